@@ -1,0 +1,106 @@
+// Dense matrices of f32, row by row. `width` is a multiple of 8, and rows come in groups of 4: `from` and `to` count groups.
+
+import { addScaled4, dot4, LANES, madd } from "./simd";
+
+/** out[row] = matrix[row] · vector */
+export function dotRows(
+  from: usize,
+  to: usize,
+  _thread: usize,
+  matrix: usize,
+  width: usize,
+  vector: usize,
+  out: usize,
+): void {
+  const bytes = width * 4;
+  for (let group = from; group < to; group++) {
+    const row = matrix + group * 4 * bytes;
+    v128.store(
+      out + group * LANES,
+      inline.always(dot4(vector, row, row + bytes, row + 2 * bytes, row + 3 * bytes, bytes)),
+    );
+  }
+}
+
+/** The lower triangle of Σ rowᵀ × row over this block, into its own place among `partials`. */
+export function gramian(
+  from: usize,
+  to: usize,
+  _thread: usize,
+  matrix: usize,
+  width: usize,
+  blockSize: usize,
+  partials: usize,
+): void {
+  const bytes = width * 4;
+  const out = partials + (from / blockSize) * width * bytes;
+  memory.fill(out, 0, width * bytes);
+  for (let group = from; group < to; group++) {
+    const r0 = matrix + group * 4 * bytes;
+    const r1 = r0 + bytes;
+    const r2 = r1 + bytes;
+    const r3 = r2 + bytes;
+    for (let at: usize = 0; at < bytes; at += 4) {
+      const column = f32x4(load<f32>(r0 + at), load<f32>(r1 + at), load<f32>(r2 + at), load<f32>(r3 + at));
+      inline.always(addScaled4(out + at * width, column, r0, r1, r2, r3, (at + 32) & ~31));
+    }
+  }
+}
+
+/** row = row × rotation, in place. Each thread needs 4 rows of `scratch`. */
+export function rotateRows(
+  from: usize,
+  to: usize,
+  thread: usize,
+  matrix: usize,
+  width: usize,
+  rotation: usize,
+  scratch: usize,
+): void {
+  const bytes = width * 4;
+  const copy = scratch + thread * 4 * bytes;
+  for (let group = from; group < to; group++) {
+    const rows = matrix + group * 4 * bytes;
+    memory.copy(copy, rows, 4 * bytes);
+    for (let at: usize = 0; at < bytes; at += 2 * LANES) multiplyTile(copy, rotation + at, rows + at, bytes);
+  }
+}
+
+/** 4 rows by 8 columns of a product, summed in registers. */
+function multiplyTile(left: usize, right: usize, out: usize, bytes: usize): void {
+  let low0 = f32x4.splat(0);
+  let low1 = low0;
+  let low2 = low0;
+  let low3 = low0;
+  let high0 = low0;
+  let high1 = low0;
+  let high2 = low0;
+  let high3 = low0;
+  let row = right;
+  for (let at = left; at < left + bytes; at += 4) {
+    const low = v128.load(row);
+    const high = v128.load(row, 16);
+    const a0 = v128.load32_splat(at);
+    low0 = madd(low0, a0, low);
+    high0 = madd(high0, a0, high);
+    const a1 = v128.load32_splat(at + bytes);
+    low1 = madd(low1, a1, low);
+    high1 = madd(high1, a1, high);
+    const a2 = v128.load32_splat(at + 2 * bytes);
+    low2 = madd(low2, a2, low);
+    high2 = madd(high2, a2, high);
+    const a3 = v128.load32_splat(at + 3 * bytes);
+    low3 = madd(low3, a3, low);
+    high3 = madd(high3, a3, high);
+    row += bytes;
+  }
+  storePair(out, low0, high0);
+  storePair(out + bytes, low1, high1);
+  storePair(out + 2 * bytes, low2, high2);
+  storePair(out + 3 * bytes, low3, high3);
+}
+
+function storePair(out: usize, low: v128, high: v128): void {
+  v128.store(out, low);
+  v128.store(out, high, 16);
+}

@@ -1,0 +1,136 @@
+// A stored folder is manifest.json plus one file per array, named after its checksum. New arrays are written beside
+// the old ones and the manifest is renamed into place last, so the folder is whole at every moment.
+
+import { createHash } from "node:crypto";
+import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { ARRAY_TYPES, type Arrays, decodeArray, encodeArray } from "./arrays.ts";
+import { PARTIAL_SUFFIX, replaceFile } from "./atomic.ts";
+import { isSystemError, RecsmithError } from "./errors.ts";
+
+export interface Format {
+  /** What such a folder holds, as messages name it: "model". */
+  readonly holds: string;
+  readonly version: number;
+}
+
+export interface Stored<Content> {
+  /** Plain JSON. */
+  readonly content: Content;
+  readonly arrays: Arrays;
+}
+
+const MANIFEST = "manifest.json";
+const ARRAY_FILE = /^[\w.]+-[0-9a-f]{16}\.array$/;
+
+const stamp = z.looseObject({ recsmith: z.string(), version: z.int() });
+const arrayIndex = z.record(
+  z.string().regex(/^[\w.]+$/),
+  z.object({ type: z.enum(ARRAY_TYPES), sha256: z.hash("sha256") }),
+);
+
+const sha256 = (bytes: Uint8Array | string): string => createHash("sha256").update(bytes).digest("hex");
+const arrayFile = (name: string, checksum: string): string => `${name}-${checksum.slice(0, 16)}.array`;
+const isArrayOrPartial = (file: string): boolean => ARRAY_FILE.test(file) || PARTIAL_SUFFIX.test(file);
+
+/** Refuses a path that holds anything but an earlier folder of this format, or the remains of one. */
+export async function checkReplaceable(folder: string, format: Format): Promise<void> {
+  const files = await listFiles(folder);
+  const found = await readStamp(folder, files);
+  const remains = files.some(isArrayOrPartial) && files.every((file) => file === MANIFEST || isArrayOrPartial(file));
+  if (found ? found.recsmith === format.holds : files.length === 0 || remains) return;
+  throw new RecsmithError(
+    `${folder} holds other files and is not a ${format.holds}, so it was left alone. Choose a new or empty folder.`,
+  );
+}
+
+export async function writeFolder<Content>(folder: string, format: Format, stored: Stored<Content>): Promise<void> {
+  await checkReplaceable(folder, format);
+  const before = await listFiles(folder);
+  const created = await mkdir(folder, { recursive: true });
+  const index: z.infer<typeof arrayIndex> = {};
+  const files: string[] = [];
+  try {
+    for (const [name, array] of Object.entries(stored.arrays)) {
+      const { type, bytes } = encodeArray(array);
+      index[name] = { type, sha256: sha256(bytes) };
+      const file = arrayFile(name, index[name].sha256);
+      files.push(file);
+      await replaceFile(join(folder, file), (partial) => writeFile(partial, bytes));
+    }
+    const body = { recsmith: format.holds, version: format.version, content: stored.content, arrays: index };
+    const manifest = JSON.stringify({ ...body, sha256: sha256(JSON.stringify(body)) }, null, 2);
+    await replaceFile(join(folder, MANIFEST), (partial) => writeFile(partial, `${manifest}\n`));
+  } catch (error) {
+    await removeFiles(
+      folder,
+      files.filter((file) => !before.includes(file)),
+    );
+    if (created) await rm(folder, { recursive: true });
+    throw error;
+  }
+  await removeFiles(
+    folder,
+    before.filter((file) => isArrayOrPartial(file) && !files.includes(file)),
+  );
+}
+
+export async function readFolder<Content>(folder: string, format: Format): Promise<Stored<Content>> {
+  const damaged = (reason: string) =>
+    new RecsmithError(
+      `The ${format.holds} in ${folder} is damaged: ${reason}. Restore it from a copy, or make it again.`,
+    );
+  const files = await listFiles(folder);
+  const manifest = await readStamp(folder, files);
+  if (!manifest && files.some(isArrayOrPartial)) throw damaged(`${MANIFEST} is missing or unreadable`);
+  if (manifest?.recsmith !== format.holds) {
+    throw new RecsmithError(
+      `There is no ${format.holds} in ${folder}${manifest ? `: it holds a ${manifest.recsmith}` : ""}.`,
+    );
+  }
+  if (manifest.version > format.version) {
+    throw new RecsmithError(
+      `The ${format.holds} in ${folder} has format version ${manifest.version}, newer than the ${format.version} that this recsmith reads. Upgrade recsmith.`,
+    );
+  }
+  const { sha256: checksum, ...body } = manifest;
+  const index = arrayIndex.safeParse(body.arrays).data;
+  if (!index || checksum !== sha256(JSON.stringify(body))) throw damaged(`${MANIFEST} does not match its checksum`);
+
+  const arrays = Object.entries(index).map(async ([name, entry]) => {
+    const file = arrayFile(name, entry.sha256);
+    if (!files.includes(file)) throw damaged(`${file} is missing`);
+    const bytes = await readFile(join(folder, file));
+    if (sha256(bytes) !== entry.sha256) throw damaged(`${file} does not match its checksum`);
+    return [name, decodeArray(entry.type, bytes)] as const;
+  });
+  return { content: body.content as Content, arrays: Object.fromEntries(await Promise.all(arrays)) };
+}
+
+async function listFiles(folder: string): Promise<string[]> {
+  try {
+    return await readdir(folder);
+  } catch (error) {
+    const code = isSystemError(error) ? error.code : undefined;
+    if (code === "ENOENT") return [];
+    throw code === "ENOTDIR"
+      ? new RecsmithError(`${folder} is a file or lies inside one, where a folder is needed.`)
+      : error;
+  }
+}
+
+/** The manifest, if the folder has one that recsmith wrote. */
+async function readStamp(folder: string, files: readonly string[]): Promise<z.infer<typeof stamp> | undefined> {
+  if (!files.includes(MANIFEST)) return undefined;
+  const text = await readFile(join(folder, MANIFEST), "utf8");
+  try {
+    return stamp.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
+async function removeFiles(folder: string, files: readonly string[]): Promise<void> {
+  await Promise.all(files.map((file) => rm(join(folder, file), { force: true })));
+}

@@ -1,0 +1,50 @@
+import { availableParallelism } from "node:os";
+import { setImmediate } from "node:timers/promises";
+import { z } from "zod";
+
+/** How far a stage of the work has come. */
+export interface Progress {
+  readonly stage: string;
+  readonly done?: number;
+  readonly total?: number;
+}
+
+export interface RunOptions {
+  /** Seeds every random choice. Default 0. */
+  readonly seed?: number;
+  /** Default: every core. The result does not depend on it. */
+  readonly threads?: number;
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (progress: Progress) => void;
+  /** Hears, in plain words, each thing that was inferred or skipped. */
+  readonly onNote?: (note: string) => void;
+}
+
+/** What every stage of one piece of work shares. */
+export type Run = Required<RunOptions>;
+
+const listener = <Heard>() =>
+  z
+    .custom<(heard: Heard) => void>((given) => typeof given === "function", "expected a function")
+    .default(() => () => {});
+
+/** The fields of `RunOptions`, to spread into the options of any entry point. */
+export const runFields = {
+  seed: z.uint32().default(0),
+  threads: z.int().min(1).max(256).default(availableParallelism),
+  signal: z.instanceof(AbortSignal).default(() => new AbortController().signal),
+  onProgress: listener<Progress>(),
+  onNote: listener<string>(),
+};
+
+/** Reports progress and lets the event loop turn, which is when a cancellation can arrive. */
+export async function checkpoint(run: Run, progress: Progress): Promise<void> {
+  run.onProgress(progress);
+  await setImmediate();
+  run.signal.throwIfAborted();
+}
+
+/** The same run, with its progress shown as part of a larger stage. */
+export function within(run: Run, stage: string): Run {
+  return { ...run, onProgress: (progress) => run.onProgress({ ...progress, stage: `${stage}: ${progress.stage}` }) };
+}

@@ -1,0 +1,30 @@
+import type { Command } from "commander";
+import { simulateShop, train } from "../../index.ts";
+import { printReport } from "../scores.ts";
+import { print, printJson, printLine, printTable, say, terminalRun } from "../terminal.ts";
+
+export function addDemo(program: Command): void {
+  program
+    .command("demo")
+    .description("train and recommend on a simulated shop")
+    .option("--out <folder>", "keep the model")
+    .option("--json", "print one JSON value")
+    .action(async ({ out, json }: { out?: string; json?: boolean }) => {
+      say("Simulating a small shop. All its data, and so every figure below, is simulated.");
+      const shop = simulateShop();
+      const recommender = await train(shop.events, { out, ...terminalRun });
+      const purchases = [...shop.events].filter(({ event_type }) => event_type === "purchase");
+      const user = purchases[purchases.length - 1].user_id;
+      const recommendations = await recommender.recommend({ user, n: 5 });
+      if (json) return printJson({ simulated: true, report: recommender.report, recommendations });
+
+      const titles = new Map(shop.catalogue.map(({ item_id, title }) => [item_id, title]));
+      print("\nA simulated shop");
+      printReport(recommender.report);
+      const bought = purchases.filter(({ user_id }) => user_id === user).map(({ item_id }) => titles.get(item_id));
+      print(`\nSimulated user ${user} last bought: ${bought.slice(-5).join(", ")}. Recommended:`);
+      printTable(recommendations.map(({ rank, item, score }) => ({ rank, item, title: titles.get(item), score })));
+      if (out) printLine(`\nSaved in ${out}.`);
+      print("\nNext, on your own log: recsmith train events.csv --out model");
+    });
+}

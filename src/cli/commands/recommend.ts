@@ -1,0 +1,70 @@
+import { type Command, Option } from "commander";
+import { counted, listed, quoted } from "../../base/words.ts";
+import { load, type Recommendation, recommendAll, UsageError, writeLists } from "../../index.ts";
+import { list, number } from "../flags.ts";
+import { printJson, printLine, printTable, say, terminalRun } from "../terminal.ts";
+
+interface ListFlags {
+  readonly n?: number;
+  readonly out?: string;
+  readonly json?: boolean;
+}
+
+function withListFlags(command: Command): Command {
+  return command
+    .argument("<model>", "a model folder")
+    .option("-n <count>", "the length of a list (default: 10)", number)
+    .option("--out <file>", "write .csv, .jsonl or .parquet")
+    .option("--json", "print one JSON value");
+}
+
+async function deliver(
+  lists: AsyncIterable<Recommendation[]> | Recommendation[][],
+  { out, json }: ListFlags,
+): Promise<void> {
+  if (out !== undefined) {
+    const rows = await writeLists(lists, out, terminalRun);
+    return json ? printJson({ out, rows }) : printLine(`Wrote ${counted(rows, "row")} to ${out}.`);
+  }
+  const gathered: Recommendation[][] = [];
+  for await (const one of lists) gathered.push(one);
+  const rows = gathered.flat();
+  if (json) printJson(rows);
+  else if (rows.length === 0) say("No item is left to recommend.");
+  else printTable(rows.some(({ fallback }) => fallback) ? rows : rows.map(({ fallback: _, ...row }) => row));
+}
+
+export function addRecommend(program: Command): void {
+  withListFlags(program.command("recommend").description("list the best items for a user, a history or everyone"))
+    .option("--user <id>", "a user; an unknown one gets popular items")
+    .option("--history <item,...>", "items that someone has liked", list)
+    .addOption(new Option("--all", "every user in the model").conflicts(["user", "history"]))
+    .action(
+      async (
+        folder: string,
+        { user, history, all, ...flags }: ListFlags & { user?: string; history?: string[]; all?: boolean },
+      ) => {
+        if (user === undefined && !history && !all)
+          throw new UsageError("Say for whom: --user ID, --history ITEM,ITEM or --all.");
+        const recommender = await load(folder);
+        if (all) return deliver(recommendAll(recommender, { n: flags.n, ...terminalRun }), flags);
+        const items = await recommender.recommend({ user, history, n: flags.n });
+        const unknown = history?.filter((item) => !recommender.items.includes(item)) ?? [];
+        if (unknown.length > 0) say(`Ignored, as the model does not know them: ${listed(unknown.map(quoted))}.`);
+        if (user !== undefined && !recommender.users.includes(user))
+          say(`User ${quoted(user)} is unknown to the model.`);
+        if (items[0]?.fallback) say("With no likes to go on, these are the most popular items.");
+        await deliver([items], flags);
+      },
+    );
+}
+
+export function addSimilar(program: Command): void {
+  withListFlags(program.command("similar").description("list the items most like some others"))
+    .requiredOption("--item <item,...>", "one item or several", list)
+    .action(async (folder: string, { item, ...flags }: ListFlags & { item: string[] }) => {
+      const items = await (await load(folder)).similar({ item, n: flags.n });
+      if (items[0]?.fallback) say("The model knows of nothing alike, so these are the most popular items.");
+      await deliver([items], flags);
+    });
+}

@@ -1,0 +1,77 @@
+// Results go to stdout; progress, notes and errors to stderr.
+
+import Table from "cli-table3";
+import type { Progress, RunOptions } from "../base/run.ts";
+
+const CLEAR_LINE = "\r\x1b[K";
+const live = process.stderr.isTTY;
+
+const controller = new AbortController();
+// The first signal lets the work stop and clean up. A second one finds no handler, and ends the process.
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => controller.abort());
+export const cancellation: AbortSignal = controller.signal;
+
+/** Users' text must not move the cursor or recolour the terminal. */
+function printable(text: string): string {
+  return text.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, "0")}`);
+}
+
+export function say(line: string): void {
+  process.stderr.write(`${live ? CLEAR_LINE : ""}${printable(line)}\n`);
+}
+
+export function print(text: string): void {
+  if (live) process.stderr.write(CLEAR_LINE);
+  process.stdout.write(`${text}\n`);
+}
+
+export const printLine = (line: string): void => print(printable(line));
+export const printJson = (value: unknown): void => print(JSON.stringify(value, null, 2));
+
+let lastStage = "";
+/** On a terminal one line is redrawn. In a log, each stage gets a line. */
+function showProgress({ stage, done, total }: Progress): void {
+  const filled = Math.round((20 * (done ?? 0)) / (total ?? 1));
+  const bar = total ? ` ${"█".repeat(filled)}${"░".repeat(20 - filled)} ${done}/${total}` : "";
+  if (live) process.stderr.write(CLEAR_LINE + `${stage}…${bar}`.slice(0, (process.stderr.columns || 80) - 1));
+  else if (stage !== lastStage) say(`${stage}…`);
+  lastStage = stage;
+}
+
+export const terminalRun: RunOptions = { signal: cancellation, onProgress: showProgress, onNote: say };
+
+const BORDERS = [
+  "top",
+  "top-mid",
+  "top-left",
+  "top-right",
+  "bottom",
+  "bottom-mid",
+  "bottom-left",
+  "bottom-right",
+  "left",
+  "left-mid",
+  "mid",
+  "mid-mid",
+  "right",
+  "right-mid",
+];
+/** Laying out a table takes time quadratic in its rows, so a long one is printed in pages. */
+const PAGE_ROWS = 200;
+
+/** Prints rows under their keys, numbers to the right and fractions to four places. */
+export function printTable(rows: readonly object[]): void {
+  const head = Object.keys(rows[0] ?? {});
+  const show = (value: unknown) =>
+    typeof value === "number" && !Number.isInteger(value) ? value.toFixed(4) : printable(String(value));
+  for (let from = 0; from < rows.length; from += PAGE_ROWS) {
+    const table = new Table({
+      head: head.map(printable),
+      colAligns: Object.values(rows[0]).map((value) => (typeof value === "number" ? "right" : "left")),
+      chars: { ...Object.fromEntries(BORDERS.map((border) => [border, ""])), middle: "  " },
+      style: { head: [], border: [], "padding-left": 0, "padding-right": 0 },
+    });
+    table.push(...rows.slice(from, from + PAGE_ROWS).map((row) => Object.values(row).map(show)));
+    print(table.toString().replace(/ +$/gm, ""));
+  }
+}

@@ -1,0 +1,68 @@
+// The shared words through which a job reaches the threads. Each thread takes the next block until none is left.
+// Blocks are fixed by the job alone and write to separate places, so which thread takes which changes nothing.
+
+import type { Kernel } from "./kernels.ts";
+
+export interface Job {
+  readonly kernel: number;
+  readonly rows: number;
+  readonly blockSize: number;
+  readonly args: readonly number[];
+}
+
+const [POSTED, NEXT_BLOCK, BUSY, FAILED, KERNEL, ROWS, BLOCK_SIZE, ARG_COUNT] = [0, 1, 2, 3, 4, 5, 6, 7];
+const WORD_BYTES = 64;
+const MOST_ARGS = 32;
+
+export class Board {
+  readonly buffer: SharedArrayBuffer;
+  readonly #words: Int32Array;
+  readonly #args: Float64Array;
+
+  constructor(buffer = new SharedArrayBuffer(WORD_BYTES + MOST_ARGS * 8)) {
+    this.buffer = buffer;
+    this.#words = new Int32Array(buffer, 0, WORD_BYTES / 4);
+    this.#args = new Float64Array(buffer, WORD_BYTES);
+  }
+
+  /** Runs a job on the calling thread and on `helpers` others, and returns when all are done. */
+  lead(job: Job, kernels: readonly Kernel[], helpers: number): void {
+    const words = this.#words;
+    words.set([0, helpers, 0, job.kernel, job.rows, job.blockSize, job.args.length], NEXT_BLOCK);
+    this.#args.set(job.args);
+    if (helpers > 0) {
+      Atomics.add(words, POSTED, 1);
+      Atomics.notify(words, POSTED);
+    }
+    try {
+      this.#work(kernels, 0);
+    } finally {
+      for (let busy = Atomics.load(words, BUSY); busy > 0; busy = Atomics.load(words, BUSY))
+        Atomics.wait(words, BUSY, busy);
+    }
+    if (words[FAILED]) throw new Error("A kernel trapped in a worker thread.");
+  }
+
+  /** Takes part in every job, until the thread is terminated. */
+  follow(kernels: readonly Kernel[], thread: number): never {
+    const words = this.#words;
+    for (let seen = 0; ; seen = (seen + 1) | 0) {
+      while (Atomics.load(words, POSTED) === seen) Atomics.wait(words, POSTED, seen);
+      try {
+        this.#work(kernels, thread);
+      } catch {
+        Atomics.store(words, FAILED, 1);
+      }
+      Atomics.sub(words, BUSY, 1);
+      Atomics.notify(words, BUSY);
+    }
+  }
+
+  #work(kernels: readonly Kernel[], thread: number): void {
+    const words = this.#words;
+    const [kernel, rows, blockSize] = [kernels[words[KERNEL]], words[ROWS], words[BLOCK_SIZE]];
+    const args = Array.from(this.#args.subarray(0, words[ARG_COUNT]));
+    const take = () => Atomics.add(words, NEXT_BLOCK, 1) * blockSize;
+    for (let from = take(); from < rows; from = take()) kernel(from, Math.min(from + blockSize, rows), thread, ...args);
+  }
+}

@@ -1,0 +1,103 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { Worker } from "node:worker_threads";
+import { RecsmithError } from "../base/errors.ts";
+import { Board } from "./board.ts";
+import { instantiate, type KernelArguments } from "./kernels.ts";
+
+// Both are build outputs, and this path finds them from src/ and dist/ alike.
+const KERNELS = new URL("../../dist/kernels.wasm", import.meta.url);
+const WORKER = new URL("../../dist/compute/worker.js", import.meta.url);
+
+const PAGE = 65_536;
+const MOST_PAGES = 65_536;
+/** A cache line, so that arrays written by different threads never share one. */
+const ALIGNMENT = 64;
+
+let compiled: WebAssembly.Module | undefined;
+function kernelModule(): WebAssembly.Module {
+  compiled ??= new WebAssembly.Module(readFileSync(KERNELS));
+  return compiled;
+}
+
+type ArrayType<Made> = {
+  new (buffer: ArrayBuffer, offset: number, length: number): Made;
+  readonly BYTES_PER_ELEMENT: number;
+};
+
+/** One WebAssembly memory, handed out as an arena, and the threads that run kernels on it. By itself it has one thread. */
+export class Workspace {
+  readonly #memory = new WebAssembly.Memory({ initial: 1, maximum: MOST_PAGES, shared: true });
+  readonly #instance = instantiate(kernelModule(), this.#memory);
+  readonly #board = new Board();
+  readonly #workers: Worker[] = [];
+  #used = this.#instance.heapBase;
+
+  /** Lends a workspace with this many threads, the caller's among them, and ends the others afterwards. */
+  static async with<Result>(
+    threads: number,
+    work: (workspace: Workspace) => Result | Promise<Result>,
+  ): Promise<Result> {
+    const workspace = new Workspace();
+    const workers = workspace.#workers;
+    try {
+      for (let thread = 1; thread < threads; thread++) {
+        const workerData = {
+          module: kernelModule(),
+          memory: workspace.#memory,
+          board: workspace.#board.buffer,
+          thread,
+        };
+        // Flags of the host program, such as a loader, are not meant for this file.
+        workers.push(new Worker(WORKER, { workerData, execArgv: [] }));
+      }
+      await Promise.all(workers.map((worker) => once(worker, "message")));
+      return await work(workspace);
+    } finally {
+      await Promise.all(workers.map((worker) => worker.terminate()));
+    }
+  }
+
+  get threads(): number {
+    return this.#workers.length + 1;
+  }
+
+  /** Zeros, followed by at least one vector of zeros, so that a kernel's last load may run past the end. */
+  allocate<Made>(Type: ArrayType<Made>, length: number): Made {
+    const start = Math.ceil(this.#used / ALIGNMENT) * ALIGNMENT;
+    const end = start + length * Type.BYTES_PER_ELEMENT + 16;
+    const pages = Math.ceil(end / PAGE);
+    if (pages >= MOST_PAGES) {
+      throw new RecsmithError(
+        `This model needs over ${(end / 2 ** 30).toFixed(1)} GB, and WebAssembly has 4. Use a smaller model or fewer events.`,
+      );
+    }
+    // A shared memory grows in place, so earlier arrays stay valid.
+    const missing = pages - this.#memory.buffer.byteLength / PAGE;
+    if (missing > 0) this.#memory.grow(missing);
+    this.#used = end;
+    return new Type(this.#memory.buffer, start, length);
+  }
+
+  copy<Made extends Float32Array | Int32Array>(values: Made): Made {
+    const copy = this.allocate(values.constructor as unknown as ArrayType<Made>, values.length);
+    copy.set(values);
+    return copy;
+  }
+
+  /** Runs a kernel over rows 0 to `rows`, in blocks shared among the threads. Returns when it is done. */
+  run<Name extends keyof KernelArguments>(
+    name: Name,
+    rows: number,
+    blockSize: number,
+    ...given: KernelArguments[Name]
+  ): void {
+    const { names, kernels } = this.#instance;
+    const args = given.map((arg) => (typeof arg === "number" ? arg : arg.byteOffset));
+    this.#board.lead(
+      { kernel: names.indexOf(name), rows, blockSize, args },
+      kernels,
+      rows > blockSize ? this.#workers.length : 0,
+    );
+  }
+}

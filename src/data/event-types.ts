@@ -1,0 +1,42 @@
+const VIEW = 1;
+const WISH = 2;
+const CART = 3;
+const CHECKOUT = 4;
+const PURCHASE = 6;
+
+/** The weight of a type that is not known: it shows interest, as a view does. */
+export const UNKNOWN_EVENT_WEIGHT = VIEW;
+
+/**
+ * The first pattern found in the type's words gives its weight. 0 is no sign of liking, and a negative weight
+ * cancels an earlier event of the same positive weight. Undoing comes first: "remove from cart" holds "cart".
+ */
+const PATTERNS: readonly (readonly [RegExp, number])[] = [
+  [
+    /\b(impression|impr|shown|displayed|exposure|served|skip|dismiss|hide|ignore|abandon|fail|not interested)|\b(item|product) list\b/,
+    0,
+  ],
+  [
+    /\b(un|dis)(like|fav|save|follow|bookmark)|\b(downvote|thumbs? down)|\b(remov|delet).*(wish|fav|bookmark)|(wish|fav|bookmark).*\b(remov|delet)/,
+    -WISH,
+  ],
+  [/\b(remov|delet|uncart)/, -CART],
+  [/\b(refund|return|cancel|chargeback)/, -PURCHASE],
+  [/\b(view|pageview|pv\b|click|detail|visit|open)/, VIEW],
+  [
+    /\b(purchas|buy|bought|order|transaction|sale\b|sold|paid|conversion)|\bcheckout complet|\bcomplet\w* checkout/,
+    PURCHASE,
+  ],
+  [/\b(checkout|payment)/, CHECKOUT],
+  [/cart|basket|\bbag\b|\batc\b|\bproduct added$/, CART],
+  [/\b(like|fav|save|follow|bookmark|share|upvote|thumbs? up)|wish/, WISH],
+  [/\b(play|watch|listen|read)/, VIEW],
+];
+
+export function knownEventWeight(type: string): number | undefined {
+  const words = type
+    .replace(/([a-z])([A-Z])/g, "$1 $2")
+    .replace(/[\W_]+/g, " ")
+    .toLowerCase();
+  return PATTERNS.find(([pattern]) => pattern.test(words))?.[1];
+}

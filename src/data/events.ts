@@ -1,0 +1,123 @@
+// From a source to a table of labelled events.
+
+import { z } from "zod";
+import { RecsmithError } from "../base/errors.ts";
+import { checkpoint, type Run } from "../base/run.ts";
+import { counted, quoted } from "../base/words.ts";
+import type { Engine, Table } from "../engine/engine.ts";
+import { countWhere, filter, materialize, select } from "../engine/query.ts";
+import { and, atMost, greater, isNull, not, or } from "../expr/conditions.ts";
+import { type Condition, column, columnsOf, literal, type Schema } from "../expr/tree.ts";
+import { inferLabelRules, type LabelRules, labelColumns } from "./labels.ts";
+import { isMissingMark } from "./read/cells.ts";
+import { readColumns } from "./read/columns.ts";
+import { isHeaderless, labelOf, openSheets, plainName } from "./read/sheets.ts";
+import type { Source } from "./read/source.ts";
+import { type FoundRoles, findRoles, isRoleName, ROLE_KINDS, ROLES, type Roles } from "./roles.ts";
+
+const EVENT_SCHEMA = { user: "id", item: "id", time: "time", worth: "number", amount: "number" } as const;
+export const eventColumns = columnsOf(EVENT_SCHEMA);
+export type EventTable = Table<typeof EVENT_SCHEMA>;
+
+export interface ReadOptions extends LabelRules {
+  /** Each role's column, by name or by position from 1. Null turns a role off. Others are found by their usual names. */
+  readonly columns?: Roles;
+  /** Whether delimited text starts with column names. By default it is inferred. */
+  readonly header?: boolean;
+}
+
+export const readFields = {
+  columns: z.partialRecord(z.enum(ROLES), z.union([z.string(), z.int().min(1)]).nullish()).optional(),
+  header: z.boolean().optional(),
+  events: z.record(z.string(), z.number().min(-1e6).max(1e6)).optional(),
+  minRating: z.number().optional(),
+};
+
+export interface Events {
+  /** Without a time column, every time is null. */
+  readonly table: EventTable;
+  readonly label: string;
+  readonly roles: FoundRoles;
+  readonly rules: LabelRules;
+}
+
+/** `earlier` is how the events of a model were read: the same columns and rules hold here, wherever they apply. */
+export async function readEvents(
+  engine: Engine,
+  source: Source,
+  options: ReadOptions,
+  run: Run,
+  earlier?: Pick<Events, "roles" | "rules">,
+): Promise<Events> {
+  await checkpoint(run, { stage: "Reading" });
+  const named = Object.values({ ...earlier?.roles, ...options.columns }).map((name) => plainName(`${name}`));
+  const isExpected = (name: string) => isRoleName(name) || named.includes(plainName(name));
+  const sheets = await openSheets(engine, source, { header: options.header, isExpected });
+  const label = labelOf(sheets);
+  const kept = Object.entries(earlier?.roles ?? {}).filter(([, name]) => sheets[0].names.includes(name));
+  const roles = await findRoles(engine, sheets, { ...Object.fromEntries(kept), ...options.columns });
+
+  const used = ROLES.filter((role) => role in roles);
+  const rows = counted(
+    sheets.reduce((sum, sheet) => sum + sheet.rows, 0),
+    "row",
+  );
+  run.onNote(
+    `Read ${rows} from ${label}${sheets.some(isHeaderless) ? ", with no header (change with --header)" : ""}.`,
+  );
+  run.onNote(`Columns: ${used.map((role) => `${role}=${roles[role]}`).join(", ")}. Change with --columns.`);
+
+  const schema = Object.fromEntries(used.map((role) => [role, ROLE_KINDS[role]]));
+  const complete = await dropIncomplete(engine, await readColumns(engine, sheets, schema, roles, run), roles, run);
+  const rules = await inferLabelRules(engine, complete, continuedRules(schema, options, earlier?.rules), run);
+  const { user, item } = eventColumns;
+  const time = "time" in schema ? eventColumns.time : literal(null, "time");
+  const table = await materialize(
+    engine,
+    select(engine, complete, { user, item, time, ...labelColumns(schema, rules) }),
+  );
+
+  const { likes, others } = await countWhere(engine, table, {
+    likes: greater(eventColumns.amount, 0),
+    others: atMost(eventColumns.amount, 0),
+  });
+  if (likes + others === 0)
+    throw new RecsmithError(
+      `Every row of ${label} lacks one of: ${REQUIRED.filter((role) => role in roles).join(", ")}.`,
+    );
+  if (likes === 0)
+    throw new RecsmithError(`No row of ${label} is a like. Check --events, --min-rating and the weight column.`);
+  if ("weight" in roles)
+    run.onNote(
+      `Column ${quoted(`${roles.weight}`)} counts repeats, which add up with diminishing weight. A negative number cancels earlier ones.`,
+    );
+  if (others > 0)
+    run.onNote(
+      `Not likes: ${counted(others, "row")} (impressions, removals, refunds, negative quantities or low ratings).`,
+    );
+  return { table, label, roles, rules };
+}
+
+function continuedRules(schema: Schema, given: LabelRules, earlier: LabelRules = {}): LabelRules {
+  return {
+    events: "event" in schema ? { ...earlier.events, ...given.events } : given.events,
+    minRating: given.minRating ?? ("rating" in schema ? earlier.minRating : undefined),
+  };
+}
+
+const REQUIRED = ["user", "item", "time", "event"] as const;
+
+async function dropIncomplete(engine: Engine, table: Table, roles: FoundRoles, run: Run): Promise<Table> {
+  const reasons: Record<string, Condition> = {};
+  let complete: Condition = literal(true, "boolean");
+  for (const role of REQUIRED.filter((required) => required in roles)) {
+    const value = column(role, ROLE_KINDS[role]);
+    const missing = role === "time" ? isNull(value) : or(isNull(value), isMissingMark(column(role, "text")));
+    reasons[role] = and(complete, missing);
+    complete = and(complete, not(missing));
+  }
+  for (const [role, count] of Object.entries(await countWhere(engine, table, reasons))) {
+    if (count > 0) run.onNote(`Skipped ${counted(count, "row")} with no ${role}.`);
+  }
+  return filter(engine, table, complete);
+}

@@ -1,0 +1,57 @@
+import { type Histories, type History, historyOf } from "./histories.ts";
+
+/** The items that one user likes, each once, and how much. */
+export interface Likes {
+  readonly items: Int32Array;
+  readonly weights: Float32Array;
+}
+
+/** Users by items in compressed rows: row r is at offsets[r] up to offsets[r + 1]. */
+export interface LikeMatrix extends Likes {
+  readonly offsets: Int32Array;
+  readonly itemCount: number;
+}
+
+/**
+ * Folds events into likes, for training and for a request alike.
+ *
+ * For each item and kind of event, amounts run up a balance that never falls below 0: a refund cancels what was
+ * bought before it, and nothing bought after. An item's weight is Σ worth × log₂(1 + balance) over the kinds.
+ */
+export function likesOf({ item, worth, amount }: History): Likes {
+  const order = Array.from(item.keys()).sort((a, b) => item[a] - item[b] || worth[a] - worth[b] || a - b);
+  const items = new Int32Array(order.length);
+  const weights = new Float32Array(order.length);
+  let count = 0;
+  let balance = 0;
+  for (let step = 0; step < order.length; step++) {
+    const event = order[step];
+    const next = order[step + 1];
+    // The margin keeps 0.1 + 0.2 − 0.3 from leaving a like behind.
+    balance = balance + amount[event] > balance * 1e-6 ? balance + amount[event] : 0;
+    if (item[next] === item[event] && worth[next] === worth[event]) continue;
+    weights[count] += worth[event] * Math.log2(1 + balance);
+    balance = 0;
+    if (item[next] !== item[event] && weights[count] > 0) items[count++] = item[event];
+  }
+  return { items: items.subarray(0, count), weights: weights.subarray(0, count) };
+}
+
+export function likeMatrix(histories: Histories): LikeMatrix {
+  const offsets = new Int32Array(histories.offsets.length);
+  const items = new Int32Array(histories.item.length);
+  const weights = new Float32Array(histories.item.length);
+  for (let user = 0; user < histories.users.length; user++) {
+    const likes = likesOf(historyOf(histories, user));
+    items.set(likes.items, offsets[user]);
+    weights.set(likes.weights, offsets[user]);
+    offsets[user + 1] = offsets[user] + likes.items.length;
+  }
+  const count = offsets[histories.users.length];
+  return {
+    offsets,
+    items: items.subarray(0, count),
+    weights: weights.subarray(0, count),
+    itemCount: histories.items.length,
+  };
+}

@@ -1,0 +1,130 @@
+// What a cell means, as expressions: the same rules hold in any engine and for a single row.
+
+import { abs, add, divide, finite, floor, multiply, subtract } from "../../expr/arithmetic.ts";
+import { and, coalesce, equal, less, not, when } from "../../expr/conditions.ts";
+import { concat, extract, matches, parseMoment, parseNumber, spell, trim } from "../../expr/text.ts";
+import { type Condition, type Expr, type Kind, literal, type Numeric, retyped, type Textual } from "../../expr/tree.ts";
+
+/** How exports write "no value". */
+const MISSING = /^(|NA|N\/A|n\/a|#N\/A|NULL|null|NaN|nan|None|<NA>|NaT|\\N)$/;
+/** An id that went through a floating-point number and lost digits: 1.23E+18, or 9007199254740992.0. */
+const ROUNDED_ID = /^-?(\d(\.\d+[eE]\+?|[eE]\+)\d\d|\d{16,}\.0+)$/;
+const OFFSET = /:\d\d(?:\.\d+)? ?([+-]\d\d(?::?\d\d)?)$/;
+
+export const isMissingMark = (text: Textual): Condition => matches(text, MISSING);
+
+/** A way in which a whole column may be written, which a single cell could not show. */
+export interface Habit {
+  readonly kind: Kind;
+  readonly pattern: RegExp;
+  readonly meaning: string;
+  rewrite(text: Textual): Textual;
+}
+
+export const HABITS: readonly Habit[] = [
+  {
+    kind: "id",
+    pattern: /^-?\d{1,15}\.0+$/,
+    meaning: 'whole numbers, without their ".0"',
+    rewrite: (text) => when(isMissingMark(text), text, extract(text, /^(-?\d+)/)),
+  },
+  {
+    kind: "time",
+    pattern: /^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d$/,
+    meaning: "YYYYMMDD dates",
+    rewrite: (text) =>
+      when(
+        isMissingMark(text),
+        text,
+        concat(extract(text, /^(....)/), "-", extract(text, /(..)..$/), "-", extract(text, /(..)$/)),
+      ),
+  },
+];
+
+export interface Reading {
+  /** Null where the cell is missing or cannot be read. */
+  readonly value: Expr;
+  /** True where the cell is not missing, so that a null value is a fault. Absent if every cell can be read. */
+  readonly present?: Condition;
+}
+
+export const EXPECTED: Readonly<Record<Kind, string>> = {
+  id: "an id: it was stored as a floating-point number, which loses digits. Export the column as text",
+  text: "text",
+  number: "a number",
+  integer: "a whole number",
+  time: "a time. Write ISO 8601 (2024-03-31 09:30:00), or Unix seconds or milliseconds",
+  boolean: "true or false",
+};
+
+/** Reads a column of the kind that its file gave it as the kind that is wanted. */
+export function readAs(kind: Kind, cell: Expr): Reading {
+  if (cell.kind === "number") return fromNumber(kind, finite(cell as Numeric));
+  if (cell.kind === kind) return { value: cell };
+  if (cell.kind === "text") return fromText(kind, cell as Textual);
+  if (kind === "id" || kind === "text") return { value: retyped(spell(cell), kind) };
+  if (cell.kind === "integer" && kind === "number") return { value: retyped(cell, kind) };
+  if (cell.kind === "integer" && kind === "time") return { value: unixTime(cell as Numeric) };
+  return fromText(kind, spell(cell));
+}
+
+const isWhole = (number: Numeric): Condition => equal(floor(number), retyped(number, "number"));
+const toInteger = (number: Numeric): Expr<"integer"> =>
+  retyped(when(and(isWhole(number), less(abs(number), 2 ** 53)), number), "integer");
+
+function fromNumber(kind: Kind, number: Numeric): Reading {
+  const present = less(abs(number), Number.MAX_VALUE);
+  if (kind === "number") return { value: number };
+  if (kind === "time") return { value: unixTime(number) };
+  if (kind === "integer") return { value: toInteger(number), present };
+  const digits = when(isWhole(number), spell(toInteger(number)), spell(number));
+  return kind === "boolean" ? fromText(kind, digits) : { value: retyped(digits, kind), present };
+}
+
+function fromText(kind: Kind, text: Textual): Reading {
+  if (kind === "id") {
+    const present = not(equal(text, ""));
+    return { value: retyped(when(and(present, not(matches(text, ROUNDED_ID))), text), kind), present };
+  }
+  const present = not(isMissingMark(text));
+  const number = finite(parseNumber(text));
+  if (kind === "number") return { value: number, present };
+  if (kind === "integer") return { value: toInteger(number), present };
+  if (kind === "time") return { value: coalesce(isoTime(text), unixTime(number)), present };
+  const isFalse = when(matches(text, /^(false|False|FALSE|f|no|0)$/), literal(false, "boolean"));
+  return { value: when(matches(text, /^(true|True|TRUE|t|yes|1)$/), literal(true, "boolean"), isFalse), present };
+}
+
+/** Seconds up to the year 5138, and past that milliseconds, microseconds or nanoseconds, a thousandfold each. */
+function unixTime(count: Numeric): Expr<"time"> {
+  const below = (limit: number) => less(abs(count), limit);
+  const finer = when(below(1e17), divide(count, 1e3), when(below(1e20), divide(count, 1e6)));
+  // The half keeps 1.001 s, which is a little under 1,001 ms as a double, from rounding down.
+  const millis = when(below(1e11), add(multiply(count, 1000), 0.5), when(below(1e14), retyped(count, "number"), finer));
+  return retyped(floor(millis), "time");
+}
+
+function isoTime(text: Textual): Expr<"time"> {
+  const utc = parseMoment(extract(text, /^(.*\d) ?(?:Z|UTC)$/));
+  const offset = extract(text, OFFSET);
+  const hours = parseNumber(extract(offset, /^.(\d\d)/));
+  const minutes = add(multiply(hours, 60), coalesce(parseNumber(extract(offset, /^...:?(\d\d)/)), 0));
+  const ahead = multiply(minutes, when(matches(offset, /^-/), literal(-60_000, "number"), 60_000));
+  const local = parseMoment(extract(text, /^(.*\d) ?[+-]\d\d(?::?\d\d)?$/));
+  return coalesce(parseMoment(text), coalesce(utc, retyped(subtract(local, ahead), "time")));
+}
+
+/**
+ * A spreadsheet runs a CSV cell that starts with one of = + - @ as a formula, unless an apostrophe comes first.
+ * Writing adds one apostrophe to such a cell and reading takes one off, so every text comes back as it went.
+ */
+export function shieldFormula(text: Textual): Textual {
+  const risky = and(matches(text, /^\s*'*[=+@-]/), not(matches(text, /^-\d+(\.\d+)?$/)));
+  return when(risky, concat("'", text), text);
+}
+
+/** A cell of delimited text, without its padding or the apostrophe that `shieldFormula` adds. */
+export function delimitedCell(cell: Textual): Textual {
+  const text = trim(cell);
+  return when(matches(text, /^'\s*'*[=+@-]/), extract(text, /^'([\s\S]*)/), when(not(equal(text, "")), text));
+}

@@ -1,0 +1,66 @@
+import { RecsmithError } from "../../base/errors.ts";
+import { listed, quoted } from "../../base/words.ts";
+import type { Engine, FileLayout, Scan } from "../../engine/engine.ts";
+import { select } from "../../engine/query.ts";
+import { columnsOf, type Textual } from "../../expr/tree.ts";
+import { delimitedCell } from "./cells.ts";
+import { detectLayout, type HeaderHints } from "./layout.ts";
+import { type LocalFile, localFiles, type Source } from "./source.ts";
+
+/** One file, open in the engine, before its columns have been given a meaning. */
+export interface Sheet extends Scan {
+  readonly label: string;
+  readonly layout: FileLayout;
+}
+
+/** A column's name, or its position from 1. */
+export type ColumnRef = string | number;
+
+/** Opens every file of a source. Files with no rows are left out; if all are like that, it is an error. */
+export async function openSheets(engine: Engine, source: Source, hints: HeaderHints): Promise<Sheet[]> {
+  const sheets: Sheet[] = [];
+  for (const file of await localFiles(source, engine.scratch)) sheets.push(await openSheet(engine, file, hints));
+  const filled = sheets.filter(({ rows }) => rows > 0);
+  if (filled.length === 0) throw new RecsmithError(`There are no rows in ${labelOf(sheets)}, only column names.`);
+  return filled;
+}
+
+async function openSheet(engine: Engine, file: LocalFile, hints: HeaderHints): Promise<Sheet> {
+  const { label, path } = file;
+  const layout = detectLayout(file, hints);
+  const scan = await engine.scan(path, layout).catch((error) => {
+    if (!(error instanceof RecsmithError)) throw error;
+    throw new RecsmithError(`${label} cannot be read. ${error.message.replaceAll(path, label)}`, { cause: error });
+  });
+  if (layout.format !== "delimited") return { ...scan, label, layout };
+  const cells = Object.entries(columnsOf(scan.table.schema)).map(([name, cell]) => [
+    name,
+    delimitedCell(cell as Textual),
+  ]);
+  return { ...scan, label, layout, table: select(engine, scan.table, Object.fromEntries(cells)) };
+}
+
+export const labelOf = (sheets: readonly Sheet[]): string => listed(sheets.map(({ label }) => label));
+
+export const isHeaderless = ({ layout }: Sheet): boolean => layout.format === "delimited" && !layout.header;
+
+/** `User ID`, `userId` and `user_id` are one name. */
+export const plainName = (name: string): string => name.toLowerCase().replace(/[\s_.-]/g, "");
+
+/** The column's place, from 0. An exact name comes first, then the name however it is cased or spaced, then a position. */
+export function findColumn(sheet: Sheet, wanted: ColumnRef): number {
+  const places = (test: (name: string, place: number) => boolean) =>
+    sheet.names.flatMap((name, place) => (test(name, place) ? [place] : []));
+  const found = [
+    places((name) => name === wanted),
+    places((name) => typeof wanted === "string" && plainName(name) === plainName(wanted)),
+    places((_, place) => `${place + 1}` === `${wanted}`),
+  ].find(({ length }) => length > 0);
+  if (found?.length === 1) return found[0];
+  const name = quoted(`${wanted}`);
+  throw new RecsmithError(
+    found
+      ? `${sheet.label} has ${found.length} columns named ${name}. Rename all but one.`
+      : `${sheet.label} has no column ${name}. Its columns are ${listed(sheet.names.map(quoted))}.`,
+  );
+}

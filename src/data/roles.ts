@@ -1,0 +1,122 @@
+// Which column plays which part in an event.
+
+import { RecsmithError } from "../base/errors.ts";
+import { listed, quoted } from "../base/words.ts";
+import type { Engine } from "../engine/engine.ts";
+import { fetchRows } from "../engine/query.ts";
+import type { Kind } from "../expr/tree.ts";
+import { knownEventWeight } from "./event-types.ts";
+import { type ColumnRef, findColumn, isHeaderless, labelOf, plainName, type Sheet } from "./read/sheets.ts";
+
+export const ROLE_KINDS = {
+  user: "id",
+  item: "id",
+  time: "time",
+  event: "text",
+  rating: "number",
+  weight: "number",
+  session: "id",
+} as const satisfies Record<string, Kind>;
+
+export type Role = keyof typeof ROLE_KINDS;
+export const ROLES = Object.keys(ROLE_KINDS) as Role[];
+
+/** The column that has each role. Null says that none has. */
+export type Roles = { readonly [R in Role]?: ColumnRef | null };
+export type FoundRoles = { readonly [R in Role]?: string };
+
+const words = (text: string): string[] => text.split(" ");
+const ids = (things: string): string[] => words(things).map((thing) => `${thing}id`);
+const PEOPLE = "user customer visitor member client shopper buyer reviewer listener reader";
+const THINGS = "item product movie article artist song track book video game recipe listing content";
+
+/** In tiers: `product_id` is a better guess than `product`, which may be a title. */
+const USUAL_NAMES: Readonly<Record<Role, readonly (readonly string[])[]>> = {
+  user: [["userid"], [...ids(PEOPLE), "uid"], words(PEOPLE), words("accountid userpseudoid anonymousid username")],
+  item: [["itemid"], ids(THINGS), words("sku skuid stockcode productcode itemcode asin isbn iid"), words(THINGS)],
+  time: [
+    words("timestamp eventtime eventtimestamp datetime ts unixtime unixreviewtime"),
+    words("date eventdate invoicedate orderdate purchasedate transactiondate ordertime orderedat purchasedat"),
+    words("time createdat occurredat"),
+  ],
+  event: [
+    words("eventtype eventname actiontype interactiontype behaviortype behaviourtype"),
+    words("event action interaction behavior behaviour"),
+  ],
+  rating: [words("rating stars overall")],
+  weight: [words("quantity qty plays playcount"), words("weight count")],
+  session: [
+    words("sessionid usersession session visitid"),
+    words("orderid invoiceno invoiceid invoice ordernumber basketid transactionid"),
+  ],
+};
+
+export const isRoleName = (name: string): boolean => Object.values(USUAL_NAMES).flat(2).includes(plainName(name));
+
+/** Completes what the user said with the usual names or, without a header, with what the values look like. */
+export async function findRoles(engine: Engine, sheets: readonly Sheet[], given: Roles): Promise<FoundRoles> {
+  const [first] = sheets;
+  const roles: { [R in Role]?: string } = {};
+  for (const role of ROLES) {
+    const wanted = given[role];
+    if (wanted !== undefined && wanted !== null) roles[role] = first.names[findColumn(first, wanted)];
+  }
+  const candidates = isHeaderless(first) ? await byValues(engine, first) : byNames(sheets);
+  for (const role of ROLES.filter((open) => given[open] === undefined)) {
+    const free = (name: string) => !Object.values(roles).includes(name);
+    const names =
+      candidates(role)
+        .map((tier) => tier.filter(free))
+        .find(({ length }) => length > 0) ?? [];
+    if (names.length > 1) {
+      throw new RecsmithError(
+        `Any of ${listed(names.map(quoted))} in ${labelOf(sheets)} could be the ${role}. Choose with --columns ${role}=NAME.`,
+      );
+    }
+    if (names.length === 1) roles[role] = names[0];
+  }
+  for (const role of ["user", "item"] as const) {
+    if (roles[role] !== undefined) continue;
+    throw new RecsmithError(
+      `No ${role} column was found in ${first.label}, which has ${listed(first.names.map(quoted))}. Name it with --columns ${role}=NAME.`,
+    );
+  }
+  if (roles.user === roles.item)
+    throw new RecsmithError(`Column ${quoted(`${roles.user}`)} cannot be both the user and the item.`);
+  return roles;
+}
+
+/** The columns that could have a role, in tiers from the likeliest. */
+type Candidates = (role: Role) => string[][];
+
+function byNames(sheets: readonly Sheet[]): Candidates {
+  const spellings = new Map(
+    sheets.flatMap(({ names }) => names.map((name) => [plainName(name), name] as const)).reverse(),
+  );
+  return (role) => USUAL_NAMES[role].map((tier) => tier.flatMap((name) => spellings.get(name) ?? []));
+}
+
+/** Files without a header follow one custom: user, item, then a rating or a count, with a time somewhere after. */
+async function byValues(engine: Engine, sheet: Sheet): Promise<Candidates> {
+  const sample = await fetchRows(engine, `SELECT * FROM ${sheet.table.sql} LIMIT 10000`);
+  const looks = sheet.names.map((_, place) =>
+    lookOf(
+      place,
+      sample.flatMap((row) => (row[`c${place}`] as string | null) ?? []),
+    ),
+  );
+  return (role) => [sheet.names.filter((_, place) => looks[place] === role)];
+}
+
+function lookOf(place: number, cells: readonly string[]): Role | undefined {
+  if (place < 2) return place === 0 ? "user" : "item";
+  const mostly = (test: (cell: string) => boolean) => cells.filter(test).length > cells.length / 2;
+  if (mostly((cell) => /^\d{4}-\d\d-\d\d|^(\d{9,10}|\d{12,13})(\.\d+)?$/.test(cell))) return "time";
+  if (mostly((cell) => knownEventWeight(cell) !== undefined)) return "event";
+  const numbers = cells.map(Number).filter(Number.isFinite);
+  if (place > 2 || numbers.length <= cells.length / 2) return undefined;
+  // Counts pile up at 1. Ratings stay within a short scale and lean to its top.
+  return Math.max(...numbers) <= 10 && numbers.filter((number) => number === 1).length < numbers.length / 3
+    ? "rating"
+    : "weight";
+}

@@ -1,0 +1,148 @@
+// Train, validation and test: each split is one expression that gives a row its part.
+
+import { z } from "zod";
+import { RecsmithError } from "../base/errors.ts";
+import type { Run } from "../base/run.ts";
+import { counted } from "../base/words.ts";
+import { type Engine, ORDINAL, type Table } from "../engine/engine.ts";
+import { fetchRows, filter, materialize, ordinal, select } from "../engine/query.ts";
+import { add, floor, multiply, scramble, subtract } from "../expr/arithmetic.ts";
+import { and, atLeast, atMost, equal, greater, less, when } from "../expr/conditions.ts";
+import { type Condition, column, type Expr, literal } from "../expr/tree.ts";
+import { type Events, type EventTable, eventColumns } from "./events.ts";
+
+export interface Split {
+  /** `time` holds out the log's end; `last` each user's last moments; `random` some of each user's items. */
+  readonly by: "time" | "last" | "random";
+  /** The size of the test part, and again of the validation part: a share below 1, or a count for each user. */
+  readonly size?: number;
+}
+
+export const splitField = z
+  .strictObject({ by: z.enum(["time", "last", "random"]), size: z.number().positive().optional() })
+  .refine(
+    ({ by, size }) => size === undefined || size < 0.5 || (by !== "time" && Number.isInteger(size)),
+    "the size must be a share under 0.5 or, per user, a whole number",
+  )
+  .optional();
+
+/** What to fit on, and what to measure that fit on. */
+export interface Holdout {
+  readonly known: EventTable;
+  readonly unseen: EventTable;
+}
+
+export interface Parts {
+  readonly split: Required<Split>;
+  readonly validation: Holdout;
+  /** Its known part is train and validation together. */
+  readonly test: Holdout;
+}
+
+const [TRAIN, VALIDATION, TEST] = [0, 1, 2];
+const DEFAULT_SHARE = 0.1;
+/** With fewer users, a metric's sampling error hides the differences between models. */
+const ENOUGH_USERS = 100;
+
+const part = column("part", "integer");
+const partOf = (isTest: Condition, isHeldOut: Condition): Expr<"integer"> =>
+  when(isTest, literal(TEST, "integer"), when(isHeldOut, literal(VALIDATION, "integer"), TRAIN));
+
+/** With `repeats`, a random split holds out single events; otherwise all of a user's events with an item together. */
+export async function splitEvents(
+  engine: Engine,
+  events: Events,
+  options: { split?: Split; repeats: boolean },
+  run: Run,
+): Promise<Parts> {
+  const timed = "time" in events.roles;
+  const by = options.split?.by ?? (timed ? "time" : "random");
+  const size = options.split?.size ?? (by === "last" ? 1 : DEFAULT_SHARE);
+  const each = size < 1 ? `${+(size * 100).toFixed(2)}%` : `${size}`;
+  const parts = (table: Table, description: string): Parts => {
+    run.onNote(`Split: ${description}. Change with --split.`);
+    const rows = (test: Condition) => filter(engine, table, test) as EventTable;
+    const holdout = (held: number) => ({ known: rows(less(part, held)), unseen: rows(equal(part, held)) });
+    return { split: { by, size }, validation: holdout(VALIDATION), test: holdout(TEST) };
+  };
+
+  if (by === "random") {
+    const table = await splitPerUser(engine, drawAtRandom(engine, events.table, options.repeats, run.seed), size);
+    return parts(
+      table,
+      `a random ${each} of each user's ${options.repeats ? "events" : "items"} for the test, and as much for validation`,
+    );
+  }
+  if (by === "last") {
+    const table = await splitPerUser(
+      engine,
+      select(engine, events.table, { ...eventColumns, turn: timed ? eventColumns.time : ordinal }),
+      size,
+    );
+    return parts(
+      table,
+      `the last ${each} of each user's ${timed ? "timestamps" : "rows"} for the test, and as much before for validation`,
+    );
+  }
+  if (!timed)
+    throw new RecsmithError(
+      `A split by time needs a time column, and none was found in ${events.label}. Name it with --columns time=NAME.`,
+    );
+  const [validation, test] = await cutOffs(engine, events.table, size);
+  const { time } = eventColumns;
+  const table = select(engine, events.table, {
+    ...eventColumns,
+    part: partOf(atLeast(time, test), atLeast(time, validation)),
+  });
+  const { measurable, users } = await countMeasurable(engine, table);
+  if (options.split || measurable >= Math.min(ENOUGH_USERS, users / 4)) {
+    return parts(
+      table,
+      `by time, with validation from ${new Date(validation).toISOString()} and the test from ${new Date(test).toISOString()}`,
+    );
+  }
+  run.onNote(
+    `A split by time would leave ${counted(measurable, "user")} to evaluate, so the split is per user. Insist with --split time.`,
+  );
+  return splitEvents(engine, events, { ...options, split: { by: "last", size } }, run);
+}
+
+/** The times at which the last two shares of the rows start. Cutting at a time never divides a timestamp. */
+async function cutOffs(engine: Engine, events: EventTable, share: number): Promise<[number, number]> {
+  const start = (shares: number) => `percentile_disc(${shares * share}) WITHIN GROUP (ORDER BY time DESC)`;
+  const query = `SELECT ${start(2)} AS validation, ${start(1)} AS test FROM ${events.sql}`;
+  const [{ validation, test }] = await fetchRows<{ validation: number; test: number }>(engine, query);
+  return [validation, test];
+}
+
+/** How many users have likes both in a held-out part and before it, in whichever part has fewer. */
+async function countMeasurable(engine: Engine, table: Table): Promise<{ measurable: number; users: number }> {
+  const likes = filter(engine, table, greater(eventColumns.amount, 0));
+  const holds = (held: number) => `min(part) < ${held} AND count(CASE WHEN part = ${held} THEN 1 END) > 0`;
+  const query = `SELECT least(count(CASE WHEN validated THEN 1 END), count(CASE WHEN tested THEN 1 END)) AS measurable, count(*) AS users
+    FROM (SELECT ${holds(VALIDATION)} AS validated, ${holds(TEST)} AS tested FROM ${likes.sql} AS likes GROUP BY likes.user)`;
+  return (await fetchRows<{ measurable: number; users: number }>(engine, query))[0];
+}
+
+function drawAtRandom(engine: Engine, events: EventTable, repeats: boolean, seed: number): Table {
+  const first = repeats ? ORDINAL : `min(${ORDINAL}) OVER (PARTITION BY events.user, item)`;
+  const drawn = { sql: `(SELECT *, ${first} AS first FROM ${events.sql} AS events)`, schema: events.schema };
+  return select(engine, drawn, { ...eventColumns, turn: scramble(column("first", "integer"), seed) });
+}
+
+/** Holds out each user's last turns. Rows of one turn stay together, and the first turn always stays in training. */
+async function splitPerUser(engine: Engine, turns: Table, size: number): Promise<Table> {
+  const placed = `(SELECT *, dense_rank() OVER (PARTITION BY events.user ORDER BY turn DESC) AS back FROM ${turns.sql} AS events)`;
+  const ranked = {
+    ...turns,
+    sql: `(SELECT *, max(back) OVER (PARTITION BY events.user) AS turns FROM ${placed} AS events)`,
+  };
+  const [back, count] = [column("back", "integer"), column("turns", "integer")];
+  // The share rounded up; the margin keeps 30 × 0.1 at 3.
+  const held = size < 1 ? add(floor(subtract(multiply(count, size), 1e-9)), 1) : literal(size, "number");
+  const within = (limit: Expr<"number">) => and(atMost(back, limit), less(back, count));
+  return materialize(
+    engine,
+    select(engine, ranked, { ...eventColumns, part: partOf(within(held), within(multiply(held, 2))) }),
+  );
+}

@@ -1,0 +1,33 @@
+import { mkdir } from "node:fs/promises";
+import { dirname, extname } from "node:path";
+import { replaceFile } from "../base/atomic.ts";
+import { UsageError } from "../base/errors.ts";
+import type { Engine, OutputFormat, Table } from "../engine/engine.ts";
+import { select } from "../engine/query.ts";
+import { columnsOf, type Textual } from "../expr/tree.ts";
+import { shieldFormula } from "./read/cells.ts";
+
+const FORMATS = new Map<string, OutputFormat>([
+  [".csv", "csv"],
+  [".jsonl", "json"],
+  [".ndjson", "json"],
+  [".parquet", "parquet"],
+]);
+
+export function outputFormat(path: string): OutputFormat {
+  const format = FORMATS.get(extname(path).toLowerCase());
+  if (!format)
+    throw new UsageError(`The name ${path} does not say what to write. End it in ${[...FORMATS.keys()].join(", ")}.`);
+  return format;
+}
+
+/** Writes the whole table or nothing, in the format that the path's extension names. */
+export async function writeTable(engine: Engine, table: Table, path: string): Promise<void> {
+  const format = outputFormat(path);
+  const cells = Object.entries(columnsOf(table.schema)).map(([name, cell]) => {
+    const isText = cell.kind === "id" || cell.kind === "text";
+    return [name, format === "csv" && isText ? shieldFormula(cell as Textual) : cell];
+  });
+  await mkdir(dirname(path), { recursive: true });
+  await replaceFile(path, (partial) => engine.write(select(engine, table, Object.fromEntries(cells)), partial, format));
+}

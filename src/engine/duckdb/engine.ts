@@ -1,0 +1,85 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { DuckDBInstance } from "@duckdb/node-api";
+import { messageOf, RecsmithError } from "../../base/errors.ts";
+import type { Run } from "../../base/run.ts";
+import { type Engine, ORDINAL } from "../engine.ts";
+import { dialect } from "./dialect.ts";
+import { copyStatement, scanFile } from "./files.ts";
+import { readBatches, writeChunks } from "./vectors.ts";
+
+export async function openDuckDB({ threads, signal }: Run): Promise<Engine> {
+  const scratch = await mkdtemp(join(tmpdir(), "recsmith-"));
+  const instance = await DuckDBInstance.create(":memory:", {
+    threads: String(threads),
+    temp_directory: join(scratch, "spill"),
+    autoinstall_known_extensions: "false",
+    autoload_known_extensions: "false",
+  });
+  const connection = await instance.connect();
+  await connection.run("SET GLOBAL TimeZone = 'UTC'");
+  const interrupt = () => connection.interrupt();
+  signal.addEventListener("abort", interrupt);
+
+  async function guarded<Result>(call: () => Promise<Result>): Promise<Result> {
+    signal.throwIfAborted();
+    try {
+      return await call();
+    } catch (error) {
+      signal.throwIfAborted();
+      throw readable(error);
+    }
+  }
+
+  let tables = 0;
+  async function create(definition: string): Promise<string> {
+    const name = `table${tables++}`;
+    await guarded(() => connection.run(`CREATE TABLE ${name} ${definition}`));
+    return name;
+  }
+
+  const engine: Engine = {
+    dialect,
+    scratch,
+    scan: (path, layout) => scanFile(engine, path, layout),
+    store: (query) => create(`AS ${query}`),
+    async *stream(query) {
+      // A streaming result that fails midway just ends, with no error, so the query is run to its end first.
+      yield* readBatches(await guarded(() => connection.run(query)));
+    },
+    async load(schema, batches) {
+      const name = await create(`(${Object.values(schema).map((kind, index) => `c${index} ${dialect.type(kind)}`)})`);
+      const appender = await connection.createAppender(name);
+      try {
+        for await (const batch of batches)
+          for (const chunk of writeChunks(batch, schema)) appender.appendDataChunk(chunk);
+      } finally {
+        appender.closeSync();
+      }
+      const list = Object.keys(schema).map((column, index) => `c${index} AS ${dialect.name(column)}`);
+      return { sql: `(SELECT rowid AS ${ORDINAL}, ${list.join(", ")} FROM ${name})`, schema };
+    },
+    async write(table, path, format) {
+      await guarded(() => connection.run(copyStatement(table, path, format)));
+    },
+    async close() {
+      signal.removeEventListener("abort", interrupt);
+      connection.closeSync();
+      instance.closeSync();
+      await rm(scratch, { recursive: true, force: true });
+    },
+  };
+  return engine;
+}
+
+/** Keeps the cause of a fault in a file or the machine, and drops DuckDB's advice on options that users do not have. */
+function readable(error: unknown): unknown {
+  const [, cause] = /^(?:Invalid Input|IO|Conversion|Out of Memory|Invalid) Error: (.*)/s.exec(messageOf(error)) ?? [];
+  if (!cause) return error;
+  const brief = cause
+    .split(/\s*(?:Possible (?:fixes|solution)|Try |\nLINE \d)/i)[0]
+    .replace(/Original Line: .*\n(?=.+\n*$)/s, "")
+    .replace(/\s*\n\s*/g, ": ");
+  return new RecsmithError(brief.trim(), { cause: error });
+}

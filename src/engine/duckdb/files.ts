@@ -1,0 +1,101 @@
+// The SQL that reads and writes files.
+
+import { resolve } from "node:path";
+import type { Kind } from "../../expr/tree.ts";
+import { type Engine, type FileLayout, ORDINAL, type OutputFormat, type Scan, type Table } from "../engine.ts";
+import { fetchRows } from "../query.ts";
+import { dialect, millisOf } from "./dialect.ts";
+
+interface Field {
+  readonly name: string;
+  readonly kind: Kind;
+  readonly sql: string;
+}
+
+export async function scanFile(engine: Engine, path: string, layout: FileLayout): Promise<Scan> {
+  // An absolute path is never taken for a URL, and a wildcard in brackets stands for itself.
+  const file = dialect.text(resolve(path).replace(/[[*?]/g, "[$&]"));
+  const { fields, from, position } = await (layout.format === "delimited"
+    ? openDelimited(engine, file, layout)
+    : layout.format === "json"
+      ? openJson(engine, file)
+      : openParquet(engine, file));
+  const list = [`${position} AS ${ORDINAL}`, ...fields.map(({ sql }, index) => `${sql} AS c${index}`)];
+  const schema = Object.fromEntries(fields.map(({ kind }, index) => [`c${index}`, kind]));
+  const [{ rows }] = await fetchRows<{ rows: number }>(engine, `SELECT count(*) AS rows FROM ${from}`);
+  return {
+    table: { sql: `(SELECT ${list.join(", ")} FROM ${from})`, schema },
+    names: fields.map(({ name }) => name),
+    rows,
+  };
+}
+
+interface Opened {
+  readonly fields: readonly Field[];
+  readonly from: string;
+  readonly position: string;
+}
+
+/** Text is parsed once and kept. DuckDB stores rows in the file's order, so their row ids are their ordinals. */
+async function storeText(engine: Engine, reader: string, names: readonly string[]): Promise<Opened> {
+  const from = await engine.store(`SELECT * FROM ${reader} AS file(${names.map((_, index) => `c${index}`)})`);
+  return { fields: names.map((name, index) => ({ name, kind: "text", sql: `c${index}` })), from, position: "rowid" };
+}
+
+const asText = (names: readonly string[]): string => `{${names.map((name) => `${dialect.text(name)}: 'VARCHAR'`)}}`;
+
+function openDelimited(engine: Engine, file: string, layout: FileLayout & { format: "delimited" }): Promise<Opened> {
+  const shape = `delim = ${dialect.text(layout.delimiter)}, header = ${layout.header}, quote = '"', escape = '"'`;
+  const columns = asText(layout.names.map((_, index) => `c${index}`));
+  return storeText(
+    engine,
+    `read_csv(${file}, ${shape}, columns = ${columns}, auto_detect = false, ${AS_IT_IS})`,
+    layout.names,
+  );
+}
+
+async function openJson(engine: Engine, file: string): Promise<Opened> {
+  const shape = `${file}, format = 'newline_delimited', records = true, ${AS_IT_IS}`;
+  const everyKey = "sample_size = -1, maximum_depth = 1, map_inference_threshold = -1, field_appearance_threshold = 0";
+  const names = (await describe(engine, `read_json(${shape}, ${everyKey})`)).map(({ name }) => name);
+  return storeText(engine, `read_json(${shape}, columns = ${asText(names)})`, names);
+}
+
+// The caller has unpacked the file, and folders named key=value add no columns.
+const AS_IT_IS = "compression = 'uncompressed', hive_partitioning = false";
+
+async function openParquet(engine: Engine, file: string): Promise<Opened> {
+  const from = `read_parquet(${file}, hive_partitioning = false)`;
+  const fields = (await describe(engine, from)).map(({ name, type }) => ({
+    name,
+    ...fromParquet(dialect.name(name), type),
+  }));
+  return { fields, from, position: "file_row_number" };
+}
+
+/** Decimals and 64-bit unsigned integers may hold ids too long for a number, so they are read as text. */
+function fromParquet(column: string, type: string): { kind: Kind; sql: string } {
+  if (/^(TIMESTAMP[\w ]*|DATE)$/.test(type)) return { kind: "time", sql: millisOf(`CAST(${column} AS TIMESTAMP)`) };
+  const integer = /^(U?(TINYINT|SMALLINT|INTEGER)|BIGINT)$/.test(type);
+  const kind = integer
+    ? "integer"
+    : type === "FLOAT" || type === "DOUBLE"
+      ? "number"
+      : type === "BOOLEAN"
+        ? "boolean"
+        : "text";
+  return { kind, sql: `CAST(${column} AS ${dialect.type(kind)})` };
+}
+
+function describe(engine: Engine, from: string): Promise<{ name: string; type: string }[]> {
+  return fetchRows(engine, `SELECT column_name AS name, column_type AS type FROM (DESCRIBE SELECT * FROM ${from})`);
+}
+
+export function copyStatement(table: Table, path: string, format: OutputFormat): string {
+  const list = Object.entries(table.schema).map(([name, kind]) => {
+    const column = dialect.name(name);
+    return kind === "time" ? `epoch_ms(CAST(${column} AS BIGINT)) AS ${column}` : column;
+  });
+  const query = `SELECT ${list.join(", ")} FROM ${table.sql} ORDER BY ${ORDINAL}`;
+  return `COPY (${query}) TO ${dialect.text(resolve(path))} (FORMAT ${format})`;
+}

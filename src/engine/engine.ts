@@ -1,0 +1,55 @@
+import type { Dialect } from "../expr/dialect.ts";
+import type { Schema, Value } from "../expr/tree.ts";
+
+/** Every table has this column: a row's place among its source's rows, from 0. It orders output and breaks ties. */
+export const ORDINAL = "_ordinal";
+
+/** Rows inside an engine. */
+export interface Table<S extends Schema = Schema> {
+  /** What may follow FROM: a name, or a query in parentheses. */
+  readonly sql: string;
+  readonly schema: S;
+}
+
+/** Numbers and times travel as a Float64Array in which NaN stands for null. */
+export type Column = Float64Array | readonly Value[];
+
+export interface Batch {
+  readonly length: number;
+  readonly columns: Readonly<Record<string, Column>>;
+}
+
+export type FileLayout =
+  | { readonly format: "parquet" | "json" }
+  | {
+      readonly format: "delimited";
+      readonly delimiter: string;
+      readonly header: boolean;
+      readonly names: readonly string[];
+    };
+
+/** A file as a table. Its columns are c0, c1, … since the file's own names may be empty or repeat. */
+export interface Scan {
+  readonly table: Table;
+  readonly names: readonly string[];
+  readonly rows: number;
+}
+
+export type OutputFormat = "csv" | "json" | "parquet";
+
+/** Something that runs SQL over tables. Everything above this layer is handed one and writes SQL common to all. */
+export interface Engine {
+  readonly dialect: Dialect;
+  /** A folder for temporary files, removed on `close`. */
+  readonly scratch: string;
+  /** Text files give text: nothing is converted before its meaning is known. */
+  scan(path: string, layout: FileLayout): Promise<Scan>;
+  /** Runs a query once and keeps its rows. Gives the name of the table. */
+  store(query: string): Promise<string>;
+  stream(query: string): AsyncIterable<Batch>;
+  /** Makes a table of the batches, in their order. */
+  load<S extends Schema>(schema: S, batches: AsyncIterable<Batch> | Iterable<Batch>): Promise<Table<S>>;
+  /** Writes the table's columns, in the order of its ordinals. */
+  write(table: Table, path: string, format: OutputFormat): Promise<void>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,17 @@
+import type { Run } from "../base/run.ts";
+import type { Engine } from "./engine.ts";
+
+/** DuckDB is loaded here and no sooner, so that a program that only recommends never pays for it. */
+export async function openEngine(run: Run): Promise<Engine> {
+  const { openDuckDB } = await import("./duckdb/engine.ts");
+  return openDuckDB(run);
+}
+
+export async function withEngine<Result>(run: Run, work: (engine: Engine) => Promise<Result>): Promise<Result> {
+  const engine = await openEngine(run);
+  try {
+    return await work(engine);
+  } finally {
+    await engine.close();
+  }
+}

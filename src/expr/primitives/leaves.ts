@@ -1,0 +1,31 @@
+import type { Dialect } from "../dialect.ts";
+import type { Kind, Value } from "../tree.ts";
+import type { Primitive } from "./primitive.ts";
+
+export function literalSql(value: Value, kind: Kind, dialect: Dialect): string {
+  if (typeof value === "string") return dialect.text(value);
+  // Engines read 0.1 as a decimal, but 1e-1 as a double.
+  const spelled = typeof value === "number" && kind !== "integer" ? value.toExponential() : String(value);
+  return `CAST(${spelled} AS ${dialect.type(kind)})`;
+}
+
+export const leaves: Record<string, Primitive> = {
+  column: {
+    sql: (_, { param }, dialect) => dialect.name(param as string),
+    js:
+      (_, { param }) =>
+      (row) =>
+        row[param as string] ?? null,
+  },
+  literal: {
+    sql: (_, { param, kind }, dialect) => literalSql(param as Value, kind, dialect),
+    js:
+      (_, { param }) =>
+      () =>
+        param as Value,
+  },
+  cast: {
+    sql: ([value], { kind }, dialect) => `CAST(${value} AS ${dialect.type(kind)})`,
+    js: ([value]) => value,
+  },
+};

@@ -1,0 +1,54 @@
+import { binary, type Primitive, unary } from "./primitive.ts";
+
+// Integers are widened first, so that no engine overflows or divides them in its own way.
+const double = (sql: string): string => `CAST(${sql} AS DOUBLE)`;
+
+function infix(symbol: string, apply: (a: number, b: number) => number): Primitive {
+  return { sql: ([a, b]) => `(${double(a)} ${symbol} ${double(b)})`, js: (args) => binary(args, apply) };
+}
+
+/** Null where the divisor is 0. */
+function division(symbol: string, apply: (a: number, b: number) => number): Primitive {
+  return {
+    sql: ([a, b]) => `(${double(a)} ${symbol} nullif(${double(b)}, 0))`,
+    js: (args) => binary<number>(args, (a, b) => (b === 0 ? null : apply(a, b))),
+  };
+}
+
+function call(name: string, apply: (a: number) => number): Primitive {
+  return { sql: ([a]) => double(`${name}(${double(a)})`), js: (args) => unary(args, apply) };
+}
+
+// The largest prime below 2²⁶: products of two residues are exact in a double.
+export const SCRAMBLE_RANGE = 67_108_859;
+const MULTIPLIER = 41_475_559;
+
+/** An affine map and two squarings modulo the prime: enough to leave no pattern among neighbouring ordinals. */
+function scramble(whole: number, key: number): number {
+  const start = whole % SCRAMBLE_RANGE;
+  const spread = (start * MULTIPLIER + key) % SCRAMBLE_RANGE;
+  const once = (spread * spread + start) % SCRAMBLE_RANGE;
+  return (once * once + spread) % SCRAMBLE_RANGE;
+}
+
+export const numbers: Record<string, Primitive> = {
+  add: infix("+", (a, b) => a + b),
+  subtract: infix("-", (a, b) => a - b),
+  multiply: infix("*", (a, b) => a * b),
+  divide: division("/", (a, b) => a / b),
+  floor: call("floor", Math.floor),
+  abs: call("abs", Math.abs),
+  finite: {
+    sql: ([a], _, dialect) => `CASE WHEN ${dialect.isFinite(a)} THEN ${a} END`,
+    js: (args) => unary<number>(args, (a) => (Number.isFinite(a) ? a : null)),
+  },
+  scramble: {
+    sql([whole], { param }) {
+      const start = `(${whole} % ${SCRAMBLE_RANGE})`;
+      const spread = `((${start} * ${MULTIPLIER} + ${Number(param)}) % ${SCRAMBLE_RANGE})`;
+      const once = `((${spread} * ${spread} + ${start}) % ${SCRAMBLE_RANGE})`;
+      return `((${once} * ${once} + ${spread}) % ${SCRAMBLE_RANGE})`;
+    },
+    js: (args, { param }) => unary<number>(args, (whole) => scramble(whole, param as number)),
+  },
+};

@@ -1,0 +1,55 @@
+// Patterns are the product's own, and keep to what RE2, Java and JavaScript read alike.
+
+import { binary, type Primitive, unary } from "./primitive.ts";
+
+const SPACES = " \t\u00a0";
+const PADDING = new RegExp(`^[${SPACES}]+|(?<![${SPACES}])[${SPACES}]+$`, "g");
+const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$/;
+const MOMENT = /^(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d?):(\d\d)(?::(\d\d)(?:\.(\d+))?)?)?$/;
+
+function parseMoment(text: string): number | null {
+  const [, year, month, day, hour = "0", minute = "00", second = "00", fraction = ""] = MOMENT.exec(text) ?? [];
+  const date = `${year}-${month}-${day}`;
+  // Date.parse takes 30 February for a day in March.
+  if (new Date(date).getUTCDate() !== Number(day)) return null;
+  const time = Date.parse(
+    `${date}T${hour.padStart(2, "0")}:${minute}:${second}.${fraction.padEnd(3, "0").slice(0, 3)}Z`,
+  );
+  return Number.isNaN(time) ? null : time;
+}
+
+export const text: Record<string, Primitive> = {
+  concat: { sql: ([a, b]) => `(${a} || ${b})`, js: (args) => binary<string>(args, (a, b) => a + b) },
+  trim: {
+    sql: ([a], _, dialect) => `TRIM(BOTH ${dialect.text(SPACES)} FROM ${a})`,
+    js: (args) => unary<string>(args, (a) => a.replace(PADDING, "")),
+  },
+  matches: {
+    sql: ([a], { param }, dialect) => dialect.matches(a, dialect.text(param as string)),
+    js(args, { param }) {
+      const pattern = new RegExp(param as string, "u");
+      return unary<string>(args, (a) => pattern.test(a));
+    },
+  },
+  extract: {
+    sql: ([a], { param }, dialect) => `regexp_extract(${a}, ${dialect.text(param as string)}, 1)`,
+    js(args, { param }) {
+      const pattern = new RegExp(param as string, "u");
+      return unary<string>(args, (a) => pattern.exec(a)?.[1] ?? "");
+    },
+  },
+  spell: {
+    sql: ([a], _, dialect) => `CAST(${a} AS ${dialect.type("text")})`,
+    js: (args) => unary(args, String),
+  },
+  parseNumber: {
+    sql: ([a], _, dialect) =>
+      `CASE WHEN ${dialect.matches(a, dialect.text(DECIMAL.source))} THEN TRY_CAST(${a} AS DOUBLE) END`,
+    js: (args) => unary<string>(args, (a) => (DECIMAL.test(a) ? Number(a) : null)),
+  },
+  parseMoment: {
+    sql: ([a], _, dialect) =>
+      `CASE WHEN ${dialect.matches(a, dialect.text(MOMENT.source))} THEN ${dialect.millis(a)} END`,
+    js: (args) => unary(args, parseMoment),
+  },
+};

@@ -1,0 +1,45 @@
+import { RecsmithError } from "../../base/errors.ts";
+import { Matrix } from "../../compute/matrix.ts";
+import type { Workspace } from "../../compute/workspace.ts";
+
+/** Partial sums are kept per block and added in order, so their number must not depend on the threads. */
+const GRAMIAN_BLOCKS = 32;
+const ROTATION_BLOCK = 256;
+
+/**
+ * Gives a function that turns `fixed` and `other` by one rotation, which leaves all their dot products as they were,
+ * so that fixedᵀ × fixed becomes diagonal. The function returns that diagonal.
+ */
+export async function eigenbasis(
+  workspace: Workspace,
+  columns: number,
+): Promise<(fixed: Matrix, other: Matrix) => number[]> {
+  // Only training needs it, and it is slow to load.
+  const { EigenvalueDecomposition } = await import("ml-matrix");
+  const rotation = new Matrix(workspace, Math.ceil(columns / 8) * 8, columns);
+  const { width } = rotation;
+  const partials = workspace.allocate(Float32Array, GRAMIAN_BLOCKS * width * width);
+  const scratch = workspace.allocate(Float32Array, workspace.threads * 4 * width);
+
+  return (fixed, other) => {
+    const blockSize = Math.ceil(fixed.groups / GRAMIAN_BLOCKS);
+    const blocks = Math.ceil(fixed.groups / blockSize);
+    workspace.run("gramian", fixed.groups, blockSize, fixed.data, width, blockSize, partials);
+    const gramian = Array.from({ length: columns }, () => new Array<number>(columns));
+    for (let row = 0; row < columns; row++) {
+      for (let column = 0; column <= row; column++) {
+        let sum = 0;
+        for (let block = 0; block < blocks; block++) sum += partials[(block * width + row) * width + column];
+        // The decomposition would never return.
+        if (!Number.isFinite(sum))
+          throw new RecsmithError("The factors overflowed. Lower the confidence or raise the regularization.");
+        gramian[row][column] = gramian[column][row] = sum;
+      }
+    }
+    const { realEigenvalues, eigenvectorMatrix } = new EigenvalueDecomposition(gramian, { assumeSymmetric: true });
+    for (let row = 0; row < columns; row++) rotation.row(row).set(eigenvectorMatrix.getRow(row));
+    for (const { groups, data } of [fixed, other])
+      workspace.run("rotateRows", groups, ROTATION_BLOCK, data, width, rotation.data, scratch);
+    return realEigenvalues.map((value) => Math.max(value, 0));
+  };
+}

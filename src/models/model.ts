@@ -1,0 +1,28 @@
+import type { z } from "zod";
+import type { Arrays } from "../base/arrays.ts";
+import type { Run } from "../base/run.ts";
+import type { History } from "../data/histories.ts";
+import type { LikeMatrix } from "../data/likes.ts";
+
+/** A model fits to named arrays and loads from them. It knows nothing of ids, files or filters. */
+export interface Model<Options, Data, Fitted extends Arrays, Scorer> {
+  /** Checks options, whether typed or from a command line, and fills in the defaults. */
+  readonly options: z.ZodType<Options>;
+  fit(data: Data, options: Options, run: Run): Promise<Fitted>;
+  load(arrays: Fitted, options: Options): Scorer;
+}
+
+/** Each method gives a score for every item of the catalogue, valid until the next call. Higher is better. */
+export interface CatalogueScorer {
+  /** The history may be anyone's: it need not have been in training. */
+  score(history: History): Float32Array;
+  /** Likeness to the given items. Absent if the model has no notion of it. */
+  alike?(items: readonly number[]): Float32Array;
+}
+
+export type Retriever<Options = object, Fitted extends Arrays = Arrays> = Model<
+  Options,
+  LikeMatrix,
+  Fitted,
+  CatalogueScorer
+>;

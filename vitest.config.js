@@ -1,0 +1,12 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.js"],
+    setupFiles: ["test/support/setup.js"],
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    // Far from UTC and off the hour, so that any use of the machine's zone fails a test.
+    env: { TZ: "Asia/Kathmandu" },
+  },
+});
