@@ -22,7 +22,7 @@ export interface Stored<Content> {
 }
 
 const MANIFEST = "manifest.json";
-const ARRAY_FILE = /^[\w.]+-[0-9a-f]{16}\.array$/;
+const OWN_FILE = /^([\w.]+-[0-9a-f]{16}\.array|manifest\.json)$/;
 
 const stamp = z.looseObject({ recsmith: z.string(), version: z.int() });
 const arrayIndex = z.record(
@@ -32,7 +32,8 @@ const arrayIndex = z.record(
 
 const sha256 = (bytes: Uint8Array | string): string => createHash("sha256").update(bytes).digest("hex");
 const arrayFile = (name: string, checksum: string): string => `${name}-${checksum.slice(0, 16)}.array`;
-const isArrayOrPartial = (file: string): boolean => ARRAY_FILE.test(file) || PARTIAL_SUFFIX.test(file);
+const isArrayOrPartial = (file: string): boolean =>
+  file !== MANIFEST && OWN_FILE.test(file.replace(PARTIAL_SUFFIX, ""));
 
 /** Refuses a path that holds anything but an earlier folder of this format, or the remains of one. */
 export async function checkReplaceable(folder: string, format: Format): Promise<void> {

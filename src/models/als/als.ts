@@ -7,10 +7,11 @@ import { factorize } from "./factorize.ts";
 
 const options = z.strictObject({
   factors: z.int().min(1).max(1024).default(128),
-  regularization: z.number().min(1e-6).max(1e9).default(40),
+  /** The regularization, as a share of what it would take to erase every factor that chance alone could produce. */
+  shrinkage: z.number().min(1e-4).max(100).default(0.4),
   /** How much more a like of average weight counts than an item that the user never touched. */
-  confidence: z.number().min(0).max(1e4).default(4),
-  iterations: z.int().min(1).max(10_000).default(12),
+  confidence: z.number().min(0).max(1e4).default(10),
+  iterations: z.int().min(1).max(10_000).default(10),
 });
 
 type Fitted = { factors: Float32Array; diagonal: Float32Array; boostPerWeight: Float32Array };
@@ -26,7 +27,11 @@ export const als: Retriever<z.output<typeof options>, Fitted> = {
     const totalWeight = weights.reduce((sum, weight) => sum + weight, 0);
     const boostPerWeight = Float32Array.of(totalWeight > 0 ? (settings.confidence * weights.length) / totalWeight : 0);
     const boosts = { offsets, indices: items, values: weights.map((weight) => weight * boostPerWeight[0]) };
-    const solved = await factorize(boosts, itemCount, settings, run);
+    // λ erases factors whose singular value is under about λ / (1 + confidence), and the largest singular value of
+    // likes placed at random is √(likes per user) + √(likes per item). So one shrinkage suits logs of any size.
+    const noise = Math.sqrt(items.length / (offsets.length - 1)) + Math.sqrt(items.length / itemCount) || 1;
+    const regularization = settings.shrinkage * (1 + settings.confidence) * noise;
+    const solved = await factorize(boosts, itemCount, { ...settings, regularization }, run);
     return { factors: solved.items, diagonal: solved.diagonal, boostPerWeight };
   },
   load,

@@ -1,0 +1,26 @@
+// npm run bench -- NAME [--threads N] [--rounds N] [--scale SHARE] [options of that benchmark]
+
+import { cpus } from "node:os";
+import { parseArgs } from "node:util";
+import * as als from "./als/bench.js";
+import { installPeers } from "./harness.js";
+
+const benchmarks = { als };
+const benchmark = Object.hasOwn(benchmarks, process.argv[2]) && benchmarks[process.argv[2]];
+if (!benchmark) {
+  console.error(`Name a benchmark: ${Object.keys(benchmarks).join(", ")}.`);
+  process.exit(2);
+}
+
+const defaults = { threads: 2, rounds: 3, scale: 1, ...benchmark.defaults };
+const { values } = parseArgs({
+  args: process.argv.slice(3),
+  options: Object.fromEntries(Object.keys(defaults).map((name) => [name, { type: "string" }])),
+});
+const options = Object.fromEntries(
+  Object.entries(defaults).map(([name, value]) => [name, Number(values[name] ?? value)]),
+);
+
+installPeers();
+console.log(`${cpus()[0].model}, ${cpus().length} cores, Node ${process.version}. ${JSON.stringify(options)}`);
+await benchmark.run(options);

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Installs the package in empty folders, from a tarball and from a git URL, and uses it as its docs say.
+set -euo pipefail
+repo=$(cd "$(dirname "$0")/.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+tarball=$(cd "$repo" && npm pack --silent --pack-destination "$work" | tail -n 1)
+for source in "$work/$tarball" "git+file://$repo"; do
+  echo "Installing from $source"
+  cd "$(mktemp -d -p "$work")"
+  echo '{ "type": "module", "private": true }' > package.json
+  npm install --silent "$source"
+
+  printf 'user_id,item_id\nann,mug\nann,pot\nbob,mug\nbob,pot\nbob,tea\n' > events.csv
+  npx --no recsmith train events.csv --out tiny > /dev/null
+  npx --no recsmith recommend tiny --user ann --json | grep '"item": "tea"'
+
+  # With only the package's own dependencies in reach, so that its types must stand alone.
+  cp "$repo"/examples/train.ts .
+  "$repo/node_modules/.bin/tsc" --strict --module nodenext --target es2022 train.ts
+  node train.js | grep "rank: 3"
+done

@@ -1,0 +1,19 @@
+import { RecsmithError, simulateShop, train } from "recsmith";
+import { load, type Recommendation } from "recsmith/runtime";
+
+// A path such as "events.csv" works in place of these simulated rows.
+const { events } = simulateShop({ users: 300, items: 200, sessions: 2000 });
+const { report } = await train(events, { out: "model" });
+console.log(`Simulated shop: NDCG@10 ${report.test.metrics?.ndcg}, popularity ${report.test.baseline?.ndcg}`);
+
+// Elsewhere, later, and without DuckDB:
+const recommender = await load("model");
+const list: Recommendation[] = await recommender.recommend({ user: "u1", n: 3 });
+console.log(list, await recommender.recommend({ history: ["p1", "p6"], n: 3 }));
+
+try {
+  await recommender.similar({ item: "no such item" });
+} catch (error) {
+  if (!(error instanceof RecsmithError)) throw error;
+  console.log(error.message);
+}

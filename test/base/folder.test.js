@@ -1,0 +1,100 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { readFolder, writeFolder } from "../../src/base/folder.ts";
+import { useFolder } from "../support/harness.js";
+
+const { fresh, file } = useFolder();
+const format = { holds: "model", version: 1 };
+const stored = {
+  content: { name: "first", 7: [0.1, null] },
+  arrays: {
+    ids: ["a", "", "\n😀"],
+    none: new Float32Array(0),
+    whole: Int32Array.of(1, -2, 3).subarray(1),
+    real: Float64Array.of(Number.NaN, 0.1),
+  },
+};
+async function saved() {
+  const folder = fresh("model");
+  await writeFolder(folder, format, stored);
+  return folder;
+}
+const arrayPath = (folder) =>
+  join(
+    folder,
+    readdirSync(folder).find((name) => name.startsWith("whole")),
+  );
+const editManifest = (folder, edit) =>
+  writeFileSync(join(folder, "manifest.json"), edit(readFileSync(join(folder, "manifest.json"), "utf8")));
+
+test("what is written is read back", async () => {
+  expect(await readFolder(await saved(), format)).toEqual(stored);
+});
+
+test("replacing removes the old arrays and keeps the user's own files", async () => {
+  const folder = await saved();
+  writeFileSync(join(folder, "notes.txt"), "mine");
+  await writeFolder(folder, format, { content: {}, arrays: { ids: ["b"] } });
+  expect(readdirSync(folder).sort()).toEqual([expect.stringMatching(/^ids-/), "manifest.json", "notes.txt"]);
+});
+
+test("a write that fails leaves the old folder whole, and no new one", async () => {
+  const unwritable = { content: { value: 1n }, arrays: { ids: stored.arrays.ids, other: Int32Array.of(9) } };
+  const folder = await saved();
+  const files = readdirSync(folder);
+  await expect(writeFolder(folder, format, unwritable)).rejects.toThrow();
+  expect(readdirSync(folder)).toEqual(files);
+  expect(await readFolder(folder, format)).toEqual(stored);
+  const never = fresh("never");
+  await expect(writeFolder(never, format, unwritable)).rejects.toThrow();
+  expect(existsSync(never)).toBe(false);
+});
+
+test.each(["photo.jpg", "manifest.json", "backup.0123abcd.partial"])(
+  "a folder that holds %s is not replaced",
+  async (name) => {
+    const path = file(name, '{"name":"an app"}');
+    await expect(writeFolder(dirname(path), format, stored)).rejects.toThrow(/is not a model/);
+    await expect(writeFolder(path, format, stored)).rejects.toThrow(/is a file/);
+    expect(readdirSync(dirname(path))).toEqual([name]);
+  },
+);
+
+test("an empty folder is filled", async () => {
+  const folder = fresh("model");
+  mkdirSync(folder);
+  await writeFolder(folder, format, stored);
+  expect(await readFolder(folder, format)).toEqual(stored);
+});
+
+test.each([
+  [
+    "a changed array",
+    (folder) => writeFileSync(arrayPath(folder), "12345678"),
+    /damaged: whole-.* does not match its checksum/,
+  ],
+  ["a missing array", (folder) => rmSync(arrayPath(folder)), /damaged: whole-.* is missing/],
+  [
+    "an edited manifest",
+    (folder) => editManifest(folder, (text) => text.replace("first", "other")),
+    /manifest.json does not match/,
+  ],
+  [
+    "a cut manifest",
+    (folder) => editManifest(folder, (text) => text.slice(0, 40)),
+    /manifest.json is missing or unreadable/,
+  ],
+  [
+    "a newer version",
+    (folder) => editManifest(folder, (text) => text.replace('"version": 1', '"version": 2')),
+    /version 2, newer.*Upgrade/,
+  ],
+  ["nothing", (folder) => rmSync(folder, { recursive: true }), /There is no model in/],
+])("%s is refused with the reason, and can be replaced", async (_, damage, reason) => {
+  const folder = await saved();
+  damage(folder);
+  await expect(readFolder(folder, format)).rejects.toThrow(reason);
+  await writeFolder(folder, format, stored);
+  expect(await readFolder(folder, format)).toEqual(stored);
+});

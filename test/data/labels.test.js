@@ -1,0 +1,136 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { knownEventWeight } from "../../src/data/event-types.ts";
+import { readEvents } from "../../src/data/events.ts";
+import { historyOf, loadHistories } from "../../src/data/histories.ts";
+import { likesOf } from "../../src/data/likes.ts";
+import { makeRun, useEngine } from "../support/harness.js";
+
+const { engine } = await useEngine();
+
+/** One user's weight for each item. */
+async function weights(rows, options = {}) {
+  const { table } = await readEvents(
+    engine,
+    rows.map((row) => ({ user: "u", ...row })),
+    options,
+    makeRun(),
+  );
+  const histories = await loadHistories(engine, table);
+  const likes = likesOf(historyOf(histories, 0));
+  return Object.fromEntries(Array.from(likes.items, (item, at) => [histories.items[item], likes.weights[at]]));
+}
+const typed = (text) => text.split(" ").map((pair) => ({ item: pair.split(":")[0], event: pair.split(":")[1] }));
+
+test("a purchase outweighs a cart, and a cart a view; impressions and removals are no likes", async () => {
+  expect(
+    await weights(typed("a:view b:cart c:purchase d:impression e:remove_from_cart f:refund g:cart g:remove_from_cart")),
+  ).toEqual({ a: 1, b: 3, c: 6 });
+});
+
+test("a refund cancels the purchase before it, and neither the view nor a later purchase", async () => {
+  expect(await weights(typed("a:view a:purchase a:refund b:refund b:purchase"))).toEqual({ a: 1, b: 6 });
+});
+
+test("time, not the file's order, says what a refund cancels", async () => {
+  const rows = [
+    { item: "a", time: 2, quantity: -5 },
+    { item: "a", time: 1, quantity: 5 },
+    { item: "b", time: 2, quantity: 1 },
+    { item: "b", time: 1, quantity: -1 },
+  ];
+  expect(await weights(rows)).toEqual({ b: 1 });
+});
+
+test("repeats and quantities add up alike, with diminishing weight", async () => {
+  expect(
+    await weights(
+      [..."aaa"]
+        .map((item) => ({ item, quantity: 1 }))
+        .concat({ item: "b", quantity: 3 }, { item: "c", quantity: 7 }, { item: "d", quantity: 0 }),
+    ),
+  ).toEqual({ a: 2, b: 2, c: 3 });
+});
+
+test.each([
+  [
+    [1, 2, 3, 4, 5],
+    [3, 4, 5],
+  ],
+  [
+    [0.5, 2.5, 3, 5],
+    [3, 5],
+  ],
+  [
+    [1, 5, 6, 10],
+    [6, 10],
+  ],
+  [
+    [4, 5],
+    [4, 5],
+  ],
+  [[-1, 1], [1]],
+  [[0, 1], [1]],
+])("of the ratings %j, %j are likes", async (ratings, liked) => {
+  expect(Object.keys(await weights(ratings.map((rating) => ({ item: rating, rating })))).map(Number)).toEqual(liked);
+});
+
+test("the user's own rules come first", async () => {
+  expect(
+    await weights(typed("a:view b:booked c:booked c:withdrawn"), { events: { view: 0, booked: 5, withdrawn: -5 } }),
+  ).toEqual({ b: 5 });
+  expect(
+    await weights(
+      [
+        { item: "a", rating: 3 },
+        { item: "b", rating: 5 },
+      ],
+      { minRating: 4 },
+    ),
+  ).toEqual({ b: 1 });
+});
+
+test.each(
+  Object.entries({
+    1: ["view_item", "Product Viewed", "pv", "click", "view_cart"],
+    2: ["add_to_wishlist", "fav", "Product Added to Wishlist"],
+    3: ["addtocart", "AddToCart", "add-to-basket", "Product Added"],
+    4: ["begin_checkout", "add_payment_info"],
+    6: ["transaction", "Order Completed", "buy", "checkout_completed"],
+    0: ["impression", "view_item_list", "payment_failed"],
+    "-2": ["unlike", "dislike", "remove_from_wishlist"],
+    "-3": ["remove_from_cart", "removefromcart", "Product Removed"],
+    "-6": ["refund", "Order Refunded", "order_cancelled", "return"],
+  }),
+)("weight %s is known under the names %j", (weight, names) => {
+  expect(names.map(knownEventWeight)).toEqual(names.map(() => Number(weight)));
+});
+
+test("the fold equals a ledger kept by hand", () => {
+  const event = fc.record({
+    item: fc.nat(4),
+    worth: fc.constantFrom(0, 1, 3),
+    amount: fc.integer({ min: -3, max: 4 }),
+  });
+  fc.assert(
+    fc.property(fc.array(event, { maxLength: 40 }), (events) => {
+      const ledger = Array.from({ length: 5 }, () => [0, 0, 0, 0]);
+      for (const { item, worth, amount } of events) ledger[item][worth] = Math.max(0, ledger[item][worth] + amount);
+      const expected = ledger
+        .map((balances, item) => [
+          item,
+          balances.reduce((sum, balance, worth) => sum + worth * Math.log2(1 + balance), 0),
+        ])
+        .filter(([, weight]) => weight > 0);
+      const field = (Type, name) => Type.from(events, (one) => one[name]);
+      const likes = likesOf({
+        item: field(Int32Array, "item"),
+        worth: field(Float32Array, "worth"),
+        amount: field(Float32Array, "amount"),
+      });
+      expect(Array.from(likes.items, (item, at) => [item, likes.weights[at]])).toEqual(
+        expected.map(([item, weight]) => [item, expect.closeTo(weight, 4)]),
+      );
+    }),
+  );
+});

@@ -1,0 +1,76 @@
+// What every retriever owes its callers.
+
+import { describe, expect, test } from "vitest";
+import { historyOf } from "../../src/data/histories.ts";
+import { likeMatrix } from "../../src/data/likes.ts";
+import { retrievers } from "../../src/models/retrievers.ts";
+import { topN } from "../../src/recommender/top.ts";
+import { makeRun } from "../support/harness.js";
+
+function historiesOf(rows, itemCount) {
+  const offsets = new Int32Array(rows.length + 1);
+  for (const [user, row] of rows.entries()) offsets[user + 1] = offsets[user] + row.length;
+  const item = Int32Array.from(rows.flat());
+  const ones = new Float32Array(item.length).fill(1);
+  return {
+    users: rows.map(String),
+    items: Array.from({ length: itemCount }, String),
+    offsets,
+    item,
+    time: Float64Array.from(item.keys()),
+    worth: ones,
+    amount: ones,
+  };
+}
+
+// Even users like the even items and odd users the odd ones, each lacking one: the one to recommend.
+const ITEMS = 40;
+const board = historiesOf(
+  Array.from({ length: 400 }, (_, user) =>
+    [...Array(ITEMS).keys()].filter((item) => item % 2 === user % 2 && item !== user % ITEMS),
+  ),
+  ITEMS,
+);
+
+describe.each(Object.entries(retrievers))("%s", (name, retriever) => {
+  const options = retriever.options.parse({});
+  const fit = (histories, run = makeRun()) => retriever.fit(likeMatrix(histories), options, run);
+
+  test("fits the same arrays on any number of threads", async () => {
+    expect(await fit(board, makeRun({ threads: 3 }))).toEqual(await fit(board, makeRun({ threads: 1 })));
+  });
+
+  test("scores a history alike, whatever it scored before", async () => {
+    const scorer = retriever.load(await fit(board), options);
+    const first = scorer.score(historyOf(board, 0)).slice();
+    scorer.score(historyOf(board, 1));
+    expect(scorer.score(historyOf(board, 0))).toEqual(first);
+  });
+
+  test.each([
+    ["three users and three items", [[0, 1], [1], [2]]],
+    ["an idle user and an untouched item", [[0], [], [0, 1]]],
+    ["no likes at all", [[], []]],
+  ])("gives a finite score to every item with %s", async (_, rows) => {
+    const scorer = retriever.load(await fit(historiesOf(rows, 3)), options);
+    for (const history of [[], [0], [2, 2]]) {
+      expect(Array.from(scorer.score(historyOf(historiesOf([history], 3), 0)), Number.isFinite)).toEqual([
+        true,
+        true,
+        true,
+      ]);
+    }
+  });
+
+  if (name === "popular") return;
+  test("finds the pattern, for known users and for a history that it never saw", async () => {
+    const scorer = retriever.load(await fit(board), options);
+    for (let user = 0; user < ITEMS; user++) {
+      const history = historyOf(board, user);
+      expect(topN(scorer.score(history), 1, new Set(history.item))).toEqual([user]);
+    }
+    const odd = (scores) => topN(scores, 18, new Set([1, 3])).every((item) => item % 2 === 1);
+    expect(odd(scorer.score(historyOf(historiesOf([[1, 3]], ITEMS), 0)))).toBe(true);
+    expect(odd(scorer.alike([1, 3]))).toBe(true);
+  });
+});

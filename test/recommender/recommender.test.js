@@ -1,0 +1,122 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { evaluate, simulateShop, train } from "../../src/index.ts";
+import { RETRIEVER_NAMES } from "../../src/models/retrievers.ts";
+import { topN } from "../../src/recommender/top.ts";
+import { likes } from "../support/harness.js";
+
+const items = (list) => list.map(({ item }) => item);
+
+test("top-N equals a full sort", () => {
+  fc.assert(
+    fc.property(
+      fc.array(fc.integer({ min: -5, max: 5 }), { maxLength: 60 }),
+      fc.integer({ min: 1, max: 70 }),
+      fc.array(fc.nat(60)),
+      (scores, n, blocked) => {
+        const sorted = [...scores.keys()]
+          .filter((index) => !blocked.includes(index))
+          .sort((a, b) => scores[b] - scores[a]);
+        expect(topN(Float32Array.from(scores), n, new Set(blocked))).toEqual(sorted.slice(0, n));
+      },
+    ),
+  );
+});
+
+describe.each(RETRIEVER_NAMES)("with %s", (model) => {
+  test("seen items are left out, down to an empty list", async () => {
+    const recommender = await train(likes({ ann: "AB", bob: "ABCD", cat: "AC" }), { model });
+    expect(items(await recommender.recommend({ user: "ann", n: 2 })).sort()).toEqual(["C", "D"]);
+    expect(items(await recommender.recommend({ history: ["A", "B", "unknown"] })).sort()).toEqual(["C", "D"]);
+    expect(items(await recommender.recommend({ user: "ann", history: ["C"] }))).toEqual(["D"]);
+    expect(await recommender.recommend({ user: "bob" })).toEqual([]);
+  });
+
+  test("users and items do not share ids, and a number stands for its digits", async () => {
+    const recommender = await train(likes({ 5: "9", 9: "95" }), { model });
+    expect(await recommender.recommend({ user: 5 })).toMatchObject([
+      { user: "5", item: "5", rank: 1, fallback: false },
+    ]);
+    await expect(recommender.recommend({ user: 2 ** 53 })).rejects.toThrow(/lost digits/);
+  });
+});
+
+test("an unknown user gets the most popular items, marked as such", async () => {
+  const recommender = await train(likes({ ann: "CBA", bob: "AB", cat: "ACCCCA", dan: "B", eve: "A" }));
+  expect(await recommender.recommend({ user: "__proto__", n: 2 })).toEqual([
+    { user: "__proto__", item: "A", rank: 1, score: 4, fallback: true },
+    { user: "__proto__", item: "B", rank: 2, score: 3, fallback: true },
+  ]);
+});
+
+test("with event types only purchases count as seen, and with repeats nothing does", async () => {
+  const events = [
+    ["ann", "A", "view"],
+    ["ann", "B", "cart"],
+    ["ann", "C", "purchase"],
+    ["ann", "D", "purchase"],
+    ["ann", "D", "refund"],
+    ["bob", "A", "view"],
+  ].map(([user, item, event]) => ({ user, item, event }));
+  expect(items(await (await train(events)).recommend({ user: "ann" })).sort()).toEqual(["A", "B"]);
+  expect(await (await train(events, { repeats: true })).recommend({ user: "ann" })).toHaveLength(4);
+});
+
+test("a low rating is no like, and the item is still seen", async () => {
+  const recommender = await train([
+    { user: "ann", item: "A", rating: 1 },
+    ...likes({ bob: "AB" }).map((row) => ({ ...row, rating: 5 })),
+  ]);
+  expect(await recommender.recommend({ user: "ann" })).toMatchObject([{ item: "B", fallback: true }]);
+});
+
+test("evaluation, worked by hand", async () => {
+  const recommender = await train(likes({ ann: "A", bob: "AB", cat: "ABC", dan: "ABCD" }), { model: "popular" });
+  // ann gets B, C and wants C, Z. bob gets C, D and wants C. cat wants nothing new. eve is unknown.
+  const { users, coldUsers, metrics } = await evaluate(
+    recommender,
+    likes({ ann: "CCZ", bob: "AC", cat: "A", eve: "A" }),
+    { k: 2 },
+  );
+  expect({ users, coldUsers }).toEqual({ users: 2, coldUsers: 1 });
+  expect(metrics).toMatchObject({
+    precision: 0.5,
+    recall: 0.75,
+    mrr: 0.75,
+    hitRate: 1,
+    ndcg: expect.closeTo((0.6309 / 1.6309 + 1) / 2, 4),
+  });
+});
+
+describe("on a simulated shop", async () => {
+  const events = [...simulateShop({ users: 400, items: 300, sessions: 3000 }).events];
+  const recommender = await train(events, { threads: 2 });
+
+  test("the chosen model beats popularity on the test part", () => {
+    const { metrics, baseline } = recommender.report.test;
+    expect(metrics.ndcg).toBeGreaterThan(1.2 * baseline.ndcg);
+  });
+
+  test("one thread gives the same report and lists", async () => {
+    const again = await train(events, { threads: 1 });
+    expect(again.report).toEqual(recommender.report);
+    expect(await again.recommend({ user: "u1" })).toEqual(await recommender.recommend({ user: "u1" }));
+  });
+
+  test("noise in the test period changes no choice, and the reported metric falls to nothing", async () => {
+    const from = Date.parse(/the test from (\S+Z)/.exec(recommender.report.notes.join())[1]);
+    const { report } = await train(
+      events.map((event, at) => (event.event_time < from ? event : { ...event, item_id: `noise${at % 50}` })),
+    );
+    expect(report.validation).toEqual(recommender.report.validation);
+    expect(report.test.metrics.ndcg).toBe(0);
+  });
+
+  test("cancelling stops the run", async () => {
+    const controller = new AbortController();
+    const onProgress = ({ done }) => done === 2 && controller.abort();
+    await expect(train(events, { signal: controller.signal, onProgress })).rejects.toMatchObject({
+      name: "AbortError",
+    });
+  });
+});

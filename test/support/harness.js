@@ -1,0 +1,63 @@
+import { spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { afterAll } from "vitest";
+import { openEngine } from "../../src/engine/open.ts";
+import { batchOf, fetchRows } from "../../src/engine/query.ts";
+
+export const built = (file) => fileURLToPath(new URL(`../../dist/${file}`, import.meta.url));
+
+export function makeRun(overrides = {}) {
+  const notes = [];
+  return {
+    seed: 0,
+    threads: 2,
+    signal: new AbortController().signal,
+    onProgress() {},
+    onNote: (note) => notes.push(note),
+    notes,
+    ...overrides,
+  };
+}
+
+/** A real DuckDB, closed when the test file ends. */
+export async function useEngine() {
+  const engine = await openEngine(makeRun());
+  afterAll(() => engine.close());
+  return {
+    engine,
+    tableOf: (schema, rows) => engine.load(schema, [batchOf(rows, schema)]),
+    rowsIn: (table) => {
+      const names = Object.keys(table.schema).map(engine.dialect.name);
+      return fetchRows(engine, `SELECT ${names} FROM ${table.sql} ORDER BY _ordinal`);
+    },
+  };
+}
+
+/** A temporary folder, removed when the test file ends. Each `fresh` path has a parent of its own. */
+export function useFolder() {
+  const root = mkdtempSync(join(tmpdir(), "test-"));
+  afterAll(() => rmSync(root, { recursive: true, force: true }));
+  const fresh = (name) => join(mkdtempSync(join(root, "case-")), name);
+  const file = (name, contents) => {
+    const path = fresh(name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, contents);
+    return path;
+  };
+  return { fresh, file };
+}
+
+export function cli(...args) {
+  const { status, stdout, stderr } = spawnSync(process.execPath, [built("cli/main.js"), ...args], { encoding: "utf8" });
+  return { status, stdout, stderr };
+}
+
+/** `likes({ ann: "AB" })` has ann like A, then B. */
+export const likes = (itemsByUser) =>
+  Object.entries(itemsByUser).flatMap(([user, items]) => [...items].map((item) => ({ user, item })));
+
+export const csv = (rows) =>
+  [Object.keys(rows[0]), ...rows.map(Object.values)].map((row) => `${row.join(",")}\n`).join("");
