@@ -12,8 +12,8 @@ export function encodeArray(array: StoredArray): { type: ArrayType; bytes: Uint8
   return { type, bytes: new Uint8Array(array.buffer, array.byteOffset, array.byteLength) };
 }
 
-export function decodeArray(type: ArrayType, bytes: Buffer<ArrayBuffer>): StoredArray {
-  if (type === "text") return JSON.parse(bytes.toString());
+export function decodeArray(type: ArrayType, bytes: Uint8Array<ArrayBuffer>): StoredArray {
+  if (type === "text") return JSON.parse(new TextDecoder().decode(bytes));
   return new NUMERIC[type](bytes.buffer, bytes.byteOffset, bytes.length / NUMERIC[type].BYTES_PER_ELEMENT);
 }
 

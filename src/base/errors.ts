@@ -9,7 +9,7 @@ export class UsageError extends RecsmithError {
 }
 
 /** Whether the operating system refused something, such as a missing file or a full disk. */
-export function isSystemError(error: unknown): error is NodeJS.ErrnoException {
+export function isSystemError(error: unknown): error is Error & { code?: string } {
   return error instanceof Error && "syscall" in error;
 }
 

@@ -5,6 +5,8 @@ import { z } from "zod";
 /** How far a stage of the work has come. */
 export interface Progress {
   readonly stage: string;
+  /** The part of the stage that `done` and `total` count. */
+  readonly step?: string;
   readonly done?: number;
   readonly total?: number;
 }
@@ -46,5 +48,5 @@ export async function checkpoint(run: Run, progress: Progress): Promise<void> {
 
 /** The same run, with its progress shown as part of a larger stage. */
 export function within(run: Run, stage: string): Run {
-  return { ...run, onProgress: (progress) => run.onProgress({ ...progress, stage: `${stage}: ${progress.stage}` }) };
+  return { ...run, onProgress: (progress) => run.onProgress({ ...progress, stage, step: progress.stage }) };
 }

@@ -30,10 +30,13 @@ export const printJson = (value: unknown): void => print(JSON.stringify(value, n
 
 let lastStage = "";
 /** On a terminal one line is redrawn. In a log, each stage gets a line. */
-function showProgress({ stage, done, total }: Progress): void {
+function showProgress({ stage, step, done, total }: Progress): void {
   const filled = Math.round((20 * (done ?? 0)) / (total ?? 1));
   const bar = total ? ` ${"█".repeat(filled)}${"░".repeat(20 - filled)} ${done}/${total}` : "";
-  if (live) process.stderr.write(CLEAR_LINE + `${stage}…${bar}`.slice(0, (process.stderr.columns || 80) - 1));
+  if (live)
+    process.stderr.write(
+      CLEAR_LINE + `${stage}${step ? `: ${step}` : ""}…${bar}`.slice(0, (process.stderr.columns || 80) - 1),
+    );
   else if (stage !== lastStage) say(`${stage}…`);
   lastStage = stage;
 }

@@ -21,11 +21,11 @@ const SAMPLE_ROWS = 200;
 const NUMBER_OR_DATE = /^[+-]?[\d.]+$|^\d{4}-\d\d-\d\d/;
 
 export function detectLayout({ label, head }: LocalFile, hints: HeaderHints): FileLayout {
-  if (head.toString("latin1", 0, 4) === "PAR1") return { format: "parquet" };
+  const text = new TextDecoder().decode(head);
+  if (text.startsWith("PAR1")) return { format: "parquet" };
   if (head.includes(0)) {
     throw new RecsmithError(`${label} is not UTF-8 text or Parquet. Save it as CSV in UTF-8, JSON Lines or Parquet.`);
   }
-  const text = new TextDecoder().decode(head);
   if (text.trim() === "") throw new RecsmithError(`${label} is empty.`);
   if (/^\s*\{/.test(text)) return { format: "json" };
   if (/^\s*\[\s*\{/.test(text)) throw new RecsmithError(`${label} is a JSON array. Write one object on each line.`);

@@ -18,7 +18,7 @@ export interface LocalFile {
   readonly label: string;
   readonly path: string;
   /** Its first bytes. */
-  readonly head: Buffer;
+  readonly head: Uint8Array;
 }
 
 export const HEAD_BYTES = 1 << 18;
@@ -63,7 +63,7 @@ async function unpack(label: string, scratch: string): Promise<LocalFile> {
   return { label, path, head: await readHead(path) };
 }
 
-function readHead(path: string): Promise<Buffer> {
+function readHead(path: string): Promise<Uint8Array> {
   return buffer(createReadStream(path, { end: HEAD_BYTES - 1 }));
 }
 
