@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { ARRAY_TYPES, type Arrays, decodeArray, encodeArray } from "./arrays.ts";
 import { PARTIAL_SUFFIX, replaceFile } from "./atomic.ts";
-import { isSystemError, RecsmithError } from "./errors.ts";
+import { isSystemError, RecsmithError, UsageError } from "./errors.ts";
 
 export interface Format {
   /** What such a folder holds, as messages name it: "model". */
@@ -78,6 +78,19 @@ export async function writeFolder<Content>(folder: string, format: Format, store
 }
 
 export async function readFolder<Content>(folder: string, format: Format): Promise<Stored<Content>> {
+  if (typeof folder !== "string") throw new UsageError(`Expected the path of a folder, not ${folder}.`);
+  const manifestText = () => readFile(join(folder, MANIFEST), "utf8").catch(() => "");
+  const before = await manifestText();
+  try {
+    return await readOnce(folder, format);
+  } catch (error) {
+    // A save that finished meanwhile has removed the arrays that the earlier manifest named.
+    if ((await manifestText()) === before) throw error;
+    return readFolder(folder, format);
+  }
+}
+
+async function readOnce<Content>(folder: string, format: Format): Promise<Stored<Content>> {
   const damaged = (reason: string) =>
     new RecsmithError(
       `The ${format.holds} in ${folder} is damaged: ${reason}. Restore it from a copy, or make it again.`,

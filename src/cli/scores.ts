@@ -11,7 +11,7 @@ export function printEvaluation(
   const cold = coldUsers > 0 ? ` (${counted(coldUsers, "new user")} left out)` : "";
   print(`${title}: ${counted(users, "user")} evaluated${cold}.`);
   if (!metrics || !baseline) {
-    print("Nothing could be measured: no user has both earlier events and a new held-out like.");
+    print("Nothing could be measured: no user has both earlier events and a new held-out like. Try --split random.");
     return;
   }
   printTable(
@@ -31,5 +31,7 @@ export function printReport({ model, users, items, events, validation, test }: T
       `Chosen by ndcg@${test.k} on validation (${counted(validation[0].users, "user")}): ${scores.join(", ")}. Change with --model.`,
     );
   }
+  if (validation[0]?.users === 0)
+    print(`No user could be evaluated on validation data, so ${model} was taken by default.`);
   printEvaluation("Held-out test", model, test);
 }

@@ -13,7 +13,7 @@ export const UNKNOWN_EVENT_WEIGHT = VIEW;
  */
 const PATTERNS: readonly (readonly [RegExp, number])[] = [
   [
-    /\b(impression|impr|shown|displayed|exposure|served|skip|dismiss|hide|ignore|abandon|fail|not interested)|\b(item|product) list\b/,
+    /\b(impression|impr|shown|displayed|exposure|served|skip|dismiss|hide|ignore|abandon|fail|not?\b)|\b(item|product) list\b/,
     0,
   ],
   [
@@ -21,7 +21,8 @@ const PATTERNS: readonly (readonly [RegExp, number])[] = [
     -WISH,
   ],
   [/\b(remov|delet|uncart)/, -CART],
-  [/\b(refund|return|cancel|chargeback)/, -PURCHASE],
+  [/\b(refund|return(?!ing)|cancel|chargeback)/, -PURCHASE],
+  [/\badd.*(cart|basket|bag)/, CART],
   [/\b(view|pageview|pv\b|click|detail|visit|open)/, VIEW],
   [
     /\b(purchas|buy|bought|order|transaction|sale\b|sold|paid|conversion)|\bcheckout complet|\bcomplet\w* checkout/,

@@ -13,7 +13,7 @@ import { isMissingMark } from "./read/cells.ts";
 import { readColumns } from "./read/columns.ts";
 import { isHeaderless, labelOf, openSheets, plainName } from "./read/sheets.ts";
 import type { Source } from "./read/source.ts";
-import { type FoundRoles, findRoles, isRoleName, ROLE_KINDS, ROLES, type Roles } from "./roles.ts";
+import { type FoundRoles, findRoles, isRoleName, ROLE_KINDS, ROLES, type Role, type Roles } from "./roles.ts";
 
 const EVENT_SCHEMA = { user: "id", item: "id", time: "time", worth: "number", amount: "number" } as const;
 export const eventColumns = columnsOf(EVENT_SCHEMA);
@@ -50,12 +50,16 @@ export async function readEvents(
   earlier?: Pick<Events, "roles" | "rules">,
 ): Promise<Events> {
   await checkpoint(run, { stage: "Reading" });
-  const named = Object.values({ ...earlier?.roles, ...options.columns }).map((name) => plainName(`${name}`));
+  const named = Object.values({ ...earlier?.roles, ...options.columns }).flatMap((name) =>
+    typeof name === "string" ? [plainName(name)] : [],
+  );
   const isExpected = (name: string) => isRoleName(name) || named.includes(plainName(name));
   const sheets = await openSheets(engine, source, { header: options.header, isExpected });
   const label = labelOf(sheets);
-  const kept = Object.entries(earlier?.roles ?? {}).filter(([, name]) => sheets[0].names.includes(name));
-  const roles = await findRoles(engine, sheets, { ...Object.fromEntries(kept), ...options.columns });
+  const roles = await findRoles(engine, sheets, {
+    ...(earlier && continuedRoles(earlier.roles, sheets[0].names)),
+    ...options.columns,
+  });
 
   const used = ROLES.filter((role) => role in roles);
   const rows = counted(
@@ -67,7 +71,7 @@ export async function readEvents(
   );
   run.onNote(`Columns: ${used.map((role) => `${role}=${roles[role]}`).join(", ")}. Change with --columns.`);
 
-  const schema = Object.fromEntries(used.map((role) => [role, ROLE_KINDS[role]]));
+  const schema = Object.fromEntries(used.filter((role) => role !== "session").map((role) => [role, ROLE_KINDS[role]]));
   const complete = await dropIncomplete(engine, await readColumns(engine, sheets, schema, roles, run), roles, run);
   const rules = await inferLabelRules(engine, complete, continuedRules(schema, options, earlier?.rules), run);
   const { user, item } = eventColumns;
@@ -82,9 +86,7 @@ export async function readEvents(
     others: atMost(eventColumns.amount, 0),
   });
   if (likes + others === 0)
-    throw new RecsmithError(
-      `Every row of ${label} lacks one of: ${REQUIRED.filter((role) => role in roles).join(", ")}.`,
-    );
+    throw new RecsmithError(`Every row of ${label} lacks one of: ${requiredRoles(roles).join(", ")}.`);
   if (likes === 0)
     throw new RecsmithError(`No row of ${label} is a like. Check --events, --min-rating and the weight column.`);
   if ("weight" in roles)
@@ -98,6 +100,12 @@ export async function readEvents(
   return { table, label, roles, rules };
 }
 
+/** A role that the model did without stays off. One whose column has another name here is found afresh. */
+function continuedRoles(earlier: FoundRoles, names: readonly string[]): Roles {
+  const roles = ROLES.map((role) => [role, role in earlier ? names.find((name) => name === earlier[role]) : null]);
+  return Object.fromEntries(roles);
+}
+
 function continuedRules(schema: Schema, given: LabelRules, earlier: LabelRules = {}): LabelRules {
   return {
     events: "event" in schema ? { ...earlier.events, ...given.events } : given.events,
@@ -105,14 +113,18 @@ function continuedRules(schema: Schema, given: LabelRules, earlier: LabelRules =
   };
 }
 
-const REQUIRED = ["user", "item", "time", "event"] as const;
+/** Beside event types, only some rows have a rating. Without them, a row with no rating says nothing. */
+function requiredRoles(roles: FoundRoles): Role[] {
+  return (["user", "item", "time", "event" in roles ? "event" : "rating"] as const).filter((role) => role in roles);
+}
 
 async function dropIncomplete(engine: Engine, table: Table, roles: FoundRoles, run: Run): Promise<Table> {
   const reasons: Record<string, Condition> = {};
   let complete: Condition = literal(true, "boolean");
-  for (const role of REQUIRED.filter((required) => required in roles)) {
+  for (const role of requiredRoles(roles)) {
     const value = column(role, ROLE_KINDS[role]);
-    const missing = role === "time" ? isNull(value) : or(isNull(value), isMissingMark(column(role, "text")));
+    const missing =
+      role === "time" || role === "rating" ? isNull(value) : or(isNull(value), isMissingMark(column(role, "text")));
     reasons[role] = and(complete, missing);
     complete = and(complete, not(missing));
   }

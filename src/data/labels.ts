@@ -48,36 +48,42 @@ async function weighEvents(
       `The event column has over ${MOST_EVENT_TYPES} values, too many to be types. Name another with --columns event=NAME, or none with event=.`,
     );
   }
-  const weights = new Map(Object.entries(given));
+  const names = types.map(({ event }) => event);
+  const weights = new Map(names.map((type) => [type, weightOf(type, names, new Map(Object.entries(given)))]));
+  const having = (weight: number) => listed(names.filter((type) => weights.get(type) === weight).map(quoted));
   const described = types.map(({ event, n }) => {
-    const known = weights.get(event) ?? knownEventWeight(event);
-    const weight = known ?? UNKNOWN_EVENT_WEIGHT;
-    weights.set(event, weight);
-    const remark =
-      known === undefined
-        ? ", an unknown type"
-        : weight === 0
-          ? ", not a like"
-          : weight < 0
-            ? `, cancels one of weight ${-weight}`
-            : "";
-    return `${quoted(event)} ${weight} (${counted(n, "row")}${remark})`;
+    const weight = weights.get(event) ?? 0;
+    const remarks = [counted(n, "row")];
+    if (!Object.hasOwn(given, event) && knownEventWeight(event) === undefined) remarks.push("an unknown type");
+    if (weight <= 0) remarks.push(weight === 0 ? "not a like" : `cancels ${having(-weight) || "nothing"}`);
+    return `${quoted(event)} ${weight} (${remarks.join(", ")})`;
   });
+  const events = Object.fromEntries(weights);
   run.onNote(`Event weights: ${described.join(", ")}. Change with --events TYPE=WEIGHT.`);
-  const absent = Object.keys(given).filter((type) => !types.some(({ event }) => event === type));
-  if (absent.length > 0) run.onNote(`No row has the event type ${listed(absent.map(quoted))}.`);
-  return Object.fromEntries(weights);
+  if (names.length > 1) run.onNote(`The most valuable, which makes an item seen: ${having(topWorth({ events }))}.`);
+  return events;
 }
 
-/** Likes are the upper half of the scale. The scale starts at 0 or below, so a log of only 4s and 5s keeps both. */
+/** A refund cancels a purchase whatever weight the user gave to purchases. */
+function weightOf(type: string, types: readonly string[], given: ReadonlyMap<string, number>): number {
+  const usual = knownEventWeight(type) ?? UNKNOWN_EVENT_WEIGHT;
+  const cancelled = usual < 0 ? types.find((other) => knownEventWeight(other) === -usual) : undefined;
+  return given.get(type) ?? (cancelled === undefined ? usual : -weightOf(cancelled, types, given));
+}
+
+/**
+ * Likes are the upper half of the scale. Its ends are the 1st and 99th percentiles, so a stray 99 does not stretch
+ * it, and it starts at 0 or below, so a log of only 4s and 5s keeps both.
+ */
 async function findMinRating(
   engine: Engine,
   table: Table,
   given: number | undefined,
   run: Run,
 ): Promise<number | undefined> {
+  const end = (share: number) => `percentile_disc(${share}) WITHIN GROUP (ORDER BY rating)`;
   const query = `SELECT min(rating) AS lowest FROM ${table.sql}
-    WHERE rating > (SELECT (least(min(rating), 0) + max(rating)) / 2 FROM ${table.sql})`;
+    WHERE rating > (SELECT (least(${end(0.01)}, 0) + ${end(0.99)}) / 2 FROM ${table.sql})`;
   const minRating = given ?? (await fetchRows<{ lowest: number | null }>(engine, query))[0].lowest ?? undefined;
   if (minRating !== undefined) run.onNote(`A rating of ${minRating} or more is a like. Change with --min-rating.`);
   return minRating;

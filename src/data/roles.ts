@@ -90,10 +90,12 @@ export async function findRoles(engine: Engine, sheets: readonly Sheet[], given:
 type Candidates = (role: Role) => string[][];
 
 function byNames(sheets: readonly Sheet[]): Candidates {
-  const spellings = new Map(
-    sheets.flatMap(({ names }) => names.map((name) => [plainName(name), name] as const)).reverse(),
-  );
-  return (role) => USUAL_NAMES[role].map((tier) => tier.flatMap((name) => spellings.get(name) ?? []));
+  // Files may spell one column in different ways, but two spellings in one file are two columns.
+  const spellings = (usual: string) =>
+    new Set(
+      sheets.map(({ names }) => names.filter((name) => plainName(name) === usual)).find(({ length }) => length > 0),
+    );
+  return (role) => USUAL_NAMES[role].map((tier) => tier.flatMap((usual) => [...spellings(usual)]));
 }
 
 /** Files without a header follow one custom: user, item, then a rating or a count, with a time somewhere after. */

@@ -9,7 +9,7 @@ import type { Schema } from "../expr/tree.ts";
 import type { Recommendation } from "./lists.ts";
 import type { Recommender } from "./recommender.ts";
 
-type ListStream = AsyncIterable<readonly Recommendation[]> | Iterable<readonly Recommendation[]>;
+type Entries = Recommendation | readonly Recommendation[];
 
 const BATCH_ROWS = 8192;
 const USERS_PER_CHECKPOINT = 500;
@@ -27,8 +27,12 @@ export async function* recommendAll(
   }
 }
 
-/** Writes lists as CSV, JSON Lines or Parquet, by the path's extension. Gives the number of rows. */
-export async function writeLists(lists: ListStream, path: string, options: RunOptions = {}): Promise<number> {
+/** Writes one list or many as CSV, JSON Lines or Parquet, by the path's extension. Gives the number of rows. */
+export async function writeLists(
+  lists: AsyncIterable<Entries> | Iterable<Entries>,
+  path: string,
+  options: RunOptions = {},
+): Promise<number> {
   const run = parseOptions(z.strictObject(runFields), options, "options");
   outputFormat(path);
   const anonymous: Schema = { item: "id", rank: "integer", score: "number", fallback: "boolean" };
@@ -37,7 +41,8 @@ export async function writeLists(lists: ListStream, path: string, options: RunOp
   let named = false;
   async function* batches(): AsyncGenerator<Batch> {
     const pending: Recommendation[] = [];
-    for await (const list of lists) {
+    for await (const entries of lists) {
+      const list = [entries].flat();
       for (const entry of list) pending.push(entry);
       rows += list.length;
       named ||= list[0]?.user !== undefined;

@@ -61,6 +61,22 @@ test.each(["photo.jpg", "manifest.json", "backup.0123abcd.partial"])(
   },
 );
 
+test("a reader during saves always gets one whole version", async () => {
+  const version = (number) => ({ content: number, arrays: { a: Int32Array.of(number), b: Float32Array.of(number) } });
+  const folder = fresh("model");
+  await writeFolder(folder, format, version(0));
+  const write = async () => {
+    for (let number = 1; number <= 40; number++) await writeFolder(folder, format, version(number));
+  };
+  const read = async () => {
+    for (let found; found?.content !== 40; ) {
+      found = await readFolder(folder, format);
+      expect(found).toEqual(version(found.content));
+    }
+  };
+  await Promise.all([write(), read(), read(), read()]);
+});
+
 test("an empty folder is filled", async () => {
   const folder = fresh("model");
   mkdirSync(folder);

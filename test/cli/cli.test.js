@@ -101,7 +101,7 @@ test("Ctrl-C leaves the earlier model, and no temporary files", async () => {
   mkdirSync(TMPDIR);
   const args = ["train", log, "--out", model, "--model", "als", "--options", "iterations=10000"];
   const child = spawn(process.execPath, [built("cli/main.js"), ...args], { env: { ...process.env, TMPDIR } });
-  child.stderr.on("data", (text) => String(text).includes("fitting") && child.kill("SIGINT"));
+  child.stderr.on("data", (text) => String(text).includes("Testing als") && child.kill("SIGINT"));
   expect(await once(child, "exit")).toEqual([130, null]);
   expect([readdirSync(model), readdirSync(TMPDIR)]).toEqual([before, []]);
 });

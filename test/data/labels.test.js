@@ -75,6 +75,21 @@ test.each([
   expect(Object.keys(await weights(ratings.map((rating) => ({ item: rating, rating })))).map(Number)).toEqual(liked);
 });
 
+test("one stray rating does not stretch the scale, and a missing one is no like", async () => {
+  const ratings = Array.from({ length: 200 }, (_, at) => ({ item: 1 + (at % 5), rating: 1 + (at % 5) }));
+  const liked = await weights([
+    ...ratings,
+    { item: 5, rating: 99 },
+    { item: 1, rating: -99 },
+    { item: 9, rating: null },
+  ]);
+  expect(Object.keys(liked)).toEqual(["3", "4", "5"]);
+});
+
+test("a refund cancels a purchase of any weight", async () => {
+  expect(await weights(typed("a:purchase a:refund b:purchase"), { events: { purchase: 10 } })).toEqual({ b: 10 });
+});
+
 test("the user's own rules come first", async () => {
   expect(
     await weights(typed("a:view b:booked c:booked c:withdrawn"), { events: { view: 0, booked: 5, withdrawn: -5 } }),
@@ -92,12 +107,12 @@ test("the user's own rules come first", async () => {
 
 test.each(
   Object.entries({
-    1: ["view_item", "Product Viewed", "pv", "click", "view_cart"],
+    1: ["view_item", "Product Viewed", "pv", "click", "view_cart", "returning_visit"],
     2: ["add_to_wishlist", "fav", "Product Added to Wishlist"],
-    3: ["addtocart", "AddToCart", "add-to-basket", "Product Added"],
+    3: ["addtocart", "AddToCart", "add_to_cart_click", "add-to-basket", "Product Added"],
     4: ["begin_checkout", "add_payment_info"],
     6: ["transaction", "Order Completed", "buy", "checkout_completed"],
-    0: ["impression", "view_item_list", "payment_failed"],
+    0: ["impression", "view_item_list", "payment_failed", "not_purchased"],
     "-2": ["unlike", "dislike", "remove_from_wishlist"],
     "-3": ["remove_from_cart", "removefromcart", "Product Removed"],
     "-6": ["refund", "Order Refunded", "order_cancelled", "return"],

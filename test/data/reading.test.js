@@ -78,6 +78,16 @@ describe("every layout gives the same events", () => {
   });
 });
 
+test("an empty file among others is passed over, but files with and without a header do not mix", async () => {
+  const headed = file("a.csv", lines(","));
+  expect(await read([file("b.csv", ""), headed])).toEqual(expected);
+  await expect(read([file("b.csv", lines(",", cells)), headed])).rejects.toThrow(/no header in .*b.csv/);
+});
+
+test.each(["1,10,NULL\n2,10,3\n", "alice,book\nbob,book\n"])("the first row of %j is data", async (text) => {
+  expect(await readText(text, { columns: { user: 1, item: 2, rating: null } })).toHaveLength(2);
+});
+
 describe("ids", () => {
   test("a column written wholly with .0 means whole numbers, and any other is left as it is", async () => {
     expect(await readText("user,item\n17850.0,1.0\n,1\n13047.0,1\n")).toMatchObject([
@@ -116,6 +126,7 @@ test.each([
   ["2024-03-31T22:30-0330", Date.UTC(2024, 3, 1, 2, 0)],
   ["2024-03-31 09:30:15.123456-08", Date.UTC(2024, 2, 31, 17, 30, 15, 123)],
   ["20240331", Date.UTC(2024, 2, 31)],
+  ["20240331093015", Date.UTC(2024, 2, 31, 9, 30, 15)],
   ["1700000001", 1_700_000_001_000],
   ["1700000001.001", 1_700_000_001_001],
   ["1700000001234", 1_700_000_001_234],
@@ -188,6 +199,11 @@ test.each([
   [Buffer.from("user,item\na,b\n", "utf16le"), /not UTF-8/],
   [gzipSync(lines(",")).subarray(0, -4), /damaged gzip/],
   ['{"user":1,"item":2}\n{"user":', /Malformed JSON/],
+  ["user,userId,user_id,item\n1,2,3,4\n", /"userId", "user_id".*could be the user/],
+  ["user,item,time\na,b,45382.5\n", /spreadsheet's day number/],
+  ['{"user":1,"item":[1,2]}\n', /a list or an object/],
+  ["{}\n{}\n", /no fields/],
+  ["user,item\r\na,b\n\nc,d\r\n", /mixes line endings/],
   ["PAR1 and no more", /cannot be read/],
 ])("%j is refused with its cause", async (contents, cause) => {
   await expect(readText(contents)).rejects.toMatchObject({

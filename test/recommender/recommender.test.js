@@ -59,6 +59,7 @@ test("with event types only purchases count as seen, and with repeats nothing do
     ["bob", "A", "view"],
   ].map(([user, item, event]) => ({ user, item, event }));
   expect(items(await (await train(events)).recommend({ user: "ann" })).sort()).toEqual(["A", "B"]);
+  expect(await (await train(events, { events: { booked: 10 } })).recommend({ user: "ann" })).toHaveLength(2);
   expect(await (await train(events, { repeats: true })).recommend({ user: "ann" })).toHaveLength(4);
 });
 
@@ -86,6 +87,14 @@ test("evaluation, worked by hand", async () => {
     hitRate: 1,
     ndcg: expect.closeTo((0.6309 / 1.6309 + 1) / 2, 4),
   });
+});
+
+test("evaluation keeps a role off, and passes over the events that the model was trained on", async () => {
+  const timed = (rows, time) => rows.map((row) => ({ ...row, time, rating: row.item === "A" ? 5 : 1 }));
+  const [past, later] = [timed(likes({ ann: "A", bob: "AB" }), 1), timed(likes({ ann: "B" }), 2)];
+  const recommender = await train(past, { repeats: true, columns: { rating: null } });
+  expect(await evaluate(recommender, [...past, ...later])).toEqual(await evaluate(recommender, later));
+  await expect(evaluate(recommender, past)).rejects.toThrow(/trained on every row/);
 });
 
 describe("on a simulated shop", async () => {

@@ -52,7 +52,7 @@ export function addRecommend(program: Command): void {
         const unknown = history?.filter((item) => !recommender.items.includes(item)) ?? [];
         if (unknown.length > 0) say(`Ignored, as the model does not know them: ${listed(unknown.map(quoted))}.`);
         if (user !== undefined && !recommender.users.includes(user))
-          say(`User ${quoted(user)} is unknown to the model.`);
+          say(`User ${quoted(user)} is unknown to the model, whose users look like ${quoted(recommender.users[0])}.`);
         if (items[0]?.fallback) say("With no likes to go on, these are the most popular items.");
         await deliver([items], flags);
       },

@@ -7,39 +7,9 @@ import { type Condition, type Expr, type Kind, literal, type Numeric, retyped, t
 
 /** How exports write "no value". */
 const MISSING = /^(|NA|N\/A|n\/a|#N\/A|NULL|null|NaN|nan|None|<NA>|NaT|\\N)$/;
-/** An id that went through a floating-point number and lost digits: 1.23E+18, or 9007199254740992.0. */
-const ROUNDED_ID = /^-?(\d(\.\d+[eE]\+?|[eE]\+)\d\d|\d{16,}\.0+)$/;
 const OFFSET = /:\d\d(?:\.\d+)? ?([+-]\d\d(?::?\d\d)?)$/;
 
 export const isMissingMark = (text: Textual): Condition => matches(text, MISSING);
-
-/** A way in which a whole column may be written, which a single cell could not show. */
-export interface Habit {
-  readonly kind: Kind;
-  readonly pattern: RegExp;
-  readonly meaning: string;
-  rewrite(text: Textual): Textual;
-}
-
-export const HABITS: readonly Habit[] = [
-  {
-    kind: "id",
-    pattern: /^-?\d{1,15}\.0+$/,
-    meaning: 'whole numbers, without their ".0"',
-    rewrite: (text) => when(isMissingMark(text), text, extract(text, /^(-?\d+)/)),
-  },
-  {
-    kind: "time",
-    pattern: /^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d$/,
-    meaning: "YYYYMMDD dates",
-    rewrite: (text) =>
-      when(
-        isMissingMark(text),
-        text,
-        concat(extract(text, /^(....)/), "-", extract(text, /(..)..$/), "-", extract(text, /(..)$/)),
-      ),
-  },
-];
 
 export interface Reading {
   /** Null where the cell is missing or cannot be read. */
@@ -82,10 +52,7 @@ function fromNumber(kind: Kind, number: Numeric): Reading {
 }
 
 function fromText(kind: Kind, text: Textual): Reading {
-  if (kind === "id") {
-    const present = not(equal(text, ""));
-    return { value: retyped(when(and(present, not(matches(text, ROUNDED_ID))), text), kind), present };
-  }
+  if (kind === "id") return { value: retyped(text, kind) };
   const present = not(isMissingMark(text));
   const number = finite(parseNumber(text));
   if (kind === "number") return { value: number, present };

@@ -4,10 +4,11 @@ import { quoted } from "../../base/words.ts";
 import { type Engine, ORDINAL, type Table } from "../../engine/engine.ts";
 import { fetchRows, filter, materialize, ordinal, select, union } from "../../engine/query.ts";
 import { add } from "../../expr/arithmetic.ts";
-import { and, equal, isNull, not } from "../../expr/conditions.ts";
+import { and, equal, isNull, not, when } from "../../expr/conditions.ts";
 import { matches, spell } from "../../expr/text.ts";
 import { type Condition, column, columnsOf, type Expr, type Kind, retyped, type Schema } from "../../expr/tree.ts";
-import { EXPECTED, HABITS, isMissingMark, readAs } from "./cells.ts";
+import { EXPECTED, isMissingMark, readAs } from "./cells.ts";
+import { HABITS } from "./habits.ts";
 import { type ColumnRef, findColumn, isHeaderless, type Sheet } from "./sheets.ts";
 
 /**
@@ -60,9 +61,8 @@ async function readSheet(engine: Engine, sheet: Sheet, fields: readonly Field[],
   // Parsing text is slow enough to be done only once. Parquet is read again from the file when it is needed.
   const table = sheet.layout.format === "parquet" ? parsed : await materialize(engine, parsed);
   for (const [field, fault] of faults) {
-    const query = `SELECT min(${ORDINAL}) AS first FROM ${filter(engine, table, fault).sql}`;
-    const [{ first }] = await fetchRows<{ first: number | null }>(engine, query);
-    if (first !== null) throw await unreadableCell(engine, sheet, field, first);
+    const at = await firstRow(engine, table, fault);
+    if (at !== undefined) throw await refusal(engine, sheet, field, at, `is not ${EXPECTED[field.kind]}`);
   }
   return table;
 }
@@ -70,23 +70,30 @@ async function readSheet(engine: Engine, sheet: Sheet, fields: readonly Field[],
 async function withoutHabit(engine: Engine, sheet: Sheet, field: Field, run: Run): Promise<Expr> {
   const cell = cellOf(sheet, field);
   const text = spell(cell);
-  const exists = async (test: Condition) =>
-    (await fetchRows(engine, `SELECT 1 FROM ${filter(engine, sheet.table, test).sql} LIMIT 1`)).length > 0;
-  for (const { kind, pattern, meaning, rewrite } of HABITS) {
-    if (kind !== field.kind) continue;
-    const follows = matches(text, pattern);
-    if ((await exists(and(not(follows), not(isMissingMark(text))))) || !(await exists(follows))) continue;
+  for (const { kind, formats, some, all, meaning, rewrite } of HABITS) {
+    if (kind !== field.kind || !formats.includes(sheet.layout.format)) continue;
+    // Most columns break a habit in their first row, which ends the search.
+    const broken = all && filter(engine, sheet.table, and(not(matches(text, all)), not(isMissingMark(text))));
+    if (broken && (await fetchRows(engine, `SELECT 1 FROM ${broken.sql} LIMIT 1`)).length > 0) continue;
+    const at = await firstRow(engine, sheet.table, matches(text, some));
+    if (at === undefined) continue;
+    if (!rewrite) throw await refusal(engine, sheet, field, at, meaning);
     run.onNote(`Column ${quoted(sheet.names[field.place])} of ${sheet.label} is read as ${meaning}.`);
-    return rewrite(text);
+    return when(isMissingMark(text), text, rewrite(text));
   }
   return cell;
 }
 
-async function unreadableCell(engine: Engine, sheet: Sheet, field: Field, at: number): Promise<RecsmithError> {
+async function firstRow(engine: Engine, table: Table, test: Condition): Promise<number | undefined> {
+  const query = `SELECT min(${ORDINAL}) AS first FROM ${filter(engine, table, test).sql}`;
+  return (await fetchRows<{ first: number | null }>(engine, query))[0].first ?? undefined;
+}
+
+async function refusal(engine: Engine, sheet: Sheet, field: Field, at: number, reason: string): Promise<RecsmithError> {
   const found = select(engine, sheet.table, { cell: spell(cellOf(sheet, field)) }, equal(ordinal, at));
   const [{ cell }] = await fetchRows<{ cell: string }>(engine, `SELECT cell FROM ${found.sql}`);
-  // Rows are numbered as a spreadsheet shows them, the header included.
+  // The header is row 1, as in a spreadsheet.
   const row = at + (sheet.layout.format === "delimited" && !isHeaderless(sheet) ? 2 : 1);
   const place = `${sheet.label}, row ${row}, column ${quoted(sheet.names[field.place])}`;
-  return new RecsmithError(`${place}: ${quoted(cell)} is not ${EXPECTED[field.kind]}.`);
+  return new RecsmithError(`${place}: ${quoted(cell)} ${reason}.`);
 }

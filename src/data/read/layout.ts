@@ -64,9 +64,11 @@ function splitRows(text: string): { delimiter: string; rows: Rows } {
 }
 
 function hasHeader(label: string, [first, ...rest]: Rows, hints: HeaderHints): boolean {
-  if (first.some((cell) => !NUMBER_OR_DATE.test(cell) && hints.isExpected(cell))) return true;
-  if (first.some((cell) => NUMBER_OR_DATE.test(cell))) return false;
   const below = first.map((_, index) => rest.map((row) => row[index]).filter(Boolean));
+  // An item may be called "book", but then it is likely to come again.
+  const expected = first.filter((cell) => !NUMBER_OR_DATE.test(cell) && hints.isExpected(cell)).length;
+  if (expected > 1 || (expected === 1 && !first.some((cell, index) => below[index].includes(cell)))) return true;
+  if (first.some((cell) => NUMBER_OR_DATE.test(cell))) return false;
   if (
     below.some((cells, index) => first[index] && cells.length > 0 && cells.every((cell) => NUMBER_OR_DATE.test(cell)))
   )

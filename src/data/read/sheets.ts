@@ -19,9 +19,17 @@ export type ColumnRef = string | number;
 /** Opens every file of a source. Files with no rows are left out; if all are like that, it is an error. */
 export async function openSheets(engine: Engine, source: Source, hints: HeaderHints): Promise<Sheet[]> {
   const sheets: Sheet[] = [];
-  for (const file of await localFiles(source, engine.scratch)) sheets.push(await openSheet(engine, file, hints));
+  const files = await localFiles(source, engine.scratch);
+  for (const file of files)
+    if (file.head.length > 0 || files.length === 1) sheets.push(await openSheet(engine, file, hints));
   const filled = sheets.filter(({ rows }) => rows > 0);
-  if (filled.length === 0) throw new RecsmithError(`There are no rows in ${labelOf(sheets)}, only column names.`);
+  if (filled.length === 0) throw new RecsmithError(`There are no rows in ${labelOf(files)}.`);
+  const bare = filled.filter(isHeaderless);
+  if (bare.length > 0 && bare.length < filled.length) {
+    throw new RecsmithError(
+      `There is no header in ${labelOf(bare)}, so the columns cannot be matched with the other files' names. Add one.`,
+    );
+  }
   return filled;
 }
 
@@ -40,7 +48,7 @@ async function openSheet(engine: Engine, file: LocalFile, hints: HeaderHints): P
   return { ...scan, label, layout, table: select(engine, scan.table, Object.fromEntries(cells)) };
 }
 
-export const labelOf = (sheets: readonly Sheet[]): string => listed(sheets.map(({ label }) => label));
+export const labelOf = (files: readonly { label: string }[]): string => listed(files.map(({ label }) => label));
 
 export const isHeaderless = ({ layout }: Sheet): boolean => layout.format === "delimited" && !layout.header;
 

@@ -1,6 +1,7 @@
 // The SQL that reads and writes files.
 
 import { resolve } from "node:path";
+import { RecsmithError } from "../../base/errors.ts";
 import type { Kind } from "../../expr/tree.ts";
 import { type Engine, type FileLayout, ORDINAL, type OutputFormat, type Scan, type Table } from "../engine.ts";
 import { fetchRows } from "../query.ts";
@@ -57,6 +58,10 @@ function openDelimited(engine: Engine, file: string, layout: FileLayout & { form
 async function openJson(engine: Engine, file: string): Promise<Opened> {
   const shape = `${file}, format = 'newline_delimited', records = true, ${AS_IT_IS}`;
   const everyKey = "sample_size = -1, maximum_depth = 1, map_inference_threshold = -1, field_appearance_threshold = 0";
+  const objects = `read_ndjson_objects(${file}, ${AS_IT_IS})`;
+  if ((await fetchRows(engine, `SELECT 1 FROM ${objects} WHERE len(json_keys(json)) > 0 LIMIT 1`)).length === 0) {
+    throw new RecsmithError("Its rows have no fields.");
+  }
   const names = (await describe(engine, `read_json(${shape}, ${everyKey})`)).map(({ name }) => name);
   return storeText(engine, `read_json(${shape}, columns = ${asText(names)})`, names);
 }

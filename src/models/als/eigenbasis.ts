@@ -32,7 +32,7 @@ export async function eigenbasis(
         for (let block = 0; block < blocks; block++) sum += partials[(block * width + row) * width + column];
         // The decomposition would never return.
         if (!Number.isFinite(sum))
-          throw new RecsmithError("The factors overflowed. Lower the confidence or raise the regularization.");
+          throw new RecsmithError("The factors overflowed. Lower the confidence or raise the shrinkage.");
         gramian[row][column] = gramian[column][row] = sum;
       }
     }
