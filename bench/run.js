@@ -3,9 +3,10 @@
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import * as als from "./als/bench.js";
+import { encode, row, windows } from "./features/bench.js";
 import { installPeers } from "./harness.js";
 
-const benchmarks = { als };
+const benchmarks = { als, encode, windows, row };
 const benchmark = Object.hasOwn(benchmarks, process.argv[2]) && benchmarks[process.argv[2]];
 if (!benchmark) {
   console.error(`Name a benchmark: ${Object.keys(benchmarks).join(", ")}.`);

@@ -1,8 +1,14 @@
+export type { Duration } from "./base/durations.ts";
 export type { Progress, RunOptions } from "./base/run.ts";
 export type { Source } from "./data/read/source.ts";
 export type { Roles } from "./data/roles.ts";
 export { type ShopEvent, type ShopItem, type ShopSize, type SimulatedShop, simulateShop } from "./data/simulate.ts";
 export type { Split } from "./data/splits.ts";
+export type { Condition, Expr, Kind, Numeric, Schema, Textual } from "./expr/tree.ts";
+export type { Past, Windowed } from "./features/operators/history.ts";
+export * from "./features/operators/index.ts";
+export type { Grouped, Key, Keys } from "./features/operators/keys.ts";
+export { type Config, defineConfig, type FitOptions, features, type Plan } from "./features/plan.ts";
 export { recommendAll, writeLists } from "./recommender/batch.ts";
 export * from "./runtime.ts";
 export { type EvaluateOptions, evaluate } from "./train/evaluate.ts";

@@ -1,7 +1,10 @@
-// Loading a model and recommending. Nothing here loads DuckDB.
+// Loading a model or a fitted plan, and using it a row at a time. Nothing here loads DuckDB until it is given a table.
 
 export { RecsmithError, UsageError } from "./base/errors.ts";
 export type { Id } from "./base/ids.ts";
+export type { FittedPlan, InputRow, OutputBatch, OutputRow, Transformed, TransformOptions } from "./features/fitted.ts";
+export { loadFeatures } from "./features/fitted.ts";
+export type { OutputColumn, VocabularyEntry } from "./features/outputs.ts";
 export type { RankingMetrics } from "./metrics/ranking.ts";
 export type { Evaluation, TrainingReport } from "./recommender/contents.ts";
 export type { Recommendation } from "./recommender/lists.ts";

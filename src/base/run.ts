@@ -16,6 +16,8 @@ export interface RunOptions {
   readonly seed?: number;
   /** Default: every core. The result does not depend on it. */
   readonly threads?: number;
+  /** Gigabytes that tables may take before they spill to the temporary folder. Default 0.75, and 0.125 for each thread. */
+  readonly memory?: number;
   readonly signal?: AbortSignal;
   readonly onProgress?: (progress: Progress) => void;
   /** Hears, in plain words, each thing that was inferred or skipped. */
@@ -23,7 +25,7 @@ export interface RunOptions {
 }
 
 /** What every stage of one piece of work shares. */
-export type Run = Required<RunOptions>;
+export type Run = Required<Omit<RunOptions, "memory">> & Pick<RunOptions, "memory">;
 
 const listener = <Heard>() =>
   z
@@ -34,6 +36,7 @@ const listener = <Heard>() =>
 export const runFields = {
   seed: z.uint32().default(0),
   threads: z.int().min(1).max(256).default(availableParallelism),
+  memory: z.number().min(0.25).max(1e4).optional(),
   signal: z.instanceof(AbortSignal).default(() => new AbortController().signal),
   onProgress: listener<Progress>(),
   onNote: listener<string>(),

@@ -29,12 +29,18 @@ export function pairs<Parsed>(
   };
 }
 
-export function withHeaderFlags(command: Command): Command {
-  return command.option("--header", "the first row names the columns").option("--no-header", "the first row is data");
+/** For every command that reads a table. */
+export function withCommonFlags(command: Command): Command {
+  return command
+    .option("--header", "the first row names the columns")
+    .option("--no-header", "the first row is data")
+    .option("--threads <count>", "default: every core", number)
+    .option("--memory <gigabytes>", "what tables may take before they spill to disk", number)
+    .option("--json", "print one JSON value");
 }
 
 export function withEventFlags(command: Command): Command {
-  return withHeaderFlags(command)
+  return withCommonFlags(command)
     .option(
       "--columns <role=column,...>",
       "columns by name or position from 1; `rating=` turns a role off",
@@ -42,7 +48,5 @@ export function withEventFlags(command: Command): Command {
     )
     .option("--events <type=weight,...>", "0 is not a like; -W cancels an event of weight W", pairs(number))
     .option("--min-rating <rating>", "the lowest rating that is a like", number)
-    .option("-k <length>", "the length of the lists that are measured (default: 10)", number)
-    .option("--threads <count>", "default: every core", number)
-    .option("--json", "print one JSON value");
+    .option("-k <length>", "the length of the lists that are measured (default: 10)", number);
 }

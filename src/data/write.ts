@@ -2,9 +2,10 @@ import { mkdir } from "node:fs/promises";
 import { dirname, extname } from "node:path";
 import { replaceFile } from "../base/atomic.ts";
 import { UsageError } from "../base/errors.ts";
+import { mapValues } from "../base/grouping.ts";
 import type { Engine, OutputFormat, Table } from "../engine/engine.ts";
 import { select } from "../engine/query.ts";
-import { columnsOf, type Textual } from "../expr/tree.ts";
+import { columnsOf, isTextual, type Textual } from "../expr/tree.ts";
 import { shieldFormula } from "./read/cells.ts";
 
 const FORMATS = new Map<string, OutputFormat>([
@@ -24,10 +25,9 @@ export function outputFormat(path: string): OutputFormat {
 /** Writes the whole table or nothing, in the format that the path's extension names. */
 export async function writeTable(engine: Engine, table: Table, path: string): Promise<void> {
   const format = outputFormat(path);
-  const cells = Object.entries(columnsOf(table.schema)).map(([name, cell]) => {
-    const isText = cell.kind === "id" || cell.kind === "text";
-    return [name, format === "csv" && isText ? shieldFormula(cell as Textual) : cell];
-  });
+  const cells = mapValues(columnsOf(table.schema), (cell) =>
+    format === "csv" && isTextual(cell.kind) ? shieldFormula(cell as Textual) : cell,
+  );
   await mkdir(dirname(path), { recursive: true });
-  await replaceFile(path, (partial) => engine.write(select(engine, table, Object.fromEntries(cells)), partial, format));
+  await replaceFile(path, (partial) => engine.write(select(engine, table, cells), partial, format));
 }

@@ -1,5 +1,6 @@
+import type { Dictionary } from "../base/dictionary.ts";
 import type { Dialect } from "../expr/dialect.ts";
-import type { Schema, Value } from "../expr/tree.ts";
+import type { Batch, Schema } from "../expr/tree.ts";
 
 /** Every table has this column: a row's place among its source's rows, from 0. It orders output and breaks ties. */
 export const ORDINAL = "_ordinal";
@@ -9,14 +10,8 @@ export interface Table<S extends Schema = Schema> {
   /** What may follow FROM: a name, or a query in parentheses. */
   readonly sql: string;
   readonly schema: S;
-}
-
-/** Numbers and times travel as a Float64Array in which NaN stands for null. */
-export type Column = Float64Array | readonly Value[];
-
-export interface Batch {
-  readonly length: number;
-  readonly columns: Readonly<Record<string, Column>>;
+  /** Whether it already gives its rows in the order of their ordinals, which saves sorting them. */
+  readonly ordered?: boolean;
 }
 
 export type FileLayout =
@@ -46,7 +41,8 @@ export interface Engine {
   scan(path: string, layout: FileLayout): Promise<Scan>;
   /** Runs a query once and keeps its rows. Gives the name of the table. */
   store(query: string): Promise<string>;
-  stream(query: string): AsyncIterable<Batch>;
+  /** A text column that has a dictionary arrives as codes, and its new texts join the dictionary. */
+  stream(query: string, dictionaries?: Readonly<Record<string, Dictionary>>): AsyncIterable<Batch>;
   /** Makes a table of the batches, in their order. */
   load<S extends Schema>(schema: S, batches: AsyncIterable<Batch> | Iterable<Batch>): Promise<Table<S>>;
   /** Writes the table's columns, in the order of its ordinals. */

@@ -1,8 +1,19 @@
+import { Floats } from "../base/floats.ts";
+import { mapValues } from "../base/grouping.ts";
 import { toSql } from "../expr/compile.ts";
-import { type Condition, column, type Expr, type Row, type Schema, type Value } from "../expr/tree.ts";
-import { type Batch, type Column, type Engine, ORDINAL, type Table } from "./engine.ts";
+import type { Exprs } from "../expr/rewrite.ts";
+import {
+  type Batch,
+  type Condition,
+  column,
+  isNumeric,
+  type Row,
+  type Schema,
+  type Value,
+  valueAt,
+} from "../expr/tree.ts";
+import { type Engine, ORDINAL, type Table } from "./engine.ts";
 
-type Exprs = Readonly<Record<string, Expr>>;
 type SchemaOf<E extends Exprs> = { readonly [Name in keyof E]: E[Name]["kind"] };
 
 export const ordinal = column(ORDINAL, "integer");
@@ -15,15 +26,32 @@ export function select<E extends Exprs>(engine: Engine, from: Table, exprs: E, w
   );
   const schema = Object.entries(exprs).flatMap(([name, { kind }]) => (name === ORDINAL ? [] : [[name, kind]]));
   const rows = where ? filter(engine, from, where) : from;
-  return { sql: `(SELECT ${list.join(", ")} FROM ${rows.sql})`, schema: Object.fromEntries(schema) };
+  return {
+    sql: `(SELECT ${list.join(", ")} FROM ${rows.sql})`,
+    schema: Object.fromEntries(schema),
+    ordered: from.ordered,
+  };
 }
 
 export function filter<S extends Schema>(engine: Engine, from: Table<S>, where: Condition): Table<S> {
   return { ...from, sql: `(SELECT * FROM ${from.sql} WHERE ${toSql(where, engine.dialect)})` };
 }
 
+/** The tables' rows in turn. Each table's ordinals must come after those of the one before. */
 export function union<S extends Schema>(tables: readonly Table<S>[]): Table<S> {
-  return { schema: tables[0].schema, sql: `(${tables.map(({ sql }) => `SELECT * FROM ${sql}`).join(" UNION ALL ")})` };
+  return {
+    schema: tables[0].schema,
+    ordered: tables.every(({ ordered }) => ordered),
+    sql: `(${tables.map(({ sql }) => `SELECT * FROM ${sql}`).join(" UNION ALL ")})`,
+  };
+}
+
+/** Two tables of the same rows, side by side. */
+export function beside({ dialect }: Engine, left: Table, right: Table): Table {
+  const added = Object.keys(right.schema).map((name) => `r.${dialect.name(name)}`);
+  if (added.length === 0) return left;
+  const sql = `(SELECT l.*, ${added.join(", ")} FROM ${left.sql} AS l JOIN ${right.sql} AS r ON l.${ORDINAL} = r.${ORDINAL})`;
+  return { sql, schema: { ...left.schema, ...right.schema } };
 }
 
 export async function materialize<S extends Schema>(engine: Engine, table: Table<S>): Promise<Table<S>> {
@@ -51,9 +79,24 @@ export async function fetchRows<Shape = Row>(engine: Engine, query: string): Pro
   return rows as Shape[];
 }
 
-export function valueAt(column: Column, index: number): Value {
-  const value = column[index];
-  return Number.isNaN(value) ? null : value;
+/** All of a query's rows as one batch. */
+export async function fetchBatch(engine: Engine, query: string, schema: Schema): Promise<Batch> {
+  const batches: Batch[] = [];
+  for await (const batch of engine.stream(query)) batches.push(batch);
+  const length = batches.reduce((sum, batch) => sum + batch.length, 0);
+  const columns = mapValues(schema, (kind, name) => {
+    if (!isNumeric(kind)) return batches.flatMap(({ columns }) => columns[name] as readonly Value[]);
+    const numbers = new Floats();
+    numbers.reserve(length);
+    for (const batch of batches) numbers.append(batch.columns[name] as Float64Array, 0, batch.length);
+    return numbers.view();
+  });
+  return { length, columns };
+}
+
+/** The query that gives a table's own columns, in the order of its ordinals. */
+export function inOrder({ dialect }: Engine, { sql, schema, ordered }: Table): string {
+  return `SELECT ${Object.keys(schema).map(dialect.name).join(", ")} FROM ${sql}${ordered ? "" : ` ORDER BY ${ORDINAL}`}`;
 }
 
 export function rowsOf({ length, columns }: Batch): Row[] {

@@ -10,4 +10,28 @@ export interface Dialect {
   matches(text: string, pattern: string): string;
   /** Milliseconds since 1970 for `YYYY-MM-DD[ hh:mm[:ss[.f]]]` in UTC, or null if there is no such moment. */
   millis(text: string): string;
+  /** The timestamp, without a zone, for milliseconds since 1970. */
+  timestamp(millis: string): string;
+  /** What clocks in the zone show at that moment, counted in milliseconds as if it were UTC. */
+  localMillis(millis: string, zone: string): string;
+  fromHex(digits: string): string;
+  /** The parts between a separator that is plain text. */
+  split(text: string, separator: string): string;
+  /** A JSON array's elements as text, or null if it is not one. */
+  parseList(text: string): string;
+  list(elements: readonly string[]): string;
+  withoutNulls(list: string): string;
+  /** From 1, or from -1 at the end. Null past either end. */
+  element(list: string, position: number): string;
+  mapList(list: string, element: string, body: string): string;
+  /** Each element on a row of its own, beside its position. */
+  explode(list: string, element: string, position: string): string;
+  /** The aggregate that undoes `explode`. */
+  collect(element: string, position: string): string;
+  /** `left` as l, with the row of `right` as r that has this key, which is not null, and the last start at or before `at`. */
+  joinAsOf(left: string, right: string, key: string, at: string): string;
+  /** The aggregate that adds integers without overflow, as a double. */
+  exactSum(integer: string): string;
+  /** The aggregate that gives a list of exact, linearly interpolated quantiles. */
+  quantiles(number: string, levels: readonly number[]): string;
 }

@@ -25,3 +25,12 @@ export const parseNumber = (text: Textual): Expr<"number"> => node("parseNumber"
 
 /** Null unless the whole text is an ISO date, with or without a time of day. It is read as UTC. */
 export const parseMoment = (text: Textual): Expr<"time"> => node("parseMoment", "time", [text]);
+
+/** A JSON array's elements as text. Null for anything else. */
+export const parseList = (text: Textual): Expr<"id[]"> => node("parseList", "id[]", [text]);
+
+export const replace = (text: Textual, from: string, to: string): Expr<"text"> =>
+  node("replace", "text", [text], [from, to]);
+
+/** A whole number below 2⁵², from the text's MD5. */
+export const hashText = (text: Textual): Expr<"integer"> => node("hash", "integer", [text]);

@@ -2,10 +2,9 @@ import { z } from "zod";
 import { parseOptions } from "../base/options.ts";
 import { checkpoint, type RunOptions, runFields } from "../base/run.ts";
 import { outputFormat, writeTable } from "../data/write.ts";
-import type { Batch } from "../engine/engine.ts";
 import { withEngine } from "../engine/open.ts";
 import { batchOf } from "../engine/query.ts";
-import type { Schema } from "../expr/tree.ts";
+import type { Batch, Schema } from "../expr/tree.ts";
 import type { Recommendation } from "./lists.ts";
 import type { Recommender } from "./recommender.ts";
 

@@ -1,9 +1,21 @@
 // What a cell means, as expressions: the same rules hold in any engine and for a single row.
 
 import { abs, add, divide, finite, floor, multiply, subtract } from "../../expr/arithmetic.ts";
-import { and, coalesce, equal, less, not, when } from "../../expr/conditions.ts";
-import { concat, extract, matches, parseMoment, parseNumber, spell, trim } from "../../expr/text.ts";
-import { type Condition, type Expr, type Kind, literal, type Numeric, retyped, type Textual } from "../../expr/tree.ts";
+import { and, asInteger, coalesce, equal, isNull, less, not, when } from "../../expr/conditions.ts";
+import { contains, each } from "../../expr/lists.ts";
+import { concat, extract, matches, parseList, parseMoment, parseNumber, spell, trim } from "../../expr/text.ts";
+import {
+  type Condition,
+  type Expr,
+  elementKind,
+  isList,
+  type Kind,
+  type ListKind,
+  literal,
+  type Numeric,
+  retyped,
+  type Textual,
+} from "../../expr/tree.ts";
 
 /** How exports write "no value". */
 const MISSING = /^(|NA|N\/A|n\/a|#N\/A|NULL|null|NaN|nan|None|<NA>|NaT|\\N)$/;
@@ -19,16 +31,21 @@ export interface Reading {
 }
 
 export const EXPECTED: Readonly<Record<Kind, string>> = {
-  id: "an id: it was stored as a floating-point number, which loses digits. Export the column as text",
+  id: "an id: text, or a number small enough to keep its digits",
   text: "text",
   number: "a number",
   integer: "a whole number",
   time: "a time. Write ISO 8601 (2024-03-31 09:30:00), or Unix seconds or milliseconds",
   boolean: "true or false",
+  "id[]": 'a list such as ["a", "b"]. To cut text at a separator, declare it as text and use split()',
+  "number[]": "a list of numbers such as [0.5, 2]",
+  "integer[]": "a list of whole numbers such as [1, 2]",
 };
 
 /** Reads a column of the kind that its file gave it as the kind that is wanted. */
 export function readAs(kind: Kind, cell: Expr): Reading {
+  if (isList(kind)) return toList(kind, cell);
+  if (isList(cell.kind)) return { value: literal(null, kind), present: not(isNull(cell)) };
   if (cell.kind === "number") return fromNumber(kind, finite(cell as Numeric));
   if (cell.kind === kind) return { value: cell };
   if (cell.kind === "text") return fromText(kind, cell as Textual);
@@ -36,6 +53,21 @@ export function readAs(kind: Kind, cell: Expr): Reading {
   if (cell.kind === "integer" && kind === "number") return { value: retyped(cell, kind) };
   if (cell.kind === "integer" && kind === "time") return { value: unixTime(cell as Numeric) };
   return fromText(kind, spell(cell));
+}
+
+/** A list with an element that cannot be read cannot be read. */
+function toList(kind: ListKind, cell: Expr): Reading {
+  const list = isList(cell.kind) ? (cell as Expr<ListKind>) : parseList(spell(cell));
+  const read = (element: Expr) => readAs(elementKind(kind), element);
+  const faults = each(list, (element) => {
+    const { value, present = literal(false, "boolean") } = read(element);
+    return asInteger(and(present, isNull(value)));
+  });
+  const value = when(
+    not(contains(faults, literal(1, "integer"))),
+    each(list, (element) => read(element).value),
+  );
+  return { value, present: isList(cell.kind) ? not(isNull(cell)) : not(isMissingMark(spell(cell))) };
 }
 
 const isWhole = (number: Numeric): Condition => equal(floor(number), retyped(number, "number"));

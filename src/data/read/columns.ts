@@ -4,12 +4,17 @@ import { quoted } from "../../base/words.ts";
 import { type Engine, ORDINAL, type Table } from "../../engine/engine.ts";
 import { fetchRows, filter, materialize, ordinal, select, union } from "../../engine/query.ts";
 import { add } from "../../expr/arithmetic.ts";
-import { and, equal, isNull, not, when } from "../../expr/conditions.ts";
+import { and, equal, isNull, not } from "../../expr/conditions.ts";
 import { matches, spell } from "../../expr/text.ts";
 import { type Condition, column, columnsOf, type Expr, type Kind, retyped, type Schema } from "../../expr/tree.ts";
 import { EXPECTED, isMissingMark, readAs } from "./cells.ts";
-import { HABITS } from "./habits.ts";
+import { HABITS, type Habit, withoutHabit } from "./habits.ts";
 import { type ColumnRef, findColumn, isHeaderless, type Sheet } from "./sheets.ts";
+
+export interface Read<S extends Schema> extends Table<S> {
+  /** For each column that was written with a habit, the habit's name. */
+  readonly habits: Readonly<Record<string, string>>;
+}
 
 /**
  * The sheets as one table of the given schema, their rows in turn. A column is found under its own name unless
@@ -21,8 +26,9 @@ export async function readColumns<S extends Schema>(
   schema: S,
   from: Readonly<Record<string, ColumnRef | undefined>>,
   run: Run,
-): Promise<Table<S>> {
+): Promise<Read<S>> {
   const tables: Table[] = [];
+  const habits: Record<string, string> = {};
   let rowsBefore = 0;
   for (const sheet of sheets) {
     const fields = Object.entries(schema).map(([name, kind]) => ({
@@ -30,12 +36,18 @@ export async function readColumns<S extends Schema>(
       kind,
       place: findColumn(sheet, from[name] ?? name),
     }));
-    const table = await readSheet(engine, sheet, fields, run);
+    const cells = new Map<Field, Expr>();
+    for (const field of fields) {
+      const habit = await findHabit(engine, sheet, field, run);
+      if (habit) habits[field.name] = habit.name;
+      cells.set(field, habit ? withoutHabit(habit, cellOf(sheet, field)) : cellOf(sheet, field));
+    }
+    const table = await readSheet(engine, sheet, cells);
     const continued = rowsBefore === 0 ? ordinal : retyped(add(ordinal, rowsBefore), "integer");
     tables.push(select(engine, table, { ...columnsOf(schema), [ORDINAL]: continued }));
     rowsBefore += sheet.rows;
   }
-  return union(tables) as Table<S>;
+  return { ...(union(tables) as Table<S>), habits };
 }
 
 interface Field {
@@ -46,14 +58,14 @@ interface Field {
 
 const cellOf = (sheet: Sheet, { place }: Field): Expr => column(`c${place}`, sheet.table.schema[`c${place}`]);
 
-async function readSheet(engine: Engine, sheet: Sheet, fields: readonly Field[], run: Run): Promise<Table> {
+async function readSheet(engine: Engine, sheet: Sheet, cells: ReadonlyMap<Field, Expr>): Promise<Table> {
   const exprs: Record<string, Expr> = {};
   const faults = new Map<Field, Condition>();
-  for (const field of fields) {
-    const { value, present } = readAs(field.kind, await withoutHabit(engine, sheet, field, run));
+  for (const [field, cell] of cells) {
+    const { value, present } = readAs(field.kind, cell);
     exprs[field.name] = value;
     if (!present) continue;
-    const flag = `_present${faults.size}`;
+    const flag = `_${faults.size}present`;
     exprs[flag] = present;
     faults.set(field, and(column(flag, "boolean"), isNull(column(field.name, field.kind))));
   }
@@ -67,10 +79,10 @@ async function readSheet(engine: Engine, sheet: Sheet, fields: readonly Field[],
   return table;
 }
 
-async function withoutHabit(engine: Engine, sheet: Sheet, field: Field, run: Run): Promise<Expr> {
-  const cell = cellOf(sheet, field);
-  const text = spell(cell);
-  for (const { kind, formats, some, all, meaning, rewrite } of HABITS) {
+async function findHabit(engine: Engine, sheet: Sheet, field: Field, run: Run): Promise<Habit | undefined> {
+  const text = spell(cellOf(sheet, field));
+  for (const habit of HABITS) {
+    const { kind, formats, some, all, meaning, rewrite } = habit;
     if (kind !== field.kind || !formats.includes(sheet.layout.format)) continue;
     // Most columns break a habit in their first row, which ends the search.
     const broken = all && filter(engine, sheet.table, and(not(matches(text, all)), not(isMissingMark(text))));
@@ -79,9 +91,9 @@ async function withoutHabit(engine: Engine, sheet: Sheet, field: Field, run: Run
     if (at === undefined) continue;
     if (!rewrite) throw await refusal(engine, sheet, field, at, meaning);
     run.onNote(`Column ${quoted(sheet.names[field.place])} of ${sheet.label} is read as ${meaning}.`);
-    return when(isMissingMark(text), text, rewrite(text));
+    return habit;
   }
-  return cell;
+  return undefined;
 }
 
 async function firstRow(engine: Engine, table: Table, test: Condition): Promise<number | undefined> {

@@ -1,9 +1,12 @@
 import type { FileLayout } from "../../engine/engine.ts";
-import { concat, extract } from "../../expr/text.ts";
-import type { Kind, Textual } from "../../expr/tree.ts";
+import { when } from "../../expr/conditions.ts";
+import { concat, extract, matches, spell } from "../../expr/text.ts";
+import type { Expr, Kind, Textual } from "../../expr/tree.ts";
 
 /** A way in which a column may be written that changes what its cells mean. The first that fits applies. */
-interface Habit {
+export interface Habit {
+  /** Fitted plans store it, to read single rows as their table was read. */
+  readonly name: string;
   readonly kind: Kind;
   readonly formats: readonly FileLayout["format"][];
   /** It shows in at least one cell. */
@@ -24,13 +27,21 @@ const packedDate = (text: Textual) =>
 
 export const HABITS: readonly Habit[] = [
   {
+    name: "rounded",
     kind: "id",
     formats: TEXT,
     some: /^-?(\d(\.\d+[eE]\+?|[eE]\+)\d\d|\d{16,}\.0+)$/,
     meaning: "was stored as a floating-point number, which loses digits. Export the column as text",
   },
-  { kind: "id", formats: ["json"], some: /^(\[.*\]|\{".*\})$/, meaning: "is a list or an object, not an id" },
   {
+    name: "nested",
+    kind: "id",
+    formats: ["json"],
+    some: /^(\[.*\]|\{".*\})$/,
+    meaning: "is a list or an object, not an id",
+  },
+  {
+    name: "decimal",
     kind: "id",
     formats: ANY,
     ...wholly(/^-?\d{1,15}\.0+$/),
@@ -38,6 +49,7 @@ export const HABITS: readonly Habit[] = [
     rewrite: (text) => extract(text, /^(-?\d+)/),
   },
   {
+    name: "partly decimal",
     kind: "id",
     formats: ["delimited"],
     some: /\.0$/,
@@ -46,6 +58,7 @@ export const HABITS: readonly Habit[] = [
     rewrite: (text) => text,
   },
   {
+    name: "packed date",
     kind: "time",
     formats: ANY,
     ...wholly(/^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d$/),
@@ -53,6 +66,7 @@ export const HABITS: readonly Habit[] = [
     rewrite: packedDate,
   },
   {
+    name: "packed time",
     kind: "time",
     formats: ANY,
     ...wholly(/^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d{7}$/),
@@ -61,9 +75,15 @@ export const HABITS: readonly Habit[] = [
       concat(packedDate(text), " ", digitsAt(text, 8, 2), ":", digitsAt(text, 10, 2), ":", digitsAt(text, 12, 2)),
   },
   {
+    name: "day number",
     kind: "time",
     formats: ["delimited"],
     ...wholly(/^[34]\d{4}(\.\d+)?$/),
     meaning: "may be a spreadsheet's day number, or a second of 1 January 1970. Export the column as ISO dates",
   },
 ];
+
+export function withoutHabit({ some, rewrite }: Habit, cell: Expr): Textual {
+  const text = spell(cell);
+  return rewrite ? when(matches(text, some), rewrite(text), text) : text;
+}

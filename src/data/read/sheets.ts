@@ -1,4 +1,5 @@
 import { RecsmithError } from "../../base/errors.ts";
+import { mapValues } from "../../base/grouping.ts";
 import { listed, quoted } from "../../base/words.ts";
 import type { Engine, FileLayout, Scan } from "../../engine/engine.ts";
 import { select } from "../../engine/query.ts";
@@ -41,11 +42,8 @@ async function openSheet(engine: Engine, file: LocalFile, hints: HeaderHints): P
     throw new RecsmithError(`${label} cannot be read. ${error.message.replaceAll(path, label)}`, { cause: error });
   });
   if (layout.format !== "delimited") return { ...scan, label, layout };
-  const cells = Object.entries(columnsOf(scan.table.schema)).map(([name, cell]) => [
-    name,
-    delimitedCell(cell as Textual),
-  ]);
-  return { ...scan, label, layout, table: select(engine, scan.table, Object.fromEntries(cells)) };
+  const cells = mapValues(columnsOf(scan.table.schema), (cell) => delimitedCell(cell as Textual));
+  return { ...scan, label, layout, table: select(engine, scan.table, cells) };
 }
 
 export const labelOf = (files: readonly { label: string }[]): string => listed(files.map(({ label }) => label));
@@ -55,15 +53,22 @@ export const isHeaderless = ({ layout }: Sheet): boolean => layout.format === "d
 /** `User ID`, `userId` and `user_id` are one name. */
 export const plainName = (name: string): string => name.toLowerCase().replace(/[\s_.-]/g, "");
 
-/** The column's place, from 0. An exact name comes first, then the name however it is cased or spaced, then a position. */
-export function findColumn(sheet: Sheet, wanted: ColumnRef): number {
+export const hasColumn = (sheet: Sheet, wanted: ColumnRef): boolean => placesOf(sheet, wanted) !== undefined;
+
+/** An exact name comes first, then the name however it is cased or spaced, then a position. */
+function placesOf(sheet: Sheet, wanted: ColumnRef): number[] | undefined {
   const places = (test: (name: string, place: number) => boolean) =>
     sheet.names.flatMap((name, place) => (test(name, place) ? [place] : []));
-  const found = [
+  return [
     places((name) => name === wanted),
     places((name) => typeof wanted === "string" && plainName(name) === plainName(wanted)),
     places((_, place) => `${place + 1}` === `${wanted}`),
   ].find(({ length }) => length > 0);
+}
+
+/** The column's place, from 0. */
+export function findColumn(sheet: Sheet, wanted: ColumnRef): number {
+  const found = placesOf(sheet, wanted);
   if (found?.length === 1) return found[0];
   const name = quoted(`${wanted}`);
   throw new RecsmithError(

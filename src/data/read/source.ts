@@ -85,7 +85,8 @@ async function* jsonLines(rows: Iterable<object> | AsyncIterable<object>): Async
 }
 
 /** A number past 2⁵³ is written with an exponent: it still reads as a number, and is refused as an id. */
-function keepDigits(_key: string, value: unknown): unknown {
+export function keepDigits(_key: string, value: unknown): unknown {
+  if (ArrayBuffer.isView(value)) return Array.from(value as Float64Array);
   if (typeof value === "bigint") return String(value);
   return Number.isInteger(value) && !Number.isSafeInteger(value) ? (value as number).toExponential() : value;
 }

@@ -8,6 +8,9 @@ const TYPES: Readonly<Record<Kind, string>> = {
   integer: "BIGINT",
   time: "DOUBLE",
   boolean: "BOOLEAN",
+  "id[]": "VARCHAR[]",
+  "number[]": "DOUBLE[]",
+  "integer[]": "BIGINT[]",
 };
 
 export const dialect: Dialect = {
@@ -21,6 +24,22 @@ export const dialect: Dialect = {
   isFinite: (number) => `isfinite(${number})`,
   matches: (text, pattern) => `regexp_matches(${text}, ${pattern})`,
   millis: (text) => millisOf(`TRY_CAST(${text} AS TIMESTAMP)`),
+  timestamp: (millis) => `epoch_ms(CAST(${millis} AS BIGINT))`,
+  localMillis: (millis, zone) => millisOf(`timezone(${zone}, make_timestamptz(CAST(${millis} AS BIGINT) * 1000))`),
+  fromHex: (digits) => `CAST('0x' || ${digits} AS BIGINT)`,
+  split: (text, separator) => `string_split(${text}, ${separator})`,
+  parseList: (text) => `CASE WHEN json_valid(${text}) THEN from_json(${text}, '["VARCHAR"]') END`,
+  list: (elements) => `[${elements.join(", ")}]`,
+  withoutNulls: (list) => `list_filter(${list}, lambda element: element IS NOT NULL)`,
+  element: (list, position) => `list_extract(${list}, ${position})`,
+  mapList: (list, element, body) => `list_transform(${list}, lambda ${element}: ${body})`,
+  explode: (list, element, position) => `unnest(${list}) AS ${element}, generate_subscripts(${list}, 1) AS ${position}`,
+  collect: (element, position) => `list(${element} ORDER BY ${position})`,
+  joinAsOf: (left, right, key, at) =>
+    `${left} AS l ASOF LEFT JOIN ${right} AS r ON ${key} = r.key AND ${at} >= r.start`,
+  exactSum: (integer) => `CAST(sum(${integer}) AS DOUBLE)`,
+  quantiles: (number, levels) =>
+    `quantile_cont(${number}, [${levels.map((level) => level.toExponential()).join(", ")}])`,
 };
 
 /** Rounds down, also before 1970, where `epoch_ms` would round up. */

@@ -9,17 +9,21 @@ import { dialect } from "./dialect.ts";
 import { copyStatement, scanFile } from "./files.ts";
 import { readBatches, writeChunks } from "./vectors.ts";
 
-export async function openDuckDB({ threads, signal }: Run): Promise<Engine> {
+export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engine> {
   const scratch = await mkdtemp(join(tmpdir(), "recsmith-"));
   const instance = await DuckDBInstance.create(":memory:", {
     threads: String(threads),
+    memory_limit: `${memory ?? 0.75 + threads / 8}GiB`,
     temp_directory: join(scratch, "spill"),
     autoinstall_known_extensions: "false",
     autoload_known_extensions: "false",
   });
   const connection = await instance.connect();
-  await connection.run("SET GLOBAL TimeZone = 'UTC'");
-  const interrupt = () => connection.interrupt();
+  await connection.run("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL asof_loop_join_threshold = 0");
+  const connections = new Set([connection]);
+  const interrupt = () => {
+    for (const open of connections) open.interrupt();
+  };
   signal.addEventListener("abort", interrupt);
 
   async function guarded<Result>(call: () => Promise<Result>): Promise<Result> {
@@ -44,9 +48,25 @@ export async function openDuckDB({ threads, signal }: Run): Promise<Engine> {
     scratch,
     scan: (path, layout) => scanFile(engine, path, layout),
     store: (query) => create(`AS ${query}`),
-    async *stream(query) {
-      // A streaming result that fails midway just ends, with no error, so the query is run to its end first.
-      yield* readBatches(await guarded(() => connection.run(query)));
+    async *stream(query, dictionaries = {}) {
+      const hashes = Object.keys(dictionaries).map((name) => `, hash(${dialect.name(name)})`);
+      const reader = await instance.connect();
+      connections.add(reader);
+      try {
+        await reader.run("BEGIN; SET streaming_buffer_size = '32MB'");
+        const result = await guarded(() =>
+          reader.stream(hashes.length > 0 ? `SELECT *${hashes.join("")} FROM (${query})` : query),
+        );
+        yield* readBatches(result, dictionaries);
+        // A stream that fails midway just ends, but it spoils its transaction. Storing the query then gives the cause.
+        await reader.run("SELECT 1").catch(async () => {
+          await engine.store(query);
+          throw new RecsmithError("A query stopped before its end, perhaps for lack of memory or disk space.");
+        });
+      } finally {
+        connections.delete(reader);
+        reader.closeSync();
+      }
     },
     async load(schema, batches) {
       const name = await create(`(${Object.values(schema).map((kind, index) => `c${index} ${dialect.type(kind)}`)})`);
@@ -58,7 +78,7 @@ export async function openDuckDB({ threads, signal }: Run): Promise<Engine> {
         appender.closeSync();
       }
       const list = Object.keys(schema).map((column, index) => `c${index} AS ${dialect.name(column)}`);
-      return { sql: `(SELECT rowid AS ${ORDINAL}, ${list.join(", ")} FROM ${name})`, schema };
+      return { sql: `(SELECT rowid AS ${ORDINAL}, ${list.join(", ")} FROM ${name})`, schema, ordered: true };
     },
     async write(table, path, format) {
       await guarded(() => connection.run(copyStatement(table, path, format)));

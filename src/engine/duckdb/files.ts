@@ -2,7 +2,7 @@
 
 import { resolve } from "node:path";
 import { RecsmithError } from "../../base/errors.ts";
-import type { Kind } from "../../expr/tree.ts";
+import { isList, type Kind } from "../../expr/tree.ts";
 import { type Engine, type FileLayout, ORDINAL, type OutputFormat, type Scan, type Table } from "../engine.ts";
 import { fetchRows } from "../query.ts";
 import { dialect, millisOf } from "./dialect.ts";
@@ -25,7 +25,7 @@ export async function scanFile(engine: Engine, path: string, layout: FileLayout)
   const schema = Object.fromEntries(fields.map(({ kind }, index) => [`c${index}`, kind]));
   const [{ rows }] = await fetchRows<{ rows: number }>(engine, `SELECT count(*) AS rows FROM ${from}`);
   return {
-    table: { sql: `(SELECT ${list.join(", ")} FROM ${from})`, schema },
+    table: { sql: `(SELECT ${list.join(", ")} FROM ${from})`, schema, ordered: true },
     names: fields.map(({ name }) => name),
     rows,
   };
@@ -81,16 +81,17 @@ async function openParquet(engine: Engine, file: string): Promise<Opened> {
 /** Decimals and 64-bit unsigned integers may hold ids too long for a number, so they are read as text. */
 function fromParquet(column: string, type: string): { kind: Kind; sql: string } {
   if (/^(TIMESTAMP[\w ]*|DATE)$/.test(type)) return { kind: "time", sql: millisOf(`CAST(${column} AS TIMESTAMP)`) };
-  const integer = /^(U?(TINYINT|SMALLINT|INTEGER)|BIGINT)$/.test(type);
-  const kind = integer
-    ? "integer"
-    : type === "FLOAT" || type === "DOUBLE"
-      ? "number"
-      : type === "BOOLEAN"
-        ? "boolean"
-        : "text";
+  const kind = PARQUET_KINDS.find(([pattern]) => pattern.test(type))?.[1] ?? "text";
   return { kind, sql: `CAST(${column} AS ${dialect.type(kind)})` };
 }
+
+const PARQUET_KINDS: readonly (readonly [RegExp, Kind])[] = [
+  [/^(U?(TINYINT|SMALLINT|INTEGER)|BIGINT)$/, "integer"],
+  [/^(FLOAT|DOUBLE)$/, "number"],
+  [/^BOOLEAN$/, "boolean"],
+  [/^(FLOAT|DOUBLE)\[\d*\]$/, "number[]"],
+  [/^\w+\[\d*\]$/, "id[]"],
+];
 
 function describe(engine: Engine, from: string): Promise<{ name: string; type: string }[]> {
   return fetchRows(engine, `SELECT column_name AS name, column_type AS type FROM (DESCRIBE SELECT * FROM ${from})`);
@@ -99,8 +100,12 @@ function describe(engine: Engine, from: string): Promise<{ name: string; type: s
 export function copyStatement(table: Table, path: string, format: OutputFormat): string {
   const list = Object.entries(table.schema).map(([name, kind]) => {
     const column = dialect.name(name);
-    return kind === "time" ? `epoch_ms(CAST(${column} AS BIGINT)) AS ${column}` : column;
+    if (kind === "time") return `${dialect.timestamp(column)} AS ${column}`;
+    return isList(kind) && format === "csv" ? `to_json(${column}) AS ${column}` : column;
   });
-  const query = `SELECT ${list.join(", ")} FROM ${table.sql} ORDER BY ${ORDINAL}`;
-  return `COPY (${query}) TO ${dialect.text(resolve(path))} (FORMAT ${format})`;
+  const query = `SELECT ${list.join(", ")} FROM ${table.sql}${table.ordered ? "" : ` ORDER BY ${ORDINAL}`}`;
+  return `COPY (${query}) TO ${dialect.text(resolve(path))} (FORMAT ${format}${format === "parquet" ? PARQUET_OPTIONS : ""})`;
 }
+
+// Features are mostly distinct numbers. Giving up on a dictionary early, and on filters, saves a third of the time.
+const PARQUET_OPTIONS = ", DICTIONARY_SIZE_LIMIT 2048, WRITE_BLOOM_FILTER false";

@@ -5,26 +5,48 @@ import {
   BOOLEAN,
   DOUBLE,
   DuckDBDataChunk,
+  type DuckDBListValue,
   type DuckDBResult,
   type DuckDBType,
   DuckDBTypeId,
+  LIST,
+  listValue,
   VARCHAR,
 } from "@duckdb/node-api";
 import bindings from "@duckdb/node-bindings";
-import type { Kind, Schema, Value } from "../../expr/tree.ts";
-import type { Batch, Column } from "../engine.ts";
+import type { Dictionary } from "../../base/dictionary.ts";
+import { type Batch, type Column, isList, type Kind, type Scalar, type Schema, type Value } from "../../expr/tree.ts";
+import { textCoder } from "./coder.ts";
 
 const CHUNK_ROWS = bindings.vector_size();
 
-export async function* readBatches(result: DuckDBResult): AsyncGenerator<Batch> {
-  const fields = result.columnNames().map((name, index) => ({ name, index, type: result.columnTypeId(index) }));
+/** The result must end with a hash of each column that has a dictionary, in the dictionaries' order. */
+export async function* readBatches(
+  result: DuckDBResult,
+  dictionaries: Readonly<Record<string, Dictionary>>,
+): AsyncGenerator<Batch> {
+  const coded = Object.keys(dictionaries);
+  const names = result.columnNames().slice(0, result.columnCount - coded.length);
+  const readers = names.map((name, index): ((chunk: DuckDBDataChunk) => Column) => {
+    if (coded.includes(name)) return textCoder(dictionaries[name], index, names.length + coded.indexOf(name));
+    const type = result.columnTypeId(index);
+    return (chunk) => readColumn(chunk, index, type);
+  });
   for await (const chunk of result) {
-    const columns = fields.map(({ name, index, type }) => [name, readColumn(chunk, index, type)]);
-    yield { length: chunk.rowCount, columns: Object.fromEntries(columns) };
+    yield {
+      length: chunk.rowCount,
+      columns: Object.fromEntries(names.map((name, index) => [name, readers[index](chunk)])),
+    };
   }
 }
 
 function readColumn(chunk: DuckDBDataChunk, index: number, type: DuckDBTypeId): Column {
+  if (type === DuckDBTypeId.LIST) {
+    const lists = chunk.getColumnValues(index) as (DuckDBListValue | null)[];
+    return lists.map(
+      (list) => list?.items.map((item) => (typeof item === "bigint" ? Number(item) : (item as Scalar))) ?? null,
+    );
+  }
   if (type !== DuckDBTypeId.DOUBLE && type !== DuckDBTypeId.BIGINT) return chunk.getColumnValues(index) as Value[];
   const length = chunk.rowCount;
   const vector = bindings.data_chunk_get_vector(chunk.chunk, index);
@@ -48,19 +70,31 @@ const TYPES: Readonly<Record<Kind, DuckDBType>> = {
   integer: BIGINT,
   time: DOUBLE,
   boolean: BOOLEAN,
+  "id[]": LIST(VARCHAR),
+  "number[]": LIST(DOUBLE),
+  "integer[]": LIST(BIGINT),
 };
 
 export function* writeChunks(batch: Batch, schema: Schema): Generator<DuckDBDataChunk> {
-  const fields = Object.entries(schema).map(([name, kind]) => ({ values: batch.columns[name], type: TYPES[kind] }));
+  const fields = Object.entries(schema).map(([name, kind]) => ({
+    values: batch.columns[name],
+    kind,
+    type: TYPES[kind],
+  }));
   for (let from = 0; from < batch.length; from += CHUNK_ROWS) {
     const to = Math.min(from + CHUNK_ROWS, batch.length);
     const chunk = DuckDBDataChunk.create(
       fields.map(({ type }) => type),
       to - from,
     );
-    fields.forEach(({ values, type }, index) => {
+    fields.forEach(({ values, kind, type }, index) => {
       const part = values.slice(from, to);
-      if (type !== DOUBLE && type !== BIGINT) chunk.setColumnValues(index, part as Value[]);
+      if (isList(kind))
+        chunk.setColumnValues(
+          index,
+          (part as (Scalar[] | null)[]).map((list) => list && toListValue(list, kind)),
+        );
+      else if (type !== DOUBLE && type !== BIGINT) chunk.setColumnValues(index, part as Scalar[]);
       else
         writeNumbers(
           chunk,
@@ -71,6 +105,10 @@ export function* writeChunks(batch: Batch, schema: Schema): Generator<DuckDBData
     });
     yield chunk;
   }
+}
+
+function toListValue(list: readonly Scalar[], kind: Kind): DuckDBListValue {
+  return listValue(list.map((item) => (kind === "integer[]" && item !== null ? BigInt(item) : item)));
 }
 
 /** Overwrites `values`, which must be the caller's own copy. */

@@ -1,9 +1,13 @@
 import type { Dialect } from "../dialect.ts";
-import type { Kind, Value } from "../tree.ts";
+import { elementKind, isList, type Kind, type Scalar, type Value } from "../tree.ts";
 import type { Primitive } from "./primitive.ts";
 
-export function literalSql(value: Value, kind: Kind, dialect: Dialect): string {
+function literalSql(value: Value, kind: Kind, dialect: Dialect): string {
   if (typeof value === "string") return dialect.text(value);
+  if (value !== null && isList(kind)) {
+    const elements = (value as Scalar[]).map((element) => literalSql(element, elementKind(kind), dialect));
+    return `CAST(${dialect.list(elements)} AS ${dialect.type(kind)})`;
+  }
   // Engines read 0.1 as a decimal, but 1e-1 as a double.
   const spelled = typeof value === "number" && kind !== "integer" ? value.toExponential() : String(value);
   return `CAST(${spelled} AS ${dialect.type(kind)})`;

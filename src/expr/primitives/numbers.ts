@@ -8,12 +8,10 @@ function infix(symbol: string, apply: (a: number, b: number) => number): Primiti
 }
 
 /** Null where the divisor is 0. */
-function division(symbol: string, apply: (a: number, b: number) => number): Primitive {
-  return {
-    sql: ([a, b]) => `(${double(a)} ${symbol} nullif(${double(b)}, 0))`,
-    js: (args) => binary<number>(args, (a, b) => (b === 0 ? null : apply(a, b))),
-  };
-}
+const divide: Primitive = {
+  sql: ([a, b]) => `(${double(a)} / nullif(${double(b)}, 0))`,
+  js: (args) => binary<number>(args, (a, b) => (b === 0 ? null : a / b)),
+};
 
 function call(name: string, apply: (a: number) => number): Primitive {
   return { sql: ([a]) => double(`${name}(${double(a)})`), js: (args) => unary(args, apply) };
@@ -35,9 +33,15 @@ export const numbers: Record<string, Primitive> = {
   add: infix("+", (a, b) => a + b),
   subtract: infix("-", (a, b) => a - b),
   multiply: infix("*", (a, b) => a * b),
-  divide: division("/", (a, b) => a / b),
+  divide,
   floor: call("floor", Math.floor),
   abs: call("abs", Math.abs),
+  exp: call("exp", Math.exp),
+  // Some engines throw outside a function's domain, so the operators that use these four keep within it.
+  ln: call("ln", Math.log),
+  sqrt: call("sqrt", Math.sqrt),
+  sin: call("sin", Math.sin),
+  cos: call("cos", Math.cos),
   finite: {
     sql: ([a], _, dialect) => `CASE WHEN ${dialect.isFinite(a)} THEN ${a} END`,
     js: (args) => unary<number>(args, (a) => (Number.isFinite(a) ? a : null)),

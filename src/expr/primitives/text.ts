@@ -1,5 +1,6 @@
 // Patterns are the product's own, and keep to what RE2, Java and JavaScript read alike.
 
+import { hash } from "node:crypto";
 import { binary, type Primitive, unary } from "./primitive.ts";
 
 const SPACES = " \t\u00a0";
@@ -23,6 +24,18 @@ export const text: Record<string, Primitive> = {
   trim: {
     sql: ([a], _, dialect) => `TRIM(BOTH ${dialect.text(SPACES)} FROM ${a})`,
     js: (args) => unary<string>(args, (a) => a.replace(PADDING, "")),
+  },
+  replace: {
+    sql: ([a], { param }, dialect) => `replace(${a}, ${(param as string[]).map(dialect.text).join(", ")})`,
+    js(args, { param }) {
+      const [from, to] = param as string[];
+      return unary<string>(args, (a) => (a.includes(from) ? a.split(from).join(to) : a));
+    },
+  },
+  // 13 hex digits are 52 bits, which a double holds exactly.
+  hash: {
+    sql: ([a], _, dialect) => dialect.fromHex(`substr(md5(${a}), 1, 13)`),
+    js: (args) => unary<string>(args, (a) => Number.parseInt(hash("md5", a).slice(0, 13), 16)),
   },
   matches: {
     sql: ([a], { param }, dialect) => dialect.matches(a, dialect.text(param as string)),

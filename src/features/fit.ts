@@ -1,0 +1,122 @@
+import { RecsmithError } from "../base/errors.ts";
+import { groupBy } from "../base/grouping.ts";
+import { checkpoint, type Run } from "../base/run.ts";
+import { counted, quoted } from "../base/words.ts";
+import type { Source } from "../data/read/source.ts";
+import type { Engine } from "../engine/engine.ts";
+import { project } from "../engine/project.ts";
+import { countWhere, fetchBatch } from "../engine/query.ts";
+import { simplify } from "../expr/compile.ts";
+import { isNull } from "../expr/conditions.ts";
+import { type Exprs, nodesOf, rewrite } from "../expr/rewrite.ts";
+import { column, type LookupTable, literal, type Schema } from "../expr/tree.ts";
+import type { Snapshot } from "../history/ledger.ts";
+import { fingerprints } from "./fingerprint.ts";
+import { checkPlaced, columnsIn, neededColumns, readInput, type TableOptions } from "./inputs.ts";
+import { type Join, readJoins } from "./joins.ts";
+import { idOf, isFitted, isHistory, isTrainingRow } from "./nodes.ts";
+import type { Key } from "./operators/keys.ts";
+import { columnExprs, layOut, writeOutputs } from "./outputs.ts";
+import { prepare } from "./prepare.ts";
+import { resolve } from "./resolve.ts";
+import { runnable, type State, TRAINED, visible } from "./state.ts";
+import { OUT_OF_FOLD } from "./transform.ts";
+
+/** A plan, as plain data. */
+export interface Definition {
+  readonly inputs: Schema;
+  readonly id?: string;
+  readonly joins: readonly Join[];
+  readonly outputs: Exprs;
+  readonly indicators: readonly string[];
+}
+
+export async function fitPlan(
+  engine: Engine,
+  plan: Definition,
+  source: Source,
+  options: TableOptions & { transformed?: string },
+  run: Run,
+): Promise<State> {
+  const { joins, indicators } = plan;
+  const byFolds = nodesOf(plan.outputs).includes(isTrainingRow);
+  const id = byFolds && plan.id !== undefined ? column(plan.id, plan.inputs[plan.id]) : undefined;
+  const { exprs, ledgers } = prepare(
+    id ? { ...plan.outputs, [TRAINED]: isTrainingRow } : plan.outputs,
+    id as Key | undefined,
+    run.seed,
+  );
+
+  checkPlaced(options.columns ?? {}, plan.inputs);
+  await checkpoint(run, { stage: "Reading" });
+  const tables = await readJoins(engine, joins, options.tables ?? {}, {}, run);
+  const schema = columnsIn(plan.inputs, exprs);
+  const input = await readInput(engine, source, { ...options, schema, needed: schema }, run);
+  const unnamed = id ? (await countWhere(engine, input, { unnamed: isNull(id) })).unnamed : 0;
+  if (unnamed > 0)
+    throw new RecsmithError(
+      `${input.label} has ${counted(unnamed, "row")} with no ${quoted(`${plan.id}`)}, and every training row needs its id.`,
+    );
+
+  // What new rows need is kept. What only the training table needs is worked out when that table is transformed.
+  const forNewRows = simplify(
+    rewrite(exprs, ({ op }) => (op === "isTrainingTable" ? literal(false, "boolean") : undefined)),
+  );
+  const kept = new Set(nodesOf(forNewRows).filter(isFitted).map(idOf));
+  const lasting = nodesOf(exprs).filter((expr) => isHistory(expr) || (isFitted(expr) && kept.has(idOf(expr))));
+  const onTraining = (trees: Exprs) => runnable(trees, joins, tables, true);
+  const resolved = await resolve(
+    { engine, run, specs: ledgers },
+    input,
+    options.transformed ? onTraining(exprs) : {},
+    Object.values(onTraining({ ...(lasting as object) })),
+  );
+  const fitted = rewrite(exprs, (expr) =>
+    isFitted(expr) && kept.has(idOf(expr)) ? resolved.fitted.get(idOf(expr))?.(expr.args) : undefined,
+  );
+  const saved = await fetchLookups(engine, simplify(fitted));
+  const layout = layOut(visible(saved), indicators);
+
+  const inputs = columnsIn(plan.inputs, saved);
+  let training: State["settings"]["training"];
+  if (ledgers.length > 0 || (byFolds && !id)) {
+    const needed = neededColumns(inputs, runnable(saved, joins, tables, false));
+    const [whole, known] = await fingerprints(engine, input, input.rows, [inputs, needed].map(Object.keys));
+    training = { rows: input.rows, whole, known };
+  }
+  if (options.transformed) {
+    await checkpoint(run, { stage: "Writing" });
+    if (byFolds) run.onNote(OUT_OF_FOLD);
+    await writeOutputs(
+      engine,
+      await project(engine, resolved.table, columnExprs(layout, resolved.outputs)),
+      layout,
+      options.transformed,
+    );
+  }
+  const snapshots = ledgers.map((_, ledger) => resolved.snapshots.get(ledger) as Snapshot);
+  const settings = {
+    inputs,
+    columns: input.places,
+    habits: input.habits,
+    joins,
+    ledgers,
+    indicators,
+    id: id && plan.id,
+    training,
+  };
+  return { settings, exprs: saved, tables, snapshots };
+}
+
+/** Brings the tables that are still in the engine into memory: only the columns that are read, and the rows that say something. */
+async function fetchLookups(engine: Engine, exprs: Exprs): Promise<Exprs> {
+  const resident = nodesOf(exprs).filter(({ table }) => typeof table?.rows === "string");
+  const fetched = new Map<LookupTable | undefined, LookupTable>();
+  for (const [table, lookups] of groupBy(resident, (expr) => expr.table as LookupTable)) {
+    const names = [...new Set(lookups.map(({ param }) => param as string))];
+    const schema = Object.fromEntries(["key", ...names].map((name) => [name, table.schema[name]]));
+    const query = `SELECT key, ${names} FROM ${table.rows} WHERE ${names.map((name) => `${name} IS NOT NULL`).join(" OR ")} ORDER BY key NULLS LAST`;
+    fetched.set(table, { schema, rows: await fetchBatch(engine, query, schema) });
+  }
+  return rewrite(exprs, (expr) => (fetched.has(expr.table) ? { ...expr, table: fetched.get(expr.table) } : undefined));
+}

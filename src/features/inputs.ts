@@ -1,0 +1,108 @@
+// Which of a plan's columns a table must have, and reading them.
+
+import { z } from "zod";
+import { UsageError } from "../base/errors.ts";
+import { mapValues } from "../base/grouping.ts";
+import type { Run } from "../base/run.ts";
+import { counted, listed, quoted } from "../base/words.ts";
+import { type Read, readColumns } from "../data/read/columns.ts";
+import { type ColumnRef, hasColumn, isHeaderless, labelOf, openSheets, plainName } from "../data/read/sheets.ts";
+import type { Source } from "../data/read/source.ts";
+import type { Engine } from "../engine/engine.ts";
+import { select } from "../engine/query.ts";
+import { type Exprs, nodesOf } from "../expr/rewrite.ts";
+import { column, type Expr, literal, type Schema } from "../expr/tree.ts";
+import { historyArgs, isHistory } from "./nodes.ts";
+
+export interface TableOptions {
+  /** Where each input column is, by name or position from 1, if not under its own name. */
+  readonly columns?: Readonly<Record<string, ColumnRef>>;
+  /** Whether delimited text starts with column names. By default it is inferred. */
+  readonly header?: boolean;
+  /** The tables that the plan joins, by the name that it gives them. */
+  readonly tables?: Readonly<Record<string, Source>>;
+}
+
+export const tableFields = {
+  columns: z.record(z.string(), z.union([z.string(), z.int().min(1)])).default({}),
+  header: z.boolean().optional(),
+  tables: z.record(z.string(), z.custom<Source>()).default({}),
+};
+
+/** The schema's columns that the trees read. */
+export function columnsIn(
+  schema: Schema,
+  roots: Exprs | readonly Expr[],
+  argsOf?: (expr: Expr) => readonly Expr[],
+): Schema {
+  const read = new Set(nodesOf(roots, argsOf).flatMap(({ op, param }) => (op === "column" ? [param] : [])));
+  return Object.fromEntries(Object.entries(schema).filter(([name]) => read.has(name)));
+}
+
+/**
+ * The columns without which a new row's features cannot be worked out. Not among them are those that only pass
+ * through, and those that matter only to later rows' histories: a label is usually one or the other.
+ */
+export function neededColumns(schema: Schema, outputs: Exprs): Schema {
+  const derived = Object.values(outputs).filter(({ op }) => op !== "column");
+  return columnsIn(schema, derived, (expr) =>
+    isHistory(expr) ? [historyArgs(expr).key, historyArgs(expr).at] : expr.args,
+  );
+}
+
+export interface Wanted extends Pick<TableOptions, "columns" | "header"> {
+  readonly schema: Schema;
+  /** The columns that must be there. Any other that is not becomes null. */
+  readonly needed: Schema;
+  /** Where columns were in another table, which holds here if this one has such columns too. */
+  readonly earlier?: TableOptions["columns"];
+}
+
+export interface Input extends Read<Schema> {
+  readonly label: string;
+  readonly rows: number;
+  readonly absent: readonly string[];
+  readonly places: Readonly<Record<string, ColumnRef>>;
+}
+
+export async function readInput(
+  engine: Engine,
+  source: Source,
+  { schema, needed, columns = {}, earlier = {}, header }: Wanted,
+  run: Run,
+): Promise<Input> {
+  const expected = [...Object.keys(schema), ...Object.values({ ...earlier, ...columns })].map((name) =>
+    plainName(`${name}`),
+  );
+  const sheets = await openSheets(engine, source, { header, isExpected: (name) => expected.includes(plainName(name)) });
+  const label = labelOf(sheets);
+  const rows = sheets.reduce((sum, sheet) => sum + sheet.rows, 0);
+  run.onNote(
+    `Read ${counted(rows, "row")} from ${label}${isHeaderless(sheets[0]) ? ", with no header (change with --header)" : ""}.`,
+  );
+
+  const places = {
+    ...Object.fromEntries(Object.entries(earlier).filter(([, place]) => hasColumn(sheets[0], place))),
+    ...columns,
+  };
+  const absent = Object.keys(schema).filter(
+    (name) =>
+      !Object.hasOwn(needed, name) && !Object.hasOwn(places, name) && !sheets.some((sheet) => hasColumn(sheet, name)),
+  );
+  const present = Object.fromEntries(Object.entries(schema).filter(([name]) => !absent.includes(name)));
+  const read = await readColumns(engine, sheets, present, places, run);
+  const table = select(
+    engine,
+    read,
+    mapValues(schema, (kind, name) => (absent.includes(name) ? literal(null, kind) : column(name, kind))),
+  );
+  return { ...table, habits: read.habits, label, rows, absent, places };
+}
+
+export function checkPlaced(columns: Readonly<Record<string, ColumnRef>>, schema: Schema): void {
+  const unknown = Object.keys(columns).find((name) => !Object.hasOwn(schema, name));
+  if (unknown)
+    throw new UsageError(
+      `The plan has no input ${quoted(unknown)}. It reads ${listed(Object.keys(schema).map(quoted))}.`,
+    );
+}

@@ -1,0 +1,201 @@
+// Features of what came before a row. None sees an event at or after the row's own time.
+
+import { z } from "zod";
+import { type Duration, millis } from "../../base/durations.ts";
+import { parseOptions } from "../../base/options.ts";
+import { add, divide, finite, multiply, type Operand, operand, subtract } from "../../expr/arithmetic.ts";
+import { asInteger, asNumber, isNull, less, not, or, sqrt, when } from "../../expr/conditions.ts";
+import { type ListOf, listOf } from "../../expr/lists.ts";
+import {
+  type Condition,
+  type Expr,
+  expectKind,
+  isNumeric,
+  isTextual,
+  literal,
+  type Numeric,
+  type Textual,
+} from "../../expr/tree.ts";
+import { SUMMARY_FIELDS } from "../../history/aggregates/summary.ts";
+import type { AggregateSpec } from "../../history/fold.ts";
+import { EVERY_ROW, history } from "../nodes.ts";
+import { aTime } from "./calendar.ts";
+import { exprField, groupedFields, type Keys, keyText, oneKey } from "./keys.ts";
+import { type Measure, measured } from "./stats.ts";
+
+export interface Past {
+  /** Whose history. Default: everyone's. A row with a null in any of these has none: its features are null. */
+  readonly by?: Keys;
+  /** The row's time. */
+  readonly at: Expr<"time">;
+  /** Only rows for which this holds are counted. Every row still gets the feature. */
+  readonly where?: Condition;
+  /** When a row's value becomes known, if that is later than `at`. While it is null, the row is not counted. */
+  readonly knownAt?: Expr<"time">;
+  /** Looks from this much earlier: `last: "7d", offset: "3w"` is the same week three weeks ago. */
+  readonly offset?: Duration;
+}
+
+export interface Windowed extends Past {
+  /** The window's length. Default: all time. */
+  readonly last?: Duration;
+  /** Rounds the window's start down to a multiple of this, so that the saved state has one entry a step. */
+  readonly step?: Duration;
+}
+
+const duration = z
+  .custom<Duration>((given) => typeof given === "string", 'expected a length of time such as "7d"')
+  .optional();
+const pastFields = {
+  ...groupedFields,
+  at: exprField<Expr<"time">>(),
+  where: exprField<Condition>().optional(),
+  knownAt: exprField<Expr<"time">>().optional(),
+  offset: duration,
+};
+const windowed = z
+  .strictObject({ ...pastFields, last: duration, step: duration })
+  .refine(({ last, step }) => last || !step, "step needs last");
+
+function keyOf(by: Keys | undefined): Textual {
+  if (!by) return EVERY_ROW;
+  const [first, ...rest] = [by].flat();
+  const key = keyText(oneKey(by));
+  return rest.length === 0 ? key : when(not(or(isNull(first), ...rest.map(isNull))), key);
+}
+
+/** Gives a function from a result's place and kind to its expression. */
+function fold(
+  aggregate: AggregateSpec,
+  value: Expr,
+  options: Windowed,
+): <K extends Expr["kind"]>(field: number, kind: K) => Expr<K> {
+  const { by, at, where, knownAt, offset, last, step } = parseOptions(windowed, options, "options for a history");
+  const window = { length: last && millis(last), offset: offset ? millis(offset, 0) : 0, step: step && millis(step) };
+  // However early a label claims to be known, it must not reach its own row.
+  const known = knownAt ? when(less(at, aTime(knownAt)), knownAt, when(not(isNull(knownAt)), at)) : at;
+  const args = { key: keyOf(by), at: aTime(at), known, value: where ? when(where, value) : value };
+  return (field, kind) => history({ aggregate, window, field }, kind, args);
+}
+
+const summaryField =
+  (name: (typeof SUMMARY_FIELDS)[number]) =>
+  (value: Measure, options: Windowed): Expr<"number"> =>
+    fold({ name: "summary" }, asNumber(measured(value)), options)(SUMMARY_FIELDS.indexOf(name), "number");
+
+export const count = (options: Windowed): Expr<"integer"> =>
+  fold({ name: "count" }, literal(1, "number"), options)(0, "integer");
+export const sum = summaryField("sum");
+export const mean = summaryField("mean");
+export const min = summaryField("min");
+export const max = summaryField("max");
+/** √(Σ (x − mean)² / (n − 1)). Null with fewer than two values. */
+export const deviation = (value: Measure, options: Windowed): Expr<"number"> =>
+  sqrt(summaryField("variance")(value, options));
+
+type Remembered = Numeric | Textual;
+function remembered<E extends Remembered>(value: E): Expr {
+  expectKind(value, (kind) => isNumeric(kind) || isTextual(kind), "a number, a time, an id or text");
+  return isTextual(value.kind) ? value : finite(value as Numeric);
+}
+
+export function distinctCount(value: Remembered | Condition, options: Windowed): Expr<"integer"> {
+  return fold(
+    { name: "distinct" },
+    remembered(value?.kind === "boolean" ? asInteger(value as Condition) : (value as Remembered)),
+    options,
+  )(0, "integer");
+}
+
+export const smoothingField = z.number().min(0).default(20);
+
+/** (sum + smoothing × prior) / (n + smoothing) */
+export function smoothed(total: Operand, n: Operand, prior: Operand, smoothing: number): Expr<"number"> {
+  return when(less(0, n), divide(add(total, multiply(prior, smoothing)), add(n, smoothing)), operand(prior));
+}
+
+/** The key's mean, drawn towards a prior: by default, everyone's mean in the same window. */
+export function rate(
+  value: Measure,
+  options: Windowed & { readonly smoothing?: number; readonly prior?: Operand },
+): Expr<"number"> {
+  const { smoothing, prior, ...past } = options ?? {};
+  const weight = parseOptions(smoothingField, smoothing, "smoothing");
+  return smoothed(
+    sum(value, past),
+    summaryField("count")(value, past),
+    prior ?? mean(value, { ...past, by: undefined }),
+    weight,
+  );
+}
+
+const stepsField = z.int().min(1).max(1000);
+
+/** The value in the key's latest earlier event that has one or, with `steps`, so many events back. */
+export function lag<K extends Remembered["kind"]>(
+  value: Expr<K>,
+  options: Windowed & { readonly steps?: number },
+): Expr<K> {
+  const { steps = 1, ...past } = options ?? {};
+  return fold(
+    { name: "recent", k: parseOptions(stepsField, steps, "steps") },
+    remembered(value as Remembered),
+    past,
+  )(steps - 1, value.kind);
+}
+
+/** x − lag(x) */
+export const difference = (value: Numeric, options: Windowed & { readonly steps?: number }): Expr<"number"> =>
+  subtract(value, lag(value, options));
+
+/** (x − lag(x)) / lag(x), so a drop of a fifth is −0.2. */
+export const percentChange = (value: Numeric, options: Windowed & { readonly steps?: number }): Expr<"number"> =>
+  divide(difference(value, options), lag(value, options));
+
+/** Up to k values, oldest first. */
+export function lastValues<K extends Remembered["kind"]>(
+  value: Expr<K>,
+  k: number,
+  options: Windowed,
+): Expr<ListOf<K>> {
+  const field = fold(
+    { name: "recent", k: parseOptions(stepsField, k, "number of values") },
+    remembered(value as Remembered),
+    options,
+  );
+  return listOf(Array.from({ length: k }, (_, place) => field(k - 1 - place, value.kind)));
+}
+
+const timeSince =
+  (which: typeof min) =>
+  (options: Windowed & { readonly unit?: Duration }): Expr<"number"> => {
+    const { unit = "1s", ...past } = options ?? {};
+    return divide(subtract(past.at, which(past.at, past)), millis(unit));
+  };
+
+/** In seconds, or in `unit`s. Null without an earlier event. */
+export const timeSinceFirst = timeSince(min);
+export const timeSinceLast = timeSince(max);
+
+export interface Decaying extends Past {
+  readonly halfLife: Duration;
+  /** What each event adds, such as `mapping(c.event, { view: 1, purchase: 5 })`. Default 1. */
+  readonly weight?: Operand;
+  /** The most that one UTC day can add. With it the count decays by whole days, and without it smoothly. */
+  readonly dailyCap?: number;
+}
+
+/** Σ weight × 2^(−age / halfLife) */
+export function decayedCount(options: Decaying): Expr<"number"> {
+  const own = {
+    halfLife: duration.unwrap(),
+    weight: z.custom<Operand>().default(1),
+    dailyCap: z.number().positive().optional(),
+  };
+  const { halfLife, weight, dailyCap, ...past } = parseOptions(
+    z.strictObject({ ...pastFields, ...own }),
+    options,
+    "options for decayedCount",
+  );
+  return fold({ name: "decay", halfLife: millis(halfLife), dailyCap }, finite(weight), past)(0, "number");
+}

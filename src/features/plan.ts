@@ -1,0 +1,173 @@
+import { z } from "zod";
+import { UsageError } from "../base/errors.ts";
+import { checkReplaceable } from "../base/folder.ts";
+import { mapValues } from "../base/grouping.ts";
+import { parseOptions } from "../base/options.ts";
+import { checkpoint, type RunOptions, runFields } from "../base/run.ts";
+import { listed, quoted } from "../base/words.ts";
+import type { Source } from "../data/read/source.ts";
+import { outputFormat } from "../data/write.ts";
+import { withEngine } from "../engine/open.ts";
+import type { Exprs } from "../expr/rewrite.ts";
+import { columnsOf, type Expr, KINDS, type Kind, type Schema } from "../expr/tree.ts";
+import { type Definition, fitPlan } from "./fit.ts";
+import { FittedPlan } from "./fitted.ts";
+import { type TableOptions, tableFields } from "./inputs.ts";
+import { attribute, type Indicators } from "./nodes.ts";
+import { aTime } from "./operators/calendar.ts";
+import { aKey, type Key } from "./operators/keys.ts";
+import { checkNames } from "./outputs.ts";
+import { FEATURES_FORMAT } from "./state.ts";
+
+type Derived = Readonly<Record<string, Expr | Indicators>>;
+type Merged<Old, New> = {
+  [Name in keyof Old | keyof New]: Name extends keyof New
+    ? Extract<New[Name], Kind>
+    : Extract<Old[Name & keyof Old], Kind>;
+};
+type Single<More extends Derived> = {
+  [Name in keyof More as More[Name] extends Expr ? Name : never]: More[Name]["kind"];
+};
+type Spread<More extends Derived> = {
+  [Name in keyof More as More[Name] extends Indicators ? `${Name & string}_${number}` : never]: "integer";
+};
+type NamesOf<S extends Schema, K extends Kind> = { [Name in keyof S]: S[Name] extends K ? Name : never }[keyof S] &
+  string;
+
+export interface JoinOptions<Scope extends Schema> {
+  /** The plan's column to join by. */
+  readonly on: NamesOf<Scope, Key["kind"]>;
+  /** That column's name in the joined table, if it is another. */
+  readonly key?: string;
+  /** The joined table's column that says when each version starts, or false for none. By default it is found by its name. */
+  readonly asOf?: string | false;
+  /** The row's time, if the plan has several. */
+  readonly at?: NamesOf<Scope, "time">;
+}
+
+export interface FitOptions extends TableOptions, RunOptions {
+  /** Where to save the fitted plan. It is checked before the work starts. */
+  readonly out?: string;
+  /** Also writes the training table's own features here, which is faster than transforming it afterwards. */
+  readonly transformed?: string;
+}
+
+const schemaField = z.record(z.string(), z.enum(KINDS));
+const joinOptions = z.strictObject({
+  on: z.string(),
+  key: z.string().optional(),
+  asOf: z.union([z.string(), z.literal(false)]).optional(),
+  at: z.string().optional(),
+});
+const fitOptions = z.strictObject({
+  ...runFields,
+  ...tableFields,
+  out: z.string().min(1).optional(),
+  transformed: z.string().optional(),
+});
+
+/** Features that are defined but not yet fitted. Each method gives a new plan. */
+export class Plan<In extends Schema = Schema, Scope extends Schema = Schema, Out extends Schema = Schema> {
+  readonly #definition: Definition;
+  /** What `derive` can name: the inputs, the joined columns and the outputs so far. */
+  readonly #scope: Exprs;
+
+  constructor(definition: Definition, scope: Exprs) {
+    this.#definition = definition;
+    this.#scope = scope;
+  }
+
+  /** Adds outputs. A later `derive` can build on them, and to pass a column through, name it: `{ label: c.label }`. */
+  derive<More extends Derived>(
+    make: (columns: { readonly [Name in keyof Scope]: Expr<Scope[Name]> }) => More,
+  ): Plan<In, Merged<Scope, Single<More>>, Merged<Out, Single<More>> & Spread<More>> {
+    const made: Derived = make(
+      new Proxy(this.#scope, {
+        get: (_, name) => (typeof name === "string" ? this.#column(name) : undefined),
+      }) as never,
+    );
+    if (typeof made !== "object" || made === null)
+      throw new UsageError("derive's function must give an object: (c) => ({ name: … }).");
+    const outputs = { ...this.#definition.outputs };
+    const scope = { ...this.#scope };
+    const indicators = this.#definition.indicators.filter((name) => !Object.hasOwn(made, name));
+    for (const [name, output] of Object.entries(made)) {
+      if (output?.op === undefined)
+        throw new UsageError(
+          `The output ${quoted(name)} is not an expression. Make it with operators from the columns.`,
+        );
+      if (output.kind === "indicators") indicators.push(name);
+      else scope[name] = output;
+      outputs[name] = output.kind === "indicators" ? output.args[0] : output;
+    }
+    checkNames([...new Set([...Object.keys(outputs), ...Object.keys(made)])]);
+    return new Plan({ ...this.#definition, outputs, indicators }, scope);
+  }
+
+  /** Makes another table's columns available. The table itself is given to `fit`, under this name. */
+  join<const Columns extends Schema>(
+    name: string,
+    columns: Columns,
+    options: JoinOptions<Scope>,
+  ): Plan<In, Merged<Scope, Columns>, Out> {
+    const { on, key = on, asOf, at } = parseOptions(joinOptions, options, "options for join");
+    const { inputs, joins } = this.#definition;
+    if (joins.some((join) => join.name === name))
+      throw new UsageError(`The plan already joins a table named ${quoted(name)}.`);
+    checkNames([...Object.keys(this.#scope), ...Object.keys(parseOptions(schemaField, columns, "columns"))]);
+    const times = Object.values(columnsOf(inputs)).filter(({ kind }) => kind === "time");
+    const time =
+      at === undefined ? (times.length === 1 ? times[0] : undefined) : aTime(this.#column(at) as Expr<"time">);
+    const by = aKey(this.#column(on) as Key);
+    const join = { name, columns, key, keyKind: by.kind, asOf, timed: time !== undefined };
+    const joined = mapValues<Kind, Expr>(columns, (kind, field) => attribute(name, field, kind, by, time));
+    return new Plan({ ...this.#definition, joins: [...joins, join] }, { ...this.#scope, ...joined });
+  }
+
+  /** Works out the statistics and histories. The plan itself does not change, and can be fitted again. */
+  async fit(source: Source, given: FitOptions = {}): Promise<FittedPlan<In, Out>> {
+    const options = parseOptions(fitOptions, given, "options");
+    if (Object.keys(this.#definition.outputs).length === 0)
+      throw new UsageError("The plan has no outputs. Add some with derive.");
+    if (options.transformed !== undefined) outputFormat(options.transformed);
+    if (options.out) await checkReplaceable(options.out, FEATURES_FORMAT);
+    const fitted = new FittedPlan<In, Out>(
+      await withEngine(options, (engine) => fitPlan(engine, this.#definition, source, options, options)),
+    );
+    if (options.out) {
+      await checkpoint(options, { stage: "Saving" });
+      await fitted.save(options.out);
+    }
+    return fitted;
+  }
+
+  #column(name: string): Expr {
+    if (Object.hasOwn(this.#scope, name)) return this.#scope[name];
+    throw new UsageError(
+      `There is no column ${quoted(name)}. The columns are ${listed(Object.keys(this.#scope).map(quoted))}.`,
+    );
+  }
+}
+
+/**
+ * Starts a plan from its input columns and their kinds. `id` names a column that tells rows apart, by which any part
+ * of the training table gets out-of-fold values.
+ */
+export function features<const In extends Schema>(
+  inputs: In,
+  options: { readonly id?: NamesOf<In, "id" | "text" | "integer"> } = {},
+): Plan<In, In, Record<never, Kind>> {
+  const names = Object.keys(parseOptions(schemaField, inputs, "columns"));
+  checkNames(names);
+  const { id } = parseOptions(z.strictObject({ id: z.enum(names).optional() }), options, "options for features");
+  const scope: Exprs = columnsOf(inputs);
+  if (id !== undefined) aKey(scope[id] as Key);
+  return new Plan({ inputs, id, joins: [], outputs: {}, indicators: [] }, scope);
+}
+
+export interface Config {
+  readonly features: Pick<Plan, "fit">;
+}
+
+/** For the default export of recsmith.config.ts. It only gives the editor the type. */
+export const defineConfig = <Given extends Config>(config: Given): Given => config;

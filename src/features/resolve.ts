@@ -1,0 +1,69 @@
+import { groupBy, numbering } from "../base/grouping.ts";
+import { checkpoint } from "../base/run.ts";
+import type { Table } from "../engine/engine.ts";
+import { beside, filter, ordinal } from "../engine/query.ts";
+import { simplify } from "../expr/compile.ts";
+import { atLeast } from "../expr/conditions.ts";
+import { type Exprs, innermost, nodesOf, rewrite } from "../expr/rewrite.ts";
+import { type Expr, literal } from "../expr/tree.ts";
+import type { Snapshot } from "../history/ledger.ts";
+import { columnsIn } from "./inputs.ts";
+import { ledgerUses } from "./ledgers.ts";
+import { idOf, isFitted, isHistory } from "./nodes.ts";
+import { type Fitted, fitStatistics } from "./statistics.ts";
+import { type Sweeping, sweepTable } from "./sweeping.ts";
+
+export interface Resolved {
+  /** The table with the histories' columns added, and the outputs as trees that the engine can run on it. */
+  readonly table: Table;
+  readonly outputs: Exprs;
+  readonly fitted: ReadonlyMap<number, Fitted>;
+  readonly snapshots: ReadonlyMap<number, Snapshot>;
+}
+
+const isPending = (expr: Expr): boolean => isFitted(expr) || isHistory(expr);
+const ALSO = "_also";
+
+/**
+ * Works out every statistic and history in the outputs on this table, innermost first and as many at a time as can be.
+ * `also` are nodes whose results or final state are wanted, though not their value for each row.
+ */
+export async function resolve(
+  context: Sweeping,
+  from: Table,
+  outputs: Exprs,
+  also: readonly Expr[] = [],
+): Promise<Resolved> {
+  const { engine, run, specs } = context;
+  const fitted = new Map<number, Fitted>();
+  const snapshots = new Map<number, Snapshot>();
+  let table = from;
+  // Under one node of their own, so that they are rewritten along with the outputs.
+  let exprs = simplify({ ...outputs, [ALSO]: { op: ALSO, kind: "boolean", args: also } });
+
+  for (let ready = innermost(exprs, isPending); ready.length > 0; ready = innermost(exprs, isPending)) {
+    const statistics = ready.filter(isFitted);
+    if (statistics.length > 0) {
+      await checkpoint(run, { stage: "Working out statistics" });
+      const found = await fitStatistics(engine, filter(engine, table, atLeast(ordinal, 0)), statistics);
+      for (const [id, result] of found) fitted.set(id, result);
+      exprs = simplify(rewrite(exprs, (expr) => (isFitted(expr) ? found.get(idOf(expr))?.(expr.args) : undefined)));
+      continue;
+    }
+    const nodes = nodesOf(exprs);
+    const numberOf = numbering<Expr>();
+    const whole = ledgerUses(nodes, specs).filter(({ readers }) => readers.every((reader) => ready.includes(reader)));
+    const [uses] = groupBy(whole, ({ at, known }) => `${numberOf(at)} ${numberOf(known)}`).values();
+    const readers = new Set(uses.flatMap((use) => use.readers));
+    const needed = [...Object.values(exprs), ...nodes.flatMap(({ op, args }) => (op === ALSO ? [] : args))];
+    const read = needed.some((expr) => readers.has(expr));
+    const swept = await sweepTable(context, table, uses, read);
+    for (const [ledger, snapshot] of swept.snapshots) snapshots.set(ledger, snapshot);
+    exprs = rewrite(exprs, (_, original) =>
+      readers.has(original) ? (swept.columns.get(original) ?? literal(null, original.kind)) : undefined,
+    );
+    if (read) table = beside(engine, swept.table, { ...table, schema: columnsIn(table.schema, exprs) });
+  }
+  const { [ALSO]: _, ...resolved } = exprs;
+  return { table, outputs: resolved, fitted, snapshots };
+}

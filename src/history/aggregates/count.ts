@@ -1,0 +1,23 @@
+import type { Aggregate } from "./aggregate.ts";
+
+export const count: Aggregate<{ events: number }> = {
+  width: 1,
+  empty: () => ({ events: 0 }),
+  clear(state) {
+    state.events = 0;
+  },
+  add(state) {
+    state.events++;
+  },
+  merge(state, later) {
+    state.events += later.events;
+  },
+  unmerge(state, earlier) {
+    state.events -= earlier.events;
+  },
+  read(state, _at, out) {
+    out[0] = state.events;
+  },
+  pack: ({ events }) => [events],
+  unpack: ([events]) => ({ events }),
+};

@@ -1,0 +1,32 @@
+import type { Aggregate } from "./aggregate.ts";
+
+/** How often each value occurs. */
+type Tally = Map<number, number>;
+
+function change(tally: Tally, value: number, by: number): void {
+  const times = (tally.get(value) ?? 0) + by;
+  if (times > 0) tally.set(value, times);
+  else tally.delete(value);
+}
+
+/** Exact, so its state grows with the number of distinct values. */
+export const distinct: Aggregate<Tally> = {
+  width: 1,
+  empty: () => new Map(),
+  clear: (tally) => tally.clear(),
+  add: (tally, _time, value) => change(tally, value, 1),
+  merge(tally, later) {
+    for (const [value, times] of later) change(tally, value, times);
+  },
+  unmerge(tally, earlier) {
+    for (const [value, times] of earlier) change(tally, value, -times);
+  },
+  read(tally, _at, out) {
+    out[0] = tally.size;
+  },
+  pack: (tally) => [...tally.keys(), ...tally.values()],
+  unpack(numbers) {
+    const size = numbers.length / 2;
+    return new Map(Array.from(numbers.subarray(0, size), (value, place) => [value, numbers[size + place]]));
+  },
+};

@@ -1,0 +1,50 @@
+import type { Aggregate } from "./aggregate.ts";
+
+export const SUMMARY_FIELDS = ["count", "sum", "mean", "min", "max", "variance"] as const;
+
+/** `squares` is Σ (x − mean)², kept by Welford's update and Chan's merge, which do not cancel as Σ x² would. */
+interface Summary {
+  n: number;
+  sum: number;
+  mean: number;
+  squares: number;
+  min: number;
+  max: number;
+}
+
+function merge(state: Summary, n: number, sum: number, mean: number, squares: number, min: number, max: number): void {
+  const gap = mean - state.mean;
+  const share = n / (state.n + n);
+  state.squares += squares + gap * state.n * gap * share;
+  state.mean += gap * share;
+  state.n += n;
+  state.sum += sum;
+  if (min < state.min) state.min = min;
+  if (max > state.max) state.max = max;
+}
+
+export const summary: Aggregate<Summary> = {
+  width: SUMMARY_FIELDS.length,
+  empty: () => ({ n: 0, sum: 0, mean: 0, squares: 0, min: Number.POSITIVE_INFINITY, max: Number.NEGATIVE_INFINITY }),
+  clear(state) {
+    state.n = state.sum = state.mean = state.squares = 0;
+    state.min = Number.POSITIVE_INFINITY;
+    state.max = Number.NEGATIVE_INFINITY;
+  },
+  add(state, _time, value) {
+    merge(state, 1, value, value, 0, value, value);
+  },
+  merge(state, later) {
+    if (later.n > 0) merge(state, later.n, later.sum, later.mean, later.squares, later.min, later.max);
+  },
+  read({ n, sum, mean, squares, min, max }, _at, out) {
+    out[0] = n;
+    out[1] = sum;
+    out[2] = n > 0 ? mean : Number.NaN;
+    out[3] = n > 0 ? min : Number.NaN;
+    out[4] = n > 0 ? max : Number.NaN;
+    out[5] = n > 1 ? squares / (n - 1) : Number.NaN;
+  },
+  pack: ({ n, sum, mean, squares, min, max }) => [n, sum, mean, squares, min, max],
+  unpack: ([n, sum, mean, squares, min, max]) => ({ n, sum, mean, squares, min, max }),
+};

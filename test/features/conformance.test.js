@@ -1,0 +1,106 @@
+import { readFileSync } from "node:fs";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { features, loadFeatures } from "../../src/index.ts";
+import { useFolder } from "../support/harness.js";
+import {
+  DAY,
+  encodings,
+  everything,
+  expectClose,
+  histories,
+  inputs,
+  START,
+  tables,
+  unusedOperators,
+} from "../support/operators.js";
+
+const { fresh } = useFolder();
+const NEXT = START + 5 * DAY;
+const byTime = (rows) => rows.toSorted((a, b) => a.time - b.time);
+const check = (numRuns, ...parts) => fc.assert(fc.asyncProperty(...parts), { numRuns, endOnFailure: true });
+
+/** Each row's features, and then the row as an event. */
+const rowByRow = (fitted, rows) =>
+  rows.map((row) => {
+    const result = fitted.transformRow(row);
+    fitted.observe(row);
+    return result;
+  });
+
+test("the suite uses every operator", () => {
+  expect([...unusedOperators]).toEqual([]);
+});
+
+test("on new rows the table equals row by row, and saving and loading change nothing", () =>
+  check(4, tables(START), tables(NEXT), async (training, later) => {
+    const out = fresh("plan");
+    const fitted = await everything.fit(training, { out });
+    const loaded = await loadFeatures(out);
+    const rows = byTime(later);
+    const table = await fitted.transform(rows).toRows();
+    expect(
+      table.flatMap(Object.values).filter((value) => typeof value === "number" && !Number.isFinite(value)),
+    ).toEqual([]);
+    expect(await loaded.transform(rows).toRows()).toEqual(table);
+    const single = rowByRow(fitted, rows);
+    expectClose(single, table);
+    expect(rowByRow(loaded, rows)).toEqual(single);
+  }));
+
+test("the training table's features are the same from fit, from a loaded plan, and on any number of threads", () =>
+  check(2, tables(START), async (training) => {
+    const [out, transformed, again] = [fresh("plan"), fresh("train.jsonl"), fresh("again.jsonl")];
+    await everything.fit(training, { out, transformed, threads: 1 });
+    await (await loadFeatures(out)).transform(training, { threads: 3 }).toFile(again);
+    expect(readFileSync(again, "utf8")).toEqual(readFileSync(transformed, "utf8"));
+  }));
+
+const overTime = features(inputs)
+  .derive(histories)
+  .derive((c) => {
+    const { targetByTime, targetWhenKnown } = encodings(c);
+    return { targetByTime, targetWhenKnown };
+  });
+const own = async (plan, rows) => (await plan.fit(rows)).transform(rows).toRows();
+
+test("no event at or after a row's time changes its history features", () =>
+  check(4, tables(START), tables(START + 2 * DAY), async (rows, more) => {
+    const early = (results) => results.filter((_, place) => place < rows.length && rows[place].time <= START + 2 * DAY);
+    expectClose(early(await own(overTime, [...rows, ...more])), early(await own(overTime, rows)));
+  }));
+
+test("history carried on from the fitted table, or given with --history, is that of one long table", () =>
+  check(3, tables(START), tables(NEXT), tables(NEXT + 5 * DAY), async (training, validation, held) => {
+    const whole = (await own(overTime, [...training, ...validation, ...held])).slice(training.length);
+    const fitted = await overTime.fit(training);
+    expectClose(await fitted.transform(validation).toRows(), whole.slice(0, validation.length));
+    expectClose(await fitted.transform(held, { history: validation }).toRows(), whole.slice(validation.length));
+  }));
+
+test("a row's own label never changes its encoding", () =>
+  check(6, tables(START), fc.nat(29), async (rows, place) => {
+    const plan = features(inputs).derive(encodings);
+    const flipped = rows.with(place, { ...rows[place], label: 1e6 + 0.1 });
+    expect((await own(plan, flipped))[place]).toEqual((await own(plan, rows))[place]);
+  }));
+
+test("events in any arrival order give one state", () =>
+  check(4, tables(START), tables(NEXT), tables(NEXT + 3 * DAY, 10), async (training, events, probes) => {
+    // Of events at one time, the later to arrive is the later, so times are made to differ.
+    const apart = events.map((event, place) => ({
+      ...event,
+      time: event.time && event.time + place,
+      settled: event.settled && event.settled + place,
+    }));
+    const out = fresh("plan");
+    const [shuffled, sorted] = [await overTime.fit(training, { out }), await loadFeatures(out)];
+    rowByRow(shuffled, apart);
+    for (const event of byTime(apart)) sorted.observe(event);
+    const answers = (fitted) => probes.map((probe) => fitted.transformRow(probe));
+    expectClose(answers(shuffled), answers(sorted));
+
+    const folders = [fresh("shuffled"), fresh("sorted")];
+    await Promise.all([shuffled.save(folders[0]), sorted.save(folders[1])]);
+    for (const folder of folders) expectClose(answers(await loadFeatures(folder)), answers(sorted));
+  }));

@@ -1,0 +1,141 @@
+import { describe, expect, test } from "vitest";
+import * as r from "../../src/index.ts";
+import { useFolder } from "../support/harness.js";
+import { columnsOf, listening, outputs, table } from "../support/plans.js";
+
+const { fresh } = useFolder();
+const DAY = 86_400;
+const timed = { key: "id", t: "time" };
+const counting = r.features(timed).derive((c) => ({ n: r.count({ by: c.key, at: c.t }) }));
+
+test("a window ends before the row and starts at its length", async () => {
+  const derive = (c) => ({ n: r.count({ by: c.key, at: c.t, last: "7d" }) });
+  expect(await outputs(timed, derive, { key: "aaaa", t: [1 * DAY, 30 * DAY, 37 * DAY, 37 * DAY + 1] })).toEqual({
+    n: [0, 0, 1, 1],
+  });
+});
+
+test("the second click counts the first, offline and online", async () => {
+  const clicks = table({ key: "aa", t: [100, 200] });
+  expect(await columnsOf((await counting.fit(clicks)).transform(clicks))).toEqual({ n: [0, 1] });
+  const fitted = await counting.fit(table({ key: "z", t: [1] }));
+  fitted.observe(clicks[0]);
+  expect([fitted.transformRow(clicks[1]), fitted.transformRow(clicks[1])]).toEqual([{ n: 1 }, { n: 1 }]);
+});
+
+test("rows at one time both come out, and neither counts for the other", async () => {
+  const derive = (c) => ({ label: c.label, n: r.count({ by: c.key, at: c.t }) });
+  expect(await outputs({ ...timed, label: "integer" }, derive, { key: "aa", t: [5, 5], label: [0, 1] })).toEqual({
+    label: [0, 1],
+    n: [0, 0],
+  });
+});
+
+test("each column has each window", async () => {
+  const derive = (c) =>
+    Object.fromEntries(
+      [..."xy"].flatMap((name) =>
+        [6, 12].map((length) => [name + length, r.sum(c[name], { at: c.t, last: `${length}s` })]),
+      ),
+    );
+  expect(
+    await outputs({ t: "time", x: "number", y: "number" }, derive, { t: [1, 8], x: [2, 5], y: [30, 70] }, { t: [10] }),
+  ).toEqual({ x6: [5], x12: [7], y6: [70], y12: [100] });
+});
+
+test.each(["cab", "abc", "bca"])("written in the order %s, the latest is c", async (order) => {
+  const fitted = await r
+    .features({ t: "time", x: "text" })
+    .derive((c) => ({ x: r.lag(c.x, { at: c.t }) }))
+    .fit([{ t: 0, x: "z" }]);
+  for (const x of order) fitted.observe({ t: { a: 10, b: 20, c: 30 }[x], x });
+  expect(fitted.transformRow({ t: 40 })).toEqual({ x: "c" });
+});
+
+test("a key that is partly null has no history, offline or online", async () => {
+  const rows = table({ key: "aaaa", other: [null, null, "b", "b"], t: [1, 2, 3, 4] });
+  const fitted = await r
+    .features({ ...timed, other: "id" })
+    .derive((c) => ({ n: r.count({ by: [c.key, c.other], at: c.t }) }))
+    .fit(rows);
+  expect(await columnsOf(fitted.transform(rows))).toEqual({ n: [null, null, 0, 1] });
+  expect(fitted.transformRow({ key: "a", t: 9 })).toEqual({ n: null });
+});
+
+test("with a half-life of 60 days, a day's factor is 0.988514; actions have weights, and a day a cap", async () => {
+  const derive = (c) => {
+    const counter = { at: c.t, halfLife: "60d", weight: r.mapping(c.key, { v: 1, p: 5 }) };
+    return { smooth: r.decayedCount(counter), capped: r.decayedCount({ ...counter, dailyCap: 4 }) };
+  };
+  expect(await outputs(timed, derive, { key: "vp", t: [0, 0] }, { t: [DAY] })).toEqual({
+    smooth: [expect.closeTo(6 * 0.988514, 5)],
+    capped: [expect.closeTo(4 * 0.988514, 5)],
+  });
+});
+
+test("a price drop shows as a negative change", async () => {
+  const derive = (c) => ({ change: r.percentChange(c.price, { by: c.key, at: c.t }) });
+  expect(
+    await outputs({ ...timed, price: "number" }, derive, { key: "abaa", t: [1, 2, 4, 3], price: [10, 0, 8, null] }),
+  ).toEqual({ change: [null, null, -0.2, null] });
+});
+
+test("ids keep every digit, and a number that has lost some is refused", async () => {
+  const key = ["16777216", "16777217", "9007199254740992", "9007199254740993"];
+  const fitted = await counting.fit(table({ key, t: [1, 1, 1, 1] }));
+  expect(
+    [16777216, 16777217, 9007199254740992n, key[3]].map((one) => fitted.transformRow({ key: one, t: 2 }).n),
+  ).toEqual([1, 1, 1, 1]);
+  expect(() => fitted.transformRow({ key: 2 ** 53, t: 2 })).toThrow(/keep its digits/);
+});
+
+describe("a plan fitted on times 10, 20 and 30", async () => {
+  const at = (...t) => table({ key: t.map(() => "a"), t });
+  const fitted = await counting.fit(at(10, 20, 30));
+  const counts = async (rows, options) => (await columnsOf(fitted.transform(rows, options))).n;
+
+  test("carries its history on, and is not changed by a transform", async () => {
+    expect([await counts(at(40, 30)), await counts(at(40, 30))]).toEqual([
+      [4, 2],
+      [4, 2],
+    ]);
+  });
+
+  test("refuses earlier rows, unless their history is given", async () => {
+    await expect(counts(at(25))).rejects.toThrow(/would see the future.*--history/);
+    await expect(counts(at(25), { history: at(40) })).rejects.toThrow(/would see the future/);
+    expect(() => fitted.transformRow(at(25)[0])).toThrow(/would see the future/);
+    expect(() => fitted.observe(at(25)[0])).toThrow(/Fit again/);
+    expect(await counts(at(25), { history: at(10, 20, 30) })).toEqual([2]);
+  });
+
+  test("counts nothing twice when the given history repeats the training table", async () => {
+    const { options, heard } = listening();
+    expect(await counts(at(50), { ...options, history: at(20, 30, 40) })).toEqual([4]);
+    expect(heard()).toMatch(/Skipped 2 rows of the given history/);
+  });
+});
+
+test("features stay with their rows across large files, sorted or not", async () => {
+  const rows = Array.from({ length: 300_000 }, (_, t) => ({ key: `k${t % 5000}`, t: t + 1 }));
+  const copy = await r
+    .features(timed)
+    .derive((c) => ({ key: c.key, t: c.t }))
+    .fit(rows.slice(0, 1));
+  const files = [fresh("a.parquet"), fresh("b.parquet")];
+  await copy.transform(rows.slice(0, 250_000)).toFile(files[0]);
+  await copy.transform(rows.slice(250_000)).toFile(files[1]);
+  const fitted = await counting.derive((c) => ({ t: c.t })).fit(files);
+  for (const [source, shift] of [
+    [files, 0],
+    [files.toReversed(), 250_000],
+  ]) {
+    const { n, t } = await columnsOf(fitted.transform(source));
+    expect(
+      t.findIndex(
+        (time, row) =>
+          time !== (((row + shift) % 300_000) + 1) * 1000 || n[row] !== Math.floor((time / 1000 - 1) / 5000),
+      ),
+    ).toBe(-1);
+  }
+});

@@ -1,0 +1,102 @@
+import { expect, test } from "vitest";
+import { seededRandom } from "../../src/base/random.ts";
+import { features, targetEncode } from "../../src/index.ts";
+import { csv, useFolder } from "../support/harness.js";
+import { expectClose } from "../support/operators.js";
+import { columnsOf, listening, outputs, table } from "../support/plans.js";
+
+const { file, fresh } = useFolder();
+
+test("new rows get (sum + w × prior) / (n + w), without a label, in any batch or position", async () => {
+  const plan = features({ key: "id", click: "number", buy: "boolean" }).derive((c) => ({
+    click: targetEncode(c.key, c.click, { smoothing: 2 }),
+    buy: targetEncode(c.key, c.buy, { smoothing: 2 }),
+  }));
+  const fitted = await plan.fit(table({ key: "aabb", click: [1, 1, 0, 0], buy: [0, 0, 0, 1] }));
+  const expected = { a: { click: 0.75, buy: 0.125 }, b: { click: 0.25, buy: 0.375 }, c: { click: 0.5, buy: 0.25 } };
+  for (const key of ["abc", "c", "aabb"])
+    expect(await fitted.transform(table({ key })).toRows()).toEqual([...key].map((one) => expected[one]));
+  expect(fitted.transformRow({ key: "b" })).toEqual(expected.b);
+});
+
+test("a label is unseen until it is known", async () => {
+  const derive = (c) => ({ rate: targetEncode(c.brand, c.bought, { at: c.time, knownAt: c.settled, smoothing: 0 }) });
+  const carts = { brand: "aaaaa", time: [1, 10, 20, 50, 51], settled: [2, 50, null, 0, 99], bought: [0, 1, 1, 1, 1] };
+  expectClose(await outputs({ brand: "id", time: "time", settled: "time", bought: "number" }, derive, carts), {
+    rate: [null, 0, 0, 0, 2 / 3],
+  });
+});
+
+test("with folds by session, an item met in one session only gets the other folds' prior", async () => {
+  const rest = Array.from({ length: 40 }, (_, session) => ({ session, item: "common", label: 0.25 }));
+  const rows = [...table({ session: "sss", item: "xxx", label: [1, 1, 1] }), ...rest];
+  const plan = features({ session: "id", item: "id", label: "number" }).derive((c) => ({
+    rate: targetEncode(c.item, c.label, { group: c.session }),
+  }));
+  expect((await columnsOf((await plan.fit(rows)).transform(rows))).rate.slice(0, 3)).toEqual([0.25, 0.25, 0.25]);
+});
+
+// Every key is met once. Out of fold, a row then gets one of five priors; otherwise its own label.
+const random = seededRandom(3);
+const unique = (length) => Array.from({ length }, (_, row) => ({ row, key: `k${row}`, label: Number(random() < 0.5) }));
+const schema = { row: "integer", key: "id", label: "number" };
+const encode = (c) => ({ rate: targetEncode(c.key, c.label, { smoothing: 0 }) });
+const isOutOfFold = ({ rate }) => new Set(rate).size === 5 && rate.every((value) => value > 0.3 && value < 0.7);
+
+test.each([300, 50_000])(
+  "the training table of %i rows is known re-sorted and in another format, and says so",
+  async (length) => {
+    const rows = unique(length);
+    const parquet = fresh("copy.parquet");
+    await (
+      await features(schema)
+        .derive((c) => ({ label: c.label, key: c.key }))
+        .fit(rows)
+    )
+      .transform(rows.toReversed())
+      .toFile(parquet);
+    const fitted = await features(schema)
+      .derive(encode)
+      .fit(file("train.csv", csv(rows)));
+    const { options, heard } = listening();
+    expect(isOutOfFold(await columnsOf(fitted.transform(parquet, options)))).toBe(true);
+    expect(heard()).toMatch(/are out of fold/);
+
+    const other = rows.with(7, { ...rows[7], label: 1 - rows[7].label });
+    expect((await columnsOf(fitted.transform(other, options))).rate).toEqual(rows.map(({ label }) => label));
+    expect(heard()).toMatch(/use all the training rows/);
+  },
+);
+
+test("tables that differ only inside their texts are told apart", async () => {
+  const mails = (name) => table({ key: [`${name}1@x.org`, `${name}2@x.org`], label: [0, 1] });
+  const fitted = await features(schema).derive(encode).fit(mails("ann"));
+  expect(await columnsOf(fitted.transform(mails("bob")))).toEqual({ rate: [0.5, 0.5] });
+});
+
+test("the training table without its labels is refused, unless it is said to be new", async () => {
+  const rows = unique(1000);
+  const fitted = await features(schema).derive(encode).fit(rows);
+  const bare = rows.map(({ key }) => ({ key }));
+  await expect(fitted.transform(bare).toRows()).rejects.toThrow(/looks like the training table without "label"/);
+  expect(await fitted.transform(bare, { newRows: true }).toRows()).toHaveLength(1000);
+});
+
+test("with a row id, any part of the training table is out of fold, even one row without its label", async () => {
+  const rows = unique(300);
+  const fitted = await features(schema, { id: "row" }).derive(encode).fit(rows);
+  const whole = await columnsOf(fitted.transform(rows));
+  expect(isOutOfFold(whole)).toBe(true);
+  const { options, heard } = listening();
+  const mixed = [rows[9], { row: 999, key: "k9" }, rows[2]];
+  expect(await columnsOf(fitted.transform(mixed, options))).toEqual({
+    rate: [whole.rate[9], rows[9].label, whole.rate[2]],
+  });
+  expect(heard()).toMatch(/out of fold for 2 rows/);
+  expect(fitted.transformRow({ row: 9, key: "k9" })).toEqual({ rate: whole.rate[9] });
+  await expect(
+    features(schema, { id: "row" })
+      .derive(encode)
+      .fit([...rows, { key: "a", label: 1 }]),
+  ).rejects.toThrow(/1 row with no "row"/);
+});
