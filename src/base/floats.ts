@@ -1,13 +1,22 @@
 /** A growable array of doubles. Only the first `length` of `data` count. */
 export class Floats {
+  // Up to this size a typed array lives in the JavaScript heap, and is cheap to make.
   data = new Float64Array(8);
   length = 0;
 
+  /** Memory that is never written costs nothing, so it grows in large steps and copies seldom. */
   reserve(more: number): void {
     if (this.length + more <= this.data.length) return;
-    const grown = new Float64Array(Math.max(this.length + more, Math.ceil(this.data.length * 1.5)));
-    grown.set(this.data);
+    const grown = new Float64Array(4 * (this.length + more));
+    grown.set(this.view());
     this.data = grown;
+  }
+
+  /** Gives `data`, in which any new places hold leftovers. */
+  resize(length: number): Float64Array {
+    this.reserve(length - this.length);
+    this.length = length;
+    return this.data;
   }
 
   push(value: number): void {

@@ -32,6 +32,14 @@ export interface Scan {
 
 export type OutputFormat = "csv" | "json" | "parquet";
 
+/** Two ways to spare the making of a JavaScript string for every cell. */
+export interface Streaming {
+  /** These columns arrive as codes, and their new texts join the dictionary. */
+  readonly dictionaries?: Readonly<Record<string, Dictionary>>;
+  /** These columns will not be looked at, only handed as they are to `load`. */
+  readonly passing?: readonly string[];
+}
+
 /** Something that runs SQL over tables. Everything above this layer is handed one and writes SQL common to all. */
 export interface Engine {
   readonly dialect: Dialect;
@@ -41,8 +49,7 @@ export interface Engine {
   scan(path: string, layout: FileLayout): Promise<Scan>;
   /** Runs a query once and keeps its rows. Gives the name of the table. */
   store(query: string): Promise<string>;
-  /** A text column that has a dictionary arrives as codes, and its new texts join the dictionary. */
-  stream(query: string, dictionaries?: Readonly<Record<string, Dictionary>>): AsyncIterable<Batch>;
+  stream(query: string, how?: Streaming): AsyncIterable<Batch>;
   /** Makes a table of the batches, in their order. */
   load<S extends Schema>(schema: S, batches: AsyncIterable<Batch> | Iterable<Batch>): Promise<Table<S>>;
   /** Writes the table's columns, in the order of its ordinals. */

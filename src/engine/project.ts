@@ -34,7 +34,9 @@ export async function project(engine: Engine, from: Table, wanted: Exprs): Promi
 }
 
 async function nextStep(engine: Engine, table: Table, exprs: Exprs): Promise<Step | undefined> {
-  const shared = sharedNodes(exprs);
+  // The SQL of `finite` names its argument twice.
+  const guarded = nodesOf(exprs).flatMap(({ op, args }) => (op === "finite" && args[0].args.length > 0 ? args : []));
+  const shared = new Set([...sharedNodes(exprs), ...guarded]);
   const lookingUp = tainted(exprs, isLookup);
   const isJoined = (expr: Expr) => isLookup(expr) || (expr.op === "each" && lookingUp.has(expr.args[1]));
   const waiting = new Set<Expr>();

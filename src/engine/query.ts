@@ -1,4 +1,3 @@
-import { Floats } from "../base/floats.ts";
 import { mapValues } from "../base/grouping.ts";
 import { toSql } from "../expr/compile.ts";
 import type { Exprs } from "../expr/rewrite.ts";
@@ -46,14 +45,6 @@ export function union<S extends Schema>(tables: readonly Table<S>[]): Table<S> {
   };
 }
 
-/** Two tables of the same rows, side by side. */
-export function beside({ dialect }: Engine, left: Table, right: Table): Table {
-  const added = Object.keys(right.schema).map((name) => `r.${dialect.name(name)}`);
-  if (added.length === 0) return left;
-  const sql = `(SELECT l.*, ${added.join(", ")} FROM ${left.sql} AS l JOIN ${right.sql} AS r ON l.${ORDINAL} = r.${ORDINAL})`;
-  return { sql, schema: { ...left.schema, ...right.schema } };
-}
-
 export async function materialize<S extends Schema>(engine: Engine, table: Table<S>): Promise<Table<S>> {
   return { ...table, sql: await engine.store(`SELECT * FROM ${table.sql}`) };
 }
@@ -86,10 +77,13 @@ export async function fetchBatch(engine: Engine, query: string, schema: Schema):
   const length = batches.reduce((sum, batch) => sum + batch.length, 0);
   const columns = mapValues(schema, (kind, name) => {
     if (!isNumeric(kind)) return batches.flatMap(({ columns }) => columns[name] as readonly Value[]);
-    const numbers = new Floats();
-    numbers.reserve(length);
-    for (const batch of batches) numbers.append(batch.columns[name] as Float64Array, 0, batch.length);
-    return numbers.view();
+    const numbers = new Float64Array(length);
+    let filled = 0;
+    for (const batch of batches) {
+      numbers.set(batch.columns[name] as Float64Array, filled);
+      filled += batch.length;
+    }
+    return numbers;
   });
   return { length, columns };
 }

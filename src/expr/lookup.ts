@@ -12,31 +12,43 @@ export function lookup<K extends Kind>(table: LookupTable, column: string, key: 
   return { op: "lookup", kind: table.schema[column] as K, args: at ? [key, at] : [key], param: column, table };
 }
 
-/** Each key's first row, and each row's end: where the next key's rows start. */
-const indexes = new WeakMap<Batch, { firsts: Map<Value, number>; ends: Int32Array }>();
+/** Finds a table's row for a key and a time, or -1. */
+type Finder = (key: Value, at?: number | null) => number;
 
-function indexOf(rows: Batch): { firsts: Map<Value, number>; ends: Int32Array } {
-  const index = indexes.get(rows) ?? { firsts: new Map<Value, number>(), ends: new Int32Array(rows.length) };
-  if (indexes.has(rows)) return index;
-  for (let row = rows.length - 1; row >= 0; row--) {
-    const key = valueAt(rows.columns.key, row);
-    index.ends[row] = index.firsts.has(key) ? index.ends[row + 1] : row + 1;
-    index.firsts.set(key, row);
+const finders = new WeakMap<Batch, Finder>();
+
+function makeFinder({ length, columns }: Batch): Finder {
+  const firsts = new Map<Value, number>();
+  /** For each row, where the next key's rows start. */
+  const ends = new Int32Array(length);
+  for (let row = length - 1; row >= 0; row--) {
+    const key = valueAt(columns.key, row);
+    ends[row] = firsts.has(key) ? ends[row + 1] : row + 1;
+    firsts.set(key, row);
   }
-  indexes.set(rows, index);
-  return index;
+  const search: Finder = (key, at) => {
+    const first = firsts.get(key) ?? -1;
+    if (first < 0 || at === undefined) return first;
+    const passed = at === null ? first : countAtMost(columns.start as Float64Array, at, first, ends[first]);
+    return passed > first ? passed - 1 : -1;
+  };
+  // A table's columns are asked for one after another, for the same key.
+  let [lastKey, lastAt, found]: [Value | undefined, number | null | undefined, number] = [undefined, undefined, -1];
+  return (key, at) => {
+    if (key !== lastKey || at !== lastAt) found = search(key, at);
+    lastKey = key;
+    lastAt = at;
+    return found;
+  };
 }
 
 export function lookupEvaluator([key, at]: readonly Evaluator[], { table, param }: Expr): Evaluator {
   const rows = table?.rows as Batch;
-  const { firsts, ends } = indexOf(rows);
+  const find = finders.get(rows) ?? makeFinder(rows);
+  finders.set(rows, find);
   const values = rows.columns[param as string];
   return (row) => {
-    const first = firsts.get(key(row));
-    if (first === undefined) return null;
-    if (!at) return valueAt(values, first);
-    const limit = at(row) as number | null;
-    const passed = limit === null ? first : countAtMost(rows.columns.start as Float64Array, limit, first, ends[first]);
-    return passed > first ? valueAt(values, passed - 1) : null;
+    const found = find(key(row), at?.(row) as number | null | undefined);
+    return found < 0 ? null : valueAt(values, found);
   };
 }

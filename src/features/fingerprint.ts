@@ -1,6 +1,6 @@
 // Telling the training table from others, in any row order and from any file format, without hashing every cell.
 //
-// Every row adds a cheap digest: its numbers, and each text's length and last character. Some thousands of rows,
+// Every row adds a cheap digest: its numbers, and each text's last character. Some thousands of rows,
 // chosen by that digest, also add an MD5 of their whole text. In a small table all do. The sums are of integers, in
 // SQL that means the same on every engine.
 
@@ -30,9 +30,9 @@ export async function fingerprints(
       ? cell
       : `CAST(${isList(kind) ? cell : `CASE WHEN ${cell} IS NOT NULL THEN ${whole} END`} AS ${dialect.type("text")})`;
     const digest = isList(kind)
-      ? "1"
+      ? "CAST(1 AS BIGINT)"
       : isTextual(kind)
-        ? `length(${cell}) * 251 + ascii(right(${cell}, 1))`
+        ? `CAST(ascii(substr(${cell}, -1)) AS BIGINT)`
         : `${whole} % ${SCRAMBLE_RANGE}`;
     return { text: `coalesce(${text}, '')`, digest: `CASE WHEN ${cell} IS NULL THEN -1 ELSE ${digest} END` };
   });

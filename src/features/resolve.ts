@@ -1,7 +1,7 @@
 import { groupBy, numbering } from "../base/grouping.ts";
 import { checkpoint } from "../base/run.ts";
 import type { Table } from "../engine/engine.ts";
-import { beside, filter, ordinal } from "../engine/query.ts";
+import { filter, ordinal } from "../engine/query.ts";
 import { simplify } from "../expr/compile.ts";
 import { atLeast } from "../expr/conditions.ts";
 import { type Exprs, innermost, nodesOf, rewrite } from "../expr/rewrite.ts";
@@ -57,12 +57,13 @@ export async function resolve(
     const readers = new Set(uses.flatMap((use) => use.readers));
     const needed = [...Object.values(exprs), ...nodes.flatMap(({ op, args }) => (op === ALSO ? [] : args))];
     const read = needed.some((expr) => readers.has(expr));
-    const swept = await sweepTable(context, table, uses, read);
+    const carried = columnsIn(table.schema, exprs, (expr) => (readers.has(expr) ? [] : expr.args));
+    const swept = await sweepTable(context, table, uses, read ? carried : undefined);
     for (const [ledger, snapshot] of swept.snapshots) snapshots.set(ledger, snapshot);
     exprs = rewrite(exprs, (_, original) =>
       readers.has(original) ? (swept.columns.get(original) ?? literal(null, original.kind)) : undefined,
     );
-    if (read) table = beside(engine, swept.table, { ...table, schema: columnsIn(table.schema, exprs) });
+    table = swept.table;
   }
   const { [ALSO]: _, ...resolved } = exprs;
   return { table, outputs: resolved, fitted, snapshots };

@@ -1,4 +1,4 @@
-// Statistics in SQL. All that share a key come from one scan, and become lookups in one table.
+// Statistics in SQL. All that share a key become lookups in one table, and keys that summarize the same values share a scan.
 
 import { groupBy, numbering } from "../base/grouping.ts";
 import type { Engine, Table } from "../engine/engine.ts";
@@ -6,13 +6,25 @@ import { project } from "../engine/project.ts";
 import { fetchRows } from "../engine/query.ts";
 import type { Dialect } from "../expr/dialect.ts";
 import { lookup } from "../expr/lookup.ts";
-import { type Expr, elementKind, isList, type Kind, literal } from "../expr/tree.ts";
-import { EVERY_ROW, idOf, type StatisticSpec, type VocabularySpec } from "./nodes.ts";
+import { type Expr, isList, literal } from "../expr/tree.ts";
+import { idOf, type StatisticSpec, type VocabularySpec } from "./nodes.ts";
 import { fitNormalScore } from "./normal-score.ts";
 import { type Summer, summers } from "./sums.ts";
 
 /** From a fitted node's arguments to what takes its place. */
 export type Fitted = (args: readonly Expr[]) => Expr;
+
+/** The nodes that group by the same keys. Only a vocabulary can have several, or lists. */
+interface Group {
+  readonly keys: readonly Expr[];
+  readonly nodes: readonly Expr[];
+}
+
+const isStatistic = ({ op }: Expr): boolean => op === "statistic";
+const specOf = ({ param }: Expr) => param as StatisticSpec;
+const columnOf = (expr: Expr): string => `s${idOf(expr)}`;
+const isPlain = ({ keys }: Group): boolean => keys.length === 1 && !isList(keys[0].kind);
+const isOverall = (group: Group): boolean => group.keys[0].op === "literal" && group.nodes.every(isStatistic);
 
 /** Fits nodes that have nothing unfitted beneath them. Gives each one's result by its id. */
 export async function fitStatistics(
@@ -21,90 +33,129 @@ export async function fitStatistics(
   nodes: readonly Expr[],
 ): Promise<Map<number, Fitted>> {
   const results = new Map<number, Fitted>();
-  const grouped = nodes.filter(({ op }) => op !== "normalScore");
-  const added = grouped.filter(
-    (expr) => expr.op === "statistic" && ["sum", "mean"].includes((expr.param as StatisticSpec).of),
+  for (const expr of nodes)
+    if (expr.op === "normalScore") results.set(idOf(expr), await fitNormalScore(engine, table, expr));
+
+  const numberOf = numbering<Expr>();
+  const keysOf = (expr: Expr) => (isStatistic(expr) ? expr.args.slice(0, 1) : expr.args.slice(1));
+  const byKeys = groupBy(
+    nodes.filter((expr) => !results.has(idOf(expr))),
+    (expr) => keysOf(expr).map(numberOf).join(),
   );
+  const groups = [...byKeys.values()].map((members) => ({ keys: keysOf(members[0]), nodes: members }));
+  const added = nodes.filter((expr) => isStatistic(expr) && ["sum", "mean"].includes(specOf(expr).of));
   const sums = await summers(
     engine,
     table,
     added.map(({ args }) => args[1]),
   );
-  const numberOf = numbering<Expr>();
-  for (const group of groupBy(grouped, (expr) => keysOf(expr).map(numberOf).join()).values()) {
-    for (const [expr, fitted] of await fitGroup(engine, table, group, sums)) results.set(idOf(expr), fitted);
+
+  const workOf = (group: Group) => {
+    const summarized = group.nodes.filter((expr) => isStatistic(expr) && expr.args[1].op !== "literal");
+    return [...new Set(summarized.map((expr) => `${specOf(expr).of} ${numberOf(expr.args[1])}`))].sort().join();
+  };
+  for (const together of groupBy(groups, (group) => (isPlain(group) ? workOf(group) : group)).values()) {
+    const summaries = isPlain(together[0])
+      ? await summarize(engine, table, together, sums)
+      : [await countValues(engine, table, together[0].keys)];
+    for (const [place, group] of together.entries()) {
+      for (const [id, fitted] of await finish(engine, group, summaries[place])) results.set(id, fitted);
+    }
   }
-  for (const expr of nodes.filter(({ op }) => op === "normalScore"))
-    results.set(idOf(expr), await fitNormalScore(engine, table, expr));
   return results;
 }
 
-const keysOf = ({ op, args }: Expr): readonly Expr[] => (op === "vocabulary" ? args.slice(1) : args.slice(0, 1));
-const columnOf = (expr: Expr): string => `s${idOf(expr)}`;
-
-async function fitGroup(
+/** For each group, SQL that gives `key`, its number of rows `n`, and a column for each statistic. */
+async function summarize(
   engine: Engine,
   table: Table,
-  nodes: readonly Expr[],
+  groups: readonly Group[],
   sums: ReadonlyMap<Expr, Summer>,
-): Promise<Map<Expr, Fitted>> {
-  const { dialect } = engine;
-  const keys = keysOf(nodes[0]);
-  const statistics = nodes.filter(({ op }) => op === "statistic");
+): Promise<string[]> {
+  const statistics = groups.flatMap(({ nodes }) => nodes.filter(isStatistic));
   const values = [...new Set(statistics.map(({ args }) => args[1]))];
-  const sources: string[] = [];
-  for (const key of keys) {
-    const { sql } = await project(engine, table, {
-      key,
-      ...Object.fromEntries(values.map((value, place) => [`v${place}`, value])),
-    });
-    sources.push(
-      isList(key.kind)
-        ? `SELECT key FROM (SELECT ${dialect.explode("list", "key", "position")} FROM (SELECT key AS list FROM ${sql}))`
-        : `SELECT key${values.map((_, place) => `, v${place}`).join("")} FROM ${sql}`,
+  const keyed = groups.filter((group) => !isOverall(group));
+  const keyOf = (group: Group) => `k${keyed.indexOf(group)}`;
+  const inputs = [
+    ...keyed.map((group) => [keyOf(group), group.keys[0]]),
+    ...values.map((value, place) => [`v${place}`, value]),
+  ];
+  const { sql } = await project(engine, table, Object.fromEntries(inputs));
+
+  const aggregates = numbering<string>();
+  const aggregateSql = (expr: Expr): string => {
+    const value = expr.args[1];
+    const levels = statistics.flatMap((other) =>
+      other.args[1] === value ? ((specOf(other) as { level?: number }).level ?? []) : [],
+    );
+    return statisticSql(
+      specOf(expr),
+      `v${values.indexOf(value)}`,
+      sums.get(value),
+      [...new Set(levels)],
+      engine.dialect,
+    );
+  };
+  const list = [
+    "count(*) AS n",
+    ...keyed.flatMap((group) => [keyOf(group), `grouping(${keyOf(group)}) AS outside_${keyOf(group)}`]),
+    ...new Set(statistics.map(aggregateSql).map((aggregate) => `${aggregate} AS a${aggregates(aggregate)}`)),
+  ];
+  const sets = [...keyed.map((group) => `(${keyOf(group)})`), ...(keyed.length < groups.length ? ["()"] : [])];
+  const all = await engine.store(`SELECT ${list.join(", ")} FROM ${sql} GROUP BY GROUPING SETS (${sets.join(", ")})`);
+  return groups.map((group) => {
+    const own = group.nodes
+      .filter(isStatistic)
+      .map((expr) => `, a${aggregates(aggregateSql(expr))} AS ${columnOf(expr)}`);
+    const rows = isOverall(group)
+      ? ["true", ...keyed.map((other) => `outside_${keyOf(other)} = 1`)].join(" AND ")
+      : `outside_${keyOf(group)} = 0`;
+    return `(SELECT ${isOverall(group) ? "''" : keyOf(group)} AS key, n${own.join("")} FROM ${all} WHERE ${rows})`;
+  });
+}
+
+/** SQL that gives each `key` in any of the columns or lists, and its number of occurrences `n`. */
+async function countValues(engine: Engine, table: Table, sources: readonly Expr[]): Promise<string> {
+  const queries: string[] = [];
+  for (const source of sources) {
+    const { sql } = await project(engine, table, { source });
+    queries.push(
+      `SELECT key FROM (SELECT ${isList(source.kind) ? engine.dialect.explode("source", "key", "position") : "source AS key"} FROM ${sql})`,
     );
   }
+  return `(SELECT key, count(*) AS n FROM (${queries.join(" UNION ALL ")}) GROUP BY key)`;
+}
 
+/** Totals become literals, and the rest lookups. */
+async function finish(engine: Engine, group: Group, summary: string): Promise<[number, Fitted][]> {
+  const { dialect } = engine;
+  const { keys, nodes } = group;
   const list = nodes.map((expr) => {
-    const value = expr.args[1];
-    const levels = () =>
-      statistics.flatMap(({ args, param }) =>
-        args[1] === value && (param as StatisticSpec).of === "quantile" ? [(param as { level: number }).level] : [],
-      );
-    const sql =
-      expr.op === "vocabulary"
-        ? vocabularySql(expr.param as VocabularySpec)
-        : statisticSql(expr.param as StatisticSpec, `v${values.indexOf(value)}`, sums.get(value), levels(), dialect);
-    return `CAST(${sql} AS ${dialect.type(expr.kind)}) AS ${columnOf(expr)}`;
+    const value = isStatistic(expr) ? columnOf(expr) : vocabularySql(expr.param as VocabularySpec);
+    return `CAST(${value} AS ${dialect.type(expr.kind)}) AS ${columnOf(expr)}`;
   });
-  const overall =
-    keys.length === 1 &&
-    keys[0].op === "literal" &&
-    keys[0].param === EVERY_ROW.param &&
-    statistics.length === nodes.length;
-  const rows = await engine.store(
-    `SELECT ${overall ? "" : "key, "}${list.join(", ")} FROM (${sources.join(" UNION ALL ")})${overall ? "" : " GROUP BY key"}`,
-  );
+  const rows = await engine.store(`SELECT key, ${list.join(", ")} FROM ${summary}`);
 
-  const isTotal = (expr: Expr) =>
-    overall || (expr.op === "vocabulary" && !["rank", "count"].includes((expr.param as VocabularySpec).field));
-  const totals = nodes
-    .filter(isTotal)
-    .map(
-      (expr) => `${overall ? columnOf(expr) : `coalesce(${dialect.exactSum(columnOf(expr))}, 0)`} AS ${columnOf(expr)}`,
-    );
-  const [constants] = totals.length > 0 ? await fetchRows(engine, `SELECT ${totals.join(", ")} FROM ${rows}`) : [];
-  const keyKind: Kind = isList(keys[0].kind) ? elementKind(keys[0].kind) : keys[0].kind;
-  const byKey = {
-    rows,
-    schema: { key: keyKind, ...Object.fromEntries(nodes.map((expr) => [columnOf(expr), expr.kind])) },
-  };
-  return new Map(
-    nodes.map((expr) => [
-      expr,
-      ([key]) => (isTotal(expr) ? literal(constants[columnOf(expr)], expr.kind) : lookup(byKey, columnOf(expr), key)),
-    ]),
+  const totals = nodes.filter(
+    (expr) =>
+      isOverall(group) || (!isStatistic(expr) && !["rank", "count"].includes((expr.param as VocabularySpec).field)),
   );
+  const totalSql = totals
+    .map(columnOf)
+    .map((name) => (isOverall(group) ? name : `coalesce(${dialect.exactSum(name)}, 0) AS ${name}`));
+  const [constants] = totals.length > 0 ? await fetchRows(engine, `SELECT ${totalSql.join(", ")} FROM ${rows}`) : [];
+  const table = {
+    rows,
+    schema: {
+      key: isPlain(group) ? keys[0].kind : "id",
+      ...Object.fromEntries(nodes.map((expr) => [columnOf(expr), expr.kind])),
+    },
+  } as const;
+  return nodes.map((expr) => [
+    idOf(expr),
+    ([key]) =>
+      totals.includes(expr) ? literal(constants[columnOf(expr)], expr.kind) : lookup(table, columnOf(expr), key),
+  ]);
 }
 
 function statisticSql(
@@ -128,16 +179,16 @@ function statisticSql(
   }
 }
 
-/** Ties in frequency go by the value, so the order of the rows changes no index. Totals are each key's share of them. */
+/** Ties in frequency go by the value, so the order of the rows changes no index. For a total, this is each key's share of it. */
 function vocabularySql({ minCount, maxSize, field }: VocabularySpec): string {
-  const rank = "row_number() OVER (ORDER BY key IS NULL, count(*) DESC, key)";
-  const kept = `key IS NOT NULL AND count(*) >= ${minCount}${maxSize === undefined ? "" : ` AND ${rank} <= ${maxSize}`}`;
+  const rank = "row_number() OVER (ORDER BY key IS NULL, n DESC, key)";
+  const kept = `key IS NOT NULL AND n >= ${minCount}${maxSize === undefined ? "" : ` AND ${rank} <= ${maxSize}`}`;
   const [test, value] = {
     rank: [kept, rank],
-    count: [kept, "count(*)"],
+    count: [kept, "n"],
     size: [kept, "1"],
-    rare: [`key IS NOT NULL AND NOT (${kept})`, "count(*)"],
-    nulls: ["key IS NULL", "count(*)"],
+    rare: [`key IS NOT NULL AND NOT (${kept})`, "n"],
+    nulls: ["key IS NULL", "n"],
   }[field];
   return `CASE WHEN ${test} THEN ${value} END`;
 }

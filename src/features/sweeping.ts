@@ -2,13 +2,15 @@
 
 import { Dictionary } from "../base/dictionary.ts";
 import { RecsmithError } from "../base/errors.ts";
+import { mapValues } from "../base/grouping.ts";
 import { checkpoint, type Run } from "../base/run.ts";
 import { counted } from "../base/words.ts";
 import { type Engine, ORDINAL, type Table } from "../engine/engine.ts";
 import { project } from "../engine/project.ts";
 import { countWhere, fetchRows, ordinal, select, union } from "../engine/query.ts";
-import { and, atMost, less, not, when } from "../expr/conditions.ts";
+import { and, atMost, isNull, less, not, when } from "../expr/conditions.ts";
 import { lookup } from "../expr/lookup.ts";
+import type { Exprs } from "../expr/rewrite.ts";
 import {
   type Batch,
   column,
@@ -21,7 +23,7 @@ import {
   type Schema,
 } from "../expr/tree.ts";
 import { emptySnapshot, type LedgerSpec, type Snapshot } from "../history/ledger.ts";
-import { type Account, type Rows, Sweep } from "../history/sweep.ts";
+import { Account, type Rows, sweep } from "../history/sweep.ts";
 import { type LedgerUse, tooEarly } from "./ledgers.ts";
 import { type HistorySpec, placeOf } from "./nodes.ts";
 
@@ -34,100 +36,113 @@ export interface Sweeping {
 }
 
 export interface Swept {
-  /** A row of results for each row of the table, unless only the state was wanted. */
   readonly table: Table;
-  /** What stands for each history node there. */
+  /** What stands for each history node in that table. */
   readonly columns: ReadonlyMap<Expr, Expr>;
   readonly snapshots: ReadonlyMap<number, Snapshot>;
 }
 
+/** The columns that a sweep adds. The reader is the row's ordinal, or null if it is there only as an event. */
+const [READER, TIME, KNOWN] = ["_0reader", "_0time", "_0known"];
+
 /** Rows that come from other tables, and only add to the history, have negative ordinals. */
 const isGiven = less(ordinal, 0);
 
-/** One sweep for ledgers that have the same times. Without `read`, only their final state is worked out. */
+/**
+ * One sweep for ledgers that have the same times. The result has the `carried` columns too: taking them along is far
+ * cheaper than joining them on again. Without them, only the ledgers' final state is worked out.
+ */
 export async function sweepTable(
   context: Sweeping,
   table: Table,
   uses: readonly LedgerUse[],
-  read: boolean,
+  carried?: Schema,
 ): Promise<Swept> {
-  const { engine, specs } = context;
+  const { engine, specs, run } = context;
   const { continued, covered, until } = await chooseStart(context, table, uses[0]);
-  const starts = uses.map(({ ledger }) => (continued && context.snapshots?.[ledger]) || emptySnapshot(specs[ledger]));
-  const readers = uses.map((use) => (read ? use.readers : []));
-  const accounts: Account[] = uses.map(({ ledger }, place) => ({
-    spec: specs[ledger],
-    ledger: starts[place].ledger,
-    outputs: readers[place].map((expr) => ({ fold: placeOf(expr).fold, field: (expr.param as HistorySpec).field })),
-  }));
-
-  const dictionaries: Record<string, Dictionary> = {};
   const inputs: Record<string, Expr> = {};
-  const names = uses.map(({ key, values }, place) =>
-    [covered ? when(not(covered), key) : key, ...values].map((input, part) => {
-      const name = `in${place}_${part}`;
+  const dictionaries: Record<string, Dictionary> = {};
+  const books = uses.map(({ ledger, key, values, readers }) => {
+    const start = (continued && context.snapshots?.[ledger]) || emptySnapshot(specs[ledger]);
+    const names = [covered ? when(not(covered), key) : key, ...values].map((input, part) => {
+      const name = part === 0 ? `_${ledger}key` : `_${ledger}value${part}`;
       inputs[name] = input;
-      if (isTextual(input.kind))
-        dictionaries[name] = new Dictionary(part === 0 ? starts[place].keys : starts[place].texts[part - 1]);
+      if (isTextual(input.kind)) dictionaries[name] = new Dictionary(part === 0 ? start.keys : start.texts[part - 1]);
       return name;
-    }),
-  );
-  const { query, inOrder } = await timeOrdered(engine, table, uses[0], inputs, read);
-  async function* rows(): AsyncGenerator<Rows> {
-    await checkpoint(context.run, { stage: "Following the history" });
-    for await (const batch of engine.stream(query, dictionaries)) {
-      context.run.signal.throwIfAborted();
-      const numbers = batch.columns as Record<string, Float64Array>;
-      yield {
-        ordinals: numbers.reader,
-        times: numbers.time,
-        accounts: names.map((own) => own.map((name) => numbers[name])),
-      };
-    }
-  }
-
-  const outputs = readers.flatMap((own, place) =>
-    own.map((expr) => ({ expr, place, name: `_${placeOf(expr).ledger}history${own.indexOf(expr)}` })),
-  );
-  const schema: Schema = Object.fromEntries(
-    outputs.map(({ expr, name }): [string, Kind] => [name, isTextual(expr.kind) ? "integer" : expr.kind]),
-  );
-  async function* batches(): AsyncGenerator<Batch> {
-    for await (const [reader, ...columns] of new Sweep(accounts, until).run(rows())) {
-      yield {
-        length: reader.length,
-        columns: { reader, ...Object.fromEntries(outputs.map(({ name }, place) => [name, columns[place]])) },
-      };
-    }
-  }
-  const loaded = await engine.load({ reader: "integer", ...schema }, batches());
-  const results = {
-    ...select(engine, loaded, { [ORDINAL]: column("reader", "integer"), ...columnsOf(schema) }),
-    ordered: inOrder,
+    });
+    const read = carried ? readers : [];
+    const outputs = read.map((expr) => ({ fold: placeOf(expr).fold, field: (expr.param as HistorySpec).field }));
+    const results = read.map((expr, place) => ({
+      expr,
+      name: `_${ledger}result${place}`,
+      texts: isTextual(expr.kind) ? dictionaries[names[1 + placeOf(expr).column]] : undefined,
+    }));
+    return { ledger, names, results, account: new Account(specs[ledger], start.ledger, outputs) };
+  });
+  const results = books.flatMap((book) => book.results);
+  const schema: Schema = {
+    ...carried,
+    ...Object.fromEntries(results.map(({ expr, name, texts }) => [name, texts ? "integer" : expr.kind])),
   };
 
-  const textsOf = (place: number, part: number) => dictionaries[names[place][part]]?.texts ?? [];
-  const columns = outputs.map(({ expr, place, name }) => {
-    const swept = column(name, schema[name]);
-    return [
-      expr,
-      isTextual(expr.kind) ? decoded(swept, dictionaries[names[place][1 + placeOf(expr).column]], expr.kind) : swept,
-    ] as const;
-  });
-  const snapshots = uses.map(({ ledger, values }, place) => {
-    return [
-      ledger,
-      {
-        ledger: accounts[place].ledger,
-        keys: textsOf(place, 0),
-        texts: values.map((_, part) => textsOf(place, 1 + part)),
-      },
-    ] as const;
-  });
+  const { query, inOrder } = await timeOrdered(
+    engine,
+    table,
+    uses[0],
+    { ...columnsOf(carried ?? {}), ...inputs },
+    carried !== undefined,
+  );
+  const kept = [READER, ...Object.keys(carried ?? {})];
+  const waiting: Batch[] = [];
+  async function* rows(): AsyncGenerator<Rows> {
+    await checkpoint(run, { stage: "Following the history" });
+    for await (const { length, columns } of engine.stream(query, { dictionaries, passing: kept })) {
+      run.signal.throwIfAborted();
+      if (carried) waiting.push({ length, columns: Object.fromEntries(kept.map((name) => [name, columns[name]])) });
+      const numbers = columns as Record<string, Float64Array>;
+      yield {
+        times: numbers[TIME],
+        readers: numbers[READER],
+        accounts: books.map(({ names }) => names.map((name) => numbers[name])),
+      };
+    }
+  }
+  async function* batches(): AsyncGenerator<Batch> {
+    for await (const outputs of sweep(
+      books.map(({ account }) => account),
+      rows(),
+      until,
+    )) {
+      const batch = waiting.shift();
+      if (batch)
+        yield {
+          ...batch,
+          columns: {
+            ...batch.columns,
+            ...Object.fromEntries(results.map(({ name }, place) => [name, outputs[place]])),
+          },
+        };
+    }
+  }
+  const loaded = await engine.load({ [READER]: "integer", ...schema }, batches());
+  const reader = column(READER, "integer");
+  const swept = select(engine, loaded, { [ORDINAL]: reader, ...columnsOf(schema) }, not(isNull(reader)));
+
+  const textsOf = (name: string) => dictionaries[name]?.texts ?? [];
   return {
-    table: results,
-    columns: new Map(columns),
-    snapshots: new Map(snapshots),
+    table: carried ? { ...swept, ordered: inOrder } : table,
+    columns: new Map(
+      results.map(({ expr, name, texts }) => [
+        expr,
+        texts ? decoded(column(name, "integer"), texts, expr.kind) : column(name, expr.kind),
+      ]),
+    ),
+    snapshots: new Map(
+      books.map(({ ledger, names: [key, ...values], account }) => [
+        ledger,
+        { ledger: account.ledger, keys: textsOf(key), texts: values.map(textsOf) },
+      ]),
+    ),
   };
 }
 
@@ -182,35 +197,31 @@ async function chooseStart(
   return { continued: true, covered: isCovered(at), until };
 }
 
-/** The query for a sweep, and whether it keeps the table's order. `reader` is the ordinal of a row that is read. */
+/** The query for a sweep, and whether it keeps the table's order. */
 async function timeOrdered(
   engine: Engine,
   table: Table,
   { at, known }: LedgerUse,
-  inputs: Readonly<Record<string, Expr>>,
+  inputs: Exprs,
   read: boolean,
 ): Promise<{ query: string; inOrder: boolean }> {
-  const nothing = literal(null, "integer");
+  const nobody = literal(null, "integer");
   let rows = await project(engine, table, {
-    reader: read ? ordinal : nothing,
-    time: at,
+    [READER]: read ? ordinal : nobody,
+    [TIME]: at,
     ...inputs,
-    ...(known !== at && { known }),
+    ...(known !== at && { [KNOWN]: known }),
   });
   if (known !== at) {
     // Each row comes twice: to be read at its own time, and as an event when it is known.
-    const { known: later, ...own } = columnsOf(rows.schema);
-    const blanks = Object.entries(inputs).flatMap(([name, { kind }]) =>
-      name.endsWith("_0") ? [] : [[name, literal(null, kind)]],
-    );
-    rows = union([
-      select(engine, rows, { ...own, ...Object.fromEntries(blanks) }),
-      select(engine, rows, { ...own, reader: nothing, time: later }),
-    ]);
+    const { [KNOWN]: later, ...own } = columnsOf(rows.schema);
+    const valueless = mapValues(own, (cell, name) => (/^_\d+value/.test(name) ? literal(null, cell.kind) : cell));
+    rows = union([select(engine, rows, valueless), select(engine, rows, { ...own, [READER]: nobody, [TIME]: later })]);
   }
   const inOrder = known === at && rows.ordered === true && (await timesRise(engine, rows));
+  const list = Object.keys(rows.schema).map(engine.dialect.name);
   return {
-    query: `SELECT ${Object.keys(rows.schema).join(", ")} FROM ${rows.sql}${inOrder ? "" : ` ORDER BY time, ${ORDINAL}`}`,
+    query: `SELECT ${list.join(", ")} FROM ${rows.sql}${inOrder ? "" : ` ORDER BY ${TIME}, ${ORDINAL}`}`,
     inOrder,
   };
 }
@@ -218,8 +229,8 @@ async function timeOrdered(
 /** Most logs are in time order already, and finding that out takes a tenth as long as sorting them. */
 async function timesRise(engine: Engine, rows: Table): Promise<boolean> {
   let last = Number.NEGATIVE_INFINITY;
-  for await (const { columns } of engine.stream(`SELECT time FROM ${rows.sql}`)) {
-    const times = columns.time as Float64Array;
+  for await (const { columns } of engine.stream(`SELECT ${TIME} FROM ${rows.sql}`)) {
+    const times = columns[TIME] as Float64Array;
     for (let row = 0; row < times.length; row++) {
       if (times[row] < last) return false;
       if (times[row] > last) last = times[row];

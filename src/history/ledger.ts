@@ -36,6 +36,11 @@ export function ledgerWriter({ coded, folds }: LedgerSpec): LedgerWriter {
   return { times: byKey(), values: coded.map(() => new Floats()), tiles: folds.map(byKey) };
 }
 
+export function clearWriter(writer: LedgerWriter): LedgerWriter {
+  for (const floats of [...writer.values, ...[writer.times, ...writer.tiles].flatMap(Object.values)]) floats.length = 0;
+  return writer;
+}
+
 export function finishLedger({ times, values, tiles }: LedgerWriter, horizon: number): Ledger {
   const byKey = ({ ends, data }: ByKey<Floats>) => ({ ends: ends.view(), data: data.view() });
   return { horizon, times: byKey(times), values: values.map((column) => column.view()), tiles: tiles.map(byKey) };

@@ -2,7 +2,7 @@ import { Dictionary } from "../base/dictionary.ts";
 import { finishLedger, type LedgerSpec, ledgerWriter, type Snapshot } from "./ledger.ts";
 import { Timeline } from "./timeline.ts";
 
-/** A key with fewer events is folded afresh for each read, so that reading does not fill memory with timelines. */
+/** A timeline takes kilobytes, so only a key with this many events has its own. Any other is folded afresh when it is read. */
 const BUSY_EVENTS = 32;
 
 /** A snapshot that answers single reads and takes single events, in any order, from its horizon on. */
@@ -11,10 +11,12 @@ export class LiveLedger {
   readonly #base: Snapshot;
   readonly #keys: Dictionary;
   readonly #texts: readonly Dictionary[];
-  /** The keys that have new events, or many. */
-  readonly #kept = new Map<number, Timeline>();
+  /** By key: a timeline of its own, or else the events that came after the snapshot, each a time and its values. */
+  readonly #newer: (Timeline | number[] | undefined)[];
   #spare: Timeline;
-  #spareKey = -1;
+  /** A row reads several folds of one key in turn, and is then often observed. */
+  #lastKey: string | undefined;
+  #last: Timeline;
   #changed = false;
 
   constructor(spec: LedgerSpec, snapshot: Snapshot) {
@@ -22,7 +24,8 @@ export class LiveLedger {
     this.#base = snapshot;
     this.#keys = new Dictionary(snapshot.keys);
     this.#texts = snapshot.texts.map((texts) => new Dictionary(texts));
-    this.#spare = new Timeline(spec).load(snapshot.ledger, -1);
+    this.#newer = snapshot.keys.map(() => undefined);
+    this.#spare = this.#last = new Timeline(spec);
   }
 
   get horizon(): number {
@@ -31,7 +34,7 @@ export class LiveLedger {
 
   /** The fold's results, valid until the next read. */
   read(key: string, at: number, fold: number): Float64Array {
-    const slider = this.#timeline(this.#keys.find(key) ?? -1, false).sliders[fold];
+    const slider = this.#timeline(key).sliders[fold];
     slider.read(at);
     return slider.results;
   }
@@ -44,8 +47,13 @@ export class LiveLedger {
     const numbers = values.map((value, column) =>
       typeof value === "string" ? this.#texts[column].add(value) : (value ?? Number.NaN),
     );
-    this.#timeline(this.#keys.add(key), true).add(time, numbers, 0);
+    const timeline = this.#timeline(key);
+    timeline.add(time, numbers, 0);
     this.#changed = true;
+    if (timeline !== this.#spare) return;
+    const code = this.#keys.add(key);
+    this.#newer[code] ??= [];
+    (this.#newer[code] as number[]).push(time, ...numbers);
   }
 
   /** With the new events, and the same horizon. */
@@ -53,8 +61,7 @@ export class LiveLedger {
     if (!this.#changed) return this.#base;
     const writer = ledgerWriter(this.#spec);
     const other = new Timeline(this.#spec);
-    for (let key = 0; key < this.#keys.texts.length; key++)
-      (this.#kept.get(key) ?? other.load(this.#base.ledger, key)).store(writer, this.horizon);
+    for (let code = 0; code < this.#keys.texts.length; code++) this.#open(code, other).store(writer, this.horizon);
     return {
       ledger: finishLedger(writer, this.horizon),
       keys: [...this.#keys.texts],
@@ -62,16 +69,24 @@ export class LiveLedger {
     };
   }
 
-  #timeline(key: number, keep: boolean): Timeline {
-    const kept = this.#kept.get(key);
-    if (kept) return kept;
-    const timeline = key === this.#spareKey ? this.#spare : this.#spare.load(this.#base.ledger, key);
-    this.#spareKey = key;
-    if (keep || timeline.length >= BUSY_EVENTS) {
-      this.#kept.set(key, timeline);
-      this.#spare = new Timeline(this.#spec).load(this.#base.ledger, -1);
-      this.#spareKey = -1;
+  #timeline(key: string): Timeline {
+    if (key === this.#lastKey) return this.#last;
+    const code = this.#keys.find(key) ?? -1;
+    this.#lastKey = key;
+    this.#last = this.#open(code, this.#spare);
+    if (this.#last === this.#spare && this.#spare.length >= BUSY_EVENTS) {
+      this.#newer[code] = this.#spare;
+      this.#spare = new Timeline(this.#spec);
     }
-    return timeline;
+    return this.#last;
+  }
+
+  /** The key's own timeline, or else `spare` filled with its events. */
+  #open(code: number, spare: Timeline): Timeline {
+    const newer = code < 0 ? undefined : this.#newer[code];
+    if (newer instanceof Timeline) return newer;
+    spare.load(this.#base.ledger, code);
+    for (let at = 0; newer && at < newer.length; at += 1 + this.#texts.length) spare.add(newer[at], newer, at + 1);
+    return spare;
   }
 }

@@ -6,7 +6,7 @@
 //     entries   low ─────────── split ─────────── high
 //               fronts: the state of each suffix   back: one running state
 //
-// When `low` passes `split`, the fronts are rebuilt from the entries in `back`. Each entry is added twice in all.
+// When `low` passes `split`, the fronts are rebuilt from the entries in `back`. Each entry is added at most twice.
 
 import type { Floats } from "../base/floats.ts";
 import { countAtMost } from "../base/sorted.ts";
@@ -74,6 +74,7 @@ export class Slider {
   read(at: number): void {
     const aggregate = this.#aggregate;
     const end = at - this.#offset;
+    if (end === this.#end) return;
     if (end < this.#end) this.#rewind();
     this.#end = end;
     const entries = this.#times.length + this.#shift;
@@ -81,16 +82,11 @@ export class Slider {
 
     let low = this.#low;
     let high = this.#high;
-    for (; low < entries && this.#timeOf(low) < start; low++) {
-      if (!aggregate.unmerge || low >= high) continue;
-      aggregate.clear(this.#spare);
-      this.#add(this.#spare, low);
-      aggregate.unmerge(this.#back, this.#spare);
-    }
-    this.#low = low;
-    if (high < low) high = low;
+    while (low < entries && this.#timeOf(low) < start) low++;
+    while (high < entries && this.#timeOf(high) < end) high++;
     if (low > this.#split && !aggregate.unmerge) this.#flip(low, high);
-    for (; high < entries && this.#timeOf(high) < end; high++) this.#add(this.#back, high);
+    else this.#slide(low, high);
+    this.#low = low;
     this.#high = high;
 
     let state = this.#back;
@@ -151,8 +147,19 @@ export class Slider {
     if (!Number.isNaN(value)) this.#aggregate.add(state, this.#times.data[entry - this.#shift], value);
   }
 
+  #slide(low: number, high: number): void {
+    const aggregate = this.#aggregate;
+    for (let entry = this.#low; aggregate.unmerge && entry < low && entry < this.#high; entry++) {
+      aggregate.clear(this.#spare);
+      this.#add(this.#spare, entry);
+      aggregate.unmerge(this.#back, this.#spare);
+    }
+    for (let entry = Math.max(low, this.#high); entry < high; entry++) this.#add(this.#back, entry);
+  }
+
   #flip(low: number, high: number): void {
-    const [aggregate, fronts] = [this.#aggregate, this.#fronts];
+    const aggregate = this.#aggregate;
+    const fronts = this.#fronts;
     for (let depth = 0; depth < high - low; depth++) {
       if (depth === fronts.length) fronts.push(aggregate.empty());
       aggregate.clear(fronts[depth]);

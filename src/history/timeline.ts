@@ -40,7 +40,8 @@ export class Timeline {
 
   /** Adds an event, whose value in each column is in `values` from `first` on. Of equal times, the later arrival is the later. */
   add(time: number, values: ArrayLike<number>, first: number): void {
-    const [times, columns] = [this.#times, this.#columns];
+    const times = this.#times;
+    const columns = this.#columns;
     let informative = false;
     for (let column = 0; column < columns.length; column++) informative ||= !Number.isNaN(values[first + column]);
     if (!informative) return;
@@ -49,7 +50,7 @@ export class Timeline {
     while (place > 0 && times.data[place - 1] > time) place--;
     insert(times, place, time);
     for (let column = 0; column < columns.length; column++) insert(columns[column], place, values[first + column]);
-    for (const slider of this.sliders) slider.inserted(time);
+    for (let fold = 0; fold < this.sliders.length; fold++) this.sliders[fold].inserted(time);
   }
 
   /** Writes it as the next key of a ledger that will not be read before `horizon`. */

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { fetchRows } from "../../src/engine/query.ts";
 import { emptyLedger } from "../../src/history/ledger.ts";
-import { Sweep } from "../../src/history/sweep.ts";
+import { Account, sweep as sweepAccounts } from "../../src/history/sweep.ts";
 import { features } from "../../src/index.ts";
 import { useEngine } from "../support/harness.js";
 import { DAY, expectClose, HOUR, histories, inputs, START, tables } from "../support/operators.js";
@@ -62,15 +62,15 @@ async function sweep(rows, fold, field, slabRows) {
   async function* batches() {
     for (const [ordinal, [key, time, value]] of rows.entries()) {
       yield {
-        ordinals: Float64Array.of(ordinal),
+        readers: Float64Array.of(ordinal),
         times: Float64Array.of(time),
         accounts: [[Float64Array.of(key), Float64Array.of(value)]],
       };
     }
   }
   const results = [];
-  const account = { spec, outputs: [{ fold: 0, field }], ledger: emptyLedger(spec) };
-  for await (const [, values] of new Sweep([account], rows.at(-1)[1], slabRows).run(batches())) results.push(...values);
+  const account = new Account(spec, emptyLedger(spec), [{ fold: 0, field }]);
+  for await (const [values] of sweepAccounts([account], batches(), rows.at(-1)[1], slabRows)) results.push(...values);
   return results;
 }
 

@@ -44,5 +44,5 @@ export const dialect: Dialect = {
 
 /** Rounds down, also before 1970, where `epoch_ms` would round up. */
 export function millisOf(timestamp: string): string {
-  return `CAST(epoch_ms(date_trunc('millisecond', ${timestamp})) AS DOUBLE)`;
+  return `floor(epoch_us(${timestamp}) / 1000)`;
 }

@@ -7,7 +7,7 @@ import type { Run } from "../../base/run.ts";
 import { type Engine, ORDINAL } from "../engine.ts";
 import { dialect } from "./dialect.ts";
 import { copyStatement, scanFile } from "./files.ts";
-import { readBatches, writeChunks } from "./vectors.ts";
+import { chunkWriter, readBatches } from "./vectors.ts";
 
 export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engine> {
   const scratch = await mkdtemp(join(tmpdir(), "recsmith-"));
@@ -48,8 +48,8 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
     scratch,
     scan: (path, layout) => scanFile(engine, path, layout),
     store: (query) => create(`AS ${query}`),
-    async *stream(query, dictionaries = {}) {
-      const hashes = Object.keys(dictionaries).map((name) => `, hash(${dialect.name(name)})`);
+    async *stream(query, how = {}) {
+      const hashes = Object.keys(how.dictionaries ?? {}).map((name) => `, hash(${dialect.name(name)})`);
       const reader = await instance.connect();
       connections.add(reader);
       try {
@@ -57,7 +57,7 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
         const result = await guarded(() =>
           reader.stream(hashes.length > 0 ? `SELECT *${hashes.join("")} FROM (${query})` : query),
         );
-        yield* readBatches(result, dictionaries);
+        yield* readBatches(result, how);
         // A stream that fails midway just ends, but it spoils its transaction. Storing the query then gives the cause.
         await reader.run("SELECT 1").catch(async () => {
           await engine.store(query);
@@ -70,10 +70,10 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
     },
     async load(schema, batches) {
       const name = await create(`(${Object.values(schema).map((kind, index) => `c${index} ${dialect.type(kind)}`)})`);
+      const chunksOf = chunkWriter(schema);
       const appender = await connection.createAppender(name);
       try {
-        for await (const batch of batches)
-          for (const chunk of writeChunks(batch, schema)) appender.appendDataChunk(chunk);
+        for await (const batch of batches) for (const chunk of chunksOf(batch)) appender.appendDataChunk(chunk);
       } finally {
         appender.closeSync();
       }
