@@ -4,6 +4,7 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.js"],
     setupFiles: ["test/support/setup.js"],
+    maxWorkers: "100%",
     testTimeout: 60_000,
     hookTimeout: 60_000,
     // Far from UTC and off the hour, so that any use of the machine's zone fails a test.

@@ -34,7 +34,8 @@ export const row = {
       return { time, user, item, brand, category, price, bought: Number(event_type === "purchase") };
     }).sort((a, b) => a.time - b.time);
     const later = rows.splice(Math.floor(rows.length * 0.9));
-    const fitted = await plans.row.fit(rows, { threads });
+    const fittedRows = rows.length;
+    const fitted = await plans.row.fit(rows.splice(0), { threads });
     const micros = new Float64Array(later.length);
     for (const [place, event] of later.entries()) {
       const start = performance.now();
@@ -45,7 +46,7 @@ export const row = {
     const mean = micros.reduce((sum, time) => sum + time) / micros.length;
     const at = (share) => micros.sort()[Math.floor(share * micros.length)].toFixed(1);
     console.log(
-      `${fitted.schema.length} features, ${rows.length} fitted rows, ${later.length} calls. µs: median ${at(0.5)}, mean ${mean.toFixed(1)}, p99 ${at(0.99)}.`,
+      `${fitted.schema.length} features, ${fittedRows} fitted rows, ${later.length} calls. µs: median ${at(0.5)}, mean ${mean.toFixed(1)}, p99 ${at(0.99)}.`,
     );
   },
 };

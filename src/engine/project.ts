@@ -1,10 +1,11 @@
 // SQL for any fitted expressions. What cannot be written inside one SELECT is first added to the table as a column:
 // a lookup by a join, a lookup inside a list by unnesting it, and a shared node so that its SQL is written only once.
 
-import { simplify, toSql } from "../expr/compile.ts";
 import { when } from "../expr/conditions.ts";
 import { ELEMENT } from "../expr/primitives/lists.ts";
-import { type Exprs, intern, nodesOf, rewrite, sharedNodes, tainted } from "../expr/rewrite.ts";
+import { type Exprs, intern, nodesOf, rewrite, rowArgs, sharedNodes, tainted } from "../expr/rewrite.ts";
+import { simplify } from "../expr/simplify.ts";
+import { toSql } from "../expr/sql.ts";
 import { column, type Expr, elementKind, type ListKind, type LookupTable, literal } from "../expr/tree.ts";
 import { type Engine, ORDINAL, type Table } from "./engine.ts";
 import { select } from "./query.ts";
@@ -18,8 +19,6 @@ interface Step {
 let columnsMade = 0;
 const freshColumn = ({ kind }: Expr): Expr => column(`_${columnsMade++}`, kind);
 
-/** The body of an `each` is about elements, not rows, so it is dealt with as a whole. */
-const rowArgs = ({ op, args }: Expr): readonly Expr[] => (op === "each" ? args.slice(0, 1) : args);
 const isLookup = ({ op }: Expr): boolean => op === "lookup";
 
 export async function project(engine: Engine, from: Table, wanted: Exprs): Promise<Table> {

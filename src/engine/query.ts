@@ -1,6 +1,6 @@
 import { mapValues } from "../base/grouping.ts";
-import { toSql } from "../expr/compile.ts";
 import type { Exprs } from "../expr/rewrite.ts";
+import { toSql } from "../expr/sql.ts";
 import {
   type Batch,
   type Condition,

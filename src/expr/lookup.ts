@@ -1,7 +1,7 @@
 // Reading a table by key. In SQL this is a join, which engine/project.ts writes; here is its twin for one row.
 
 import { countAtMost } from "../base/sorted.ts";
-import type { Evaluator } from "./primitives/primitive.ts";
+import type { JsPrimitive } from "./primitives/primitive.ts";
 import { type Batch, type Expr, type Kind, type LookupTable, type Numeric, type Value, valueAt } from "./tree.ts";
 
 /**
@@ -42,13 +42,16 @@ function makeFinder({ length, columns }: Batch): Finder {
   };
 }
 
-export function lookupEvaluator([key, at]: readonly Evaluator[], { table, param }: Expr): Evaluator {
-  const rows = table?.rows as Batch;
-  const find = finders.get(rows) ?? makeFinder(rows);
-  finders.set(rows, find);
-  const values = rows.columns[param as string];
-  return (row) => {
-    const found = find(key(row), at?.(row) as number | null | undefined);
-    return found < 0 ? null : valueAt(values, found);
-  };
-}
+export const lookupPrimitive: JsPrimitive = {
+  js({ table, param }) {
+    const rows = table?.rows as Batch;
+    const find = finders.get(rows) ?? makeFinder(rows);
+    finders.set(rows, find);
+    const values = rows.columns[param as string];
+    return (key: Value, at?: number | null) => {
+      const found = find(key, at);
+      return found < 0 ? null : valueAt(values, found);
+    };
+  },
+  takesNull: true,
+};

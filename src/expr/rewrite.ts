@@ -17,6 +17,9 @@ export function nodesOf(roots: Exprs | readonly Expr[], argsOf = (expr: Expr): r
   return [...met];
 }
 
+/** The body of an `each` is about elements, not rows, so it is dealt with as a whole. */
+export const rowArgs = ({ op, args }: Expr): readonly Expr[] => (op === "each" ? args.slice(0, 1) : args);
+
 /** The nodes that pass the test or have one beneath them that does. */
 export function tainted(roots: Exprs | readonly Expr[], test: (expr: Expr) => boolean): Set<Expr> {
   const found = new Set<Expr>();

@@ -3,9 +3,9 @@
 import { groupBy, numbering } from "../base/grouping.ts";
 import { ordinal } from "../engine/query.ts";
 import { scramble } from "../expr/arithmetic.ts";
-import { simplify } from "../expr/compile.ts";
 import { coalesce, greater } from "../expr/conditions.ts";
 import { type Exprs, nodesOf, rewrite } from "../expr/rewrite.ts";
+import { simplify } from "../expr/simplify.ts";
 import { hashText } from "../expr/text.ts";
 import { type Expr, isTextual } from "../expr/tree.ts";
 import type { Fold } from "../history/fold.ts";

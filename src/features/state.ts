@@ -3,9 +3,9 @@
 import { nest, unnest } from "../base/arrays.ts";
 import { type Format, readFolder, writeFolder } from "../base/folder.ts";
 import type { ColumnRef } from "../data/read/sheets.ts";
-import { simplify } from "../expr/compile.ts";
 import { type Exprs, rewrite } from "../expr/rewrite.ts";
 import { type PackedExprs, packExprs, unpackExprs, unpackTable } from "../expr/serialize.ts";
+import { simplify } from "../expr/simplify.ts";
 import { type Batch, literal, type Schema } from "../expr/tree.ts";
 import { type LedgerSpec, packSnapshot, type Snapshot, unpackSnapshot } from "../history/ledger.ts";
 import { attributeLookup, type Join, type JoinedTables } from "./joins.ts";

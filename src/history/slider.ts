@@ -176,7 +176,7 @@ export class Slider {
     for (let at = this.#packedFrom; at < this.#packedTo; at += 2 + packed[at + 1]) {
       this.#tiles.push({
         start: packed[at],
-        state: this.#aggregate.unpack(packed.subarray(at + 2, at + 2 + packed[at + 1])),
+        state: this.#aggregate.unpack(packed, at + 2, at + 2 + packed[at + 1]),
       });
     }
     // Times are whole milliseconds.

@@ -160,9 +160,9 @@ export async function* sweep(
     lastTime = times.findLast((time) => !Number.isNaN(time)) ?? lastTime;
     const rows = (ends.at(-1) ?? 0) + times.length;
     ends.push(rows);
-    // Each slab copies the ledgers and rebuilds their windows, which pays only if it is nearly as large as they are.
+    // Each slab copies the ledgers and rebuilds their windows, so it must not be much smaller than they are.
     const carried = Math.max(...accounts.map(({ ledger }) => ledger.times.data.length + ledger.times.ends.length));
-    if (rows >= Math.max(leastRows, carried / 3)) yield* flush();
+    if (rows >= Math.max(leastRows, carried / 4)) yield* flush();
   }
   yield* flush();
 }

@@ -3,8 +3,8 @@ import { describe, expect, test } from "vitest";
 import { readAs } from "../../src/data/read/cells.ts";
 import { select } from "../../src/engine/query.ts";
 import * as arithmetic from "../../src/expr/arithmetic.ts";
-import { toEvaluator } from "../../src/expr/compile.ts";
 import * as conditions from "../../src/expr/conditions.ts";
+import { toProgram } from "../../src/expr/program.ts";
 import * as text from "../../src/expr/text.ts";
 import { columnsOf, literal } from "../../src/expr/tree.ts";
 import { useEngine } from "../support/harness.js";
@@ -60,6 +60,10 @@ const rows = fc.sample(
 );
 const table = await tableOf(schema, rows);
 
+function toEvaluator(expr) {
+  const program = toProgram({ expr });
+  return (row) => program(row).expr;
+}
 const unsigned = (value) => (value === 0 ? 0 : value);
 
 describe("SQL and JavaScript agree", () => {

@@ -2,7 +2,7 @@
 
 import { RecsmithError, UsageError } from "../../base/errors.ts";
 import { quoted } from "../../base/words.ts";
-import { toEvaluators } from "../../expr/compile.ts";
+import { toProgram } from "../../expr/program.ts";
 import { column, isList, type Kind, literal, type Row, type Schema, type Value } from "../../expr/tree.ts";
 import { EXPECTED, readAs } from "./cells.ts";
 import { HABITS, withoutHabit } from "./habits.ts";
@@ -24,7 +24,7 @@ function cellReader(name: string, kind: Kind, habitName: string | undefined): (c
   const readerFor = (given: Kind) => {
     const cell = column("cell", given);
     const { value, present = literal(false, "boolean") } = readAs(kind, habit ? withoutHabit(habit, cell) : cell);
-    return toEvaluators({ value, present });
+    return toProgram({ value, present });
   };
   const [asText, asNumber] = [readerFor("text"), readerFor("number")];
   return (cell) => {
@@ -32,9 +32,8 @@ function cellReader(name: string, kind: Kind, habitName: string | undefined): (c
     if (cell instanceof Date && kind === "time") return Number.isNaN(cell.getTime()) ? null : cell.getTime();
     const nested = typeof cell === "object" && !(cell instanceof Date);
     const row = { cell: typeof cell === "number" ? cell : textOf(cell) };
-    const { value, present } = typeof cell === "number" ? asNumber : asText;
-    const read = value(row);
-    if (nested ? isList(kind) && read !== null : read !== null || !present(row)) return read;
+    const { value, present } = (typeof cell === "number" ? asNumber : asText)(row);
+    if (nested ? isList(kind) && value !== null : value !== null || !present) return value;
     throw new RecsmithError(`Column ${quoted(name)}: ${quoted(String(row.cell))} is not ${EXPECTED[kind]}.`);
   };
 }

@@ -53,7 +53,7 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
       const reader = await instance.connect();
       connections.add(reader);
       try {
-        await reader.run("BEGIN; SET streaming_buffer_size = '32MB'");
+        await reader.run("BEGIN; SET streaming_buffer_size = '8MB'");
         const result = await guarded(() =>
           reader.stream(hashes.length > 0 ? `SELECT *${hashes.join("")} FROM (${query})` : query),
         );

@@ -1,5 +1,5 @@
 import { DAY } from "../../base/durations.ts";
-import { type Primitive, unary } from "./primitive.ts";
+import type { Primitive } from "./primitive.ts";
 
 const PARTS = {
   year: (date: Date) => date.getUTCFullYear(),
@@ -27,13 +27,16 @@ function offsetIn(timeZone: string): (time: number) => number {
 export const calendar: Record<string, Primitive> = {
   localTime: {
     sql: ([time], { param }, dialect) => dialect.localMillis(time, dialect.text(param as string)),
-    js(args, { param }) {
+    js({ param }) {
       const offset = offsetIn(param as string);
-      return unary<number>(args, (time) => time + offset(time));
+      return (time: number) => time + offset(time);
     },
   },
   datePart: {
     sql: ([time], { param }, dialect) => `CAST(EXTRACT(${param} FROM ${dialect.timestamp(time)}) AS BIGINT)`,
-    js: (args, { param }) => unary<number>(args, (time) => PARTS[param as DatePart](new Date(time))),
+    js:
+      ({ param }) =>
+      (time: number) =>
+        PARTS[param as DatePart](new Date(time)),
   },
 };

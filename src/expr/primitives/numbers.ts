@@ -1,20 +1,20 @@
-import { binary, type Primitive, unary } from "./primitive.ts";
+import type { Primitive } from "./primitive.ts";
 
 // Integers are widened first, so that no engine overflows or divides them in its own way.
 const double = (sql: string): string => `CAST(${sql} AS DOUBLE)`;
 
 function infix(symbol: string, apply: (a: number, b: number) => number): Primitive {
-  return { sql: ([a, b]) => `(${double(a)} ${symbol} ${double(b)})`, js: (args) => binary(args, apply) };
+  return { sql: ([a, b]) => `(${double(a)} ${symbol} ${double(b)})`, js: () => apply };
 }
 
 /** Null where the divisor is 0. */
 const divide: Primitive = {
   sql: ([a, b]) => `(${double(a)} / nullif(${double(b)}, 0))`,
-  js: (args) => binary<number>(args, (a, b) => (b === 0 ? null : a / b)),
+  js: () => (a: number, b: number) => (b === 0 ? null : a / b),
 };
 
 function call(name: string, apply: (a: number) => number): Primitive {
-  return { sql: ([a]) => double(`${name}(${double(a)})`), js: (args) => unary(args, apply) };
+  return { sql: ([a]) => double(`${name}(${double(a)})`), js: () => apply };
 }
 
 // The largest prime below 2²⁶: products of two residues are exact in a double.
@@ -44,7 +44,7 @@ export const numbers: Record<string, Primitive> = {
   cos: call("cos", Math.cos),
   finite: {
     sql: ([a], _, dialect) => `CASE WHEN ${dialect.isFinite(a)} THEN ${a} END`,
-    js: (args) => unary<number>(args, (a) => (Number.isFinite(a) ? a : null)),
+    js: () => (a: number) => (Number.isFinite(a) ? a : null),
   },
   scramble: {
     sql([whole], { param }) {
@@ -53,6 +53,9 @@ export const numbers: Record<string, Primitive> = {
       const once = `((${spread} * ${spread} + ${start}) % ${SCRAMBLE_RANGE})`;
       return `((${once} * ${once} + ${spread}) % ${SCRAMBLE_RANGE})`;
     },
-    js: (args, { param }) => unary<number>(args, (whole) => scramble(whole, param as number)),
+    js:
+      ({ param }) =>
+      (whole: number) =>
+        scramble(whole, param as number),
   },
 };

@@ -1,7 +1,7 @@
 // Patterns are the product's own, and keep to what RE2, Java and JavaScript read alike.
 
 import { hash } from "node:crypto";
-import { binary, type Primitive, unary } from "./primitive.ts";
+import type { Primitive } from "./primitive.ts";
 
 const SPACES = " \t\u00a0";
 const PADDING = new RegExp(`^[${SPACES}]+|(?<![${SPACES}])[${SPACES}]+$`, "g");
@@ -20,49 +20,49 @@ function parseMoment(text: string): number | null {
 }
 
 export const text: Record<string, Primitive> = {
-  concat: { sql: ([a, b]) => `(${a} || ${b})`, js: (args) => binary<string>(args, (a, b) => a + b) },
+  concat: { sql: ([a, b]) => `(${a} || ${b})`, js: () => (a: string, b: string) => a + b },
   trim: {
     sql: ([a], _, dialect) => `TRIM(BOTH ${dialect.text(SPACES)} FROM ${a})`,
-    js: (args) => unary<string>(args, (a) => a.replace(PADDING, "")),
+    js: () => (a: string) => a.replace(PADDING, ""),
   },
   replace: {
     sql: ([a], { param }, dialect) => `replace(${a}, ${(param as string[]).map(dialect.text).join(", ")})`,
-    js(args, { param }) {
+    js({ param }) {
       const [from, to] = param as string[];
-      return unary<string>(args, (a) => (a.includes(from) ? a.split(from).join(to) : a));
+      return (a: string) => (a.includes(from) ? a.split(from).join(to) : a);
     },
   },
   // 13 hex digits are 52 bits, which a double holds exactly.
   hash: {
     sql: ([a], _, dialect) => dialect.fromHex(`substr(md5(${a}), 1, 13)`),
-    js: (args) => unary<string>(args, (a) => Number.parseInt(hash("md5", a).slice(0, 13), 16)),
+    js: () => (a: string) => Number.parseInt(hash("md5", a).slice(0, 13), 16),
   },
   matches: {
     sql: ([a], { param }, dialect) => dialect.matches(a, dialect.text(param as string)),
-    js(args, { param }) {
+    js({ param }) {
       const pattern = new RegExp(param as string, "u");
-      return unary<string>(args, (a) => pattern.test(a));
+      return (a: string) => pattern.test(a);
     },
   },
   extract: {
     sql: ([a], { param }, dialect) => `regexp_extract(${a}, ${dialect.text(param as string)}, 1)`,
-    js(args, { param }) {
+    js({ param }) {
       const pattern = new RegExp(param as string, "u");
-      return unary<string>(args, (a) => pattern.exec(a)?.[1] ?? "");
+      return (a: string) => pattern.exec(a)?.[1] ?? "";
     },
   },
   spell: {
     sql: ([a], _, dialect) => `CAST(${a} AS ${dialect.type("text")})`,
-    js: (args) => unary(args, String),
+    js: () => String,
   },
   parseNumber: {
     sql: ([a], _, dialect) =>
       `CASE WHEN ${dialect.matches(a, dialect.text(DECIMAL.source))} THEN TRY_CAST(${a} AS DOUBLE) END`,
-    js: (args) => unary<string>(args, (a) => (DECIMAL.test(a) ? Number(a) : null)),
+    js: () => (a: string) => (DECIMAL.test(a) ? Number(a) : null),
   },
   parseMoment: {
     sql: ([a], _, dialect) =>
       `CASE WHEN ${dialect.matches(a, dialect.text(MOMENT.source))} THEN ${dialect.millis(a)} END`,
-    js: (args) => unary(args, parseMoment),
+    js: () => parseMoment,
   },
 };

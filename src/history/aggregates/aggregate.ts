@@ -15,5 +15,5 @@ export interface Aggregate<State> {
   /** Writes the results as of `at`, with NaN for null. */
   read(state: State, at: number, out: Float64Array): void;
   pack(state: State): number[];
-  unpack(numbers: Float64Array): State;
+  unpack(numbers: Float64Array, from: number, to: number): State;
 }

@@ -19,5 +19,5 @@ export const count: Aggregate<{ events: number }> = {
     out[0] = state.events;
   },
   pack: ({ events }) => [events],
-  unpack: ([events]) => ({ events }),
+  unpack: (numbers, at) => ({ events: numbers[at] }),
 };

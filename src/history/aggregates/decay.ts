@@ -37,6 +37,6 @@ export function decay(halfLife: number, dailyCap?: number): Aggregate<Decayed> {
       out[0] = worthIn(state, Math.floor(at / length));
     },
     pack: ({ period, past, current }) => [period, past, current],
-    unpack: ([period, past, current]) => ({ period, past, current }),
+    unpack: (numbers, at) => ({ period: numbers[at], past: numbers[at + 1], current: numbers[at + 2] }),
   };
 }

@@ -24,9 +24,10 @@ export const distinct: Aggregate<Tally> = {
   read(tally, _at, out) {
     out[0] = tally.size;
   },
-  pack: (tally) => [...tally.keys(), ...tally.values()],
-  unpack(numbers) {
-    const size = numbers.length / 2;
-    return new Map(Array.from(numbers.subarray(0, size), (value, place) => [value, numbers[size + place]]));
+  pack: (tally) => [...tally].flat(),
+  unpack(numbers, from, to) {
+    const tally: Tally = new Map();
+    for (let at = from; at < to; at += 2) tally.set(numbers[at], numbers[at + 1]);
+    return tally;
   },
 };

@@ -20,6 +20,10 @@ export function recent(k: number): Aggregate<number[]> {
         out[back] = back < values.length ? values[values.length - 1 - back] : Number.NaN;
     },
     pack: (values) => values,
-    unpack: (numbers) => Array.from(numbers),
+    unpack(numbers, from, to) {
+      const values: number[] = [];
+      for (let at = from; at < to; at++) values.push(numbers[at]);
+      return values;
+    },
   };
 }

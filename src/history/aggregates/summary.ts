@@ -46,5 +46,12 @@ export const summary: Aggregate<Summary> = {
     out[5] = n > 1 ? squares / (n - 1) : Number.NaN;
   },
   pack: ({ n, sum, mean, squares, min, max }) => [n, sum, mean, squares, min, max],
-  unpack: ([n, sum, mean, squares, min, max]) => ({ n, sum, mean, squares, min, max }),
+  unpack: (numbers, at) => ({
+    n: numbers[at],
+    sum: numbers[at + 1],
+    mean: numbers[at + 2],
+    squares: numbers[at + 3],
+    min: numbers[at + 4],
+    max: numbers[at + 5],
+  }),
 };

@@ -1,0 +1,8 @@
+import { calendar } from "./calendar.ts";
+import { lists } from "./lists.ts";
+import { logic } from "./logic.ts";
+import { numbers } from "./numbers.ts";
+import type { Primitive } from "./primitive.ts";
+import { text } from "./text.ts";
+
+export const primitives: Readonly<Record<string, Primitive>> = { ...logic, ...numbers, ...text, ...lists, ...calendar };
