@@ -17,7 +17,8 @@ for source in "$work/$tarball" "git+file://$repo"; do
   npx --no recsmith recommend tiny --user ann --json | grep '"item": "tea"'
 
   # With only the package's own dependencies in reach, so that its types must stand alone.
-  cp "$repo"/examples/train.ts .
-  "$repo/node_modules/.bin/tsc" --strict --module nodenext --target es2022 train.ts
+  cp -r "$repo"/examples/* "$repo/checks/types.ts" .
+  "$repo/node_modules/.bin/tsc" --strict --module nodenext --target es2022 train.ts features/run.ts types.ts
   node train.js | grep "rank: 3"
+  node features/run.js | grep -E 'had ([0-9]+) views online and \1 offline'
 done
