@@ -34,17 +34,12 @@ def last_before(key):
 
 kept = by_frequency(item).loc[lambda counts: counts >= 5].index
 spread = by_country.transform("std", ddof=0)
-week = (
-    pl.from_pandas(rows)
-    .with_row_index("row")
-    .sort("StockCode", maintain_order=True)
-    .pipe(
-        lambda sorted_rows: sorted_rows.rolling("InvoiceDate", period="7d", closed="left", group_by="StockCode")
-        .agg(count=pl.len(), distinct=pl.col("Country").n_unique(), prices=pl.col("UnitPrice"))
-        .with_columns(sorted_rows["row"])
-    )
-    .sort("row")
+moment = ["StockCode", "InvoiceDate"]
+frame = pl.from_pandas(rows)
+windows = frame.rolling("InvoiceDate", period="7d", closed="left", group_by="StockCode").agg(
+    count=pl.len(), distinct=pl.col("Country").n_unique(), prices=pl.col("UnitPrice")
 )
+week = frame.join(windows.unique(moment), on=moment, how="left", maintain_order="left")
 prices = week["prices"].list
 countries = sk.OneHotEncoder(categories=[list(by_frequency(rows.Country).index)], sparse_output=False)
 
@@ -65,7 +60,7 @@ theirs = {
     "winsorized": price.clip(by_country.transform("quantile", 0.01), by_country.transform("quantile", 0.99)),
     "cut": price.clip(price.mean() - 3 * price.std(ddof=0), price.mean() + 3 * price.std(ddof=0)),
     "hour": time.dt.tz_localize("UTC").dt.tz_convert("Europe/London").dt.hour,
-    "weekday": time.dt.tz_localize("UTC").dt.tz_convert("Australia/Sydney").dt.weekday,
+    "weekday": time.dt.tz_localize("UTC").dt.tz_convert("Australia/Sydney").dt.day_of_week,
     "month": time.dt.month,
     "count": week["count"],
     "sum": prices.sum(),

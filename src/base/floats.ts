@@ -1,13 +1,17 @@
 /** A growable array of doubles. Only the first `length` of `data` count. */
 export class Floats {
-  // Up to this size a typed array lives in the JavaScript heap, and is cheap to make.
-  data = new Float64Array(8);
+  data: Float64Array = new Float64Array(0);
   length = 0;
+  readonly #Memory: ArrayBufferConstructor | SharedArrayBufferConstructor;
+
+  constructor(Memory: ArrayBufferConstructor | SharedArrayBufferConstructor = ArrayBuffer) {
+    this.#Memory = Memory;
+  }
 
   /** Memory that is never written costs nothing, so it grows in large steps and copies seldom. */
   reserve(more: number): void {
     if (this.length + more <= this.data.length) return;
-    const grown = new Float64Array(4 * (this.length + more));
+    const grown = new Float64Array(new this.#Memory(Float64Array.BYTES_PER_ELEMENT * 4 * (this.length + more)));
     grown.set(this.view());
     this.data = grown;
   }

@@ -32,6 +32,6 @@ export interface Dialect {
   joinAsOf(left: string, right: string, key: string, at: string): string;
   /** The aggregate that adds integers without overflow, as a double. */
   exactSum(integer: string): string;
-  /** The aggregate that gives a list of exact, linearly interpolated quantiles. */
-  quantiles(number: string, levels: readonly number[]): string;
+  /** The aggregate that gives an exact, linearly interpolated quantile. Naming all the levels wanted lets one sort serve them. */
+  quantile(number: string, level: number, levels: readonly number[]): string;
 }

@@ -171,9 +171,8 @@ function statisticSql(
     // Held within the values' range, so that the mean of equal values is that value and their deviation is 0.
     case "mean":
       return `greatest(min(${value}), least(max(${value}), ${(sum as Summer)(value)} / nullif(count(${value}), 0)))`;
-    // Asking for all of a value's levels in every call lets the engine sort it once.
     case "quantile":
-      return dialect.element(dialect.quantiles(`CAST(${value} AS DOUBLE)`, levels), levels.indexOf(spec.level) + 1);
+      return dialect.quantile(`CAST(${value} AS DOUBLE)`, spec.level, levels);
     default:
       return `${spec.of}(${value})`;
   }

@@ -23,7 +23,7 @@ import {
   type Schema,
 } from "../expr/tree.ts";
 import { emptySnapshot, type LedgerSpec, type Snapshot } from "../history/ledger.ts";
-import { Account, type Rows, sweep } from "../history/sweep.ts";
+import { type Rows, Sweep } from "../history/sweep.ts";
 import { type LedgerUse, tooEarly } from "./ledgers.ts";
 import { type HistorySpec, placeOf } from "./nodes.ts";
 
@@ -77,7 +77,7 @@ export async function sweepTable(
       name: `_${ledger}result${place}`,
       texts: isTextual(expr.kind) ? dictionaries[names[1 + placeOf(expr).column]] : undefined,
     }));
-    return { ledger, names, results, account: new Account(specs[ledger], start.ledger, outputs) };
+    return { ledger, names, results, opening: { spec: specs[ledger], ledger: start.ledger, outputs } };
   });
   const results = books.flatMap((book) => book.results);
   const schema: Schema = {
@@ -93,6 +93,10 @@ export async function sweepTable(
     carried !== undefined,
   );
   const kept = [READER, ...Object.keys(carried ?? {})];
+  const sweep = new Sweep(
+    books.map(({ opening }) => opening),
+    { until, threads: run.threads },
+  );
   const waiting: Batch[] = [];
   async function* rows(): AsyncGenerator<Rows> {
     await checkpoint(run, { stage: "Following the history" });
@@ -108,11 +112,7 @@ export async function sweepTable(
     }
   }
   async function* batches(): AsyncGenerator<Batch> {
-    for await (const outputs of sweep(
-      books.map(({ account }) => account),
-      rows(),
-      until,
-    )) {
+    for await (const outputs of sweep.run(rows())) {
       const batch = waiting.shift();
       if (batch)
         yield {
@@ -138,9 +138,9 @@ export async function sweepTable(
       ]),
     ),
     snapshots: new Map(
-      books.map(({ ledger, names: [key, ...values], account }) => [
+      books.map(({ ledger, names: [key, ...values] }, place) => [
         ledger,
-        { ledger: account.ledger, keys: textsOf(key), texts: values.map(textsOf) },
+        { ledger: sweep.ledgers[place], keys: textsOf(key), texts: values.map(textsOf) },
       ]),
     ),
   };

@@ -37,14 +37,23 @@ export function ledgerWriter({ coded, folds }: LedgerSpec): LedgerWriter {
 }
 
 export function clearWriter(writer: LedgerWriter): LedgerWriter {
-  for (const floats of [...writer.values, ...[writer.times, ...writer.tiles].flatMap(Object.values)]) floats.length = 0;
+  mapParts(writer, (floats) => floats.resize(0));
   return writer;
 }
 
-export function finishLedger({ times, values, tiles }: LedgerWriter, horizon: number): Ledger {
-  const byKey = ({ ends, data }: ByKey<Floats>) => ({ ends: ends.view(), data: data.view() });
-  return { horizon, times: byKey(times), values: values.map((column) => column.view()), tiles: tiles.map(byKey) };
+function mapParts<From, To>({ times, values, tiles }: Parts<From>, change: (numbers: From) => To): Parts<To> {
+  const byKey = ({ ends, data }: ByKey<From>) => ({ ends: change(ends), data: change(data) });
+  return { times: byKey(times), values: values.map(change), tiles: tiles.map(byKey) };
 }
+
+/** It shares the writer's memory. */
+export const finishLedger = (writer: LedgerWriter, horizon: number): Ledger => ({
+  horizon,
+  ...mapParts(writer, (floats) => floats.view()),
+});
+
+/** A copy in no more memory than it needs. */
+export const trimmed = (ledger: Ledger): Ledger => ({ ...ledger, ...mapParts(ledger, (numbers) => numbers.slice()) });
 
 export const emptyLedger = (spec: LedgerSpec): Ledger => finishLedger(ledgerWriter(spec), Number.NEGATIVE_INFINITY);
 

@@ -1,5 +1,5 @@
 import { Dictionary } from "../base/dictionary.ts";
-import { finishLedger, type LedgerSpec, ledgerWriter, type Snapshot } from "./ledger.ts";
+import { finishLedger, type LedgerSpec, ledgerWriter, type Snapshot, trimmed } from "./ledger.ts";
 import { Timeline } from "./timeline.ts";
 
 /** A timeline takes kilobytes, so only a key with this many events has its own. Any other is folded afresh when it is read. */
@@ -63,7 +63,7 @@ export class LiveLedger {
     const other = new Timeline(this.#spec);
     for (let code = 0; code < this.#keys.texts.length; code++) this.#open(code, other).store(writer, this.horizon);
     return {
-      ledger: finishLedger(writer, this.horizon),
+      ledger: trimmed(finishLedger(writer, this.horizon)),
       keys: [...this.#keys.texts],
       texts: this.#texts.map(({ texts }) => [...texts]),
     };

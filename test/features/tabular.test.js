@@ -162,6 +162,14 @@ describe("numbers", () => {
     });
   });
 
+  test("a quantile among equal values is exactly that value", async () => {
+    const levels = Array.from({ length: 99 }, (_, place) => (place + 1) / 100);
+    const found = await outputs(x, (c) => ({ ...levels.map((level) => r.stats.quantile(c.x, level)) }), {
+      x: Array(38).fill(7.95),
+    });
+    expect(new Set(Object.values(found).flat())).toEqual(new Set([7.95]));
+  });
+
   test("outliers are clipped to bounds, quantiles or deviations", async () => {
     const derive = (c) => ({
       clip: r.clip(c.x, { max: 50 }),

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { fetchRows } from "../../src/engine/query.ts";
 import { emptyLedger } from "../../src/history/ledger.ts";
-import { Account, sweep as sweepAccounts } from "../../src/history/sweep.ts";
+import { Sweep } from "../../src/history/sweep.ts";
 import { features } from "../../src/index.ts";
 import { useEngine } from "../support/harness.js";
 import { DAY, expectClose, HOUR, histories, inputs, START, tables } from "../support/operators.js";
@@ -57,7 +57,7 @@ test("the sweep equals DuckDB's window frames", () =>
   ));
 
 /** Rows of [key, time, value] in time order, through one fold in slabs of the given size. */
-async function sweep(rows, fold, field, slabRows) {
+async function sweep(rows, fold, field, slabRows, threads = 1) {
   const spec = { coded: [false], folds: [{ ...fold, column: 0 }] };
   async function* batches() {
     for (const [ordinal, [key, time, value]] of rows.entries()) {
@@ -69,8 +69,11 @@ async function sweep(rows, fold, field, slabRows) {
     }
   }
   const results = [];
-  const account = new Account(spec, emptyLedger(spec), [{ fold: 0, field }]);
-  for await (const [values] of sweepAccounts([account], batches(), rows.at(-1)[1], slabRows)) results.push(...values);
+  const account = { spec, ledger: emptyLedger(spec), outputs: [{ fold: 0, field }] };
+  for await (const [values] of new Sweep([account], { until: rows.at(-1)[1], threads, leastRows: slabRows }).run(
+    batches(),
+  ))
+    results.push(...values);
   return results;
 }
 
@@ -147,6 +150,15 @@ test("a capped counter equals its recurrence, run day by day", () =>
       );
     }),
   ));
+
+test("another thread gives what this one does", async () => {
+  const [rows] = fc.sample(
+    events.filter(({ length }) => length > 50),
+    1,
+  );
+  const fold = { aggregate: { name: "summary" }, window: { length: DAY, offset: 0 } };
+  expect(await sweep(rows, fold, 5, 7, 2)).toEqual(await sweep(rows, fold, 5, 7, 1));
+});
 
 test("a huge value leaves no trace once it is out of the window", async () => {
   const rows = [1e15, 0.1, 0.1, 0.1, 0.1].map((value, time) => [0, time, value]);

@@ -38,8 +38,13 @@ export const dialect: Dialect = {
   joinAsOf: (left, right, key, at) =>
     `${left} AS l ASOF LEFT JOIN ${right} AS r ON ${key} = r.key AND ${at} >= r.start`,
   exactSum: (integer) => `CAST(sum(${integer}) AS DOUBLE)`,
-  quantiles: (number, levels) =>
-    `quantile_cont(${number}, [${levels.map((level) => level.toExponential()).join(", ")}])`,
+  quantile(number, level, levels) {
+    const of = (name: string) =>
+      `${name}(${number}, [${levels.map((each) => each.toExponential())}])[${levels.indexOf(level) + 1}]`;
+    // Between 7.95 and 7.95, DuckDB may give 7.950000000000001, which would put every 7.95 in the wrong bin.
+    const [between, nearest] = [of("quantile_cont"), of("quantile_disc")];
+    return `CASE WHEN abs(${between} - ${nearest}) <= abs(${nearest}) * 1e-14 THEN ${nearest} ELSE ${between} END`;
+  },
 };
 
 /** Rounds down, also before 1970, where `epoch_ms` would round up. */

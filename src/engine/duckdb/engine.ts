@@ -71,11 +71,14 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
     async load(schema, batches) {
       const name = await create(`(${Object.values(schema).map((kind, index) => `c${index} ${dialect.type(kind)}`)})`);
       const chunksOf = chunkWriter(schema);
+      // Outside a transaction, every flush would be committed, and copied once more.
+      await connection.run("BEGIN");
       const appender = await connection.createAppender(name);
       try {
         for await (const batch of batches) for (const chunk of chunksOf(batch)) appender.appendDataChunk(chunk);
       } finally {
         appender.closeSync();
+        await connection.run("COMMIT");
       }
       const list = Object.keys(schema).map((column, index) => `c${index} AS ${dialect.name(column)}`);
       return { sql: `(SELECT rowid AS ${ORDINAL}, ${list.join(", ")} FROM ${name})`, schema, ordered: true };

@@ -14,7 +14,8 @@ interface Summary {
 
 function merge(state: Summary, n: number, sum: number, mean: number, squares: number, min: number, max: number): void {
   const gap = mean - state.mean;
-  const share = n / (state.n + n);
+  // Half of all merges are into an empty state, and need no division.
+  const share = state.n === 0 ? 1 : n / (state.n + n);
   state.squares += squares + gap * state.n * gap * share;
   state.mean += gap * share;
   state.n += n;

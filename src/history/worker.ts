@@ -1,0 +1,13 @@
+// Keeps some of a sweep's accounts. Each message is their slabs, in shared memory, or null to ask for their ledgers.
+
+import { parentPort, workerData } from "node:worker_threads";
+import { Account, type Opening, type Slab } from "./account.ts";
+import { trimmed } from "./ledger.ts";
+
+const accounts = (workerData as Opening[]).map((opening) => new Account(opening));
+
+parentPort?.on("message", (slabs: Slab[] | null) => {
+  parentPort?.postMessage(
+    accounts.map((account, place) => (slabs ? account.advance(slabs[place]) : trimmed(account.ledger))),
+  );
+});
