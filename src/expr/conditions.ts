@@ -1,5 +1,5 @@
 import { UsageError } from "../base/errors.ts";
-import { type Operand, operand } from "./arithmetic.ts";
+import { abs, floor, type Operand, operand } from "./arithmetic.ts";
 import {
   type Condition,
   type Expr,
@@ -8,6 +8,7 @@ import {
   isTextual,
   type Kind,
   literal,
+  type Numeric,
   node,
   retyped,
   type Scalar,
@@ -24,10 +25,12 @@ export type Alike<K extends Kind> =
           ? Condition | boolean
           : Expr<K>);
 
-const isExpr = (value: unknown): value is Expr => typeof value === "object" && value !== null;
+const isExpr = (value: unknown): value is Expr => typeof value === "object" && value !== null && "op" in value;
 
 function constantKind(value: Scalar, beside: Kind = "number"): Kind {
   if (value === null) return beside;
+  if (typeof value === "object")
+    throw new UsageError("Expected an expression or a constant. For a time, give milliseconds, as Date.parse does.");
   if (typeof value === "number") return isNumeric(beside) && Number.isSafeInteger(value) ? beside : "number";
   return typeof value === "string" ? "text" : "boolean";
 }
@@ -86,8 +89,10 @@ export const noLessThan = (a: Operand, bound: Operand): Expr<"number"> =>
 export const noMoreThan = (a: Operand, bound: Operand): Expr<"number"> =>
   when(less(bound, a), asNumber(bound), asNumber(a));
 
-/** True is 1 and false is 0. */
-export function asInteger(test: Condition): Expr<"integer"> {
+/** True is 1 and false is 0. A number is rounded down, and is null past 2⁵³. */
+export function asInteger(value: Condition | Numeric): Expr<"integer"> {
+  if (value?.kind !== "boolean") return retyped(when(less(abs(value), 2 ** 53), floor(value)), "integer");
+  const test = value;
   return when(test, literal(1, "integer"), when(not(test), literal(0, "integer")));
 }
 

@@ -7,17 +7,17 @@ import type { Engine } from "../engine/engine.ts";
 import { project } from "../engine/project.ts";
 import { countWhere, fetchBatch } from "../engine/query.ts";
 import { isNull } from "../expr/conditions.ts";
-import { type Exprs, nodesOf, rewrite } from "../expr/rewrite.ts";
+import { type Exprs, nodesOf, rewrite, tainted } from "../expr/rewrite.ts";
 import { simplify } from "../expr/simplify.ts";
 import { column, type LookupTable, literal, type Schema } from "../expr/tree.ts";
 import type { Snapshot } from "../history/ledger.ts";
-import { fingerprints } from "./fingerprint.ts";
 import { checkPlaced, columnsIn, neededColumns, readInput, type TableOptions } from "./inputs.ts";
 import { type Join, readJoins } from "./joins.ts";
 import { idOf, isFitted, isHistory, isTrainingRow } from "./nodes.ts";
 import type { Key } from "./operators/keys.ts";
 import { columnExprs, layOut, writeOutputs } from "./outputs.ts";
 import { prepare } from "./prepare.ts";
+import { describeTraining } from "./recognition.ts";
 import { resolve } from "./resolve.ts";
 import { runnable, type State, TRAINED, visible } from "./state.ts";
 import { OUT_OF_FOLD } from "./transform.ts";
@@ -64,7 +64,7 @@ export async function fitPlan(
   );
   const kept = new Set(nodesOf(forNewRows).filter(isFitted).map(idOf));
   const lasting = nodesOf(exprs).filter((expr) => isHistory(expr) || (isFitted(expr) && kept.has(idOf(expr))));
-  const onTraining = (trees: Exprs) => runnable(trees, joins, tables, true);
+  const onTraining = (trees: Exprs) => runnable(trees, joins, tables, "training");
   const resolved = await resolve(
     { engine, run, specs: ledgers },
     input,
@@ -77,13 +77,13 @@ export async function fitPlan(
   const saved = await fetchLookups(engine, simplify(fitted));
   const layout = layOut(visible(saved), indicators);
 
-  const inputs = columnsIn(plan.inputs, saved);
-  let training: State["settings"]["training"];
-  if (ledgers.length > 0 || (byFolds && !id)) {
-    const needed = neededColumns(inputs, runnable(saved, joins, tables, false));
-    const [whole, known] = await fingerprints(engine, input, input.rows, [inputs, needed].map(Object.keys));
-    training = { rows: input.rows, whole, known };
-  }
+  const folded = tainted(plan.outputs, ({ op }) => op === "draw");
+  const feeders = nodesOf(plan.outputs).filter((expr) => isHistory(expr) || (isFitted(expr) && folded.has(expr)));
+  const feeding = columnsIn(schema, feeders);
+  const inputs = { ...columnsIn(schema, saved), ...feeding };
+  const needed = neededColumns(inputs, runnable(saved, joins, tables, "new"));
+  const training =
+    feeders.length > 0 ? await describeTraining(engine, input, Object.keys(feeding), Object.keys(needed)) : undefined;
   if (options.transformed) {
     await checkpoint(run, { stage: "Writing" });
     if (byFolds) run.onNote(OUT_OF_FOLD);

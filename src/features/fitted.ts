@@ -5,13 +5,20 @@ import { parseOptions } from "../base/options.ts";
 import { checkpoint, type RunOptions, runFields } from "../base/run.ts";
 import { quoted } from "../base/words.ts";
 import type { Source } from "../data/read/source.ts";
-import { outputFormat } from "../data/write.ts";
 import { openEngine, withEngine } from "../engine/open.ts";
 import { inOrder, rowsOf } from "../engine/query.ts";
 import type { Kind, Schema } from "../expr/tree.ts";
 import { tableFields } from "./inputs.ts";
 import { LivePlan } from "./live.ts";
-import { type Layout, layOut, type OutputColumn, type VocabularyEntry, vocabularyOf, writeOutputs } from "./outputs.ts";
+import {
+  checkOutputPath,
+  type Layout,
+  layOut,
+  type OutputColumn,
+  type VocabularyEntry,
+  vocabularyOf,
+  writeOutputs,
+} from "./outputs.ts";
 import { readState, type State, visible, writeState } from "./state.ts";
 import { type Applying, transformSource } from "./transform.ts";
 
@@ -101,7 +108,7 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
     return {
       [Symbol.asyncIterator]: batches,
       async toFile(path) {
-        outputFormat(path);
+        checkOutputPath(path, [source, options.history, ...Object.values(options.tables)]);
         return withEngine(options, async (engine) => {
           const { table, rows } = await transformSource(engine, state, layout, source, options, options);
           await checkpoint(options, { stage: "Writing" });

@@ -20,15 +20,15 @@ export interface Join {
   readonly keyKind: Kind;
   /** The joined table's time column. False for none; if absent, it is looked for by name. */
   readonly asOf?: string | false;
-  /** Whether the plan's rows have a time to join as of. */
-  readonly timed: boolean;
+  /** Whether the plan's rows have a time to join as of, or several and no choice among them. */
+  readonly rowTime: "none" | "one" | "unclear";
 }
 
 export type JoinedTables = Readonly<Record<string, LookupTable>>;
 
 /** Names for when a version starts. `created_at` and `release_date` are facts about a thing, and so are not here. */
 const VERSION_NAMES =
-  "time timestamp date datetime eventtime updated updatedat modifiedat changedat validfrom effectivefrom effectivedate asof snapshotdate".split(
+  "time ts timestamp date datetime eventtime updated updatedat modifiedat changedat validfrom effectivefrom effectivedate asof snapshotdate".split(
     " ",
   );
 
@@ -87,7 +87,7 @@ async function readJoin(engine: Engine, join: Join, source: Source, run: Run): P
     engine,
     `SELECT (SELECT count(*) FROM ${complete}) AS usable, count(*) AS ${engine.dialect.name("distinct")} FROM (SELECT DISTINCT ${Object.keys(schema)} FROM ${complete})`,
   );
-  if (distinct > rows.length && join.timed && join.asOf === undefined && !version) {
+  if (distinct > rows.length && join.rowTime !== "none" && join.asOf === undefined && !version) {
     throw new RecsmithError(
       `${label} has rows with the same ${quoted(join.key)} and different values. If they are versions, name their time column with asOf in the join. To keep the last of each, set asOf: false.`,
     );
@@ -103,16 +103,16 @@ async function readJoin(engine: Engine, join: Join, source: Source, run: Run): P
   return { schema, rows };
 }
 
-function versionColumn({ asOf, timed, name }: Join, { names, label }: Sheet): string | undefined {
+function versionColumn({ asOf, rowTime, name }: Join, { names, label }: Sheet): string | undefined {
   const found =
     asOf === undefined ? names.filter((column) => VERSION_NAMES.includes(plainName(column))) : asOf ? [asOf] : [];
   if (found.length > 1)
     throw new RecsmithError(
       `Any of ${listed(found.map(quoted))} in ${label} could be when a version starts. Choose with asOf in the join, or set asOf: false.`,
     );
-  if (found.length === 1 && !timed) {
+  if (found.length === 1 && rowTime !== "one") {
     throw new RecsmithError(
-      `${label} has versions by ${quoted(found[0])}, but the join of ${quoted(name)} has no time for the rows. Name one with at, or set asOf: false.`,
+      `${label} has versions by ${quoted(found[0])}, but the join of ${quoted(name)} does not say which time is the row's. Name it with at, or set asOf: false.`,
     );
   }
   return found[0];

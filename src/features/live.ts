@@ -8,7 +8,7 @@ import { type Exprs, nodesOf, rewrite } from "../expr/rewrite.ts";
 import { type Expr, isTextual, type Row, type Value } from "../expr/tree.ts";
 import type { Snapshot } from "../history/ledger.ts";
 import { LiveLedger } from "../history/live.ts";
-import { columnsIn } from "./inputs.ts";
+import { columnsIn, neededColumns } from "./inputs.ts";
 import { ledgerUses, tooEarly } from "./ledgers.ts";
 import { type HistorySpec, isHistory, placeOf } from "./nodes.ts";
 import { columnExprs, type Layout } from "./outputs.ts";
@@ -25,7 +25,7 @@ export class LivePlan {
 
   constructor({ settings, exprs, tables, snapshots }: State, layout: readonly Layout[]) {
     this.#ledgers = settings.ledgers.map((spec, place) => new LiveLedger(spec, snapshots[place]));
-    const columns = columnExprs(layout, runnable(exprs, settings.joins, tables, false));
+    const columns = columnExprs(layout, runnable(exprs, settings.joins, tables, "other"));
     const history: JsPrimitive = { js: (expr) => this.#historyReader(expr), takesNull: true };
     // Reading a history takes only the key and the time.
     const compile = (trees: Exprs) =>
@@ -33,7 +33,10 @@ export class LivePlan {
         rewrite(trees, (expr) => (isHistory(expr) ? { ...expr, args: expr.args.slice(0, 2) } : undefined)),
         { history },
       );
-    this.#read = rowReader(columnsIn(settings.inputs, columns), settings.habits);
+    const times = Object.keys(neededColumns(settings.inputs, columns)).filter(
+      (name) => settings.inputs[name] === "time",
+    );
+    this.#read = rowReader(columnsIn(settings.inputs, columns), { ...settings, times });
     this.#columns = compile(columns);
     this.#feeds = ledgerUses(nodesOf(columns), settings.ledgers).map(({ ledger, key, known, values }) => ({
       ledger: this.#ledgers[ledger],

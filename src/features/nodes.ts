@@ -87,6 +87,9 @@ export const isTrainingRow = node("isTrainingRow", "boolean", []);
 /** True for every row of the table that the plan was fitted on. Without row ids, `isTrainingRow` becomes this. */
 export const isTrainingTable = node("isTrainingTable", "boolean", []);
 
+/** False if the rows are said to be new, whatever their ids. */
+export const mayBeTraining = node("mayBeTraining", "boolean", []);
+
 /** A seeded whole number for each training row, or each group of them, from which its fold follows. */
 export function draw(group?: Expr): Expr<"integer"> {
   return node("draw", "integer", group ? [group] : []);

@@ -1,10 +1,11 @@
 // The last step of a transform, and the description of what it gives.
 
 import { writeFile } from "node:fs/promises";
+import { resolve, sep } from "node:path";
 import { replaceFile } from "../base/atomic.ts";
 import { RecsmithError, UsageError } from "../base/errors.ts";
 import { quoted } from "../base/words.ts";
-import { writeTable } from "../data/write.ts";
+import { outputFormat, writeTable } from "../data/write.ts";
 import type { Engine, Table } from "../engine/engine.ts";
 import { finite } from "../expr/arithmetic.ts";
 import { asInteger, equal } from "../expr/conditions.ts";
@@ -123,6 +124,16 @@ export function columnExprs(layout: readonly Layout[], outputs: Exprs): Exprs {
     return [name, output.kind === "number" ? finite(output as Numeric) : output];
   });
   return intern(Object.fromEntries(columns));
+}
+
+/** Refuses, before any work, a path that names no format, that would replace an input, or that lies in the plan's folder. */
+export function checkOutputPath(path: string, sources: readonly unknown[], folder?: string): void {
+  outputFormat(path);
+  if (sources.flat().some((source) => typeof source === "string" && resolve(source) === resolve(path))) {
+    throw new UsageError(`${path} is an input, and the features would replace it. Write them to another file.`);
+  }
+  if (folder && resolve(path).startsWith(resolve(folder) + sep))
+    throw new UsageError(`Write ${path} outside the plan's own folder.`);
 }
 
 /** Writes the table, and beside it NAME.schema.json. */

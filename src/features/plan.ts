@@ -6,17 +6,17 @@ import { parseOptions } from "../base/options.ts";
 import { checkpoint, type RunOptions, runFields } from "../base/run.ts";
 import { listed, quoted } from "../base/words.ts";
 import type { Source } from "../data/read/source.ts";
-import { outputFormat } from "../data/write.ts";
 import { withEngine } from "../engine/open.ts";
 import type { Exprs } from "../expr/rewrite.ts";
 import { columnsOf, type Expr, KINDS, type Kind, type Schema } from "../expr/tree.ts";
 import { type Definition, fitPlan } from "./fit.ts";
 import { FittedPlan } from "./fitted.ts";
 import { type TableOptions, tableFields } from "./inputs.ts";
+import type { Join } from "./joins.ts";
 import { attribute, type Indicators } from "./nodes.ts";
 import { aTime } from "./operators/calendar.ts";
 import { aKey, type Key } from "./operators/keys.ts";
-import { checkNames } from "./outputs.ts";
+import { checkNames, checkOutputPath } from "./outputs.ts";
 import { FEATURES_FORMAT } from "./state.ts";
 
 type Derived = Readonly<Record<string, Expr | Indicators>>;
@@ -100,7 +100,7 @@ export class Plan<In extends Schema = Schema, Scope extends Schema = Schema, Out
       else scope[name] = output;
       outputs[name] = output.kind === "indicators" ? output.args[0] : output;
     }
-    checkNames([...new Set([...Object.keys(outputs), ...Object.keys(made)])]);
+    checkNames(Object.keys(outputs));
     return new Plan({ ...this.#definition, outputs, indicators }, scope);
   }
 
@@ -119,7 +119,14 @@ export class Plan<In extends Schema = Schema, Scope extends Schema = Schema, Out
     const time =
       at === undefined ? (times.length === 1 ? times[0] : undefined) : aTime(this.#column(at) as Expr<"time">);
     const by = aKey(this.#column(on) as Key);
-    const join = { name, columns, key, keyKind: by.kind, asOf, timed: time !== undefined };
+    const join: Join = {
+      name,
+      columns,
+      key,
+      keyKind: by.kind,
+      asOf,
+      rowTime: time ? "one" : times.length > 0 ? "unclear" : "none",
+    };
     const joined = mapValues<Kind, Expr>(columns, (kind, field) => attribute(name, field, kind, by, time));
     return new Plan({ ...this.#definition, joins: [...joins, join] }, { ...this.#scope, ...joined });
   }
@@ -129,7 +136,8 @@ export class Plan<In extends Schema = Schema, Scope extends Schema = Schema, Out
     const options = parseOptions(fitOptions, given, "options");
     if (Object.keys(this.#definition.outputs).length === 0)
       throw new UsageError("The plan has no outputs. Add some with derive.");
-    if (options.transformed !== undefined) outputFormat(options.transformed);
+    if (options.transformed !== undefined)
+      checkOutputPath(options.transformed, [source, ...Object.values(options.tables)], options.out);
     if (options.out) await checkReplaceable(options.out, FEATURES_FORMAT);
     const fitted = new FittedPlan<In, Out>(
       await withEngine(options, (engine) => fitPlan(engine, this.#definition, source, options, options)),

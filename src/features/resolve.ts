@@ -1,12 +1,13 @@
 import { groupBy, numbering } from "../base/grouping.ts";
 import { checkpoint } from "../base/run.ts";
 import type { Table } from "../engine/engine.ts";
-import { filter, ordinal } from "../engine/query.ts";
-import { atLeast } from "../expr/conditions.ts";
+import { filter } from "../engine/query.ts";
+import { not } from "../expr/conditions.ts";
 import { type Exprs, innermost, nodesOf, rewrite } from "../expr/rewrite.ts";
 import { simplify } from "../expr/simplify.ts";
 import { type Expr, literal } from "../expr/tree.ts";
 import type { Snapshot } from "../history/ledger.ts";
+import { isGiven, isRepeated } from "./given-history.ts";
 import { columnsIn } from "./inputs.ts";
 import { ledgerUses } from "./ledgers.ts";
 import { idOf, isFitted, isHistory } from "./nodes.ts";
@@ -45,7 +46,7 @@ export async function resolve(
     const statistics = ready.filter(isFitted);
     if (statistics.length > 0) {
       await checkpoint(run, { stage: "Working out statistics" });
-      const found = await fitStatistics(engine, filter(engine, table, atLeast(ordinal, 0)), statistics);
+      const found = await fitStatistics(engine, filter(engine, table, not(isGiven)), statistics);
       for (const [id, result] of found) fitted.set(id, result);
       exprs = simplify(rewrite(exprs, (expr) => (isFitted(expr) ? found.get(idOf(expr))?.(expr.args) : undefined)));
       continue;
@@ -57,7 +58,9 @@ export async function resolve(
     const readers = new Set(uses.flatMap((use) => use.readers));
     const needed = [...Object.values(exprs), ...nodes.flatMap(({ op, args }) => (op === ALSO ? [] : args))];
     const read = needed.some((expr) => readers.has(expr));
-    const carried = columnsIn(table.schema, exprs, (expr) => (readers.has(expr) ? [] : expr.args));
+    const carried = columnsIn(table.schema, [...Object.values(exprs), isRepeated], (expr) =>
+      readers.has(expr) ? [] : expr.args,
+    );
     const swept = await sweepTable(context, table, uses, read ? carried : undefined);
     for (const [ledger, snapshot] of swept.snapshots) snapshots.set(ledger, snapshot);
     exprs = rewrite(exprs, (_, original) =>

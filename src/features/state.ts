@@ -9,6 +9,7 @@ import { simplify } from "../expr/simplify.ts";
 import { type Batch, literal, type Schema } from "../expr/tree.ts";
 import { type LedgerSpec, packSnapshot, type Snapshot, unpackSnapshot } from "../history/ledger.ts";
 import { attributeLookup, type Join, type JoinedTables } from "./joins.ts";
+import type { TrainingTable } from "./recognition.ts";
 
 export const FEATURES_FORMAT: Format = { holds: "fitted plan", version: 1 };
 
@@ -24,8 +25,8 @@ export interface Settings {
   readonly indicators: readonly string[];
   /** The column that tells training rows from others. Absent if there is none, or nothing is done by folds. */
   readonly id?: string;
-  /** Absent if the training table is transformed like any other. `known` leaves out the columns that only it needs. */
-  readonly training?: { readonly rows: number; readonly whole: string; readonly known: string };
+  /** Absent if the training table is transformed like any other. */
+  readonly training?: TrainingTable;
 }
 
 export interface State {
@@ -40,11 +41,15 @@ export interface State {
 export const TRAINED = "_0trained";
 export const visible = ({ [TRAINED]: _, ...outputs }: Exprs): Exprs => outputs;
 
-/** The trees as they run on the training table or on any other, without the parts that only describe them. */
-export function runnable(exprs: Exprs, joins: readonly Join[], tables: JoinedTables, training: boolean): Exprs {
+/** In "other" rows, those with a training id still count as training rows. In "new" ones, none does. */
+export type RowsAre = "training" | "other" | "new";
+
+/** The trees as they run on such rows, without the parts that only describe them. */
+export function runnable(exprs: Exprs, joins: readonly Join[], tables: JoinedTables, rows: RowsAre): Exprs {
   const bound = rewrite(exprs, (expr) => {
     if (expr.op === "attribute") return attributeLookup(expr, joins, tables);
-    if (expr.op === "isTrainingTable") return literal(training, "boolean");
+    if (expr.op === "isTrainingTable") return literal(rows === "training", "boolean");
+    if (expr.op === "mayBeTraining") return literal(rows !== "new", "boolean");
     return expr.op === "category" ? expr.args[0] : undefined;
   });
   return simplify(bound);

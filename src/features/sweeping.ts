@@ -8,7 +8,7 @@ import { counted } from "../base/words.ts";
 import { type Engine, ORDINAL, type Table } from "../engine/engine.ts";
 import { project } from "../engine/project.ts";
 import { countWhere, fetchRows, ordinal, select, union } from "../engine/query.ts";
-import { and, atMost, isNull, less, not, when } from "../expr/conditions.ts";
+import { and, atMost, isNull, not, when } from "../expr/conditions.ts";
 import { lookup } from "../expr/lookup.ts";
 import type { Exprs } from "../expr/rewrite.ts";
 import {
@@ -24,6 +24,7 @@ import {
 } from "../expr/tree.ts";
 import { emptySnapshot, type LedgerSpec, type Snapshot } from "../history/ledger.ts";
 import { type Rows, Sweep } from "../history/sweep.ts";
+import { isGiven, isRepeated, REPEATED } from "./given-history.ts";
 import { type LedgerUse, tooEarly } from "./ledgers.ts";
 import { type HistorySpec, placeOf } from "./nodes.ts";
 
@@ -45,9 +46,6 @@ export interface Swept {
 /** The columns that a sweep adds. The reader is the row's ordinal, or null if it is there only as an event. */
 const [READER, TIME, KNOWN] = ["_0reader", "_0time", "_0known"];
 
-/** Rows that come from other tables, and only add to the history, have negative ordinals. */
-const isGiven = less(ordinal, 0);
-
 /**
  * One sweep for ledgers that have the same times. The result has the `carried` columns too: taking them along is far
  * cheaper than joining them on again. Without them, only the ledgers' final state is worked out.
@@ -62,9 +60,10 @@ export async function sweepTable(
   const { continued, covered, until } = await chooseStart(context, table, uses[0]);
   const inputs: Record<string, Expr> = {};
   const dictionaries: Record<string, Dictionary> = {};
+  const recorded = (value: Expr) => (REPEATED in table.schema ? when(not(isRepeated), value) : value);
   const books = uses.map(({ ledger, key, values, readers }) => {
     const start = (continued && context.snapshots?.[ledger]) || emptySnapshot(specs[ledger]);
-    const names = [covered ? when(not(covered), key) : key, ...values].map((input, part) => {
+    const names = [covered ? when(not(covered), key) : key, ...values.map(recorded)].map((input, part) => {
       const name = part === 0 ? `_${ledger}key` : `_${ledger}value${part}`;
       inputs[name] = input;
       if (isTextual(input.kind)) dictionaries[name] = new Dictionary(part === 0 ? start.keys : start.texts[part - 1]);
@@ -90,6 +89,7 @@ export async function sweepTable(
     table,
     uses[0],
     { ...columnsOf(carried ?? {}), ...inputs },
+    books.flatMap(({ names }) => names.slice(1)),
     carried !== undefined,
   );
   const kept = [READER, ...Object.keys(carried ?? {})];
@@ -203,6 +203,7 @@ async function timeOrdered(
   table: Table,
   { at, known }: LedgerUse,
   inputs: Exprs,
+  values: readonly string[],
   read: boolean,
 ): Promise<{ query: string; inOrder: boolean }> {
   const nobody = literal(null, "integer");
@@ -215,7 +216,7 @@ async function timeOrdered(
   if (known !== at) {
     // Each row comes twice: to be read at its own time, and as an event when it is known.
     const { [KNOWN]: later, ...own } = columnsOf(rows.schema);
-    const valueless = mapValues(own, (cell, name) => (/^_\d+value/.test(name) ? literal(null, cell.kind) : cell));
+    const valueless = mapValues(own, (cell, name) => (values.includes(name) ? literal(null, cell.kind) : cell));
     rows = union([select(engine, rows, valueless), select(engine, rows, { ...own, [READER]: nobody, [TIME]: later })]);
   }
   const inOrder = known === at && rows.ordered === true && (await timesRise(engine, rows));

@@ -109,6 +109,17 @@ describe("a plan fitted on times 10, 20 and 30", async () => {
     expect(await counts(at(25), { history: at(10, 20, 30) })).toEqual([2]);
   });
 
+  test("counts nothing twice when the given history is the whole log", async () => {
+    expect(await counts(at(50, 60, 60), { history: at(10, 20, 30, 40, 50, 60, 60, 70) })).toEqual([4, 5, 5]);
+    expect(await counts(at(10, 20, 30), { history: at(10, 20, 30) })).toEqual([0, 1, 2]);
+    expect(await counts(at(20), { history: at(10, 20, 30) })).toEqual([1]);
+    expect(await counts(at(40, 50), { history: at(35, 40) })).toEqual([4, 6]);
+  });
+
+  test("takes no row or event whose time is misnamed", () => {
+    expect(() => fitted.observe({ key: "a", time: 40 })).toThrow(/no "t". It has "key", "time"/);
+  });
+
   test("counts nothing twice when the given history repeats the training table", async () => {
     const { options, heard } = listening();
     expect(await counts(at(50), { ...options, history: at(20, 30, 40) })).toEqual([4]);

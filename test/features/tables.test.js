@@ -40,6 +40,18 @@ describe("joins", () => {
     expect(heard()).toMatch(/as of its column "updated_at"/);
   });
 
+  test("a plan with two times has to say which is the row's", async () => {
+    const plan = r.features({ item: "id", t: "time", settled: "time" });
+    const fit = (version, options) =>
+      plan
+        .join("items", { price: "number" }, { on: "item", ...options })
+        .derive((c) => ({ price: c.price }))
+        .fit(events, { tables: { items: table({ item: "aa", [version]: [1, 99], price: [1, 2] }) } });
+    await expect(fit("since")).rejects.toThrow(/asOf/);
+    await expect(fit("ts")).rejects.toThrow(/Name it with at/);
+    expect((await fit("ts", { at: "t" })).transformRow(events[0])).toEqual({ price: 1 });
+  });
+
   test("versions under an unknown time column are refused, since the last would leak", async () => {
     const tables = { items: table({ item: "aa", since: [1, 99], price: [1, 2] }) };
     await expect(priced().fit(events, { tables })).rejects.toThrow(/asOf/);
@@ -117,6 +129,23 @@ test("a single row is read as its column was in training", async () => {
   const fitted = await plan.fit(file("train.csv", "user,day\n17850.0,20240331\n"));
   for (const user of ["17850.0", "17850", 17850])
     expect(fitted.transformRow({ user, day: 20240401 })).toEqual({ n: 1, year: 2024 });
+});
+
+test("a single row's names and empty texts mean what they do in a table", async () => {
+  const rows = [{ sku: "a" }, { sku: "" }];
+  const fitted = await r
+    .features({ item: "id" })
+    .derive((c) => ({ index: r.categorify(c.item) }))
+    .fit(rows, { columns: { item: "sku" } });
+  expect(await columnsOf(fitted.transform(rows))).toEqual({ index: [3, 1] });
+  expect([...rows, { Item: "a" }].map((row) => fitted.transformRow(row).index)).toEqual([3, 1, 3]);
+});
+
+test("features never replace their own input", async () => {
+  const path = file("rows.csv", "x\n1\n");
+  const plan = r.features({ x: "number" }).derive((c) => ({ y: c.x }));
+  await expect(plan.fit(path, { transformed: path })).rejects.toThrow(/is an input/);
+  await expect((await plan.fit(path)).transform([path]).toFile(path)).rejects.toThrow(/is an input/);
 });
 
 test("a column that features need must be there; one that only passes through need not", async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { seededRandom } from "../../src/base/random.ts";
-import { features, targetEncode } from "../../src/index.ts";
+import { bins, features, lag, standardize, targetEncode } from "../../src/index.ts";
 import { csv, useFolder } from "../support/harness.js";
 import { expectClose } from "../support/operators.js";
 import { columnsOf, listening, outputs, table } from "../support/plans.js";
@@ -99,4 +99,38 @@ test("with a row id, any part of the training table is out of fold, even one row
       .derive(encode)
       .fit([...rows, { key: "a", label: 1 }]),
   ).rejects.toThrow(/1 row with no "row"/);
+});
+
+test("with a row id, a row needs nothing else to find its group's fold; without it, the training table is refused", async () => {
+  const rows = unique(300).map((row) => ({ ...row, session: row.row % 40 }));
+  const grouped = (c) => ({ rate: targetEncode(c.key, c.label, { smoothing: 0, group: c.session }) });
+  const fitted = await features({ ...schema, session: "id" }, { id: "row" })
+    .derive(grouped)
+    .fit(rows);
+  const bare = rows.map(({ row, key }) => ({ row, key }));
+  expect(bare.map((row) => fitted.transformRow(row))).toEqual(await fitted.transform(rows).toRows());
+  expect((await columnsOf(fitted.transform(bare, { newRows: true }))).rate).toEqual(rows.map(({ label }) => label));
+  await expect(fitted.transform(rows.map(({ row: _, ...rest }) => rest)).toRows()).rejects.toThrow(/without "row"/);
+});
+
+test("a column that only passes through does not hide the training table", async () => {
+  const rows = unique(300);
+  const fitted = await features(schema)
+    .derive(encode)
+    .derive((c) => ({ row: c.row }))
+    .fit(rows);
+  for (const changed of [rows.with(0, { ...rows[0], row: -1 }), rows.map(({ row: _, ...rest }) => rest)]) {
+    expect(isOutOfFold(await columnsOf(fitted.transform(changed)))).toBe(true);
+  }
+});
+
+test.each([
+  (c) => lag(c.rate, { at: c.time }),
+  (c) => standardize(c.rate, { by: c.key }),
+  (c) => targetEncode(bins(c.rate, [0.5]), c.label),
+])("pooling out-of-fold values, which hold the row's own label, is refused (%#)", async (pool) => {
+  const plan = features({ ...schema, time: "time" })
+    .derive(encode)
+    .derive((c) => ({ pooled: pool(c) }));
+  await expect(plan.fit(unique(5))).rejects.toThrow(/"pooled".*would leak/);
 });

@@ -12,7 +12,9 @@ const { engine, tableOf } = await useEngine();
 test("the sweep equals DuckDB's window frames", () =>
   fc.assert(
     fc.asyncProperty(tables(START, 100), async (all) => {
-      const rows = all.filter(({ user, time }) => user !== null && time !== null);
+      const rows = all
+        .filter(({ user, time }) => user !== null && time !== null)
+        .map((row) => ({ ...row, item: row.item || null }));
       const back = {
         ever: ["UNBOUNDED", 1],
         day: [DAY, 1],

@@ -37,6 +37,8 @@ const tabular = (c) => ({
   passedList: c.tags,
   arithmetic: op.divide(op.subtract(op.multiply(c.price, 2), op.abs(c.size)), op.add(c.size, op.floor(c.price))),
   overflow: op.multiply(op.exp(c.price), 1e300),
+  pastOverflow: op.clip(op.subtract(op.multiply(c.price, 1e308), op.multiply(c.price, 1e308)), { min: 0 }),
+  wholePrice: op.categorify(op.asInteger(c.price)),
   curves: op.add(op.log(c.price), op.sqrt(op.modulo(c.price, 7))),
   logic: op.or(op.and(op.less(c.price, 5), op.not(c.sale)), op.isNull(c.item), op.equal(c.user, "u1")),
   choice: op.when(

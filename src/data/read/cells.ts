@@ -71,8 +71,7 @@ function toList(kind: ListKind, cell: Expr): Reading {
 }
 
 const isWhole = (number: Numeric): Condition => equal(floor(number), retyped(number, "number"));
-const toInteger = (number: Numeric): Expr<"integer"> =>
-  retyped(when(and(isWhole(number), less(abs(number), 2 ** 53)), number), "integer");
+const toInteger = (number: Numeric): Expr<"integer"> => asInteger(when(isWhole(number), number));
 
 function fromNumber(kind: Kind, number: Numeric): Reading {
   const present = less(abs(number), Number.MAX_VALUE);
@@ -125,5 +124,5 @@ export function shieldFormula(text: Textual): Textual {
 /** A cell of delimited text, without its padding or the apostrophe that `shieldFormula` adds. */
 export function delimitedCell(cell: Textual): Textual {
   const text = trim(cell);
-  return when(matches(text, /^'\s*'*[=+@-]/), extract(text, /^'([\s\S]*)/), when(not(equal(text, "")), text));
+  return when(matches(text, /^'\s*'*[=+@-]/), extract(text, /^'([\s\S]*)/), text);
 }

@@ -4,9 +4,18 @@ import { quoted } from "../../base/words.ts";
 import { type Engine, ORDINAL, type Table } from "../../engine/engine.ts";
 import { fetchRows, filter, materialize, ordinal, select, union } from "../../engine/query.ts";
 import { add } from "../../expr/arithmetic.ts";
-import { and, equal, isNull, not } from "../../expr/conditions.ts";
+import { and, equal, isNull, not, when } from "../../expr/conditions.ts";
 import { matches, spell } from "../../expr/text.ts";
-import { type Condition, column, columnsOf, type Expr, type Kind, retyped, type Schema } from "../../expr/tree.ts";
+import {
+  type Condition,
+  column,
+  columnsOf,
+  type Expr,
+  type Kind,
+  retyped,
+  type Schema,
+  type Textual,
+} from "../../expr/tree.ts";
 import { EXPECTED, isMissingMark, readAs } from "./cells.ts";
 import { HABITS, type Habit, withoutHabit } from "./habits.ts";
 import { type ColumnRef, findColumn, isHeaderless, type Sheet } from "./sheets.ts";
@@ -40,7 +49,8 @@ export async function readColumns<S extends Schema>(
     for (const field of fields) {
       const habit = await findHabit(engine, sheet, field, run);
       if (habit) habits[field.name] = habit.name;
-      cells.set(field, habit ? withoutHabit(habit, cellOf(sheet, field)) : cellOf(sheet, field));
+      const cell = await withoutBlanks(engine, sheet, cellOf(sheet, field));
+      cells.set(field, habit ? withoutHabit(habit, cell) : cell);
     }
     const table = await readSheet(engine, sheet, cells);
     const continued = rowsBefore === 0 ? ordinal : retyped(add(ordinal, rowsBefore), "integer");
@@ -77,6 +87,14 @@ async function readSheet(engine: Engine, sheet: Sheet, cells: ReadonlyMap<Field,
     if (at !== undefined) throw await refusal(engine, sheet, field, at, `is not ${EXPECTED[field.kind]}`);
   }
   return table;
+}
+
+/** Empty text is null, as it has to be in CSV. Parquet's statistics show at once that most columns have none. */
+async function withoutBlanks(engine: Engine, sheet: Sheet, cell: Expr): Promise<Expr> {
+  if (cell.kind !== "text") return cell;
+  const blank = equal(cell as Textual, "");
+  const clean = sheet.layout.format === "parquet" && (await firstRow(engine, sheet.table, blank)) === undefined;
+  return clean ? cell : when(not(blank), cell);
 }
 
 async function findHabit(engine: Engine, sheet: Sheet, field: Field, run: Run): Promise<Habit | undefined> {

@@ -1,20 +1,37 @@
 // One object as a row, by the rules that read a table's cells.
 
 import { RecsmithError, UsageError } from "../../base/errors.ts";
-import { quoted } from "../../base/words.ts";
+import { listed, quoted } from "../../base/words.ts";
 import { toProgram } from "../../expr/program.ts";
 import { column, isList, type Kind, literal, type Row, type Schema, type Value } from "../../expr/tree.ts";
 import { EXPECTED, readAs } from "./cells.ts";
 import { HABITS, withoutHabit } from "./habits.ts";
+import { type ColumnRef, plainName } from "./sheets.ts";
 import { keepDigits } from "./source.ts";
 
-/** A property that is absent is null. `habits` are those that the columns had in a table read earlier. */
-export function rowReader(schema: Schema, habits: Readonly<Record<string, string>>): (given: object) => Row {
+interface RowRules {
+  /** The names and habits that columns had in a table read earlier. */
+  readonly columns: Readonly<Record<string, ColumnRef>>;
+  readonly habits: Readonly<Record<string, string>>;
+  /** These must be given, if only as null. Any other property that is absent is null, as in JSON Lines. */
+  readonly times: readonly string[];
+}
+
+export function rowReader(schema: Schema, { columns, habits, times }: RowRules): (given: object) => Row {
   const readers = Object.entries(schema).map(([name, kind]) => ({ name, read: cellReader(name, kind, habits[name]) }));
+  const underOtherName = (given: object, name: string): unknown => {
+    const names = [plainName(`${columns[name] ?? name}`), plainName(name)];
+    const found = Object.entries(given).find(([key]) => names.includes(plainName(key)));
+    if (found || !times.includes(name)) return found?.[1];
+    throw new RecsmithError(
+      `The row has no ${quoted(name)}. It has ${listed(Object.keys(given).map(quoted)) || "nothing"}.`,
+    );
+  };
   return (given) => {
     if (typeof given !== "object" || given === null) throw new UsageError(`A row must be an object, not ${given}.`);
     const row: Record<string, Value> = {};
-    for (const { name, read } of readers) row[name] = read((given as Record<string, unknown>)[name]);
+    for (const { name, read } of readers)
+      row[name] = read(name in given ? given[name as keyof object] : underOtherName(given, name));
     return row;
   };
 }
@@ -28,7 +45,7 @@ function cellReader(name: string, kind: Kind, habitName: string | undefined): (c
   };
   const [asText, asNumber] = [readerFor("text"), readerFor("number")];
   return (cell) => {
-    if (cell === undefined || cell === null || Number.isNaN(cell)) return null;
+    if (cell === undefined || cell === null || cell === "" || Number.isNaN(cell)) return null;
     if (cell instanceof Date && kind === "time") return Number.isNaN(cell.getTime()) ? null : cell.getTime();
     const nested = typeof cell === "object" && !(cell instanceof Date);
     const row = { cell: typeof cell === "number" ? cell : textOf(cell) };

@@ -67,6 +67,9 @@ export function categorify<Given extends Key | KeyList>(value: Given, options?: 
   return sharedVocabulary([value], options)(value);
 }
 
+/** No value is rare to a hash. */
+const FIRST_BUCKET = RESERVED.null + 1;
+
 /** 2 + MD5 modulo `buckets`, or 1 for null. It needs no fitting, and new values spread as old ones do. */
 export function hashed<Given extends Key | KeyList>(value: Given, buckets: number): IndexOf<Given> {
   const count = parseOptions(
@@ -78,9 +81,9 @@ export function hashed<Given extends Key | KeyList>(value: Given, buckets: numbe
     "number of buckets",
   );
   const index = perKey(value, (key) =>
-    coalesce(plus(modulo(hashText(keyText(key)), count), RESERVED.rare), RESERVED.null),
+    coalesce(plus(modulo(hashText(keyText(key)), count), FIRST_BUCKET), RESERVED.null),
   );
-  return category(index as Index, integer(count + RESERVED.rare), integer(0)) as IndexOf<Given>;
+  return category(index as Index, integer(count + FIRST_BUCKET), integer(0)) as IndexOf<Given>;
 }
 
 /** How many training rows have this key, or this combination of keys. */

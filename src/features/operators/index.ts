@@ -1,6 +1,7 @@
 export { abs, add, divide, exp, floor, modulo, multiply, subtract } from "../../expr/arithmetic.ts";
 export {
   and,
+  asInteger,
   asNumber,
   atLeast,
   atMost,

@@ -33,7 +33,7 @@ const byFolds = z.strictObject({
  * before the row. Otherwise over the training rows; for a training row, over those of the other folds, the prior too.
  */
 export function targetEncode(keys: Keys, label: Measure, options: ByFolds | ByTime = {}): Expr<"number"> {
-  if ("at" in options) return rate(label, { ...options, by: keys });
+  if ("at" in options || "knownAt" in options) return rate(label, { ...(options as ByTime), by: keys });
   const { smoothing, folds, group } = parseOptions(byFolds, options, "options for targetEncode");
   const key = oneKey(keys);
   const encode = (labels: Numeric) => {
