@@ -55,6 +55,12 @@ export const finishLedger = (writer: LedgerWriter, horizon: number): Ledger => (
 /** A copy in no more memory than it needs. */
 export const trimmed = (ledger: Ledger): Ledger => ({ ...ledger, ...mapParts(ledger, (numbers) => numbers.slice()) });
 
+export function buffersOf(ledger: Ledger): ArrayBuffer[] {
+  const buffers: ArrayBuffer[] = [];
+  mapParts(ledger, ({ buffer }) => buffers.push(buffer as ArrayBuffer));
+  return buffers;
+}
+
 export const emptyLedger = (spec: LedgerSpec): Ledger => finishLedger(ledgerWriter(spec), Number.NEGATIVE_INFINITY);
 
 /** A ledger with the texts that its keys and coded values stand for. */

@@ -21,7 +21,8 @@ export interface SweepOptions {
   readonly leastRows?: number;
 }
 
-const SLAB_ROWS = 1 << 19;
+/** A slab of inputs and results is at most about 64 MB. */
+const SLAB_NUMBERS = 1 << 23;
 
 export class Sweep {
   /** Each account's ledger, once `run` has ended. */
@@ -36,7 +37,8 @@ export class Sweep {
 
   /** Gives, for each batch of rows in turn, every account's outputs as columns, valid until the next is asked for. */
   async *run(source: AsyncIterable<Rows>): AsyncGenerator<Float64Array[]> {
-    const { until, threads, leastRows = SLAB_ROWS } = this.#options;
+    const columns = this.#openings.reduce((sum, { spec, outputs }) => sum + 1 + spec.coded.length + outputs.length, 2);
+    const { until, threads, leastRows = Math.min(SLAB_NUMBERS / columns, 500_000) } = this.#options;
     let [filling, working] = [new Tray(this.#openings), new Tray(this.#openings)];
     let crew: Crew | undefined;
     let carried: Promise<number[]> = Promise.resolve([]);
@@ -45,7 +47,7 @@ export class Sweep {
 
     async function* turn(keepers: Crew): AsyncGenerator<Float64Array[]> {
       // Each slab copies the ledgers and rebuilds their windows, so it must not be much smaller than they are.
-      wanted = Math.max(leastRows, ...(await carried).map((size) => size / 4));
+      wanted = Math.max(leastRows, ...(await carried).map((size) => size / 8));
       [filling, working] = [working, filling];
       carried = keepers.advance(working.slabs(Math.min(lastTime, until)));
       // A failure is met at the next turn, and must not count as unhandled before it.

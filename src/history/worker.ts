@@ -2,12 +2,12 @@
 
 import { parentPort, workerData } from "node:worker_threads";
 import { Account, type Opening, type Slab } from "./account.ts";
-import { trimmed } from "./ledger.ts";
+import { buffersOf, trimmed } from "./ledger.ts";
 
 const accounts = (workerData as Opening[]).map((opening) => new Account(opening));
 
 parentPort?.on("message", (slabs: Slab[] | null) => {
-  parentPort?.postMessage(
-    accounts.map((account, place) => (slabs ? account.advance(slabs[place]) : trimmed(account.ledger))),
-  );
+  if (slabs) return parentPort?.postMessage(accounts.map((account, place) => account.advance(slabs[place])));
+  const ledgers = accounts.map(({ ledger }) => trimmed(ledger));
+  parentPort?.postMessage(ledgers, ledgers.flatMap(buffersOf));
 });

@@ -1,5 +1,5 @@
 import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { tmpdir, totalmem } from "node:os";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { messageOf, RecsmithError } from "../../base/errors.ts";
@@ -11,9 +11,12 @@ import { chunkWriter, readBatches } from "./vectors.ts";
 
 export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engine> {
   const scratch = await mkdtemp(join(tmpdir(), "recsmith-"));
+  let limit = memory ?? 0.5 + threads / 8;
+  const mostMemory =
+    memory ?? (0.8 * Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY)) / 2 ** 30;
   const instance = await DuckDBInstance.create(":memory:", {
     threads: String(threads),
-    memory_limit: `${memory ?? 0.75 + threads / 8}GiB`,
+    memory_limit: `${limit}GiB`,
     temp_directory: join(scratch, "spill"),
     autoinstall_known_extensions: "false",
     autoload_known_extensions: "false",
@@ -32,7 +35,11 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
       return await call();
     } catch (error) {
       signal.throwIfAborted();
-      throw readable(error);
+      if (!isOutOfMemory(error) || limit >= mostMemory) throw readable(error);
+      // The default limit is there to make tables spill. A step that cannot spill gets what the machine has.
+      limit = Math.min(4 * limit, mostMemory);
+      await connection.run(`SET GLOBAL memory_limit = '${limit}GiB'`);
+      return guarded(call);
     }
   }
 
@@ -53,10 +60,15 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
       const reader = await instance.connect();
       connections.add(reader);
       try {
-        await reader.run("BEGIN; SET streaming_buffer_size = '8MB'");
-        const result = await guarded(() =>
-          reader.stream(hashes.length > 0 ? `SELECT *${hashes.join("")} FROM (${query})` : query),
-        );
+        const result = await guarded(async () => {
+          await reader.run("BEGIN; SET streaming_buffer_size = '8MB'");
+          return reader
+            .stream(hashes.length > 0 ? `SELECT *${hashes.join("")} FROM (${query})` : query)
+            .catch(async (error) => {
+              await reader.run("ROLLBACK");
+              throw error;
+            });
+        });
         yield* readBatches(result, how);
         // A stream that fails midway just ends, but it spoils its transaction. Storing the query then gives the cause.
         await reader.run("SELECT 1").catch(async () => {
@@ -96,10 +108,18 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
   return engine;
 }
 
+const isOutOfMemory = (error: unknown): boolean => messageOf(error).startsWith("Out of Memory");
+
 /** Keeps the cause of a fault in a file or the machine, and drops DuckDB's advice on options that users do not have. */
 function readable(error: unknown): unknown {
   const [, cause] = /^(?:Invalid Input|IO|Conversion|Out of Memory|Invalid) Error: (.*)/s.exec(messageOf(error)) ?? [];
   if (!cause) return error;
+  if (isOutOfMemory(error)) {
+    return new RecsmithError(
+      "A step needs more memory or temporary disk space than it may use. Raise --memory, or lower --threads.",
+      { cause: error },
+    );
+  }
   const brief = cause
     .replace(/^The CSV Parser state machine.*/s, "It mixes line endings or has a stray quote. Save it again as CSV.")
     .split(/\s*(?:Possible (?:fixes|solution)|Try |\nLINE \d)/i)[0]
