@@ -5,7 +5,7 @@ import { batchOf } from "../../dist/engine/query.js";
 import { simulateShop } from "../../dist/index.js";
 import { workFile } from "../harness.js";
 
-const schema = {
+export const schema = {
   time: "time",
   user: "id",
   item: "id",

@@ -1,14 +1,7 @@
 import * as r from "../../dist/index.js";
+import { schema } from "./log.js";
 
-const log = r.features({
-  time: "time",
-  user: "id",
-  item: "id",
-  brand: "id",
-  category: "id",
-  price: "number",
-  bought: "integer",
-});
+const log = r.features(schema);
 const forEach = (keys, derive) => (c) =>
   Object.fromEntries(
     keys.flatMap((key) => Object.entries(derive(c, c[key])).map(([name, expr]) => [`${key}_${name}`, expr])),

@@ -11,7 +11,7 @@ import { type Condition, column, columnsOf, literal, type Schema } from "../expr
 import { inferLabelRules, type LabelRules, labelColumns } from "./labels.ts";
 import { isMissingMark } from "./read/cells.ts";
 import { readColumns } from "./read/columns.ts";
-import { isHeaderless, labelOf, openSheets, plainName } from "./read/sheets.ts";
+import { describeReading, labelOf, openSheets, plainName } from "./read/sheets.ts";
 import type { Source } from "./read/source.ts";
 import { type FoundRoles, findRoles, isRoleName, ROLE_KINDS, ROLES, type Role, type Roles } from "./roles.ts";
 
@@ -62,13 +62,7 @@ export async function readEvents(
   });
 
   const used = ROLES.filter((role) => role in roles);
-  const rows = counted(
-    sheets.reduce((sum, sheet) => sum + sheet.rows, 0),
-    "row",
-  );
-  run.onNote(
-    `Read ${rows} from ${label}${sheets.some(isHeaderless) ? ", with no header (change with --header)" : ""}.`,
-  );
+  run.onNote(describeReading(sheets));
   run.onNote(`Columns: ${used.map((role) => `${role}=${roles[role]}`).join(", ")}. Change with --columns.`);
 
   const schema = Object.fromEntries(used.filter((role) => role !== "session").map((role) => [role, ROLE_KINDS[role]]));

@@ -4,9 +4,17 @@ import { z } from "zod";
 import { UsageError } from "../base/errors.ts";
 import { mapValues } from "../base/grouping.ts";
 import type { Run } from "../base/run.ts";
-import { counted, listed, quoted } from "../base/words.ts";
+import { listed, quoted } from "../base/words.ts";
 import { type Read, readColumns } from "../data/read/columns.ts";
-import { type ColumnRef, hasColumn, isHeaderless, labelOf, openSheets, plainName } from "../data/read/sheets.ts";
+import {
+  type ColumnRef,
+  describeReading,
+  hasColumn,
+  labelOf,
+  openSheets,
+  plainName,
+  rowCount,
+} from "../data/read/sheets.ts";
 import type { Source } from "../data/read/source.ts";
 import type { Engine } from "../engine/engine.ts";
 import { select } from "../engine/query.ts";
@@ -75,11 +83,7 @@ export async function readInput(
     plainName(`${name}`),
   );
   const sheets = await openSheets(engine, source, { header, isExpected: (name) => expected.includes(plainName(name)) });
-  const label = labelOf(sheets);
-  const rows = sheets.reduce((sum, sheet) => sum + sheet.rows, 0);
-  run.onNote(
-    `Read ${counted(rows, "row")} from ${label}${isHeaderless(sheets[0]) ? ", with no header (change with --header)" : ""}.`,
-  );
+  run.onNote(describeReading(sheets));
 
   const places = {
     ...Object.fromEntries(Object.entries(earlier).filter(([, place]) => hasColumn(sheets[0], place))),
@@ -96,7 +100,7 @@ export async function readInput(
     read,
     mapValues(schema, (kind, name) => (absent.includes(name) ? literal(null, kind) : column(name, kind))),
   );
-  return { ...table, habits: read.habits, label, rows, absent, places };
+  return { ...table, habits: read.habits, label: labelOf(sheets), rows: rowCount(sheets), absent, places };
 }
 
 export function checkPlaced(columns: Readonly<Record<string, ColumnRef>>, schema: Schema): void {

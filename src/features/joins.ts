@@ -4,7 +4,7 @@ import { RecsmithError, UsageError } from "../base/errors.ts";
 import type { Run } from "../base/run.ts";
 import { counted, listed, quoted } from "../base/words.ts";
 import { readColumns } from "../data/read/columns.ts";
-import { labelOf, openSheets, plainName, type Sheet } from "../data/read/sheets.ts";
+import { labelOf, openSheets, plainName, rowCount, type Sheet } from "../data/read/sheets.ts";
 import type { Source } from "../data/read/source.ts";
 import { type Engine, ORDINAL } from "../engine/engine.ts";
 import { fetchBatch, fetchRows } from "../engine/query.ts";
@@ -92,7 +92,7 @@ async function readJoin(engine: Engine, join: Join, source: Source, run: Run): P
       `${label} has rows with the same ${quoted(join.key)} and different values. If they are versions, name their time column with asOf in the join. To keep the last of each, set asOf: false.`,
     );
   }
-  const total = sheets.reduce((sum, sheet) => sum + sheet.rows, 0);
+  const total = rowCount(sheets);
   run.onNote(
     `Joined ${counted(rows.length, "row")} of ${label} on ${quoted(join.key)}${version ? `, as of its column ${quoted(version)} (change with asOf)` : ""}.`,
   );

@@ -12,7 +12,8 @@ import { columnsIn } from "./inputs.ts";
 import { ledgerUses } from "./ledgers.ts";
 import { idOf, isFitted, isHistory } from "./nodes.ts";
 import { type Fitted, fitStatistics } from "./statistics.ts";
-import { type Sweeping, sweepTable } from "./sweeping.ts";
+import type { Sweeping } from "./sweep/start.ts";
+import { sweepTable } from "./sweep/table.ts";
 
 export interface Resolved {
   /** The table with the histories' columns added, and the outputs as trees that the engine can run on it. */

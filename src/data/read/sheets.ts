@@ -1,6 +1,6 @@
 import { RecsmithError } from "../../base/errors.ts";
 import { mapValues } from "../../base/grouping.ts";
-import { listed, quoted } from "../../base/words.ts";
+import { counted, listed, quoted } from "../../base/words.ts";
 import type { Engine, FileLayout, Scan } from "../../engine/engine.ts";
 import { select } from "../../engine/query.ts";
 import { columnsOf, type Textual } from "../../expr/tree.ts";
@@ -47,6 +47,13 @@ async function openSheet(engine: Engine, file: LocalFile, hints: HeaderHints): P
 }
 
 export const labelOf = (files: readonly { label: string }[]): string => listed(files.map(({ label }) => label));
+
+export const rowCount = (sheets: readonly Sheet[]): number => sheets.reduce((sum, { rows }) => sum + rows, 0);
+
+export function describeReading(sheets: readonly Sheet[]): string {
+  const header = isHeaderless(sheets[0]) ? ", with no header (change with --header)" : "";
+  return `Read ${counted(rowCount(sheets), "row")} from ${labelOf(sheets)}${header}.`;
+}
 
 export const isHeaderless = ({ layout }: Sheet): boolean => layout.format === "delimited" && !layout.header;
 

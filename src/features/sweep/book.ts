@@ -1,0 +1,60 @@
+import { Dictionary } from "../../base/dictionary.ts";
+import { lookup } from "../../expr/lookup.ts";
+import type { Exprs } from "../../expr/rewrite.ts";
+import { columnsOf, type Expr, isTextual, type LookupTable, type Schema } from "../../expr/tree.ts";
+import type { Opening } from "../../history/account.ts";
+import type { Ledger, LedgerSpec, Snapshot } from "../../history/ledger.ts";
+import type { LedgerUse } from "../ledgers.ts";
+import { type HistorySpec, placeOf } from "../nodes.ts";
+
+/** One ledger's side of a sweep: the columns that go in, those that come out, and the dictionaries for their texts. */
+export class Book {
+  readonly ledger: number;
+  readonly opening: Opening;
+  /** By name, in the order that the sweep takes them. */
+  readonly key: Exprs;
+  readonly values: Exprs;
+  readonly dictionaries: Record<string, Dictionary> = {};
+  readonly results: Schema;
+  readonly #readers: readonly Expr[];
+
+  constructor({ ledger, key, values, readers }: LedgerUse, spec: LedgerSpec, start: Snapshot) {
+    const input = (name: string, expr: Expr, texts: readonly string[]): [string, Expr] => {
+      if (isTextual(expr.kind)) this.dictionaries[name] = new Dictionary(texts);
+      return [name, expr];
+    };
+    this.ledger = ledger;
+    this.#readers = readers;
+    this.key = Object.fromEntries([input(`_${ledger}key`, key, start.keys)]);
+    this.values = Object.fromEntries(
+      values.map((value, place) => input(`_${ledger}value${place}`, value, start.texts[place])),
+    );
+    this.results = Object.fromEntries(
+      readers.map(({ kind }, place) => [`_${ledger}result${place}`, isTextual(kind) ? "integer" : kind]),
+    );
+    const outputs = readers.map((expr) => ({ fold: placeOf(expr).fold, field: (expr.param as HistorySpec).field }));
+    this.opening = { spec, ledger: start.ledger, outputs };
+  }
+
+  /** After the sweep: what stands for each history node. Text comes out as codes, and is looked up. */
+  columns(): [Expr, Expr][] {
+    const decoders = this.#texts(this.values).map(
+      (texts): LookupTable => ({
+        schema: { key: "integer", text: "id" },
+        rows: { length: texts.length, columns: { key: Float64Array.from(texts.keys()), text: texts } },
+      }),
+    );
+    return Object.values(columnsOf(this.results)).map((result, place) => {
+      const reader = this.#readers[place];
+      return [reader, isTextual(reader.kind) ? lookup(decoders[placeOf(reader).column], "text", result) : result];
+    });
+  }
+
+  snapshot(ledger: Ledger): Snapshot {
+    return { ledger, keys: this.#texts(this.key)[0], texts: this.#texts(this.values) };
+  }
+
+  #texts(inputs: Exprs): string[][] {
+    return Object.keys(inputs).map((name) => this.dictionaries[name]?.texts ?? []);
+  }
+}
