@@ -12,7 +12,7 @@ import { simplify } from "../expr/simplify.ts";
 import { column, type LookupTable, literal, type Schema } from "../expr/tree.ts";
 import type { Snapshot } from "../history/ledger.ts";
 import { checkPlaced, columnsIn, neededColumns, readInput, type TableOptions } from "./inputs.ts";
-import { type Join, readJoins } from "./joins.ts";
+import { type Join, noteMisses, readJoins } from "./joins.ts";
 import { idOf, isFitted, isHistory, isTrainingRow } from "./nodes.ts";
 import type { Key } from "./operators/keys.ts";
 import { columnExprs, layOut, writeOutputs } from "./outputs.ts";
@@ -52,6 +52,7 @@ export async function fitPlan(
   const tables = await readJoins(engine, joins, options.tables ?? {}, {}, run);
   const schema = columnsIn(plan.inputs, exprs);
   const input = await readInput(engine, source, { ...options, schema, needed: schema }, run);
+  await noteMisses(engine, input, exprs, tables, run);
   const unnamed = id ? (await countWhere(engine, input, { unnamed: isNull(id) })).unnamed : 0;
   if (unnamed > 0)
     throw new RecsmithError(

@@ -1,16 +1,20 @@
 // Tables about items, users or anything else, joined on by key and, if they have versions, by time.
 
 import { RecsmithError, UsageError } from "../base/errors.ts";
+import { groupBy } from "../base/grouping.ts";
 import type { Run } from "../base/run.ts";
 import { counted, listed, quoted } from "../base/words.ts";
 import { readColumns } from "../data/read/columns.ts";
 import { labelOf, openSheets, plainName, rowCount, type Sheet } from "../data/read/sheets.ts";
 import type { Source } from "../data/read/source.ts";
-import { type Engine, ORDINAL } from "../engine/engine.ts";
-import { fetchBatch, fetchRows } from "../engine/query.ts";
+import { type Engine, ORDINAL, type Table } from "../engine/engine.ts";
+import { project } from "../engine/project.ts";
+import { countWhere, fetchBatch, fetchRows } from "../engine/query.ts";
 import { subtract } from "../expr/arithmetic.ts";
+import { isNull } from "../expr/conditions.ts";
 import { lookup } from "../expr/lookup.ts";
-import type { Expr, Kind, LookupTable, Numeric, Schema } from "../expr/tree.ts";
+import { type Exprs, nodesOf } from "../expr/rewrite.ts";
+import { column, type Expr, type Kind, type LookupTable, type Numeric, type Schema } from "../expr/tree.ts";
 
 export interface Join {
   readonly name: string;
@@ -105,7 +109,7 @@ async function readJoin(engine: Engine, join: Join, source: Source, run: Run): P
 
 function versionColumn({ asOf, rowTime, name }: Join, { names, label }: Sheet): string | undefined {
   const found =
-    asOf === undefined ? names.filter((column) => VERSION_NAMES.includes(plainName(column))) : asOf ? [asOf] : [];
+    asOf === undefined ? names.filter((field) => VERSION_NAMES.includes(plainName(field))) : asOf ? [asOf] : [];
   if (found.length > 1)
     throw new RecsmithError(
       `Any of ${listed(found.map(quoted))} in ${label} could be when a version starts. Choose with asOf in the join, or set asOf: false.`,
@@ -118,14 +122,34 @@ function versionColumn({ asOf, rowTime, name }: Join, { names, label }: Sheet): 
   return found[0];
 }
 
-/** What an attribute node stands for. A version counts from just after its time, as every event does. */
-export function attributeLookup({ param, args: [key, at] }: Expr, joins: readonly Join[], tables: JoinedTables): Expr {
+/** What an attribute node stands for. */
+export function attributeLookup({ param, args }: Expr, joins: readonly Join[], tables: JoinedTables): Expr {
   const { table, name } = param as { table: string; name: string };
   const place = Object.keys(joins.find((join) => join.name === table)?.columns ?? {}).indexOf(name);
-  return lookup(
-    tables[table],
-    `c${place}`,
-    key,
-    "start" in tables[table].schema ? subtract(at as Numeric, 1) : undefined,
+  return joined(tables[table], `c${place}`, args);
+}
+
+/** A version counts from just after its time, as every event does. */
+function joined(table: LookupTable, field: string, [key, at]: readonly Expr[]): Expr {
+  return lookup(table, field, key, "start" in table.schema ? subtract(at as Numeric, 1) : undefined);
+}
+
+/** Says how many rows find nothing in each table that is joined by one of their own columns. */
+export async function noteMisses(
+  engine: Engine,
+  rows: Table,
+  exprs: Exprs,
+  tables: JoinedTables,
+  run: Run,
+): Promise<void> {
+  const attributes = nodesOf(exprs).filter(
+    ({ op, args }) => op === "attribute" && args.every((arg) => arg.op === "column"),
   );
+  for (const [name, [{ args }]] of groupBy(attributes, ({ param }) => (param as { table: string }).table)) {
+    const found = await project(engine, rows, { missed: isNull(joined(tables[name], "key", args)) });
+    const { missed } = await countWhere(engine, found, { missed: column("missed", "boolean") });
+    const wanted = "start" in tables[name].schema ? "version from before their own time" : "match";
+    if (missed > 0)
+      run.onNote(`With no ${wanted} in ${quoted(name)}, and so with nulls from it: ${counted(missed, "row")}.`);
+  }
 }

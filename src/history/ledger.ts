@@ -66,6 +66,8 @@ export const emptyLedger = (spec: LedgerSpec): Ledger => finishLedger(ledgerWrit
 /** A ledger with the texts that its keys and coded values stand for. */
 export interface Snapshot {
   readonly ledger: Ledger;
+  /** How many rows of the table had the horizon's own time. */
+  readonly rowsAtHorizon: number;
   readonly keys: readonly string[];
   /** For each column; empty where it is not coded. */
   readonly texts: readonly (readonly string[])[];
@@ -73,14 +75,20 @@ export interface Snapshot {
 
 export const emptySnapshot = (spec: LedgerSpec): Snapshot => ({
   ledger: emptyLedger(spec),
+  rowsAtHorizon: 0,
   keys: [],
   texts: spec.coded.map(() => []),
 });
 
-export function packSnapshot({ ledger: { horizon, times, values, tiles }, keys, texts }: Snapshot): Arrays {
+export function packSnapshot({
+  ledger: { horizon, times, values, tiles },
+  rowsAtHorizon,
+  keys,
+  texts,
+}: Snapshot): Arrays {
   return {
     keys,
-    horizon: Float64Array.of(horizon),
+    horizon: Float64Array.of(horizon, rowsAtHorizon),
     ...nest({
       times: { ...times },
       values: Object.fromEntries(values.entries()),
@@ -93,6 +101,7 @@ export function packSnapshot({ ledger: { horizon, times, values, tiles }, keys, 
 export function unpackSnapshot({ folds }: LedgerSpec, arrays: Arrays): Snapshot {
   const byKey = (owner: string) => unnest<Record<"ends" | "data", Float64Array>>(arrays, owner);
   return {
+    rowsAtHorizon: arrays.horizon[1] as number,
     keys: arrays.keys as string[],
     texts: Object.values(unnest<Record<string, string[]>>(arrays, "texts")),
     ledger: {

@@ -63,6 +63,7 @@ export class LiveLedger {
     const other = new Timeline(this.#spec);
     for (let code = 0; code < this.#keys.texts.length; code++) this.#open(code, other).store(writer, this.horizon);
     return {
+      ...this.#base,
       ledger: trimmed(finishLedger(writer, this.horizon)),
       keys: [...this.#keys.texts],
       texts: this.#texts.map(({ texts }) => [...texts]),

@@ -116,6 +116,11 @@ describe("a plan fitted on times 10, 20 and 30", async () => {
     expect(await counts(at(40, 50), { history: at(35, 40) })).toEqual([4, 6]);
   });
 
+  test("loses no row of a period that starts within its last timestamp", async () => {
+    expect(await counts(at(50), { history: at(30, 40) })).toEqual([5]);
+    await expect(counts(at(50), { history: at(10, 20, 30, 30, 40) })).rejects.toThrow(/cannot be told apart/);
+  });
+
   test("takes no row or event whose time is misnamed", () => {
     expect(() => fitted.observe({ key: "a", time: 40 })).toThrow(/no "t". It has "key", "time"/);
   });

@@ -37,7 +37,9 @@ describe("joins", () => {
     const price = [null, 1, 2, 7, null];
     expect(await columnsOf(fitted.transform(events))).toEqual({ price });
     expect(events.map((event) => fitted.transformRow(event).price)).toEqual(price);
-    expect(heard()).toMatch(/as of its column "updated_at"/);
+    expect(heard()).toMatch(
+      /as of its column "updated_at"[\s\S]*no version from before their own time in "items".*: 2 rows/,
+    );
   });
 
   test("a plan with two times has to say which is the row's", async () => {

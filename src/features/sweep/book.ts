@@ -50,8 +50,8 @@ export class Book {
     });
   }
 
-  snapshot(ledger: Ledger): Snapshot {
-    return { ledger, keys: this.#texts(this.key)[0], texts: this.#texts(this.values) };
+  snapshot(ledger: Ledger, rowsAtHorizon: number): Snapshot {
+    return { ledger, rowsAtHorizon, keys: this.#texts(this.key)[0], texts: this.#texts(this.values) };
   }
 
   #texts(inputs: Exprs): string[][] {

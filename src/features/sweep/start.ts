@@ -6,7 +6,7 @@ import { counted } from "../../base/words.ts";
 import { type Engine, ORDINAL, type Table } from "../../engine/engine.ts";
 import { project } from "../../engine/project.ts";
 import { countWhere, fetchRows } from "../../engine/query.ts";
-import { and, atMost } from "../../expr/conditions.ts";
+import { and, atMost, equal } from "../../expr/conditions.ts";
 import { column, type Expr } from "../../expr/tree.ts";
 import type { LedgerSpec, Snapshot } from "../../history/ledger.ts";
 import { isGiven } from "../given-history.ts";
@@ -25,8 +25,9 @@ export interface Start {
   readonly continued: boolean;
   /** The given rows that the fitted history already holds. */
   readonly covered?: Expr<"boolean">;
-  /** The latest time of any row. */
+  /** The latest time of any row, and how many rows have it. */
   readonly until: number;
+  readonly rowsAtEnd: number;
 }
 
 export async function chooseStart(
@@ -38,10 +39,17 @@ export async function chooseStart(
   const earliest = (sign: string) => `min(CASE WHEN ${ORDINAL} ${sign} 0 THEN time END)`;
   const query = `SELECT ${earliest(">=")} AS first, ${earliest("<")} AS given, max(time) AS last FROM ${times.sql}`;
   const [{ first, given, last }] = await fetchRows<Record<string, number | null>>(engine, query);
-  const until = last ?? Number.NEGATIVE_INFINITY;
-  if (!snapshots) return { continued: false, until };
+  const time = column("time", "time");
+  const end = {
+    until: last ?? Number.NEGATIVE_INFINITY,
+    ...(await countWhere(engine, times, { rowsAtEnd: equal(time, last) })),
+  };
+  if (!snapshots) return { continued: false, ...end };
 
-  const { horizon } = snapshots[ledger].ledger;
+  const {
+    ledger: { horizon },
+    rowsAtHorizon,
+  } = snapshots[ledger];
   if (first !== null && first < horizon) {
     if (given === null || given > first) {
       throw new RecsmithError(
@@ -49,12 +57,20 @@ export async function chooseStart(
       );
     }
     run.onNote("The rows start before the fitted history ends, so their history is only what was given with them.");
-    return { continued: false, until };
+    return { continued: false, ...end };
   }
   run.onNote("History carries on from the fitted table.");
-  if (given === null || given >= horizon) return { continued: true, until };
-  const isCovered = (time: Expr<"time">) => and(isGiven, atMost(time, horizon));
-  const { skipped } = await countWhere(engine, times, { skipped: isCovered(column("time", "time")) });
+  if (given === null || given >= horizon) return { continued: true, ...end };
+  const isCovered = (when: Expr<"time">) => and(isGiven, atMost(when, horizon));
+  const { skipped, tied } = await countWhere(engine, times, {
+    skipped: isCovered(time),
+    tied: and(isGiven, equal(time, horizon)),
+  });
+  if (tied > rowsAtHorizon) {
+    throw new RecsmithError(
+      `The given history has both training rows and others at ${new Date(horizon).toISOString()}, which cannot be told apart. Leave the training table out of it.`,
+    );
+  }
   run.onNote(`Skipped ${counted(skipped, "row")} of the given history, which the fitted table already covers.`);
-  return { continued: true, covered: isCovered(at), until };
+  return { continued: true, covered: isCovered(at), ...end };
 }

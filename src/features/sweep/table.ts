@@ -30,7 +30,7 @@ export async function sweepTable(
   carried?: Schema,
 ): Promise<Swept> {
   const { engine, specs, run } = context;
-  const { continued, covered, until } = await chooseStart(context, table, uses[0]);
+  const { continued, covered, until, rowsAtEnd } = await chooseStart(context, table, uses[0]);
   const books = uses.map((use) => {
     const key = covered ? when(not(covered), use.key) : use.key;
     const values = REPEATED in table.schema ? use.values.map((value) => when(not(isRepeated), value)) : use.values;
@@ -81,6 +81,6 @@ export async function sweepTable(
   return {
     table: carried ? { ...swept, ordered: inOrder } : table,
     columns: new Map(books.flatMap((book) => book.columns())),
-    snapshots: new Map(books.map((book, place) => [book.ledger, book.snapshot(sweep.ledgers[place])])),
+    snapshots: new Map(books.map((book, place) => [book.ledger, book.snapshot(sweep.ledgers[place], rowsAtEnd)])),
   };
 }
