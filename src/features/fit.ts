@@ -9,14 +9,14 @@ import { countWhere, fetchBatch } from "../engine/query.ts";
 import { isNull } from "../expr/conditions.ts";
 import { type Exprs, nodesOf, rewrite, tainted } from "../expr/rewrite.ts";
 import { simplify } from "../expr/simplify.ts";
-import { column, type LookupTable, literal, type Schema } from "../expr/tree.ts";
+import { column, type Expr, type LookupTable, literal, type Schema } from "../expr/tree.ts";
 import type { Snapshot } from "../history/ledger.ts";
-import { checkPlaced, columnsIn, neededColumns, readInput, type TableOptions } from "./inputs.ts";
+import { checkPlaced, columnsIn, type Input, neededColumns, readInput, type TableOptions } from "./inputs.ts";
 import { type Join, noteMisses, readJoins } from "./joins.ts";
 import { idOf, isFitted, isHistory, isTrainingRow } from "./nodes.ts";
 import type { Key } from "./operators/keys.ts";
 import { columnExprs, layOut, writeOutputs } from "./outputs.ts";
-import { prepare } from "./prepare.ts";
+import { readyToFit } from "./ready.ts";
 import { describeTraining } from "./recognition.ts";
 import { resolve } from "./resolve.ts";
 import { runnable, type State, TRAINED, visible } from "./state.ts";
@@ -41,7 +41,7 @@ export async function fitPlan(
   const { joins, indicators } = plan;
   const byFolds = nodesOf(plan.outputs).includes(isTrainingRow);
   const id = byFolds && plan.id !== undefined ? column(plan.id, plan.inputs[plan.id]) : undefined;
-  const { exprs, ledgers } = prepare(
+  const { exprs, ledgers } = readyToFit(
     id ? { ...plan.outputs, [TRAINED]: isTrainingRow } : plan.outputs,
     id as Key | undefined,
     run.seed,
@@ -53,11 +53,7 @@ export async function fitPlan(
   const schema = columnsIn(plan.inputs, exprs);
   const input = await readInput(engine, source, { ...options, schema, needed: schema }, run);
   await noteMisses(engine, input, exprs, tables, run);
-  const unnamed = id ? (await countWhere(engine, input, { unnamed: isNull(id) })).unnamed : 0;
-  if (unnamed > 0)
-    throw new RecsmithError(
-      `${input.label} has ${counted(unnamed, "row")} with no ${quoted(`${plan.id}`)}, and every training row needs its id.`,
-    );
+  if (id) await checkIds(engine, input, id);
 
   // What new rows need is kept. What only the training table needs is worked out when that table is transformed.
   const forNewRows = simplify(
@@ -70,7 +66,7 @@ export async function fitPlan(
     { engine, run, specs: ledgers },
     input,
     options.transformed ? onTraining(exprs) : {},
-    Object.values(onTraining({ ...(lasting as object) })),
+    Object.values(onTraining(Object.fromEntries(lasting.entries()))),
   );
   const fitted = rewrite(exprs, (expr) =>
     isFitted(expr) && kept.has(idOf(expr)) ? resolved.fitted.get(idOf(expr))?.(expr.args) : undefined,
@@ -78,13 +74,11 @@ export async function fitPlan(
   const saved = await fetchLookups(engine, simplify(fitted));
   const layout = layOut(visible(saved), indicators);
 
-  const folded = tainted(plan.outputs, ({ op }) => op === "draw");
-  const feeders = nodesOf(plan.outputs).filter((expr) => isHistory(expr) || (isFitted(expr) && folded.has(expr)));
-  const feeding = columnsIn(schema, feeders);
+  const feeding = columnsIn(schema, foldsAndHistories(plan.outputs));
   const inputs = { ...columnsIn(schema, saved), ...feeding };
   const needed = neededColumns(inputs, runnable(saved, joins, tables, "new"));
-  const training =
-    feeders.length > 0 ? await describeTraining(engine, input, Object.keys(feeding), Object.keys(needed)) : undefined;
+  const names = Object.keys(feeding);
+  const training = names.length > 0 ? await describeTraining(engine, input, names, Object.keys(needed)) : undefined;
   if (options.transformed) {
     await checkpoint(run, { stage: "Writing" });
     if (byFolds) run.onNote(OUT_OF_FOLD);
@@ -107,6 +101,20 @@ export async function fitPlan(
     training,
   };
   return { settings, exprs: saved, tables, snapshots };
+}
+
+async function checkIds(engine: Engine, input: Input, id: Expr): Promise<void> {
+  const { unnamed } = await countWhere(engine, input, { unnamed: isNull(id) });
+  if (unnamed === 0) return;
+  throw new RecsmithError(
+    `${input.label} has ${counted(unnamed, "row")} with no ${quoted(`${id.param}`)}, and every training row needs its id.`,
+  );
+}
+
+/** The nodes that give the training table other values than they would give new rows. */
+function foldsAndHistories(outputs: Exprs): Expr[] {
+  const folded = tainted(outputs, ({ op }) => op === "draw");
+  return nodesOf(outputs).filter((expr) => isHistory(expr) || (isFitted(expr) && folded.has(expr)));
 }
 
 /** Brings the tables that are still in the engine into memory: only the columns that are read, and the rows that say something. */

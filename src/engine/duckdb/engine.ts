@@ -88,9 +88,13 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
       const appender = await connection.createAppender(name);
       try {
         for await (const batch of batches) for (const chunk of chunksOf(batch)) appender.appendDataChunk(chunk);
-      } finally {
         appender.closeSync();
         await connection.run("COMMIT");
+      } catch (error) {
+        appender.clear();
+        appender.closeSync();
+        await connection.run("ROLLBACK");
+        throw readable(error);
       }
       const list = Object.keys(schema).map((column, index) => `c${index} AS ${dialect.name(column)}`);
       return { sql: `(SELECT rowid AS ${ORDINAL}, ${list.join(", ")} FROM ${name})`, schema, ordered: true };

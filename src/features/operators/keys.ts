@@ -13,7 +13,7 @@ export interface Grouped {
   readonly by?: Keys;
 }
 
-export const isKeyKind = (kind: Kind): boolean => isTextual(kind) || kind === "integer" || kind === "boolean";
+const isKeyKind = (kind: Kind): boolean => isTextual(kind) || kind === "integer" || kind === "boolean";
 export const aKey = <K extends Key>(key: K): K =>
   expectKind(key, isKeyKind, "a key (an id, text, an integer or a boolean; bin a number first)");
 export const keyText = (key: Key): Textual => (isTextual(aKey(key).kind) ? (key as Textual) : spell(key));

@@ -19,7 +19,7 @@ export const measured = (value: Measure): Numeric =>
       ? (value as Numeric)
       : finite(value as Numeric);
 
-export function groupOf(options: Grouped = {}): Key | undefined {
+function groupOf(options: Grouped = {}): Key | undefined {
   const { by } = parseOptions(z.strictObject(groupedFields), options, "options");
   return by && oneKey(by);
 }

@@ -27,7 +27,7 @@ import { type Key, keyText } from "./operators/keys.ts";
 const CAN_OVERFLOW = ["add", "subtract", "multiply", "divide"];
 const TESTS_A_VALUE = ["less", "equal", "isNull", "coalesce"];
 
-export function prepare(exprs: Exprs, id: Key | undefined, seed: number): { exprs: Exprs; ledgers: LedgerSpec[] } {
+export function readyToFit(exprs: Exprs, id: Key | undefined, seed: number): { exprs: Exprs; ledgers: LedgerSpec[] } {
   checkFoldsStayApart(exprs);
   const drawFrom = (key: Key) => scramble(hashText(keyText(key)), seed);
   const own = id ? drawFrom(id) : scramble(ordinal, seed);
