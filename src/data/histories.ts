@@ -1,4 +1,5 @@
 import { type Engine, ORDINAL } from "../engine/engine.ts";
+import { fetchBatch } from "../engine/query.ts";
 import type { EventTable } from "./events.ts";
 
 /** One user's events, oldest first. Items are indices into a catalogue. */
@@ -58,15 +59,10 @@ async function numberIds(
   engine: Engine,
   events: EventTable,
   role: "user" | "item",
-): Promise<{ table: string; ids: string[]; counts: number[] }> {
+): Promise<{ table: string; ids: string[]; counts: Float64Array }> {
   const table =
     await engine.store(`SELECT events.${role} AS id, count(*) AS n, row_number() OVER (ORDER BY min(${ORDINAL})) - 1 AS code
     FROM ${events.sql} AS events GROUP BY events.${role}`);
-  const ids: string[] = [];
-  const counts: number[] = [];
-  for await (const { columns } of engine.stream(`SELECT id, n FROM ${table} ORDER BY code`)) {
-    ids.push(...(columns.id as string[]));
-    counts.push(...(columns.n as Float64Array));
-  }
-  return { table, ids, counts };
+  const { columns } = await fetchBatch(engine, `SELECT id, n FROM ${table} ORDER BY code`, { id: "id", n: "integer" });
+  return { table, ids: columns.id as string[], counts: columns.n as Float64Array };
 }

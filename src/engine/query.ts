@@ -88,9 +88,9 @@ export async function fetchBatch(engine: Engine, query: string, schema: Schema):
   return { length, columns };
 }
 
-/** The query that gives a table's own columns, in the order of its ordinals. */
-export function inOrder({ dialect }: Engine, { sql, schema, ordered }: Table): string {
-  return `SELECT ${Object.keys(schema).map(dialect.name).join(", ")} FROM ${sql}${ordered ? "" : ` ORDER BY ${ORDINAL}`}`;
+/** The query that gives these SQL expressions for a table's rows, in the order of their ordinals. */
+export function inOrder({ sql, ordered }: Table, list: readonly string[]): string {
+  return `SELECT ${list.join(", ")} FROM ${sql}${ordered ? "" : ` ORDER BY ${ORDINAL}`}`;
 }
 
 export function rowsOf({ length, columns }: Batch): Row[] {

@@ -4,6 +4,7 @@ import {
   type Condition,
   type Expr,
   expectKind,
+  isList,
   isNumeric,
   isTextual,
   type Kind,
@@ -48,13 +49,13 @@ function unify(first: Expr | Scalar, second: Expr | Scalar): [Expr, Expr] {
   throw new UsageError(`A value of kind ${a.kind} cannot stand beside one of kind ${b.kind}.`);
 }
 
-export const condition = (test: Condition): Condition => expectKind(test, (kind) => kind === "boolean", "a condition");
+const condition = (test: Condition): Condition => expectKind(test, (kind) => kind === "boolean", "a condition");
 
 export function equal<K extends Kind>(a: Expr<K>, b: NoInfer<Alike<K>>): Condition {
   return node(
     "equal",
     "boolean",
-    unify(a, b).map((side) => expectKind(side, (kind) => !kind.endsWith("[]"), "a single value")),
+    unify(a, b).map((side) => expectKind(side, (kind) => !isList(kind), "a single value")),
   );
 }
 export const less = (a: Operand, b: Operand): Condition => node("less", "boolean", [operand(a), operand(b)]);

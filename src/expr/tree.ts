@@ -86,3 +86,10 @@ export function expectKind<E extends Expr>(expr: E, fits: (kind: Kind) => boolea
     `Expected ${wanted}, but got ${expr?.op === undefined ? JSON.stringify(expr) : `${name} of kind ${expr.kind}`}.`,
   );
 }
+
+/** Combines one or more expressions in halves, which keeps the tree shallow however many there are. */
+export function inHalves<E extends Expr>(parts: readonly E[], combine: (first: E, second: E) => E): E {
+  if (parts.length === 1) return parts[0];
+  const half = parts.length >> 1;
+  return combine(inHalves(parts.slice(0, half), combine), inHalves(parts.slice(half), combine));
+}

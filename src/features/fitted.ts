@@ -100,7 +100,9 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
       const engine = await openEngine(options);
       try {
         const { table } = await transformSource(engine, state, layout, source, options, options);
-        yield* engine.stream(inOrder(engine, table)) as AsyncIterable<OutputBatch<Out>>;
+        yield* engine.stream(inOrder(table, Object.keys(table.schema).map(engine.dialect.name))) as AsyncIterable<
+          OutputBatch<Out>
+        >;
       } finally {
         await engine.close();
       }

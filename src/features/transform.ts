@@ -51,7 +51,7 @@ export async function transformSource(
   const unfitted = nodesOf(state.exprs).filter(isFitted);
   const forFolds = id === undefined ? Object.keys(columnsIn(inputs, unfitted)) : [id];
   const training = !options.newRows && (await isTrainingTable(engine, state.settings.training, input, forFolds));
-  const missed = input.absent.filter((name) => Object.hasOwn(columnsIn(inputs, forNewRows), name));
+  const missed = Object.keys(columnsIn(inputs, forNewRows)).filter((name) => input.absent.includes(name));
   if (missed.length > 0)
     run.onNote(
       `${input.label} has no ${listed(missed.map(quoted))}, taken as null: it passes through empty, and adds nothing to histories.`,

@@ -116,14 +116,14 @@ const isOutOfMemory = (error: unknown): boolean => messageOf(error).startsWith("
 
 /** Keeps the cause of a fault in a file or the machine, and drops DuckDB's advice on options that users do not have. */
 function readable(error: unknown): unknown {
-  const [, cause] = /^(?:Invalid Input|IO|Conversion|Out of Memory|Invalid) Error: (.*)/s.exec(messageOf(error)) ?? [];
-  if (!cause) return error;
   if (isOutOfMemory(error)) {
     return new RecsmithError(
       "A step needs more memory or temporary disk space than it may use. Raise --memory, or lower --threads.",
       { cause: error },
     );
   }
+  const [, cause] = /^(?:Invalid Input|IO|Conversion|Invalid) Error: (.*)/s.exec(messageOf(error)) ?? [];
+  if (!cause) return error;
   const brief = cause
     .replace(/^The CSV Parser state machine.*/s, "It mixes line endings or has a stray quote. Save it again as CSV.")
     .split(/\s*(?:Possible (?:fixes|solution)|Try |\nLINE \d)/i)[0]

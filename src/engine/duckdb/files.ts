@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { RecsmithError } from "../../base/errors.ts";
 import { isList, type Kind } from "../../expr/tree.ts";
 import { type Engine, type FileLayout, ORDINAL, type OutputFormat, type Scan, type Table } from "../engine.ts";
-import { fetchRows } from "../query.ts";
+import { fetchRows, inOrder } from "../query.ts";
 import { dialect, millisOf } from "./dialect.ts";
 
 interface Field {
@@ -103,9 +103,8 @@ export function copyStatement(table: Table, path: string, format: OutputFormat):
     if (kind === "time") return `${dialect.timestamp(column)} AS ${column}`;
     return isList(kind) && format === "csv" ? `to_json(${column}) AS ${column}` : column;
   });
-  const query = `SELECT ${list.join(", ")} FROM ${table.sql}${table.ordered ? "" : ` ORDER BY ${ORDINAL}`}`;
-  return `COPY (${query}) TO ${dialect.text(resolve(path))} (FORMAT ${format}${format === "parquet" ? PARQUET_OPTIONS : ""})`;
+  return `COPY (${inOrder(table, list)}) TO ${dialect.text(resolve(path))} (FORMAT ${format}${format === "parquet" ? PARQUET_OPTIONS : ""})`;
 }
 
-// Features are mostly distinct numbers. Giving up on a dictionary early, and on filters, saves a third of the time.
+// Features are mostly distinct numbers. Giving up on a dictionary early, and on filters, saves a quarter of the time.
 const PARQUET_OPTIONS = ", DICTIONARY_SIZE_LIMIT 2048, WRITE_BLOOM_FILTER false";

@@ -6,6 +6,7 @@ import {
   type Condition,
   type Expr,
   expectKind,
+  inHalves,
   isTextual,
   type Kind,
   literal,
@@ -30,13 +31,8 @@ export function mapping(key: Key, table: Readonly<Record<string, number | string
     ),
   );
   const kind = typeof (entries[0]?.[1] ?? otherwise) === "string" ? "text" : "number";
-  // Halving keeps the tree shallow, however long the table is.
-  const choose = (some: typeof entries): Expr => {
-    if (some.length > 1)
-      return coalesce(choose(some.slice(0, some.length >> 1)), choose(some.slice(some.length >> 1)) as never);
-    return some.length === 0 ? literal(null, kind) : when(equal(keyText(key), some[0][0]), literal(some[0][1], kind));
-  };
-  return coalesce(choose(entries), otherwise ?? null);
+  const cases = entries.map(([name, value]): Expr => when(equal(keyText(key), name), literal(value, kind)));
+  return coalesce(cases.length > 0 ? inHalves(cases, coalesce) : literal(null, kind), otherwise ?? null);
 }
 
 /** The parts between a separator, as a list. Empty text has no parts. */

@@ -14,7 +14,7 @@ import {
   not,
   when,
 } from "../../expr/conditions.ts";
-import { type Condition, type Expr, type Numeric, retyped } from "../../expr/tree.ts";
+import { type Condition, type Expr, inHalves, type Numeric, retyped } from "../../expr/tree.ts";
 import { normalScore } from "../nodes.ts";
 import { cross, exprField, type Grouped, groupedFields } from "./keys.ts";
 import { orOverall, stats } from "./stats.ts";
@@ -81,13 +81,9 @@ export function cutOff(value: Numeric, options: Grouped & { readonly deviations?
 
 const MOST_BINS = 1000;
 
-/** How many of the tests hold, added in halves to keep the tree shallow. Null where the value is. */
+/** How many of the tests hold. Null where the value is. */
 function countTrue(value: Numeric, tests: readonly Condition[]): Expr<"integer"> {
-  const total = (some: readonly Condition[]): Numeric =>
-    some.length === 1
-      ? asInteger(some[0])
-      : add(total(some.slice(0, some.length >> 1)), total(some.slice(some.length >> 1)));
-  return retyped(when(not(isNull(value)), total(tests)), "integer");
+  return retyped(when(not(isNull(value)), inHalves<Numeric>(tests.map(asInteger), add)), "integer");
 }
 
 /** The number of edges at or below the value: 0 below the first edge, 1 from it up to the second, and so on. */
