@@ -5,8 +5,9 @@ import { parseArgs } from "node:util";
 import * as als from "./als/bench.js";
 import { encode, row, windows } from "./features/bench.js";
 import { installPeers } from "./harness.js";
+import * as trees from "./trees/bench.js";
 
-const benchmarks = { als, encode, windows, row };
+const benchmarks = { als, encode, windows, row, trees };
 const benchmark = Object.hasOwn(benchmarks, process.argv[2]) && benchmarks[process.argv[2]];
 if (!benchmark) {
   console.error(`Name a benchmark: ${Object.keys(benchmarks).join(", ")}.`);

@@ -5,7 +5,7 @@
 // The caller has rotated the factors so that D is diagonal. That removes the dense product from every step of the
 // conjugate gradient, and makes D⁻¹ a free preconditioner. The time goes into passes over the neighbours, four at once.
 
-import { addScaled4, dot4, LANES, madd, total } from "./simd";
+import { addScaled, addScaled4, dot4, LANES, madd, total } from "./simd";
 
 /** Stop once the preconditioned squared residual has shrunk this much: what remains is rounding. */
 const CONVERGED: f32 = 1e-10;
@@ -133,10 +133,4 @@ function weightedSquare(v: usize, diagonal: usize, bytes: usize): f32 {
     sum = madd(sum, v128.load(v + at), f32x4.div(v128.load(v + at), v128.load(diagonal + at)));
   }
   return total(sum);
-}
-
-function addScaled(out: usize, scale: f32, v: usize, bytes: usize): void {
-  for (let at: usize = 0; at < bytes; at += LANES) {
-    v128.store(out + at, madd(v128.load(out + at), f32x4.splat(scale), v128.load(v + at)));
-  }
 }

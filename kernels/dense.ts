@@ -62,12 +62,66 @@ export function rotateRows(
   for (let group = from; group < to; group++) {
     const rows = matrix + group * 4 * bytes;
     memory.copy(copy, rows, 4 * bytes);
-    for (let at: usize = 0; at < bytes; at += 2 * LANES) multiplyTile(copy, rotation + at, rows + at, bytes);
+    for (let at: usize = 0; at < bytes; at += 2 * LANES) {
+      multiplyTile(copy, bytes, 4, width, rotation + at, bytes, rows + at, bytes);
+    }
   }
 }
 
-/** 4 rows by 8 columns of a product, summed in registers. */
-function multiplyTile(left: usize, right: usize, out: usize, bytes: usize): void {
+/**
+ * out = left × right, over `columns` columns. Left's element (r, k) is at r × rowStep + k × innerStep, so swapping the
+ * steps transposes it. Each row of `right` has `columns` numbers, and each row of `out` has `outWidth`.
+ */
+export function multiply(
+  from: usize,
+  to: usize,
+  _thread: usize,
+  left: usize,
+  rowStep: usize,
+  innerStep: usize,
+  inner: usize,
+  right: usize,
+  columns: usize,
+  out: usize,
+  outWidth: usize,
+): void {
+  for (let at: usize = 0; at < columns * 4; at += 2 * LANES) {
+    for (let group = from; group < to; group++) {
+      const rows = left + group * 16 * rowStep;
+      const tile = out + group * 16 * outWidth + at;
+      multiplyTile(rows, rowStep * 4, innerStep * 4, inner, right + at, columns * 4, tile, outWidth * 4);
+    }
+  }
+}
+
+/** out = matrixᵀ, where `matrix` has `height` rows. */
+export function transposeRows(
+  from: usize,
+  to: usize,
+  _thread: usize,
+  matrix: usize,
+  width: usize,
+  height: usize,
+  out: usize,
+): void {
+  for (let column: usize = 0; column < width; column++) {
+    for (let row = from * 4; row < to * 4; row++) {
+      store<u32>(out + (column * height + row) * 4, load<u32>(matrix + (row * width + column) * 4));
+    }
+  }
+}
+
+/** 4 rows by 8 columns of a product, summed in registers. Steps are in bytes. */
+function multiplyTile(
+  left: usize,
+  rowStep: usize,
+  innerStep: usize,
+  inner: usize,
+  right: usize,
+  rightStep: usize,
+  out: usize,
+  outStep: usize,
+): void {
   let low0 = f32x4.splat(0);
   let low1 = low0;
   let low2 = low0;
@@ -77,27 +131,27 @@ function multiplyTile(left: usize, right: usize, out: usize, bytes: usize): void
   let high2 = low0;
   let high3 = low0;
   let row = right;
-  for (let at = left; at < left + bytes; at += 4) {
+  for (let at = left; at < left + inner * innerStep; at += innerStep) {
     const low = v128.load(row);
     const high = v128.load(row, 16);
     const a0 = v128.load32_splat(at);
     low0 = madd(low0, a0, low);
     high0 = madd(high0, a0, high);
-    const a1 = v128.load32_splat(at + bytes);
+    const a1 = v128.load32_splat(at + rowStep);
     low1 = madd(low1, a1, low);
     high1 = madd(high1, a1, high);
-    const a2 = v128.load32_splat(at + 2 * bytes);
+    const a2 = v128.load32_splat(at + 2 * rowStep);
     low2 = madd(low2, a2, low);
     high2 = madd(high2, a2, high);
-    const a3 = v128.load32_splat(at + 3 * bytes);
+    const a3 = v128.load32_splat(at + 3 * rowStep);
     low3 = madd(low3, a3, low);
     high3 = madd(high3, a3, high);
-    row += bytes;
+    row += rightStep;
   }
   storePair(out, low0, high0);
-  storePair(out + bytes, low1, high1);
-  storePair(out + 2 * bytes, low2, high2);
-  storePair(out + 3 * bytes, low3, high3);
+  storePair(out + outStep, low1, high1);
+  storePair(out + 2 * outStep, low2, high2);
+  storePair(out + 3 * outStep, low3, high3);
 }
 
 function storePair(out: usize, low: v128, high: v128): void {

@@ -2,7 +2,16 @@
 // All threads share one memory, so kernels allocate nothing and keep no state: src/compute/ hands them what they need.
 
 export { solveRows } from "./als";
-export { dotRows, gramian, rotateRows } from "./dense";
+export { dotRows, gramian, multiply, rotateRows, transposeRows } from "./dense";
+export { stepIndices, stepRows } from "./network/adagrad";
+export { addPairGradients, addPairs, embedRows, spreadGradients } from "./network/embeddings";
+export { rectify, unrectify } from "./network/layers";
+export { binValues } from "./trees/bins";
+export { scoreForest } from "./trees/forest";
+export { pairGradients, pointGradients, sumGradients } from "./trees/gradients";
+export { addToHistogram, collectHistogram } from "./trees/histograms";
+export { addToScores, drawRows, joinRows, separateRows } from "./trees/rows";
+export { findSplits } from "./trees/splits";
 
 /** Where the compiler's own data ends. */
 export const heapBase: usize = __heap_base;

@@ -53,3 +53,37 @@ export function addScaled4(out: usize, scales: v128, r0: usize, r1: usize, r2: u
     v128.store(out + at, f32x4.add(v128.load(out + at, 16), high), 16);
   }
 }
+
+/** eˣ to a relative 2e-7, as 2ⁿ eʳ with |r| ≤ ½ ln 2. x is held within ±80. */
+export function exp4(given: v128): v128 {
+  const x = f32x4.pmin(f32x4.pmax(given, f32x4.splat(-80)), f32x4.splat(80));
+  const n = f32x4.nearest(f32x4.mul(x, f32x4.splat(Mathf.LOG2E)));
+  // ln 2 in two parts, so that the first product is exact.
+  const r = madd(madd(x, n, f32x4.splat(-0.693359375)), n, f32x4.splat(2.1219444e-4));
+  let series = madd(f32x4.splat(1.0 / 120), r, f32x4.splat(1.0 / 720));
+  series = madd(f32x4.splat(1.0 / 24), r, series);
+  series = madd(f32x4.splat(1.0 / 6), r, series);
+  series = madd(f32x4.splat(0.5), r, series);
+  series = madd(f32x4.splat(1), r, series);
+  series = madd(f32x4.splat(1), r, series);
+  return f32x4.mul(series, i32x4.shl(i32x4.add(i32x4.trunc_sat_f32x4_s(n), i32x4.splat(127)), 23));
+}
+
+/** `memory.copy` is slow on a shared memory. `bytes` is a multiple of 4, and the two places do not overlap. */
+export function copyWords(out: usize, from: usize, bytes: usize): void {
+  let at: usize = 0;
+  for (; at + LANES <= bytes; at += LANES) v128.store(out + at, v128.load(from + at));
+  for (; at < bytes; at += 4) store<u32>(out + at, load<u32>(from + at));
+}
+
+/** `bytes` is a multiple of 16. */
+export function clear(out: usize, bytes: usize): void {
+  for (let at: usize = 0; at < bytes; at += LANES) v128.store(out + at, f32x4.splat(0));
+}
+
+/** out += scale × v. `bytes` is a multiple of 16. */
+export function addScaled(out: usize, scale: f32, v: usize, bytes: usize): void {
+  for (let at: usize = 0; at < bytes; at += LANES) {
+    v128.store(out + at, madd(v128.load(out + at), f32x4.splat(scale), v128.load(v + at)));
+  }
+}

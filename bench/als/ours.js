@@ -1,13 +1,12 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { factorize } from "../../dist/models/als/factorize.js";
-import { input, timed } from "../side.js";
+import { input, run, timed } from "../side.js";
 
 const [offsets, indices] = ["offsets", "indices"].map((name) => {
   const bytes = readFileSync(`${input.data}.${name}`);
   return new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4);
 });
 const values = new Float32Array(indices.length).fill(input.confidence);
-const run = { seed: 0, threads: input.threads, signal: new AbortController().signal, onProgress() {} };
 const { users, items } = await timed(() => factorize({ offsets, indices, values }, input.items, input, run));
 writeFileSync(`${input.out}.users`, users);
 writeFileSync(`${input.out}.items`, items);

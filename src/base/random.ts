@@ -23,6 +23,20 @@ export function normal(random: Random): number {
   return Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
 }
 
+/** A seed for a kernel's own draws. */
+export const nextSeed = (random: Random): number => Math.floor(random() * 2 ** 32);
+
+/** Fisher and Yates's shuffle, in place. */
+export function shuffle(values: Int32Array, random: Random): Int32Array {
+  for (let last = values.length - 1; last > 0; last--) {
+    const other = Math.floor(random() * (last + 1));
+    const value = values[other];
+    values[other] = values[last];
+    values[last] = value;
+  }
+  return values;
+}
+
 /** Draws indices in proportion to their weights. */
 export function weightedSampler(weights: ArrayLike<number>, random: Random): () => number {
   let total = 0;

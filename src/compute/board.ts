@@ -13,6 +13,13 @@ export interface Job {
 const [POSTED, NEXT_BLOCK, BUSY, FAILED, KERNEL, ROWS, BLOCK_SIZE, ARG_COUNT] = [0, 1, 2, 3, 4, 5, 6, 7];
 const WORD_BYTES = 64;
 const MOST_ARGS = 32;
+/** Waking a thread takes longer than many a job, so it watches for about a tenth of a millisecond before it sleeps. */
+const SPINS = 20_000;
+
+/** Returns once the word is no longer `value`. */
+function awaitChange(words: Int32Array, word: number, value: number): void {
+  for (let spin = 0; Atomics.load(words, word) === value; spin++) if (spin > SPINS) Atomics.wait(words, word, value);
+}
 
 export class Board {
   readonly buffer: SharedArrayBuffer;
@@ -38,7 +45,7 @@ export class Board {
       this.#work(kernels, 0);
     } finally {
       for (let busy = Atomics.load(words, BUSY); busy > 0; busy = Atomics.load(words, BUSY))
-        Atomics.wait(words, BUSY, busy);
+        awaitChange(words, BUSY, busy);
     }
     if (words[FAILED]) throw new Error("A kernel trapped in a worker thread.");
   }
@@ -47,7 +54,7 @@ export class Board {
   follow(kernels: readonly Kernel[], thread: number): never {
     const words = this.#words;
     for (let seen = 0; ; seen = (seen + 1) | 0) {
-      while (Atomics.load(words, POSTED) === seen) Atomics.wait(words, POSTED, seen);
+      awaitChange(words, POSTED, seen);
       try {
         this.#work(kernels, thread);
       } catch {

@@ -1,5 +1,21 @@
 type F32 = Float32Array;
+type F64 = Float64Array;
 type I32 = Int32Array;
+type Bytes = Uint8Array;
+
+/** What `embedRows` and `spreadGradients` both start with. */
+export type Embedding = [
+  batch: I32,
+  offsets: I32,
+  indices: I32,
+  weights: F32,
+  columns: I32,
+  embedded: number,
+  size: number,
+  seed: number,
+  dropout: number,
+];
+type Adagrad = [weights: F32, gradients: F32, squares: F32];
 
 /** The arguments of each function in kernels/, after the (from, to, thread) that all take. Arrays must be a workspace's. */
 export interface KernelArguments {
@@ -17,6 +33,102 @@ export interface KernelArguments {
     steps: number,
     scratch: F32,
   ];
+  multiply: [
+    left: F32,
+    rowStep: number,
+    innerStep: number,
+    inner: number,
+    right: F32,
+    columns: number,
+    out: F32,
+    outWidth: number,
+  ];
+  transposeRows: [matrix: F32, width: number, height: number, out: F32];
+
+  embedRows: [
+    ...Embedding,
+    activations: F32,
+    width: number,
+    margins: F32,
+    wide: F32,
+    table: F32,
+    dense: F32,
+    denseWidth: number,
+  ];
+  spreadGradients: [
+    ...Embedding,
+    activations: F32,
+    width: number,
+    margins: F32,
+    wide: F32,
+    table: F32,
+    rows: number,
+    parts: number,
+  ];
+  addPairs: [vectors: F32, width: number, count: number, size: number, margins: F32];
+  addPairGradients: [vectors: F32, width: number, count: number, size: number, margins: F32, gradients: F32];
+  rectify: [units: F32, width: number, seed: number, dropout: number];
+  unrectify: [units: F32, width: number, dropout: number, gradients: F32];
+  stepRows: [...Adagrad, width: number, rate: number];
+  stepIndices: [
+    batch: I32,
+    rows: number,
+    parts: number,
+    offsets: I32,
+    indices: I32,
+    embedded: number,
+    size: number,
+    decays: F32,
+    ...wide: Adagrad,
+    wideRate: number,
+    widePenalty: number,
+    ...table: Adagrad,
+    tableRate: number,
+    tablePenalty: number,
+  ];
+
+  binValues: [
+    values: F32,
+    chunk: number,
+    edges: F32,
+    features: number,
+    first: number,
+    byRow: Bytes,
+    width: number,
+    byFeature: Bytes,
+    height: number,
+  ];
+  pointGradients: [scores: F32, labels: F32, logistic: number, gradients: F32];
+  pairGradients: [offsets: I32, members: I32, scores: F32, gains: F32, depth: number, discounts: F32, gradients: F32];
+  sumGradients: [gradients: F32, blockSize: number, sums: F64];
+  addToHistogram: [
+    order: I32,
+    byRow: Bytes,
+    width: number,
+    gradients: F32,
+    gScale: number,
+    hScale: number,
+    blockSize: number,
+    scratch: Bytes,
+    partials: Bytes,
+  ];
+  collectHistogram: [partials: Bytes, threads: number, width: number, binCounts: I32, child: Bytes, parent: Bytes | 0];
+  findSplits: [
+    histogram: Bytes,
+    kinds: I32,
+    binCounts: I32,
+    gScale: number,
+    hScale: number,
+    penalty: number,
+    leafRows: number,
+    scratch: Bytes,
+    splits: F64,
+  ];
+  drawRows: [order: I32, seed: number, share: number, bins: Bytes];
+  separateRows: [order: I32, bins: Bytes, set: I32, lefts: I32, rights: I32, blockSize: number, leftCounts: I32];
+  joinRows: [order: I32, lefts: I32, rights: I32, blockSize: number, leftsBefore: I32, allLefts: number];
+  addToScores: [order: I32, value: number, scores: F32];
+  scoreForest: [byRow: Bytes, width: number, roots: I32, trees: number, nodes: I32, values: F32, scores: F32];
 }
 
 export type Kernel = (from: number, to: number, thread: number, ...addressesAndNumbers: number[]) => void;

@@ -1,6 +1,6 @@
 import type { Workspace } from "./workspace.ts";
 
-const roundUp = (count: number, unit: number): number => Math.ceil(count / unit) * unit;
+export const roundUp = (count: number, unit: number): number => Math.ceil(count / unit) * unit;
 
 /** A dense matrix in a workspace, padded with zeros to what the kernels take: 8 columns and 4 rows at a time. */
 export class Matrix {

@@ -1,9 +1,49 @@
+import { RecsmithError } from "../base/errors.ts";
 import { checkpoint, type Run } from "../base/run.ts";
 
-/** The one loop of iterative training: it reports progress, and stops between epochs when the run is cancelled. */
-export async function runEpochs(total: number, run: Run, epoch: (index: number) => void): Promise<void> {
+export interface EarlyStopping {
+  /** On held-out rows, after each epoch. Lower is better. */
+  loss(): number;
+  /** How many epochs may pass without a better loss. */
+  readonly patience: number;
+  /** Called after each epoch that is the best so far. */
+  keep?(): void;
+}
+
+/** A loss must fall by this share to count as better, so that training ends once it only creeps. */
+const LEAST_GAIN = 1e-5;
+
+/**
+ * The one loop of iterative training: it reports progress, stops between epochs when the run is cancelled, and stops
+ * early when held-out rows no longer gain. Gives the number of epochs worth keeping.
+ */
+export async function runEpochs(
+  total: number,
+  run: Run,
+  epoch: (index: number) => void,
+  stopping?: EarlyStopping,
+): Promise<number> {
+  let best = { epochs: 0, loss: Number.POSITIVE_INFINITY };
   for (let done = 0; done < total; done++) {
     await checkpoint(run, { stage: "fitting", done, total });
     epoch(done);
+    if (!stopping) continue;
+    const loss = stopping.loss();
+    if (!Number.isFinite(loss)) throw diverged();
+    if (loss < best.loss * (1 - LEAST_GAIN)) {
+      best = { epochs: done + 1, loss };
+      stopping.keep?.();
+    } else if (done + 1 - best.epochs >= stopping.patience) break;
   }
+  return stopping ? best.epochs : total;
 }
+
+/** A model that fits its own training rows far worse than a constant does has not learnt anything. */
+export function checkConverged(loss: number, constantLoss: number): void {
+  if (!(loss <= 2 * constantLoss + 1e-9)) throw diverged();
+}
+
+const diverged = (): RecsmithError =>
+  new RecsmithError(
+    "Training diverged: the loss grew instead of falling. Lower the rate with --options learningRate=N.",
+  );

@@ -3,6 +3,7 @@ import type { Arrays } from "../base/arrays.ts";
 import type { Run } from "../base/run.ts";
 import type { History } from "../data/histories.ts";
 import type { LikeMatrix } from "../data/likes.ts";
+import type { Inputs, RankerData } from "./examples.ts";
 
 /** A model fits to named arrays and loads from them. It knows nothing of ids, files or filters. */
 export interface Model<Options, Data, Fitted extends Arrays, Scorer> {
@@ -26,3 +27,20 @@ export type Retriever<Options = object, Fitted extends Arrays = Arrays> = Model<
   Fitted,
   CatalogueScorer
 >;
+
+export interface RowScorer {
+  /** For labels of 0 and 1, log-odds. */
+  score(inputs: Inputs): Float32Array;
+  /** Each field's share of all that the model gained in training. */
+  readonly importances?: readonly number[];
+  /** What each field adds to a row's score. With the last number, the score of a typical row, they sum to it. */
+  contributions?(inputs: Inputs): Float64Array[];
+}
+
+/** `iterations` is a limit if there are validation rows. The fitted array says how many were kept. */
+export type Ranker<
+  Options extends { iterations: number } = { iterations: number },
+  Fitted extends Arrays = Arrays,
+> = Model<Options, RankerData, Fitted & { iterations: Int32Array }, RowScorer> & { readonly family: Family };
+
+export type Family = "trees" | "networks";

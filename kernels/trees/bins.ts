@@ -1,0 +1,50 @@
+// A feature's value as one byte: 0 if it is missing, and otherwise 1 + the number of its edges below the value.
+// A split is the set of the bins that go left, as 256 bits.
+
+export const SET_BYTES: usize = 32;
+
+export function isIn(set: usize, bin: usize): u32 {
+  return (load<u32>(set + (bin >> 5) * 4) >> <u32>bin) & 1;
+}
+
+/** 4 × half if the edge `half` places on is below the value, and otherwise 0. */
+function stride(at: usize, half: usize, value: f32): usize {
+  return <usize>(load<f32>(at + (half - 1) * 4) < value) * half * 4;
+}
+
+/**
+ * `values` has `chunk` numbers for each feature, and `edges` 256, padded with infinity. The bins are written twice,
+ * from row `first` on: row by row, `width` bytes each, and feature by feature, `height` bytes each.
+ */
+export function binValues(
+  from: usize,
+  to: usize,
+  _thread: usize,
+  values: usize,
+  chunk: usize,
+  edges: usize,
+  features: usize,
+  first: usize,
+  byRow: usize,
+  width: usize,
+  byFeature: usize,
+  height: usize,
+): void {
+  for (let feature: usize = 0; feature < features; feature++) {
+    const own = edges + feature * 1024;
+    for (let row = from; row < to; row++) {
+      const value = load<f32>(values + (feature * chunk + row) * 4);
+      let at = own + inline.always(stride(own, 128, value));
+      at += inline.always(stride(at, 64, value));
+      at += inline.always(stride(at, 32, value));
+      at += inline.always(stride(at, 16, value));
+      at += inline.always(stride(at, 8, value));
+      at += inline.always(stride(at, 4, value));
+      at += inline.always(stride(at, 2, value));
+      at += inline.always(stride(at, 1, value));
+      const bin = ((at - own) >> 2) + <usize>!isNaN<f32>(value);
+      store<u8>(byRow + (first + row) * width + feature, bin);
+      store<u8>(byFeature + feature * height + first + row, bin);
+    }
+  }
+}

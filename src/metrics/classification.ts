@@ -1,0 +1,74 @@
+// Scores of predictions against labels of 0 and 1.
+
+import { membersByCode, range } from "../base/grouping.ts";
+
+type Numbers = Float32Array | Float64Array;
+
+export const sigmoid = (margin: number): number => 1 / (1 + Math.exp(-margin));
+export const logit = (probability: number): number => Math.log(probability / (1 - probability));
+
+export function meanOf(values: Numbers): number {
+  let sum = 0;
+  for (let row = 0; row < values.length; row++) sum += values[row];
+  return sum / values.length;
+}
+
+/** The mean of −ln P(label), from log-odds, so that a confident miss stays finite. */
+export function logLoss(margins: Numbers, labels: Numbers): number {
+  let sum = 0;
+  for (let row = 0; row < labels.length; row++) {
+    const margin = margins[row];
+    sum += Math.log(1 + Math.exp(-Math.abs(margin))) + Math.max(margin, 0) - labels[row] * margin;
+  }
+  return sum / labels.length;
+}
+
+/** The chance that a positive outscores a negative, where a tie counts half. Null unless the rows have both. */
+export function auc(scores: Numbers, labels: Numbers, rows: Int32Array = range(labels.length)): number | null {
+  const sortedScores = (label: number) =>
+    Float64Array.from(
+      rows.filter((row) => labels[row] === label),
+      (row) => scores[row],
+    ).sort();
+  const [negatives, positives] = [sortedScores(0), sortedScores(1)];
+  let [below, atMost, wins] = [0, 0, 0];
+  for (const score of positives) {
+    while (negatives[below] < score) below++;
+    while (negatives[atMost] <= score) atMost++;
+    wins += (below + atMost) / 2;
+  }
+  return positives.length * negatives.length > 0 ? wins / (positives.length * negatives.length) : null;
+}
+
+/** The AUC within each group that has both classes. A group is a code from 0; a row with -1 has none. */
+export function aucByGroup(scores: Numbers, labels: Numbers, groups: Int32Array): number[] {
+  const { offsets, members } = membersByCode(groups);
+  return Array.from(offsets.subarray(1), (end, group) =>
+    auc(scores, labels, members.subarray(offsets[group], end)),
+  ).filter((value) => value !== null);
+}
+
+export interface CalibrationBin {
+  readonly rows: number;
+  /** The mean prediction. */
+  readonly predicted: number;
+  /** The share of positives. */
+  readonly observed: number;
+}
+
+/** The rows by rising prediction, in bins of about equal size. Equal predictions stay together. */
+export function calibrationBins(probabilities: Numbers, labels: Numbers, count = 10): CalibrationBin[] {
+  const order = range(labels.length).sort((a, b) => probabilities[a] - probabilities[b]);
+  const bins: CalibrationBin[] = [];
+  let [rows, predicted, observed] = [0, 0, 0];
+  order.forEach((row, place) => {
+    rows++;
+    predicted += probabilities[row];
+    observed += labels[row];
+    if (rows < order.length / count && place + 1 < order.length) return;
+    if (probabilities[order[place + 1]] === probabilities[row]) return;
+    bins.push({ rows, predicted: predicted / rows, observed: observed / rows });
+    rows = predicted = observed = 0;
+  });
+  return bins;
+}

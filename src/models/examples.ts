@@ -1,0 +1,50 @@
+// What a ranker learns from and scores: columns of numbers, and a description of each.
+
+export interface Field {
+  /**
+   * A `number` may be NaN, for missing. A `category` is an index below `size`, and a `list` any number of them.
+   * A `vector` is `size` numbers, or none.
+   */
+  readonly type: "number" | "category" | "list" | "vector";
+  readonly size: number;
+  /** Whether a category is a combination of columns, which is worth memorizing but not embedding. */
+  readonly crossed?: boolean;
+}
+
+export interface FieldValues {
+  readonly values: Float32Array;
+  /** For lists and vectors: row r has the values at offsets[r] up to offsets[r + 1]. */
+  readonly offsets?: Int32Array;
+}
+
+export interface Inputs {
+  readonly length: number;
+  /** One for each field. */
+  readonly columns: readonly FieldValues[];
+}
+
+export interface Examples extends Inputs {
+  readonly labels: Float32Array;
+  /** Codes from 0 for the lists that rows are ranked in, such as sessions, or -1 for none. */
+  readonly groups?: Int32Array;
+}
+
+export interface RankerData {
+  readonly fields: readonly Field[];
+  readonly training: Examples;
+  /** If given, training stops when these rows no longer gain. */
+  readonly validation?: Examples;
+}
+
+const SAMPLE_ROWS = 50_000;
+/** An irrational stride spreads a sample evenly, and cannot fall in step with a period of the rows. */
+const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
+
+/** The values that are not missing, or a sample of them, in ascending order. */
+export function sortedSample(values: Float32Array): Float32Array {
+  const sample =
+    values.length <= SAMPLE_ROWS
+      ? values.slice()
+      : new Float32Array(SAMPLE_ROWS).map((_, draw) => values[Math.floor(((draw * GOLDEN_RATIO) % 1) * values.length)]);
+  return sample.sort().subarray(0, sample.findLastIndex((value) => !Number.isNaN(value)) + 1);
+}

@@ -1,0 +1,74 @@
+// The rankers that are configurations of one network.
+
+import { z } from "zod";
+import { roundUp } from "../../compute/matrix.ts";
+import type { Ranker } from "../model.ts";
+import type { Shape } from "./encoding.ts";
+import { type FittedNetwork, fitNetwork, loadNetwork } from "./fit.ts";
+
+const wide = {
+  iterations: z.int().min(1).max(10_000).default(40),
+  learningRate: z.number().positive().default(0.1),
+  /** The loss, summed over all rows, has ½ penalty × w² added for each wide weight. */
+  penalty: z.number().min(0).default(1),
+  pooling: z.enum(["mean", "sum"]).default("mean"),
+};
+const embedded = {
+  ...wide,
+  factors: z.int().min(1).max(256).default(16),
+  factorPenalty: z.number().min(0).default(1),
+  dropout: z.number().min(0).max(0.9).default(0.1),
+  tableRate: z.number().default(1),
+  mlpRate: z.number().default(0.3),
+  wideRate: z.number().default(1),
+};
+const deep = {
+  ...embedded,
+  /** The first hidden layer's width. Each further layer has half as many. */
+  units: z.int().min(2).max(2048).default(64),
+  layers: z.int().min(1).max(6).default(2),
+};
+
+type Options = z.output<z.ZodObject<typeof wide>> & Partial<z.output<z.ZodObject<typeof deep>>>;
+
+function networkRanker(options: z.ZodType<Options>, pairs: boolean): Ranker<Options, FittedNetwork> {
+  const shapeOf = ({ factors = 0, units = 0, layers = 0, pooling }: Options): Shape => ({
+    size: roundUp(factors, 8),
+    pairs,
+    hidden: Array.from({ length: layers }, (_, depth) => roundUp(units / 2 ** depth, 8)),
+    pooling,
+  });
+  return {
+    family: "networks",
+    options,
+    fit(data, settings, run) {
+      const {
+        iterations,
+        learningRate,
+        penalty,
+        factorPenalty = 0,
+        dropout = 0,
+        tableRate = 1,
+        mlpRate = 1,
+        wideRate = 1,
+      } = settings;
+      const rates = {
+        wide: learningRate * wideRate,
+        table: learningRate * tableRate,
+        perceptron: learningRate * mlpRate,
+        widePenalty: penalty,
+        tablePenalty: factorPenalty,
+      };
+      return fitNetwork(data, shapeOf(settings), { iterations, dropout, rates }, run);
+    },
+    load: (fitted, settings) => loadNetwork(fitted, shapeOf(settings)),
+  };
+}
+
+export const logistic = networkRanker(z.strictObject(wide), false);
+/** A factorization machine (Rendle, 2010). */
+export const fm = networkRanker(z.strictObject(embedded), true);
+/** Wide and deep (Cheng and others, 2016). */
+export const wideDeep = networkRanker(z.strictObject(deep), false);
+/** DeepFM (Guo and others, 2017): the pairs and the perceptron share their embeddings. */
+export const deepfm = networkRanker(z.strictObject(deep), true);
