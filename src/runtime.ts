@@ -6,7 +6,14 @@ export type { FittedPlan, InputRow, OutputBatch, OutputRow, Transformed, Transfo
 export { loadFeatures } from "./features/fitted.ts";
 export type { OutputColumn, VocabularyEntry } from "./features/outputs.ts";
 export type { RankingMetrics } from "./metrics/ranking.ts";
-export type { Evaluation, TrainingReport } from "./recommender/contents.ts";
-export type { Recommendation } from "./recommender/lists.ts";
-export type { Recommender, RecommendRequest, SimilarRequest } from "./recommender/recommender.ts";
+export type { Contributions } from "./recommender/click/predictor.ts";
+export type { Recommendation } from "./recommender/lists/lists.ts";
+export type {
+  Evaluation,
+  Recommender,
+  RecommendRequest,
+  SimilarRequest,
+  TaskName,
+  TrainingReport,
+} from "./recommender/recommender.ts";
 export { load } from "./recommender/recommender.ts";

@@ -21,6 +21,9 @@ export interface Stored<Content> {
   readonly arrays: Arrays;
 }
 
+/** The version is the format's or an earlier one, which the caller migrates. */
+type Found<Content> = Stored<Content> & Pick<Format, "version">;
+
 const MANIFEST = "manifest.json";
 const OWN_FILE = /^([\w.]+-[0-9a-f]{16}\.array|manifest\.json)$/;
 
@@ -77,7 +80,7 @@ export async function writeFolder<Content>(folder: string, format: Format, store
   );
 }
 
-export async function readFolder<Content>(folder: string, format: Format): Promise<Stored<Content>> {
+export async function readFolder<Content>(folder: string, format: Format): Promise<Found<Content>> {
   if (typeof folder !== "string") throw new UsageError(`Expected the path of a folder, not ${folder}.`);
   const manifestText = () => readFile(join(folder, MANIFEST), "utf8").catch(() => "");
   const before = await manifestText();
@@ -90,7 +93,7 @@ export async function readFolder<Content>(folder: string, format: Format): Promi
   }
 }
 
-async function readOnce<Content>(folder: string, format: Format): Promise<Stored<Content>> {
+async function readOnce<Content>(folder: string, format: Format): Promise<Found<Content>> {
   const damaged = (reason: string) =>
     new RecsmithError(
       `The ${format.holds} in ${folder} is damaged: ${reason}. Restore it from a copy, or make it again.`,
@@ -119,7 +122,11 @@ async function readOnce<Content>(folder: string, format: Format): Promise<Stored
     if (sha256(bytes) !== entry.sha256) throw damaged(`${file} does not match its checksum`);
     return [name, decodeArray(entry.type, bytes)] as const;
   });
-  return { content: body.content as Content, arrays: Object.fromEntries(await Promise.all(arrays)) };
+  return {
+    version: manifest.version,
+    content: body.content as Content,
+    arrays: Object.fromEntries(await Promise.all(arrays)),
+  };
 }
 
 async function listFiles(folder: string): Promise<string[]> {

@@ -49,6 +49,22 @@ export async function checkpoint(run: Run, progress: Progress): Promise<void> {
   run.signal.throwIfAborted();
 }
 
+export type NotingRun = Run & { readonly notes: readonly string[] };
+
+/** The same run, keeping its notes. A note that comes again is heard once. */
+export function noting(run: Run): NotingRun {
+  const notes: string[] = [];
+  const onNote = (note: string) => {
+    if (notes.includes(note)) return;
+    notes.push(note);
+    run.onNote(note);
+  };
+  return { ...run, notes, onNote };
+}
+
+/** The same run without notes, for a step whose notes would be about a part of the data that the user never named. */
+export const quiet = (run: Run): Run => ({ ...run, onNote() {} });
+
 /** The same run, with its progress shown as part of a larger stage. */
 export function within(run: Run, stage: string): Run {
   return { ...run, onProgress: (progress) => run.onProgress({ ...progress, stage, step: progress.stage }) };

@@ -2,6 +2,7 @@
 
 import { type Command, InvalidArgumentError } from "commander";
 import { parse } from "csv-parse/sync";
+import { MEANINGS } from "../features/auto/judge.ts";
 
 export function number(text: string): number {
   if (text.trim() === "" || Number.isNaN(Number(text))) throw new InvalidArgumentError("Expected a number.");
@@ -29,6 +30,8 @@ export function pairs<Parsed>(
   };
 }
 
+export const columnsFlag = pairs((name) => name || null);
+
 /** For every command that reads a table. */
 export function withCommonFlags(command: Command): Command {
   return command
@@ -44,9 +47,66 @@ export function withEventFlags(command: Command): Command {
     .option(
       "--columns <role=column,...>",
       "columns by name or position from 1; `rating=` turns a role off",
-      pairs((name) => name || null),
+      columnsFlag,
     )
     .option("--events <type=weight,...>", "0 is not a like; -W cancels an event of weight W", pairs(number))
-    .option("--min-rating <rating>", "the lowest rating that is a like", number)
-    .option("-k <length>", "the length of the lists that are measured (default: 10)", number);
+    .option("--min-rating <rating>", "the lowest rating that is a like", number);
+}
+
+export const withCutOffFlag = (command: Command): Command =>
+  command.option("-k <length>", "the length of the lists that are measured (default: 10)", number);
+
+export const withHistoryFlag = (command: Command): Command =>
+  command.option("--history <files...>", "other rows that history features should see");
+
+/** `time:0.2`, or two dates. */
+function split(text: string): object {
+  if (/^\d/.test(text)) return { by: "time", dates: list(text) };
+  const [by, size] = text.split(/:(.*)/);
+  return { by, size: size === undefined ? undefined : number(size) };
+}
+
+/** `4` or `4:popularity`. */
+function negatives(text: string): object {
+  const [count, by] = text.split(/:(.*)/);
+  return { count: number(count), by };
+}
+
+/** For the commands that label a log and split it. */
+export function withExampleFlags(command: Command): Command {
+  return command
+    .option(
+      "--funnel <first,second>",
+      "label each first event by whether the second follows, such as cart,purchase",
+      list,
+    )
+    .option(
+      "--negatives <count[:popularity]>",
+      "for a log with only positives, draw this many negatives for each",
+      negatives,
+    )
+    .option("--kinds <column=kind,...>", `what a column is: ${MEANINGS.join(", ")}`, pairs(String))
+    .option(
+      "--split <by[:size]|date,date>",
+      "time, last or random, such as time:0.2; or when validation and the test start",
+      split,
+    )
+    .option("--seed <number>", "default: 0", number);
+}
+
+export interface JoinFlags {
+  readonly items?: string;
+  readonly users?: string;
+  readonly table?: Record<string, string>;
+}
+
+export function withJoinFlags(command: Command): Command {
+  return command
+    .option("--items <file>", 'the table that the plan joins as "items"')
+    .option("--users <file>", 'the table that the plan joins as "users"')
+    .option("--table <name=file,...>", "any other table that it joins", pairs(String));
+}
+
+export function tableOptions<Flags extends JoinFlags>({ items, users, table, ...options }: Flags) {
+  return { ...options, tables: { ...(items && { items }), ...(users && { users }), ...table } };
 }

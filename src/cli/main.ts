@@ -5,6 +5,8 @@ import { isSystemError, RecsmithError, UsageError } from "../base/errors.ts";
 import { addDemo } from "./commands/demo.ts";
 import { addEvaluate } from "./commands/evaluate.ts";
 import { addFeatures } from "./commands/features.ts";
+import { addPredict } from "./commands/predict.ts";
+import { addPrepare } from "./commands/prepare.ts";
 import { addRecommend, addSimilar } from "./commands/recommend.ts";
 import { addTrain } from "./commands/train.ts";
 import { cancellation, say } from "./terminal.ts";
@@ -15,7 +17,8 @@ const program = new Command("recsmith")
   .version(version)
   .exitOverride()
   .showHelpAfterError("Add --help for usage.");
-for (const add of [addDemo, addTrain, addRecommend, addSimilar, addEvaluate, addFeatures]) add(program);
+for (const add of [addDemo, addTrain, addRecommend, addSimilar, addPredict, addEvaluate, addPrepare, addFeatures])
+  add(program);
 
 // A reader such as `head` may leave before the output ends.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

@@ -66,11 +66,13 @@ const PAGE_ROWS = 200;
 export function printTable(rows: readonly object[]): void {
   const head = Object.keys(rows[0] ?? {});
   const show = (value: unknown) =>
-    typeof value === "number" && !Number.isInteger(value) ? value.toFixed(4) : printable(String(value));
+    typeof value === "number" && !Number.isInteger(value) ? value.toFixed(4) : printable(String(value ?? ""));
   for (let from = 0; from < rows.length; from += PAGE_ROWS) {
     const table = new Table({
       head: head.map(printable),
-      colAligns: Object.values(rows[0]).map((value) => (typeof value === "number" ? "right" : "left")),
+      colAligns: head.map((name) =>
+        rows.some((row) => typeof row[name as keyof object] === "number") ? "right" : "left",
+      ),
       chars: { ...Object.fromEntries(BORDERS.map((border) => [border, ""])), middle: "  " },
       style: { head: [], border: [], "padding-left": 0, "padding-right": 0 },
     });

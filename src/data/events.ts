@@ -1,8 +1,8 @@
-// From a source to a table of labelled events.
+// From files to a table of labelled events.
 
 import { z } from "zod";
 import { RecsmithError } from "../base/errors.ts";
-import { checkpoint, type Run } from "../base/run.ts";
+import type { Run } from "../base/run.ts";
 import { counted, quoted } from "../base/words.ts";
 import type { Engine, Table } from "../engine/engine.ts";
 import { countWhere, filter, materialize, select } from "../engine/query.ts";
@@ -11,9 +11,8 @@ import { type Condition, column, columnsOf, literal, type Schema } from "../expr
 import { inferLabelRules, type LabelRules, labelColumns } from "./labels.ts";
 import { isMissingMark } from "./read/cells.ts";
 import { readColumns } from "./read/columns.ts";
-import { describeReading, labelOf, openSheets, plainName } from "./read/sheets.ts";
-import type { Source } from "./read/source.ts";
-import { type FoundRoles, findRoles, isRoleName, ROLE_KINDS, ROLES, type Role, type Roles } from "./roles.ts";
+import { describeReading, labelOf, type Sheet } from "./read/sheets.ts";
+import { describeRoles, type FoundRoles, findRoles, ROLE_KINDS, ROLES, type Role, type Roles } from "./roles.ts";
 
 const EVENT_SCHEMA = { user: "id", item: "id", time: "time", worth: "number", amount: "number" } as const;
 export const eventColumns = columnsOf(EVENT_SCHEMA);
@@ -44,26 +43,25 @@ export interface Events {
 /** `earlier` is how the events of a model were read: the same columns and rules hold here, wherever they apply. */
 export async function readEvents(
   engine: Engine,
-  source: Source,
+  sheets: readonly Sheet[],
   options: ReadOptions,
   run: Run,
   earlier?: Pick<Events, "roles" | "rules">,
 ): Promise<Events> {
-  await checkpoint(run, { stage: "Reading" });
-  const named = Object.values({ ...earlier?.roles, ...options.columns }).flatMap((name) =>
-    typeof name === "string" ? [plainName(name)] : [],
-  );
-  const isExpected = (name: string) => isRoleName(name) || named.includes(plainName(name));
-  const sheets = await openSheets(engine, source, { header: options.header, isExpected });
   const label = labelOf(sheets);
-  const roles = await findRoles(engine, sheets, {
-    ...(earlier && continuedRoles(earlier.roles, sheets[0].names)),
-    ...options.columns,
-  });
+  const roles = await findRoles(
+    engine,
+    sheets,
+    {
+      ...(earlier && continuedRoles(earlier.roles, sheets[0].names)),
+      ...options.columns,
+    },
+    { needed: ["user", "item"], optional: ["time", "event", "rating", "weight", "session"] },
+  );
 
   const used = ROLES.filter((role) => role in roles);
   run.onNote(describeReading(sheets));
-  run.onNote(`Columns: ${used.map((role) => `${role}=${roles[role]}`).join(", ")}. Change with --columns.`);
+  run.onNote(describeRoles(roles));
 
   const schema = Object.fromEntries(used.filter((role) => role !== "session").map((role) => [role, ROLE_KINDS[role]]));
   const complete = await dropIncomplete(engine, await readColumns(engine, sheets, schema, roles, run), roles, run);

@@ -6,7 +6,8 @@ import type { Engine } from "../engine/engine.ts";
 import { fetchRows } from "../engine/query.ts";
 import type { Kind } from "../expr/tree.ts";
 import { knownEventWeight } from "./event-types.ts";
-import { type ColumnRef, findColumn, isHeaderless, labelOf, plainName, type Sheet } from "./read/sheets.ts";
+import { type ColumnRef, findColumn, isHeaderless, labelOf, openSheets, plainName, type Sheet } from "./read/sheets.ts";
+import type { Source } from "./read/source.ts";
 
 export const ROLE_KINDS = {
   user: "id",
@@ -16,6 +17,10 @@ export const ROLE_KINDS = {
   rating: "number",
   weight: "number",
   session: "id",
+  label: "boolean",
+  known: "time",
+  query: "text",
+  id: "id",
 } as const satisfies Record<string, Kind>;
 
 export type Role = keyof typeof ROLE_KINDS;
@@ -49,20 +54,47 @@ const USUAL_NAMES: Readonly<Record<Role, readonly (readonly string[])[]>> = {
     words("sessionid usersession session visitid"),
     words("orderid invoiceno invoiceid invoice ordernumber basketid transactionid"),
   ],
+  label: [["label"], words("click clicked isclick target converted conversion purchased bought y")],
+  known: [["knownat"]],
+  query: [words("queryid qid searchid requestid")],
+  id: [words("rowid eventid impressionid")],
 };
 
-export const isRoleName = (name: string): boolean => Object.values(USUAL_NAMES).flat(2).includes(plainName(name));
+/** Opens a source whose header, if it has one, is likely to hold the roles' usual names or the `known` ones. */
+export function openWithRoles(
+  engine: Engine,
+  source: Source,
+  { columns, header }: { readonly columns?: Roles; readonly header?: boolean },
+  known: readonly string[] = [],
+): Promise<Sheet[]> {
+  const given = [...Object.values(columns ?? {}), ...known].flatMap((name) =>
+    typeof name === "string" ? plainName(name) : [],
+  );
+  const expected = new Set([...Object.values(USUAL_NAMES).flat(2), ...given]);
+  return openSheets(engine, source, { header, isExpected: (name) => expected.has(plainName(name)) });
+}
+
+export function describeRoles(roles: FoundRoles): string {
+  const pairs = ROLES.filter((role) => role in roles).map((role) => `${role}=${roles[role]}`);
+  return `Columns: ${pairs.join(", ")}. Change with --columns.`;
+}
 
 /** Completes what the user said with the usual names or, without a header, with what the values look like. */
-export async function findRoles(engine: Engine, sheets: readonly Sheet[], given: Roles): Promise<FoundRoles> {
+export async function findRoles(
+  engine: Engine,
+  sheets: readonly Sheet[],
+  given: Roles,
+  { needed, optional }: { needed: readonly Role[]; optional: readonly Role[] },
+): Promise<FoundRoles> {
+  const sought = ROLES.filter((role) => needed.includes(role) || optional.includes(role));
   const [first] = sheets;
   const roles: { [R in Role]?: string } = {};
-  for (const role of ROLES) {
+  for (const role of sought) {
     const wanted = given[role];
     if (wanted !== undefined && wanted !== null) roles[role] = first.names[findColumn(first, wanted)];
   }
-  const candidates = isHeaderless(first) ? await byValues(engine, first) : byNames(sheets);
-  for (const role of ROLES.filter((open) => given[open] === undefined)) {
+  const candidates = isHeaderless(first) && needed.includes("item") ? await byValues(engine, first) : byNames(sheets);
+  for (const role of sought.filter((open) => given[open] === undefined)) {
     const free = (name: string) => !Object.values(roles).includes(name);
     const names =
       candidates(role)
@@ -75,13 +107,13 @@ export async function findRoles(engine: Engine, sheets: readonly Sheet[], given:
     }
     if (names.length === 1) roles[role] = names[0];
   }
-  for (const role of ["user", "item"] as const) {
+  for (const role of needed) {
     if (roles[role] !== undefined) continue;
     throw new RecsmithError(
       `No ${role} column was found in ${first.label}, which has ${listed(first.names.map(quoted))}. Name it with --columns ${role}=NAME.`,
     );
   }
-  if (roles.user === roles.item)
+  if (roles.user !== undefined && roles.user === roles.item)
     throw new RecsmithError(`Column ${quoted(`${roles.user}`)} cannot be both the user and the item.`);
   return roles;
 }
@@ -98,7 +130,7 @@ function byNames(sheets: readonly Sheet[]): Candidates {
   return (role) => USUAL_NAMES[role].map((tier) => tier.flatMap((usual) => [...spellings(usual)]));
 }
 
-/** Files without a header follow one custom: user, item, then a rating or a count, with a time somewhere after. */
+/** Logs without a header follow one custom: user, item, then a rating or a count, with a time somewhere after. */
 async function byValues(engine: Engine, sheet: Sheet): Promise<Candidates> {
   const sample = await fetchRows(engine, `SELECT * FROM ${sheet.table.sql} LIMIT 10000`);
   const looks = sheet.names.map((_, place) =>

@@ -10,16 +10,39 @@ import { add, floor, multiply, scramble, subtract } from "../expr/arithmetic.ts"
 import { and, atLeast, atMost, equal, greater, less, when } from "../expr/conditions.ts";
 import { type Condition, column, type Expr, literal } from "../expr/tree.ts";
 import { type Events, type EventTable, eventColumns } from "./events.ts";
+import { rowReader } from "./read/row.ts";
 
 export interface Split {
   /** `time` holds out the log's end; `last` each user's last moments; `random` some of each user's items. */
   readonly by: "time" | "last" | "random";
   /** The size of the test part, and again of the validation part: a share below 1, or a count for each user. */
   readonly size?: number;
+  /** For `time`, in place of a size: when validation starts and when the test starts, written as in a time column. */
+  readonly dates?: readonly [validation: Moment, test: Moment];
 }
 
+type Moment = string | number | Date;
+/** With its dates in milliseconds. */
+export type ParsedSplit = Omit<Split, "dates"> & { readonly dates?: readonly [number, number] };
+
+const readTime = rowReader({ date: "time" }, { columns: {}, habits: {}, times: [] });
+const moment = z.union([z.string(), z.number(), z.date()]).transform((date, { addIssue }) => {
+  try {
+    return z.number().parse(readTime({ date }).date);
+  } catch {
+    addIssue(`${JSON.stringify(date)} is not a date such as 2024-03-31`);
+    return z.NEVER;
+  }
+});
+
 export const splitField = z
-  .strictObject({ by: z.enum(["time", "last", "random"]), size: z.number().positive().optional() })
+  .strictObject({
+    by: z.enum(["time", "last", "random"]),
+    size: z.number().positive().optional(),
+    dates: z.tuple([moment, moment]).optional(),
+  })
+  .refine(({ by, size, dates }) => !dates || (by === "time" && !size), "dates go with a split by time, and no size")
+  .refine(({ dates }) => !dates || dates[0] < dates[1], "validation must start before the test")
   .refine(
     ({ by, size }) => size === undefined || size < 0.5 || (by !== "time" && Number.isInteger(size)),
     "the size must be a share under 0.5 or, per user, a whole number",
@@ -27,16 +50,18 @@ export const splitField = z
   .optional();
 
 /** What to fit on, and what to measure that fit on. */
-export interface Holdout {
-  readonly known: EventTable;
-  readonly unseen: EventTable;
+export interface Holdout<Rows> {
+  readonly known: Rows;
+  readonly unseen: Rows;
 }
 
-export interface Parts {
-  readonly split: Required<Split>;
-  readonly validation: Holdout;
+export interface Parts<Rows> {
+  readonly split: ParsedSplit;
+  readonly all: Rows;
+  /** Several where one would be too small to choose by. */
+  readonly validation: readonly Holdout<Rows>[];
   /** Its known part is train and validation together. */
-  readonly test: Holdout;
+  readonly test: Holdout<Rows>;
 }
 
 const [TRAIN, VALIDATION, TEST] = [0, 1, 2];
@@ -52,18 +77,24 @@ const partOf = (isTest: Condition, isHeldOut: Condition): Expr<"integer"> =>
 export async function splitEvents(
   engine: Engine,
   events: Events,
-  options: { split?: Split; repeats: boolean },
+  options: { split?: ParsedSplit; repeats: boolean },
   run: Run,
-): Promise<Parts> {
+): Promise<Parts<EventTable>> {
   const timed = "time" in events.roles;
   const by = options.split?.by ?? (timed ? "time" : "random");
   const size = options.split?.size ?? (by === "last" ? 1 : DEFAULT_SHARE);
+  const dates = options.split?.dates;
   const each = size < 1 ? `${+(size * 100).toFixed(2)}%` : `${size}`;
-  const parts = (table: Table, description: string): Parts => {
+  const parts = (table: Table, description: string): Parts<EventTable> => {
     run.onNote(`Split: ${description}. Change with --split.`);
     const rows = (test: Condition) => filter(engine, table, test) as EventTable;
     const holdout = (held: number) => ({ known: rows(less(part, held)), unseen: rows(equal(part, held)) });
-    return { split: { by, size }, validation: holdout(VALIDATION), test: holdout(TEST) };
+    return {
+      split: dates ? { by, dates } : { by, size },
+      all: events.table,
+      validation: [holdout(VALIDATION)],
+      test: holdout(TEST),
+    };
   };
 
   if (by === "random") {
@@ -88,7 +119,7 @@ export async function splitEvents(
     throw new RecsmithError(
       `A split by time needs a time column, and none was found in ${events.label}. Name it with --columns time=NAME.`,
     );
-  const [validation, test] = await cutOffs(engine, events.table, size);
+  const [validation, test] = dates ?? (await cutOffs(engine, events.table, size));
   const { time } = eventColumns;
   const table = select(engine, events.table, {
     ...eventColumns,
@@ -96,10 +127,7 @@ export async function splitEvents(
   });
   const { measurable, users } = await countMeasurable(engine, table);
   if (options.split || measurable >= Math.min(ENOUGH_USERS, users / 4)) {
-    return parts(
-      table,
-      `by time, with validation from ${new Date(validation).toISOString()} and the test from ${new Date(test).toISOString()}`,
-    );
+    return parts(table, describeCutOffs(validation, test));
   }
   run.onNote(
     `A split by time would leave ${counted(measurable, "user")} to evaluate, so the split is per user. Insist with --split time.`,
@@ -107,8 +135,15 @@ export async function splitEvents(
   return splitEvents(engine, events, { ...options, split: { by: "last", size } }, run);
 }
 
+export const describeCutOffs = (validation: number, test: number): string =>
+  `by time, with validation from ${new Date(validation).toISOString()} and the test from ${new Date(test).toISOString()}`;
+
 /** The times at which the last two shares of the rows start. Cutting at a time never divides a timestamp. */
-async function cutOffs(engine: Engine, events: EventTable, share: number): Promise<[number, number]> {
+export async function cutOffs(
+  engine: Engine,
+  events: Table<{ time: "time" }>,
+  share: number,
+): Promise<[number, number]> {
   const start = (shares: number) => `percentile_disc(${shares * share}) WITHIN GROUP (ORDER BY time DESC)`;
   const query = `SELECT ${start(2)} AS validation, ${start(1)} AS test FROM ${events.sql}`;
   const [{ validation, test }] = await fetchRows<{ validation: number; test: number }>(engine, query);

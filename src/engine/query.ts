@@ -1,4 +1,7 @@
 import { mapValues } from "../base/grouping.ts";
+import { abs, scramble } from "../expr/arithmetic.ts";
+import { asInteger, less } from "../expr/conditions.ts";
+import { SCRAMBLE_RANGE } from "../expr/primitives/numbers.ts";
 import type { Exprs } from "../expr/rewrite.ts";
 import { toSql } from "../expr/sql.ts";
 import {
@@ -14,6 +17,9 @@ import {
 import { type Engine, ORDINAL, type Table } from "./engine.ts";
 
 type SchemaOf<E extends Exprs> = { readonly [Name in keyof E]: E[Name]["kind"] };
+
+/** Not a seed that anyone is likely to give, whose folds would be the sample's own draws. */
+const SAMPLE_SEED = 0x5a3b1e77;
 
 export const ordinal = column(ORDINAL, "integer");
 
@@ -91,6 +97,15 @@ export async function fetchBatch(engine: Engine, query: string, schema: Schema):
 /** The query that gives these SQL expressions for a table's rows, in the order of their ordinals. */
 export function inOrder({ sql, ordered }: Table, list: readonly string[]): string {
   return `SELECT ${list.join(", ")} FROM ${sql}${ordered ? "" : ` ORDER BY ${ORDINAL}`}`;
+}
+
+/** About `most` of a table's rows, the same ones every time, in the order of their ordinals. */
+export async function fetchSample(engine: Engine, table: Table, most: number): Promise<Batch & { share: number }> {
+  const [{ rows }] = await fetchRows<{ rows: number }>(engine, `SELECT count(*) AS rows FROM ${table.sql}`);
+  const share = Math.min(1, most / rows);
+  const sample = filter(engine, table, less(scramble(asInteger(abs(ordinal)), SAMPLE_SEED), share * SCRAMBLE_RANGE));
+  const query = inOrder(sample, Object.keys(table.schema).map(engine.dialect.name));
+  return { ...(await fetchBatch(engine, query, table.schema)), share };
 }
 
 export function rowsOf({ length, columns }: Batch): Row[] {

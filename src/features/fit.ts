@@ -1,26 +1,24 @@
 import { RecsmithError } from "../base/errors.ts";
 import { groupBy } from "../base/grouping.ts";
-import { checkpoint, type Run } from "../base/run.ts";
+import type { Run } from "../base/run.ts";
 import { counted, quoted } from "../base/words.ts";
-import type { Source } from "../data/read/source.ts";
-import type { Engine } from "../engine/engine.ts";
-import { project } from "../engine/project.ts";
+import type { Engine, Table } from "../engine/engine.ts";
 import { countWhere, fetchBatch } from "../engine/query.ts";
 import { isNull } from "../expr/conditions.ts";
 import { type Exprs, nodesOf, rewrite, tainted } from "../expr/rewrite.ts";
 import { simplify } from "../expr/simplify.ts";
 import { column, type Expr, type LookupTable, literal, type Schema } from "../expr/tree.ts";
 import type { Snapshot } from "../history/ledger.ts";
-import { checkPlaced, columnsIn, type Input, neededColumns, readInput, type TableOptions } from "./inputs.ts";
-import { type Join, noteMisses, readJoins } from "./joins.ts";
+import { columnsIn, type Input, neededColumns } from "./inputs.ts";
+import { type Join, type JoinedTables, noteMisses } from "./joins.ts";
 import { idOf, isFitted, isHistory, isTrainingRow } from "./nodes.ts";
 import type { Key } from "./operators/keys.ts";
-import { columnExprs, layOut, writeOutputs } from "./outputs.ts";
+import { type Layout, layOut } from "./outputs.ts";
 import { readyToFit } from "./ready.ts";
 import { describeTraining } from "./recognition.ts";
 import { resolve } from "./resolve.ts";
 import { runnable, type State, TRAINED, visible } from "./state.ts";
-import { OUT_OF_FOLD } from "./transform.ts";
+import { ownFeatures } from "./transform.ts";
 
 /** A plan, as plain data. */
 export interface Definition {
@@ -31,27 +29,32 @@ export interface Definition {
   readonly indicators: readonly string[];
 }
 
+export interface Fitting {
+  /** Gives the training table, with these of the plan's inputs. Statistics leave out its given rows. */
+  read(schema: Schema): Promise<Input>;
+  readonly tables: JoinedTables;
+  /** Gets the training table's own features. Without it, they are not worked out. */
+  deliver?(features: Table, layout: readonly Layout[]): Promise<void>;
+}
+
+export const usesFolds = (outputs: Exprs | readonly Expr[]): boolean => nodesOf(outputs).includes(isTrainingRow);
+
 export async function fitPlan(
   engine: Engine,
   plan: Definition,
-  source: Source,
-  options: TableOptions & { transformed?: string },
+  { read, tables, deliver }: Fitting,
   run: Run,
 ): Promise<State> {
   const { joins, indicators } = plan;
-  const byFolds = nodesOf(plan.outputs).includes(isTrainingRow);
-  const id = byFolds && plan.id !== undefined ? column(plan.id, plan.inputs[plan.id]) : undefined;
+  const id = usesFolds(plan.outputs) && plan.id !== undefined ? column(plan.id, plan.inputs[plan.id]) : undefined;
   const { exprs, ledgers } = readyToFit(
     id ? { ...plan.outputs, [TRAINED]: isTrainingRow } : plan.outputs,
     id as Key | undefined,
     run.seed,
   );
 
-  checkPlaced(options.columns ?? {}, plan.inputs);
-  await checkpoint(run, { stage: "Reading" });
-  const tables = await readJoins(engine, joins, options.tables ?? {}, {}, run);
   const schema = columnsIn(plan.inputs, exprs);
-  const input = await readInput(engine, source, { ...options, schema, needed: schema }, run);
+  const input = await read(schema);
   await noteMisses(engine, input, exprs, tables, run);
   if (id) await checkIds(engine, input, id);
 
@@ -65,7 +68,7 @@ export async function fitPlan(
   const resolved = await resolve(
     { engine, run, specs: ledgers },
     input,
-    options.transformed ? onTraining(exprs) : {},
+    deliver ? onTraining(exprs) : {},
     Object.values(onTraining(Object.fromEntries(lasting.entries()))),
   );
   const fitted = rewrite(exprs, (expr) =>
@@ -79,16 +82,7 @@ export async function fitPlan(
   const needed = neededColumns(inputs, runnable(saved, joins, tables, "new"));
   const names = Object.keys(feeding);
   const training = names.length > 0 ? await describeTraining(engine, input, names, Object.keys(needed)) : undefined;
-  if (options.transformed) {
-    await checkpoint(run, { stage: "Writing" });
-    if (byFolds) run.onNote(OUT_OF_FOLD);
-    await writeOutputs(
-      engine,
-      await project(engine, resolved.table, columnExprs(layout, resolved.outputs)),
-      layout,
-      options.transformed,
-    );
-  }
+  await deliver?.(await ownFeatures(engine, resolved, layout), layout);
   const snapshots = ledgers.map((_, ledger) => resolved.snapshots.get(ledger) as Snapshot);
   const settings = {
     inputs,

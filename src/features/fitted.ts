@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { UsageError } from "../base/errors.ts";
+import { readFolder, writeFolder } from "../base/folder.ts";
 import type { Id } from "../base/ids.ts";
 import { parseOptions } from "../base/options.ts";
 import { checkpoint, type RunOptions, runFields } from "../base/run.ts";
@@ -13,13 +14,12 @@ import { LivePlan } from "./live.ts";
 import {
   checkOutputPath,
   type Layout,
-  layOut,
   type OutputColumn,
   type VocabularyEntry,
   vocabularyOf,
   writeOutputs,
 } from "./outputs.ts";
-import { readState, type State, visible, writeState } from "./state.ts";
+import { FEATURES_FORMAT, layoutOf, packState, type State, unpackState } from "./state.ts";
 import { type Applying, transformSource } from "./transform.ts";
 
 interface Given {
@@ -84,7 +84,7 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
 
   constructor(state: State) {
     this.#state = state;
-    this.#layout = layOut(visible(state.exprs), state.settings.indicators);
+    this.#layout = layoutOf(state);
   }
 
   /** The output columns, in order. */
@@ -155,7 +155,7 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
 
   /** Writes a folder, with the events observed so far. It replaces an earlier fitted plan but nothing else. */
   save(folder: string): Promise<void> {
-    return writeState(folder, this.#current());
+    return writeFolder(folder, FEATURES_FORMAT, packState(this.#current()));
   }
 
   #rows(): LivePlan {
@@ -172,5 +172,5 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
 export async function loadFeatures<
   P extends { fit(source: never): Promise<unknown> } = { fit(source: never): Promise<FittedPlan> },
 >(folder: string): Promise<Awaited<ReturnType<P["fit"]>>> {
-  return new FittedPlan(await readState(folder)) as Awaited<ReturnType<P["fit"]>>;
+  return new FittedPlan(unpackState(await readFolder(folder, FEATURES_FORMAT))) as Awaited<ReturnType<P["fit"]>>;
 }

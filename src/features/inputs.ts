@@ -52,8 +52,15 @@ export function columnsIn(
  * through, and those that matter only to later rows' histories: a label is usually one or the other.
  */
 export function neededColumns(schema: Schema, outputs: Exprs): Schema {
-  const derived = Object.values(outputs).filter(({ op }) => op !== "column");
-  return columnsIn(schema, derived, (expr) =>
+  return ownRowColumns(
+    schema,
+    Object.values(outputs).filter(({ op }) => op !== "column"),
+  );
+}
+
+/** The columns that the trees read of the row itself, and not only of earlier rows. */
+export function ownRowColumns(schema: Schema, roots: readonly Expr[]): Schema {
+  return columnsIn(schema, roots, (expr) =>
     isHistory(expr) ? [historyArgs(expr).key, historyArgs(expr).at] : expr.args,
   );
 }

@@ -42,8 +42,19 @@ export function normalScore(value: Numeric, key: Expr = EVERY_ROW): Expr<"number
   return node("normalScore", "number", [key, value], {});
 }
 
+export interface RegressionSpec extends Numbered {
+  /** For each input, whether it is a category's index and not a number. */
+  readonly categorical: readonly boolean[];
+}
+
+/** What boosted trees, fitted on the training rows that have the value, make of the row's inputs. */
+export function regression(spec: RegressionSpec, value: Numeric, inputs: readonly Numeric[]): Expr<"number"> {
+  return node("regression", "number", [value, ...inputs], spec);
+}
+
 export const idOf = ({ param }: Expr): number => (param as Required<Numbered>).id;
-export const isFitted = ({ op }: Expr): boolean => op === "statistic" || op === "vocabulary" || op === "normalScore";
+export const isFitted = ({ op }: Expr): boolean =>
+  ["statistic", "vocabulary", "normalScore", "regression"].includes(op);
 
 export interface HistorySpec {
   readonly aggregate: AggregateSpec;

@@ -5,6 +5,7 @@ import { resolve, sep } from "node:path";
 import { replaceFile } from "../base/atomic.ts";
 import { RecsmithError, UsageError } from "../base/errors.ts";
 import { quoted } from "../base/words.ts";
+import { isReserved } from "../data/read/names.ts";
 import { outputFormat, writeTable } from "../data/write.ts";
 import type { Engine, Table } from "../engine/engine.ts";
 import { finite } from "../expr/arithmetic.ts";
@@ -38,12 +39,11 @@ export interface VocabularyEntry {
 
 const MOST_INDICATORS = 2000;
 
-/** Engines ignore case in names, and the library's own columns start with an underscore and a digit. */
+/** Engines ignore case in names. */
 export function checkNames(names: readonly string[]): void {
   const taken = new Set<string>();
   for (const name of names) {
-    if (/^$|^_(\d|ordinal$|element$|also$|_proto__$)/i.test(name))
-      throw new UsageError(`The name ${quoted(name)} is reserved. Choose another.`);
+    if (isReserved(name)) throw new UsageError(`The name ${quoted(name)} is reserved. Choose another.`);
     if (taken.size === taken.add(name.toLowerCase()).size)
       throw new UsageError(`Two columns are named ${quoted(name)}, ignoring case. Rename one.`);
   }
@@ -130,7 +130,7 @@ export function columnExprs(layout: readonly Layout[], outputs: Exprs): Exprs {
 export function checkOutputPath(path: string, sources: readonly unknown[], folder?: string): void {
   outputFormat(path);
   if (sources.flat().some((source) => typeof source === "string" && resolve(source) === resolve(path))) {
-    throw new UsageError(`${path} is an input, and the features would replace it. Write them to another file.`);
+    throw new UsageError(`${path} is an input, and the results would replace it. Write them to another file.`);
   }
   if (folder && resolve(path).startsWith(resolve(folder) + sep))
     throw new UsageError(`Write ${path} outside the plan's own folder.`);

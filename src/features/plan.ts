@@ -6,18 +6,20 @@ import { parseOptions } from "../base/options.ts";
 import { checkpoint, type RunOptions, runFields } from "../base/run.ts";
 import { listed, quoted } from "../base/words.ts";
 import type { Source } from "../data/read/source.ts";
+import type { Engine, Table } from "../engine/engine.ts";
 import { withEngine } from "../engine/open.ts";
 import type { Exprs } from "../expr/rewrite.ts";
 import { columnsOf, type Expr, KINDS, type Kind, type Schema } from "../expr/tree.ts";
-import { type Definition, fitPlan } from "./fit.ts";
+import { type Definition, type Fitting, fitPlan, usesFolds } from "./fit.ts";
 import { FittedPlan } from "./fitted.ts";
-import { type TableOptions, tableFields } from "./inputs.ts";
-import type { Join } from "./joins.ts";
+import { checkPlaced, readInput, type TableOptions, tableFields } from "./inputs.ts";
+import { type Join, readJoins } from "./joins.ts";
 import { attribute, type Indicators } from "./nodes.ts";
 import { aTime } from "./operators/calendar.ts";
 import { aKey, type Key } from "./operators/keys.ts";
-import { checkNames, checkOutputPath } from "./outputs.ts";
-import { FEATURES_FORMAT } from "./state.ts";
+import { checkNames, checkOutputPath, type Layout, writeOutputs } from "./outputs.ts";
+import { FEATURES_FORMAT, type State } from "./state.ts";
+import { OUT_OF_FOLD } from "./transform.ts";
 
 type Derived = Readonly<Record<string, Expr | Indicators>>;
 type Merged<Old, New> = {
@@ -66,15 +68,23 @@ const fitOptions = z.strictObject({
   transformed: z.string().optional(),
 });
 
+/** A plan as plain data, for the rest of the library. Not exported from the package. */
+export const definition = Symbol("definition");
+
 /** Features that are defined but not yet fitted. Each method gives a new plan. */
 export class Plan<In extends Schema = Schema, Scope extends Schema = Schema, Out extends Schema = Schema> {
   readonly #definition: Definition;
   /** What `derive` can name: the inputs, the joined columns and the outputs so far. */
   readonly #scope: Exprs;
 
-  constructor(definition: Definition, scope: Exprs) {
-    this.#definition = definition;
+  constructor(defined: Definition, scope: Exprs) {
+    this.#definition = defined;
     this.#scope = scope;
+  }
+
+  get [definition](): Definition {
+    if (Object.keys(this.#definition.outputs).length > 0) return this.#definition;
+    throw new UsageError("The plan has no outputs. Add some with derive.");
   }
 
   /** Adds outputs. A later `derive` can build on them, and to pass a column through, name it: `{ label: c.label }`. */
@@ -134,13 +144,12 @@ export class Plan<In extends Schema = Schema, Scope extends Schema = Schema, Out
   /** Works out the statistics and histories. The plan itself does not change, and can be fitted again. */
   async fit(source: Source, given: FitOptions = {}): Promise<FittedPlan<In, Out>> {
     const options = parseOptions(fitOptions, given, "options");
-    if (Object.keys(this.#definition.outputs).length === 0)
-      throw new UsageError("The plan has no outputs. Add some with derive.");
+    checkPlaced(options.columns, this[definition].inputs);
     if (options.transformed !== undefined)
       checkOutputPath(options.transformed, [source, ...Object.values(options.tables)], options.out);
     if (options.out) await checkReplaceable(options.out, FEATURES_FORMAT);
     const fitted = new FittedPlan<In, Out>(
-      await withEngine(options, (engine) => fitPlan(engine, this.#definition, source, options, options)),
+      await withEngine(options, (engine) => fitSource(engine, this.#definition, source, options)),
     );
     if (options.out) {
       await checkpoint(options, { stage: "Saving" });
@@ -155,6 +164,26 @@ export class Plan<In extends Schema = Schema, Scope extends Schema = Schema, Out
       `There is no column ${quoted(name)}. The columns are ${listed(Object.keys(this.#scope).map(quoted))}.`,
     );
   }
+}
+
+async function fitSource(
+  engine: Engine,
+  plan: Definition,
+  source: Source,
+  options: z.output<typeof fitOptions>,
+): Promise<State> {
+  const write = (path: string) => async (table: Table, layout: readonly Layout[]) => {
+    await checkpoint(options, { stage: "Writing" });
+    if (usesFolds(plan.outputs)) options.onNote(OUT_OF_FOLD);
+    await writeOutputs(engine, table, layout, path);
+  };
+  await checkpoint(options, { stage: "Reading" });
+  const fitting: Fitting = {
+    tables: await readJoins(engine, plan.joins, options.tables, {}, options),
+    read: (schema) => readInput(engine, source, { ...options, schema, needed: schema }, options),
+    deliver: options.transformed === undefined ? undefined : write(options.transformed),
+  };
+  return fitPlan(engine, plan, fitting, options);
 }
 
 /**
@@ -174,7 +203,7 @@ export function features<const In extends Schema>(
 }
 
 export interface Config {
-  readonly features: Pick<Plan, "fit">;
+  readonly features: Pick<Plan, "fit" | typeof definition>;
 }
 
 /** For the default export of recsmith.config.ts. It only gives the editor the type. */

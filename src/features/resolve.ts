@@ -47,7 +47,7 @@ export async function resolve(
     const statistics = ready.filter(isFitted);
     if (statistics.length > 0) {
       await checkpoint(run, { stage: "Working out statistics" });
-      const found = await fitStatistics(engine, filter(engine, table, not(isGiven)), statistics);
+      const found = await fitStatistics(engine, filter(engine, table, not(isGiven)), statistics, run);
       for (const [id, result] of found) fitted.set(id, result);
       exprs = simplify(rewrite(exprs, (expr) => (isFitted(expr) ? found.get(idOf(expr))?.(expr.args) : undefined)));
       continue;

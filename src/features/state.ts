@@ -1,7 +1,7 @@
 // What a fitted plan is made of, and how that lies in a folder.
 
 import { nest, unnest } from "../base/arrays.ts";
-import { type Format, readFolder, writeFolder } from "../base/folder.ts";
+import type { Format, Stored } from "../base/folder.ts";
 import type { ColumnRef } from "../data/read/sheets.ts";
 import { type Exprs, rewrite } from "../expr/rewrite.ts";
 import { type PackedExprs, packExprs, unpackExprs, unpackTable } from "../expr/serialize.ts";
@@ -9,6 +9,7 @@ import { simplify } from "../expr/simplify.ts";
 import { type Batch, literal, type Schema } from "../expr/tree.ts";
 import { type LedgerSpec, packSnapshot, type Snapshot, unpackSnapshot } from "../history/ledger.ts";
 import { attributeLookup, type Join, type JoinedTables } from "./joins.ts";
+import { type Layout, layOut } from "./outputs.ts";
 import type { TrainingTable } from "./recognition.ts";
 
 export const FEATURES_FORMAT: Format = { holds: "fitted plan", version: 1 };
@@ -41,6 +42,8 @@ export interface State {
 export const TRAINED = "_0trained";
 export const visible = ({ [TRAINED]: _, ...outputs }: Exprs): Exprs => outputs;
 
+export const layoutOf = ({ exprs, settings }: State): Layout[] => layOut(visible(exprs), settings.indicators);
+
 /** In "other" rows, those with a training id still count as training rows. In "new" ones, none does. */
 export type RowsAre = "training" | "other" | "new";
 
@@ -55,28 +58,27 @@ export function runnable(exprs: Exprs, joins: readonly Join[], tables: JoinedTab
   return simplify(bound);
 }
 
-interface Content {
+export interface PackedState {
   readonly settings: Settings;
   readonly exprs: PackedExprs;
   /** In the order of the joins. */
   readonly tables: readonly Schema[];
 }
 
-export function writeState(folder: string, { settings, exprs, tables, snapshots }: State): Promise<void> {
+export function packState({ settings, exprs, tables, snapshots }: State): Stored<PackedState> {
   const packed = packExprs(exprs);
   const joined = settings.joins.map(({ name }) => tables[name]);
-  return writeFolder<Content>(folder, FEATURES_FORMAT, {
+  return {
     content: { settings, exprs: packed.content, tables: joined.map(({ schema }) => schema) },
     arrays: nest({
       lookup: packed.arrays,
       ...Object.fromEntries(joined.map(({ rows }, place) => [`join${place}`, (rows as Batch).columns])),
       ...Object.fromEntries(snapshots.map((snapshot, place) => [`history${place}`, packSnapshot(snapshot)])),
     }),
-  });
+  };
 }
 
-export async function readState(folder: string): Promise<State> {
-  const { content, arrays } = await readFolder<Content>(folder, FEATURES_FORMAT);
+export function unpackState({ content, arrays }: Stored<PackedState>): State {
   const { settings } = content;
   return {
     settings,

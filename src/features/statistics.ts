@@ -1,6 +1,7 @@
 // Statistics in SQL. All that share a key become lookups in one table, and keys that summarize the same values share a scan.
 
 import { groupBy, numbering } from "../base/grouping.ts";
+import type { Run } from "../base/run.ts";
 import type { Engine, Table } from "../engine/engine.ts";
 import { project } from "../engine/project.ts";
 import { fetchRows } from "../engine/query.ts";
@@ -9,6 +10,7 @@ import { lookup } from "../expr/lookup.ts";
 import { type Expr, isList, literal } from "../expr/tree.ts";
 import { idOf, type StatisticSpec, type VocabularySpec } from "./nodes.ts";
 import { fitNormalScore } from "./normal-score.ts";
+import { fitRegression } from "./regression.ts";
 import { type Summer, summers } from "./sums.ts";
 
 /** From a fitted node's arguments to what takes its place. */
@@ -31,10 +33,13 @@ export async function fitStatistics(
   engine: Engine,
   table: Table,
   nodes: readonly Expr[],
+  run: Run,
 ): Promise<Map<number, Fitted>> {
   const results = new Map<number, Fitted>();
-  for (const expr of nodes)
+  for (const expr of nodes) {
     if (expr.op === "normalScore") results.set(idOf(expr), await fitNormalScore(engine, table, expr));
+    if (expr.op === "regression") results.set(idOf(expr), await fitRegression(engine, table, expr, run));
+  }
 
   const numberOf = numbering<Expr>();
   const keysOf = (expr: Expr) => (isStatistic(expr) ? expr.args.slice(0, 1) : expr.args.slice(1));

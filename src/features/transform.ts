@@ -6,7 +6,7 @@ import type { Engine, Table } from "../engine/engine.ts";
 import { project } from "../engine/project.ts";
 import { countWhere, filter } from "../engine/query.ts";
 import { not } from "../expr/conditions.ts";
-import { type Exprs, nodesOf } from "../expr/rewrite.ts";
+import { nodesOf } from "../expr/rewrite.ts";
 import { column, type Schema } from "../expr/tree.ts";
 import { isGiven, withGivenHistory } from "./given-history.ts";
 import { checkPlaced, columnsIn, neededColumns, readInput, type TableOptions } from "./inputs.ts";
@@ -14,7 +14,7 @@ import { readJoins } from "./joins.ts";
 import { isFitted, isHistory } from "./nodes.ts";
 import { columnExprs, type Layout } from "./outputs.ts";
 import { isTrainingTable } from "./recognition.ts";
-import { resolve } from "./resolve.ts";
+import { type Resolved, resolve } from "./resolve.ts";
 import { type RowsAre, runnable, type State, TRAINED } from "./state.ts";
 
 export interface Applying extends TableOptions {
@@ -69,18 +69,22 @@ export async function transformSource(
     options.history && (await read(options.history, columnsIn(inputs, nodesOf(forNewRows).filter(isHistory))));
   const rows = given ? await withGivenHistory(engine, input, given, run) : input;
   const context = { engine, run, specs: ledgers, snapshots: training ? undefined : state.snapshots };
-  const { table, outputs } = await resolve(
+  const resolved = await resolve(
     context,
     rows,
     options.newRows ? forNewRows : treesFor(training ? "training" : "other"),
   );
-  const own = options.history ? filter(engine, table, not(isGiven)) : table;
-  if (id !== undefined) await noteTrainingRows(engine, own, outputs, id, run);
-  return { table: await project(engine, own, columnExprs(layout, outputs)), rows: input.rows };
+  if (id !== undefined) await noteTrainingRows(engine, resolved, id, run);
+  return { table: await ownFeatures(engine, resolved, layout), rows: input.rows };
 }
 
-async function noteTrainingRows(engine: Engine, table: Table, outputs: Exprs, id: string, run: Run): Promise<void> {
-  const flags = await project(engine, table, { trained: outputs[TRAINED] });
+/** The output columns of the rows that were not given only as history. */
+export function ownFeatures(engine: Engine, { table, outputs }: Resolved, layout: readonly Layout[]): Promise<Table> {
+  return project(engine, filter(engine, table, not(isGiven)), columnExprs(layout, outputs));
+}
+
+async function noteTrainingRows(engine: Engine, { table, outputs }: Resolved, id: string, run: Run): Promise<void> {
+  const flags = await project(engine, filter(engine, table, not(isGiven)), { trained: outputs[TRAINED] });
   const { trained } = await countWhere(engine, flags, { trained: column("trained", "boolean") });
   run.onNote(
     `Target encodings are out of fold for ${counted(trained, "row")} whose ${quoted(id)} was in training, and use all the training rows for the rest.`,

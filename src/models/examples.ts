@@ -48,3 +48,26 @@ export function sortedSample(values: Float32Array): Float32Array {
       : new Float32Array(SAMPLE_ROWS).map((_, draw) => values[Math.floor(((draw * GOLDEN_RATIO) % 1) * values.length)]);
   return sample.sort().subarray(0, sample.findLastIndex((value) => !Number.isNaN(value)) + 1);
 }
+
+const LARGEST = 3e38;
+
+/** A double that is too large for 32 bits would become infinity. */
+export const toFloat32 = (value: number): number => (value > LARGEST ? LARGEST : value < -LARGEST ? -LARGEST : value);
+
+export function joinInputs(parts: readonly Inputs[]): Inputs {
+  const length = parts.reduce((sum, part) => sum + part.length, 0);
+  const columns = parts[0].columns.map((first, field): FieldValues => {
+    const pieces = parts.map((part) => part.columns[field]);
+    const values = new Float32Array(pieces.reduce((sum, piece) => sum + piece.values.length, 0));
+    const offsets = first.offsets && new Int32Array(length + 1);
+    let [rows, filled] = [0, 0];
+    for (const [place, piece] of pieces.entries()) {
+      values.set(piece.values, filled);
+      offsets?.set(piece.offsets?.map((offset) => offset + filled) ?? [], rows);
+      rows += parts[place].length;
+      filled += piece.values.length;
+    }
+    return { values, offsets };
+  });
+  return { length, columns };
+}

@@ -38,9 +38,12 @@ export interface RowScorer {
 }
 
 /** `iterations` is a limit if there are validation rows. The fitted array says how many were kept. */
-export type Ranker<
-  Options extends { iterations: number } = { iterations: number },
-  Fitted extends Arrays = Arrays,
-> = Model<Options, RankerData, Fitted & { iterations: Int32Array }, RowScorer> & { readonly family: Family };
+export interface Ranker<Options extends { iterations: number } = { iterations: number }, Fitted extends Arrays = Arrays>
+  extends Model<Options, RankerData, Fitted, RowScorer> {
+  fit(data: RankerData, options: Options, run: Run): Promise<Fitted & { iterations: Int32Array }>;
+  readonly family: Family;
+  /** Absent if its scores always are. */
+  givesLogOdds?(options: Options): boolean;
+}
 
 export type Family = "trees" | "networks";

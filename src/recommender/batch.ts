@@ -5,7 +5,7 @@ import { outputFormat, writeTable } from "../data/write.ts";
 import { withEngine } from "../engine/open.ts";
 import { batchOf } from "../engine/query.ts";
 import type { Batch, Schema } from "../expr/tree.ts";
-import type { Recommendation } from "./lists.ts";
+import type { Recommendation } from "./lists/lists.ts";
 import type { Recommender } from "./recommender.ts";
 
 type Entries = Recommendation | readonly Recommendation[];

@@ -1,10 +1,13 @@
 import { z } from "zod";
-import { RecsmithError } from "../base/errors.ts";
+import { RecsmithError, UsageError } from "../base/errors.ts";
 import { type Id, idField } from "../base/ids.ts";
 import { parseOptions } from "../base/options.ts";
 import { listed, quoted } from "../base/words.ts";
-import { type Contents, readContents, type TrainingReport, writeContents } from "./contents.ts";
-import { Lists, type Recommendation } from "./lists.ts";
+import type { ClickReport } from "./click/contents.ts";
+import { type Contributions, Predictor } from "./click/predictor.ts";
+import { type Contents, readContents, writeContents } from "./folder.ts";
+import type { ListReport } from "./lists/contents.ts";
+import { Lists, type Recommendation } from "./lists/lists.ts";
 
 export interface RecommendRequest {
   readonly user?: Id;
@@ -24,33 +27,63 @@ const n = z.int().min(1).default(10);
 const recommendRequest = z.strictObject({ user: idField.optional(), history: z.array(idField).optional(), n });
 const similarRequest = z.strictObject({ item: z.preprocess((given) => [given].flat(), z.array(idField).min(1)), n });
 
-/** The parts of a recommender, for the rest of the library. Not exported from the package. */
-export const internals = Symbol("internals");
+export const TASKS = ["recommend", "click"] as const;
+export type TaskName = (typeof TASKS)[number];
+export type TrainingReport<Task extends TaskName = TaskName> = { recommend: ListReport; click: ClickReport }[Task];
+export type Evaluation<Task extends TaskName = TaskName> = TrainingReport<Task>["test"];
 
-/** A trained model. Get one from `train` or `load`. */
-export class Recommender {
-  readonly report: TrainingReport;
-  readonly [internals]: { readonly contents: Contents; readonly lists: Lists };
+type Parts = { readonly contents: Contents } & (
+  | { readonly task: "recommend"; readonly lists: Lists }
+  | { readonly task: "click"; readonly predictor: Predictor }
+);
 
-  constructor(contents: Required<Contents>) {
-    this.report = contents.report;
-    this[internals] = { contents, lists: new Lists(contents) };
+const internals = Symbol("internals");
+
+/** The parts of a model, which must have been trained for one of the tasks that can do what is `wanted`. */
+export function partsOf<Task extends TaskName>(
+  recommender: Recommender,
+  wanted: string,
+  ...tasks: Task[]
+): Extract<Parts, { task: Task }> {
+  if (!(recommender instanceof Recommender)) throw new UsageError("Expected a recommender, from train or load.");
+  const parts = recommender[internals];
+  if (tasks.includes(parts.task as Task)) return parts as Extract<Parts, { task: Task }>;
+  throw new RecsmithError(
+    `This model was trained for the task "${parts.task}", and cannot ${wanted}. Train one with --task ${tasks.join(" or ")}.`,
+  );
+}
+
+/** A trained model, of any task. Get one from `train` or `load`. */
+export class Recommender<Task extends TaskName = TaskName> {
+  readonly report: TrainingReport<Task>;
+  readonly [internals]: Parts;
+
+  constructor(contents: Contents) {
+    this.report = contents.report as TrainingReport<Task>;
+    this[internals] =
+      contents.task === "click"
+        ? { task: "click", contents, predictor: new Predictor(contents) }
+        : { task: "recommend", contents, lists: new Lists(contents) };
   }
 
   /** Every user in the training events, in the order in which they first appear. */
   get users(): readonly string[] {
-    return this[internals].contents.histories.users;
+    return this.#lists.contents.histories.users;
   }
 
   /** Every item that can be recommended. */
   get items(): readonly string[] {
-    return this[internals].contents.histories.items;
+    return this.#lists.contents.histories.items;
+  }
+
+  get #lists(): Lists {
+    return partsOf(this, "recommend items", "recommend").lists;
   }
 
   /** The best items for a user or a history. With nothing to go on, the most popular, marked `fallback`. */
   async recommend(request: RecommendRequest = {}): Promise<Recommendation[]> {
     const { user, history, n } = parseOptions(recommendRequest, request, "request");
-    const { lists } = this[internals];
+    const lists = this.#lists;
     const list = lists.personal(lists.history(user, history), n);
     return user === undefined ? list : list.map((entry) => ({ user, ...entry }));
   }
@@ -58,7 +91,7 @@ export class Recommender {
   /** The items most like one or several others. */
   async similar(request: SimilarRequest): Promise<Recommendation[]> {
     const { item, n } = parseOptions(similarRequest, request, "request");
-    const { lists } = this[internals];
+    const lists = this.#lists;
     const unknown = item.filter((id) => !lists.itemIndex.has(id));
     if (unknown.length > 0)
       throw new RecsmithError(
@@ -70,12 +103,23 @@ export class Recommender {
     );
   }
 
+  /** For a click model, the probability of one row, just as a table would get it. */
+  async predict(row: object): Promise<number> {
+    return partsOf(this, "predict for rows", "click").predictor.predict(row);
+  }
+
+  /** For a click model, what each feature adds to one row's log-odds. */
+  async contributions(row: object): Promise<Contributions> {
+    return partsOf(this, "give contributions", "click").predictor.contributions(row);
+  }
+
   /** Writes a model folder, replacing an earlier model but nothing else. */
   save(folder: string): Promise<void> {
     return writeContents(folder, this[internals].contents);
   }
 }
 
-export async function load(folder: string): Promise<Recommender> {
-  return new Recommender((await readContents(folder)) as Required<Contents>);
+/** To get the report's type, name the task: `load<"click">(folder)`. */
+export async function load<Task extends TaskName = TaskName>(folder: string): Promise<Recommender<Task>> {
+  return new Recommender(await readContents(folder));
 }

@@ -1,95 +1,83 @@
-import { z } from "zod";
+import type { z } from "zod";
 import { UsageError } from "../base/errors.ts";
 import { checkReplaceable } from "../base/folder.ts";
 import { parseOptions } from "../base/options.ts";
-import { checkpoint, type Run, type RunOptions, runFields } from "../base/run.ts";
-import { type ReadOptions, readEvents, readFields } from "../data/events.ts";
+import { checkpoint, noting, type Run } from "../base/run.ts";
+import { hasColumn, type Sheet } from "../data/read/sheets.ts";
 import type { Source } from "../data/read/source.ts";
-import { type Split, splitEvents, splitField } from "../data/splits.ts";
+import { openWithRoles } from "../data/roles.ts";
 import { withEngine } from "../engine/open.ts";
-import { RETRIEVER_NAMES, type RetrieverName, retrievers } from "../models/retrievers.ts";
-import { MODEL_FORMAT } from "../recommender/contents.ts";
-import { Recommender } from "../recommender/recommender.ts";
-import { trainTask } from "./protocol.ts";
-import { checkLearnable, recommendTask } from "./recommend.ts";
+import { rankers } from "../models/rankers.ts";
+import { retrievers } from "../models/retrievers.ts";
+import { MODEL_FORMAT } from "../recommender/folder.ts";
+import { Recommender, TASKS, type TaskName } from "../recommender/recommender.ts";
+import { trainClicks } from "./click/task.ts";
+import { type Settled, type TrainOptions, trainOptions } from "./options.ts";
+import { trainLists } from "./recommend.ts";
 
-export interface TrainOptions extends ReadOptions, RunOptions {
-  /** Where to save the model. It is checked before the work starts. */
-  readonly out?: string;
-  /** By default, whichever does best on validation data. */
-  readonly model?: RetrieverName;
-  /** Options of the named model. */
-  readonly options?: Readonly<Record<string, number | string | boolean>>;
-  /** Whether a user may be recommended what they already have. Default false. */
-  readonly repeats?: boolean;
-  /** By default by time where there is a time column, and otherwise at random. */
-  readonly split?: Split;
-  /** The length of the lists that are measured. Default 10. */
-  readonly k?: number;
-}
+/** Each task's models, and the options that it alone takes. */
+const TRAINERS = {
+  recommend: { train: trainLists, models: retrievers, own: { repeats: "--repeats", k: "-k" } },
+  click: {
+    train: trainClicks,
+    models: rankers,
+    own: { funnel: "--funnel", negatives: "--negatives", features: "--config", kinds: "--kinds" },
+  },
+} as const;
 
-export const cutOffField = z.int().min(1).default(10);
-
-const trainOptions = z.strictObject({
-  ...readFields,
-  ...runFields,
-  out: z.string().min(1).optional(),
-  model: z.enum(RETRIEVER_NAMES).optional(),
-  options: z.record(z.string(), z.unknown()).optional(),
-  repeats: z.boolean().default(false),
-  split: splitField,
-  k: cutOffField,
-});
-
-/** Trains a recommender on an event log. Its `report` has the held-out metrics and all that was assumed. */
-export async function train(source: Source, given: TrainOptions = {}): Promise<Recommender> {
+/** Trains a model on an event log or a labelled table. Its `report` has the held-out metrics and all that was assumed. */
+export async function train<Task extends TaskName = TaskName>(
+  source: Source,
+  given: TrainOptions<Task> = {},
+): Promise<Recommender<Task>> {
   const options = parseOptions(trainOptions, given, "options");
   if (options.options && !options.model) throw new UsageError("Options belong to one model. Name it with --model.");
-  const models = (options.model ? [options.model] : RETRIEVER_NAMES).map((model) => ({
-    model,
-    options: parseOptions(retrievers[model].options, options.options ?? {}, `options for ${model}`),
-  }));
+  const named = namedTask(options);
+  if (named && options.model) {
+    const models: Readonly<Record<string, { options: z.ZodType }>> = TRAINERS[named].models;
+    parseOptions(models[options.model].options, options.options ?? {}, `options for ${options.model}`);
+  }
+  if (!options.features && Object.keys(options.tables).length > 0)
+    throw new UsageError("Tables are joined by a plan. Give it with --config.");
   if (options.out) await checkReplaceable(options.out, MODEL_FORMAT);
 
-  const notes: string[] = [];
-  const run: Run = {
-    ...options,
-    onNote(note) {
-      notes.push(note);
-      options.onNote(note);
-    },
-  };
-  const recommender = await withEngine(run, async (engine) => {
-    const events = await readEvents(engine, source, options, run);
-    await checkLearnable(engine, events);
-    const parts = await splitEvents(engine, events, options, run);
-    const candidates = models.map((model) => ({
-      ...model,
-      repeats: options.repeats,
-      roles: events.roles,
-      rules: events.rules,
-    }));
-    const { fitted, validation, test } = await trainTask(
-      recommendTask(engine, events, parts, candidates, options.k),
-      run,
-    );
-    const { users, items, item } = fitted.histories;
-    const report = {
-      model: fitted.settings.model,
-      users: users.length,
-      items: items.length,
-      events: item.length,
-      seed: run.seed,
-      split: parts.split,
-      validation: validation.map(({ candidate, score }) => ({ model: candidate.model, ...score })),
-      test,
-      notes,
-    };
-    return new Recommender({ ...fitted, report });
+  const run = noting(options);
+  const contents = await withEngine(run, async (engine) => {
+    await checkpoint(run, { stage: "Reading" });
+    const sheets = await openWithRoles(engine, source, options);
+    return TRAINERS[named ?? guessTask(sheets, options, run)].train(engine, sheets, options, run);
   });
+  const recommender = new Recommender<Task>(contents);
   if (options.out) {
     await checkpoint(run, { stage: "Saving" });
     await recommender.save(options.out);
   }
   return recommender;
+}
+
+/** The task that the options call for. They must agree. */
+function namedTask(options: Settled): TaskName | undefined {
+  const calls = TASKS.flatMap((task) => {
+    const { models, own } = TRAINERS[task];
+    const signs = [
+      options.task === task && `--task ${task}`,
+      options.model && options.model in models && `--model ${options.model}`,
+      task === "click" && options.columns?.label && "--columns label",
+      ...Object.entries(own).map(([name, flag]) => options[name as keyof Settled] && flag),
+    ];
+    return signs
+      .filter(Boolean)
+      .slice(0, 1)
+      .map((sign) => ({ task, sign }));
+  });
+  if (calls.length <= 1) return calls[0]?.task;
+  throw new UsageError(
+    `${calls.map(({ task, sign }) => `${sign} is for the task "${task}"`).join(", and ")}. Leave one out.`,
+  );
+}
+
+function guessTask([first]: readonly Sheet[], { columns }: Settled, run: Run): TaskName {
+  if (columns?.label === null || !hasColumn(first, "label")) return "recommend";
+  run.onNote('There is a label column, so the task is "click". Change with --task.');
+  return "click";
 }

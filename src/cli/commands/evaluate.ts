@@ -1,16 +1,16 @@
 import type { Command } from "commander";
 import { type EvaluateOptions, evaluate, load } from "../../index.ts";
-import { withEventFlags } from "../flags.ts";
+import { withCutOffFlag, withEventFlags, withHistoryFlag } from "../flags.ts";
 import { printEvaluation } from "../scores.ts";
 import { printJson, terminalRun } from "../terminal.ts";
 
 export function addEvaluate(program: Command): void {
   const command = program
     .command("evaluate")
-    .description("measure a model on events that it was not trained on")
+    .description("measure a model on rows that it was not trained on")
     .argument("<model>", "a model folder")
-    .argument("<events...>", "later events");
-  withEventFlags(command).action(
+    .argument("<events...>", "later events, or labelled rows");
+  withEventFlags(withCutOffFlag(withHistoryFlag(command))).action(
     async (folder: string, events: string[], { json, ...options }: EvaluateOptions & { json?: boolean }) => {
       const recommender = await load(folder);
       const evaluation = await evaluate(recommender, events, { ...options, ...terminalRun });

@@ -89,8 +89,11 @@ function fromText(kind: Kind, text: Textual): Reading {
   if (kind === "number") return { value: number, present };
   if (kind === "integer") return { value: toInteger(number), present };
   if (kind === "time") return { value: coalesce(isoTime(text), unixTime(number)), present };
-  const isFalse = when(matches(text, /^(false|False|FALSE|f|no|0)$/), literal(false, "boolean"));
-  return { value: when(matches(text, /^(true|True|TRUE|t|yes|1)$/), literal(true, "boolean"), isFalse), present };
+  const isFalse = when(matches(text, /^(false|False|FALSE|[fFnN]|no|No|NO|0(\.0+)?)$/), literal(false, "boolean"));
+  return {
+    value: when(matches(text, /^(true|True|TRUE|[tTyY]|yes|Yes|YES|\+?1(\.0+)?)$/), literal(true, "boolean"), isFalse),
+    present,
+  };
 }
 
 /** Seconds up to the year 5138, and past that milliseconds, microseconds or nanoseconds, a thousandfold each. */

@@ -27,7 +27,7 @@ export interface Read<S extends Schema> extends Table<S> {
 
 /**
  * The sheets as one table of the given schema, their rows in turn. A column is found under its own name unless
- * `from` gives another. A cell that is neither missing nor of its kind is an error.
+ * `from` gives another. A cell that is neither missing nor of its kind is an error, which ends with the `advice`.
  */
 export async function readColumns<S extends Schema>(
   engine: Engine,
@@ -35,6 +35,7 @@ export async function readColumns<S extends Schema>(
   schema: S,
   from: Readonly<Record<string, ColumnRef | undefined>>,
   run: Run,
+  advice: Readonly<Record<string, string>> = {},
 ): Promise<Read<S>> {
   const tables: Table[] = [];
   const habits: Record<string, string> = {};
@@ -44,6 +45,7 @@ export async function readColumns<S extends Schema>(
       name,
       kind,
       place: findColumn(sheet, from[name] ?? name),
+      advice: Object.hasOwn(advice, name) ? ` ${advice[name]}` : "",
     }));
     const cells = new Map<Field, Expr>();
     for (const field of fields) {
@@ -64,6 +66,7 @@ interface Field {
   readonly name: string;
   readonly kind: Kind;
   readonly place: number;
+  readonly advice: string;
 }
 
 const cellOf = (sheet: Sheet, { place }: Field): Expr => column(`c${place}`, sheet.table.schema[`c${place}`]);
@@ -125,5 +128,5 @@ async function refusal(engine: Engine, sheet: Sheet, field: Field, at: number, r
   // The header is row 1, as in a spreadsheet.
   const row = at + (sheet.layout.format === "delimited" && !isHeaderless(sheet) ? 2 : 1);
   const place = `${sheet.label}, row ${row}, column ${quoted(sheet.names[field.place])}`;
-  return new RecsmithError(`${place}: ${quoted(cell)} ${reason}.`);
+  return new RecsmithError(`${place}: ${quoted(cell)} ${reason}.${field.advice}`);
 }

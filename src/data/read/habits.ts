@@ -1,7 +1,7 @@
 import type { FileLayout } from "../../engine/engine.ts";
 import { when } from "../../expr/conditions.ts";
 import { concat, extract, matches, spell } from "../../expr/text.ts";
-import type { Expr, Kind, Textual } from "../../expr/tree.ts";
+import { type Expr, type Kind, literal, type Textual } from "../../expr/tree.ts";
 
 /** A way in which a column may be written that changes what its cells mean. The first that fits applies. */
 export interface Habit {
@@ -56,6 +56,15 @@ export const HABITS: readonly Habit[] = [
     all: /^\d+(\.0)?$/,
     meaning: 'text, so "7.0" is not "7": only some of its ids end in ".0"',
     rewrite: (text) => text,
+  },
+  {
+    name: "signed",
+    kind: "boolean",
+    formats: ANY,
+    some: /^-1(\.0+)?$/,
+    all: /^[+-]?1(\.0+)?$/,
+    meaning: "1 for true and -1 for false",
+    rewrite: () => literal("0", "text"),
   },
   {
     name: "packed date",

@@ -7,7 +7,7 @@ import { coalesce, isNull, when } from "../../expr/conditions.ts";
 import { each } from "../../expr/lists.ts";
 import { hashText } from "../../expr/text.ts";
 import { type Expr, isList, literal, type Numeric, retyped } from "../../expr/tree.ts";
-import { category, type Indicators, type VocabularySpec, vocabulary } from "../nodes.ts";
+import { category, type Indicators, isTrainingRow, type VocabularySpec, vocabulary } from "../nodes.ts";
 import { aKey, exprField, type Key, type Keys, keyText } from "./keys.ts";
 import { stats } from "./stats.ts";
 
@@ -86,8 +86,19 @@ export function hashed<Given extends Key | KeyList>(value: Given, buckets: numbe
   return category(index as Index, integer(count + FIRST_BUCKET), integer(0)) as IndexOf<Given>;
 }
 
-/** How many training rows have this key, or this combination of keys. */
-export const countEncode = (by: Keys): Expr<"integer"> => stats.count(integer(1), { by });
+/**
+ * How many training rows have this key, or this combination of keys. With `others`, a training row does not count
+ * itself, so that a key seen nowhere else gives 0 in training as it will later.
+ */
+export function countEncode(by: Keys, options: { readonly others?: boolean } = {}): Expr<"integer"> {
+  const { others } = parseOptions(
+    z.strictObject({ others: z.boolean().optional() }),
+    options,
+    "options for countEncode",
+  );
+  const count = stats.count(integer(1), { by });
+  return others ? when(isTrainingRow, plus(count, -1), count) : count;
+}
 
 function aCategory(index: Index): Index {
   if (index?.op === "category") return index;

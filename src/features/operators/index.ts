@@ -36,7 +36,7 @@ export {
   timeSinceLast,
 } from "./history.ts";
 export { cross } from "./keys.ts";
-export { fillMean, fillMedian, fillMissing, wasMissing } from "./missing.ts";
+export { fillByModel, fillMean, fillMedian, fillMissing, wasMissing } from "./missing.ts";
 export { bins, clip, cutOff, gaussRank, log1p, minMax, quantileBins, standardize, winsorize } from "./numbers.ts";
 export { stats } from "./stats.ts";
 export { targetEncode } from "./target.ts";

@@ -21,7 +21,7 @@ const options = z.strictObject({
   leaves: z.int().min(2).max(4096).default(31),
   leafRows: z.int().min(1).default(20),
   /** λ in a leaf's value, −G / (H + λ). */
-  penalty: z.number().min(0).default(10),
+  penalty: z.number().min(0).default(20),
   rowShare: share.default(0.8),
   columnShare: share.default(0.5),
   bins: z.int().min(2).max(255).default(255),
@@ -34,7 +34,13 @@ const MOST_ROWS = 2 ** 26 - 1;
 const PATIENCE = 2;
 
 /** Gradient-boosted trees on histograms (Friedman, 2001; Ke and others, 2017). */
-export const gbdt: Ranker<Options, Forest> = { family: "trees", options, fit, load: loadForest };
+export const gbdt: Ranker<Options, Forest> = {
+  family: "trees",
+  options,
+  fit,
+  load: loadForest,
+  givesLogOdds: ({ objective }) => objective === "logistic",
+};
 
 function fit({ fields, training, validation }: RankerData, settings: Options, run: Run) {
   if (training.length > MOST_ROWS) throw new RecsmithError("gbdt takes at most 67 million rows. Train on a sample.");

@@ -22,6 +22,7 @@ export interface Training {
 export type FittedNetwork = Arrays & { fields: readonly ScaledField[]; iterations: Int32Array };
 
 const PATIENCE = 3;
+const USUAL_ENTRIES = 20;
 /** A small table gets smaller batches, so that an epoch still has this many steps. */
 const LEAST_STEPS = 64;
 
@@ -38,6 +39,9 @@ export function fitNetwork(data: RankerData, shape: Shape, settings: Training, r
     network.initialize(bias, (index) => decays[index] > 0, random);
     decays[decays.length - 1] = 0;
 
+    // A step moves all of a row's entries the same way, so it must be shorter where rows have more.
+    const pace = USUAL_ENTRIES / Math.max(USUAL_ENTRIES, rows.offsets[training.length] / training.length);
+    const rates = { ...settings.rates, wide: pace * settings.rates.wide, table: pace * settings.rates.table };
     const order = workspace.copy(range(training.length));
     function epoch(): void {
       shuffle(order, random);
@@ -46,7 +50,7 @@ export function fitNetwork(data: RankerData, shape: Shape, settings: Training, r
         const { margins, backward } = network.forward(rows, batch, settings.dropout, random);
         for (let row = 0; row < batch.length; row++) margins[row] = sigmoid(margins[row]) - training.labels[batch[row]];
         backward();
-        network.step(rows, batch, decays, settings.rates);
+        network.step(rows, batch, decays, rates);
       }
     }
     function lossOn({ length, labels }: Examples, encoded: Encoded): () => number {

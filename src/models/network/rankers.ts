@@ -10,17 +10,14 @@ const wide = {
   iterations: z.int().min(1).max(10_000).default(40),
   learningRate: z.number().positive().default(0.1),
   /** The loss, summed over all rows, has ½ penalty × w² added for each wide weight. */
-  penalty: z.number().min(0).default(1),
+  penalty: z.number().min(0).default(2),
   pooling: z.enum(["mean", "sum"]).default("mean"),
 };
 const embedded = {
   ...wide,
   factors: z.int().min(1).max(256).default(16),
-  factorPenalty: z.number().min(0).default(1),
-  dropout: z.number().min(0).max(0.9).default(0.1),
-  tableRate: z.number().default(1),
-  mlpRate: z.number().default(0.3),
-  wideRate: z.number().default(1),
+  factorPenalty: z.number().min(0).default(10),
+  dropout: z.number().min(0).max(0.9).default(0.3),
 };
 const deep = {
   ...embedded,
@@ -42,20 +39,12 @@ function networkRanker(options: z.ZodType<Options>, pairs: boolean): Ranker<Opti
     family: "networks",
     options,
     fit(data, settings, run) {
-      const {
-        iterations,
-        learningRate,
-        penalty,
-        factorPenalty = 0,
-        dropout = 0,
-        tableRate = 1,
-        mlpRate = 1,
-        wideRate = 1,
-      } = settings;
+      const { iterations, learningRate, penalty, factorPenalty = 0, dropout = 0 } = settings;
       const rates = {
-        wide: learningRate * wideRate,
-        table: learningRate * tableRate,
-        perceptron: learningRate * mlpRate,
+        wide: learningRate,
+        // An embedding meets every other field, and a layer's weight every row, so their steps go further.
+        table: learningRate / 5,
+        perceptron: learningRate / 2,
         widePenalty: penalty,
         tablePenalty: factorPenalty,
       };

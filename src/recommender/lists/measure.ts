@@ -1,14 +1,14 @@
-import { checkpoint, type Run } from "../base/run.ts";
-import { type Histories, historyOf } from "../data/histories.ts";
-import { likesOf } from "../data/likes.ts";
-import { meanMetrics, type RankingMetrics, rankingMetrics } from "../metrics/ranking.ts";
-import type { Evaluation } from "./contents.ts";
+import { checkpoint, type Run } from "../../base/run.ts";
+import { type Histories, historyOf } from "../../data/histories.ts";
+import { likesOf } from "../../data/likes.ts";
+import { meanMetrics, type RankingMetrics, rankingMetrics } from "../../metrics/ranking.ts";
+import type { ListEvaluation } from "./contents.ts";
 import type { Lists, Recommendation } from "./lists.ts";
 
 const USERS_PER_CHECKPOINT = 500;
 
 /** Scores the very lists that users would get against their later likes. A liked item that the model lacks is a miss. */
-export async function measureLists(lists: Lists, later: Histories, k: number, run: Run): Promise<Evaluation> {
+export async function measureLists(lists: Lists, later: Histories, k: number, run: Run): Promise<ListEvaluation> {
   const own: RankingMetrics[] = [];
   const popular: RankingMetrics[] = [];
   let coldUsers = 0;
@@ -36,5 +36,12 @@ export async function measureLists(lists: Lists, later: Histories, k: number, ru
     own.push(score(lists.personal(history, k)));
     popular.push(score(lists.popular(history, k)));
   }
-  return { k, users: own.length, coldUsers, metrics: meanMetrics(own), baseline: meanMetrics(popular) };
+  return {
+    task: "recommend",
+    k,
+    users: own.length,
+    coldUsers,
+    metrics: meanMetrics(own),
+    baseline: meanMetrics(popular),
+  };
 }

@@ -1,12 +1,12 @@
 // From a history to a list: id mapping, the seen filter, the fallback and top-N, once for every model.
 
-import { indexIds } from "../base/ids.ts";
-import { type History, historyOf } from "../data/histories.ts";
-import { topWorth } from "../data/labels.ts";
-import { likesOf } from "../data/likes.ts";
-import type { CatalogueScorer } from "../models/model.ts";
-import { retrievers } from "../models/retrievers.ts";
-import type { Contents } from "./contents.ts";
+import { indexIds } from "../../base/ids.ts";
+import { type History, historyOf } from "../../data/histories.ts";
+import { topWorth } from "../../data/labels.ts";
+import { likesOf } from "../../data/likes.ts";
+import type { CatalogueScorer } from "../../models/model.ts";
+import { retrievers } from "../../models/retrievers.ts";
+import type { ListContents } from "./contents.ts";
 import { topN } from "./top.ts";
 
 export interface Recommendation {
@@ -22,14 +22,14 @@ export interface Recommendation {
 export class Lists {
   readonly userIndex: ReadonlyMap<string, number>;
   readonly itemIndex: ReadonlyMap<string, number>;
-  readonly #contents: Contents;
+  readonly contents: ListContents;
   readonly #scorer: CatalogueScorer;
   readonly #popularity: Float32Array;
   readonly #topWorth: number;
 
-  constructor(contents: Contents) {
+  constructor(contents: ListContents) {
     const { settings, histories } = contents;
-    this.#contents = contents;
+    this.contents = contents;
     this.userIndex = indexIds(histories.users);
     this.itemIndex = indexIds(histories.items);
     this.#topWorth = Math.fround(topWorth(settings.rules));
@@ -39,7 +39,7 @@ export class Lists {
 
   /** What the model holds of the user, then each known one of `items` as an event of the most valuable type. */
   history(user: string | undefined, items: readonly string[] = []): History {
-    const { histories } = this.#contents;
+    const { histories } = this.contents;
     const place = user === undefined ? undefined : this.userIndex.get(user);
     const past = place === undefined ? undefined : historyOf(histories, place);
     const added = items.flatMap((item) => this.itemIndex.get(item) ?? []);
@@ -54,7 +54,7 @@ export class Lists {
 
   /** Items with the most valuable event, whether or not it was a like. People buy what they have just viewed. */
   blocked({ item, worth }: History): Set<number> {
-    return new Set(this.#contents.settings.repeats ? [] : item.filter((_, event) => worth[event] === this.#topWorth));
+    return new Set(this.contents.settings.repeats ? [] : item.filter((_, event) => worth[event] === this.#topWorth));
   }
 
   personal(history: History, n: number): Recommendation[] {
@@ -78,7 +78,7 @@ export class Lists {
 
   #list(own: Float32Array | undefined, n: number, blocked: ReadonlySet<number>): Recommendation[] {
     const scores = own ?? this.#popularity;
-    const { items } = this.#contents.histories;
+    const { items } = this.contents.histories;
     // Seven digits are all that a 32-bit score has.
     return topN(scores, n, blocked).map((item, place) => ({
       item: items[item],

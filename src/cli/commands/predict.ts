@@ -1,0 +1,28 @@
+import type { Command } from "commander";
+import { counted } from "../../base/words.ts";
+import { load, type PredictOptions, predict } from "../../index.ts";
+import { columnsFlag, withCommonFlags, withHistoryFlag } from "../flags.ts";
+import { printJson, printLine, printTable, terminalRun } from "../terminal.ts";
+
+export function addPredict(program: Command): void {
+  const command = program
+    .command("predict")
+    .description("give each row of a table its prediction")
+    .argument("<model>", "a model folder")
+    .argument("<files...>", "the rows")
+    .option("--out <file>", "write .csv, .jsonl or .parquet")
+    .option("--columns <name=column,...>", "where a role or a column is, if not as in training", columnsFlag);
+  withCommonFlags(withHistoryFlag(command)).action(
+    async (
+      folder: string,
+      files: string[],
+      { out, json, ...options }: PredictOptions & { out?: string; json?: boolean },
+    ) => {
+      const predictions = predict(await load(folder), files, { ...options, ...terminalRun });
+      if (out === undefined) return (json ? printJson : printTable)(await predictions.toRows());
+      const rows = await predictions.toFile(out);
+      if (json) printJson({ out, rows });
+      else printLine(`Wrote ${counted(rows, "row")} to ${out}.`);
+    },
+  );
+}

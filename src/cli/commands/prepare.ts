@@ -1,0 +1,20 @@
+import type { Command } from "commander";
+import { type PrepareOptions, prepare } from "../../index.ts";
+import { withEventFlags, withExampleFlags } from "../flags.ts";
+import { printJson, printTable, terminalRun } from "../terminal.ts";
+
+export function addPrepare(program: Command): void {
+  const command = program
+    .command("prepare")
+    .description("label a log and split it into Parquet files, for a model of your own")
+    .argument("<events...>", "delimited text, JSON Lines or Parquet, gzipped or not; globs work")
+    .requiredOption("--out <folder>", "where to write train.parquet, validation.parquet and test.parquet")
+    .option("--keep-events", "also write the rows that are no examples, with a null label");
+  withEventFlags(withExampleFlags(command)).action(
+    async (events: string[], { json, ...options }: PrepareOptions & { json?: boolean }) => {
+      const prepared = await prepare(events, { ...options, ...terminalRun });
+      if (json) printJson(prepared);
+      else printTable(Object.values(prepared.parts));
+    },
+  );
+}

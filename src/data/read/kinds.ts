@@ -1,0 +1,77 @@
+// What kind of value each column holds, where nobody has said.
+
+import type { Engine } from "../../engine/engine.ts";
+import { fetchSample } from "../../engine/query.ts";
+import { not } from "../../expr/conditions.ts";
+import { toProgram } from "../../expr/program.ts";
+import { type Column, column, type Kind } from "../../expr/tree.ts";
+import { isMissingMark, readAs } from "./cells.ts";
+import { usableColumns } from "./names.ts";
+import type { ColumnRef, Sheet } from "./sheets.ts";
+
+export interface Guess {
+  readonly name: string;
+  readonly from: ColumnRef;
+  readonly kind: Kind;
+  /** Whether it could be a label. */
+  readonly binary: boolean;
+}
+
+const SAMPLE_ROWS = 5000;
+/** A column with a few cells that do not fit is still of its kind, and those cells are then refused by name. */
+const FITTING_SHARE = 0.97;
+
+const ID_NAME = /(^|[^a-z])(id|uid|uuid|guid|code|key|sku|zip|postcode|zipcode|phone)s?$/;
+const TIME_NAME = /(^|[^a-z])(time|timestamp|date|ts|at)$/;
+/** Digits that would not come back from a number as they were. */
+const ID_DIGITS = /^(0\d+|\d{16,})$/;
+const DECIMAL_COMMA = /^-?\d+,\d+$/;
+
+const wordsOf = (name: string): string => name.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase();
+
+function readableAs(kind: Kind): (cell: string) => boolean {
+  const program = toProgram({ value: readAs(kind, column("cell", "text")).value });
+  return (cell) => program({ cell }).value !== null;
+}
+
+export async function guessKinds(engine: Engine, sheets: readonly Sheet[]): Promise<Guess[]> {
+  const [{ table }] = sheets;
+  const sample = await fetchSample(engine, table, SAMPLE_ROWS);
+  const [isNumber, isTime, isBoolean, isVector, isList] = (
+    ["number", "time", "boolean", "number[]", "id[]"] as const
+  ).map(readableAs);
+  const presence = toProgram({ present: not(isMissingMark(column("cell", "text"))) });
+
+  function kindOf(name: string, stored: Kind, cells: readonly string[]): Kind {
+    const mostly = (test: (cell: string) => boolean) => cells.filter(test).length >= FITTING_SHARE * cells.length;
+    if (!["text", "integer", "number"].includes(stored)) return stored;
+    if (cells.length === 0) return stored === "text" ? "id" : "number";
+    if (
+      ID_NAME.test(wordsOf(name)) &&
+      !cells.some((cell) => /^\[|\.\d*[1-9]\d*$/.test(cell) && (isNumber(cell) || isList(cell)))
+    )
+      return "id";
+    if (TIME_NAME.test(wordsOf(name)) && mostly((cell) => /^(\d{9,19}|(19|20)\d{6})(\.\d+)?$/.test(cell)))
+      return "time";
+    if (cells.some((cell) => ID_DIGITS.test(cell))) return "id";
+
+    if (mostly((cell) => isNumber(cell) || DECIMAL_COMMA.test(cell))) return "number";
+    if (cells.every(isBoolean)) return "boolean";
+    if (mostly(isTime)) return "time";
+    if (!mostly(isList)) return "id";
+    const lengths = new Set(cells.map((cell) => cell.split(",").length));
+    return lengths.size === 1 && cells.every(isVector) && cells.some((cell) => cell.includes("."))
+      ? "number[]"
+      : "id[]";
+  }
+
+  return usableColumns(sheets).map(({ name, from }, place) => {
+    const cells = distinctCells(sample.columns[`c${place}`]).filter((cell) => presence({ cell }).present);
+    const binary = cells.length === 2 && cells.every((cell) => isBoolean(cell) || Number(cell) === -1);
+    return { name, from, binary, kind: kindOf(name, table.schema[`c${place}`], cells) };
+  });
+}
+
+function distinctCells(values: Column): string[] {
+  return [...new Set<unknown>(values)].flatMap((value) => (value === null ? [] : String(value)));
+}

@@ -1,0 +1,103 @@
+// What each column is, judged by its kind, its role and a sample of the training examples.
+
+import type { Role } from "../../data/roles.ts";
+import type { Column, Kind } from "../../expr/tree.ts";
+import { meanOf } from "../../metrics/classification.ts";
+import { agreement, type Coded, codeBins, codeColumn, codeValues, gainOf } from "./evidence.ts";
+
+export const MEANINGS = ["id", "category", "number", "time", "text", "list", "vector", "useless"] as const;
+export type Meaning = (typeof MEANINGS)[number];
+
+/** What a column is read as when the user has said what it is. */
+export const KIND_OF_MEANING: Readonly<Record<Meaning, Kind>> = {
+  id: "id",
+  category: "id",
+  number: "number",
+  time: "time",
+  text: "text",
+  list: "id[]",
+  vector: "number[]",
+  useless: "text",
+};
+
+export interface Candidate {
+  readonly name: string;
+  readonly kind: Kind;
+  readonly role?: Role;
+  /** What the user said that it is. */
+  readonly told?: Meaning;
+  readonly values: Column;
+}
+
+export interface Verdict {
+  readonly meaning: Meaning;
+  /** Why it is useless. */
+  readonly reason?: string;
+}
+
+export interface Sample {
+  readonly labels: Float64Array;
+  /** The share of the training examples that it holds. */
+  readonly share: number;
+}
+
+export const LEAK = "all but equals the label";
+
+/** With more values than this, a category is an id. */
+const MOST_CATEGORIES = 32;
+const LEAK_AGREEMENT = 0.97;
+/** With fewer rows of a class, or values in a column, chance could mislead. */
+const ENOUGH = 10;
+const EMAIL = /^[^\s@]+@[^\s@]+\.\w+$/;
+
+export function judge(candidate: Candidate, sample: Sample): Verdict {
+  const { kind, role, told, values } = candidate;
+  const useless = (reason: string): Verdict => ({ meaning: "useless", reason });
+  if (told) return told === "useless" ? useless("left out as told") : { meaning: told };
+  if (role === "time") return { meaning: "time" };
+  const coded = codeValues(values);
+  if (coded.size <= 1) return useless("constant");
+  if (role === "user" || role === "item") return { meaning: "id" };
+  if (role === "session" || role === "query") return useless(`each ${role} comes only once`);
+  if (role === "id") return useless("a row id");
+  if (givesLabelAway(values, sample)) return useless(LEAK);
+  if (kind === "time") return { meaning: "time" };
+  if (kind === "boolean") return { meaning: "number" };
+  if (kind === "number[]") return { meaning: "vector" };
+  if (kind === "id[]" || kind === "integer[]") return { meaning: "list" };
+
+  const keyed: Verdict = { meaning: coded.size > MOST_CATEGORIES ? "id" : "category" };
+  if (values instanceof Float64Array) {
+    if (!values.every((value) => Number.isSafeInteger(value) || Number.isNaN(value))) return { meaning: "number" };
+    if (values.length >= ENOUGH && values.every((value, row) => row === 0 || value > values[row - 1]))
+      return useless("a row id");
+    return isCode(values, coded, sample) ? keyed : { meaning: "number" };
+  }
+  const texts = values.filter((value) => typeof value === "string");
+  const mostly = (test: (text: string) => boolean) => texts.filter(test).length > texts.length / 2;
+  if (mostly((text) => EMAIL.test(text))) return useless("e-mail addresses");
+  if (coded.size > MOST_CATEGORIES && mostly((text) => text.split(" ").length >= 3)) return { meaning: "text" };
+  // A sample holds fewer of a value's repeats than the table does.
+  const repeats = 1 - new Set(texts).size / texts.length;
+  if (texts.length < ENOUGH || repeats >= 0.02 * sample.share) return keyed;
+  return mostly((text) => text.includes(" ")) ? { meaning: "text" } : useless("a row id");
+}
+
+export function givesLabelAway(values: Column, { labels }: Sample): boolean {
+  const baseRate = meanOf(labels);
+  if (Math.min(baseRate, 1 - baseRate) * labels.length < ENOUGH) return false;
+  const bins = Math.min(256, Math.ceil(labels.length / ENOUGH));
+  return agreement(codeColumn(values, bins), labels, baseRate) >= LEAK_AGREEMENT;
+}
+
+/** Whole numbers are codes if their exact values clearly say more than their order does. */
+function isCode(values: Float64Array, coded: Coded, { labels }: Sample): boolean {
+  const baseRate = meanOf(labels);
+  const centred = labels.map((label) => label - baseRate);
+  const byOrder = gainOf(codeBins(values, Math.min(32, Math.ceil(Math.sqrt(coded.size)) + 4)), centred);
+  const beyond = gainOf(
+    coded,
+    centred.map((value, row) => value - byOrder.fitted[row]),
+  );
+  return beyond.certainty > 6 && beyond.explained > byOrder.explained;
+}

@@ -1,0 +1,167 @@
+// The operators that each column gets.
+
+import { DAY, MINUTE } from "../../base/durations.ts";
+import { IDLE } from "../../data/examples/funnel.ts";
+import type { ExampleRules } from "../../data/examples/rules.ts";
+import { nameGiver } from "../../data/read/names.ts";
+import type { Role } from "../../data/roles.ts";
+import type { Family } from "../../models/model.ts";
+import { byStrength, type Crossable, findCrosses } from "./crosses.ts";
+import { codeBins, codeValues } from "./evidence.ts";
+import type { Candidate, Sample, Verdict } from "./judge.ts";
+import { call, input, options, type Term } from "./recipe.ts";
+
+export type Judged = Candidate & Verdict;
+
+export interface Setting {
+  readonly rules: ExampleRules;
+  readonly families: readonly Family[];
+  /** Whether rows are split by time. No feature may then be made from later rows, as counts and folds are. */
+  readonly overTime: boolean;
+  /** A funnel's commonest event types. */
+  readonly eventTypes: readonly string[];
+}
+
+export interface Proposal {
+  readonly outputs: Readonly<Record<string, Term>>;
+  /** Further outputs, which are worth their cost only if they help. */
+  readonly histories: Readonly<Record<string, Term>>;
+  readonly crosses: readonly (readonly string[])[];
+}
+
+type Named = readonly [name: string, term: Term];
+
+/** Besides users and items, so many ids and so many crosses get histories. */
+const FOLLOWED = 3;
+
+export function propose(columns: readonly Judged[], sample: Sample, setting: Setting): Proposal {
+  const keys = columns.filter(({ meaning }) => meaning === "id" || meaning === "category");
+  const coded = keys.map(({ name, values }): Crossable => ({ ...codeValues(values), names: [name] }));
+  const numbers = columns.flatMap(({ meaning, values }) =>
+    meaning === "number" && values instanceof Float64Array ? codeBins(values, 16) : [],
+  );
+  const crosses = findCrosses(coded, numbers, sample.labels);
+  const maker = new Maker(columns, setting);
+  const own = columns.flatMap((column) => maker.ofColumn(column));
+
+  const ids = byStrength(coded, sample.labels).filter(({ names }) => {
+    const column = keys.find(({ name }) => name === names[0]);
+    return column?.meaning === "id" && !column.role;
+  });
+  const followed = [...ids.slice(0, FOLLOWED).map(({ names }) => names), ...crosses.slice(0, FOLLOWED)];
+  const give = nameGiver();
+  const named = (outputs: readonly Named[]) => Object.fromEntries(outputs.map(([name, term]) => [give(name), term]));
+  return {
+    outputs: named([...own, ...crosses.flatMap((names) => maker.ofKey(names, true))]),
+    histories: named(setting.overTime ? maker.histories(followed) : []),
+    crosses,
+  };
+}
+
+class Maker {
+  readonly #columns: readonly Judged[];
+  readonly #setting: Setting;
+
+  constructor(columns: readonly Judged[], setting: Setting) {
+    this.#columns = columns;
+    this.#setting = setting;
+  }
+
+  ofColumn(column: Judged): Named[] {
+    const { name, meaning } = column;
+    const indices = (list: Term) => call("categorify", list, options({ minCount: 5, maxSize: 50_000 }));
+    if (meaning === "number" || meaning === "vector") return [[name, input(name)]];
+    if (meaning === "text") return [[`${name}_words`, indices(call("split", input(name), " "))]];
+    if (meaning === "list") return [[`${name}_indices`, indices(input(name))]];
+    if (meaning === "time") return this.#ofTime(column);
+    return meaning === "useless" ? [] : this.ofKey([name], meaning === "id");
+  }
+
+  /** Trees split a key with few values as it is. For one with many, they need its rate and its count. */
+  ofKey(names: readonly string[], many: boolean): Named[] {
+    const { rules, families, overTime } = this.#setting;
+    const [stem, key] = [names.join("_x_"), this.#key(names)];
+    const index: Named = [`${stem}_index`, call("categorify", key, options({ minCount: 2, maxSize: 1_000_000 }))];
+    if (!many || overTime || !families.includes("trees")) return [index];
+    return [
+      ...(families.includes("networks") ? [index] : []),
+      [
+        `${stem}_rate`,
+        call("targetEncode", key, input(rules.label), options({ smoothing: 5, group: this.#role("session") })),
+      ],
+      [`${stem}_count`, call("countEncode", key, options({ others: true }))],
+    ];
+  }
+
+  /** Recent activity and the label's rate, for the user, the item, the two together, the session and the other keys. */
+  histories(others: readonly (readonly string[])[]): Named[] {
+    const { rules, eventTypes } = this.#setting;
+    const [at, event, session] = [this.#role("time"), this.#role("event"), this.#role("session")];
+    const people = (["user", "item"] as const).flatMap(
+      (role) => this.#columns.find((column) => column.role === role)?.name ?? [],
+    );
+    const main = [...people.map((name) => [name]), ...(people.length > 1 ? [people] : [])];
+    const keys = new Map([...main, ...others].map((names) => [names.toSorted().join(), names]));
+    const byType = (stem: string, count: (where: Term) => Term) =>
+      event ? eventTypes.map((type): Named => [`${stem}_${type}`, count(call("equal", event, type))]) : [];
+    // A label of the last half hour, such as one of this very session, would not have arrived yet.
+    const knownAt = rules.labelling.by === "funnel" || rules.roles.known ? input(rules.known) : undefined;
+    const settled = { knownAt, offset: `${IDLE / MINUTE}m` };
+    // Sampled negatives are not events, so they must not be counted as activity.
+    const countsActivity = rules.labelling.by !== "negatives";
+
+    const outputs = [...keys.values()].flatMap((names): Named[] => {
+      const stem = names.join("_x_");
+      const past = { by: names.length > 1 ? names.map((name) => this.#key([name])) : this.#key(names), at };
+      const rate: Named = [`${stem}_rate`, call("rate", input(rules.label), options({ ...past, ...settled }))];
+      const decayed = (halfLife: string, where?: Term) => call("decayedCount", options({ ...past, halfLife, where }));
+      if (!countsActivity) return [rate];
+      if (!main.includes(names as string[])) return [rate, [`${stem}_7d`, decayed("7d")]];
+      return [
+        rate,
+        [`${stem}_1h`, decayed("1h")],
+        [`${stem}_7d`, decayed("7d")],
+        [`${stem}_idle`, call("timeSinceLast", options(past))],
+        ...byType(`${stem}_7d`, (where) => decayed("7d", where)),
+      ];
+    });
+    if (!session || !countsActivity) return outputs;
+    return [
+      ...outputs,
+      ["session_rows", call("count", options({ by: session, at }))],
+      ["session_age", call("timeSinceFirst", options({ by: session, at }))],
+      ...byType("session", (where) => call("count", options({ by: session, at, where }))),
+    ];
+  }
+
+  /** A part of the calendar is worth learning only if the sample has gone round it twice. */
+  #ofTime({ name, role, values }: Judged): Named[] {
+    const times = (values as Float64Array).filter((time) => !Number.isNaN(time)).sort();
+    const days = (times[times.length - 1] - times[0]) / DAY;
+    const part = (operator: "hour" | "weekday"): Named => [
+      `${name}_${operator}`,
+      call("categorify", call(operator, input(name))),
+    ];
+    const at = this.#role("time");
+    const position: Named = at
+      ? [`${name}_days_before`, call("divide", call("subtract", at, input(name)), DAY)]
+      : [`${name}_days`, call("divide", input(name), DAY)];
+    return [
+      ...(days >= 2 && times.some((time) => time % DAY !== 0) ? [part("hour")] : []),
+      ...(days >= 14 ? [part("weekday")] : []),
+      ...(role === "time" ? [] : [position]),
+    ];
+  }
+
+  #key(names: readonly string[]): Term {
+    const parts = names.map((name) =>
+      this.#setting.rules.schema[name] === "number" ? call("asInteger", input(name)) : input(name),
+    );
+    return parts.length > 1 ? call("cross", ...parts) : parts[0];
+  }
+
+  #role(role: Role): Term | undefined {
+    const column = this.#columns.find((one) => one.role === role);
+    return column && input(column.name);
+  }
+}

@@ -1,0 +1,120 @@
+// From a table of examples, through a plan, to what rankers take.
+
+import { mapValues } from "../../base/grouping.ts";
+import type { Run } from "../../base/run.ts";
+import { isExample, roleOf } from "../../data/examples/rows.ts";
+import type { ExampleRules } from "../../data/examples/rules.ts";
+import { readAs } from "../../data/read/cells.ts";
+import { type Engine, ORDINAL, type Table } from "../../engine/engine.ts";
+import { fetchBatch, filter, inOrder, ordinal, select } from "../../engine/query.ts";
+import { subtract } from "../../expr/arithmetic.ts";
+import { asInteger, coalesce, when } from "../../expr/conditions.ts";
+import { type Batch, type Condition, column, type Expr, literal, retyped, type Schema } from "../../expr/tree.ts";
+import { codeValues } from "../../features/auto/evidence.ts";
+import { withGivenHistory } from "../../features/given-history.ts";
+import type { Input } from "../../features/inputs.ts";
+import { resolve } from "../../features/resolve.ts";
+import { layoutOf, runnable, type State } from "../../features/state.ts";
+import { ownFeatures } from "../../features/transform.ts";
+import { type Examples, type Inputs, joinInputs } from "../../models/examples.ts";
+import { type Feed, inputsOf, sizeVectors } from "./feeds.ts";
+
+/** More than any table has rows, so that taking it from an ordinal makes the row a given one. */
+const ALL_ROWS = 2 ** 40;
+
+export interface Showing {
+  /** Whether the plan may read these rows' labels. */
+  readonly labels: boolean;
+  /** The rows that get features. The others are only history. Default: the examples. */
+  readonly own?: Condition;
+}
+
+/** The table as a plan with these inputs reads it. */
+export function planInput(
+  engine: Engine,
+  table: Table,
+  rules: ExampleRules,
+  schema: Schema,
+  { labels, own = isExample }: Showing,
+): Input {
+  const cells = mapValues(schema, (kind, name): Expr => {
+    if (name !== rules.label && name !== rules.known) return column(name, kind);
+    if (!labels) return literal(null, kind);
+    return readAs(kind, name === rules.known ? roleOf.known : asInteger(roleOf.label)).value;
+  });
+  const placed = when(own, ordinal, retyped(subtract(ordinal, ALL_ROWS), "integer"));
+  return {
+    ...select(engine, table, { ...cells, [ORDINAL]: placed }),
+    label: "the examples",
+    rows: ALL_ROWS,
+    absent: labels ? [] : [rules.label, rules.known],
+    habits: {},
+    places: {},
+  };
+}
+
+export interface Continuing extends Showing {
+  /** Other rows, with their labels, for the histories to see. */
+  readonly history?: Table;
+  /** Whether the histories start with these rows, and not from where training left them. */
+  readonly afresh?: boolean;
+}
+
+/** The features of rows that the plan takes as new. */
+export async function featuresOf(
+  engine: Engine,
+  { plan, rules }: { plan: State; rules: ExampleRules },
+  table: Table,
+  how: Continuing,
+  run: Run,
+): Promise<Table> {
+  const { inputs, joins, ledgers } = plan.settings;
+  const input = planInput(engine, table, rules, inputs, how);
+  const given =
+    how.history && planInput(engine, how.history, rules, inputs, { labels: true, own: literal(true, "boolean") });
+  const rows = given ? await withGivenHistory(engine, input, given, run) : input;
+  const context = { engine, run, specs: ledgers, snapshots: how.afresh ? undefined : plan.snapshots };
+  const resolved = await resolve(context, rows, runnable(plan.exprs, joins, plan.tables, "new"));
+  return ownFeatures(engine, resolved, layoutOf(plan));
+}
+
+/** The feeds' columns and the ordinals, in order. */
+export function streamFeeds(engine: Engine, features: Table, feeds: readonly Feed[]): AsyncIterable<Batch> {
+  return engine.stream(inOrder(features, [ORDINAL, ...feeds.map(({ name }) => engine.dialect.name(name))]));
+}
+
+/** The examples in memory, and the feeds with the lengths that their vectors turned out to have. */
+export async function fetchExamples(
+  engine: Engine,
+  table: Table,
+  features: Table,
+  given: readonly Feed[],
+): Promise<{ examples: Examples; feeds: readonly Feed[] }> {
+  const parts: Inputs[] = [];
+  let feeds = given;
+  for await (const batch of streamFeeds(engine, features, feeds)) {
+    feeds = sizeVectors(feeds, batch);
+    parts.push(inputsOf(batch, feeds));
+  }
+  const { labels, groups } = await fetchLabels(
+    engine,
+    table,
+    coalesce(roleOf.query, coalesce(roleOf.session, roleOf.user)),
+  );
+  return { examples: { ...joinInputs(parts), labels, groups }, feeds };
+}
+
+/** The examples' labels in order, and their groups by this key, if any has one. */
+export async function fetchLabels(
+  engine: Engine,
+  table: Table,
+  key: Expr,
+): Promise<Pick<Examples, "labels" | "groups">> {
+  const wanted = select(engine, filter(engine, table, isExample), { label: asInteger(roleOf.label), key });
+  const { columns } = await fetchBatch(engine, inOrder(wanted, ["label", "key"]), wanted.schema);
+  const keys = columns.key as readonly (string | null)[];
+  const groups = keys.some((one) => one !== null)
+    ? codeValues(keys).codes.map((code, row) => (keys[row] === null ? -1 : code))
+    : undefined;
+  return { labels: Float32Array.from(columns.label as Float64Array), groups };
+}

@@ -1,0 +1,54 @@
+import { checkpoint, type Run } from "../../base/run.ts";
+import { roleOf } from "../../data/examples/rows.ts";
+import type { Engine, Table } from "../../engine/engine.ts";
+import { auc, aucByGroup, calibrationBins, logit, logLoss, meanOf, sigmoid } from "../../metrics/classification.ts";
+import type { ClickEvaluation } from "./contents.ts";
+import { featuresOf, fetchLabels, streamFeeds } from "./examples.ts";
+import { inputsOf } from "./feeds.ts";
+import type { Predictor } from "./predictor.ts";
+
+/** Scores the very predictions that these examples would get: none of their labels reaches a feature. */
+export async function measureClicks(
+  engine: Engine,
+  predictor: Predictor,
+  table: Table,
+  history: Table | undefined,
+  run: Run,
+): Promise<ClickEvaluation> {
+  const { plan, settings } = predictor.contents;
+  const { labels, groups } = await fetchLabels(engine, table, roleOf.user);
+  const features = await featuresOf(engine, { plan, ...settings }, table, { labels: false, history }, run);
+  const margins = new Float64Array(labels.length);
+  let done = 0;
+  for await (const batch of streamFeeds(engine, features, settings.feeds)) {
+    await checkpoint(run, { stage: "measuring", done, total: labels.length });
+    margins.set(predictor.margins(inputsOf(batch, settings.feeds)), done);
+    done += batch.length;
+  }
+
+  const judge = (scores: Float64Array) => {
+    const byUser = Float64Array.from(groups ? aucByGroup(scores, labels, groups) : []);
+    const calibration = calibrationBins(scores.map(sigmoid), labels);
+    const gaps = calibration.reduce(
+      (sum, { rows, predicted, observed }) => sum + rows * Math.abs(predicted - observed),
+      0,
+    );
+    const userAuc = byUser.length > 0 ? meanOf(byUser) : null;
+    const metrics = {
+      logLoss: logLoss(scores, labels),
+      auc: auc(scores, labels),
+      userAuc,
+      calibrationError: gaps / labels.length,
+    };
+    return { users: byUser.length, metrics, calibration };
+  };
+  return {
+    task: "click",
+    examples: labels.length,
+    positives: labels.reduce((sum, label) => sum + label, 0),
+    baseRate: meanOf(labels),
+    meanPrediction: meanOf(margins.map(sigmoid)),
+    ...judge(margins),
+    baseline: judge(new Float64Array(labels.length).fill(logit(settings.baseRate))).metrics,
+  };
+}

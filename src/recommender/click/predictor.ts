@@ -1,0 +1,87 @@
+// From features to a probability, for a batch and for one row alike.
+
+import { batchOf } from "../../engine/query.ts";
+import { LivePlan } from "../../features/live.ts";
+import { layoutOf } from "../../features/state.ts";
+import { logit, sigmoid } from "../../metrics/classification.ts";
+import { blendScores } from "../../models/blend.ts";
+import type { Inputs } from "../../models/examples.ts";
+import type { RowScorer } from "../../models/model.ts";
+import { rankers } from "../../models/rankers.ts";
+import type { ClickContents, ClickReport } from "./contents.ts";
+import { inputsOf, narrow, suits } from "./feeds.ts";
+
+/** Why a row got its prediction. The three parts add up to its log-odds, before those are bounded. */
+export interface Contributions {
+  readonly prediction: number;
+  /** What a typical row would get from the trees, with the blend's bias. */
+  readonly base: number;
+  /** What each feature adds in the trees, the largest effect first. */
+  readonly features: readonly { readonly feature: string; readonly contribution: number }[];
+  /** What the other rankers add. */
+  readonly networks: number;
+}
+
+/** No prediction is nearer than a millionth to 0 or 1. */
+const SUREST = logit(1 - 1e-6);
+
+export class Predictor {
+  readonly contents: ClickContents;
+  readonly #members: readonly (ReturnType<typeof narrow> & { weight: number; scorer: RowScorer })[];
+  #live: LivePlan | undefined;
+
+  constructor(contents: ClickContents) {
+    this.contents = contents;
+    this.#members = contents.settings.members.map(({ model, options, weight }, place) => ({
+      ...narrow(contents.settings.feeds, suits(rankers[model].family)),
+      weight,
+      scorer: rankers[model].load(contents.rankers[place], options),
+    }));
+  }
+
+  /** Log-odds. */
+  margins(inputs: Inputs): Float64Array {
+    const scores = this.#members.map(({ scorer, pick }) => scorer.score(pick(inputs)));
+    const blend = { bias: this.contents.settings.bias, weights: this.#members.map(({ weight }) => weight) };
+    return blendScores(blend, scores).map((margin) => Math.max(-SUREST, Math.min(SUREST, margin)));
+  }
+
+  predict(row: object): number {
+    return sigmoid(this.margins(this.#inputsOf(row))[0]);
+  }
+
+  contributions(row: object): Contributions {
+    const inputs = this.#inputsOf(row);
+    const features: { feature: string; contribution: number }[] = [];
+    let [base, networks] = [this.contents.settings.bias, 0];
+    for (const { scorer, pick, feeds, weight } of this.#members) {
+      const parts = scorer.contributions?.(pick(inputs))[0];
+      if (!parts) networks += weight * scorer.score(pick(inputs))[0];
+      else {
+        features.push(...feeds.map(({ name }, field) => ({ feature: name, contribution: weight * parts[field] })));
+        base += weight * parts[feeds.length];
+      }
+    }
+    features.sort((a, b) => Math.abs(b.contribution) - Math.abs(a.contribution));
+    return { prediction: sigmoid(this.margins(inputs)[0]), base, features, networks };
+  }
+
+  get importances(): ClickReport["importances"] {
+    return this.#members
+      .flatMap(
+        ({ scorer, feeds }) =>
+          scorer.importances?.map((importance, field) => ({ feature: feeds[field].name, importance })) ?? [],
+      )
+      .sort((a, b) => b.importance - a.importance);
+  }
+
+  /** A row's own label is never read, so it may be written in any way. */
+  #inputsOf(row: object): Inputs {
+    const { plan, settings } = this.contents;
+    this.#live ??= new LivePlan(plan, layoutOf(plan));
+    const unlabelled =
+      row && typeof row === "object" ? { ...row, [settings.rules.label]: null, [settings.rules.known]: null } : row;
+    const names = Object.fromEntries(settings.feeds.map(({ name }) => [name, "number" as const]));
+    return inputsOf(batchOf([this.#live.transform(unlabelled)], names), settings.feeds);
+  }
+}

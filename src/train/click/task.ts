@@ -1,0 +1,125 @@
+// The click task: a calibrated probability for each row.
+
+import type { Arrays } from "../../base/arrays.ts";
+import { UsageError } from "../../base/errors.ts";
+import { mapValues } from "../../base/grouping.ts";
+import { checkpoint, type NotingRun, quiet } from "../../base/run.ts";
+import { labelForTraining } from "../../data/examples/label.ts";
+import { readRows } from "../../data/examples/rows.ts";
+import { type ExampleRules, inferExampleRules } from "../../data/examples/rules.ts";
+import { splitExamples } from "../../data/examples/split.ts";
+import { usableColumns } from "../../data/read/names.ts";
+import { findColumn, type Sheet } from "../../data/read/sheets.ts";
+import type { Engine, Table } from "../../engine/engine.ts";
+import type { Schema } from "../../expr/tree.ts";
+import { KIND_OF_MEANING } from "../../features/auto/judge.ts";
+import { columnsIn } from "../../features/inputs.ts";
+import { readJoins } from "../../features/joins.ts";
+import { definition } from "../../features/plan.ts";
+import { meanOf } from "../../metrics/classification.ts";
+import { RANKER_NAMES, type RankerName, rankers } from "../../models/rankers.ts";
+import type { ClickContents, ClickEvaluation } from "../../recommender/click/contents.ts";
+import { narrow, suits } from "../../recommender/click/feeds.ts";
+import { measureClicks } from "../../recommender/click/measure.ts";
+import { Predictor } from "../../recommender/click/predictor.ts";
+import { describeTrained } from "../../recommender/click/trained.ts";
+import type { Settled } from "../options.ts";
+import { type Task, trainTask } from "../protocol.ts";
+import { type Choice, chooseRankers } from "./choose.ts";
+import { automaticFeatures, checkGivenFeatures } from "./features.ts";
+import { type Context, prepareTraining } from "./fit.ts";
+
+export async function trainClicks(
+  engine: Engine,
+  sheets: readonly Sheet[],
+  options: Settled,
+  run: NotingRun,
+): Promise<ClickContents> {
+  const given = options.features?.[definition];
+  if (given && options.kinds)
+    throw new UsageError("--kinds is for automatic features, and a config declares its own kinds.");
+  const inputs = given && columnsIn(given.inputs, given.outputs);
+  const kinds = mapValues(options.kinds ?? {}, (meaning) => KIND_OF_MEANING[meaning]);
+  const rules = await inferExampleRules(
+    engine,
+    sheets,
+    { ...options, kinds, inputs: given?.id ? { ...inputs, [given.id]: given.inputs[given.id] } : inputs },
+    run,
+  );
+  const rows = await readRows(engine, sheets, rules, () => true, run);
+  const { table, examples, positives } = await labelForTraining(engine, rows, rules, run);
+  const parts = await splitExamples(engine, table, rules, options.split, run);
+  const context: Context = {
+    engine,
+    rules,
+    habits: rows.habits,
+    tables: await readJoins(engine, given?.joins ?? [], options.tables, {}, run),
+  };
+
+  const names = options.model ? [options.model as RankerName] : RANKER_NAMES;
+  const entrants = names.map((model) => ({ model, options: rankers[model].options.parse(options.options ?? {}) }));
+  const task: Task<Table, Choice, ClickContents, ClickEvaluation> = {
+    async choose(validation) {
+      await checkpoint(run, { stage: "Judging the columns" });
+      const [{ known }] = validation;
+      const setting = {
+        rules,
+        families: names.map((model) => rankers[model].family),
+        overTime: parts.split.by === "time",
+      };
+      const told = Object.entries(options.kinds ?? {}).map(
+        ([name, meaning]) => [usableColumns(sheets)[findColumn(sheets[0], name)].name, meaning] as const,
+      );
+      const features = given
+        ? await checkGivenFeatures(engine, known, rules, given, run)
+        : await automaticFeatures(engine, known, setting, new Map(told), run);
+      return chooseRankers(context, features, entrants, validation, run);
+    },
+    async fit(part, { features, members, bias }, stage) {
+      const { plan, feeds, training } = await prepareTraining(context, features.plan, part, stage);
+      const fitted: Arrays[] = [];
+      for (const member of members) {
+        const { feeds: fields, pick } = narrow(feeds, suits(rankers[member.model].family));
+        fitted.push(await rankers[member.model].fit({ fields, training: pick(training) }, member.options, stage));
+      }
+      const settings = {
+        rules: onlyInputs(rules, plan.settings.inputs),
+        feeds,
+        members,
+        bias,
+        baseRate: meanOf(training.labels),
+      };
+      return { task: "click", settings, plan, rankers: fitted };
+    },
+    measure: (contents, part, stage) => measureClicks(engine, new Predictor(contents), part, undefined, quiet(stage)),
+  };
+
+  const { choice, test, fitted } = await trainTask(task, parts, run);
+  const { model, members, validation, features } = choice;
+  return {
+    ...fitted,
+    settings: { ...fitted.settings, trained: await describeTrained(engine, rows, fitted.settings.rules) },
+    report: {
+      task: "click",
+      model,
+      members,
+      examples,
+      positives,
+      seed: run.seed,
+      split: parts.split,
+      validation,
+      test,
+      importances: new Predictor(fitted).importances,
+      columns: features.columns,
+      features: features.source,
+      notes: run.notes,
+    },
+  };
+}
+
+/** Later files need only the columns that the plan reads. */
+function onlyInputs(rules: ExampleRules, inputs: Schema): ExampleRules {
+  const kept = <Value>(all: Readonly<Record<string, Value>>) =>
+    Object.fromEntries(Object.entries(all).filter(([name]) => Object.hasOwn(inputs, name)));
+  return { ...rules, schema: kept(rules.schema), from: kept(rules.from) };
+}

@@ -1,0 +1,59 @@
+import { z } from "zod";
+import { type RunOptions, runFields } from "../base/run.ts";
+import { type ReadOptions, readFields } from "../data/events.ts";
+import { type LabelOptions, labelFields } from "../data/examples/rules.ts";
+import { type Split, splitField } from "../data/splits.ts";
+import { MEANINGS, type Meaning } from "../features/auto/judge.ts";
+import { type TableOptions, tableFields } from "../features/inputs.ts";
+import { type Config, definition } from "../features/plan.ts";
+import { RANKER_NAMES, type RankerName } from "../models/rankers.ts";
+import { RETRIEVER_NAMES, type RetrieverName } from "../models/retrievers.ts";
+import { TASKS, type TaskName } from "../recommender/recommender.ts";
+
+export interface TrainOptions<Task extends TaskName = TaskName>
+  extends ReadOptions,
+    LabelOptions,
+    Pick<TableOptions, "tables">,
+    RunOptions {
+  /** Where to save the model. It is checked before the work starts. */
+  readonly out?: string;
+  /** By default "click" if there is a label column or another option calls for it, and otherwise "recommend". */
+  readonly task?: Task;
+  /** By default, whichever does best on validation data. */
+  readonly model?: RetrieverName | RankerName;
+  /** Options of the named model. */
+  readonly options?: Readonly<Record<string, number | string | boolean>>;
+  /** By default by time where there is a time column, and otherwise at random. */
+  readonly split?: Split;
+  /** Whether a user may be recommended what they already have. Default false. */
+  readonly repeats?: boolean;
+  /** The length of the lists that are measured. Default 10. */
+  readonly k?: number;
+  /** A plan to use in place of the automatic features. */
+  readonly features?: Config["features"];
+  /** What some columns are, where the automatic features would judge them wrongly. */
+  readonly kinds?: Readonly<Record<string, Meaning>>;
+}
+
+export const cutOffField = z.int().min(1).optional();
+export const DEFAULT_CUT_OFF = 10;
+
+export const trainOptions = z.strictObject({
+  ...readFields,
+  ...labelFields,
+  ...runFields,
+  out: z.string().min(1).optional(),
+  task: z.enum(TASKS).optional(),
+  model: z.enum([...RETRIEVER_NAMES, ...RANKER_NAMES]).optional(),
+  options: z.record(z.string(), z.unknown()).optional(),
+  split: splitField,
+  repeats: z.boolean().optional(),
+  k: cutOffField,
+  features: z
+    .custom<Config["features"]>((given) => definition in Object(given), "expected a plan, from features(…)")
+    .optional(),
+  tables: tableFields.tables,
+  kinds: z.record(z.string(), z.enum(MEANINGS)).optional(),
+});
+
+export type Settled = z.output<typeof trainOptions>;

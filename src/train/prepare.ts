@@ -1,0 +1,107 @@
+import { join } from "node:path";
+import { z } from "zod";
+import { parseOptions } from "../base/options.ts";
+import { checkpoint, noting, type RunOptions, runFields } from "../base/run.ts";
+import { counted } from "../base/words.ts";
+import { type ReadOptions, readFields } from "../data/events.ts";
+import { countExamples, type ExampleCounts, labelForTraining } from "../data/examples/label.ts";
+import { isExample, readRows, roleOf } from "../data/examples/rows.ts";
+import { inferExampleRules, type LabelOptions, labelFields } from "../data/examples/rules.ts";
+import { asOf, splitExamples } from "../data/examples/split.ts";
+import { nameGiver } from "../data/read/names.ts";
+import type { Source } from "../data/read/source.ts";
+import { openWithRoles } from "../data/roles.ts";
+import { type ParsedSplit, type Split, splitField } from "../data/splits.ts";
+import { writeTable } from "../data/write.ts";
+import { withEngine } from "../engine/open.ts";
+import { select } from "../engine/query.ts";
+import { asInteger, when } from "../expr/conditions.ts";
+import { columnsOf } from "../expr/tree.ts";
+import { KIND_OF_MEANING, MEANINGS } from "../features/auto/judge.ts";
+import { checkOutputPath } from "../features/outputs.ts";
+import type { TrainOptions } from "./options.ts";
+
+export interface PrepareOptions extends ReadOptions, LabelOptions, Pick<TrainOptions, "kinds">, RunOptions {
+  /** The folder for train.parquet, validation.parquet and test.parquet. */
+  readonly out: string;
+  /** By default by time where there is a time column, and otherwise at random. */
+  readonly split?: Split;
+  /** Also writes the rows that are no examples, such as views, with a null label, for history features to count. */
+  readonly keepEvents?: boolean;
+}
+
+const PARTS = ["train", "validation", "test"] as const;
+
+export interface Prepared extends ExampleCounts {
+  readonly split: ParsedSplit;
+  readonly parts: Readonly<Record<(typeof PARTS)[number], ExampleCounts & { readonly file: string }>>;
+  /** Everything that was inferred or skipped. */
+  readonly notes: readonly string[];
+}
+
+const prepareOptions = z.strictObject({
+  ...readFields,
+  ...labelFields,
+  ...runFields,
+  out: z.string().min(1),
+  split: splitField,
+  kinds: z
+    .record(
+      z.string(),
+      z.enum(MEANINGS).transform((meaning) => KIND_OF_MEANING[meaning]),
+    )
+    .optional(),
+  keepEvents: z.boolean().default(false),
+});
+
+/** Labels a log and splits it, for a model of your own. */
+export async function prepare(source: Source, given: PrepareOptions): Promise<Prepared> {
+  const options = parseOptions(prepareOptions, given, "options");
+  const fileOf = (part: string) => join(options.out, `${part}.parquet`);
+  for (const part of PARTS) checkOutputPath(fileOf(part), [source]);
+  const run = noting(options);
+  return withEngine(run, async (engine) => {
+    await checkpoint(run, { stage: "Reading" });
+    const sheets = await openWithRoles(engine, source, options);
+    const rules = await inferExampleRules(engine, sheets, options, run);
+    const { table, ...counts } = await labelForTraining(
+      engine,
+      await readRows(engine, sheets, rules, () => true, run),
+      rules,
+      run,
+    );
+    const {
+      split,
+      validation: [first],
+      test,
+    } = await splitExamples(engine, table, rules, options.split, run, 1);
+    // Validation is trained on before the test, so its labels too must be known by then.
+    const tables = {
+      train: first.known,
+      validation: split.dates ? asOf(engine, first.unseen, split.dates[1]) : first.unseen,
+      test: test.unseen,
+    };
+
+    const isFunnel = rules.labelling.by === "funnel";
+    const columns = {
+      ...columnsOf(rules.schema),
+      ...(isFunnel && !rules.roles.session && { [nameGiver(Object.keys(rules.schema))("session")]: roleOf.session }),
+      [rules.label]: asInteger(roleOf.label),
+      ...((rules.roles.known || (isFunnel && rules.roles.time)) && { [rules.known]: when(isExample, roleOf.known) }),
+    };
+    const parts: [string, ExampleCounts & { file: string }][] = [];
+    for (const part of PARTS) {
+      await checkpoint(run, { stage: "Writing", done: parts.length, total: PARTS.length });
+      await writeTable(
+        engine,
+        select(engine, tables[part], columns, options.keepEvents ? undefined : isExample),
+        fileOf(part),
+      );
+      parts.push([part, { file: fileOf(part), ...(await countExamples(engine, tables[part])) }]);
+    }
+    const open = parts.reduce((left, [, { examples }]) => left - examples, counts.examples);
+    if (open > 0)
+      run.onNote(`Skipped ${counted(open, "example")} whose label was not yet known when the next part starts.`);
+    return { ...counts, split, parts: Object.fromEntries(parts) as Prepared["parts"], notes: run.notes };
+  });
+}
