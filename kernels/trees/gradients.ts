@@ -29,7 +29,7 @@ export function pointGradients(
 
 /**
  * LambdaRank (Burges, 2010): a logistic loss on each pair of a group's rows, weighted by how far swapping them would
- * move NDCG at `depth`. `gains` are divided by the group's ideal DCG. Each group's `members` are reordered in place.
+ * move NDCG at `depth`. `gains` are in proportion to the label over the group's ideal DCG. Each group's `members` are reordered in place.
  */
 export function pairGradients(
   from: usize,

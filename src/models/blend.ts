@@ -1,6 +1,6 @@
 // Blending and calibrating are one step: a logistic regression of the labels on the rankers' held-out scores.
 
-import { logLoss, sigmoid } from "../metrics/classification.ts";
+import { logLoss, meanOf, sigmoid } from "../metrics/classification.ts";
 
 export interface Blend {
   readonly bias: number;
@@ -17,15 +17,18 @@ const PRECISION = { bias: 100, weight: 10, loose: 0.01, pinned: 1e12 };
 const LEAST_WEIGHT = 0.07;
 
 export async function fitBlend(
-  scores: readonly Float32Array[],
+  given: readonly Float32Array[],
   labels: Float32Array,
   areLogOdds: boolean,
 ): Promise<Blend> {
   const [forBias, forWeight] = areLogOdds ? [PRECISION.bias, PRECISION.weight] : [PRECISION.loose, PRECISION.loose];
+  // About their mean, so that the weights set the spread and only the bias sets the level.
+  const level = given.reduce((sum, own) => sum + meanOf(own), 0) / given.length;
+  const scores = given.map((own) => own.map((score) => score - level));
   const ones = new Float32Array(labels.length).fill(1);
   const regress = (kept: readonly Float32Array[], mean: number, precision: number) =>
     logisticRegression(
-      [{ values: ones, mean: 0, precision: forBias }, ...kept.map((values) => ({ values, mean, precision }))],
+      [{ values: ones, mean: level, precision: forBias }, ...kept.map((values) => ({ values, mean, precision }))],
       labels,
     );
 
@@ -38,7 +41,10 @@ export async function fitBlend(
     }
     // The last ranker's order is never turned round.
     if (least < LEAST_WEIGHT) [bias, ...weights] = await regress(kept, LEAST_WEIGHT, PRECISION.pinned);
-    return { bias, weights: scores.map((own) => weights[kept.indexOf(own)] ?? 0) };
+    return {
+      bias: weights.reduce((rest, weight) => rest - weight * level, bias),
+      weights: scores.map((own) => weights[kept.indexOf(own)] ?? 0),
+    };
   }
 }
 

@@ -29,7 +29,7 @@ const editManifest = (folder, edit) =>
   writeFileSync(join(folder, "manifest.json"), edit(readFileSync(join(folder, "manifest.json"), "utf8")));
 
 test("what is written is read back", async () => {
-  expect(await readFolder(await saved(), format)).toEqual(stored);
+  expect(await readFolder(await saved(), format)).toEqual({ ...stored, version: 1 });
 });
 
 test("replacing removes the old arrays and keeps the user's own files", async () => {
@@ -45,7 +45,7 @@ test("a write that fails leaves the old folder whole, and no new one", async () 
   const files = readdirSync(folder);
   await expect(writeFolder(folder, format, unwritable)).rejects.toThrow();
   expect(readdirSync(folder)).toEqual(files);
-  expect(await readFolder(folder, format)).toEqual(stored);
+  expect(await readFolder(folder, format)).toEqual({ ...stored, version: 1 });
   const never = fresh("never");
   await expect(writeFolder(never, format, unwritable)).rejects.toThrow();
   expect(existsSync(never)).toBe(false);
@@ -71,7 +71,7 @@ test("a reader during saves always gets one whole version", async () => {
   const read = async () => {
     for (let found; found?.content !== 40; ) {
       found = await readFolder(folder, format);
-      expect(found).toEqual(version(found.content));
+      expect(found).toMatchObject(version(found.content));
     }
   };
   await Promise.all([write(), read(), read(), read()]);
@@ -81,7 +81,7 @@ test("an empty folder is filled", async () => {
   const folder = fresh("model");
   mkdirSync(folder);
   await writeFolder(folder, format, stored);
-  expect(await readFolder(folder, format)).toEqual(stored);
+  expect(await readFolder(folder, format)).toEqual({ ...stored, version: 1 });
 });
 
 test.each([
@@ -112,5 +112,5 @@ test.each([
   damage(folder);
   await expect(readFolder(folder, format)).rejects.toThrow(reason);
   await writeFolder(folder, format, stored);
-  expect(await readFolder(folder, format)).toEqual(stored);
+  expect(await readFolder(folder, format)).toEqual({ ...stored, version: 1 });
 });

@@ -1,16 +1,15 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { knownEventWeight } from "../../src/data/event-types.ts";
-import { readEvents } from "../../src/data/events.ts";
 import { historyOf, loadHistories } from "../../src/data/histories.ts";
 import { likesOf } from "../../src/data/likes.ts";
-import { makeRun, useEngine } from "../support/harness.js";
+import { eventsOf, makeRun, useEngine } from "../support/harness.js";
 
 const { engine } = await useEngine();
 
 /** One user's weight for each item. */
 async function weights(rows, options = {}) {
-  const { table } = await readEvents(
+  const { table } = await eventsOf(
     engine,
     rows.map((row) => ({ user: "u", ...row })),
     options,

@@ -2,15 +2,14 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { readEvents } from "../../src/data/events.ts";
 import { writeTable } from "../../src/data/write.ts";
-import { makeRun, useEngine, useFolder } from "../support/harness.js";
+import { eventsOf, makeRun, useEngine, useFolder } from "../support/harness.js";
 
 const { engine, tableOf, rowsIn } = await useEngine();
 const { file, fresh } = useFolder();
 
 const read = async (source, options = {}, run = makeRun()) =>
-  rowsIn((await readEvents(engine, source, options, run)).table);
+  rowsIn((await eventsOf(engine, source, options, run)).table);
 const readText = (text, options) => read(file("events.csv", text), options);
 const column = (name) => (rows) => rows.map((row) => row[name]);
 
@@ -137,7 +136,7 @@ test.each([
 
 describe("roles", () => {
   const roles = async (text, options = {}) =>
-    (await readEvents(engine, file("events.csv", text), options, makeRun())).roles;
+    (await eventsOf(engine, file("events.csv", text), options, makeRun())).roles;
 
   test("come from their usual names, ids before titles", async () => {
     expect(

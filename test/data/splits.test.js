@@ -1,17 +1,16 @@
 import { expect, test } from "vitest";
-import { readEvents } from "../../src/data/events.ts";
 import { loadHistories } from "../../src/data/histories.ts";
 import { simulateShop } from "../../src/data/simulate.ts";
 import { splitEvents } from "../../src/data/splits.ts";
-import { likes, makeRun, useEngine } from "../support/harness.js";
+import { eventsOf, likes, makeRun, useEngine } from "../support/harness.js";
 
 const { engine, rowsIn } = await useEngine();
 
 async function split(rows, options = {}, run = makeRun()) {
-  const parts = await splitEvents(engine, await readEvents(engine, rows, {}, run), { repeats: false, ...options }, run);
+  const parts = await splitEvents(engine, await eventsOf(engine, rows, {}, run), { repeats: false, ...options }, run);
   const [train, validation, known, unseen] = [
-    await rowsIn(parts.validation.known),
-    await rowsIn(parts.validation.unseen),
+    await rowsIn(parts.validation[0].known),
+    await rowsIn(parts.validation[0].unseen),
     await rowsIn(parts.test.known),
     await rowsIn(parts.test.unseen),
   ];

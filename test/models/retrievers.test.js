@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { historyOf } from "../../src/data/histories.ts";
 import { likeMatrix } from "../../src/data/likes.ts";
 import { retrievers } from "../../src/models/retrievers.ts";
-import { topN } from "../../src/recommender/top.ts";
+import { topN } from "../../src/recommender/lists/top.ts";
 import { makeRun } from "../support/harness.js";
 
 function historiesOf(rows, itemCount) {

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { evaluate, simulateShop, train } from "../../src/index.ts";
 import { RETRIEVER_NAMES } from "../../src/models/retrievers.ts";
-import { topN } from "../../src/recommender/top.ts";
+import { topN } from "../../src/recommender/lists/top.ts";
 import { likes } from "../support/harness.js";
 
 const items = (list) => list.map(({ item }) => item);

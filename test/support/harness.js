@@ -4,6 +4,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll } from "vitest";
+import { readEvents } from "../../src/data/events.ts";
+import { openWithRoles } from "../../src/data/roles.ts";
 import { openEngine } from "../../src/engine/open.ts";
 import { batchOf, fetchRows } from "../../src/engine/query.ts";
 
@@ -35,6 +37,9 @@ export async function useEngine() {
     },
   };
 }
+
+export const eventsOf = async (engine, source, options, run) =>
+  readEvents(engine, await openWithRoles(engine, source, options), options, run);
 
 /** A temporary folder, removed when the test file ends. Each `fresh` path has a parent of its own. */
 export function useFolder() {

@@ -54,6 +54,8 @@ const tabular = (c) => ({
   filled: op.fillMissing(c.path, "UNKNOWN"),
   meanFilled: op.fillMean(c.price, { by: c.item }),
   medianFilled: op.fillMedian(c.size, { by: [c.user, c.sale] }),
+  modelFilled: op.fillByModel(c.price, [c.item, c.size, c.sale]),
+  otherCount: op.countEncode(c.item, { others: true }),
   missing: op.wasMissing(c.price),
   index: op.categorify(c.item, { minCount: 2, maxSize: 3 }),
   sizeIndex: op.categorify(c.size),

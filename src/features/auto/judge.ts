@@ -99,5 +99,5 @@ function isCode(values: Float64Array, coded: Coded, { labels }: Sample): boolean
     coded,
     centred.map((value, row) => value - byOrder.fitted[row]),
   );
-  return beyond.certainty > 6 && beyond.explained > byOrder.explained;
+  return beyond.certainty > 4 && beyond.explained > byOrder.explained;
 }

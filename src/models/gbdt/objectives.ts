@@ -59,9 +59,11 @@ const lambdarank: Objective = {
   gradients(workspace, examples, scores, out) {
     const { offsets, members, lists, dcg } = rankedLists(examples);
     const gains = workspace.copy(examples.labels);
+    // A list weighs as much as its rows would in a pointwise loss, so that one penalty suits both.
+    const listRows = members.length / lists.length;
     for (const list of lists) {
       const ideal = dcg(list, examples.labels) || 1;
-      for (const row of list) gains[row] /= ideal;
+      for (const row of list) gains[row] *= listRows / ideal;
     }
     const [starts, rows, discounts] = [workspace.copy(offsets), workspace.copy(members), workspace.copy(DISCOUNTS)];
     return () => workspace.run("pairGradients", lists.length, 64, starts, rows, scores, gains, DEPTH, discounts, out);

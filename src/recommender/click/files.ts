@@ -87,20 +87,22 @@ function movedRules(rules: ExampleRules, columns: LaterOptions["columns"] = {}):
   };
 }
 
-/** With `labelled`, the file must also have what labels are made from. */
+/** To be evaluated, a file must also have what labels are made from. Otherwise labels matter only to histories. */
 async function readLater(
   engine: Engine,
   contents: ClickContents,
   source: Source,
   options: LaterOptions,
-  labelled: boolean,
+  use: "predict" | "evaluate",
   run: Run,
 ) {
   const { plan, settings } = contents;
   await checkpoint(run, { stage: "Reading" });
   const sheets = await openLater(engine, source, settings, options);
   run.onNote(describeReading(sheets));
-  const rules = movedRules(settings.rules, options.columns);
+  const lacksLabel = settings.rules.positions?.length === sheets[0].names.length + 1;
+  const unlabelled = lacksLabel || (use === "predict" && plan.settings.ledgers.length === 0);
+  const rules = movedRules(settings.rules, { ...options.columns, ...(unlabelled && { label: null }) });
   const outputs = columnExprs(layoutOf(plan), runnable(plan.exprs, plan.settings.joins, plan.tables, "new"));
   const needed = [
     ...Object.keys(
@@ -109,7 +111,7 @@ async function readLater(
         settings.feeds.map(({ name }) => outputs[name]),
       ),
     ),
-    ...(labelled ? neededRoles(rules).map(roleName) : []),
+    ...(use === "evaluate" ? neededRoles(rules).map(roleName) : []),
   ];
   const rows = await readRows(engine, sheets, rules, (name) => needed.includes(name), run);
   return { sheets, rules, rows, isTrained: await findTrained(engine, rows, rules, settings.trained) };
@@ -126,7 +128,7 @@ async function readHistory(
     run.onNote("The model has no history features, so it does not need the given history.");
     return undefined;
   }
-  const { rows, rules } = await readLater(engine, contents, options.history, options, false, run);
+  const { rows, rules } = await readLater(engine, contents, options.history, options, "predict", run);
   return labelRows(engine, rows, rules, quiet(run));
 }
 
@@ -140,7 +142,7 @@ export async function predictClicks(
 ): Promise<{ sheets: Sheet[]; predictions: Float64Array }> {
   const { contents } = predictor;
   const { feeds } = contents.settings;
-  const { sheets, rules, rows, isTrained } = await readLater(engine, contents, source, options, false, run);
+  const { sheets, rules, rows, isTrained } = await readLater(engine, contents, source, options, "predict", run);
   const history = await readHistory(engine, contents, options, run);
   const predictions = new Float64Array(rowCount(sheets));
   let done = 0;
@@ -181,7 +183,14 @@ export async function evaluateClicks(
   options: LaterOptions,
   run: Run,
 ): Promise<ClickEvaluation> {
-  const { sheets, rules, rows, isTrained } = await readLater(engine, predictor.contents, source, options, true, run);
+  const { sheets, rules, rows, isTrained } = await readLater(
+    engine,
+    predictor.contents,
+    source,
+    options,
+    "evaluate",
+    run,
+  );
   const { trained } = await countWhere(engine, rows, { trained: isTrained });
   if (trained === rowCount(sheets))
     throw new RecsmithError(`The model was trained on every row of ${labelOf(sheets)}. Give other rows.`);

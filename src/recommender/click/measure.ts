@@ -21,7 +21,7 @@ export async function measureClicks(
   const margins = new Float64Array(labels.length);
   let done = 0;
   for await (const batch of streamFeeds(engine, features, settings.feeds)) {
-    await checkpoint(run, { stage: "measuring", done, total: labels.length });
+    await checkpoint(run, { stage: "Measuring", done, total: labels.length });
     margins.set(predictor.margins(inputsOf(batch, settings.feeds)), done);
     done += batch.length;
   }
