@@ -18,7 +18,7 @@ function impressions(count, seed) {
   return Array.from({ length: count }, (_, row) => {
     const [device, slot, price, shop, word] = [below(2), below(4), Math.exp(normal(random)), below(60), below(40)];
     const margin =
-      ((device + slot) % 2 ? 1 : -1) - 0.5 * Math.log(price) + (((shop * 7) % 5) - 2) * 0.6 + (word < 8 ? 1 : 0);
+      ((device + slot) % 2 ? 1 : -1) - 0.5 * Math.log(price) + (((shop * 7) % 5) - 2) * 1 + (word < 8 ? 1 : 0);
     return {
       "": row,
       user_id: `u${below(100)}`,

@@ -3,9 +3,10 @@
 import { mapValues } from "../../base/grouping.ts";
 import type { Expr, Schema } from "../../expr/tree.ts";
 import type { Definition } from "../fit.ts";
-import * as operators from "../operators/index.ts";
+import * as exported from "../operators/index.ts";
 import { definition, features } from "../plan.ts";
 
+const operators = { ...exported };
 type Operator = Exclude<keyof typeof operators, "stats">;
 
 export type Term =
