@@ -42,7 +42,7 @@ export function binValues(
       at += inline.always(stride(at, 4, value));
       at += inline.always(stride(at, 2, value));
       at += inline.always(stride(at, 1, value));
-      const bin = ((at - own) >> 2) + <usize>!isNaN<f32>(value);
+      const bin = ((at - own) >> 2) + <usize>!F32.isNaN(value);
       store<u8>(byRow + (first + row) * width + feature, bin);
       store<u8>(byFeature + feature * height + first + row, bin);
     }
