@@ -1,8 +1,9 @@
-// One side of alternating least squares. For each row x, with neighbours y of confidence 1 + b:
+// One side of alternating least squares. For each row x, with neighbours y of boost b and target t:
 //
-//   (D + Σ b y yᵀ) x = Σ (1 + b) y        D = YᵀY + λI
+//   (D + Σ b y yᵀ) x = Σ t y
 //
-// The caller has rotated the factors so that D is diagonal. That removes the dense product from every step of the
+// For ratings, D = λI, b = 1 and t is the rating. For likes of confidence 1 + b, D = YᵀY + λI and t = 1 + b, and the
+// caller has rotated the factors so that D is diagonal. That removes the dense product from every step of the
 // conjugate gradient, and makes D⁻¹ a free preconditioner. The time goes into passes over the neighbours, four at once.
 
 import { addScaled, addScaled4, dot4, LANES, madd, total } from "./simd";
@@ -10,7 +11,7 @@ import { addScaled, addScaled4, dot4, LANES, madd, total } from "./simd";
 /** Stop once the preconditioned squared residual has shrunk this much: what remains is rounding. */
 const CONVERGED: f32 = 1e-10;
 
-/** Improves each row of `solved` by up to `steps` steps. Each thread needs 4 rows of `scratch`, zero at first. */
+/** Improves each row of `solved` by up to `steps` steps. Each thread needs 4 rows of `scratch`, zero at first. With `targets` 0, t = 1 + b. */
 export function solveRows(
   from: usize,
   to: usize,
@@ -18,6 +19,7 @@ export function solveRows(
   offsets: usize,
   neighbours: usize,
   boosts: usize,
+  targets: usize,
   fixed: usize,
   diagonal: usize,
   solved: usize,
@@ -49,6 +51,7 @@ export function solveRows(
       neighbours + first,
       neighbours + last,
       boosts + first,
+      targets ? targets + first : 0,
       fixed,
       diagonal,
       zeros,
@@ -74,6 +77,7 @@ export function solveRows(
         neighbours + first,
         neighbours + last,
         boosts + first,
+        0,
         fixed,
         diagonal,
         zeros,
@@ -89,15 +93,16 @@ export function solveRows(
   }
 }
 
-/** Gives vᵀAv. If `keep`, also sets out = A v − target × Σ (1 + b) y. */
+/** Gives vᵀAv. If `keep`, also sets out = A v − aim × Σ t y. */
 function multiply(
   v: usize,
   out: usize,
-  target: f32,
+  aim: f32,
   keep: bool,
   first: usize,
   last: usize,
   boosts: usize,
+  targets: usize,
   fixed: usize,
   diagonal: usize,
   zeros: usize,
@@ -109,7 +114,6 @@ function multiply(
     curvature = madd(curvature, scaled, v128.load(v + at));
     v128.store(out + at, scaled);
   }
-  const targets = f32x4.splat(target);
   for (let at = first; at < last; at += LANES) {
     // Past the row's end, a neighbour of zeros stands in and adds nothing.
     const y0 = fixed + <usize>load<i32>(at) * bytes;
@@ -120,7 +124,8 @@ function multiply(
     const dots = inline.always(dot4(v, y0, y1, y2, y3, bytes));
     curvature = madd(curvature, f32x4.mul(boost, dots), dots);
     if (!keep) continue;
-    const scales = f32x4.sub(f32x4.mul(boost, f32x4.sub(dots, targets)), targets);
+    const target = targets ? v128.load(targets + (at - first)) : f32x4.add(boost, f32x4.splat(1));
+    const scales = madd(f32x4.mul(boost, dots), f32x4.splat(-aim), target);
     inline.always(addScaled4(out, scales, y0, y1, y2, y3, bytes));
   }
   return total(curvature);

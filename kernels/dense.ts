@@ -112,7 +112,7 @@ export function transposeRows(
 }
 
 /** 4 rows by 8 columns of a product, summed in registers. Steps are in bytes. */
-function multiplyTile(
+export function multiplyTile(
   left: usize,
   rowStep: usize,
   innerStep: usize,

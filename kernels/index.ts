@@ -2,10 +2,16 @@
 // All threads share one memory, so kernels allocate nothing and keep no state: src/compute/ hands them what they need.
 
 export { solveRows } from "./als";
+export { foldInPairs, stepPairs } from "./bpr";
 export { dotRows, gramian, multiply, rotateRows, transposeRows } from "./dense";
+export { gatherPanel, mirrorLower, scatterPanel, subtractLower } from "./inverse";
+export { keepLargest } from "./neighbours/best";
+export { correlatedRows, nearestRows } from "./neighbours/nearest";
 export { stepIndices, stepRows } from "./network/adagrad";
 export { addPairGradients, addPairs, embedRows, spreadGradients } from "./network/embeddings";
 export { rectify, unrectify } from "./network/layers";
+export { stepRatings } from "./ratings";
+export { addSparseProduct, multiplySparse, spreadRows } from "./sparse";
 export { binValues } from "./trees/bins";
 export { scoreForest } from "./trees/forest";
 export { pairGradients, pointGradients, sumGradients } from "./trees/gradients";

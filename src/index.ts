@@ -1,5 +1,6 @@
 export type { Duration } from "./base/durations.ts";
 export type { Progress, RunOptions } from "./base/run.ts";
+export type { Dimension, Settings, Space } from "./base/space.ts";
 export type { Source } from "./data/read/source.ts";
 export type { Roles } from "./data/roles.ts";
 export { type ShopEvent, type ShopItem, type ShopSize, type SimulatedShop, simulateShop } from "./data/simulate.ts";
@@ -16,3 +17,5 @@ export { type EvaluateOptions, evaluate } from "./train/evaluate.ts";
 export type { TrainOptions } from "./train/options.ts";
 export { type Prepared, type PrepareOptions, prepare } from "./train/prepare.ts";
 export { train } from "./train/train.ts";
+export type { Objective, Trial } from "./tune/search.ts";
+export { type TuneOptions, tune } from "./tune/tune.ts";

@@ -5,9 +5,9 @@ export type { Id } from "./base/ids.ts";
 export type { FittedPlan, InputRow, OutputBatch, OutputRow, Transformed, TransformOptions } from "./features/fitted.ts";
 export { loadFeatures } from "./features/fitted.ts";
 export type { OutputColumn, VocabularyEntry } from "./features/outputs.ts";
-export type { RankingMetrics } from "./metrics/ranking.ts";
 export type { Contributions } from "./recommender/click/predictor.ts";
 export type { Recommendation } from "./recommender/lists/lists.ts";
+export type { ListMetrics } from "./recommender/lists/metrics.ts";
 export type {
   Evaluation,
   Recommender,

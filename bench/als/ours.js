@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { factorize } from "../../dist/models/als/factorize.js";
+import { factorize } from "../../dist/models/retrieval/factorize.js";
 import { input, run, timed } from "../side.js";
 
 const [offsets, indices] = ["offsets", "indices"].map((name) => {

@@ -9,6 +9,7 @@ import { COUNT_BITS, FEATURE_BYTES } from "./histograms";
 
 const SKIPPED = 0;
 const CATEGORY = 2;
+const RISING = 3;
 
 /** A category's G/H is noisy, so it is smoothed and needs some rows, and a subset is short and pays more. */
 const CATEGORY_SMOOTHING: f64 = 10;
@@ -40,7 +41,10 @@ class Split {
 }
 const SET_OFFSET: usize = 64;
 
-/** A feature's kind is 0 to skip it, 1 for a number and 2 for a category. Each thread needs 257 × 32 bytes of `scratch`. */
+/**
+ * A feature's kind is 0 to skip it, 1 for a number, 2 for a category, and 3 for a number whose left side may not score above its right.
+ * Each thread needs 257 × 32 bytes of `scratch`.
+ */
 export function findSplits(
   from: usize,
   to: usize,
@@ -65,7 +69,7 @@ export function findSplits(
     const bins = load<u32>(binCounts + feature * 4);
     const end = lineUp(histogram + feature * FEATURE_BYTES, bins, 1 / gScale, 1 / hScale, line, split);
     if (kind === CATEGORY) splitCategories(line, end, penalty + CATEGORY_PENALTY, leafRows, split);
-    else splitNumbers(line, end, penalty, leafRows, split);
+    else splitNumbers(line, end, penalty, leafRows, kind === RISING, split);
   }
 }
 
@@ -91,7 +95,15 @@ function lineUp(cells: usize, bins: usize, gUnit: f64, hUnit: f64, line: usize, 
 }
 
 /** Tries sending left the first 1, 2, … `count` cells from `start`. Gives the last cell of a better split, or 0. */
-function tryCuts(start: usize, step: isize, count: usize, penalty: f64, leafRows: f64, split: Split): usize {
+function tryCuts(
+  start: usize,
+  step: isize,
+  count: usize,
+  penalty: f64,
+  leafRows: f64,
+  rising: bool,
+  split: Split,
+): usize {
   const allG = split.g;
   const allH = split.h;
   const mostRows = split.rows - leafRows;
@@ -112,6 +124,7 @@ function tryCuts(start: usize, step: isize, count: usize, penalty: f64, leafRows
     // Both sides times left × right, which spares two divisions.
     const scaled = g * g * right + (allG - g) * (allG - g) * left;
     if (scaled <= bar * left * right || rows < leafRows || h < LEAST_HESSIAN || allH - h < LEAST_HESSIAN) continue;
+    if (rising && g * right < (allG - g) * left) continue;
     bar = scaled / (left * right);
     best = at;
     split.gain = bar - whole;
@@ -128,11 +141,11 @@ function sendLeft(split: Split, bin: usize): void {
 }
 
 /** Where the leaf has no missing value to learn from, one goes to the side with more rows. */
-function splitNumbers(line: usize, end: usize, penalty: f64, leafRows: f64, split: Split): void {
+function splitNumbers(line: usize, end: usize, penalty: f64, leafRows: f64, rising: bool, split: Split): void {
   const count = (end - line) / CELL_BYTES;
   const hasMissing = changetype<Cell>(line).bin === 0;
-  const withMissing = tryCuts(line, CELL_BYTES, count, penalty, leafRows, split);
-  const without = hasMissing ? tryCuts(line + CELL_BYTES, CELL_BYTES, count - 1, penalty, leafRows, split) : 0;
+  const withMissing = tryCuts(line, CELL_BYTES, count, penalty, leafRows, rising, split);
+  const without = hasMissing ? tryCuts(line + CELL_BYTES, CELL_BYTES, count - 1, penalty, leafRows, rising, split) : 0;
   const last = without ? without : withMissing;
   if (!last) return;
   for (let bin: usize = 1; bin <= changetype<Cell>(last).bin; bin++) sendLeft(split, bin);
@@ -156,8 +169,8 @@ function splitCategories(line: usize, end: usize, penalty: f64, leafRows: f64, s
     sorted += CELL_BYTES;
   }
   const count = min(MOST_CATEGORIES, ((sorted - line) / CELL_BYTES + 1) / 2);
-  const low = tryCuts(line, CELL_BYTES, count, penalty, leafRows, split);
-  const high = tryCuts(sorted - CELL_BYTES, -(<isize>CELL_BYTES), count, penalty, leafRows, split);
+  const low = tryCuts(line, CELL_BYTES, count, penalty, leafRows, false, split);
+  const high = tryCuts(sorted - CELL_BYTES, -(<isize>CELL_BYTES), count, penalty, leafRows, false, split);
   const stop = high ? sorted : low ? low + CELL_BYTES : 0;
   for (let at = high ? high : line; at < stop; at += CELL_BYTES) sendLeft(split, changetype<Cell>(at).bin);
 }

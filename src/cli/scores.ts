@@ -1,49 +1,95 @@
 import { counted } from "../base/words.ts";
 import type { Evaluation, TrainingReport } from "../index.ts";
-import { RANKING_METRICS } from "../metrics/ranking.ts";
+import type { Interval } from "../metrics/bootstrap.ts";
+import { LIST_METRICS } from "../recommender/lists/metrics.ts";
+import { RATING_METRICS } from "../recommender/rating/contents.ts";
+import type { Standing } from "../tune/contest.ts";
 import { print, printLine, printTable } from "./terminal.ts";
 
 export function printEvaluation(title: string, model: string, evaluation: Evaluation): void {
   if (evaluation.task === "click") printClickEvaluation(title, model, evaluation);
+  else if (evaluation.task === "rating") printRatingEvaluation(title, model, evaluation);
   else printListEvaluation(title, model, evaluation);
 }
 
 export function printReport(report: TrainingReport): void {
   if (report.task === "click") printClickChoice(report);
-  else printListChoice(report);
+  else {
+    const rows = report.task === "rating" ? counted(report.ratings, "rating") : counted(report.events, "event");
+    print(`Trained ${report.model} on ${rows}, ${counted(report.users, "user")} and ${counted(report.items, "item")}.`);
+    printLeaderboard(report.metric, report.validation);
+  }
   printEvaluation("Held-out test", report.model, report.test);
 }
 
-function printListEvaluation(
-  title: string,
-  model: string,
-  { k, users, coldUsers, metrics, baseline }: Evaluation<"recommend">,
-): void {
+function printLeaderboard(metric: string, standings: readonly Standing<string>[]): void {
+  if (standings.length === 0) return;
+  print("On validation data (change with --model, --trials and --metric):");
+  const rows = standings.map(({ model, options, score, trials: [untuned, ...trials] }) => {
+    const changed = Object.entries(options).filter(
+      ([name, value]) => trials.some(({ settings }) => name in settings) && value !== untuned.settings[name],
+    );
+    return {
+      model,
+      [metric]: score,
+      untuned: untuned.score,
+      trials: trials.length,
+      "tuned options": changed.map((pair) => pair.join("=")).join(","),
+    };
+  });
+  printTable(
+    rows.some(({ trials }) => trials > 0) ? rows : standings.map(({ model, score }) => ({ model, [metric]: score })),
+  );
+}
+
+const span = (interval: Interval | undefined): string => interval?.map((end) => end.toFixed(4)).join(" to ") ?? "";
+
+function printListEvaluation(title: string, model: string, evaluation: Evaluation<"recommend">): void {
+  const { k, users, coldUsers, metrics, baseline, intervals, gain, byActivity } = evaluation;
   const cold = coldUsers > 0 ? ` (${counted(coldUsers, "new user")} left out)` : "";
   print(`${title}: ${counted(users, "user")} evaluated${cold}.`);
-  if (!metrics || !baseline) {
+  if (!metrics || !baseline || !intervals || !gain) {
     print("Nothing could be measured: no user has both earlier events and a new held-out like. Try --split random.");
     return;
   }
   printTable(
-    RANKING_METRICS.map((name) => ({
+    LIST_METRICS.map((name) => ({
       metric: `${name}@${k}`,
       [model]: metrics[name],
       "popularity baseline": baseline[name],
+      [`95% interval of ${model}`]: span(name === "coverage" ? undefined : intervals[name]),
+    })),
+  );
+  print(`The lead in ndcg@${k} over the baseline is ${span(gain)}, at 95%. By how many likes the user has:`);
+  printTable(
+    byActivity.map((group) => ({
+      likes: [...new Set(group.likes)].join(" to "),
+      users: group.users,
+      [model]: group.metrics.ndcg,
+      "popularity baseline": group.baseline.ndcg,
     })),
   );
 }
 
-function printListChoice({ model, users, items, events, validation, test }: TrainingReport<"recommend">): void {
-  print(`Trained ${model} on ${counted(events, "event")}, ${counted(users, "user")} and ${counted(items, "item")}.`);
-  if (validation[0]?.metrics) {
-    const scores = validation.map((entry) => `${entry.model} ${entry.metrics?.ndcg.toFixed(4)}`);
-    print(
-      `Chosen by ndcg@${test.k} on validation (${counted(validation[0].users, "user")}): ${scores.join(", ")}. Change with --model.`,
+function printRatingEvaluation(
+  title: string,
+  model: string,
+  { ratings, coldRatings, metrics, baseline, intervals }: Evaluation<"rating">,
+): void {
+  print(
+    `${title}: ${counted(ratings, "rating")}, ${coldRatings.toLocaleString("en-US")} of them with a user or an item that the model does not know.`,
+  );
+  if (!metrics || !baseline || !intervals)
+    print("Nothing could be measured: no user has enough ratings to hold one out.");
+  else
+    printTable(
+      RATING_METRICS.map((name) => ({
+        metric: name,
+        [model]: metrics[name],
+        "mean rating alone": baseline[name],
+        [`95% interval of ${model}`]: span(intervals[name]),
+      })),
     );
-  }
-  if (validation[0]?.users === 0)
-    print(`No user could be evaluated on validation data, so ${model} was taken by default.`);
 }
 
 const percent = (share: number): string => `${(100 * share).toFixed(2)}%`;
@@ -55,13 +101,15 @@ function printClickChoice({
   examples,
   positives,
   validation,
+  tuning,
   importances,
 }: TrainingReport<"click">): void {
   print(
     `Trained ${model === "blend" ? "a blend" : model} on ${counted(examples, "example")}, ${positives.toLocaleString("en-US")} of them positive.`,
   );
+  printLeaderboard("score", tuning);
   if (validation.length > 1) {
-    print("On validation data (change with --model):");
+    print("Blended on validation data (change with --model):");
     const weightOf = (name: string) => members.find((member) => member.model === name)?.weight ?? null;
     printTable(
       validation.map((entry) => ({

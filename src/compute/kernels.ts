@@ -15,6 +15,9 @@ export type Embedding = [
   seed: number,
   dropout: number,
 ];
+export type Compressed = [offsets: I32, indices: I32, values: F32];
+/** Where kernels put each item's k nearest. */
+export type Best = [items: number, k: number, heaps: F64, indices: I32, values: F32];
 type Adagrad = [weights: F32, gradients: F32, squares: F32];
 
 /** The arguments of each function in kernels/, after the (from, to, thread) that all take. Arrays must be a workspace's. */
@@ -26,6 +29,7 @@ export interface KernelArguments {
     offsets: I32,
     neighbours: I32,
     boosts: F32,
+    targets: F32 | 0,
     fixed: F32,
     diagonal: F32,
     solved: F32,
@@ -44,6 +48,47 @@ export interface KernelArguments {
     outWidth: number,
   ];
   transposeRows: [matrix: F32, width: number, height: number, out: F32];
+  gatherPanel: [matrix: F32, width: number, first: number, size: number, panel: F32, strips: F32];
+  scatterPanel: [matrix: F32, width: number, first: number, size: number, panel: F32];
+  subtractLower: [matrix: F32, width: number, size: number, left: F32, strips: F32, scratch: F32];
+  mirrorLower: [matrix: F32, width: number];
+
+  spreadRows: [...Compressed, vector: F32, out: F32];
+  addSparseProduct: [...left: Compressed, ...right: Compressed, out: F32, width: number];
+  multiplySparse: [...Compressed, dense: F32, width: number, out: F32];
+  keepLargest: [matrix: F32, width: number, first: number, scales: F32, ...Best];
+  nearestRows: [...left: Compressed, ...right: Compressed, sums: F32, stride: number, scales: F32, ...Best];
+  correlatedRows: [...left: Compressed, ...right: Compressed, sums: F32, shrinkage: number, ...Best];
+  stepPairs: [
+    ...Compressed,
+    tasks: number,
+    stage: number,
+    pairing: I32,
+    partSize: number,
+    itemCount: number,
+    userCount: number,
+    users: F32,
+    items: F32,
+    width: number,
+    rate: number,
+    penalty: number,
+    seed: number,
+  ];
+  foldInPairs: [...Compressed, itemCount: number, user: F32, items: F32, width: number, rate: number, penalty: number];
+  stepRatings: [
+    order: I32,
+    ...Compressed,
+    userBiases: F32,
+    itemBiases: F32,
+    users: F32,
+    items: F32,
+    implicit: F32 | 0,
+    width: number,
+    rate: number,
+    penalty: number,
+    biasPenalty: number,
+    scratch: F32,
+  ];
 
   embedRows: [
     ...Embedding,

@@ -26,6 +26,13 @@ export class Matrix {
     return matrix;
   }
 
+  /** Gives every element a value, row by row. */
+  fill(value: () => number): this {
+    for (let row = 0; row < this.rows; row++)
+      for (let at = row * this.width; at < row * this.width + this.columns; at++) this.data[at] = value();
+    return this;
+  }
+
   row(index: number): Float32Array {
     return this.data.subarray(index * this.width, index * this.width + this.columns);
   }

@@ -1,10 +1,57 @@
+import type { Compressed } from "./kernels.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** A matrix in compressed rows: row r has the columns and values at offsets[r] up to offsets[r + 1]. */
-export interface Sparse {
+export type Sparse = {
   readonly offsets: Int32Array;
   readonly indices: Int32Array;
   readonly values: Float32Array;
+};
+
+export const rowsIn = ({ offsets }: Pick<Sparse, "offsets">): number => offsets.length - 1;
+
+/** As kernels take it. */
+export const compressed = ({ offsets, indices, values }: Sparse): Compressed => [offsets, indices, values];
+
+export const copySparse = (workspace: Workspace, { offsets, indices, values }: Sparse): Sparse => ({
+  offsets: workspace.copy(offsets),
+  indices: workspace.copy(indices),
+  values: workspace.copy(values),
+});
+
+/** Changes the values in place. */
+export function rescale(matrix: Sparse, change: (value: number, row: number, column: number) => number): Sparse {
+  const { offsets, indices, values } = matrix;
+  for (let row = 0; row + 1 < offsets.length; row++)
+    for (let at = offsets[row]; at < offsets[row + 1]; at++) values[at] = change(values[at], row, indices[at]);
+  return matrix;
+}
+
+/** Σ value^power for each column. With a power of 0, how many values it has. */
+export function columnSums({ indices, values }: Sparse, columns: number, power: 0 | 1 | 2 = 1): Float64Array {
+  const sums = new Float64Array(columns);
+  for (let at = 0; at < indices.length; at++)
+    sums[indices[at]] += power === 0 ? 1 : power === 1 ? values[at] : values[at] * values[at];
+  return sums;
+}
+
+/** A matrix of `rows` rows, from a function that is called for each in turn and adds its values, `most` at most in all. */
+export function buildSparse(
+  rows: number,
+  most: number,
+  fill: (row: number, add: (column: number, value: number) => void) => void,
+): Sparse {
+  const [offsets, indices, values] = [new Int32Array(rows + 1), new Int32Array(most), new Float32Array(most)];
+  let count = 0;
+  const add = (column: number, value: number) => {
+    indices[count] = column;
+    values[count++] = value;
+  };
+  for (let row = 0; row < rows; row++) {
+    fill(row, add);
+    offsets[row + 1] = count;
+  }
+  return { offsets, indices: indices.subarray(0, count), values: values.subarray(0, count) };
 }
 
 /** The same matrix by columns, each column's rows in ascending order. */

@@ -11,6 +11,7 @@ const WORKER = new URL("../../dist/compute/worker.js", import.meta.url);
 
 const PAGE = 65_536;
 const MOST_PAGES = 65_536;
+export const WORKSPACE_BYTES = MOST_PAGES * PAGE;
 /** A cache line, so that arrays written by different threads never share one. */
 const ALIGNMENT = 64;
 

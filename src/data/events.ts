@@ -6,15 +6,22 @@ import type { Run } from "../base/run.ts";
 import { counted, quoted } from "../base/words.ts";
 import type { Engine, Table } from "../engine/engine.ts";
 import { countWhere, filter, materialize, select } from "../engine/query.ts";
-import { and, atMost, greater, isNull, not, or } from "../expr/conditions.ts";
+import { and, atMost, greater, isNull, not } from "../expr/conditions.ts";
 import { type Condition, column, columnsOf, literal, type Schema } from "../expr/tree.ts";
 import { inferLabelRules, type LabelRules, labelColumns } from "./labels.ts";
-import { isMissingMark } from "./read/cells.ts";
+import { withoutMarks } from "./read/cells.ts";
 import { readColumns } from "./read/columns.ts";
 import { describeReading, labelOf, type Sheet } from "./read/sheets.ts";
 import { describeRoles, type FoundRoles, findRoles, ROLE_KINDS, ROLES, type Role, type Roles } from "./roles.ts";
 
-const EVENT_SCHEMA = { user: "id", item: "id", time: "time", worth: "number", amount: "number" } as const;
+const EVENT_SCHEMA = {
+  user: "id",
+  item: "id",
+  time: "time",
+  session: "id",
+  worth: "number",
+  amount: "number",
+} as const;
 export const eventColumns = columnsOf(EVENT_SCHEMA);
 export type EventTable = Table<typeof EVENT_SCHEMA>;
 
@@ -33,7 +40,7 @@ export const readFields = {
 };
 
 export interface Events {
-  /** Without a time column, every time is null. */
+  /** Without a time or a session column, those are null. So is the user of a guest, who has only a session. */
   readonly table: EventTable;
   readonly label: string;
   readonly roles: FoundRoles;
@@ -63,24 +70,35 @@ export async function readEvents(
   run.onNote(describeReading(sheets));
   run.onNote(describeRoles(roles));
 
-  const schema = Object.fromEntries(used.filter((role) => role !== "session").map((role) => [role, ROLE_KINDS[role]]));
-  const complete = await dropIncomplete(engine, await readColumns(engine, sheets, schema, roles, run), roles, run);
+  const schema = Object.fromEntries(used.map((role) => [role, ROLE_KINDS[role]]));
+  const complete = await dropIncomplete(
+    engine,
+    await readColumns(engine, sheets, schema, roles, run),
+    requiredRoles(roles),
+    run,
+  );
   const rules = await inferLabelRules(engine, complete, continuedRules(schema, options, earlier?.rules), run);
-  const { user, item } = eventColumns;
+  const [user, item] = [withoutMarks(eventColumns.user), eventColumns.item];
+  const session = "session" in schema ? withoutMarks(eventColumns.session) : literal(null, "id");
   const time = "time" in schema ? eventColumns.time : literal(null, "time");
   const table = await materialize(
     engine,
-    select(engine, complete, { user, item, time, ...labelColumns(schema, rules) }),
+    select(engine, complete, { user, item, time, session, ...labelColumns(schema, rules) }),
   );
 
-  const { likes, others } = await countWhere(engine, table, {
+  const { likes, others, guests } = await countWhere(engine, table, {
     likes: greater(eventColumns.amount, 0),
     others: atMost(eventColumns.amount, 0),
+    guests: isNull(eventColumns.user),
   });
   if (likes + others === 0)
     throw new RecsmithError(`Every row of ${label} lacks one of: ${requiredRoles(roles).join(", ")}.`);
   if (likes === 0)
     throw new RecsmithError(`No row of ${label} is a like. Check --events, --min-rating and the weight column.`);
+  if (guests > 0)
+    run.onNote(
+      `Guests, with a session and no user, count only for "together" and "trending": ${counted(guests, "row")}.`,
+    );
   if ("weight" in roles)
     run.onNote(
       `Column ${quoted(`${roles.weight}`)} counts repeats, which add up with diminishing weight. A negative number cancels earlier ones.`,
@@ -93,7 +111,7 @@ export async function readEvents(
 }
 
 /** A role that the model did without stays off. One whose column has another name here is found afresh. */
-function continuedRoles(earlier: FoundRoles, names: readonly string[]): Roles {
+export function continuedRoles(earlier: FoundRoles, names: readonly string[]): Roles {
   const roles = ROLES.map((role) => [role, role in earlier ? names.find((name) => name === earlier[role]) : null]);
   return Object.fromEntries(roles);
 }
@@ -110,13 +128,17 @@ function requiredRoles(roles: FoundRoles): Role[] {
   return (["user", "item", "time", "event" in roles ? "event" : "rating"] as const).filter((role) => role in roles);
 }
 
-async function dropIncomplete(engine: Engine, table: Table, roles: FoundRoles, run: Run): Promise<Table> {
+export async function dropIncomplete(
+  engine: Engine,
+  table: Table,
+  required: readonly Role[],
+  run: Run,
+): Promise<Table> {
   const reasons: Record<string, Condition> = {};
   let complete: Condition = literal(true, "boolean");
-  for (const role of requiredRoles(roles)) {
-    const value = column(role, ROLE_KINDS[role]);
-    const missing =
-      role === "time" || role === "rating" ? isNull(value) : or(isNull(value), isMissingMark(column(role, "text")));
+  for (const role of required) {
+    const lacks = (one: Role) => isNull(withoutMarks(column(one, ROLE_KINDS[one])));
+    const missing = role === "user" && "session" in table.schema ? and(lacks(role), lacks("session")) : lacks(role);
     reasons[role] = and(complete, missing);
     complete = and(complete, not(missing));
   }

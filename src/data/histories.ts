@@ -19,7 +19,7 @@ export type Histories = History & {
   readonly offsets: Int32Array;
 };
 
-export function historyOf({ offsets, item, time, worth, amount }: Histories, user: number): History {
+export function historyOf({ offsets, item, time, worth, amount }: Omit<Histories, "users">, user: number): History {
   const [from, to] = [offsets[user], offsets[user + 1]];
   return {
     item: item.subarray(from, to),
@@ -29,40 +29,60 @@ export function historyOf({ offsets, item, time, worth, amount }: Histories, use
   };
 }
 
+/** The same events by session or order. Those from `firstGuest` on have no user. */
+export type Baskets = Omit<Histories, "users"> & { readonly firstGuest: number };
+
+const USERS = { keys: "events.user", where: "events.user IS NOT NULL", order: "" };
+// Some shops number each user's sessions from 1.
+const SESSIONS = {
+  keys: "events.user, events.session",
+  where: "events.session IS NOT NULL",
+  order: "events.user IS NULL, ",
+};
+
 export async function loadHistories(engine: Engine, events: EventTable): Promise<Histories> {
-  const users = await numberIds(engine, events, "user");
-  const items = await numberIds(engine, events, "item");
-  const offsets = new Int32Array(users.ids.length + 1);
-  users.counts.forEach((count, user) => {
-    offsets[user + 1] = offsets[user] + count;
-  });
-  const length = offsets[users.ids.length];
+  const { owners, ...rest } = await loadBy(engine, events, USERS);
+  return { users: owners as string[], ...rest };
+}
+
+/** Items are numbered as in `loadHistories`. */
+export async function loadBaskets(engine: Engine, events: EventTable): Promise<Baskets> {
+  const { owners, ...rest } = await loadBy(engine, events, SESSIONS);
+  return { ...rest, firstGuest: owners.findLastIndex((user) => user !== null) + 1 };
+}
+
+async function loadBy(engine: Engine, events: EventTable, { keys, where, order }: typeof USERS) {
+  const numbered = (by: string, test: string, first: string) =>
+    engine.store(`SELECT ${by}, count(*) AS n, row_number() OVER (ORDER BY ${first}min(${ORDINAL})) - 1 AS code
+      FROM ${events.sql} AS events WHERE ${test} GROUP BY ${by}`);
+  const [groups, items] = [await numbered(keys, where, order), await numbered("item", "true", "")];
+  const listed = (table: string, id: string) =>
+    fetchBatch(engine, `SELECT ${id} AS id, n FROM ${table} AS events ORDER BY code`, { id: "id", n: "integer" });
+  const { length: count, columns: owners } = await listed(groups, "events.user");
+  const offsets = new Int32Array(count + 1);
+  for (let group = 0; group < count; group++) offsets[group + 1] = offsets[group] + (owners.n as Float64Array)[group];
+
+  const length = offsets[count];
   const all: History = {
     item: new Int32Array(length),
     time: new Float64Array(length),
     worth: new Float32Array(length),
     amount: new Float32Array(length),
   };
+  const same = keys.split(", ").map((key) => `${key} IS NOT DISTINCT FROM ${key.replace("events", "owners")}`);
   const query = `SELECT items.code AS item, time, worth, amount FROM ${events.sql} AS events
-    JOIN ${users.table} AS users ON users.id = events.user
-    JOIN ${items.table} AS items ON items.id = events.item
-    ORDER BY users.code, time, ${ORDINAL}`;
+    JOIN ${groups} AS owners ON ${same.join(" AND ")}
+    JOIN ${items} AS items ON items.item = events.item
+    ORDER BY owners.code, time, ${ORDINAL}`;
   let filled = 0;
   for await (const batch of engine.stream(query)) {
     for (const [name, array] of Object.entries(all)) array.set(batch.columns[name] as Float64Array, filled);
     filled += batch.length;
   }
-  return { users: users.ids, items: items.ids, offsets, ...all };
-}
-
-async function numberIds(
-  engine: Engine,
-  events: EventTable,
-  role: "user" | "item",
-): Promise<{ table: string; ids: string[]; counts: Float64Array }> {
-  const table =
-    await engine.store(`SELECT events.${role} AS id, count(*) AS n, row_number() OVER (ORDER BY min(${ORDINAL})) - 1 AS code
-    FROM ${events.sql} AS events GROUP BY events.${role}`);
-  const { columns } = await fetchBatch(engine, `SELECT id, n FROM ${table} ORDER BY code`, { id: "id", n: "integer" });
-  return { table, ids: columns.id as string[], counts: columns.n as Float64Array };
+  return {
+    owners: owners.id as (string | null)[],
+    items: (await listed(items, "item")).columns.id as string[],
+    offsets,
+    ...all,
+  };
 }

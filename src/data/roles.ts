@@ -93,7 +93,10 @@ export async function findRoles(
     const wanted = given[role];
     if (wanted !== undefined && wanted !== null) roles[role] = first.names[findColumn(first, wanted)];
   }
-  const candidates = isHeaderless(first) && needed.includes("item") ? await byValues(engine, first) : byNames(sheets);
+  const candidates =
+    isHeaderless(first) && needed.includes("item")
+      ? await byValues(engine, first, needed.includes("rating"))
+      : byNames(sheets);
   for (const role of sought.filter((open) => given[open] === undefined)) {
     const free = (name: string) => !Object.values(roles).includes(name);
     const names =
@@ -131,7 +134,7 @@ function byNames(sheets: readonly Sheet[]): Candidates {
 }
 
 /** Logs without a header follow one custom: user, item, then a rating or a count, with a time somewhere after. */
-async function byValues(engine: Engine, sheet: Sheet): Promise<Candidates> {
+async function byValues(engine: Engine, sheet: Sheet, isRated: boolean): Promise<Candidates> {
   const sample = await fetchRows(engine, `SELECT * FROM ${sheet.table.sql} LIMIT 10000`);
   const looks = sheet.names.map((_, place) =>
     lookOf(
@@ -139,6 +142,7 @@ async function byValues(engine: Engine, sheet: Sheet): Promise<Candidates> {
       sample.flatMap((row) => (row[`c${place}`] as string | null) ?? []),
     ),
   );
+  if (isRated && looks[2] === "weight") looks[2] = "rating";
   return (role) => [sheet.names.filter((_, place) => looks[place] === role)];
 }
 

@@ -25,7 +25,7 @@ type Moment = string | number | Date;
 /** With its dates in milliseconds. */
 export type ParsedSplit = Omit<Split, "dates"> & { readonly dates?: readonly [number, number] };
 
-const readTime = rowReader({ date: "time" }, { columns: {}, habits: {}, times: [] });
+const readTime = rowReader({ date: "time" }, { columns: {}, habits: {}, required: [] });
 const moment = z.union([z.string(), z.number(), z.date()]).transform((date, { addIssue }) => {
   try {
     return z.number().parse(readTime({ date }).date);

@@ -36,7 +36,7 @@ export class LivePlan {
     const times = Object.keys(neededColumns(settings.inputs, columns)).filter(
       (name) => settings.inputs[name] === "time",
     );
-    this.#read = rowReader(columnsIn(settings.inputs, columns), { ...settings, times });
+    this.#read = rowReader(columnsIn(settings.inputs, columns), { ...settings, required: times });
     this.#columns = compile(columns);
     this.#feeds = ledgerUses(nodesOf(columns), settings.ledgers).map(({ ledger, key, known, values }) => ({
       ledger: this.#ledgers[ledger],

@@ -23,10 +23,3 @@ export function rankingMetrics<Item>(
     hitRate: Math.min(hits, 1),
   };
 }
-
-/** Each metric's mean over the lists, or null if there are none. */
-export function meanMetrics(lists: readonly RankingMetrics[]): RankingMetrics | null {
-  if (lists.length === 0) return null;
-  const means = RANKING_METRICS.map((name) => [name, lists.reduce((sum, list) => sum + list[name], 0) / lists.length]);
-  return Object.fromEntries(means);
-}

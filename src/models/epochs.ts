@@ -43,6 +43,10 @@ export function checkConverged(loss: number, constantLoss: number): void {
   if (!(loss <= 2 * constantLoss + 1e-9)) throw diverged();
 }
 
+export function checkFinite(learnt: Float32Array): void {
+  for (let at = 0; at < learnt.length; at++) if (!(Math.abs(learnt[at]) < 1e6)) throw diverged();
+}
+
 const diverged = (): RecsmithError =>
   new RecsmithError(
     "Training diverged: the loss grew instead of falling. Lower the rate with --options learningRate=N.",

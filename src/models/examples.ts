@@ -9,6 +9,8 @@ export interface Field {
   readonly size: number;
   /** Whether a category is a combination of columns, which is worth memorizing but not embedding. */
   readonly crossed?: boolean;
+  /** Whether a higher number can only speak for the label. Trees make no split on it that says otherwise. */
+  readonly rising?: boolean;
 }
 
 export interface FieldValues {

@@ -1,17 +1,59 @@
+import { totalmem } from "node:os";
 import type { z } from "zod";
 import type { Arrays } from "../base/arrays.ts";
+import { RecsmithError } from "../base/errors.ts";
 import type { Run } from "../base/run.ts";
+import type { Space } from "../base/space.ts";
+import { WORKSPACE_BYTES } from "../compute/workspace.ts";
 import type { History } from "../data/histories.ts";
-import type { LikeMatrix } from "../data/likes.ts";
+import type { Interactions } from "../data/likes.ts";
+import type { Ratings } from "../data/ratings.ts";
 import type { Inputs, RankerData } from "./examples.ts";
 
 /** A model fits to named arrays and loads from them. It knows nothing of ids, files or filters. */
 export interface Model<Options, Data, Fitted extends Arrays, Scorer> {
   /** Checks options, whether typed or from a command line, and fills in the defaults. */
   readonly options: z.ZodType<Options>;
+  /** The options that are worth searching on this data, and over what ranges. */
+  space(data: Data): Space;
+  cost(data: Data, options: Options): Cost;
   fit(data: Data, options: Options, run: Run): Promise<Fitted>;
   load(arrays: Fitted, options: Options): Scorer;
 }
+
+/** Rough figures for one fit, from the data's size alone. */
+export interface Cost {
+  readonly bytes: number;
+  /** The option that `bytes` grow with most. */
+  readonly option?: string;
+  /** About the time that so many multiplications would take in a dense product. It stands in for a clock, which would differ between runs. */
+  readonly work: number;
+}
+
+/** Fits a model unless it would not fit in memory. */
+export async function fitModel<Options, Data, Fitted>(
+  name: string,
+  model: Pick<Model<Options, Data, Arrays, unknown>, "cost"> & {
+    fit(data: Data, options: Options, run: Run): Promise<Fitted>;
+  },
+  data: Data,
+  options: Options,
+  run: Run,
+): Promise<Fitted> {
+  const { bytes, option, work } = model.cost(data, options);
+  const room = Math.min(WORKSPACE_BYTES, totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  const gigabytes = (count: number) => `${(count / 2 ** 30).toFixed(1)} GB`;
+  if (bytes > room) {
+    const remedy = option ? `Lower it with --model ${name} --options ${option}=N, or train` : "Train";
+    throw new RecsmithError(
+      `${name} would need about ${gigabytes(bytes)} of memory, and a model may take ${gigabytes(room)}. ${remedy} on fewer rows.`,
+    );
+  }
+  return model.fit(data, options, work < SMALL_WORK ? { ...run, threads: 1 } : run);
+}
+
+/** Less work than this is done before another thread has started. */
+const SMALL_WORK = 1e9;
 
 /** Each method gives a score for every item of the catalogue, valid until the next call. Higher is better. */
 export interface CatalogueScorer {
@@ -21,12 +63,15 @@ export interface CatalogueScorer {
   alike?(items: readonly number[]): Float32Array;
 }
 
-export type Retriever<Options = object, Fitted extends Arrays = Arrays> = Model<
-  Options,
-  LikeMatrix,
-  Fitted,
-  CatalogueScorer
->;
+export interface Retriever<Options = object, Fitted extends Arrays = Arrays>
+  extends Model<Options, Interactions, Fitted, CatalogueScorer> {
+  /** The role that a log must have for it. */
+  readonly needs?: "time" | "session";
+}
+
+/** A user or an item that training lacked is -1. */
+export type RatingScorer = (user: number, item: number) => number;
+export type Rater<Options = object, Fitted extends Arrays = Arrays> = Model<Options, Ratings, Fitted, RatingScorer>;
 
 export interface RowScorer {
   /** For labels of 0 and 1, log-odds. */

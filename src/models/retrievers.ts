@@ -1,8 +1,14 @@
-import { als } from "./als/als.ts";
 import type { Retriever } from "./model.ts";
-import { popular } from "./popular.ts";
+import { als } from "./retrieval/als.ts";
+import { bpr } from "./retrieval/bpr.ts";
+import { ease } from "./retrieval/ease.ts";
+import { itemKnn } from "./retrieval/item-knn.ts";
+import { pagerank } from "./retrieval/pagerank.ts";
+import { popular, trending } from "./retrieval/popular.ts";
+import { svd } from "./retrieval/svd.ts";
+import { together } from "./retrieval/together.ts";
 
-const known = { als, popular };
+const known = { als, ease, "item-knn": itemKnn, svd, bpr, pagerank, together, trending, popular };
 
 export type RetrieverName = keyof typeof known;
 

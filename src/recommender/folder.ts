@@ -4,19 +4,20 @@ import { nest, unnest } from "../base/arrays.ts";
 import { type Format, readFolder, type Stored, writeFolder } from "../base/folder.ts";
 import { type PackedState, packState, unpackState } from "../features/state.ts";
 import type { ClickContents } from "./click/contents.ts";
-import type { ListContents } from "./lists/contents.ts";
+import type { ListContents, ListEvaluation } from "./lists/contents.ts";
+import type { RatingContents } from "./rating/contents.ts";
 
 export const MODEL_FORMAT: Format = { holds: "model", version: 2 };
 
-export type Contents = ListContents | ClickContents;
+export type Contents = ListContents | ClickContents | RatingContents;
 
-type Described<Own extends Contents> = Pick<Own, "task" | "settings" | "report">;
-type Content = Described<ListContents> | (Described<ClickContents> & { readonly plan: PackedState });
+/** Besides its description, a model is named sets of arrays. A click model's plan has a description of its own. */
+type Content = Pick<Contents, "task" | "settings" | "report"> & { readonly plan?: PackedState };
 
 function pack(contents: Contents): Stored<Content> {
-  if (contents.task === "recommend") {
-    const { task, settings, report, ...arrays } = contents;
-    return { content: { task, settings, report }, arrays: nest(arrays) };
+  if (contents.task !== "click") {
+    const { task, settings, report, ...owners } = contents;
+    return { content: { task, settings, report }, arrays: nest(owners) };
   }
   const { plan, rankers, ...described } = contents;
   const { content, arrays } = packState(plan);
@@ -24,23 +25,39 @@ function pack(contents: Contents): Stored<Content> {
   return { content: { ...described, plan: content }, arrays: nest({ plan: arrays, ...Object.fromEntries(members) }) };
 }
 
-function unpack({ content, arrays }: Stored<Content>): Contents {
-  if (content.task === "recommend") {
-    const [retriever, fallback] = [unnest(arrays, "retriever"), unnest(arrays, "fallback")];
-    return { ...content, histories: unnest(arrays, "histories"), retriever, fallback };
+function unpack({ content: { plan, ...described }, arrays }: Stored<Content>): Contents {
+  if (!plan) {
+    const owners = [...new Set(Object.keys(arrays).map((name) => name.split(".")[0]))];
+    return { ...described, ...Object.fromEntries(owners.map((owner) => [owner, unnest(arrays, owner)])) } as Contents;
   }
+  const click = described as Pick<ClickContents, "task" | "settings" | "report">;
   return {
-    ...content,
-    plan: unpackState({ content: content.plan, arrays: unnest(arrays, "plan") }),
-    rankers: content.settings.members.map((_, place) => unnest(arrays, `ranker${place}`)),
+    ...click,
+    plan: unpackState({ content: plan, arrays: unnest(arrays, "plan") }),
+    rankers: click.settings.members.map((_, place) => unnest(arrays, `ranker${place}`)),
   };
 }
 
-/** Version 1 had one task, and did not name it. */
+/** Version 1 had one task, no tuning, and only the metrics of accuracy. Its `als` took likes at their full strength. */
 function fromVersion1({ content, arrays }: Stored<Content>): Stored<Content> {
-  const { settings, report } = content as Required<Described<ListContents>>;
+  const { settings, report } = content as Required<Pick<ListContents, "settings" | "report">>;
   const task = "recommend";
-  return { content: { task, settings, report: { ...report, task, test: { ...report.test, task } } }, arrays };
+  const options = settings.model === "als" ? { ...settings.options, emphasis: 1 } : settings.options;
+  const validation = report.validation.map(({ model, ...rest }) => ({
+    model,
+    options: {},
+    score: (rest as Partial<ListEvaluation>).metrics?.ndcg ?? 0,
+    trials: [],
+  }));
+  const test = { ...report.test, task, intervals: null, gain: null, byActivity: [] } as const;
+  return {
+    content: {
+      task,
+      settings: { ...settings, options },
+      report: { ...report, task, options, metric: "ndcg", validation, test },
+    },
+    arrays,
+  };
 }
 
 export const writeContents = (folder: string, contents: Contents): Promise<void> =>

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { parseOptions } from "../base/options.ts";
 import { type Run, type RunOptions, runFields } from "../base/run.ts";
+import { readFields } from "../data/events.ts";
 import { readColumns } from "../data/read/columns.ts";
 import { usableColumns } from "../data/read/names.ts";
 import { hasColumn, type Sheet } from "../data/read/sheets.ts";
@@ -12,6 +13,7 @@ import { fetchRows, inOrder } from "../engine/query.ts";
 import type { Row } from "../expr/tree.ts";
 import { checkOutputPath } from "../features/outputs.ts";
 import { type LaterOptions, predictClicks } from "./click/files.ts";
+import { predictRatings } from "./rating/files.ts";
 import { partsOf, type Recommender } from "./recommender.ts";
 
 export interface PredictOptions extends LaterOptions, Omit<RunOptions, "seed"> {}
@@ -34,10 +36,18 @@ const PREDICTION = "prediction";
 /** Predicts for every row of a table. For one row, `recommender.predict(row)` needs no engine. */
 export function predict(recommender: Recommender, source: Source, given: PredictOptions = {}): Predictions {
   const options = parseOptions(z.strictObject({ ...laterFields, ...runFields }), given, "options");
-  const { predictor } = partsOf(recommender, "predict for rows", "click");
+  const parts = partsOf(recommender, "predict for rows", "click", "rating");
+  if (parts.task === "rating")
+    parseOptions(
+      z.strictObject({ ...runFields, columns: readFields.columns, header: readFields.header }),
+      given,
+      "options for a rating model",
+    );
   const withRows = <Result>(use: (engine: Engine, table: Table, rows: number) => Promise<Result>) =>
     withEngine(options, async (engine) => {
-      const { sheets, predictions } = await predictClicks(engine, predictor, source, options, options);
+      const { sheets, predictions } = await (parts.task === "click"
+        ? predictClicks(engine, parts.predictor, source, options, options)
+        : predictRatings(engine, parts.predictor, source, options, options));
       return use(engine, await besideRows(engine, sheets, predictions, options), predictions.length);
     });
   return {

@@ -8,6 +8,8 @@ import { type Contributions, Predictor } from "./click/predictor.ts";
 import { type Contents, readContents, writeContents } from "./folder.ts";
 import type { ListReport } from "./lists/contents.ts";
 import { Lists, type Recommendation } from "./lists/lists.ts";
+import type { RatingReport } from "./rating/contents.ts";
+import { Estimator } from "./rating/estimator.ts";
 
 export interface RecommendRequest {
   readonly user?: Id;
@@ -19,23 +21,40 @@ export interface RecommendRequest {
 
 export interface SimilarRequest {
   readonly item: Id | readonly Id[];
+  /** Items that are `alike`, which is the default, or that go `together` with these in a session or an order. */
+  readonly kind?: "alike" | "together";
   /** Default 10. */
   readonly n?: number;
 }
 
 const n = z.int().min(1).default(10);
 const recommendRequest = z.strictObject({ user: idField.optional(), history: z.array(idField).optional(), n });
-const similarRequest = z.strictObject({ item: z.preprocess((given) => [given].flat(), z.array(idField).min(1)), n });
+const similarRequest = z.strictObject({
+  item: z.preprocess((given) => [given].flat(), z.array(idField).min(1)),
+  kind: z.enum(["alike", "together"]).default("alike"),
+  n,
+});
 
-export const TASKS = ["recommend", "click"] as const;
+export const TASKS = ["recommend", "click", "rating"] as const;
 export type TaskName = (typeof TASKS)[number];
-export type TrainingReport<Task extends TaskName = TaskName> = { recommend: ListReport; click: ClickReport }[Task];
+export type TrainingReport<Task extends TaskName = TaskName> = {
+  recommend: ListReport;
+  click: ClickReport;
+  rating: RatingReport;
+}[Task];
 export type Evaluation<Task extends TaskName = TaskName> = TrainingReport<Task>["test"];
 
 type Parts = { readonly contents: Contents } & (
   | { readonly task: "recommend"; readonly lists: Lists }
   | { readonly task: "click"; readonly predictor: Predictor }
+  | { readonly task: "rating"; readonly predictor: Estimator }
 );
+
+function assemble(contents: Contents): Parts {
+  if (contents.task === "recommend") return { task: "recommend", contents, lists: new Lists(contents) };
+  if (contents.task === "click") return { task: "click", contents, predictor: new Predictor(contents) };
+  return { task: "rating", contents, predictor: new Estimator(contents) };
+}
 
 const internals = Symbol("internals");
 
@@ -60,10 +79,7 @@ export class Recommender<Task extends TaskName = TaskName> {
 
   constructor(contents: Contents) {
     this.report = contents.report as TrainingReport<Task>;
-    this[internals] =
-      contents.task === "click"
-        ? { task: "click", contents, predictor: new Predictor(contents) }
-        : { task: "recommend", contents, lists: new Lists(contents) };
+    this[internals] = assemble(contents);
   }
 
   /** Every user in the training events, in the order in which they first appear. */
@@ -88,24 +104,28 @@ export class Recommender<Task extends TaskName = TaskName> {
     return user === undefined ? list : list.map((entry) => ({ user, ...entry }));
   }
 
-  /** The items most like one or several others. */
+  /** The items most like one or several others, or those that complete a cart. */
   async similar(request: SimilarRequest): Promise<Recommendation[]> {
-    const { item, n } = parseOptions(similarRequest, request, "request");
+    const { item, kind, n } = parseOptions(similarRequest, request, "request");
     const lists = this.#lists;
     const unknown = item.filter((id) => !lists.itemIndex.has(id));
     if (unknown.length > 0)
       throw new RecsmithError(
         `The model has no item ${listed(unknown.map(quoted))}. Its items look like ${quoted(this.items[0])}.`,
       );
-    return lists.alike(
+    const list = lists[kind](
       [...new Set(item)].flatMap((id) => lists.itemIndex.get(id) ?? []),
       n,
     );
+    if (list) return list;
+    throw new RecsmithError(
+      "The model's log had no sessions or orders, so nothing is known to go together. Train with --columns session=NAME.",
+    );
   }
 
-  /** For a click model, the probability of one row, just as a table would get it. */
+  /** One row's probability, or its rating, just as a table would get it. */
   async predict(row: object): Promise<number> {
-    return partsOf(this, "predict for rows", "click").predictor.predict(row);
+    return partsOf(this, "predict for rows", "click", "rating").predictor.predict(row);
   }
 
   /** For a click model, what each feature adds to one row's log-odds. */

@@ -1,11 +1,14 @@
 import { z } from "zod";
 import { RecsmithError } from "../base/errors.ts";
+import { range } from "../base/grouping.ts";
+import { indexIds } from "../base/ids.ts";
 import { parseOptions } from "../base/options.ts";
 import { checkpoint, type Run, type RunOptions, runFields, within } from "../base/run.ts";
 import { counted } from "../base/words.ts";
-import { type ReadOptions, readEvents, readFields } from "../data/events.ts";
+import { continuedRoles, type ReadOptions, readEvents, readFields } from "../data/events.ts";
 import { type Histories, loadHistories } from "../data/histories.ts";
 import type { LabelRules } from "../data/labels.ts";
+import { readRatings } from "../data/ratings.ts";
 import type { Source } from "../data/read/source.ts";
 import { openWithRoles } from "../data/roles.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -13,8 +16,10 @@ import { withEngine } from "../engine/open.ts";
 import { evaluateClicks, type LaterOptions } from "../recommender/click/files.ts";
 import type { ListEvaluation } from "../recommender/lists/contents.ts";
 import type { Lists } from "../recommender/lists/lists.ts";
-import { measureLists } from "../recommender/lists/measure.ts";
+import { ListJudge } from "../recommender/lists/measure.ts";
 import { laterFields } from "../recommender/predict.ts";
+import type { RatingEvaluation } from "../recommender/rating/contents.ts";
+import type { Estimator } from "../recommender/rating/estimator.ts";
 import { type Evaluation, partsOf, type Recommender, TASKS, type TaskName } from "../recommender/recommender.ts";
 import { cutOffField, DEFAULT_CUT_OFF } from "./options.ts";
 
@@ -24,6 +29,7 @@ export interface EvaluateOptions extends LaterOptions, LabelRules, RunOptions {
 }
 
 const forLists = z.strictObject({ ...readFields, ...runFields, k: cutOffField });
+const forRatings = z.strictObject({ columns: readFields.columns, header: readFields.header, ...runFields });
 const forClicks = z.strictObject({ ...laterFields, ...runFields });
 
 /** Measures a model on rows that it was not trained on, read by the columns and rules of its training. */
@@ -43,6 +49,10 @@ export async function evaluate(
     const options = parseOptions(forClicks, given, subject);
     return withEngine(options, (engine) => evaluateClicks(engine, parts.predictor, source, options, options));
   }
+  if (parts.task === "rating") {
+    const options = parseOptions(forRatings, given, subject);
+    return withEngine(options, (engine) => evaluateRatings(engine, parts.predictor, source, options));
+  }
   const options = parseOptions(forLists, given, subject);
   return withEngine(options, (engine) => evaluateLists(engine, parts.lists, source, options));
 }
@@ -53,36 +63,59 @@ async function evaluateLists(
   source: Source,
   options: ReadOptions & Run & { k?: number },
 ): Promise<ListEvaluation> {
-  const { settings } = lists.contents;
+  const { settings, histories } = lists.contents;
   await checkpoint(options, { stage: "Reading" });
   const sheets = await openWithRoles(engine, source, options, Object.values(settings.roles));
   const { table, label } = await readEvents(engine, sheets, options, options, settings);
   const later = await loadHistories(engine, table);
-  const trainedOn = eventsTrainedOn(lists, later);
-  if (trainedOn.length === later.item.length)
-    throw new RecsmithError(`The model was trained on every row of ${label}. Give later events.`);
   // Without times, a second purchase looks just like the first, and so it is kept.
-  const repeated = trainedOn.filter((event) => !Number.isNaN(later.time[event]));
-  for (const event of repeated) later.amount[event] = 0;
-  if (repeated.length > 0) options.onNote(`Skipped ${counted(repeated.length, "row")} that the model was trained on.`);
-  const evaluation = await measureLists(lists, later, options.k ?? DEFAULT_CUT_OFF, within(options, "Evaluating"));
+  skipTrained(histories, later, label, (event) => !Number.isNaN(later.time[event]), options);
+  const evaluation = await new ListJudge(lists, later, options.k ?? DEFAULT_CUT_OFF).evaluate(
+    within(options, "Evaluating"),
+  );
   if (evaluation.users > 0) return evaluation;
   throw new RecsmithError(
     `No user in ${label} can be evaluated: the model does not know ${counted(evaluation.coldUsers, "user")}, and the rest like nothing new. Give later events of the same users.`,
   );
 }
 
-/** The events whose user, item, time and worth the model already holds, as a cumulative export would repeat them. */
-function eventsTrainedOn(lists: Lists, later: Histories): number[] {
-  return later.users.flatMap((user, place) => {
-    const { item, time, worth } = lists.history(user);
-    const known = new Set(Array.from(item, (index, event) => `${index} ${time[event]} ${worth[event]}`));
-    const events = Array.from(
-      { length: later.offsets[place + 1] - later.offsets[place] },
-      (_, step) => later.offsets[place] + step,
-    );
-    return events.filter((event) =>
-      known.has(`${lists.itemIndex.get(later.items[later.item[event]])} ${later.time[event]} ${later.worth[event]}`),
-    );
+async function evaluateRatings(
+  engine: Engine,
+  estimator: Estimator,
+  source: Source,
+  options: ReadOptions & Run,
+): Promise<RatingEvaluation> {
+  const { settings, histories } = estimator.contents;
+  await checkpoint(options, { stage: "Reading" });
+  const sheets = await openWithRoles(engine, source, options, Object.values(settings.roles));
+  const columns = { ...continuedRoles(settings.roles, sheets[0].names), ...options.columns };
+  const { table, label } = await readRatings(engine, sheets, columns, options);
+  const later = await loadHistories(engine, table);
+  skipTrained(histories, later, label, () => true, options);
+  return estimator.evaluate(later, options.seed);
+}
+
+/** Gives an amount of 0 to the events whose user, item, time and worth the model already holds, as a cumulative export repeats them. */
+function skipTrained(
+  held: Histories,
+  later: Histories,
+  label: string,
+  maySkip: (event: number) => boolean,
+  run: Run,
+): void {
+  const places = indexIds(held.users);
+  const eventsOf = ({ offsets }: Histories, user: number) =>
+    Array.from(range(offsets[user + 1] - offsets[user]), (step) => offsets[user] + step);
+  const identity = ({ items, item, time, worth }: Histories, event: number) =>
+    `${time[event]} ${worth[event]} ${items[item[event]]}`;
+  const trained = later.users.flatMap((user, place) => {
+    const own = places.get(user);
+    const known = new Set(own === undefined ? [] : eventsOf(held, own).map((event) => identity(held, event)));
+    return eventsOf(later, place).filter((event) => known.has(identity(later, event)));
   });
+  if (trained.length > 0 && trained.length === later.item.length)
+    throw new RecsmithError(`The model was trained on every row of ${label}. Give later events.`);
+  const skipped = trained.filter(maySkip);
+  for (const event of skipped) later.amount[event] = 0;
+  if (skipped.length > 0) run.onNote(`Skipped ${counted(skipped.length, "row")} that the model was trained on.`);
 }

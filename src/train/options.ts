@@ -7,8 +7,11 @@ import { MEANINGS, type Meaning } from "../features/auto/judge.ts";
 import { type TableOptions, tableFields } from "../features/inputs.ts";
 import { type Config, definition } from "../features/plan.ts";
 import { RANKER_NAMES, type RankerName } from "../models/rankers.ts";
+import { RATER_NAMES, type RaterName } from "../models/raters.ts";
 import { RETRIEVER_NAMES, type RetrieverName } from "../models/retrievers.ts";
 import { TASKS, type TaskName } from "../recommender/recommender.ts";
+import type { SearchName } from "../tune/samplers.ts";
+import { searchField, trialsField } from "../tune/tune.ts";
 
 export interface TrainOptions<Task extends TaskName = TaskName>
   extends ReadOptions,
@@ -20,9 +23,15 @@ export interface TrainOptions<Task extends TaskName = TaskName>
   /** By default "click" if there is a label column or another option calls for it, and otherwise "recommend". */
   readonly task?: Task;
   /** By default, whichever does best on validation data. */
-  readonly model?: RetrieverName | RankerName;
-  /** Options of the named model. */
+  readonly model?: RetrieverName | RankerName | RaterName;
+  /** Options of the named model. Tuning leaves them alone. */
   readonly options?: Readonly<Record<string, number | string | boolean>>;
+  /** How many settings to try beyond each model's defaults. By default up to 24, fewer on a large log, and none for clicks. */
+  readonly trials?: number;
+  /** Default "tpe". */
+  readonly search?: SearchName;
+  /** What to choose and tune by. Default "ndcg", "logLoss" or "rmse". */
+  readonly metric?: string;
   /** By default by time where there is a time column, and otherwise at random. */
   readonly split?: Split;
   /** Whether a user may be recommended what they already have. Default false. */
@@ -35,6 +44,8 @@ export interface TrainOptions<Task extends TaskName = TaskName>
   readonly kinds?: Readonly<Record<string, Meaning>>;
 }
 
+export const MODEL_NAMES = [...new Set([...RETRIEVER_NAMES, ...RANKER_NAMES, ...RATER_NAMES])];
+
 export const cutOffField = z.int().min(1).optional();
 export const DEFAULT_CUT_OFF = 10;
 
@@ -44,8 +55,11 @@ export const trainOptions = z.strictObject({
   ...runFields,
   out: z.string().min(1).optional(),
   task: z.enum(TASKS).optional(),
-  model: z.enum([...RETRIEVER_NAMES, ...RANKER_NAMES]).optional(),
+  model: z.enum(MODEL_NAMES).optional(),
   options: z.record(z.string(), z.unknown()).optional(),
+  trials: trialsField.optional(),
+  search: searchField,
+  metric: z.string().optional(),
   split: splitField,
   repeats: z.boolean().optional(),
   k: cutOffField,

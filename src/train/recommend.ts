@@ -1,23 +1,36 @@
 // The top-N task.
 
 import { RecsmithError } from "../base/errors.ts";
-import { checkpoint, type NotingRun, type Run, within } from "../base/run.ts";
+import { range } from "../base/grouping.ts";
+import { seededRandom, shuffle } from "../base/random.ts";
+import { checkpoint, type NotingRun, type Run } from "../base/run.ts";
 import { quoted } from "../base/words.ts";
 import { type Events, type EventTable, readEvents } from "../data/events.ts";
-import { type Histories, loadHistories } from "../data/histories.ts";
-import { type LikeMatrix, likeMatrix } from "../data/likes.ts";
+import { type Histories, loadBaskets, loadHistories } from "../data/histories.ts";
+import { type Interactions, likeMatrix } from "../data/likes.ts";
 import type { Sheet } from "../data/read/sheets.ts";
-import { splitEvents } from "../data/splits.ts";
+import { type Holdout, splitEvents } from "../data/splits.ts";
 import type { Engine } from "../engine/engine.ts";
 import { fetchRows } from "../engine/query.ts";
+import { fitModel } from "../models/model.ts";
 import { RETRIEVER_NAMES, type RetrieverName, retrievers } from "../models/retrievers.ts";
-import type { ListContents, ListEvaluation, ListReport, ListSettings } from "../recommender/lists/contents.ts";
+import type { ListContents, ListEvaluation, ListReport } from "../recommender/lists/contents.ts";
 import { Lists } from "../recommender/lists/lists.ts";
-import { measureLists } from "../recommender/lists/measure.ts";
+import { ListJudge, type Marks } from "../recommender/lists/measure.ts";
+import { LIST_METRICS } from "../recommender/lists/metrics.ts";
+import { chooseMetric, chooseModel, type Ground } from "./contest.ts";
 import { DEFAULT_CUT_OFF, type Settled } from "./options.ts";
 import { type Task, trainTask } from "./protocol.ts";
 
-type Choice = ListSettings & Partial<Pick<ListReport, "validation">>;
+type Choice = Pick<ListReport, "model" | "options" | "validation">;
+
+interface Prepared {
+  readonly histories: Histories;
+  readonly likes: Interactions;
+}
+
+/** A trial is scored on at most this many users, and may be pruned after the first third of them. */
+const VALIDATION_USERS = 3000;
 
 export async function trainLists(
   engine: Engine,
@@ -26,66 +39,90 @@ export async function trainLists(
   run: NotingRun,
 ): Promise<ListContents> {
   const { repeats = false, k = DEFAULT_CUT_OFF } = options;
+  const metric = chooseMetric(LIST_METRICS, options.metric);
   const events = await readEvents(engine, sheets, options, run);
+  const { roles, rules } = events;
   await checkLearnable(engine, events);
+  const lacked = (model: RetrieverName) => [retrievers[model].needs].find((role) => role && !(role in roles));
+  const role = options.model && lacked(options.model as RetrieverName);
+  if (role)
+    throw new RecsmithError(
+      `${options.model} needs a ${role} column, and none was found in ${events.label}. Name it with --columns ${role}=NAME.`,
+    );
   const parts = await splitEvents(engine, events, { ...options, repeats }, run);
-  const candidates = (options.model ? [options.model as RetrieverName] : RETRIEVER_NAMES).map((model) => ({
-    model,
-    options: retrievers[model].options.parse(options.options ?? {}),
-    repeats,
-    roles: events.roles,
-    rules: events.rules,
-  }));
 
-  // Candidates are fitted on the same rows one after another, so the last rows prepared are worth keeping.
-  let prepared: { rows: EventTable; histories: Histories; likes: LikeMatrix } | undefined;
+  async function prepare(rows: EventTable, stage: Run): Promise<Prepared> {
+    await checkpoint(stage, { stage: "Preparing" });
+    const histories = await loadHistories(engine, rows);
+    const sessions = roles.session ? await loadBaskets(engine, rows) : undefined;
+    const baskets = sessions && { ...likeMatrix(sessions), firstGuest: sessions.firstGuest };
+    return { histories, likes: { ...likeMatrix(histories), baskets } };
+  }
+  async function fitOn(
+    { histories, likes }: Prepared,
+    model: RetrieverName,
+    settings: object,
+    stage: Run,
+  ): Promise<ListContents> {
+    return {
+      task: "recommend",
+      settings: { model, options: settings, repeats, roles, rules },
+      histories,
+      retriever: await fitModel(model, retrievers[model], likes, settings, stage),
+      fallback: await retrievers.popular.fit(likes, {}, stage),
+    };
+  }
+  async function groundOf({ known, unseen }: Holdout<EventTable>): Promise<Ground<RetrieverName, Interactions>> {
+    const [prepared, later] = [await prepare(known, run), await loadHistories(engine, unseen)];
+    const judge = new ListJudge(new Lists(await fitOn(prepared, "popular", {}, run)), later, k);
+    const drawn = shuffle(range(judge.cases.length), seededRandom(run.seed)).subarray(0, VALIDATION_USERS);
+    const cases = Array.from(drawn, (place) => judge.cases[place]);
+    const third = Math.ceil(cases.length / 3);
+    return {
+      cases: cases.length,
+      dataFor: () => prepared.likes,
+      evidence: [prepared, later, repeats, rules, k],
+      async *estimate(model, settings, stage) {
+        const lists = new Lists(await fitOn(prepared, model, settings, stage));
+        let marks: Marks[] = [];
+        for (const some of [cases.slice(0, third), cases.slice(third)]) {
+          marks = marks.concat(await judge.mark(lists, some, stage, metric));
+          yield judge.mean(marks, metric);
+        }
+      },
+    };
+  }
+
+  const field = { models: retrievers, names: RETRIEVER_NAMES.filter((model) => !lacked(model)), metric };
   const task: Task<EventTable, Choice, ListContents, ListEvaluation> = {
-    async choose([{ known, unseen }]) {
-      if (candidates.length === 1) return candidates[0];
-      const scored: { candidate: ListSettings; score: ListEvaluation }[] = [];
-      for (const candidate of candidates) {
-        const stage: Run = within(run, `Validating ${candidate.model}`);
-        scored.push({ candidate, score: await task.measure(await task.fit(known, candidate, stage), unseen, stage) });
-      }
-      scored.sort((a, b) => (b.score.metrics?.ndcg ?? 0) - (a.score.metrics?.ndcg ?? 0));
+    choose: ([holdout]) => chooseModel(field, options, run, () => groundOf(holdout)),
+    async fit(rows, { model, options: settings }, stage) {
+      const prepared = await prepare(rows, stage);
+      const contents = await fitOn(prepared, model, settings, stage);
+      if (rows !== parts.all || !roles.session) return contents;
+      // The cart page needs it whichever model makes the lists. Options that were tuned for those lists would not suit it.
+      const forCarts = retrievers.together.options.parse(options.model === "together" ? (options.options ?? {}) : {});
       return {
-        ...scored[0].candidate,
-        validation: scored.map(({ candidate, score }) => ({ model: candidate.model, ...score })),
-      };
-    },
-    async fit(rows, { validation: _, ...settings }, stage) {
-      await checkpoint(stage, { stage: "preparing" });
-      if (prepared?.rows !== rows) {
-        const histories = await loadHistories(engine, rows);
-        prepared = { rows, histories, likes: likeMatrix(histories) };
-      }
-      const { histories, likes } = prepared;
-      const retriever = await retrievers[settings.model].fit(likes, settings.options, stage);
-      return {
-        task: "recommend",
-        settings,
-        histories,
-        retriever,
-        fallback: await retrievers.popular.fit(likes, {}, stage),
+        ...contents,
+        together: await fitModel("together", retrievers.together, prepared.likes, forCarts, stage),
       };
     },
     measure: async (contents, rows, stage) =>
-      measureLists(new Lists(contents), await loadHistories(engine, rows), k, stage),
+      new ListJudge(new Lists(contents), await loadHistories(engine, rows), k).evaluate(stage),
   };
 
   const { choice, test, fitted } = await trainTask(task, parts, run);
   const { users, items, item } = fitted.histories;
   const sizes = { users: users.length, items: items.length, events: item.length };
-  const { model, validation = [] } = choice;
   return {
     ...fitted,
     report: {
       task: "recommend",
-      model,
+      ...choice,
       ...sizes,
       seed: run.seed,
       split: parts.split,
-      validation,
+      metric,
       test,
       notes: run.notes,
     },
@@ -96,8 +133,12 @@ export async function trainLists(
 async function checkLearnable(engine: Engine, { table, label, roles }: Events): Promise<void> {
   for (const role of ["user", "item"] as const) {
     const query = `SELECT min(events.${role}) AS first, max(events.${role}) AS last FROM ${table.sql} AS events`;
-    const [{ first, last }] = await fetchRows<{ first: string; last: string }>(engine, query);
+    const [{ first, last }] = await fetchRows<Record<"first" | "last", string | null>>(engine, query);
     if (first !== last) continue;
+    if (first === null)
+      throw new RecsmithError(
+        `No row of ${label} has a user. To take each session for one, use --columns user=${roles.session}.`,
+      );
     throw new RecsmithError(
       `There is only one ${role} in ${label} (${quoted(first)}), and training needs at least two. If column ${quoted(`${roles[role]}`)} is the wrong one, use --columns ${role}=NAME.`,
     );

@@ -8,11 +8,15 @@ import type { Source } from "../data/read/source.ts";
 import { openWithRoles } from "../data/roles.ts";
 import { withEngine } from "../engine/open.ts";
 import { rankers } from "../models/rankers.ts";
+import { raters } from "../models/raters.ts";
 import { retrievers } from "../models/retrievers.ts";
 import { MODEL_FORMAT } from "../recommender/folder.ts";
 import { Recommender, TASKS, type TaskName } from "../recommender/recommender.ts";
+import { closeJournal } from "../tune/journal.ts";
 import { trainClicks } from "./click/task.ts";
+import { journalPath } from "./contest.ts";
 import { type Settled, type TrainOptions, trainOptions } from "./options.ts";
+import { trainRatings } from "./rating.ts";
 import { trainLists } from "./recommend.ts";
 
 /** Each task's models, and the options that it alone takes. */
@@ -23,6 +27,7 @@ const TRAINERS = {
     models: rankers,
     own: { funnel: "--funnel", negatives: "--negatives", features: "--config", kinds: "--kinds" },
   },
+  rating: { train: trainRatings, models: raters, own: {} },
 } as const;
 
 /** Trains a model on an event log or a labelled table. Its `report` has the held-out metrics and all that was assumed. */
@@ -51,28 +56,31 @@ export async function train<Task extends TaskName = TaskName>(
   if (options.out) {
     await checkpoint(run, { stage: "Saving" });
     await recommender.save(options.out);
+    await closeJournal(journalPath(options.out));
   }
   return recommender;
 }
 
-/** The task that the options call for. They must agree. */
+/** The first task that all the options suit, or undefined if they say nothing. */
 function namedTask(options: Settled): TaskName | undefined {
-  const calls = TASKS.flatMap((task) => {
-    const { models, own } = TRAINERS[task];
-    const signs = [
-      options.task === task && `--task ${task}`,
-      options.model && options.model in models && `--model ${options.model}`,
-      task === "click" && options.columns?.label && "--columns label",
-      ...Object.entries(own).map(([name, flag]) => options[name as keyof Settled] && flag),
-    ];
-    return signs
-      .filter(Boolean)
-      .slice(0, 1)
-      .map((sign) => ({ task, sign }));
-  });
-  if (calls.length <= 1) return calls[0]?.task;
+  const suited = (test: (task: TaskName) => boolean) => TASKS.filter(test);
+  const signs = [
+    options.task && { flag: `--task ${options.task}`, tasks: [options.task] },
+    options.model && {
+      flag: `--model ${options.model}`,
+      tasks: suited((task) => `${options.model}` in TRAINERS[task].models),
+    },
+    options.columns?.label ? { flag: "--columns label", tasks: suited((task) => task === "click") } : undefined,
+    ...TASKS.flatMap((task) =>
+      Object.entries(TRAINERS[task].own).map(([name, flag]) =>
+        options[name as keyof Settled] ? { flag, tasks: [task] } : undefined,
+      ),
+    ),
+  ].filter((sign) => sign !== undefined);
+  const [task] = suited((one) => signs.every(({ tasks }) => tasks.includes(one)));
+  if (task) return signs.length > 0 ? task : undefined;
   throw new UsageError(
-    `${calls.map(({ task, sign }) => `${sign} is for the task "${task}"`).join(", and ")}. Leave one out.`,
+    `${signs.map(({ flag, tasks }) => `${flag} is for the task "${tasks.join('" or "')}"`).join(", and ")}. Leave one out.`,
   );
 }
 

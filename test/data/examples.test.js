@@ -118,7 +118,7 @@ describe("a funnel", () => {
   });
 });
 
-const shop = [...simulateShop({ users: 80, items: 120, sessions: 500, days: 30 }).events];
+const shop = [...simulateShop({ users: 80, items: 400, sessions: 500, days: 30 }).events];
 
 describe("negatives", () => {
   const views = shop.filter(({ event_type }) => event_type === "view");
@@ -128,8 +128,9 @@ describe("negatives", () => {
     const rows = await sample({ count: 3 });
     const negatives = rows.filter(({ label }) => !label);
     expect(rows.length - negatives.length).toBe(views.length);
-    expect(negatives.length / views.length).toBeGreaterThan(2.8);
+    expect(negatives.length / views.length).toBeGreaterThan(1.5);
     expect(negatives.length / views.length).toBeLessThanOrEqual(3);
+    expect(new Set(negatives.map(({ user_id, item_id }) => `${user_id} ${item_id}`)).size).toBe(negatives.length);
     const met = new Set(views.map(({ user_id, item_id }) => `${user_id} ${item_id}`));
     const firsts = new Map(views.toSorted((a, b) => b.event_time - a.event_time).map((view) => [view.item_id, view]));
     const isSound = ({ user_id, item_id, event_time, price }) =>

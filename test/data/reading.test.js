@@ -18,7 +18,14 @@ const cells = [
   ["7", "9007199254740992", "1700000060"],
   ["16777217", "b", "1700000120"],
 ];
-const expected = cells.map(([user, item, time]) => ({ user, item, time: time * 1000, worth: 1, amount: 1 }));
+const expected = cells.map(([user, item, time]) => ({
+  user,
+  item,
+  time: time * 1000,
+  session: null,
+  worth: 1,
+  amount: 1,
+}));
 const objects = cells.map(([user_id, item_id, time]) => ({ user_id, item_id, timestamp: Number(time) }));
 const lines = (delimiter, rows = [["user_id", "item_id", "timestamp"], ...cells]) =>
   rows.map((row) => `${row.join(delimiter)}\n`).join("");

@@ -5,9 +5,9 @@ import { describe, expect, test } from "vitest";
 import { seededRandom } from "../../src/base/random.ts";
 import { Matrix } from "../../src/compute/matrix.ts";
 import { Workspace } from "../../src/compute/workspace.ts";
-import { als } from "../../src/models/als/als.ts";
-import { eigenbasis } from "../../src/models/als/eigenbasis.ts";
-import { factorize } from "../../src/models/als/factorize.ts";
+import { als } from "../../src/models/retrieval/als.ts";
+import { eigenbasis } from "../../src/models/retrieval/eigenbasis.ts";
+import { factorize } from "../../src/models/retrieval/factorize.ts";
 import { makeRun } from "../support/harness.js";
 
 const dense = (values, columns) => Dense.from1DArray(values.length / columns, columns, Array.from(values));

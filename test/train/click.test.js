@@ -160,7 +160,9 @@ test("a file with tabs, no header and empty cells trains by position, and later 
   expect(await predictions(model, tabbed(some.map((row) => row.slice(1))))).toEqual(
     await predictions(model, tabbed(some)),
   );
-  await expect(predictions(model, tabbed(some.map((row) => [0, ...row])))).rejects.toThrow(/4 columns and no header/);
+  await expect(predictions(model, tabbed(some.map((row) => [0, ...row])))).rejects.toThrow(
+    /4 columns, and the model was trained on 3/,
+  );
 });
 
 test.each([
@@ -214,6 +216,67 @@ describe("a funnel", () => {
     expect((await predictions(model, events)).slice(cut)).toEqual(await predictions(model, late));
     await expect(predictions(model, early.slice(100, 200))).rejects.toThrow(/would see the future.*--history/);
   });
+});
+
+describe("on noise, the reported score is that of chance", () => {
+  const random = seededRandom(8);
+  const below = (limit) => Math.floor(random() * limit);
+  const aucOf = async (rows, options) =>
+    (await train(rows, { model: "gbdt", threads: 1, split: { by: "random", size: 0.34 }, ...options })).report.test
+      .metrics.auc;
+
+  test("where each user has exactly one positive", async () => {
+    const rows = Array.from({ length: 4000 }, (_, row) => ({
+      user: row >> 2,
+      item: below(50),
+      label: Number(row % 4 === 0),
+    }));
+    expect(await aucOf(rows)).toBeLessThan(0.56);
+  });
+
+  test("with sampled negatives", async () => {
+    const pairs = new Set(Array.from({ length: 1200 }, () => `${below(150)} ${below(300)}`));
+    const rows = [...pairs].map((pair) => pair.split(" ")).map(([user, item]) => ({ user, item }));
+    expect(await aucOf(rows, { negatives: {} })).toBeLessThan(0.56);
+  });
+
+  test.each([
+    ["order_id", {}],
+    ["customer_id", {}],
+    ["order_id", { order_id: "useless", timestamp: "useless" }],
+  ])("with a %s that only positives have, told %j", async (name, kinds) => {
+    const rows = Array.from({ length: 2000 }, (_, row) => {
+      const label = below(2);
+      return { timestamp: 1.7e9 + 600 * row, x: random(), [name]: label ? `o${below(300)}` : null, label };
+    });
+    expect(await aucOf(rows, { split: undefined, kinds })).toBeLessThan(0.58);
+  });
+});
+
+test("odd columns train and predict: an object, an hour named time, infinity, and names that clash", async () => {
+  const rows = impressions(400, 9).map(({ price, label }, row) => ({
+    time: label ? 8 + (row % 8) : 12 + (row % 12),
+    constructor: row === 5 ? "inf" : price,
+    details: { size: row % 3 },
+    label,
+  }));
+  const model = await train(rows, quick);
+  expect(Object.values(model.report.columns).map(({ meaning }) => meaning)).toEqual([
+    expect.stringMatching(/number|category/),
+    "number",
+    "category",
+  ]);
+  expect(await predictions(model, rows.slice(0, 9))).toHaveLength(9);
+});
+
+test("a cumulative export may have new rows at the last time of training, oldest or newest first", async () => {
+  const rows = impressions(600, 10).map(({ price, label }, row) => ({
+    date: `2024-01-${10 + Math.floor(row / 40)}`,
+    price,
+    label,
+  }));
+  const model = await train(rows.slice(0, 500), quick);
+  for (const all of [rows, rows.toReversed()]) expect((await evaluate(model, all)).examples).toBe(100);
 });
 
 test("a log with only positives trains on sampled negatives", async () => {

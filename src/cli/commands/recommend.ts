@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { counted, listed, quoted } from "../../base/words.ts";
-import { load, type Recommendation, recommendAll, UsageError, writeLists } from "../../index.ts";
+import { load, type Recommendation, recommendAll, type SimilarRequest, UsageError, writeLists } from "../../index.ts";
 import { list, number } from "../flags.ts";
 import { printJson, printLine, printTable, say, terminalRun } from "../terminal.ts";
 
@@ -60,11 +60,15 @@ export function addRecommend(program: Command): void {
 }
 
 export function addSimilar(program: Command): void {
-  withListFlags(program.command("similar").description("list the items most like some others"))
+  withListFlags(program.command("similar").description("list the items most like some others, or that complete a cart"))
     .requiredOption("--item <item,...>", "one item or several", list)
-    .action(async (folder: string, { item, ...flags }: ListFlags & { item: string[] }) => {
-      const items = await (await load(folder)).similar({ item, n: flags.n });
-      if (items[0]?.fallback) say("The model knows of nothing alike, so these are the most popular items.");
+    .option("--kind <kind>", "alike (the default), or together: what shares their sessions or orders")
+    .action(async (folder: string, { item, kind, ...flags }: ListFlags & SimilarRequest) => {
+      const items = await (await load(folder)).similar({ item, kind, n: flags.n });
+      if (items[0]?.fallback)
+        say(
+          `The model knows of nothing ${kind === "together" ? "that goes with these" : "alike"}, so these are the most popular items.`,
+        );
       await deliver([items], flags);
     });
 }

@@ -1,11 +1,12 @@
 import type { Command } from "commander";
 import { type TrainOptions, train } from "../../index.ts";
-import { RANKER_NAMES } from "../../models/rankers.ts";
-import { RETRIEVER_NAMES } from "../../models/retrievers.ts";
 import { TASKS } from "../../recommender/recommender.ts";
+import { MODEL_NAMES } from "../../train/options.ts";
+import { SEARCHES } from "../../tune/samplers.ts";
 import { loadConfig } from "../config.ts";
 import {
   type JoinFlags,
+  number,
   pairs,
   tableOptions,
   withCutOffFlag,
@@ -26,11 +27,15 @@ export function addTrain(program: Command): void {
     .argument("<events...>", "delimited text, JSON Lines or Parquet, gzipped or not; globs work")
     .requiredOption("--out <folder>", "where to write the model")
     .option("--task <task>", `${TASKS.join(", ")} (default: click if there is a label column)`)
+    .option("--model <name>", `${MODEL_NAMES.join(", ")} (default: the best on validation data)`)
+    .option("--options <name=value,...>", "options of that model, which tuning leaves alone", pairs(numberOrWord))
     .option(
-      "--model <name>",
-      `${[...RETRIEVER_NAMES, ...RANKER_NAMES].join(", ")} (default: the best on validation data)`,
+      "--trials <count>",
+      "settings to try beyond the defaults; 0 turns tuning off (default: up to 24, and 0 for clicks)",
+      number,
     )
-    .option("--options <name=value,...>", "options of that model", pairs(numberOrWord))
+    .option("--search <method>", `${SEARCHES.join(", ")} (default: tpe)`)
+    .option("--metric <name>", "what to choose and tune by (default: ndcg, logLoss or rmse)")
     .option("--repeats", "also recommend what a user already has")
     .option("--config <file>", "a plan to use in place of the automatic features");
   withEventFlags(withCutOffFlag(withJoinFlags(withExampleFlags(command)))).action(

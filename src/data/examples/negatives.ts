@@ -19,7 +19,7 @@ import type { ExampleRules, Negatives } from "./rules.ts";
 
 /** Draws for each negative that is wanted. The spare ones replace those that hit the user's own items. */
 const DRAWS = 3;
-const [USER, ITEM, TIME, LABEL] = (["user", "item", "time", "label"] as const).map(roleName);
+const [USER, ITEM, TIME, LABEL, QUERY] = (["user", "item", "time", "label", "query"] as const).map(roleName);
 
 export async function sampleNegatives(
   engine: Engine,
@@ -41,20 +41,30 @@ export async function sampleNegatives(
 
   const turns = Array.from({ length: DRAWS * count }, (_, turn) => turn);
   const luck = scramble(asInteger(add(multiply(ordinal, turns.length), column("_2turn", "integer"))), run.seed);
-  const tries = `(SELECT ${ORDINAL}, ${USER}, _2pool, ${engine.dialect.explode(engine.dialect.list(turns.map(String)), "_2turn", "_2position")} FROM ${placed})`;
+  const tries = `(SELECT ${ORDINAL}, ${USER}, ${TIME}, _2pool, ${engine.dialect.explode(engine.dialect.list(turns.map(String)), "_2turn", "_2position")} FROM ${placed})`;
   const draws = `(SELECT *, ${toSql(luck, engine.dialect)} % _2pool AS _2drawn FROM ${tries})`;
-  const allowed = `(SELECT draws.${ORDINAL} AS own, min(donor.${ORDINAL}) AS donor, min(_2turn) AS turn FROM ${draws} AS draws
+  const allowed = `(SELECT draws.${ORDINAL} AS own, min(donor.${ORDINAL}) AS donor, min(_2turn) AS turn,
+    min(draws.${USER}) AS who, donor.${ITEM} AS what, min(draws.${TIME}) AS moment FROM ${draws} AS draws
     JOIN ${placed} AS donor ON donor._2eligible AND donor._2place = _2drawn
     WHERE NOT EXISTS (SELECT 1 FROM ${rows.sql} AS met WHERE met.${USER} = draws.${USER} AND met.${ITEM} = donor.${ITEM})
     GROUP BY own, donor.${ITEM})`;
-  const pairs = `(SELECT own, donor, row_number() OVER (PARTITION BY own ORDER BY turn) AS copy FROM ${allowed}
+  const copies = `(SELECT *, row_number() OVER (PARTITION BY own ORDER BY turn) AS copy FROM ${allowed})`;
+  // A pair drawn twice would be a sure negative the second time, so only its first draw stays.
+  const once = `(SELECT *, row_number() OVER (PARTITION BY who, what ORDER BY moment, own) AS again FROM ${copies} WHERE copy <= ${count})`;
+  const pairs = `(SELECT own, donor, copy FROM ${once} WHERE again = 1
     UNION ALL SELECT ${ORDINAL}, ${ORDINAL}, 0 FROM ${positives})`;
-  const list = Object.keys(rows.schema).map((field) =>
-    field === LABEL ? `pairs.copy = 0 AS ${LABEL}` : `${borrowed.includes(field) ? "theirs" : "ours"}.${name(field)}`,
+  // A positive and its negatives are one list, which a split keeps whole.
+  const made = new Map([
+    [LABEL, "pairs.copy = 0"],
+    [QUERY, `CAST(pairs.own AS ${engine.dialect.type("text")})`],
+  ]);
+  const list = Object.keys(rows.schema).map(
+    (field) =>
+      `${made.get(field) ?? `${borrowed.includes(field) ? "theirs" : "ours"}.${name(field)}`} AS ${name(field)}`,
   );
   const sql = await engine.store(`SELECT pairs.own * ${count + 1} + pairs.copy AS ${ORDINAL}, ${list.join(", ")}
     FROM ${pairs} AS pairs JOIN ${positives} AS ours ON ours.${ORDINAL} = pairs.own JOIN ${positives} AS theirs ON theirs.${ORDINAL} = pairs.donor
-    WHERE pairs.copy <= ${count} ORDER BY 1`);
+    ORDER BY 1`);
 
   const moved = borrowed.slice(1).map(quoted);
   run.onNote(

@@ -4,10 +4,10 @@ import { mapValues } from "../../base/grouping.ts";
 import type { Run } from "../../base/run.ts";
 import type { Engine, Table } from "../../engine/engine.ts";
 import { select } from "../../engine/query.ts";
-import { isNull, not, when } from "../../expr/conditions.ts";
+import { isNull, not } from "../../expr/conditions.ts";
 import type { Exprs } from "../../expr/rewrite.ts";
-import { type Columns, column, columnsOf, type Expr, isTextual, literal, type Textual } from "../../expr/tree.ts";
-import { isMissingMark } from "../read/cells.ts";
+import { type Columns, column, columnsOf, type Expr, literal } from "../../expr/tree.ts";
+import { withoutMarks } from "../read/cells.ts";
 import { type Read, readColumns } from "../read/columns.ts";
 import { hasColumn, type Sheet } from "../read/sheets.ts";
 import { ROLE_KINDS, ROLES, type Role } from "../roles.ts";
@@ -42,14 +42,14 @@ export async function readRows(
   const isRead = (name: string) =>
     name in places && (isNeeded(name) || sheets.some((sheet) => hasColumn(sheet, places[name])));
   const advice = {
-    ...mapValues(schema, (_, name) => `Mend the cell or, to train on it as it is, use --kinds ${name}=category.`),
+    ...mapValues(schema, (_, name) => `Mend the cell or, to take it as it is, train with --kinds ${name}=category.`),
     [roleName("label")]: LABEL_ADVICE,
   };
   const wanted = Object.fromEntries(Object.entries(all).filter(([name]) => isRead(name)));
   const read = await readColumns(engine, sheets, wanted, places, run, advice);
   const cells = mapValues(all, (kind, name): Expr => {
     const cell = isRead(name) ? column(name, kind) : literal(null, kind);
-    return Object.hasOwn(schema, name) || !isTextual(kind) ? cell : when(not(isMissingMark(cell as Textual)), cell);
+    return Object.hasOwn(schema, name) ? cell : withoutMarks(cell);
   });
   return { ...select(engine, read, cells), habits: read.habits };
 }

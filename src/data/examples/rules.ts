@@ -92,21 +92,24 @@ export async function inferExampleRules(
 ): Promise<ExampleRules> {
   const guesses = await guessKinds(engine, sheets);
   const labelling = await chooseLabelling(engine, sheets, given, guesses);
-  // A column named "time" that says "morning" is a category.
+  // A column named "time" that says "morning" or 17 is a feature like any other.
   const found = await findRoles(engine, sheets, given.columns ?? {}, SOUGHT[labelling.by]);
-  const isWordy = guesses.some(({ name, kind }) => name === found.time && kind === "id") && labelling.by === "column";
+  const isOther = guesses.some(({ name, kind }) => name === found.time && kind !== "time") && labelling.by === "column";
   const { time: _, ...untimed } = found;
-  const roles = isWordy && !given.columns?.time && plainName(`${found.time}`) === "time" ? untimed : found;
+  const roles = isOther && !given.columns?.time && plainName(`${found.time}`) === "time" ? untimed : found;
   run.onNote(describeReading(sheets));
   run.onNote(describeRoles(roles));
 
   const inputs = given.inputs
-    ? declaredInputs(sheets[0], given.inputs, roles)
+    ? declaredInputs(sheets[0], guesses, given.inputs, roles)
     : guessedInputs(sheets[0], guesses, roles, given.kinds);
   const [label, known] = [roles.label ?? "label", roles.known ?? "known_at"].map(
     (name) => inputs.find(({ from }) => plainName(`${from}`) === plainName(name))?.name ?? name,
   );
   const others = inputs.filter(({ name }) => name !== label && name !== known);
+  const extra = given.inputs ? [] : sheets.flatMap(({ names }) => names.filter((name) => !hasColumn(sheets[0], name)));
+  if (extra.length > 0)
+    run.onNote(`Not used, since ${sheets[0].label} lacks them: ${listed([...new Set(extra)].map(quoted))}.`);
   const replaced = labelling.by === "column" ? undefined : [label, known].find((name) => hasColumn(sheets[0], name));
   if (replaced) run.onNote(`The file's own column ${quoted(replaced)} is not used: labels come from its events.`);
   return {
@@ -145,12 +148,12 @@ async function chooseLabelling(
 type Input = Omit<Guess, "binary">;
 
 /** An input that is named after a role, and is not in the file, is that role's column. */
-function declaredInputs(sheet: Sheet, inputs: Schema, roles: FoundRoles): Input[] {
+function declaredInputs(sheet: Sheet, guesses: readonly Guess[], inputs: Schema, roles: FoundRoles): Input[] {
   const ofRole = (name: string) => (Object.hasOwn(roles, name) && roles[name as Role]) || name;
   return Object.entries(inputs).map(([name, kind]) => ({
     name,
     kind,
-    from: hasColumn(sheet, name) ? name : ofRole(name),
+    from: guesses.find((guess) => guess.name === name)?.from ?? (hasColumn(sheet, name) ? name : ofRole(name)),
   }));
 }
 
@@ -163,6 +166,6 @@ function guessedInputs(
   const told = new Map(Object.entries(kinds).map(([name, kind]) => [findColumn(sheet, name), kind]));
   return guesses.map(({ name, from, kind }, place) => {
     const role = ROLES.find((one) => roles[one] === from);
-    return { name, from, kind: told.get(place) ?? (role ? ROLE_KINDS[role] : kind) };
+    return { name, from, kind: role ? ROLE_KINDS[role] : (told.get(place) ?? kind) };
   });
 }

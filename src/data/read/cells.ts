@@ -9,6 +9,7 @@ import {
   type Expr,
   elementKind,
   isList,
+  isTextual,
   type Kind,
   type ListKind,
   literal,
@@ -19,9 +20,15 @@ import {
 
 /** How exports write "no value". */
 const MISSING = /^(|NA|N\/A|n\/a|#N\/A|NULL|null|NaN|nan|None|<NA>|NaT|\\N)$/;
+/** It is null too, as in every number that is worked out. */
+export const INFINITY = /^[+-]?(inf|Inf|INF|Infinity)$/;
 const OFFSET = /:\d\d(?:\.\d+)? ?([+-]\d\d(?::?\d\d)?)$/;
 
 export const isMissingMark = (text: Textual): Condition => matches(text, MISSING);
+
+/** Null in place of text that says "no value". */
+export const withoutMarks = <K extends Kind>(cell: Expr<K>): Expr<K> =>
+  isTextual(cell.kind) ? when(not(isMissingMark(cell as Expr as Textual)), cell) : cell;
 
 export interface Reading {
   /** Null where the cell is missing or cannot be read. */
@@ -86,7 +93,7 @@ function fromText(kind: Kind, text: Textual): Reading {
   if (kind === "id") return { value: retyped(text, kind) };
   const present = not(isMissingMark(text));
   const number = finite(parseNumber(text));
-  if (kind === "number") return { value: number, present };
+  if (kind === "number") return { value: number, present: and(present, not(matches(text, INFINITY))) };
   if (kind === "integer") return { value: toInteger(number), present };
   if (kind === "time") return { value: coalesce(isoTime(text), unixTime(number)), present };
   const isFalse = when(matches(text, /^(false|False|FALSE|[fFnN]|no|No|NO|0(\.0+)?)$/), literal(false, "boolean"));

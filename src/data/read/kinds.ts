@@ -5,7 +5,7 @@ import { fetchSample } from "../../engine/query.ts";
 import { not } from "../../expr/conditions.ts";
 import { toProgram } from "../../expr/program.ts";
 import { type Column, column, type Kind } from "../../expr/tree.ts";
-import { isMissingMark, readAs } from "./cells.ts";
+import { INFINITY, isMissingMark, readAs } from "./cells.ts";
 import { usableColumns } from "./names.ts";
 import type { ColumnRef, Sheet } from "./sheets.ts";
 
@@ -46,6 +46,7 @@ export async function guessKinds(engine: Engine, sheets: readonly Sheet[]): Prom
     const mostly = (test: (cell: string) => boolean) => cells.filter(test).length >= FITTING_SHARE * cells.length;
     if (!["text", "integer", "number"].includes(stored)) return stored;
     if (cells.length === 0) return stored === "text" ? "id" : "number";
+    if (cells.some((cell) => cell.startsWith("{"))) return "text";
     if (
       ID_NAME.test(wordsOf(name)) &&
       !cells.some((cell) => /^\[|\.\d*[1-9]\d*$/.test(cell) && (isNumber(cell) || isList(cell)))
@@ -55,7 +56,7 @@ export async function guessKinds(engine: Engine, sheets: readonly Sheet[]): Prom
       return "time";
     if (cells.some((cell) => ID_DIGITS.test(cell))) return "id";
 
-    if (mostly((cell) => isNumber(cell) || DECIMAL_COMMA.test(cell))) return "number";
+    if (mostly((cell) => isNumber(cell) || INFINITY.test(cell) || DECIMAL_COMMA.test(cell))) return "number";
     if (cells.every(isBoolean)) return "boolean";
     if (mostly(isTime)) return "time";
     if (!mostly(isList)) return "id";

@@ -14,15 +14,15 @@ interface RowRules {
   readonly columns: Readonly<Record<string, ColumnRef>>;
   readonly habits: Readonly<Record<string, string>>;
   /** These must be given, if only as null. Any other property that is absent is null, as in JSON Lines. */
-  readonly times: readonly string[];
+  readonly required: readonly string[];
 }
 
-export function rowReader(schema: Schema, { columns, habits, times }: RowRules): (given: object) => Row {
+export function rowReader(schema: Schema, { columns, habits, required }: RowRules): (given: object) => Row {
   const readers = Object.entries(schema).map(([name, kind]) => ({ name, read: cellReader(name, kind, habits[name]) }));
   const underOtherName = (given: object, name: string): unknown => {
     const names = [plainName(`${columns[name] ?? name}`), plainName(name)];
     const found = Object.entries(given).find(([key]) => names.includes(plainName(key)));
-    if (found || !times.includes(name)) return found?.[1];
+    if (found || !required.includes(name)) return found?.[1];
     throw new RecsmithError(
       `The row has no ${quoted(name)}. It has ${listed(Object.keys(given).map(quoted)) || "nothing"}.`,
     );

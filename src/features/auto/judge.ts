@@ -11,7 +11,7 @@ export type Meaning = (typeof MEANINGS)[number];
 /** What a column is read as when the user has said what it is. */
 export const KIND_OF_MEANING: Readonly<Record<Meaning, Kind>> = {
   id: "id",
-  category: "id",
+  category: "text",
   number: "number",
   time: "time",
   text: "text",
@@ -42,6 +42,10 @@ export interface Sample {
 }
 
 export const LEAK = "all but equals the label";
+const TOLD = "left out as told";
+
+/** Whether no feature may read the column. Other useless ones, such as a session id, can still key a history. */
+export const isBarred = ({ reason }: Verdict): boolean => reason === LEAK || reason === TOLD;
 
 /** With more values than this, a category is an id. */
 const MOST_CATEGORIES = 32;
@@ -53,10 +57,19 @@ const EMAIL = /^[^\s@]+@[^\s@]+\.\w+$/;
 export function judge(candidate: Candidate, sample: Sample): Verdict {
   const { kind, role, told, values } = candidate;
   const useless = (reason: string): Verdict => ({ meaning: "useless", reason });
-  if (told) return told === "useless" ? useless("left out as told") : { meaning: told };
+  if (told) return told === "useless" ? useless(TOLD) : { meaning: told };
   if (role === "time") return { meaning: "time" };
   const coded = codeValues(values);
   if (coded.size <= 1) return useless("constant");
+  // Rows of one user or session may well share a label. But an id that only the positives have came after the outcome.
+  if (
+    role &&
+    givesLabelAway(
+      Array.from<unknown, boolean>(values, (value) => value === null),
+      sample,
+    )
+  )
+    return useless(LEAK);
   if (role === "user" || role === "item") return { meaning: "id" };
   if (role === "session" || role === "query") return useless(`each ${role} comes only once`);
   if (role === "id") return useless("a row id");

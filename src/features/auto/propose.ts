@@ -8,7 +8,7 @@ import type { Role } from "../../data/roles.ts";
 import type { Family } from "../../models/model.ts";
 import { byStrength, type Crossable, findCrosses } from "./crosses.ts";
 import { codeBins, codeValues } from "./evidence.ts";
-import type { Candidate, Sample, Verdict } from "./judge.ts";
+import { type Candidate, isBarred, type Sample, type Verdict } from "./judge.ts";
 import { call, input, options, type Term } from "./recipe.ts";
 
 export type Judged = Candidate & Verdict;
@@ -63,7 +63,7 @@ class Maker {
   readonly #setting: Setting;
 
   constructor(columns: readonly Judged[], setting: Setting) {
-    this.#columns = columns;
+    this.#columns = columns.filter((column) => !isBarred(column));
     this.#setting = setting;
   }
 
@@ -97,6 +97,7 @@ class Maker {
   histories(others: readonly (readonly string[])[]): Named[] {
     const { rules, eventTypes } = this.#setting;
     const [at, event, session] = [this.#role("time"), this.#role("event"), this.#role("session")];
+    if (!at) return [];
     const people = (["user", "item"] as const).flatMap(
       (role) => this.#columns.find((column) => column.role === role)?.name ?? [],
     );

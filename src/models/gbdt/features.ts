@@ -9,17 +9,18 @@ export interface Feature {
   readonly part?: number;
   /** Of a category, the index in each bin from 1. All others share bin 0. */
   readonly categories?: readonly number[];
+  readonly rising?: boolean;
   /** Bin b + 1 holds the values above edge b − 1, up to and including edge b. */
   readonly edges: readonly number[];
 }
 
 /** How many of a list's commonest indices become features. */
-const LIST_FEATURES = 64;
+export const LIST_FEATURES = 64;
 
 export function chooseFeatures(fields: readonly Field[], { length, columns }: Inputs, bins: number): Feature[] {
-  return fields.flatMap(({ type, size }, field): Feature[] => {
+  return fields.flatMap(({ type, size, rising }, field): Feature[] => {
     const column = columns[field];
-    if (type === "number") return [{ field, edges: chooseEdges(column.values, bins) }];
+    if (type === "number") return [{ field, rising, edges: chooseEdges(column.values, bins) }];
     if (type === "category") {
       const categories = commonest(column.values, size, bins);
       return [{ field, categories, edges: categories.slice(1).map((_, place) => place) }];

@@ -8,7 +8,7 @@ import { checkConverged, runEpochs } from "../epochs.ts";
 import type { RankerData } from "../examples.ts";
 import type { Ranker } from "../model.ts";
 import { BinnedRows } from "./binned.ts";
-import { chooseFeatures } from "./features.ts";
+import { chooseFeatures, LIST_FEATURES } from "./features.ts";
 import { type Forest, loadForest, packTrees, type Tree } from "./forest.ts";
 import { treeGrower } from "./grow.ts";
 import { objectives } from "./objectives.ts";
@@ -37,6 +37,23 @@ const PATIENCE = 2;
 export const gbdt: Ranker<Options, Forest> = {
   family: "trees",
   options,
+  space: () => ({
+    leaves: { low: 4, high: 255, log: true, integer: true },
+    leafRows: { low: 5, high: 200, log: true, integer: true },
+    penalty: { low: 0.3, high: 300, log: true },
+    rowShare: { low: 0.5, high: 1 },
+    columnShare: { low: 0.2, high: 1 },
+  }),
+  cost({ fields, training, validation }, { leaves, iterations }) {
+    const features = fields.reduce(
+      (sum, { type, size }) => sum + (type === "vector" ? size : type === "list" ? LIST_FEATURES : 1),
+      0,
+    );
+    const rows = training.length + (validation?.length ?? 0);
+    const [binned, histograms] = [rows * (2 * features + 32), leaves * features * 4096];
+    const work = 30 * iterations * features * (rows + 256 * leaves);
+    return { bytes: binned + histograms, option: histograms > binned ? "leaves" : undefined, work };
+  },
   fit,
   load: loadForest,
   givesLogOdds: ({ objective }) => objective === "logistic",

@@ -25,7 +25,7 @@ const SUM_ROWS = 16_384;
 const BLOCK_FEATURES = 4;
 /** What Σ |g| and Σ h over all rows become in fixed point. */
 const [G_TOTAL, H_TOTAL] = [2 ** 52, 2 ** 36];
-const [SKIPPED, NUMBER, CATEGORY] = [0, 1, 2];
+const [SKIPPED, NUMBER, CATEGORY, RISING] = [0, 1, 2, 3];
 
 export class Splitter {
   readonly #workspace: Workspace;
@@ -58,7 +58,10 @@ export class Splitter {
   start(rows: number, features: Int32Array): void {
     this.#used = 0;
     this.#kinds.fill(SKIPPED);
-    for (const feature of features) this.#kinds[feature] = this.#rows.features[feature].categories ? CATEGORY : NUMBER;
+    for (const feature of features) {
+      const { categories, rising } = this.#rows.features[feature];
+      this.#kinds[feature] = categories ? CATEGORY : rising ? RISING : NUMBER;
+    }
     this.#workspace.run("sumGradients", rows, SUM_ROWS, this.#gradients, SUM_ROWS, this.#sums);
     const totals = [0, 0];
     for (const [place, sum] of this.#sums.entries()) totals[place % 2] += sum;

@@ -38,6 +38,22 @@ function networkRanker(options: z.ZodType<Options>, pairs: boolean): Ranker<Opti
   return {
     family: "networks",
     options,
+    space: () => ({
+      learningRate: { low: 0.02, high: 0.5, log: true },
+      penalty: { low: 0.1, high: 50, log: true },
+      ...(options.parse({}).factors && {
+        factors: { choices: [8, 16, 32] },
+        factorPenalty: { low: 0.1, high: 100, log: true },
+        dropout: { low: 0, high: 0.6 },
+      }),
+    }),
+    cost({ fields, training }, settings) {
+      const { size, hidden } = shapeOf(settings);
+      const cells = training.columns.reduce((sum, { values }) => sum + values.length, 0);
+      const table = 12 * fields.reduce((sum, field) => sum + field.size * (field.crossed ? 1 : 1 + size), 0);
+      const work = 10 * settings.iterations * cells * (10 + size * (1 + (hidden[0] ?? 0) / 4));
+      return { bytes: table + 24 * cells, option: size > 0 && table > 24 * cells ? "factors" : undefined, work };
+    },
     fit(data, settings, run) {
       const { iterations, learningRate, penalty, factorPenalty = 0, dropout = 0 } = settings;
       const rates = {

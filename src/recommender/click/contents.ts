@@ -7,6 +7,7 @@ import type { Verdict } from "../../features/auto/judge.ts";
 import type { State } from "../../features/state.ts";
 import type { CalibrationBin } from "../../metrics/classification.ts";
 import type { RankerName } from "../../models/rankers.ts";
+import type { Standing } from "../../tune/contest.ts";
 import type { Feed } from "./feeds.ts";
 import type { TrainedRows } from "./trained.ts";
 
@@ -72,6 +73,8 @@ export interface ClickReport {
     readonly logLoss: number;
     readonly auc: number | null;
   }[];
+  /** Empty without `trials`. */
+  readonly tuning: readonly Standing<RankerName>[];
   readonly test: ClickEvaluation;
   /** Each feature's share of the trees' gain, largest first. Empty without trees. */
   readonly importances: readonly { readonly feature: string; readonly importance: number }[];

@@ -6,11 +6,12 @@ import type { Run } from "../../base/run.ts";
 import { listed, quoted } from "../../base/words.ts";
 import type { ExampleRules } from "../../data/examples/rules.ts";
 import { nodesOf } from "../../expr/rewrite.ts";
-import { type Batch, type Expr, isList, type Scalar } from "../../expr/tree.ts";
+import { type Batch, column, type Expr, isList, type Scalar, type Schema } from "../../expr/tree.ts";
 import type { Definition } from "../../features/fit.ts";
 import { ownRowColumns } from "../../features/inputs.ts";
-import { historyArgs, isHistory } from "../../features/nodes.ts";
+import { historyArgs, isHistory, isTrainingRow } from "../../features/nodes.ts";
 import { RESERVED } from "../../features/operators/categories.ts";
+import { type Measure, measured } from "../../features/operators/stats.ts";
 import type { Layout, OutputColumn } from "../../features/outputs.ts";
 import { runnable, type State } from "../../features/state.ts";
 import { type Field, type FieldValues, type Inputs, toFloat32 } from "../../models/examples.ts";
@@ -45,6 +46,7 @@ export function chooseFeeds(
     field: fieldOf(column),
     key: keyOf(plan.outputs[source]).filter((name) => !outcomes.includes(name)),
     byFolds: nodesOf([plan.outputs[source]]).some(({ op }) => op === "draw"),
+    rising: isLabelRate(plan.outputs[source], rules.label, plan.inputs),
     leaks: outcomes.some((name) => Object.hasOwn(ownRowColumns(plan.inputs, [forNewRows[source]]), name)),
   }));
   const skip = (reason: string, skipped: typeof outputs) => {
@@ -60,16 +62,29 @@ export function chooseFeeds(
     outputs.filter(({ leaks, field }) => !leaks && !field),
   );
 
-  const feeds = outputs.flatMap(({ column, field, key, byFolds, leaks }): Feed[] => {
+  const feeds = outputs.flatMap(({ column, field, key, byFolds, rising, leaks }): Feed[] => {
     if (!field || leaks) return [];
     const twins = outputs.filter((other) => other.key.join() === key.join());
     const isIndex = field.type === "category";
     const hasTwin = twins.some((other) => (isIndex ? other.byFolds : byFolds && other.field?.type === "category"));
     const only = hasTwin ? (isIndex ? "networks" : "trees") : undefined;
-    return [{ ...field, name: column.name, offset: column.offset ?? 0, only, crossed: isIndex && key.length > 1 }];
+    return [
+      { ...field, name: column.name, offset: column.offset ?? 0, only, rising, crossed: isIndex && key.length > 1 },
+    ];
   });
   if (feeds.length === 0) throw new RecsmithError("The plan has no output that a model can learn from.");
   return feeds;
+}
+
+/**
+ * Whether the output is a target encoding of the label itself. In a table sampled at a fixed ratio for each user, a low
+ * rate among the user's other rows gives a positive away, which says nothing about new rows. So a rate may only raise a score.
+ */
+function isLabelRate(output: Expr, label: string, inputs: Schema): boolean {
+  if (output.args[0] !== isTrainingRow || !Object.hasOwn(inputs, label)) return false;
+  const encoded = nodesOf([output.args[2]]).filter(({ op }) => op === "statistic");
+  const own = JSON.stringify(measured(column(label, inputs[label]) as Measure));
+  return encoded.length > 0 && encoded.every(({ args }) => JSON.stringify(args[1]) === own);
 }
 
 function fieldOf({ name, kind, cardinality }: OutputColumn): Field | undefined {

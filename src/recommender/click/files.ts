@@ -7,14 +7,7 @@ import { counted, listed, quoted } from "../../base/words.ts";
 import { countExamples, labelRows } from "../../data/examples/label.ts";
 import { readRows, roleName } from "../../data/examples/rows.ts";
 import { type ExampleRules, neededRoles } from "../../data/examples/rules.ts";
-import {
-  type ColumnRef,
-  describeReading,
-  isHeaderless,
-  labelOf,
-  rowCount,
-  type Sheet,
-} from "../../data/read/sheets.ts";
+import { type ColumnRef, describeReading, labelOf, rowCount, type Sheet } from "../../data/read/sheets.ts";
 import type { Source } from "../../data/read/source.ts";
 import { openWithRoles, ROLES, type Role } from "../../data/roles.ts";
 import { type Engine, ORDINAL, type Table } from "../../engine/engine.ts";
@@ -40,7 +33,7 @@ export interface LaterOptions {
   readonly history?: Source;
 }
 
-/** A file without a header has the columns of training in their order, with or without the label. */
+/** If training had no header, a file has the columns of training in their order, with or without the label. */
 async function openLater(
   engine: Engine,
   source: Source,
@@ -49,20 +42,15 @@ async function openLater(
 ): Promise<Sheet[]> {
   const { positions, roles, from } = rules;
   const names = [...Object.values(roles), ...Object.values(from)].map(String);
-  const sheets = await openWithRoles(
-    engine,
-    source,
-    { columns, header: header ?? (positions ? false : undefined) },
-    names,
-  );
+  const sheets = await openWithRoles(engine, source, { columns, header }, names);
   return sheets.map((sheet) => {
-    if (!positions || !isHeaderless(sheet)) return sheet;
+    if (!positions) return sheet;
     const fitting = [positions, positions.filter((name) => name !== roles.label)].find(
       ({ length }) => length === sheet.names.length,
     );
     if (fitting) return { ...sheet, names: fitting };
     throw new RecsmithError(
-      `${sheet.label} has ${counted(sheet.names.length, "column")} and no header, and the model was trained on ${positions.length}.`,
+      `${sheet.label} has ${counted(sheet.names.length, "column")}, and the model was trained on ${positions.length} with no header.`,
     );
   });
 }
@@ -83,7 +71,10 @@ function movedRules(rules: ExampleRules, columns: LaterOptions["columns"] = {}):
   return {
     ...rules,
     roles: Object.fromEntries(roles),
-    from: mapValues(rules.from, (place, name) => columns[name] ?? ofRole(place) ?? place),
+    from: mapValues(
+      rules.from,
+      (place, name) => (Object.hasOwn(columns, name) ? columns[name] : null) ?? ofRole(place) ?? place,
+    ),
   };
 }
 

@@ -1,5 +1,6 @@
 // From features to a probability, for a batch and for one row alike.
 
+import { plainName } from "../../data/read/sheets.ts";
 import { batchOf } from "../../engine/query.ts";
 import { LivePlan } from "../../features/live.ts";
 import { layoutOf } from "../../features/state.ts";
@@ -79,8 +80,11 @@ export class Predictor {
   #inputsOf(row: object): Inputs {
     const { plan, settings } = this.contents;
     this.#live ??= new LivePlan(plan, layoutOf(plan));
-    const unlabelled =
-      row && typeof row === "object" ? { ...row, [settings.rules.label]: null, [settings.rules.known]: null } : row;
+    const outcomes = [settings.rules.label, settings.rules.known].map(plainName);
+    const isObject = typeof row === "object" && row !== null;
+    const unlabelled = isObject
+      ? Object.fromEntries(Object.entries(row).filter(([name]) => !outcomes.includes(plainName(name))))
+      : row;
     const names = Object.fromEntries(settings.feeds.map(({ name }) => [name, "number" as const]));
     return inputsOf(batchOf([this.#live.transform(unlabelled)], names), settings.feeds);
   }

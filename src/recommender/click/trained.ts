@@ -2,9 +2,9 @@
 
 import { isExample, roleName, roleOf, withColumns } from "../../data/examples/rows.ts";
 import type { ExampleRules } from "../../data/examples/rules.ts";
-import type { Engine, Table } from "../../engine/engine.ts";
-import { countWhere, fetchRows, filter, ordinal } from "../../engine/query.ts";
-import { atMost, coalesce } from "../../expr/conditions.ts";
+import { type Engine, ORDINAL, type Table } from "../../engine/engine.ts";
+import { countWhere, fetchBatch, fetchRows, filter, ordinal } from "../../engine/query.ts";
+import { and, atMost, coalesce, equal, greater, less, not } from "../../expr/conditions.ts";
 import { toSql } from "../../expr/sql.ts";
 import { type Condition, literal, type Numeric } from "../../expr/tree.ts";
 import { fingerprints } from "../../features/fingerprint.ts";
@@ -45,8 +45,17 @@ export async function findTrained(
   if (!trained) return none;
   const isEarly = coalesce(atMost(positionOf(rules), trained.until), false);
   const { early, labelled } = await countWhere(engine, rows, { early: isEarly, labelled: isExample });
-  if (early !== trained.rows) return none;
   const compared = Number(labelled > 0);
-  const found = await fingerprintsOf(engine, filter(engine, rows, isEarly), early, rules);
-  return found[compared] === trained.fingerprints[compared] ? isEarly : none;
+  // New rows may share the last time of training. They come after its rows or, in a file that has the newest first, before.
+  const isTied = equal(positionOf(rules), trained.until);
+  const query = `SELECT ${ORDINAL} AS place FROM ${filter(engine, rows, isTied).sql} ORDER BY place`;
+  const tied = (await fetchBatch(engine, query, { place: "integer" })).columns.place as Float64Array;
+  const extra = early - trained.rows;
+  if (extra < 0 || extra >= tied.length) return none;
+  for (const isNew of [greater(ordinal, tied[tied.length - 1 - extra]), less(ordinal, tied[extra])]) {
+    const isOld = and(isEarly, not(and(isTied, isNew)));
+    const found = await fingerprintsOf(engine, filter(engine, rows, isOld), trained.rows, rules);
+    if (found[compared] === trained.fingerprints[compared]) return isOld;
+  }
+  return none;
 }

@@ -5,8 +5,10 @@ import type { Histories } from "../../data/histories.ts";
 import type { LabelRules } from "../../data/labels.ts";
 import type { FoundRoles } from "../../data/roles.ts";
 import type { ParsedSplit } from "../../data/splits.ts";
-import type { RankingMetrics } from "../../metrics/ranking.ts";
+import type { Interval } from "../../metrics/bootstrap.ts";
 import type { RetrieverName } from "../../models/retrievers.ts";
+import type { Standing } from "../../tune/contest.ts";
+import type { ListIntervals, ListMetric, ListMetrics } from "./metrics.ts";
 
 export interface ListSettings {
   readonly model: RetrieverName;
@@ -26,21 +28,33 @@ export interface ListEvaluation {
   /** Users left out because the model has no event of theirs. */
   readonly coldUsers: number;
   /** Null if no user could be evaluated. */
-  readonly metrics: RankingMetrics | null;
+  readonly metrics: ListMetrics | null;
   /** The same for the most popular items. */
-  readonly baseline: RankingMetrics | null;
+  readonly baseline: ListMetrics | null;
+  /** Bootstrap intervals over the users: of each metric, and of the lead in NDCG over the baseline. */
+  readonly intervals: ListIntervals | null;
+  readonly gain: Interval | null;
+  /** The users in up to four groups of about equal size, by the fewest and most `likes` that the model holds of them. */
+  readonly byActivity: readonly {
+    readonly likes: readonly [number, number];
+    readonly users: number;
+    readonly metrics: ListMetrics;
+    readonly baseline: ListMetrics;
+  }[];
 }
 
 export interface ListReport {
   readonly task: "recommend";
   readonly model: RetrieverName;
+  readonly options: object;
   readonly users: number;
   readonly items: number;
   readonly events: number;
   readonly seed: number;
   readonly split: ParsedSplit;
-  /** The candidates, best first. Empty if the model was given. */
-  readonly validation: readonly (ListEvaluation & { readonly model: RetrieverName })[];
+  readonly metric: ListMetric;
+  /** The leaderboard, by that metric. Empty if there was nothing to choose, or nothing to choose by. */
+  readonly validation: readonly Standing<RetrieverName>[];
   readonly test: ListEvaluation;
   /** Everything that was inferred or skipped. */
   readonly notes: readonly string[];
@@ -54,4 +68,6 @@ export interface ListContents {
   readonly histories: Histories;
   readonly retriever: Arrays;
   readonly fallback: Arrays;
+  /** What completes a cart, if the log has sessions or orders. */
+  readonly together?: Arrays;
 }

@@ -26,6 +26,7 @@ export class Lists {
   readonly #scorer: CatalogueScorer;
   readonly #popularity: Float32Array;
   readonly #topWorth: number;
+  #together: CatalogueScorer | undefined;
 
   constructor(contents: ListContents) {
     const { settings, histories } = contents;
@@ -71,6 +72,16 @@ export class Lists {
     return this.#list(informative.length > 0 ? this.#scorer.alike?.(informative) : undefined, n, new Set(items));
   }
 
+  /** Undefined if the log had no sessions. */
+  together(items: readonly number[], n: number): Recommendation[] | undefined {
+    const { together } = this.contents;
+    if (!together) return undefined;
+    this.#together ??= retrievers.together.load(together, retrievers.together.options.parse({}));
+    const scores = this.#together.alike?.(items);
+    const cart = new Set(items);
+    return this.#list(scores?.some((score, item) => score > 0 && !cart.has(item)) ? scores : undefined, n, cart);
+  }
+
   /** A model learns nothing of an item that nobody liked. */
   #isLiked(item: number): boolean {
     return this.#popularity[item] > 0;
@@ -80,7 +91,7 @@ export class Lists {
     const scores = own ?? this.#popularity;
     const { items } = this.contents.histories;
     // Seven digits are all that a 32-bit score has.
-    return topN(scores, n, blocked).map((item, place) => ({
+    return topN(scores, n, blocked, this.#popularity).map((item, place) => ({
       item: items[item],
       rank: place + 1,
       score: Number(scores[item].toPrecision(7)),

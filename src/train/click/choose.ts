@@ -6,16 +6,20 @@ import type { Holdout } from "../../data/splits.ts";
 import type { Table } from "../../engine/engine.ts";
 import { auc, logLoss } from "../../metrics/classification.ts";
 import { blendScores, fitBlend } from "../../models/blend.ts";
-import type { Examples } from "../../models/examples.ts";
-import { type RankerName, rankers } from "../../models/rankers.ts";
+import type { Examples, RankerData } from "../../models/examples.ts";
+import { fitModel } from "../../models/model.ts";
+import { RANKER_NAMES, type RankerName, rankers } from "../../models/rankers.ts";
 import type { ClickReport, Member } from "../../recommender/click/contents.ts";
 import { type Feed, narrow, suits } from "../../recommender/click/feeds.ts";
+import type { Standing } from "../../tune/contest.ts";
+import { chooseMetric, contest, type Ground } from "../contest.ts";
+import type { Settled } from "../options.ts";
 import type { Features } from "./features.ts";
 import { type Context, prepareTraining, prepareUnseen } from "./fit.ts";
 
 export type Entrant = Omit<Member, "weight">;
 
-export interface Choice extends Pick<ClickReport, "model" | "members" | "validation"> {
+export interface Choice extends Pick<ClickReport, "model" | "members" | "validation" | "tuning"> {
   readonly features: Features;
   readonly bias: number;
 }
@@ -37,7 +41,7 @@ const HISTORY_GAIN = 0.002;
 export async function chooseRankers(
   context: Context,
   proposed: Features,
-  entrants: readonly Entrant[],
+  options: Settled,
   holdouts: readonly Holdout<Table>[],
   run: Run,
 ): Promise<Choice> {
@@ -45,11 +49,22 @@ export async function chooseRankers(
   const all: Fold[] = [];
   for (const { known, unseen } of holdouts) {
     const prepared = await prepareTraining(context, proposed.plan, known, preparing);
-    all.push({ ...prepared, validation: await prepareUnseen(context, prepared, unseen, preparing) });
+    all.push({
+      feeds: prepared.feeds,
+      training: prepared.training,
+      validation: await prepareUnseen(context, prepared, unseen, preparing),
+    });
   }
   const labels = joined(all.map(({ validation }) => validation.labels));
   const { features, folds } = await keepHistoriesIfTheyPay(proposed, all, labels, run);
 
+  const tuning = options.trials ? await tuneRankers(folds, options, run) : [];
+  const entrants = rankerNames(options).map((model) => ({
+    model,
+    options: rankers[model].options.parse(
+      tuning.find((standing) => standing.model === model)?.options ?? options.options ?? {},
+    ),
+  }));
   const trials: Trial[] = [];
   for (const [place, entrant] of entrants.entries()) {
     try {
@@ -63,10 +78,10 @@ export async function chooseRankers(
   const blend = await fitBlend(
     scores,
     labels,
-    trials.every(({ model, options }) => rankers[model].givesLogOdds?.(options) ?? true),
+    trials.every((trial) => rankers[trial.model].givesLogOdds?.(trial.options) ?? true),
   );
   const members = trials
-    .map(({ model, options }, place) => ({ model, options, weight: blend.weights[place] }))
+    .map(({ model, options: settings }, place) => ({ model, options: settings, weight: blend.weights[place] }))
     .filter(({ weight }) => weight > 0);
   const entry = (model: RankerName | "blend", margins: Float32Array | Float64Array) => ({
     model,
@@ -76,7 +91,33 @@ export async function chooseRankers(
   const model = members.length > 1 ? "blend" : members[0].model;
   const others = trials.filter((trial) => trial.model !== model).map((trial) => entry(trial.model, trial.scores));
   const validation = [entry(model, blendScores(blend, scores)), ...others].sort((a, b) => a.logLoss - b.logLoss);
-  return { model, members, bias: blend.bias, features, validation };
+  return { model, members, bias: blend.bias, features, validation, tuning };
+}
+
+export const rankerNames = ({ model }: Settled): RankerName[] => (model ? [model as RankerName] : RANKER_NAMES);
+
+export const CLICK_METRICS = ["logLoss", "auc"] as const;
+
+/** A trial is scored fold by fold, and may be pruned after each. */
+function tuneRankers(folds: readonly Fold[], options: Settled, run: Run): Promise<Standing<RankerName>[]> {
+  const metric = chooseMetric(CLICK_METRICS, options.metric);
+  const ground: Ground<RankerName, RankerData> = {
+    cases: folds.reduce((sum, { validation }) => sum + validation.length, 0),
+    dataFor(model) {
+      const { feeds, ...examples } = narrowFold(folds[0], suits(rankers[model].family));
+      return { fields: feeds, ...examples };
+    },
+    evidence: folds,
+    async *estimate(model, settings, stage) {
+      const [scores, labels]: Float32Array[][] = [[], []];
+      for (const fold of folds) {
+        scores.push((await validate({ model, options: rankers[model].options.parse(settings) }, [fold], stage)).scores);
+        labels.push(fold.validation.labels);
+        yield { logLoss, auc }[metric](joined(scores), joined(labels)) ?? 0.5;
+      }
+    },
+  };
+  return contest({ models: rankers, names: RANKER_NAMES, metric }, ground, options, run);
 }
 
 const joined = (parts: readonly Float32Array[]): Float32Array =>
@@ -88,7 +129,7 @@ async function validate({ model, options }: Entrant, folds: readonly Fold[], run
   let iterations = 0;
   for (const fold of folds) {
     const { feeds, training, validation } = narrowFold(fold, suits(ranker.family));
-    const fitted = await ranker.fit({ fields: feeds, training, validation }, options, run);
+    const fitted = await fitModel(model, ranker, { fields: feeds, training, validation }, options, run);
     scores.push(ranker.load(fitted, options).score(validation));
     iterations += fitted.iterations[0];
   }

@@ -17,15 +17,17 @@ import { columnsIn } from "../../features/inputs.ts";
 import { readJoins } from "../../features/joins.ts";
 import { definition } from "../../features/plan.ts";
 import { meanOf } from "../../metrics/classification.ts";
-import { RANKER_NAMES, type RankerName, rankers } from "../../models/rankers.ts";
+import { fitModel } from "../../models/model.ts";
+import { rankers } from "../../models/rankers.ts";
 import type { ClickContents, ClickEvaluation } from "../../recommender/click/contents.ts";
 import { narrow, suits } from "../../recommender/click/feeds.ts";
 import { measureClicks } from "../../recommender/click/measure.ts";
 import { Predictor } from "../../recommender/click/predictor.ts";
 import { describeTrained } from "../../recommender/click/trained.ts";
+import { chooseMetric } from "../contest.ts";
 import type { Settled } from "../options.ts";
 import { type Task, trainTask } from "../protocol.ts";
-import { type Choice, chooseRankers } from "./choose.ts";
+import { type Choice, CLICK_METRICS, chooseRankers, rankerNames } from "./choose.ts";
 import { automaticFeatures, checkGivenFeatures } from "./features.ts";
 import { type Context, prepareTraining } from "./fit.ts";
 
@@ -35,6 +37,7 @@ export async function trainClicks(
   options: Settled,
   run: NotingRun,
 ): Promise<ClickContents> {
+  chooseMetric(CLICK_METRICS, options.metric);
   const given = options.features?.[definition];
   if (given && options.kinds)
     throw new UsageError("--kinds is for automatic features, and a config declares its own kinds.");
@@ -56,15 +59,13 @@ export async function trainClicks(
     tables: await readJoins(engine, given?.joins ?? [], options.tables, {}, run),
   };
 
-  const names = options.model ? [options.model as RankerName] : RANKER_NAMES;
-  const entrants = names.map((model) => ({ model, options: rankers[model].options.parse(options.options ?? {}) }));
   const task: Task<Table, Choice, ClickContents, ClickEvaluation> = {
     async choose(validation) {
       await checkpoint(run, { stage: "Judging the columns" });
       const [{ known }] = validation;
       const setting = {
         rules,
-        families: names.map((model) => rankers[model].family),
+        families: rankerNames(options).map((model) => rankers[model].family),
         overTime: parts.split.by === "time",
       };
       const told = Object.entries(options.kinds ?? {}).map(
@@ -73,14 +74,22 @@ export async function trainClicks(
       const features = given
         ? await checkGivenFeatures(engine, known, rules, given, run)
         : await automaticFeatures(engine, known, setting, new Map(told), run);
-      return chooseRankers(context, features, entrants, validation, run);
+      return chooseRankers(context, features, options, validation, run);
     },
     async fit(part, { features, members, bias }, stage) {
       const { plan, feeds, training } = await prepareTraining(context, features.plan, part, stage);
       const fitted: Arrays[] = [];
       for (const member of members) {
         const { feeds: fields, pick } = narrow(feeds, suits(rankers[member.model].family));
-        fitted.push(await rankers[member.model].fit({ fields, training: pick(training) }, member.options, stage));
+        fitted.push(
+          await fitModel(
+            member.model,
+            rankers[member.model],
+            { fields, training: pick(training) },
+            member.options,
+            stage,
+          ),
+        );
       }
       const settings = {
         rules: onlyInputs(rules, plan.settings.inputs),
@@ -95,7 +104,7 @@ export async function trainClicks(
   };
 
   const { choice, test, fitted } = await trainTask(task, parts, run);
-  const { model, members, validation, features } = choice;
+  const { model, members, validation, tuning, features } = choice;
   return {
     ...fitted,
     settings: { ...fitted.settings, trained: await describeTrained(engine, rows, fitted.settings.rules) },
@@ -108,6 +117,7 @@ export async function trainClicks(
       seed: run.seed,
       split: parts.split,
       validation,
+      tuning,
       test,
       importances: new Predictor(fitted).importances,
       columns: features.columns,

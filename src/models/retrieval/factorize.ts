@@ -4,7 +4,7 @@
 import { seededRandom } from "../../base/random.ts";
 import type { Run } from "../../base/run.ts";
 import { Matrix } from "../../compute/matrix.ts";
-import { type Sparse, transpose } from "../../compute/sparse.ts";
+import { compressed, copySparse, type Sparse, transpose } from "../../compute/sparse.ts";
 import { Workspace } from "../../compute/workspace.ts";
 import { runEpochs } from "../epochs.ts";
 import { eigenbasis } from "./eigenbasis.ts";
@@ -34,11 +34,7 @@ export function factorize(
   run: Run,
 ): Promise<Factors> {
   return Workspace.with(run.threads, async (workspace) => {
-    const byUser = {
-      offsets: workspace.copy(boosts.offsets),
-      indices: workspace.copy(boosts.indices),
-      values: workspace.copy(boosts.values),
-    };
+    const byUser = copySparse(workspace, boosts);
     const byItem = transpose(workspace, byUser, itemCount);
     const users = new Matrix(workspace, boosts.offsets.length - 1, factors);
     const items = new Matrix(workspace, itemCount, factors);
@@ -47,15 +43,14 @@ export function factorize(
     const rotate = await eigenbasis(workspace, factors);
     const diagonalize = (fixed: Matrix, other: Matrix) =>
       diagonal.set(rotate(fixed, other).map((value) => value + regularization));
-    const solve = (solved: Matrix, fixed: Matrix, { offsets, indices, values }: Sparse) => {
+    const solve = (solved: Matrix, fixed: Matrix, likes: Sparse) => {
       diagonalize(fixed, solved);
       workspace.run(
         "solveRows",
         solved.rows,
         BLOCK_ROWS,
-        offsets,
-        indices,
-        values,
+        ...compressed(likes),
+        0,
         fixed.data,
         diagonal,
         solved.data,
@@ -66,10 +61,7 @@ export function factorize(
     };
 
     const random = seededRandom(run.seed);
-    for (let item = 0; item < itemCount; item++) {
-      const row = items.row(item);
-      for (let factor = 0; factor < factors; factor++) row[factor] = (random() - 0.5) / Math.sqrt(factors);
-    }
+    items.fill(() => (random() - 0.5) / Math.sqrt(factors));
     await runEpochs(iterations, run, () => {
       solve(users, items, byUser);
       solve(items, users, byItem);

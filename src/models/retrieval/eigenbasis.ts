@@ -7,13 +7,13 @@ const GRAMIAN_BLOCKS = 32;
 const ROTATION_BLOCK = 256;
 
 /**
- * Gives a function that turns `fixed` and `other` by one rotation, which leaves all their dot products as they were,
+ * Gives a function that turns `fixed` and the `others` by one rotation, which leaves all their dot products as they were,
  * so that fixedᵀ × fixed becomes diagonal. The function returns that diagonal.
  */
 export async function eigenbasis(
   workspace: Workspace,
   columns: number,
-): Promise<(fixed: Matrix, other: Matrix) => number[]> {
+): Promise<(fixed: Matrix, ...others: Matrix[]) => number[]> {
   // Only training needs it, and it is slow to load.
   const { EigenvalueDecomposition } = await import("ml-matrix");
   const rotation = new Matrix(workspace, Math.ceil(columns / 8) * 8, columns);
@@ -21,7 +21,7 @@ export async function eigenbasis(
   const partials = workspace.allocate(Float32Array, GRAMIAN_BLOCKS * width * width);
   const scratch = workspace.allocate(Float32Array, workspace.threads * 4 * width);
 
-  return (fixed, other) => {
+  return (fixed, ...others) => {
     const blockSize = Math.ceil(fixed.groups / GRAMIAN_BLOCKS);
     const blocks = Math.ceil(fixed.groups / blockSize);
     workspace.run("gramian", fixed.groups, blockSize, fixed.data, width, blockSize, partials);
@@ -38,7 +38,7 @@ export async function eigenbasis(
     }
     const { realEigenvalues, eigenvectorMatrix } = new EigenvalueDecomposition(gramian, { assumeSymmetric: true });
     for (let row = 0; row < columns; row++) rotation.row(row).set(eigenvectorMatrix.getRow(row));
-    for (const { groups, data } of [fixed, other])
+    for (const { groups, data } of [fixed, ...others])
       workspace.run("rotateRows", groups, ROTATION_BLOCK, data, width, rotation.data, scratch);
     return realEigenvalues.map((value) => Math.max(value, 0));
   };

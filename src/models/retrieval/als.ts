@@ -1,0 +1,68 @@
+import { z } from "zod";
+import { rowsIn } from "../../compute/sparse.ts";
+import type { CatalogueScorer, Retriever } from "../model.ts";
+import { factorize } from "./factorize.ts";
+import { factorBytes, ItemFactors } from "./factors.ts";
+import { noiseLevel, unitScale, weighLikes, weightingFields, weightingSpace } from "./weighting.ts";
+
+const options = z.strictObject({
+  factors: z.int().min(1).max(1024).default(128),
+  /** The regularization, as a share of what it would take to erase every factor that chance alone could produce. */
+  shrinkage: z.number().min(1e-4).max(100).default(0.4),
+  /** How much more a like of average weight counts than an item that the user never touched. */
+  confidence: z.number().min(0).max(1e4).default(10),
+  iterations: z.int().min(1).max(10_000).default(10),
+  ...weightingFields(1),
+});
+type Options = z.output<typeof options>;
+
+type Fitted = { factors: Float32Array; diagonal: Float32Array; boostPerWeight: Float32Array };
+
+/** Enough for a user's vector to converge from zero. Most stop much sooner. */
+const FOLD_IN_STEPS = 50;
+
+/** Alternating least squares for implicit feedback. Only item factors are kept: a user's are solved from their history. */
+export const als: Retriever<Options, Fitted> = {
+  options,
+  space: (likes) => ({
+    factors: { low: 32, high: 256, log: true, integer: true },
+    shrinkage: { low: 0.05, high: 1, log: true },
+    confidence: { low: 1, high: 100, log: true },
+    ...weightingSpace(likes),
+  }),
+  cost: (likes, { factors, iterations }) => ({
+    bytes: factorBytes(rowsIn(likes), likes.itemCount, likes.items.length, factors),
+    option: "factors",
+    work:
+      iterations *
+      factors *
+      (30 * likes.items.length + 3 * factors * (rowsIn(likes) + likes.itemCount) + 400 * factors ** 2),
+  }),
+  async fit(likes, settings, run) {
+    const boosts = weighLikes(likes, settings);
+    // Dividing by the mean lets one confidence suit clicks, quantities and play counts alike.
+    const boostPerWeight = Float32Array.of(settings.confidence * unitScale(boosts.values, 1));
+    boosts.values.set(boosts.values.map((weight) => weight * boostPerWeight[0]));
+    // λ erases factors whose singular value is under about λ / (1 + confidence).
+    const regularization = settings.shrinkage * (1 + settings.confidence) * noiseLevel(likes);
+    const solved = await factorize(boosts, likes.itemCount, { ...settings, regularization }, run);
+    return { factors: solved.items, diagonal: solved.diagonal, boostPerWeight };
+  },
+  load,
+};
+
+function load(fitted: Fitted, settings: Options): CatalogueScorer {
+  const factors = new ItemFactors(fitted.factors, fitted.diagonal.length);
+  const { workspace, vector, items } = factors;
+  const diagonal = workspace.allocate(Float32Array, items.width).fill(1);
+  diagonal.set(fitted.diagonal);
+  const scratch = workspace.allocate(Float32Array, 4 * items.width);
+  return {
+    score(history) {
+      const likes = factors.start(history, settings, fitted.boostPerWeight[0]);
+      workspace.run("solveRows", 1, 1, ...likes, 0, items.data, diagonal, vector, items.width, FOLD_IN_STEPS, scratch);
+      return factors.scores();
+    },
+    alike: (given) => factors.alike(given),
+  };
+}

@@ -1,0 +1,63 @@
+import { z } from "zod";
+import { columnSums, copySparse, rescale, type Sparse, transpose } from "../../compute/sparse.ts";
+import { Workspace } from "../../compute/workspace.ts";
+import type { Retriever } from "../model.ts";
+import { nearest, neighbourBytes, pairCount } from "../neighbours.ts";
+import { loadNeighbours } from "./linear.ts";
+import { unitScale, weighLikes, weightingFields, weightingSpace } from "./weighting.ts";
+
+const SIMILARITIES = ["cosine", "tfidf", "bm25"] as const;
+
+const options = z.strictObject({
+  similarity: z.enum(SIMILARITIES).default("tfidf"),
+  neighbours: z.int().min(1).default(100),
+  /** Added to an item's sum of squares in a cosine, so that two items with one user between them are not twins. */
+  shrinkage: z.number().min(0).default(0),
+  ...weightingFields(0),
+});
+type Options = z.output<typeof options>;
+
+/** BM25's usual saturation, and how far it corrects for an item's number of users. */
+const [K1, B] = [1.2, 0.75];
+
+/** Items are documents, and users their words. Two items are as alike as the dot product of their weights. */
+function weighForSimilarity(likes: Sparse, items: number, { similarity, shrinkage }: Options): void {
+  const { offsets } = likes;
+  const scale = unitScale(likes.values, 1);
+  const rarity = Float64Array.from(offsets.subarray(1), (end, user) => Math.log((items + 1) / (end - offsets[user])));
+  if (similarity === "bm25") {
+    const lengths = columnSums(likes, items).map((sum) => 1 - B + (B * sum * scale * items) / likes.values.length);
+    rescale(
+      likes,
+      (value, user, item) => (rarity[user] * value * scale * (K1 + 1)) / (K1 * lengths[item] + value * scale),
+    );
+    return;
+  }
+  if (similarity === "tfidf") rescale(likes, (value, user) => Math.sqrt(value) * rarity[user]);
+  const added = shrinkage / unitScale(likes.values, 2) ** 2;
+  const norms = columnSums(likes, items, 2).map((squares) => Math.sqrt(squares + added));
+  rescale(likes, (value, _, item) => value / norms[item]);
+}
+
+export const itemKnn: Retriever<Options, Sparse> = {
+  options,
+  space: (likes) => ({
+    similarity: { choices: SIMILARITIES },
+    neighbours: { low: 20, high: 500, log: true, integer: true },
+    shrinkage: { low: 0.1, high: 100, log: true },
+    ...weightingSpace(likes),
+  }),
+  cost: (likes, { neighbours }) => ({
+    bytes: neighbourBytes(likes.itemCount, neighbours) + 16 * likes.items.length,
+    option: "neighbours",
+    work: 15 * pairCount(likes) + 3000 * likes.itemCount * Math.min(neighbours, likes.itemCount),
+  }),
+  fit: (likes, settings, run) =>
+    Workspace.with(run.threads, (workspace) => {
+      const byUser = copySparse(workspace, weighLikes(likes, settings));
+      weighForSimilarity(byUser, likes.itemCount, settings);
+      const byItem = transpose(workspace, byUser, likes.itemCount);
+      return nearest(workspace, [byItem, byUser], new Float64Array(likes.itemCount).fill(1), settings.neighbours, run);
+    }),
+  load: loadNeighbours,
+};

@@ -1,0 +1,85 @@
+// How much a like counts: strength^emphasis × 2^(−age / halfLife). Every retriever that learns from likes has both options.
+
+import { z } from "zod";
+import { DAY, type Duration, isDuration, millis } from "../../base/durations.ts";
+import type { Space } from "../../base/space.ts";
+import type { Sparse } from "../../compute/sparse.ts";
+import type { History } from "../../data/histories.ts";
+import { type LikeMatrix, likesOf } from "../../data/likes.ts";
+
+export interface Weighting {
+  /** 0 counts every like as 1, and 1 by its full strength. */
+  readonly emphasis: number;
+  readonly halfLife?: Duration;
+}
+
+export const halfLifeField = z.custom<Duration>(isDuration, 'expected a length of time such as "30d"');
+
+export const weightingFields = (emphasis: number) => ({
+  emphasis: z.number().min(0).max(2).default(emphasis),
+  halfLife: halfLifeField.optional(),
+});
+
+/** Half-lives run between these shares of the log's span. Neither option is searched where the log gives it nothing to act on. */
+export function weightingSpace({ weights, times, end }: LikeMatrix, [shortest, longest] = [1 / 25, 4]): Space {
+  const days = (end - times.reduce((first, time) => Math.min(first, time), end)) / DAY;
+  const [low, high] = [shortest, longest].map((share) => Number((share * days).toPrecision(2)));
+  return {
+    ...(weights.some((weight) => weight !== weights[0]) && { emphasis: { low: 0, high: 1 } }),
+    ...(low >= 1e-4 && { halfLife: { low, high, log: true, unit: "d" } }),
+  };
+}
+
+/** No like fades by more than so many halves, so that products of weights stay within 32 bits. */
+const MOST_HALVINGS = 30;
+
+function weigh(
+  strengths: Float32Array,
+  timeOf: (like: number) => number,
+  now: number,
+  { emphasis, halfLife }: Weighting,
+): Float32Array {
+  const weights =
+    emphasis === 0
+      ? new Float32Array(strengths.length).fill(1)
+      : emphasis === 1
+        ? strengths.slice()
+        : strengths.map((strength) => strength ** emphasis);
+  if (!halfLife) return weights;
+  const length = millis(halfLife);
+  return weights.map((weight, like) => weight * 2 ** -Math.min((now - timeOf(like)) / length || 0, MOST_HALVINGS));
+}
+
+/** Ages count from the log's end. The values are new, and may be changed. */
+export function weighLikes(
+  { offsets, items, weights, times, end }: LikeMatrix,
+  weighting: Weighting,
+  now = end,
+): Sparse {
+  return { offsets, indices: items, values: weigh(weights, (like) => times[like], now, weighting) };
+}
+
+/** Ages count from the history's own last like, so that someone long absent still has a taste. Items are ascending. */
+export function weighHistory(history: History, weighting: Weighting): { items: Int32Array; weights: Float32Array } {
+  const { items, weights, latest } = likesOf(history);
+  const timeOf = (like: number) => history.time[latest[like]];
+  // An event that a request adds has no time, and counts as the newest.
+  const times = Float64Array.from(latest, (event) => history.time[event]).filter(Number.isFinite);
+  const now = times.reduce((last, time) => Math.max(last, time), times[0]);
+  return { items, weights: weigh(weights, timeOf, now, weighting) };
+}
+
+/** What brings the values' mean, or with a power of 2 their mean square, to 1. */
+export function unitScale(values: Float32Array, power: 1 | 2): number {
+  let sum = 0;
+  for (let at = 0; at < values.length; at++) sum += power === 1 ? values[at] : values[at] * values[at];
+  return sum > 0 ? (values.length / sum) ** (1 / power) : 0;
+}
+
+/**
+ * √(likes per user) + √(likes per item): the largest singular value of as many likes placed at random. A penalty in
+ * these units suits logs of any size.
+ */
+export function noiseLevel({ offsets, items, itemCount }: LikeMatrix): number {
+  return Math.sqrt(items.length / (offsets.length - 1)) + Math.sqrt(items.length / itemCount) || 1;
+}

@@ -1,0 +1,77 @@
+// From ids to a rating: id mapping and the scale, once for every rater.
+
+import { indexIds } from "../../base/ids.ts";
+import type { Histories } from "../../data/histories.ts";
+import { rowReader } from "../../data/read/row.ts";
+import { bootstrapMeans } from "../../metrics/bootstrap.ts";
+import { meanOf } from "../../metrics/classification.ts";
+import type { RatingScorer } from "../../models/model.ts";
+import { raters } from "../../models/raters.ts";
+import type { RatingContents, RatingEvaluation, RatingMetrics } from "./contents.ts";
+
+export const PAIR = { user: "id", item: "id" } as const;
+
+export class Estimator {
+  readonly contents: RatingContents;
+  readonly userIndex: ReadonlyMap<string | null, number>;
+  readonly itemIndex: ReadonlyMap<string | null, number>;
+  readonly #score: RatingScorer;
+  #read: ReturnType<typeof rowReader> | undefined;
+
+  constructor(contents: RatingContents) {
+    const { settings, histories } = contents;
+    this.contents = contents;
+    this.userIndex = indexIds(histories.users);
+    this.itemIndex = indexIds(histories.items);
+    this.#score = raters[settings.model].load(contents.rater, settings.options);
+  }
+
+  estimate(user: string | null, item: string | null): number {
+    const { low, high, mean, deviation } = this.contents.settings.scale;
+    return Math.max(
+      low,
+      Math.min(high, mean + deviation * this.#score(this.userIndex.get(user) ?? -1, this.itemIndex.get(item) ?? -1)),
+    );
+  }
+
+  /** The row names its user and item so, or by the columns of training. Either may be null, but not left out. */
+  predict(row: object): number {
+    this.#read ??= rowReader(PAIR, { columns: this.contents.settings.roles, habits: {}, required: Object.keys(PAIR) });
+    const { user, item } = this.#read(row);
+    return this.estimate(user as string | null, item as string | null);
+  }
+
+  /** Prediction less rating, for the ratings that are not marked by an amount of 0. */
+  errors(later: Histories): { errors: Float64Array; ratings: Float64Array; cold: number } {
+    const [errors, ratings]: number[][] = [[], []];
+    let cold = 0;
+    for (let place = 0; place < later.users.length; place++) {
+      for (let event = later.offsets[place]; event < later.offsets[place + 1]; event++) {
+        if (later.amount[event] === 0) continue;
+        const [user, item] = [later.users[place], later.items[later.item[event]]];
+        errors.push(this.estimate(user, item) - later.worth[event]);
+        ratings.push(later.worth[event]);
+        if (!this.userIndex.has(user) || !this.itemIndex.has(item)) cold++;
+      }
+    }
+    return { errors: Float64Array.from(errors), ratings: Float64Array.from(ratings), cold };
+  }
+
+  evaluate(later: Histories, seed: number): RatingEvaluation {
+    const { errors, ratings, cold } = this.errors(later);
+    const counts = { task: "rating", ratings: errors.length, coldRatings: cold } as const;
+    if (errors.length === 0) return { ...counts, metrics: null, intervals: null, baseline: null };
+    const [[low, high], mae] = bootstrapMeans([errors.map((error) => error ** 2), errors.map(Math.abs)], seed);
+    return {
+      ...counts,
+      metrics: errorMetrics(errors),
+      intervals: { rmse: [Math.sqrt(low), Math.sqrt(high)], mae },
+      baseline: errorMetrics(ratings.map((rating) => this.contents.settings.scale.mean - rating)),
+    };
+  }
+}
+
+export const errorMetrics = (errors: Float64Array): RatingMetrics => ({
+  rmse: Math.sqrt(meanOf(errors.map((error) => error ** 2))),
+  mae: meanOf(errors.map(Math.abs)),
+});

@@ -1,0 +1,57 @@
+// The trials of an unfinished search, one to a line. A search is the same every time, so to resume is only to run it
+// again, and to look each trial up before doing its work.
+
+import { hash } from "node:crypto";
+import { appendFile, mkdir, readFile, rm } from "node:fs/promises";
+import { dirname } from "node:path";
+import { z } from "zod";
+import { isSystemError, messageOf } from "../base/errors.ts";
+import type { Run } from "../base/run.ts";
+
+const entry = z.object({ key: z.string(), estimates: z.array(z.number()), pruned: z.boolean() });
+export type Outcome = Omit<z.output<typeof entry>, "key">;
+
+export interface Journal {
+  /** The outcome noted under this identity, or else that of doing the work. */
+  recall(identity: unknown, work: () => Promise<Outcome>): Promise<Outcome>;
+}
+
+export const NO_JOURNAL: Journal = { recall: (_, work) => work() };
+
+/** `context` is all that an outcome depends on besides its own identity, such as a digest of the data. */
+export async function openJournal(path: string | undefined, context: () => unknown, run: Run): Promise<Journal> {
+  if (path === undefined) return NO_JOURNAL;
+  const known = new Map<string, Outcome>();
+  for (const line of (await readFile(path, "utf8").catch(() => "")).split("\n")) {
+    try {
+      const { key, ...outcome } = entry.parse(JSON.parse(line));
+      known.set(key, outcome);
+    } catch {
+      // A line that an interruption cut short is a trial to run again.
+    }
+  }
+  const shared = JSON.stringify(context());
+  let resumed = false;
+  return {
+    async recall(identity, work) {
+      const key = hash("sha256", shared + JSON.stringify(identity));
+      const earlier = known.get(key);
+      if (earlier && !resumed) run.onNote(`Resuming the search from the trials in ${path}.`);
+      resumed ||= earlier !== undefined;
+      if (earlier) return earlier;
+      const outcome = await work();
+      try {
+        await mkdir(dirname(path), { recursive: true });
+        await appendFile(path, `\n${JSON.stringify({ key, ...outcome })}`);
+      } catch (error) {
+        if (!isSystemError(error)) throw error;
+        run.onNote(`This search cannot be resumed if it is interrupted: ${messageOf(error)}.`);
+      }
+      return outcome;
+    },
+  };
+}
+
+export async function closeJournal(path: string | undefined): Promise<void> {
+  if (path !== undefined) await rm(path, { force: true }).catch(() => {});
+}

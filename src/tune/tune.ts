@@ -1,0 +1,67 @@
+import { z } from "zod";
+import { RecsmithError } from "../base/errors.ts";
+import { parseOptions } from "../base/options.ts";
+import { checkpoint, type RunOptions, runFields } from "../base/run.ts";
+import type { Space } from "../base/space.ts";
+import { closeJournal, openJournal } from "./journal.ts";
+import { SEARCHES, type SearchName } from "./samplers.ts";
+import { type Objective, Search, type Trial } from "./search.ts";
+
+export interface TuneOptions extends Omit<RunOptions, "threads" | "memory"> {
+  /** Default 30. */
+  readonly trials?: number;
+  /** Default "tpe". */
+  readonly search?: SearchName;
+  /** Whether a lower score is better. Default false. */
+  readonly minimize?: boolean;
+  /** A file that keeps the trials until the search ends, so that the same call can resume it. */
+  readonly journal?: string;
+}
+
+export const searchField = z.enum(SEARCHES).default("tpe");
+export const trialsField = z.int().min(0).max(100_000);
+
+const tuneOptions = z.strictObject({
+  ...runFields,
+  trials: trialsField.min(1).default(30),
+  search: searchField,
+  minimize: z.boolean().default(false),
+  journal: z.string().min(1).optional(),
+});
+
+const bounded = z
+  .strictObject({
+    low: z.number(),
+    high: z.number(),
+    log: z.boolean().optional(),
+    integer: z.boolean().optional(),
+    unit: z.string().optional(),
+  })
+  .refine(({ low, high, log }) => low < high && (!log || low > 0), "low must be below high, and above 0 for log");
+const chosen = z.strictObject({ choices: z.array(z.union([z.number(), z.string(), z.boolean()])).min(1) });
+const spaceField = z.record(z.string(), z.union([bounded, chosen], "expected { low, high } in order, or { choices }"));
+
+export const bestSoFar = (score: number | null | undefined): string =>
+  typeof score === "number" ? `best so far ${Number(score.toPrecision(4))}` : "nothing scored yet";
+
+/** Searches a space for the settings that an objective of your own scores best. */
+export async function tune(
+  space: Space,
+  objective: Objective,
+  given: TuneOptions = {},
+): Promise<{ best: Trial; trials: Trial[] }> {
+  const options = parseOptions(tuneOptions, given, "options");
+  const journal = await openJournal(options.journal, () => space, options);
+  const search = new Search(parseOptions(spaceField, space, "space"), objective, { ...options, journal });
+  let failure: RecsmithError | undefined;
+  for (let done = 0; done < options.trials; done++) {
+    await checkpoint(options, { stage: "Tuning", step: bestSoFar(search.best?.score), done, total: options.trials });
+    const settings = search.propose();
+    if (!settings) break;
+    failure = (await search.run(settings)) ?? failure;
+  }
+  await closeJournal(options.journal);
+  const { best, trials } = search;
+  if (!best) throw failure ?? new RecsmithError("No trial gave a finite score.");
+  return { best: { settings: best.settings, score: best.score, pruned: false }, trials };
+}
