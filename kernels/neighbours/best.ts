@@ -1,12 +1,11 @@
-// The k values of largest magnitude in a row, as a heap of 64-bit keys with the least on top. A key is the magnitude's
-// bits, then the index inverted, so that of equals the lower index wins, then the sign.
+// The k largest positive values of a row, as a heap of 64-bit keys with the least on top. A key is the value's bits, and
+// then the index inverted, so that of equals the lower index wins.
 
 export function keyOf(value: f32, index: u32): u64 {
-  const bits = reinterpret<u32>(value);
-  return ((<u64>(bits & 0x7fffffff)) << 32) | <u64>((~index << 1) | (bits >> 31));
+  return ((<u64>reinterpret<u32>(value)) << 32) | <u64>~index;
 }
 
-/** The magnitude that a value must reach to be worth offering. Keys of 0 stand for empty places. */
+/** What a value must reach to be worth offering. Keys of 0 stand for empty places. */
 export function barOf(heap: usize): f32 {
   return max<f32>(load<f32>(heap, 4), f32.MIN_NORMAL_VALUE);
 }
@@ -32,37 +31,9 @@ export function drain(heap: usize, size: usize, row: usize, indices: usize, valu
   for (let left = size; left > 0; left--) {
     const key = load<u64>(heap);
     const place = (row * size + left - 1) * 4;
-    store<u32>(indices + place, ~(<u32>key) >> 1);
-    store<u32>(values + place, <u32>(key >> 32) | ((<u32>key) << 31));
+    store<u32>(indices + place, ~(<u32>key));
+    store<u32>(values + place, <u32>(key >> 32));
     sink(heap, left - 1, load<u64>(heap + (left - 1) * 8));
     store<u64>(heap + (left - 1) * 8, 0);
-  }
-}
-
-/** The k largest of each row of a dense matrix, times `scales` by column. Row r is item `first` + r, and leaves itself out. */
-export function keepLargest(
-  from: usize,
-  to: usize,
-  thread: usize,
-  matrix: usize,
-  width: usize,
-  first: usize,
-  scales: usize,
-  items: usize,
-  k: usize,
-  heaps: usize,
-  indices: usize,
-  values: usize,
-): void {
-  const heap = heaps + thread * (k + 8) * 8;
-  for (let row = from; row < to; row++) {
-    let bar = barOf(heap);
-    for (let item: usize = 0; item < items; item++) {
-      const value = load<f32>(matrix + (row * width + item) * 4) * load<f32>(scales + item * 4);
-      if (!(abs(value) >= bar) || item === first + row) continue;
-      offer(heap, k, keyOf(value, <u32>item));
-      bar = barOf(heap);
-    }
-    drain(heap, k, first + row, indices, values);
   }
 }

@@ -1,14 +1,15 @@
 /** What models and plans are stored as. Numbers are little-endian; any other list is JSON in UTF-8. */
-export type StoredArray = Int32Array | Float32Array | Float64Array | readonly unknown[];
+export type StoredArray = Int16Array | Int32Array | Float32Array | Float64Array | readonly unknown[];
 export type Arrays = Readonly<Record<string, StoredArray>>;
 
-const NUMERIC = { int32: Int32Array, float32: Float32Array, float64: Float64Array };
-export const ARRAY_TYPES = ["int32", "float32", "float64", "json"] as const;
+const NUMERIC = { int16: Int16Array, int32: Int32Array, float32: Float32Array, float64: Float64Array };
+export const ARRAY_TYPES = ["int16", "int32", "float32", "float64", "json"] as const;
 type ArrayType = (typeof ARRAY_TYPES)[number];
 
 export function encodeArray(array: StoredArray): { type: ArrayType; bytes: Uint8Array } {
   if (!ArrayBuffer.isView(array)) return { type: "json", bytes: Buffer.from(JSON.stringify(array)) };
-  const type = array instanceof Int32Array ? "int32" : array instanceof Float32Array ? "float32" : "float64";
+  const type =
+    (Object.keys(NUMERIC) as (keyof typeof NUMERIC)[]).find((name) => array instanceof NUMERIC[name]) ?? "float64";
   return { type, bytes: new Uint8Array(array.buffer, array.byteOffset, array.byteLength) };
 }
 

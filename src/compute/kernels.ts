@@ -52,11 +52,14 @@ export interface KernelArguments {
   scatterPanel: [matrix: F32, width: number, first: number, size: number, panel: F32];
   subtractLower: [matrix: F32, width: number, size: number, left: F32, strips: F32, scratch: F32];
   mirrorLower: [matrix: F32, width: number];
+  findLargest: [matrix: F32, width: number, scales: F32, out: F32];
+  packTriangle: [matrix: F32, width: number, scales: F32, unit: number, triangle: Int16Array];
+  unpackTriangle: [triangle: Int16Array, width: number, matrix: Int16Array];
+  spreadShortRows: [matrix: Int16Array, width: number, vector: F32, out: F32];
 
   spreadRows: [...Compressed, vector: F32, out: F32];
   addSparseProduct: [...left: Compressed, ...right: Compressed, out: F32, width: number];
   multiplySparse: [...Compressed, dense: F32, width: number, out: F32];
-  keepLargest: [matrix: F32, width: number, first: number, scales: F32, ...Best];
   nearestRows: [...left: Compressed, ...right: Compressed, sums: F32, stride: number, scales: F32, ...Best];
   correlatedRows: [...left: Compressed, ...right: Compressed, sums: F32, shrinkage: number, ...Best];
   stepPairs: [

@@ -80,7 +80,7 @@ export class Workspace {
     return new Type(this.#memory.buffer, start, length);
   }
 
-  copy<Made extends Float32Array | Int32Array | Uint8Array>(values: Made): Made {
+  copy<Made extends Float32Array | Int32Array | Int16Array>(values: Made): Made {
     const copy = this.allocate(values.constructor as unknown as ArrayType<Made>, values.length);
     copy.set(values);
     return copy;

@@ -1,7 +1,7 @@
 import type { Retriever } from "./model.ts";
 import { als } from "./retrieval/als.ts";
 import { bpr } from "./retrieval/bpr.ts";
-import { ease } from "./retrieval/ease.ts";
+import { ease } from "./retrieval/ease/ease.ts";
 import { itemKnn } from "./retrieval/item-knn.ts";
 import { pagerank } from "./retrieval/pagerank.ts";
 import { popular, trending } from "./retrieval/popular.ts";

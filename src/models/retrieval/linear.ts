@@ -3,6 +3,9 @@ import { Workspace } from "../../compute/workspace.ts";
 import type { CatalogueScorer } from "../model.ts";
 import { type Weighting, weighHistory } from "./weighting.ts";
 
+/** Where scoring is slow, so many requests count towards the work of a fit, for the validation that follows it. */
+export const REQUESTS = 2000;
+
 /** From a function of a vector of weights over the catalogue. For `alike`, the given items have equal shares of 1. */
 export function linearScorer(weights: Float32Array, weighting: Weighting, scores: () => Float32Array): CatalogueScorer {
   return {

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { columnSums, compressed, copySparse, rescale, rowsIn, type Sparse, transpose } from "../../compute/sparse.ts";
 import { Workspace } from "../../compute/workspace.ts";
 import type { Retriever } from "../model.ts";
-import { linearScorer } from "./linear.ts";
+import { linearScorer, REQUESTS } from "./linear.ts";
 import { weighLikes, weightingFields, weightingSpace } from "./weighting.ts";
 
 const options = z.strictObject({
@@ -16,9 +16,6 @@ const options = z.strictObject({
   damping: z.number().min(0).max(1).default(0.4),
   ...weightingFields(0),
 });
-
-/** Fitting is free, and this many requests stand for what scoring costs. */
-const REQUESTS = 2000;
 
 export const pagerank: Retriever<z.output<typeof options>, Sparse & { totals: Float64Array }> = {
   options,

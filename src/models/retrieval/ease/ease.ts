@@ -1,0 +1,161 @@
+// EASE (Steck, 2019): the weights B, with a diagonal of zeros, that minimize |X − XB|² + λ|B|².
+//
+//   With P = (XᵀX + λI)⁻¹:            Bᵢⱼ = −Pᵢⱼ / Pⱼⱼ
+//   With S = Xᵀ (XXᵀ + λI)⁻¹ X:       Bᵢⱼ = Sᵢⱼ / (1 − Sⱼⱼ), by Woodbury's identity
+//
+// The first inverts items by items, and the second users by users. B itself is never made: the inverse is what is kept.
+
+import { z } from "zod";
+import { type Arrays, nest, unnest } from "../../../base/arrays.ts";
+import { range } from "../../../base/grouping.ts";
+import type { Run } from "../../../base/run.ts";
+import { negateInverse } from "../../../compute/inverse.ts";
+import { roundUp } from "../../../compute/matrix.ts";
+import {
+  buildSparse,
+  columnSums,
+  compressed,
+  copySparse,
+  rowsIn,
+  type Sparse,
+  transpose,
+} from "../../../compute/sparse.ts";
+import { Workspace } from "../../../compute/workspace.ts";
+import type { LikeMatrix } from "../../../data/likes.ts";
+import type { CatalogueScorer, Retriever } from "../../model.ts";
+import { pairCount } from "../../neighbours.ts";
+import { linearScorer, REQUESTS } from "../linear.ts";
+import { noiseLevel, unitScale, weighLikes, weightingFields, weightingSpace } from "../weighting.ts";
+import { multiplier, type Packed, packNegated } from "./symmetric.ts";
+
+const options = z.strictObject({
+  /** λ, as a multiple of the largest eigenvalue that chance alone would give XᵀX. */
+  shrinkage: z.number().min(1e-3).max(1e4).default(1),
+  /** A user's row counts as 1 / likes^userDamping, and an item's weights are penalized as likes^itemDamping. */
+  userDamping: z.number().min(0).max(1).default(0.5),
+  itemDamping: z.number().min(0).max(1).default(0.3),
+  /** With more users than this and more items too, only this many of the commonest items are modelled. */
+  head: z.int().min(2).default(8000),
+  ...weightingFields(0),
+});
+type Options = z.output<typeof options>;
+
+/** Of the modelled items: each one's number, what its column of X was multiplied by, and P's or S's diagonal. */
+type Head = { items: Int32Array; scales: Float32Array; diagonal: Float32Array; catalogue: Int32Array };
+
+/** The items' side scores much faster, so it is taken up to this many times the users'. */
+const ITEM_SIDE_MARGIN = 1.25;
+const CHUNK_ITEMS = 64;
+
+function sizes(likes: LikeMatrix, { head }: Options): { items: number; side: number } {
+  const users = rowsIn(likes);
+  const items = users > head ? Math.min(likes.itemCount, head) : likes.itemCount;
+  return { items, side: items <= Math.min(ITEM_SIDE_MARGIN * users, head) ? items : users };
+}
+
+export const ease: Retriever<Options> = {
+  options,
+  space: (likes) => ({
+    shrinkage: { low: 0.1, high: 8, log: true },
+    userDamping: { low: 0, high: 1 },
+    itemDamping: { low: 0, high: 0.7 },
+    ...weightingSpace(likes),
+  }),
+  cost(likes, settings) {
+    const { items, side } = sizes(likes, settings);
+    const byUsers = side < items ? side * (3 * likes.items.length + REQUESTS * side) : 0;
+    return {
+      bytes: 6 * side ** 2 + 32 * likes.items.length,
+      option: "head",
+      work: side ** 3 / 2 + byUsers + 15 * pairCount(likes),
+    };
+  },
+  fit,
+  load,
+};
+
+async function fit(likes: LikeMatrix, settings: Options, run: Run): Promise<Arrays> {
+  const { offsets, indices, values } = weighLikes(likes, settings);
+  const totals = columnSums({ offsets, indices, values }, likes.itemCount);
+  const { items: count, side } = sizes(likes, settings);
+  const items = range(likes.itemCount)
+    .sort((a, b) => totals[b] - totals[a] || a - b)
+    .slice(0, count)
+    .sort();
+  const places = new Int32Array(likes.itemCount).fill(-1);
+  for (const [place, item] of items.entries()) places[item] = place;
+  const scales = Float32Array.from(items, (item) => Math.max(totals[item], 1) ** (-settings.itemDamping / 2));
+  const matrix = buildSparse(rowsIn(likes), indices.length, (user, add) => {
+    const share = (offsets[user + 1] - offsets[user]) ** (-settings.userDamping / 2);
+    for (let at = offsets[user]; at < offsets[user + 1]; at++) {
+      const place = places[indices[at]];
+      if (place >= 0) add(place, share * scales[place] * values[at]);
+    }
+  });
+  const penalty = (settings.shrinkage * noiseLevel(likes) ** 2) / (unitScale(matrix.values, 2) || 1) ** 2;
+
+  return Workspace.with(run.threads, async (workspace) => {
+    const byUser = copySparse(workspace, matrix);
+    const byItem = transpose(workspace, byUser, count);
+    const [left, right] = side === count ? [byItem, byUser] : [byUser, byItem];
+    const width = roundUp(side, 8);
+    const square = workspace.allocate(Float32Array, width * width);
+    workspace.run("addSparseProduct", side, 16, ...compressed(left), ...compressed(right), square, width);
+    for (let at = 0; at < square.length; at += width + 1) square[at] += penalty;
+    await negateInverse(workspace, square, width, run);
+
+    const inverse = packNegated(workspace, square, width, side);
+    const diagonal =
+      side === count ? inverse.roots.map((root) => root * root) : diagonalOfS(workspace, byItem, square, width);
+    const head: Head = { items, scales, diagonal, catalogue: Int32Array.of(likes.itemCount) };
+    return nest({ head, inverse, ...(side !== count && { likes: matrix }) });
+  });
+}
+
+function diagonalOfS(workspace: Workspace, byItem: Sparse, negated: Float32Array, width: number): Float32Array {
+  const { offsets, indices, values } = byItem;
+  const diagonal = new Float32Array(rowsIn(byItem));
+  const products = workspace.allocate(Float32Array, CHUNK_ITEMS * width);
+  for (let first = 0; first < diagonal.length; first += CHUNK_ITEMS) {
+    const count = Math.min(CHUNK_ITEMS, diagonal.length - first);
+    workspace.run("multiplySparse", count, 2, offsets.subarray(first), indices, values, negated, width, products);
+    for (let item = first; item < first + count; item++)
+      for (let at = offsets[item]; at < offsets[item + 1]; at++)
+        diagonal[item] -= values[at] * products[(item - first) * width + indices[at]];
+  }
+  return diagonal;
+}
+
+function load(arrays: Arrays, settings: Options): CatalogueScorer {
+  const { items, scales, diagonal, catalogue } = unnest<Head>(arrays, "head");
+  const workspace = new Workspace();
+  const [weights, scores] = [0, 1].map(() => new Float32Array(catalogue[0]));
+  const vector = workspace.allocate(Float32Array, items.length);
+  const inverse = unnest<Packed>(arrays, "inverse");
+  const isByItems = inverse.roots.length === items.length;
+  const multiply = isByItems
+    ? multiplier(workspace, inverse, vector)
+    : byWayOfUsers(workspace, unnest(arrays, "likes"), inverse, vector);
+  const outScales = diagonal.map((own, place) => 1 / (isByItems ? -own : Math.max(1 - own, 1e-6)) / scales[place]);
+  return linearScorer(weights, settings, () => {
+    for (let place = 0; place < items.length; place++) vector[place] = weights[items[place]] * scales[place];
+    multiply();
+    // An item's own weight must not count for it.
+    for (let place = 0; place < items.length; place++)
+      scores[items[place]] =
+        (vector[place] - diagonal[place] * weights[items[place]] * scales[place]) * outScales[place];
+    return scores;
+  });
+}
+
+/** Gives a function that multiplies the vector, in place, by S. */
+function byWayOfUsers(workspace: Workspace, likes: Sparse, inverse: Packed, vector: Float32Array): () => void {
+  const [toUsers, toItems] = [transpose(workspace, likes, vector.length), copySparse(workspace, likes)].map(compressed);
+  const atUsers = workspace.allocate(Float32Array, rowsIn(likes));
+  const multiply = multiplier(workspace, inverse, atUsers);
+  return () => {
+    workspace.run("spreadRows", vector.length, vector.length, ...toUsers, vector, atUsers.fill(0));
+    multiply();
+    workspace.run("spreadRows", atUsers.length, atUsers.length, ...toItems, atUsers, vector.fill(0));
+  };
+}

@@ -1,0 +1,35 @@
+// A positive definite matrix in a quarter of its room: Aᵢⱼ = rootᵢ rootⱼ Cᵢⱼ, where the roots are those of its diagonal,
+// and C's lower triangle is kept to 16 bits.
+
+import { roundUp } from "../../../compute/matrix.ts";
+import type { Workspace } from "../../../compute/workspace.ts";
+
+export type Packed = { roots: Float32Array; triangle: Int16Array; unit: Float32Array };
+
+const BLOCK_ROWS = 32;
+const LARGEST_SHORT = 32_767;
+
+/** Packs the negative of the first `side` rows and columns. */
+export function packNegated(workspace: Workspace, matrix: Float32Array, width: number, side: number): Packed {
+  const roots = new Float32Array(side).map((_, at) => Math.sqrt(-matrix[at * (width + 1)]));
+  const scales = workspace.copy(roots.map((root) => 1 / root));
+  const largest = workspace.allocate(Float32Array, side);
+  workspace.run("findLargest", side, BLOCK_ROWS, matrix, width, scales, largest);
+  const unit = Float32Array.of(largest.reduce((most, size) => Math.max(most, size), 0) / LARGEST_SHORT || 1);
+  const triangle = workspace.allocate(Int16Array, (side * (side - 1)) / 2);
+  workspace.run("packTriangle", side, BLOCK_ROWS, matrix, width, scales, -unit[0], triangle);
+  return { roots, triangle: triangle.slice(), unit };
+}
+
+/** Gives a function that multiplies the vector, in place, by the matrix. Its time goes by the vector's non-zeros. */
+export function multiplier(workspace: Workspace, { roots, triangle, unit }: Packed, vector: Float32Array): () => void {
+  const [side, width] = [roots.length, roundUp(roots.length, 8)];
+  const matrix = workspace.allocate(Int16Array, side * width);
+  workspace.run("unpackTriangle", side, BLOCK_ROWS, workspace.copy(triangle), width, matrix);
+  const sums = workspace.allocate(Float32Array, width);
+  return () => {
+    for (let at = 0; at < side; at++) vector[at] *= roots[at];
+    workspace.run("spreadShortRows", side, side, matrix, width, vector, sums.fill(0));
+    for (let at = 0; at < side; at++) vector[at] = roots[at] * (vector[at] + unit[0] * sums[at]);
+  };
+}
