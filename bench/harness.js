@@ -5,7 +5,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-const PYTHON = here(".venv/bin/python");
+export const PYTHON = here(".venv/bin/python");
 
 export function workFile(name) {
   mkdirSync(here(".work"), { recursive: true });

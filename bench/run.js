@@ -5,9 +5,12 @@ import { parseArgs } from "node:util";
 import * as als from "./als/bench.js";
 import { encode, row, windows } from "./features/bench.js";
 import { installPeers } from "./harness.js";
+import * as svdpp from "./ratings/bench.js";
+import { bpr, knn } from "./retrieval/bench.js";
 import * as trees from "./trees/bench.js";
+import * as tuning from "./tuning/bench.js";
 
-const benchmarks = { als, encode, windows, row, trees };
+const benchmarks = { als, encode, windows, row, trees, knn, bpr, svdpp, tuning };
 const benchmark = Object.hasOwn(benchmarks, process.argv[2]) && benchmarks[process.argv[2]];
 if (!benchmark) {
   console.error(`Name a benchmark: ${Object.keys(benchmarks).join(", ")}.`);

@@ -13,3 +13,8 @@ export async function timed(work, more = () => ({})) {
   console.log(JSON.stringify({ seconds, peakMB, ...more(result) }));
   return result;
 }
+
+export function readArray(Type, path) {
+  const bytes = readFileSync(path);
+  return new Type(bytes.buffer, bytes.byteOffset, bytes.length / Type.BYTES_PER_ELEMENT);
+}

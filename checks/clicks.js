@@ -1,16 +1,11 @@
 // node checks/clicks.js SHARED [SEEDS]: click models on real data, by an evaluator that shares no code with recsmith.
-// The data may not be redistributed, so this needs the folder that holds data/, splits/ and tools/score.py.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { predict, train } from "../dist/index.js";
+import { scoreBy, shared, timed, work } from "./support.js";
 
-const [shared, seeds = 1] = process.argv.slice(2);
-const work = mkdtempSync(join(tmpdir(), "check-"));
-process.on("exit", () => rmSync(work, { recursive: true }));
+const seeds = process.argv[3] ?? 1;
 
 for (const [name, least, most] of [
   ["frappe", 0.965, 0.18],
@@ -19,11 +14,9 @@ for (const [name, least, most] of [
   const [split, file] = [join(shared, "splits", name), join(work, "predictions.csv")];
   const mean = { auc: 0, logloss: 0 };
   for (let seed = 0; seed < seeds; seed++) {
-    const start = performance.now();
-    const model = await train(join(split, "train.csv.gz"), { seed });
-    const seconds = Math.round((performance.now() - start) / 1000);
+    const [model, seconds] = await timed(() => train(join(split, "train.csv.gz"), { seed }));
     await predict(model, join(split, "test.csv.gz")).toFile(file);
-    const score = JSON.parse(execFileSync("python3", [join(shared, "tools/score.py"), "click", split, file]));
+    const score = scoreBy("click", split, file);
     console.log(name, { seed, seconds, ...score });
     for (const metric of Object.keys(mean)) mean[metric] += score[metric] / seeds;
   }

@@ -1,11 +1,9 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { gbdt } from "../../dist/models/gbdt/gbdt.js";
-import { input, run, timed } from "../side.js";
+import { input, readArray, run, timed } from "../side.js";
 
 function read(part) {
-  const [values, labels] = ["", ".labels"].map(
-    (end) => new Float32Array(readFileSync(`${input.data}.${part}${end}`).buffer),
-  );
+  const [values, labels] = ["", ".labels"].map((end) => readArray(Float32Array, `${input.data}.${part}${end}`));
   const { length } = labels;
   const column = (_, place) => ({ values: values.subarray(place * length, (place + 1) * length) });
   return { length, labels, columns: Array.from({ length: input.features }, column) };

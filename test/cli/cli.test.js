@@ -10,11 +10,13 @@ const json = (...args) => JSON.parse(cli(...args, "--json").stdout);
 const events = [...simulateShop({ users: 100, items: 120, sessions: 600 }).events];
 const log = file("events.csv", csv(events.slice(0, -500)));
 const model = fresh("model");
-const trained = cli("train", log, "--out", model, "--model", "als", "--options", "factors=16");
+const trained = cli("train", log, "--out", model, "--model", "als", "--options", "factors=16", "--trials", "2");
 
 test("train prints metrics on stdout, and progress and assumptions on stderr", () => {
   expect(trained.status).toBe(0);
-  expect(trained.stdout).toMatch(/\d+ users evaluated[\s\S]*popularity baseline\nndcg@10 +0\.\d{4} +0\.\d{4}/);
+  expect(trained.stdout).toMatch(
+    /untuned +trials[\s\S]*\d+ users evaluated[\s\S]*95% interval of als\nndcg@10 +0\.\d{4} +0\.\d{4}/,
+  );
   expect(trained.stderr).toMatch(
     /Columns: user=user_id[\s\S]*Event weights: "view" 1[\s\S]*Split: by time[\s\S]*Testing als/,
   );
@@ -26,6 +28,7 @@ test("recommend, similar and evaluate answer in JSON", async () => {
   );
   expect(json("recommend", model, "--history", "p1,p4")).toHaveLength(10);
   expect(json("similar", model, "--item", "p1,p4")).toEqual(await (await load(model)).similar({ item: ["p1", "p4"] }));
+  expect(json("similar", model, "--item", "p1,p4", "--kind", "together")).toHaveLength(10);
   expect(json("evaluate", model, file("later.csv", csv(events.slice(-500))), "-k", "5")).toMatchObject({
     k: 5,
     metrics: { ndcg: expect.any(Number) },
@@ -55,7 +58,10 @@ test("a moved model, without its input, gives the same lists in a new process th
       console.log(JSON.stringify({ list, duckdb }));`;
     return JSON.parse(execFileSync(process.execPath, ["--input-type=module", "-e", source]));
   };
-  const { list, duckdb } = script("index.js", `train(${JSON.stringify(input)}, { out: ${JSON.stringify(first)} })`);
+  const { list, duckdb } = script(
+    "index.js",
+    `train(${JSON.stringify(input)}, { out: ${JSON.stringify(first)}, trials: 0 })`,
+  );
   renameSync(first, moved);
   rmSync(input);
   expect(duckdb).toBe(true);
@@ -99,7 +105,7 @@ test("Ctrl-C leaves the earlier model, and no temporary files", async () => {
   const before = readdirSync(model);
   const TMPDIR = fresh("tmp");
   mkdirSync(TMPDIR);
-  const args = ["train", log, "--out", model, "--model", "als", "--options", "iterations=10000"];
+  const args = ["train", log, "--out", model, "--model", "als", "--options", "iterations=10000", "--trials", "0"];
   const child = spawn(process.execPath, [built("cli/main.js"), ...args], { env: { ...process.env, TMPDIR } });
   child.stderr.on("data", (text) => String(text).includes("Testing als") && child.kill("SIGINT"));
   expect(await once(child, "exit")).toEqual([130, null]);

@@ -83,7 +83,7 @@ describe.each([1, 5, 16, 27])("with %i factors", (factors) => {
   });
 
   test("a history's scores are those of its exact solution, and likeness is the cosine", async () => {
-    const options = { factors, shrinkage: 0.1, confidence: 3, iterations: 5 };
+    const options = { factors, shrinkage: 0.1, confidence: 3, iterations: 5, emphasis: 1 };
     const regularization =
       0.4 * (Math.sqrt(boosts.indices.length / 150) + Math.sqrt(boosts.indices.length / itemCount));
     const fitted = await als.fit(

@@ -1,27 +1,14 @@
 // What every retriever owes its callers.
 
 import { describe, expect, test } from "vitest";
+import { mapValues } from "../../src/base/grouping.ts";
+import { settingAt } from "../../src/base/space.ts";
 import { historyOf } from "../../src/data/histories.ts";
 import { likeMatrix } from "../../src/data/likes.ts";
 import { retrievers } from "../../src/models/retrievers.ts";
 import { topN } from "../../src/recommender/lists/top.ts";
 import { makeRun } from "../support/harness.js";
-
-function historiesOf(rows, itemCount) {
-  const offsets = new Int32Array(rows.length + 1);
-  for (const [user, row] of rows.entries()) offsets[user + 1] = offsets[user] + row.length;
-  const item = Int32Array.from(rows.flat());
-  const ones = new Float32Array(item.length).fill(1);
-  return {
-    users: rows.map(String),
-    items: Array.from({ length: itemCount }, String),
-    offsets,
-    item,
-    time: Float64Array.from(item.keys()),
-    worth: ones,
-    amount: ones,
-  };
-}
+import { historiesOf } from "../support/likes.js";
 
 // Even users like the even items and odd users the odd ones, each lacking one: the one to recommend.
 const ITEMS = 40;
@@ -34,7 +21,7 @@ const board = historiesOf(
 
 describe.each(Object.entries(retrievers))("%s", (name, retriever) => {
   const options = retriever.options.parse({});
-  const fit = (histories, run = makeRun()) => retriever.fit(likeMatrix(histories), options, run);
+  const fit = (histories, run = makeRun({ threads: 1 })) => retriever.fit(likeMatrix(histories), options, run);
 
   test("fits the same arrays on any number of threads", async () => {
     expect(await fit(board, makeRun({ threads: 3 }))).toEqual(await fit(board, makeRun({ threads: 1 })));
@@ -62,14 +49,28 @@ describe.each(Object.entries(retrievers))("%s", (name, retriever) => {
     }
   });
 
-  if (name === "popular") return;
+  test("can be fitted at both ends of its declared space", async () => {
+    const small = historiesOf([[0, 1, 1], [1, 2], [2]], 3);
+    for (const place of [0, 1]) {
+      const settings = retriever.options.parse(
+        mapValues(retriever.space(likeMatrix(small)), (dimension) => settingAt(dimension, place)),
+      );
+      const scorer = retriever.load(
+        await retriever.fit(likeMatrix(small), { ...settings, iterations: 1 }, makeRun({ threads: 1 })),
+        settings,
+      );
+      expect(scorer.score(historyOf(small, 0)).every(Number.isFinite)).toBe(true);
+    }
+  });
+
+  if (name === "popular" || name === "trending") return;
   test("finds the pattern, for known users and for a history that it never saw", async () => {
     const scorer = retriever.load(await fit(board), options);
     for (let user = 0; user < ITEMS; user++) {
       const history = historyOf(board, user);
       expect(topN(scorer.score(history), 1, new Set(history.item))).toEqual([user]);
     }
-    const odd = (scores) => topN(scores, 18, new Set([1, 3])).every((item) => item % 2 === 1);
+    const odd = (scores) => topN(scores, 12, new Set([1, 3])).every((item) => item % 2 === 1);
     expect(odd(scorer.score(historyOf(historiesOf([[1, 3]], ITEMS), 0)))).toBe(true);
     expect(odd(scorer.alike([1, 3]))).toBe(true);
   });

@@ -1,10 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { evaluate, simulateShop, train } from "../../src/index.ts";
+import { evaluate, load, simulateShop, train } from "../../src/index.ts";
 import { RETRIEVER_NAMES } from "../../src/models/retrievers.ts";
 import { topN } from "../../src/recommender/lists/top.ts";
-import { likes } from "../support/harness.js";
+import { likes, useFolder } from "../support/harness.js";
 
+const { fresh } = useFolder();
 const items = (list) => list.map(({ item }) => item);
 
 test("top-N equals a full sort", () => {
@@ -14,18 +15,21 @@ test("top-N equals a full sort", () => {
       fc.integer({ min: 1, max: 70 }),
       fc.array(fc.nat(60)),
       (scores, n, blocked) => {
+        const ties = Float32Array.from(scores.keys(), (index) => index % 3);
         const sorted = [...scores.keys()]
           .filter((index) => !blocked.includes(index))
-          .sort((a, b) => scores[b] - scores[a]);
-        expect(topN(Float32Array.from(scores), n, new Set(blocked))).toEqual(sorted.slice(0, n));
+          .sort((a, b) => scores[b] - scores[a] || ties[b] - ties[a]);
+        expect(topN(Float32Array.from(scores), n, new Set(blocked), ties)).toEqual(sorted.slice(0, n));
       },
     ),
   );
 });
 
 describe.each(RETRIEVER_NAMES)("with %s", (model) => {
+  const inSessions = (itemsByUser) => likes(itemsByUser).map((row, time) => ({ ...row, time, session: row.user }));
+
   test("seen items are left out, down to an empty list", async () => {
-    const recommender = await train(likes({ ann: "AB", bob: "ABCD", cat: "AC" }), { model });
+    const recommender = await train(inSessions({ ann: "AB", bob: "ABCD", cat: "AC" }), { model, trials: 0 });
     expect(items(await recommender.recommend({ user: "ann", n: 2 })).sort()).toEqual(["C", "D"]);
     expect(items(await recommender.recommend({ history: ["A", "B", "unknown"] })).sort()).toEqual(["C", "D"]);
     expect(items(await recommender.recommend({ user: "ann", history: ["C"] }))).toEqual(["D"]);
@@ -33,7 +37,7 @@ describe.each(RETRIEVER_NAMES)("with %s", (model) => {
   });
 
   test("users and items do not share ids, and a number stands for its digits", async () => {
-    const recommender = await train(likes({ 5: "9", 9: "95" }), { model });
+    const recommender = await train(inSessions({ 5: "9", 9: "95" }), { model, trials: 0 });
     expect(await recommender.recommend({ user: 5 })).toMatchObject([
       { user: "5", item: "5", rank: 1, fallback: false },
     ]);
@@ -71,6 +75,32 @@ test("a low rating is no like, and the item is still seen", async () => {
   expect(await recommender.recommend({ user: "ann" })).toMatchObject([{ item: "B", fallback: true }]);
 });
 
+test("every model of a log with orders completes a cart, from guests' orders too", async () => {
+  const order = (user, order_id, items) => [...items].map((item) => ({ user, item, order_id }));
+  const events = [
+    order("ann", 1, "AB"),
+    order("ann", 2, "CD"),
+    order("bob", 3, "CD"),
+    order("bob", 4, "D"),
+    order(null, 5, "BE"),
+    order("NA", 6, "BE"),
+    order("cat", 7, "F"),
+  ].flat();
+  const out = fresh("model");
+  expect((await train(events, { model: "popular", out })).users).toEqual(["ann", "bob", "cat"]);
+  const recommender = await load(out);
+  const completion = (item) => recommender.similar({ item, kind: "together", n: 3 });
+  expect(items(await completion("B"))).toEqual(["E", "A", "C"]);
+  expect(items(await completion(["A", "B"]))[0]).toBe("E");
+  expect((await completion("F"))[0]).toMatchObject({ item: "C", fallback: true });
+
+  const orderless = likes({ ann: "AB", bob: "B" });
+  await expect((await train(orderless, { model: "popular" })).similar({ item: "A", kind: "together" })).rejects.toThrow(
+    /no sessions or orders/,
+  );
+  await expect(train(orderless, { model: "trending" })).rejects.toThrow(/needs a time column/);
+});
+
 test("evaluation, worked by hand", async () => {
   const recommender = await train(likes({ ann: "A", bob: "AB", cat: "ABC", dan: "ABCD" }), { model: "popular" });
   // ann gets B, C and wants C, Z. bob gets C, D and wants C. cat wants nothing new. eve is unknown.
@@ -85,6 +115,9 @@ test("evaluation, worked by hand", async () => {
     recall: 0.75,
     mrr: 0.75,
     hitRate: 1,
+    // The lists are those of popularity, so no hit is a surprise.
+    serendipity: 0,
+    coverage: 3 / 4,
     ndcg: expect.closeTo((0.6309 / 1.6309 + 1) / 2, 4),
   });
 });
@@ -99,15 +132,30 @@ test("evaluation keeps a role off, and passes over the events that the model was
 
 describe("on a simulated shop", async () => {
   const events = [...simulateShop({ users: 400, items: 300, sessions: 3000 }).events];
-  const recommender = await train(events, { threads: 2 });
+  const recommender = await train(events, { threads: 2, trials: 3 });
 
   test("the chosen model beats popularity on the test part", () => {
-    const { metrics, baseline } = recommender.report.test;
+    const { metrics, baseline, intervals, gain, byActivity, users } = recommender.report.test;
     expect(metrics.ndcg).toBeGreaterThan(1.2 * baseline.ndcg);
+    expect([intervals.ndcg[0] < metrics.ndcg, metrics.ndcg < intervals.ndcg[1], gain[0] > 0]).toEqual([
+      true,
+      true,
+      true,
+    ]);
+    expect(byActivity.reduce((sum, group) => sum + (group.users * group.metrics.ndcg) / users, 0)).toBeCloseTo(
+      metrics.ndcg,
+      9,
+    );
+    expect(byActivity.map(({ likes: [fewest] }, place) => fewest > (byActivity[place - 1]?.likes[1] ?? 0))).toEqual([
+      true,
+      true,
+      true,
+      true,
+    ]);
   });
 
   test("one thread gives the same report and lists", async () => {
-    const again = await train(events, { threads: 1 });
+    const again = await train(events, { threads: 1, trials: 3 });
     expect(again.report).toEqual(recommender.report);
     expect(await again.recommend({ user: "u1" })).toEqual(await recommender.recommend({ user: "u1" }));
   });
@@ -116,6 +164,7 @@ describe("on a simulated shop", async () => {
     const from = Date.parse(/the test from (\S+Z)/.exec(recommender.report.notes.join())[1]);
     const { report } = await train(
       events.map((event, at) => (event.event_time < from ? event : { ...event, item_id: `noise${at % 50}` })),
+      { trials: 3 },
     );
     expect(report.validation).toEqual(recommender.report.validation);
     expect(report.test.metrics.ndcg).toBe(0);

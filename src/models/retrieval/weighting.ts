@@ -35,7 +35,7 @@ const MOST_HALVINGS = 30;
 
 function weigh(
   strengths: Float32Array,
-  timeOf: (like: number) => number,
+  times: Float64Array,
   now: number,
   { emphasis, halfLife }: Weighting,
 ): Float32Array {
@@ -47,7 +47,7 @@ function weigh(
         : strengths.map((strength) => strength ** emphasis);
   if (!halfLife) return weights;
   const length = millis(halfLife);
-  return weights.map((weight, like) => weight * 2 ** -Math.min((now - timeOf(like)) / length || 0, MOST_HALVINGS));
+  return weights.map((weight, like) => weight * 2 ** -Math.min((now - times[like]) / length || 0, MOST_HALVINGS));
 }
 
 /** Ages count from the log's end. The values are new, and may be changed. */
@@ -56,17 +56,16 @@ export function weighLikes(
   weighting: Weighting,
   now = end,
 ): Sparse {
-  return { offsets, indices: items, values: weigh(weights, (like) => times[like], now, weighting) };
+  return { offsets, indices: items, values: weigh(weights, times, now, weighting) };
 }
 
 /** Ages count from the history's own last like, so that someone long absent still has a taste. Items are ascending. */
 export function weighHistory(history: History, weighting: Weighting): { items: Int32Array; weights: Float32Array } {
   const { items, weights, latest } = likesOf(history);
-  const timeOf = (like: number) => history.time[latest[like]];
+  const times = Float64Array.from(weighting.halfLife ? latest : [], (event) => history.time[event]);
   // An event that a request adds has no time, and counts as the newest.
-  const times = Float64Array.from(latest, (event) => history.time[event]).filter(Number.isFinite);
-  const now = times.reduce((last, time) => Math.max(last, time), times[0]);
-  return { items, weights: weigh(weights, timeOf, now, weighting) };
+  const now = times.filter(Number.isFinite).reduce((last, time) => Math.max(last, time), Number.NEGATIVE_INFINITY);
+  return { items, weights: weigh(weights, times, now, weighting) };
 }
 
 /** What brings the values' mean, or with a power of 2 their mean square, to 1. */
