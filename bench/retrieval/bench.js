@@ -1,4 +1,5 @@
-// item-knn and bpr beside implicit's, with the same settings, on simulated pairs. Each side lists the top 10 for some users.
+// item-knn and bpr beside implicit's, on simulated pairs. Sizes and epochs are the same, and rates are each side's defaults.
+// Each side lists the top 10 for some users.
 
 import { readFileSync } from "node:fs";
 import { race, report, runSide, workFile } from "../harness.js";
@@ -35,4 +36,4 @@ const benchmark = (model, size, defaults) => ({
 });
 
 export const knn = benchmark("item-knn", 1, { neighbours: 100 });
-export const bpr = benchmark("bpr", 0.25, { factors: 64, iterations: 100, learningRate: 0.01, penalty: 0.01 });
+export const bpr = benchmark("bpr", 0.25, { factors: 64, iterations: 100 });

@@ -16,8 +16,6 @@ if given["model"] == "bpr":
     model = BayesianPersonalizedRanking(
         factors=options["factors"] - 1,
         iterations=options["iterations"],
-        learning_rate=options["learningRate"],
-        regularization=options["penalty"],
         num_threads=given["threads"],
         random_state=0,
     )

@@ -10,7 +10,7 @@ export interface Job {
   readonly args: readonly number[];
 }
 
-const [POSTED, NEXT_BLOCK, BUSY, FAILED, KERNEL, ROWS, BLOCK_SIZE, ARG_COUNT] = [0, 1, 2, 3, 4, 5, 6, 7];
+const [POSTED, OPEN, BUSY, NEXT_BLOCK, FAILED, KERNEL, ROWS, BLOCK_SIZE, ARG_COUNT] = [0, 1, 2, 3, 4, 5, 6, 7, 8];
 const WORD_BYTES = 64;
 const MOST_ARGS = 32;
 /** Waking a thread takes longer than many a job, so it watches for about a tenth of a millisecond before it sleeps. */
@@ -32,31 +32,38 @@ export class Board {
     this.#args = new Float64Array(buffer, WORD_BYTES);
   }
 
-  /** Runs a job on the calling thread and on `helpers` others, and returns when all are done. */
-  lead(job: Job, kernels: readonly Kernel[], helpers: number): void {
+  /**
+   * Runs a job on the calling thread and, if it is `shared`, on any other that comes while blocks are left. A thread that
+   * the system has put aside is not waited for: it says that it is busy before it looks whether the job is still open.
+   */
+  lead(job: Job, kernels: readonly Kernel[], shared: boolean): void {
     const words = this.#words;
-    words.set([0, helpers, 0, job.kernel, job.rows, job.blockSize, job.args.length], NEXT_BLOCK);
+    words.set([0, 0, job.kernel, job.rows, job.blockSize, job.args.length], NEXT_BLOCK);
     this.#args.set(job.args);
-    if (helpers > 0) {
+    if (shared) {
+      Atomics.store(words, OPEN, 1);
       Atomics.add(words, POSTED, 1);
       Atomics.notify(words, POSTED);
     }
     try {
       this.#work(kernels, 0);
     } finally {
+      Atomics.store(words, OPEN, 0);
       for (let busy = Atomics.load(words, BUSY); busy > 0; busy = Atomics.load(words, BUSY))
         awaitChange(words, BUSY, busy);
     }
     if (words[FAILED]) throw new Error("A kernel trapped in a worker thread.");
   }
 
-  /** Takes part in every job, until the thread is terminated. */
+  /** Joins jobs until the thread is terminated. */
   follow(kernels: readonly Kernel[], thread: number): never {
     const words = this.#words;
-    for (let seen = 0; ; seen = (seen + 1) | 0) {
+    for (let seen = 0; ; ) {
       awaitChange(words, POSTED, seen);
+      seen = Atomics.load(words, POSTED);
+      Atomics.add(words, BUSY, 1);
       try {
-        this.#work(kernels, thread);
+        if (Atomics.load(words, OPEN)) this.#work(kernels, thread);
       } catch {
         Atomics.store(words, FAILED, 1);
       }

@@ -98,7 +98,7 @@ export class Workspace {
     this.#board.lead(
       { kernel: names.indexOf(name), rows, blockSize, args },
       kernels,
-      rows > blockSize ? this.#workers.length : 0,
+      rows > blockSize && this.#workers.length > 0,
     );
   }
 }

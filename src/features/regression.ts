@@ -12,6 +12,7 @@ import { column, type Expr, inHalves, literal, type Numeric } from "../expr/tree
 import { type Examples, type Field, toFloat32 } from "../models/examples.ts";
 import { branchAt, type Forest } from "../models/gbdt/forest.ts";
 import { gbdt } from "../models/gbdt/gbdt.ts";
+import { fitModel } from "../models/model.ts";
 import type { RegressionSpec } from "./nodes.ts";
 
 const SAMPLE_ROWS = 200_000;
@@ -50,10 +51,10 @@ export async function fitRegression(
   if (rows.length >= VALIDATION_EVERY) {
     const part = (held: boolean) => examples(rows.filter((row) => (row % VALIDATION_EVERY === 0) === held));
     [options.iterations] = (
-      await gbdt.fit({ fields, training: part(false), validation: part(true) }, options, run)
+      await fitModel("gbdt", gbdt, { fields, training: part(false), validation: part(true) }, options, run)
     ).iterations;
   }
-  const forest = await gbdt.fit({ fields, training: examples(rows) }, options, run);
+  const forest = await fitModel("gbdt", gbdt, { fields, training: examples(rows) }, options, run);
 
   return ([, ...given]) => {
     const trees = Array.from(forest.roots, (root) => treeExpr(forest, root, given as Numeric[]));

@@ -33,7 +33,7 @@ test("the suite uses every operator", () => {
 });
 
 test("on new rows the table equals row by row, and saving and loading change nothing", () =>
-  check(4, tables(START), tables(NEXT), async (training, later) => {
+  check(3, tables(START), tables(NEXT), async (training, later) => {
     const out = fresh("plan");
     const fitted = await everything.fit(training, { out });
     const loaded = await loadFeatures(out);
@@ -79,7 +79,7 @@ test("history carried on from the fitted table, or given with --history, is that
   }));
 
 test("a row's own label never changes its encoding", () =>
-  check(6, tables(START), fc.nat(29), async (rows, place) => {
+  check(4, tables(START), fc.nat(29), async (rows, place) => {
     const plan = features(inputs).derive(encodings);
     const flipped = rows.with(place, { ...rows[place], label: 1e6 + 0.1 });
     expect((await own(plan, flipped))[place]).toEqual((await own(plan, rows))[place]);

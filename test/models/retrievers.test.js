@@ -70,7 +70,7 @@ describe.each(Object.entries(retrievers))("%s", (name, retriever) => {
       const history = historyOf(board, user);
       expect(topN(scorer.score(history), 1, new Set(history.item))).toEqual([user]);
     }
-    const odd = (scores) => topN(scores, 12, new Set([1, 3])).every((item) => item % 2 === 1);
+    const odd = (scores) => topN(scores, 18, new Set([1, 3])).every((item) => item % 2 === 1);
     expect(odd(scorer.score(historyOf(historiesOf([[1, 3]], ITEMS), 0)))).toBe(true);
     expect(odd(scorer.alike([1, 3]))).toBe(true);
   });

@@ -87,11 +87,16 @@ describe("item-knn", () => {
   });
 });
 
-test("svd projects on the leading singular vectors", async () => {
+test("svd projects on the leading singular vectors, each as far as it stands out", async () => {
   const rows = randomRows(150, 50);
-  const V = new SingularValueDecomposition(denseOf(rows, 50)).rightSingularVectors.subMatrix(0, 49, 0, 4);
+  const { rightSingularVectors, diagonal } = new SingularValueDecomposition(denseOf(rows, 50));
+  const V = rightSingularVectors.subMatrix(0, 49, 0, 4);
+  const W = diagonal.slice(0, 5).map((value) => 1 - (diagonal[5] / value) ** 2);
   expect(
-    farthest(await weightsOf("svd", likesIn(rows, 50), { factors: 5, iterations: 20 }), V.mmul(V.transpose())),
+    farthest(
+      await weightsOf("svd", likesIn(rows, 50), { factors: 5, iterations: 20 }),
+      V.clone().mulRowVector(W).mmul(V.transpose()),
+    ),
   ).toBeLessThan(1e-3);
 });
 

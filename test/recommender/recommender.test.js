@@ -62,9 +62,11 @@ test("with event types only purchases count as seen, and with repeats nothing do
     ["ann", "D", "refund"],
     ["bob", "A", "view"],
   ].map(([user, item, event]) => ({ user, item, event }));
-  expect(items(await (await train(events)).recommend({ user: "ann" })).sort()).toEqual(["A", "B"]);
-  expect(await (await train(events, { events: { booked: 10 } })).recommend({ user: "ann" })).toHaveLength(2);
-  expect(await (await train(events, { repeats: true })).recommend({ user: "ann" })).toHaveLength(4);
+  expect(items(await (await train(events, { model: "als" })).recommend({ user: "ann" })).sort()).toEqual(["A", "B"]);
+  expect(await (await train(events, { model: "als", events: { booked: 10 } })).recommend({ user: "ann" })).toHaveLength(
+    2,
+  );
+  expect(await (await train(events, { model: "als", repeats: true })).recommend({ user: "ann" })).toHaveLength(4);
 });
 
 test("a low rating is no like, and the item is still seen", async () => {

@@ -31,6 +31,7 @@ const TASKS = 4;
 const HEAVIEST = 4;
 /** A user's vector takes this many passes over their likes, and at least this many steps. */
 const [FOLD_IN_PASSES, FOLD_IN_STEPS] = [20, 1000];
+const FOLD_IN_RATE = 0.05;
 
 export const bpr: Retriever<Options, Fitted> = {
   options,
@@ -58,15 +59,7 @@ export const bpr: Retriever<Options, Fitted> = {
         vector[0] = 1;
         const steps = count && Math.max(FOLD_IN_PASSES * count, FOLD_IN_STEPS);
         const catalogue = [items.rows, vector, items.data, items.width] as const;
-        workspace.run(
-          "foldInPairs",
-          steps,
-          steps || 1,
-          ...likes,
-          ...catalogue,
-          settings.learningRate,
-          settings.penalty,
-        );
+        workspace.run("foldInPairs", steps, steps || 1, ...likes, ...catalogue, FOLD_IN_RATE, settings.penalty);
         return factors.scores();
       },
       alike(given) {

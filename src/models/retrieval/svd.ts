@@ -1,5 +1,6 @@
 // The likes' leading right singular vectors V, by randomized subspace iteration (Halko, Martinsson and Tropp, 2011).
-// A history x is scored as x V Vᵀ (Cremonesi, Koren and Turrin, 2010).
+// A history x is scored as x V W Vᵀ. With W = I that is PureSVD (Cremonesi, Koren and Turrin, 2010). Here W is
+// 1 − (σ of the first vector left out / σ)², so a vector counts only as far as it stands above those that do not.
 
 import { z } from "zod";
 import { range } from "../../base/grouping.ts";
@@ -14,7 +15,7 @@ import { factorBytes, ItemFactors } from "./factors.ts";
 import { weighLikes, weightingFields, weightingSpace } from "./weighting.ts";
 
 const options = z.strictObject({
-  factors: z.int().min(1).max(1024).default(32),
+  factors: z.int().min(1).max(1024).default(64),
   iterations: z.int().min(1).max(100).default(4),
   ...weightingFields(0),
 });
@@ -69,11 +70,14 @@ export const svd: Retriever<z.output<typeof options>, { factors: Float32Array; s
         lengths = project(byItem, users, items);
       });
 
-      const leading = range(items.columns)
-        .sort((a, b) => lengths[b] - lengths[a])
-        .subarray(0, rank);
+      const order = range(items.columns).sort((a, b) => lengths[b] - lengths[a]);
+      const leading = order.subarray(0, rank);
+      const roots = Float32Array.from(
+        leading,
+        (column) => Math.sqrt(1 - (lengths[order[rank]] / lengths[column]) ** 2) || 0,
+      );
       const factors = new Float32Array(items.rows * rank).map(
-        (_, at) => items.data[Math.floor(at / rank) * items.width + leading[at % rank]],
+        (_, at) => roots[at % rank] * items.data[Math.floor(at / rank) * items.width + leading[at % rank]],
       );
       return { factors, singularValues: Float32Array.from(leading, (column) => lengths[column]) };
     }),
@@ -87,7 +91,7 @@ export const svd: Retriever<z.output<typeof options>, { factors: Float32Array; s
         workspace.run("multiplySparse", 1, 1, ...factors.start(history, settings, 1), items.data, items.width, vector);
         return factors.scores();
       },
-      /** The rows of V Σ have the cosines of the items' own columns, as far as this rank can. */
+      /** The rows of V Σ have about the cosines of the items' own columns, as far as this rank can. */
       alike(given) {
         stretched ??= new ItemFactors(
           vectors.map((value, at) => value * singularValues[at % rank]),
