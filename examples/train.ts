@@ -3,7 +3,7 @@ import { load, type Recommendation } from "recsmith/runtime";
 
 // A path such as "events.csv" works in place of these simulated rows.
 const { events } = simulateShop({ users: 300, items: 200, sessions: 2000 });
-const { report } = await train(events, { task: "recommend", out: "model" });
+const { report } = await train(events, { task: "recommend", trials: 4, out: "model" });
 console.log(`Simulated shop: NDCG@10 ${report.test.metrics?.ndcg}, popularity ${report.test.baseline?.ndcg}`);
 
 // Elsewhere, later, and without DuckDB:

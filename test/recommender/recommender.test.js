@@ -133,7 +133,7 @@ test("evaluation keeps a role off, and passes over the events that the model was
 });
 
 describe("on a simulated shop", async () => {
-  const events = [...simulateShop({ users: 400, items: 300, sessions: 3000 }).events];
+  const events = [...simulateShop({ users: 400, items: 100, sessions: 2500 }).events];
   const recommender = await train(events, { threads: 2, trials: 3 });
 
   test("the chosen model beats popularity on the test part", () => {

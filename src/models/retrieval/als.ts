@@ -45,7 +45,9 @@ export const als: Retriever<Options, Fitted> = {
     boosts.values.set(boosts.values.map((weight) => weight * boostPerWeight[0]));
     // λ erases factors whose singular value is under about λ / (1 + confidence).
     const regularization = settings.shrinkage * (1 + settings.confidence) * noiseLevel(likes);
-    const solved = await factorize(boosts, likes.itemCount, { ...settings, regularization }, run);
+    // No matrix has a higher rank than it has rows or columns.
+    const factors = Math.min(settings.factors, rowsIn(likes), likes.itemCount);
+    const solved = await factorize(boosts, likes.itemCount, { ...settings, factors, regularization }, run);
     return { factors: solved.items, diagonal: solved.diagonal, boostPerWeight };
   },
   load,
