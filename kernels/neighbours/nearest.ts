@@ -89,13 +89,19 @@ export function correlatedRows(
         v128.store(cell, f32x4.add(v128.load(cell), f32x4(a * b, a * a, b * b, 1)));
       }
     }
-    for (let item: usize = 0; item < items; item++) {
-      const cell = own + item * LANES;
-      const others = load<f32>(cell, 12) - 1;
-      if (others < 0) continue;
-      const value = (load<f32>(cell) / sqrt(load<f32>(cell, 4) * load<f32>(cell, 8))) * (others / (others + shrinkage));
-      v128.store(cell, f32x4.splat(0));
-      if (value >= barOf(heap) && item !== row) offer(heap, k, keyOf(value, <u32>item));
+    // The same way again, so that the time goes by the pairs met and not by the catalogue.
+    for (let at = startOf(leftOffsets, row); at < endOf(leftOffsets, row); at += 4) {
+      const user = load<u32>(leftIndices + at);
+      for (let met = startOf(offsets, user); met < endOf(offsets, user); met += 4) {
+        const item = load<u32>(indices + met);
+        const cell = own + item * LANES;
+        const others = load<f32>(cell, 12) - 1;
+        if (others < 0) continue;
+        const value =
+          (load<f32>(cell) / sqrt(load<f32>(cell, 4) * load<f32>(cell, 8))) * (others / (others + shrinkage));
+        v128.store(cell, f32x4.splat(0));
+        if (value >= barOf(heap) && item !== row) offer(heap, k, keyOf(value, item));
+      }
     }
     drain(heap, k, row, outIndices, outValues);
   }

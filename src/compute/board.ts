@@ -5,6 +5,8 @@ import type { Kernel } from "./kernels.ts";
 
 export interface Job {
   readonly kernel: number;
+  /** It does the blocks from this one on, up to row `rows`. */
+  readonly firstBlock: number;
   readonly rows: number;
   readonly blockSize: number;
   readonly args: readonly number[];
@@ -38,7 +40,7 @@ export class Board {
    */
   lead(job: Job, kernels: readonly Kernel[], shared: boolean): void {
     const words = this.#words;
-    words.set([0, 0, job.kernel, job.rows, job.blockSize, job.args.length], NEXT_BLOCK);
+    words.set([job.firstBlock, 0, job.kernel, job.rows, job.blockSize, job.args.length], NEXT_BLOCK);
     this.#args.set(job.args);
     if (shared) {
       Atomics.store(words, OPEN, 1);

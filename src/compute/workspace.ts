@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { Worker } from "node:worker_threads";
 import { RecsmithError } from "../base/errors.ts";
+import { checkpoint, type Run } from "../base/run.ts";
 import { Board } from "./board.ts";
 import { instantiate, type KernelArguments } from "./kernels.ts";
 
@@ -14,6 +15,7 @@ const MOST_PAGES = 65_536;
 export const WORKSPACE_BYTES = MOST_PAGES * PAGE;
 /** A cache line, so that arrays written by different threads never share one. */
 const ALIGNMENT = 64;
+const STEPS = 64;
 
 let compiled: WebAssembly.Module | undefined;
 function kernelModule(): WebAssembly.Module {
@@ -93,10 +95,35 @@ export class Workspace {
     blockSize: number,
     ...given: KernelArguments[Name]
   ): void {
+    this.#lead(name, 0, rows, blockSize, given);
+  }
+
+  /** As `run`, for a job that may take long: it pauses to report progress, and stops if the run is cancelled. */
+  async runInSteps<Name extends keyof KernelArguments>(
+    run: Run,
+    name: Name,
+    rows: number,
+    blockSize: number,
+    ...given: KernelArguments[Name]
+  ): Promise<void> {
+    const blocks = Math.max(4 * this.threads, Math.ceil(rows / blockSize / STEPS));
+    for (let first = 0; first * blockSize < rows; first += blocks) {
+      await checkpoint(run, { stage: "fitting", done: first * blockSize, total: rows });
+      this.#lead(name, first, Math.min(rows, (first + blocks) * blockSize), blockSize, given);
+    }
+  }
+
+  #lead(
+    name: string,
+    firstBlock: number,
+    rows: number,
+    blockSize: number,
+    given: readonly (number | ArrayBufferView)[],
+  ): void {
     const { names, kernels } = this.#instance;
     const args = given.map((arg) => (typeof arg === "number" ? arg : arg.byteOffset));
     this.#board.lead(
-      { kernel: names.indexOf(name), rows, blockSize, args },
+      { kernel: names.indexOf(name), firstBlock, rows, blockSize, args },
       kernels,
       rows > blockSize && this.#workers.length > 0,
     );

@@ -47,7 +47,13 @@ export async function loadHistories(engine: Engine, events: EventTable): Promise
 
 /** Items are numbered as in `loadHistories`. */
 export async function loadBaskets(engine: Engine, events: EventTable): Promise<Baskets> {
-  const { owners, ...rest } = await loadBy(engine, events, SESSIONS);
+  // A guest who signs in keeps their basket.
+  const [first, last] = ["min", "max"].map((end) => `${end}(events.user) OVER (PARTITION BY session)`);
+  const owner = `CASE WHEN ${first} = ${last} THEN ${first} ELSE events.user END AS ${engine.dialect.name("user")}`;
+  const signedIn = await engine.store(
+    `SELECT ${ORDINAL}, ${owner}, session, item, time, worth, amount FROM ${events.sql} AS events`,
+  );
+  const { owners, ...rest } = await loadBy(engine, { ...events, sql: signedIn }, SESSIONS);
   return { ...rest, firstGuest: owners.findLastIndex((user) => user !== null) + 1 };
 }
 

@@ -10,9 +10,9 @@ import { atMost, greater, isNull, noLessThan, noMoreThan, not, when } from "../e
 import { contains } from "../expr/lists.ts";
 import { column, type Expr, inHalves, literal, type Numeric } from "../expr/tree.ts";
 import { type Examples, type Field, toFloat32 } from "../models/examples.ts";
+import { fitModel } from "../models/fit.ts";
 import { branchAt, type Forest } from "../models/gbdt/forest.ts";
 import { gbdt } from "../models/gbdt/gbdt.ts";
-import { fitModel } from "../models/model.ts";
 import type { RegressionSpec } from "./nodes.ts";
 
 const SAMPLE_ROWS = 200_000;

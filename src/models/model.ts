@@ -1,10 +1,7 @@
-import { totalmem } from "node:os";
 import type { z } from "zod";
 import type { Arrays } from "../base/arrays.ts";
-import { RecsmithError } from "../base/errors.ts";
 import type { Run } from "../base/run.ts";
 import type { Space } from "../base/space.ts";
-import { WORKSPACE_BYTES } from "../compute/workspace.ts";
 import type { History } from "../data/histories.ts";
 import type { Interactions } from "../data/likes.ts";
 import type { Ratings } from "../data/ratings.ts";
@@ -30,31 +27,6 @@ export interface Cost {
   readonly work: number;
 }
 
-/** Fits a model unless it would not fit in memory. */
-export async function fitModel<Options, Data, Fitted>(
-  name: string,
-  model: Pick<Model<Options, Data, Arrays, unknown>, "cost"> & {
-    fit(data: Data, options: Options, run: Run): Promise<Fitted>;
-  },
-  data: Data,
-  options: Options,
-  run: Run,
-): Promise<Fitted> {
-  const { bytes, option, work } = model.cost(data, options);
-  const room = Math.min(WORKSPACE_BYTES, totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
-  const gigabytes = (count: number) => `${(count / 2 ** 30).toFixed(1)} GB`;
-  if (bytes > room) {
-    const remedy = option ? `Lower it with --model ${name} --options ${option}=N, or train` : "Train";
-    throw new RecsmithError(
-      `${name} would need about ${gigabytes(bytes)} of memory, and a model may take ${gigabytes(room)}. ${remedy} on fewer rows.`,
-    );
-  }
-  return model.fit(data, options, work < SMALL_WORK ? { ...run, threads: 1 } : run);
-}
-
-/** Less work than this is done before another thread has started. */
-const SMALL_WORK = 1e9;
-
 /** Each method gives a score for every item of the catalogue, valid until the next call. Higher is better. */
 export interface CatalogueScorer {
   /** The history may be anyone's: it need not have been in training. */
@@ -67,6 +39,8 @@ export interface Retriever<Options = object, Fitted extends Arrays = Arrays>
   extends Model<Options, Interactions, Fitted, CatalogueScorer> {
   /** The role that a log must have for it. */
   readonly needs?: "time" | "session";
+  /** Whether everyone gets the same scores, which then serve as the fallback too. */
+  readonly impersonal?: boolean;
 }
 
 /** A user or an item that training lacked is -1. */

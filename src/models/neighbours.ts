@@ -1,6 +1,6 @@
 // Each item's few nearest others, as a sparse matrix of items by items.
 
-import { checkpoint, type Run } from "../base/run.ts";
+import type { Run } from "../base/run.ts";
 import type { Best } from "../compute/kernels.ts";
 import { roundUp } from "../compute/matrix.ts";
 import { buildSparse, compressed, rowsIn, type Sparse } from "../compute/sparse.ts";
@@ -34,12 +34,22 @@ export async function nearest(
   neighbours: number,
   run: Run,
 ): Promise<Sparse> {
-  await checkpoint(run, { stage: "fitting" });
   const items = rowsIn(left);
   const { best, read } = bestRows(workspace, items, neighbours);
   const stride = roundUp(items, 16);
   const sums = workspace.allocate(Float32Array, workspace.threads * stride);
   const scales = workspace.copy(Float32Array.from(columnScales));
-  workspace.run("nearestRows", items, 16, ...compressed(left), ...compressed(right), sums, stride, scales, ...best);
+  await workspace.runInSteps(
+    run,
+    "nearestRows",
+    items,
+    16,
+    ...compressed(left),
+    ...compressed(right),
+    sums,
+    stride,
+    scales,
+    ...best,
+  );
   return read();
 }

@@ -6,6 +6,7 @@ import type { Arrays } from "../base/arrays.ts";
 import { UsageError } from "../base/errors.ts";
 import type { Run } from "../base/run.ts";
 import type { Settings } from "../base/space.ts";
+import { checkRoom } from "../models/fit.ts";
 import type { Model } from "../models/model.ts";
 import { holdContest, type Standing } from "../tune/contest.ts";
 import { openJournal } from "../tune/journal.ts";
@@ -28,6 +29,8 @@ export interface Field<Name extends string, Data> {
   /** Those that take part unless the user names one, in order of preference. */
   readonly names: readonly Name[];
   readonly metric: string;
+  /** All the data, if it is at hand. A model is tried only if its last fit would have room too. */
+  readonly whole?: Data;
 }
 
 /** The validation data, prepared once for all trials. */
@@ -56,6 +59,7 @@ export async function chooseModel<Name extends string, Data>(
     options: field.models[first].options.parse(options.options ?? {}) as Settings,
     validation: [],
   };
+  if (options.model && field.whole) checkRoom(first, field.models[first].cost(field.whole, asItIs.options));
   if (options.model && options.trials === 0) return asItIs;
   const ground = await prepare();
   if (ground.cases === 0) {
@@ -69,7 +73,7 @@ export async function chooseModel<Name extends string, Data>(
 }
 
 export async function contest<Name extends string, Data>(
-  { models, names, metric }: Field<Name, Data>,
+  { models, names, metric, whole }: Field<Name, Data>,
   ground: Ground<Name, Data>,
   options: Settled,
   run: Run,
@@ -82,7 +86,10 @@ export async function contest<Name extends string, Data>(
       Object.entries(models[model].space(ground.dataFor(model))).filter(([name]) => !(name in given)),
     ),
     work: (settings: Settings) => models[model].cost(ground.dataFor(model), settings).work,
-    estimate: (settings: Settings, stage: Run) => ground.estimate(model, settings, stage),
+    estimate(settings: Settings, stage: Run) {
+      if (whole) checkRoom(model, models[model].cost(whole, settings));
+      return ground.estimate(model, settings, stage);
+    },
   }));
   const path = options.trials === 0 ? undefined : journalPath(options.out);
   const journal = await openJournal(path, () => [digest(ground.evidence), metric, run.seed], run);

@@ -69,7 +69,7 @@ async function evaluateLists(
   const { table, label } = await readEvents(engine, sheets, options, options, settings);
   const later = await loadHistories(engine, table);
   // Without times, a second purchase looks just like the first, and so it is kept.
-  skipTrained(histories, later, label, (event) => !Number.isNaN(later.time[event]), options);
+  skipTrained(histories, later, label, false, options);
   const evaluation = await new ListJudge(lists, later, options.k ?? DEFAULT_CUT_OFF).evaluate(
     within(options, "Evaluating"),
   );
@@ -91,23 +91,18 @@ async function evaluateRatings(
   const columns = { ...continuedRoles(settings.roles, sheets[0].names), ...options.columns };
   const { table, label } = await readRatings(engine, sheets, columns, options);
   const later = await loadHistories(engine, table);
-  skipTrained(histories, later, label, () => true, options);
+  skipTrained(histories, later, label, true, options);
   return estimator.evaluate(later, options.seed);
 }
 
 /** Gives an amount of 0 to the events whose user, item, time and worth the model already holds, as a cumulative export repeats them. */
-function skipTrained(
-  held: Histories,
-  later: Histories,
-  label: string,
-  maySkip: (event: number) => boolean,
-  run: Run,
-): void {
+function skipTrained(held: Histories, later: Histories, label: string, evenUntimed: boolean, run: Run): void {
   const places = indexIds(held.users);
+  const isTimed = [held, later].every(({ time }) => !Number.isNaN(time[0]));
   const eventsOf = ({ offsets }: Histories, user: number) =>
     Array.from(range(offsets[user + 1] - offsets[user]), (step) => offsets[user] + step);
   const identity = ({ items, item, time, worth }: Histories, event: number) =>
-    `${time[event]} ${worth[event]} ${items[item[event]]}`;
+    `${isTimed ? time[event] : ""} ${worth[event]} ${items[item[event]]}`;
   const trained = later.users.flatMap((user, place) => {
     const own = places.get(user);
     const known = new Set(own === undefined ? [] : eventsOf(held, own).map((event) => identity(held, event)));
@@ -115,7 +110,7 @@ function skipTrained(
   });
   if (trained.length > 0 && trained.length === later.item.length)
     throw new RecsmithError(`The model was trained on every row of ${label}. Give later events.`);
-  const skipped = trained.filter(maySkip);
+  const skipped = isTimed || evenUntimed ? trained : [];
   for (const event of skipped) later.amount[event] = 0;
   if (skipped.length > 0) run.onNote(`Skipped ${counted(skipped.length, "row")} that the model was trained on.`);
 }

@@ -9,7 +9,7 @@ import type { Sheet } from "../data/read/sheets.ts";
 import { splitEvents } from "../data/splits.ts";
 import type { Engine } from "../engine/engine.ts";
 import { meanOf } from "../metrics/classification.ts";
-import { fitModel } from "../models/model.ts";
+import { fitModel } from "../models/fit.ts";
 import { RATER_NAMES, type RaterName, raters } from "../models/raters.ts";
 import {
   RATING_METRICS,
@@ -33,7 +33,7 @@ interface Prepared {
 }
 
 async function prepareRatings(engine: Engine, rows: EventTable, run: Run): Promise<Prepared> {
-  await checkpoint(run, { stage: "preparing" });
+  await checkpoint(run, { stage: "Preparing" });
   const histories = await loadHistories(engine, rows);
   const ratings = latestRatings(histories);
   const { values } = ratings;
@@ -60,6 +60,9 @@ export async function trainRatings(
   const events = await readRatings(engine, sheets, options.columns ?? {}, run);
   const parts = await splitEvents(engine, events, { ...options, repeats: false }, run);
 
+  const whole = await prepareRatings(engine, parts.all, run);
+  run.onNote(`Ratings run from ${whole.scale.low} to ${whole.scale.high}, and so will predictions.`);
+
   async function fitOn(
     { histories, scale, ratings }: Prepared,
     model: RaterName,
@@ -71,7 +74,7 @@ export async function trainRatings(
   }
   const task: Task<EventTable, Choice, RatingContents, RatingEvaluation> = {
     choose: ([{ known, unseen }]) =>
-      chooseModel({ models: raters, names: RATER_NAMES, metric }, options, run, async () => {
+      chooseModel({ models: raters, names: RATER_NAMES, metric, whole: whole.ratings }, options, run, async () => {
         const [prepared, later] = [await prepareRatings(engine, known, run), await loadHistories(engine, unseen)];
         return {
           cases: later.item.length,
@@ -85,13 +88,18 @@ export async function trainRatings(
         };
       }),
     fit: async (rows, choice, stage) =>
-      fitOn(await prepareRatings(engine, rows, stage), choice.model, choice.options, stage),
+      fitOn(
+        rows === parts.all ? whole : await prepareRatings(engine, rows, stage),
+        choice.model,
+        choice.options,
+        stage,
+      ),
     measure: async (contents, rows) => new Estimator(contents).evaluate(await loadHistories(engine, rows), run.seed),
   };
 
   const { choice, test, fitted } = await trainTask(task, parts, run);
   const { users, items, item } = fitted.histories;
-  const ratings = latestRatings(fitted.histories).values.length;
+  const ratings = whole.ratings.values.length;
   if (ratings < item.length)
     run.onNote(
       `Skipped ${counted(item.length - ratings, "rating")} that the same user's later one of that item replaces.`,

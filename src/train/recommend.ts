@@ -3,7 +3,7 @@
 import { RecsmithError } from "../base/errors.ts";
 import { range } from "../base/grouping.ts";
 import { seededRandom, shuffle } from "../base/random.ts";
-import { checkpoint, type NotingRun, type Run } from "../base/run.ts";
+import { checkpoint, type NotingRun, type Run, within } from "../base/run.ts";
 import { quoted } from "../base/words.ts";
 import { type Events, type EventTable, readEvents } from "../data/events.ts";
 import { type Histories, loadBaskets, loadHistories } from "../data/histories.ts";
@@ -12,7 +12,7 @@ import type { Sheet } from "../data/read/sheets.ts";
 import { type Holdout, splitEvents } from "../data/splits.ts";
 import type { Engine } from "../engine/engine.ts";
 import { fetchRows } from "../engine/query.ts";
-import { fitModel } from "../models/model.ts";
+import { fitModel } from "../models/fit.ts";
 import { RETRIEVER_NAMES, type RetrieverName, retrievers } from "../models/retrievers.ts";
 import type { ListContents, ListEvaluation, ListReport } from "../recommender/lists/contents.ts";
 import { Lists } from "../recommender/lists/lists.ts";
@@ -48,6 +48,10 @@ export async function trainLists(
   if (role)
     throw new RecsmithError(
       `${options.model} needs a ${role} column, and none was found in ${events.label}. Name it with --columns ${role}=NAME.`,
+    );
+  if (options.options?.halfLife && !roles.time)
+    throw new RecsmithError(
+      `A half-life needs a time column, and none was found in ${events.label}. Name it with --columns time=NAME.`,
     );
   const parts = await splitEvents(engine, events, { ...options, repeats }, run);
 
@@ -87,26 +91,29 @@ export async function trainLists(
         let marks: Marks[] = [];
         for (const some of [cases.slice(0, third), cases.slice(third)]) {
           marks = marks.concat(await judge.mark(lists, some, stage, metric));
-          yield judge.mean(marks, metric);
+          // A bias either way is one to lose, and no other metric is ever negative.
+          yield Math.abs(judge.mean(marks, metric));
         }
       },
     };
   }
 
-  const field = { models: retrievers, names: RETRIEVER_NAMES.filter((model) => !lacked(model)), metric };
+  const whole = await prepare(parts.all, run);
+  const field = {
+    models: retrievers,
+    names: RETRIEVER_NAMES.filter((model) => !lacked(model)),
+    metric,
+    whole: whole.likes,
+  };
+  // The cart page needs `together` whichever model makes the lists. Options that were tuned for those lists would not suit it.
+  const forCarts = retrievers.together.options.parse(options.model === "together" ? (options.options ?? {}) : {});
+  const together =
+    roles.session &&
+    (await fitModel("together", retrievers.together, whole.likes, forCarts, within(run, "Finding what goes together")));
   const task: Task<EventTable, Choice, ListContents, ListEvaluation> = {
     choose: ([holdout]) => chooseModel(field, options, run, () => groundOf(holdout)),
-    async fit(rows, { model, options: settings }, stage) {
-      const prepared = await prepare(rows, stage);
-      const contents = await fitOn(prepared, model, settings, stage);
-      if (rows !== parts.all || !roles.session) return contents;
-      // The cart page needs it whichever model makes the lists. Options that were tuned for those lists would not suit it.
-      const forCarts = retrievers.together.options.parse(options.model === "together" ? (options.options ?? {}) : {});
-      return {
-        ...contents,
-        together: await fitModel("together", retrievers.together, prepared.likes, forCarts, stage),
-      };
-    },
+    fit: async (rows, choice, stage) =>
+      fitOn(rows === parts.all ? whole : await prepare(rows, stage), choice.model, choice.options, stage),
     measure: async (contents, rows, stage) =>
       new ListJudge(new Lists(contents), await loadHistories(engine, rows), k).evaluate(stage),
   };
@@ -116,6 +123,7 @@ export async function trainLists(
   const sizes = { users: users.length, items: items.length, events: item.length };
   return {
     ...fitted,
+    ...(together && { together }),
     report: {
       task: "recommend",
       ...choice,

@@ -12,7 +12,7 @@ import { raters } from "../models/raters.ts";
 import { retrievers } from "../models/retrievers.ts";
 import { MODEL_FORMAT } from "../recommender/folder.ts";
 import { Recommender, TASKS, type TaskName } from "../recommender/recommender.ts";
-import { closeJournal } from "../tune/journal.ts";
+import { removeJournal } from "../tune/journal.ts";
 import { trainClicks } from "./click/task.ts";
 import { journalPath } from "./contest.ts";
 import { type Settled, type TrainOptions, trainOptions } from "./options.ts";
@@ -56,7 +56,7 @@ export async function train<Task extends TaskName = TaskName>(
   if (options.out) {
     await checkpoint(run, { stage: "Saving" });
     await recommender.save(options.out);
-    await closeJournal(journalPath(options.out));
+    await removeJournal(journalPath(options.out));
   }
   return recommender;
 }

@@ -5,8 +5,12 @@ import { hash } from "node:crypto";
 import { appendFile, mkdir, readFile, rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { z } from "zod";
-import { isSystemError, messageOf } from "../base/errors.ts";
+import { isSystemError, messageOf, RecsmithError } from "../base/errors.ts";
 import type { Run } from "../base/run.ts";
+
+const LINE_START = '\n{"key":';
+const readText = (path: string): Promise<string> => readFile(path, "utf8").catch(() => "");
+const isJournal = (text: string): boolean => LINE_START.startsWith(text.slice(0, LINE_START.length));
 
 const entry = z.object({ key: z.string(), estimates: z.array(z.number()), pruned: z.boolean() });
 export type Outcome = Omit<z.output<typeof entry>, "key">;
@@ -22,7 +26,10 @@ export const NO_JOURNAL: Journal = { recall: (_, work) => work() };
 export async function openJournal(path: string | undefined, context: () => unknown, run: Run): Promise<Journal> {
   if (path === undefined) return NO_JOURNAL;
   const known = new Map<string, Outcome>();
-  for (const line of (await readFile(path, "utf8").catch(() => "")).split("\n")) {
+  const text = await readText(path);
+  if (!isJournal(text))
+    throw new RecsmithError(`${path} is not a journal of trials, so it was left alone. Move it, or use another name.`);
+  for (const line of text.split("\n")) {
     try {
       const { key, ...outcome } = entry.parse(JSON.parse(line));
       known.set(key, outcome);
@@ -52,6 +59,6 @@ export async function openJournal(path: string | undefined, context: () => unkno
   };
 }
 
-export async function closeJournal(path: string | undefined): Promise<void> {
-  if (path !== undefined) await rm(path, { force: true }).catch(() => {});
+export async function removeJournal(path: string | undefined): Promise<void> {
+  if (path !== undefined && isJournal(await readText(path))) await rm(path, { force: true }).catch(() => {});
 }

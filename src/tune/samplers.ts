@@ -1,7 +1,7 @@
 // Ways to pick the next point of the unit cube.
 
 import { normal, type Random } from "../base/random.ts";
-import type { Dimension } from "../base/space.ts";
+import { type Dimension, placeOf } from "../base/space.ts";
 
 export type Point = readonly number[];
 
@@ -33,9 +33,15 @@ function onGrid(dimensions: readonly Dimension[], _: Random, trials: number): Sa
       grown = true;
     }
   }
+  const placeOfLevel = (axis: number, level: number, count: number) => {
+    const one = dimensions[axis];
+    return "low" in one && one.integer && count === most[axis] ? placeOf(one, one.low + level) : (level + 0.5) / count;
+  };
   const points = levels.reduce<Point[]>(
-    (shorter, count) =>
-      shorter.flatMap((point) => Array.from({ length: count }, (_, level) => [...point, (level + 0.5) / count])),
+    (shorter, count, axis) =>
+      shorter.flatMap((point) =>
+        Array.from({ length: count }, (_, level) => [...point, placeOfLevel(axis, level, count)]),
+      ),
     [[]],
   );
   return () => points;

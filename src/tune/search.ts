@@ -85,7 +85,9 @@ export class Search {
   async #estimate(settings: Settings): Promise<Outcome> {
     const result = await this.#objective(settings);
     const estimates: number[] = [];
-    for await (const estimate of typeof result === "number" ? [result] : result) {
+    for await (const estimate of Symbol.asyncIterator in Object(result)
+      ? (result as AsyncIterable<number>)
+      : [result as number]) {
       if (!Number.isFinite(estimate)) return { estimates: [], pruned: false };
       const step = estimates.push(estimate) - 1;
       // Only trials that went on from here count, so a last estimate is never pruned.

@@ -3,7 +3,7 @@ import { RecsmithError } from "../base/errors.ts";
 import { parseOptions } from "../base/options.ts";
 import { checkpoint, type RunOptions, runFields } from "../base/run.ts";
 import type { Space } from "../base/space.ts";
-import { closeJournal, openJournal } from "./journal.ts";
+import { openJournal, removeJournal } from "./journal.ts";
 import { SEARCHES, type SearchName } from "./samplers.ts";
 import { type Objective, Search, type Trial } from "./search.ts";
 
@@ -51,7 +51,7 @@ export async function tune(
   given: TuneOptions = {},
 ): Promise<{ best: Trial; trials: Trial[] }> {
   const options = parseOptions(tuneOptions, given, "options");
-  const journal = await openJournal(options.journal, () => space, options);
+  const journal = await openJournal(options.journal, () => [space, options.minimize, `${objective}`], options);
   const search = new Search(parseOptions(spaceField, space, "space"), objective, { ...options, journal });
   let failure: RecsmithError | undefined;
   for (let done = 0; done < options.trials; done++) {
@@ -60,7 +60,7 @@ export async function tune(
     if (!settings) break;
     failure = (await search.run(settings)) ?? failure;
   }
-  await closeJournal(options.journal);
+  await removeJournal(options.journal);
   const { best, trials } = search;
   if (!best) throw failure ?? new RecsmithError("No trial gave a finite score.");
   return { best: { settings: best.settings, score: best.score, pruned: false }, trials };

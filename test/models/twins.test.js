@@ -4,7 +4,7 @@ import { inverse, Matrix, SingularValueDecomposition } from "ml-matrix";
 import { describe, expect, test } from "vitest";
 import { historyOf } from "../../src/data/histories.ts";
 import { likeMatrix } from "../../src/data/likes.ts";
-import { fitModel } from "../../src/models/model.ts";
+import { fitModel } from "../../src/models/fit.ts";
 import { retrievers } from "../../src/models/retrievers.ts";
 import { makeRun } from "../support/harness.js";
 import { denseOf, historiesOf, randomRows } from "../support/likes.js";

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { evaluate, load, simulateShop, train } from "../../src/index.ts";
 import { RETRIEVER_NAMES } from "../../src/models/retrievers.ts";
 import { topN } from "../../src/recommender/lists/top.ts";
@@ -92,7 +92,11 @@ test("every model of a log with orders completes a cart, from guests' orders too
   expect((await train(events, { model: "popular", out })).users).toEqual(["ann", "bob", "cat"]);
   const recommender = await load(out);
   const completion = (item) => recommender.similar({ item, kind: "together", n: 3 });
-  expect(items(await completion("B"))).toEqual(["E", "A", "C"]);
+  expect((await completion("B")).map(({ item, fallback }) => [item, fallback])).toEqual([
+    ["E", false],
+    ["A", false],
+    ["C", true],
+  ]);
   expect(items(await completion(["A", "B"]))[0]).toBe("E");
   expect((await completion("F"))[0]).toMatchObject({ item: "C", fallback: true });
 
@@ -101,6 +105,40 @@ test("every model of a log with orders completes a cart, from guests' orders too
     /no sessions or orders/,
   );
   await expect(train(orderless, { model: "trending" })).rejects.toThrow(/needs a time column/);
+});
+
+test("a guest who signs in keeps their basket, and what only guests bought is known to together", async () => {
+  const row = (user, session, item) => ({ user, session, item });
+  const events = [row(null, 1, "A"), row("ann", 1, "B"), row("bob", 2, "C"), row("cat", 3, "C")];
+  const recommender = await train(events, { model: "together", trials: 0 });
+  for (const list of [
+    recommender.similar({ item: "A", kind: "together" }),
+    recommender.similar({ item: "A" }),
+    recommender.recommend({ history: ["A"] }),
+  ])
+    expect((await list)[0]).toMatchObject({ item: "B", fallback: false });
+});
+
+test("a trending model gives a new user what is trending", async () => {
+  const events = likes({ ann: "A", bob: "A", cat: "B" }).map((row) => ({
+    ...row,
+    time: row.item === "A" ? "2024-01-01" : "2024-06-01",
+  }));
+  expect(items(await (await train(events, { model: "trending", trials: 0 })).recommend({ user: "new" }))).toEqual([
+    "B",
+    "A",
+  ]);
+});
+
+test("the automatic choice skips a model that has room for the training part, but not for all the data", async () => {
+  const events = Array.from({ length: 3000 }, (_, row) => ({
+    user: row % 300,
+    item: row < 2400 ? (row * 7) % 41 : row,
+    time: 1.7e9 + row,
+  }));
+  const limit = vi.spyOn(process, "constrainedMemory").mockReturnValue(400_000);
+  const { report } = await train(events, { trials: 0 }).finally(() => limit.mockRestore());
+  expect(report.notes.join()).toMatch(/Left out ease. ease would need about .* GB/);
 });
 
 test("evaluation, worked by hand", async () => {
@@ -133,7 +171,7 @@ test("evaluation keeps a role off, and passes over the events that the model was
 });
 
 describe("on a simulated shop", async () => {
-  const events = [...simulateShop({ users: 400, items: 100, sessions: 2500 }).events];
+  const events = [...simulateShop({ users: 400, items: 300, sessions: 3000 }).events];
   const recommender = await train(events, { threads: 2, trials: 3 });
 
   test("the chosen model beats popularity on the test part", () => {

@@ -59,6 +59,14 @@ test("a row with an unknown user has a finite error, and is counted", () => {
   });
 });
 
+test("ratings that the model was trained on are skipped, with or without their times", async () => {
+  const timed = await train(
+    known.map((row, place) => ({ ...row, time: 1.7e9 + place })),
+    { model: "baseline", trials: 0 },
+  );
+  expect((await evaluate(timed, [...known, ...later])).ratings).toBe(later.length);
+});
+
 test("the latest of a user's ratings counts, and any scale gives the same model", async () => {
   const predicted = async (rows) => (await train(rows, { model: "svd++", trials: 0 })).predict({ user: 1, item: "m1" });
   const plain = await predicted(known);

@@ -1,11 +1,11 @@
-import { appendFileSync, existsSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { RecsmithError, tune } from "../../src/index.ts";
 import { holdContest } from "../../src/tune/contest.ts";
 import { NO_JOURNAL } from "../../src/tune/journal.ts";
 import { makeRun, useFolder } from "../support/harness.js";
 
-const { fresh } = useFolder();
+const { file, fresh } = useFolder();
 const space = {
   rate: { low: 1e-4, high: 1, log: true },
   depth: { low: 1, high: 9, integer: true },
@@ -32,7 +32,7 @@ describe.each(["tpe", "random", "grid"])("%s", (search) => {
 
   test("ends when a small space has been tried", async () => {
     const { trials } = await tune(
-      { n: { low: 1, high: 3, integer: true }, on: { choices: [true, false] } },
+      { n: { low: 1, high: 3, integer: true, log: true }, on: { choices: [true, false] } },
       ({ n }) => n,
       { search },
     );
@@ -63,7 +63,7 @@ test("hopeless trials are cut short, and never win", async () => {
 test("a trial that fails or gives no number is passed over, but a fault in the objective is not", async () => {
   const picky = (point) => {
     if (point.kind === "a") throw new RecsmithError("Too large.");
-    return point.kind === "b" ? Number.NaN : bowl(point);
+    return point.kind === "b" ? [Number.NaN, null][point.depth % 2] : bowl(point);
   };
   expect((await tune(space, picky)).best.settings.kind).toBe("c");
   await expect(tune({ kind: { choices: ["a"] } }, picky)).rejects.toThrow("Too large.");
@@ -86,6 +86,12 @@ test("an interrupted search resumes, past a torn line, to the same result, and s
   expect([calls, existsSync(journal)]).toEqual([30, false]);
   expect(resumed).toEqual(await tune(space, bowl));
   expect(steps.at(-1)).toMatch(/best so far -?\d/);
+});
+
+test("a file that is no journal is left alone", async () => {
+  const journal = file("notes.txt", "mine");
+  await expect(tune(space, bowl, { journal })).rejects.toThrow(/not a journal/);
+  expect(readFileSync(journal, "utf8")).toBe("mine");
 });
 
 describe("a contest", () => {

@@ -61,7 +61,7 @@ export function totalsByCode({ codes, size }: Coded, values: Float64Array): { su
 const SMOOTHING = 5;
 
 /** For each row, the mean of the other rows with its code, drawn towards 0. */
-export function meanOfOthers(coded: Coded, values: Float64Array): Float64Array {
+function meanOfOthers(coded: Coded, values: Float64Array): Float64Array {
   const { sums, counts } = totalsByCode(coded, values);
   const means = new Float64Array(values.length);
   for (let row = 0; row < means.length; row++) {

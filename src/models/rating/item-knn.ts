@@ -2,7 +2,6 @@
 
 import { z } from "zod";
 import { type Arrays, nest, unnest } from "../../base/arrays.ts";
-import { checkpoint } from "../../base/run.ts";
 import { compressed, copySparse, type Sparse, transpose } from "../../compute/sparse.ts";
 import { Workspace } from "../../compute/workspace.ts";
 import type { Rater } from "../model.ts";
@@ -30,11 +29,10 @@ export const itemKnn: Rater<z.output<typeof options>, Arrays> = {
   cost: (ratings, { kept }) => ({
     bytes: neighbourBytes(ratings.itemCount, kept) + 16 * ratings.values.length,
     option: "kept",
-    work: 30 * pairCount(ratings) + 100 * ratings.itemCount ** 2,
+    work: 60 * pairCount(ratings) + 1000 * ratings.itemCount * Math.min(kept, ratings.itemCount),
   }),
   fit: (ratings, settings, run) =>
     Workspace.with(run.threads, async (workspace) => {
-      await checkpoint(run, { stage: "fitting" });
       const { itemCount } = ratings;
       const biases = fitBiases(ratings, settings);
       const rest = residuals(ratings, biases);
@@ -44,7 +42,7 @@ export const itemKnn: Rater<z.output<typeof options>, Arrays> = {
       ] as const;
       const { best, read } = bestRows(workspace, itemCount, settings.kept);
       const sums = workspace.allocate(Float32Array, workspace.threads * 4 * itemCount);
-      workspace.run("correlatedRows", itemCount, 16, ...both, sums, settings.shrinkage, ...best);
+      await workspace.runInSteps(run, "correlatedRows", itemCount, 16, ...both, sums, settings.shrinkage, ...best);
       return nest({ biases, residuals: rest, nearest: read() });
     }),
   load(arrays, { neighbours, damping }) {

@@ -24,6 +24,7 @@ const options = z.strictObject({ ...weightingFields(0), halfLife: halfLifeField.
 /** The same count, of users and of guests' orders, with each fading from when the item was last liked. */
 export const trending: Retriever<z.output<typeof options>, { counts: Float32Array }> = {
   needs: "time",
+  impersonal: true,
   options,
   space: (likes) => weightingSpace(likes, [1 / 500, 1]),
   cost,

@@ -8,6 +8,7 @@ import { seededRandom } from "../../base/random.ts";
 import { Matrix } from "../../compute/matrix.ts";
 import { compressed, copySparse, rowsIn, type Sparse, transpose } from "../../compute/sparse.ts";
 import { Workspace } from "../../compute/workspace.ts";
+import type { LikeMatrix } from "../../data/likes.ts";
 import { runEpochs } from "../epochs.ts";
 import type { Retriever } from "../model.ts";
 import { eigenbasis } from "./eigenbasis.ts";
@@ -26,10 +27,22 @@ const OVERSAMPLING = 16;
 const NEGLIGIBLE = 1e-6;
 /** At full rank V Vᵀ is the identity, which recommends nothing. So at most this share of it is kept. */
 const MOST_OF_RANK = 1 / 8;
+const mostRank = (likes: LikeMatrix): number =>
+  Math.max(1, Math.ceil(MOST_OF_RANK * Math.min(rowsIn(likes), likes.itemCount)));
 
 export const svd: Retriever<z.output<typeof options>, { factors: Float32Array; singularValues: Float32Array }> = {
   options,
-  space: (likes) => ({ factors: { low: 8, high: 256, log: true, integer: true }, ...weightingSpace(likes) }),
+  space: (likes) => ({
+    ...(mostRank(likes) > 4 && {
+      factors: {
+        low: Math.min(16, mostRank(likes) >> 1),
+        high: Math.min(256, mostRank(likes)),
+        log: true,
+        integer: true,
+      },
+    }),
+    ...weightingSpace(likes),
+  }),
   cost(likes, { factors, iterations }) {
     const width = factors + OVERSAMPLING;
     return {
@@ -43,10 +56,7 @@ export const svd: Retriever<z.output<typeof options>, { factors: Float32Array; s
   },
   fit: (likes, settings, run) =>
     Workspace.with(run.threads, async (workspace) => {
-      const rank = Math.min(
-        settings.factors,
-        Math.max(1, Math.ceil(MOST_OF_RANK * Math.min(rowsIn(likes), likes.itemCount))),
-      );
+      const rank = Math.min(settings.factors, mostRank(likes));
       const byUser = copySparse(workspace, weighLikes(likes, settings));
       const byItem = transpose(workspace, byUser, likes.itemCount);
       const random = seededRandom(run.seed);

@@ -15,7 +15,7 @@ export interface Recommendation {
   /** From 1. */
   readonly rank: number;
   readonly score: number;
-  /** True if the model had nothing to go on, and the list is the most popular items. The score then counts their users. */
+  /** True if the model had nothing to go on, and the item is here for its popularity. */
   readonly fallback: boolean;
 }
 
@@ -25,6 +25,7 @@ export class Lists {
   readonly contents: ListContents;
   readonly #scorer: CatalogueScorer;
   readonly #popularity: Float32Array;
+  readonly #fallback: Float32Array;
   readonly #topWorth: number;
   #together: CatalogueScorer | undefined;
 
@@ -36,6 +37,9 @@ export class Lists {
     this.#topWorth = Math.fround(topWorth(settings.rules));
     this.#scorer = retrievers[settings.model].load(contents.retriever, settings.options);
     this.#popularity = retrievers.popular.load(contents.fallback, {}).score(this.history(undefined));
+    this.#fallback = retrievers[settings.model].impersonal
+      ? this.#scorer.score(this.history(undefined))
+      : this.#popularity;
   }
 
   /** What the model holds of the user, then each known one of `items` as an event of the most valuable type. */
@@ -59,17 +63,20 @@ export class Lists {
   }
 
   personal(history: History, n: number): Recommendation[] {
-    const informative = likesOf(history).items.some((item) => this.#isLiked(item));
-    return this.#list(informative ? this.#scorer.score(history) : undefined, n, this.blocked(history));
+    return this.#list(
+      likesOf(history).items.length > 0 ? this.#scorer.score(history) : undefined,
+      n,
+      this.blocked(history),
+    );
   }
 
+  /** The baseline that every model is measured against. */
   popular(history: History, n: number): Recommendation[] {
-    return this.#list(undefined, n, this.blocked(history));
+    return this.#top(this.#popularity, n, this.blocked(history));
   }
 
   alike(items: readonly number[], n: number): Recommendation[] {
-    const informative = items.filter((item) => this.#isLiked(item));
-    return this.#list(informative.length > 0 ? this.#scorer.alike?.(informative) : undefined, n, new Set(items));
+    return this.#list(this.#scorer.alike?.(items), n, new Set(items));
   }
 
   /** Undefined if the log had no sessions. */
@@ -77,25 +84,24 @@ export class Lists {
     const { together } = this.contents;
     if (!together) return undefined;
     this.#together ??= retrievers.together.load(together, retrievers.together.options.parse({}));
-    const scores = this.#together.alike?.(items);
-    const cart = new Set(items);
-    return this.#list(scores?.some((score, item) => score > 0 && !cart.has(item)) ? scores : undefined, n, cart);
-  }
-
-  /** A model learns nothing of an item that nobody liked. */
-  #isLiked(item: number): boolean {
-    return this.#popularity[item] > 0;
+    return this.#list(this.#together.alike?.(items), n, new Set(items));
   }
 
   #list(own: Float32Array | undefined, n: number, blocked: ReadonlySet<number>): Recommendation[] {
-    const scores = own ?? this.#popularity;
+    const list = own ? this.#top(own, n, blocked) : [];
+    if (list.some(({ fallback }) => !fallback)) return list;
+    return this.#top(this.#fallback, n, blocked).map((entry) => ({ ...entry, fallback: true }));
+  }
+
+  /** A score of exactly 0 is no evidence at all: such an item only fills the list, by its popularity. */
+  #top(scores: Float32Array, n: number, blocked: ReadonlySet<number>): Recommendation[] {
     const { items } = this.contents.histories;
     // Seven digits are all that a 32-bit score has.
     return topN(scores, n, blocked, this.#popularity).map((item, place) => ({
       item: items[item],
       rank: place + 1,
       score: Number(scores[item].toPrecision(7)),
-      fallback: !own,
+      fallback: scores[item] === 0,
     }));
   }
 }

@@ -7,7 +7,7 @@ import type { Table } from "../../engine/engine.ts";
 import { auc, logLoss } from "../../metrics/classification.ts";
 import { blendScores, fitBlend } from "../../models/blend.ts";
 import type { Examples, RankerData } from "../../models/examples.ts";
-import { fitModel } from "../../models/model.ts";
+import { fitModel } from "../../models/fit.ts";
 import { RANKER_NAMES, type RankerName, rankers } from "../../models/rankers.ts";
 import type { ClickReport, Member } from "../../recommender/click/contents.ts";
 import { type Feed, narrow, suits } from "../../recommender/click/feeds.ts";

@@ -17,7 +17,7 @@ import { columnsIn } from "../../features/inputs.ts";
 import { readJoins } from "../../features/joins.ts";
 import { definition } from "../../features/plan.ts";
 import { meanOf } from "../../metrics/classification.ts";
-import { fitModel } from "../../models/model.ts";
+import { fitModel } from "../../models/fit.ts";
 import { rankers } from "../../models/rankers.ts";
 import type { ClickContents, ClickEvaluation } from "../../recommender/click/contents.ts";
 import { narrow, suits } from "../../recommender/click/feeds.ts";
@@ -37,7 +37,8 @@ export async function trainClicks(
   options: Settled,
   run: NotingRun,
 ): Promise<ClickContents> {
-  chooseMetric(CLICK_METRICS, options.metric);
+  if (chooseMetric(CLICK_METRICS, options.metric) !== "logLoss" && !options.trials)
+    throw new UsageError("For clicks, --metric is what tuning serves. Turn tuning on with --trials N.");
   const given = options.features?.[definition];
   if (given && options.kinds)
     throw new UsageError("--kinds is for automatic features, and a config declares its own kinds.");

@@ -100,7 +100,16 @@ async function fit(likes: LikeMatrix, settings: Options, run: Run): Promise<Arra
     const [left, right] = side === count ? [byItem, byUser] : [byUser, byItem];
     const width = roundUp(side, 8);
     const square = workspace.allocate(Float32Array, width * width);
-    workspace.run("addSparseProduct", side, 16, ...compressed(left), ...compressed(right), square, width);
+    await workspace.runInSteps(
+      run,
+      "addSparseProduct",
+      side,
+      16,
+      ...compressed(left),
+      ...compressed(right),
+      square,
+      width,
+    );
     for (let at = 0; at < square.length; at += width + 1) square[at] += penalty;
     await negateInverse(workspace, square, width, run);
 

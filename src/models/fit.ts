@@ -1,0 +1,36 @@
+import { totalmem } from "node:os";
+import { RecsmithError } from "../base/errors.ts";
+import type { Run } from "../base/run.ts";
+import { WORKSPACE_BYTES } from "../compute/workspace.ts";
+import type { Cost } from "./model.ts";
+
+interface Fittable<Options, Data, Fitted> {
+  cost(data: Data, options: Options): Cost;
+  fit(data: Data, options: Options, run: Run): Promise<Fitted>;
+}
+
+/** Less work than this is done before another thread has started. */
+const SMALL_WORK = 1e9;
+
+/** Refuses a model that would not fit in memory. */
+export function checkRoom(name: string, { bytes, option }: Cost): void {
+  const room = Math.min(WORKSPACE_BYTES, totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  if (bytes <= room) return;
+  const gigabytes = (count: number) => `${(count / 2 ** 30).toFixed(1)} GB`;
+  const remedy = option ? `Lower it with --model ${name} --options ${option}=N, or train` : "Train";
+  throw new RecsmithError(
+    `${name} would need about ${gigabytes(bytes)} of memory, and a model may take ${gigabytes(room)}. ${remedy} on fewer rows.`,
+  );
+}
+
+export async function fitModel<Options, Data, Fitted>(
+  name: string,
+  model: Fittable<Options, Data, Fitted>,
+  data: Data,
+  options: Options,
+  run: Run,
+): Promise<Fitted> {
+  const cost = model.cost(data, options);
+  checkRoom(name, cost);
+  return model.fit(data, options, cost.work < SMALL_WORK ? { ...run, threads: 1 } : run);
+}
