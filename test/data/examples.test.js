@@ -52,6 +52,13 @@ describe("a label column", () => {
   });
 });
 
+test("a price with a currency sign is a number, and a date that cannot be read is refused, not taken for a category", async () => {
+  expect((await labelled(file("t.csv", "price,label\n$1.50,1\n$20,0\n"))).map(({ price }) => price)).toEqual([1.5, 20]);
+  await expect(labelled(file("t.csv", "day,label\n01/02/2024,1\n03/02/2024,0\n"))).rejects.toThrow(
+    /row 2, column "day".*not a time/,
+  );
+});
+
 describe("a funnel", () => {
   const log = (...events) =>
     events.map((text) => {

@@ -36,3 +36,16 @@ describe.each(["v1"])("format %s", (version) => {
     );
   });
 });
+
+/** One small folder for each model, with what it answered to each of its requests. */
+describe("format v2", () => {
+  const path = (name) => fileURLToPath(new URL(`v2/${name}`, import.meta.url));
+  test.each(Object.entries(JSON.parse(readFileSync(path("answers.json"), "utf8"))))(
+    "%s gives the answers that it gave",
+    async (name, calls) => {
+      const model = await load(path(name));
+      const asRows = (answer) => (Array.isArray(answer) ? answer : [{ answer }]);
+      for (const [method, request, answer] of calls) expectClose(asRows(await model[method](request)), asRows(answer));
+    },
+  );
+});

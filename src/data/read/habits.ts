@@ -25,6 +25,9 @@ const digitsAt = (text: Textual, from: number, count: number) => extract(text, n
 const packedDate = (text: Textual) =>
   concat(digitsAt(text, 0, 4), "-", digitsAt(text, 4, 2), "-", digitsAt(text, 6, 2));
 
+/** No separator of thousands, which could be a decimal comma, and no sign before the currency's. */
+export const MONEY = /^([$€£¥] ?-?\d+(\.\d+)?|-?\d+(\.\d+)? ?[$€£¥])$/;
+
 export const HABITS: readonly Habit[] = [
   {
     name: "rounded",
@@ -56,6 +59,14 @@ export const HABITS: readonly Habit[] = [
     all: /^\d+(\.0)?$/,
     meaning: 'text, so "7.0" is not "7": only some of its ids end in ".0"',
     rewrite: (text) => text,
+  },
+  {
+    name: "money",
+    kind: "number",
+    formats: TEXT,
+    ...wholly(MONEY),
+    meaning: "numbers, without their currency sign",
+    rewrite: (text) => extract(text, /(-?\d+(?:\.\d+)?)/),
   },
   {
     name: "signed",

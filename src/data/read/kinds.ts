@@ -6,6 +6,7 @@ import { not } from "../../expr/conditions.ts";
 import { toProgram } from "../../expr/program.ts";
 import { type Column, column, type Kind } from "../../expr/tree.ts";
 import { INFINITY, isMissingMark, readAs } from "./cells.ts";
+import { MONEY } from "./habits.ts";
 import { usableColumns } from "./names.ts";
 import type { ColumnRef, Sheet } from "./sheets.ts";
 
@@ -25,7 +26,9 @@ const ID_NAME = /(^|[^a-z])(id|uid|uuid|guid|code|key|sku|zip|postcode|zipcode|p
 const TIME_NAME = /(^|[^a-z])(time|timestamp|date|ts|at)$/;
 /** Digits that would not come back from a number as they were. */
 const ID_DIGITS = /^(0\d+|\d{16,})$/;
+/** Forms that cannot be read. Taking them for what they are gets them refused by name, and not learnt as categories. */
 const DECIMAL_COMMA = /^-?\d+,\d+$/;
+const LOCAL_DATE = /^(\d\d?[./-]\d\d?[./-](19|20)\d\d|(19|20)\d\d[./]\d\d?[./]\d\d?)( |$)/;
 
 const wordsOf = (name: string): string => name.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase();
 
@@ -56,9 +59,10 @@ export async function guessKinds(engine: Engine, sheets: readonly Sheet[]): Prom
       return "time";
     if (cells.some((cell) => ID_DIGITS.test(cell))) return "id";
 
-    if (mostly((cell) => isNumber(cell) || INFINITY.test(cell) || DECIMAL_COMMA.test(cell))) return "number";
+    if (mostly((cell) => isNumber(cell) || [INFINITY, MONEY, DECIMAL_COMMA].some((form) => form.test(cell))))
+      return "number";
     if (cells.every(isBoolean)) return "boolean";
-    if (mostly(isTime)) return "time";
+    if (mostly((cell) => isTime(cell) || LOCAL_DATE.test(cell))) return "time";
     if (!mostly(isList)) return "id";
     const lengths = new Set(cells.map((cell) => cell.split(",").length));
     return lengths.size === 1 && cells.every(isVector) && cells.some((cell) => cell.includes("."))
