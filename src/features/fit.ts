@@ -37,7 +37,7 @@ export interface Fitting {
   deliver?(features: Table, layout: readonly Layout[]): Promise<void>;
 }
 
-export const usesFolds = (outputs: Exprs | readonly Expr[]): boolean => nodesOf(outputs).includes(isTrainingRow);
+export const usesFolds = (outputs: Exprs): boolean => nodesOf(outputs).includes(isTrainingRow);
 
 export async function fitPlan(
   engine: Engine,

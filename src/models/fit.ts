@@ -1,5 +1,5 @@
-import { totalmem } from "node:os";
 import { RecsmithError } from "../base/errors.ts";
+import { machineMemory } from "../base/machine.ts";
 import type { Run } from "../base/run.ts";
 import { WORKSPACE_BYTES } from "../compute/workspace.ts";
 import type { Cost } from "./model.ts";
@@ -14,7 +14,7 @@ const SMALL_WORK = 1e9;
 
 /** Refuses a model that would not fit in memory. */
 export function checkRoom(name: string, { bytes, option }: Cost): void {
-  const room = Math.min(WORKSPACE_BYTES, totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  const room = Math.min(WORKSPACE_BYTES, machineMemory());
   if (bytes <= room) return;
   const gigabytes = (count: number) => `${(count / 2 ** 30).toFixed(1)} GB`;
   const remedy = option ? `Lower it with --model ${name} --options ${option}=N, or train` : "Train";

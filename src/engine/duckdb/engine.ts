@@ -1,8 +1,9 @@
 import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir, totalmem } from "node:os";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { messageOf, RecsmithError } from "../../base/errors.ts";
+import { machineMemory } from "../../base/machine.ts";
 import type { Run } from "../../base/run.ts";
 import { type Engine, ORDINAL } from "../engine.ts";
 import { dialect } from "./dialect.ts";
@@ -12,8 +13,7 @@ import { chunkWriter, readBatches } from "./vectors.ts";
 export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engine> {
   const scratch = await mkdtemp(join(tmpdir(), "recsmith-"));
   let limit = memory ?? 0.5 + threads / 8;
-  const mostMemory =
-    memory ?? (0.8 * Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY)) / 2 ** 30;
+  const mostMemory = memory ?? (0.8 * machineMemory()) / 2 ** 30;
   const instance = await DuckDBInstance.create(":memory:", {
     threads: String(threads),
     memory_limit: `${limit}GiB`,

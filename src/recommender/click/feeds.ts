@@ -12,8 +12,8 @@ import { ownRowColumns } from "../../features/inputs.ts";
 import { historyArgs, isHistory, isTrainingRow } from "../../features/nodes.ts";
 import { RESERVED } from "../../features/operators/categories.ts";
 import { type Measure, measured } from "../../features/operators/stats.ts";
-import type { Layout, OutputColumn } from "../../features/outputs.ts";
-import { runnable, type State } from "../../features/state.ts";
+import type { OutputColumn } from "../../features/outputs.ts";
+import { layoutOf, runnable, type State } from "../../features/state.ts";
 import { type Field, type FieldValues, type Inputs, toFloat32 } from "../../models/examples.ts";
 import type { Family } from "../../models/model.ts";
 
@@ -32,16 +32,10 @@ const MOST_INDICES = 2 ** 24;
  * Where a key has both an index and a target encoding by folds, networks get the index and trees the encoding. A model
  * with both could tell a key's folds apart, and from the encoding work out each fold's own labels.
  */
-export function chooseFeeds(
-  plan: Definition,
-  state: State,
-  layout: readonly Layout[],
-  rules: ExampleRules,
-  run: Run,
-): Feed[] {
+export function chooseFeeds(plan: Definition, state: State, rules: ExampleRules, run: Run): Feed[] {
   const forNewRows = runnable(state.exprs, state.settings.joins, state.tables, "new");
   const outcomes = [rules.label, rules.known];
-  const outputs = layout.map(({ column, source }) => ({
+  const outputs = layoutOf(state).map(({ column, source }) => ({
     column,
     field: fieldOf(column),
     key: keyOf(plan.outputs[source]).filter((name) => !outcomes.includes(name)),
@@ -103,11 +97,8 @@ function fieldOf({ name, kind, cardinality }: OutputColumn): Field | undefined {
 function keyOf(output: Expr): string[] {
   const argsOf = (expr: Expr) => {
     if (isHistory(expr)) return [historyArgs(expr).value];
-    return ["draw", "attribute"].includes(expr.op)
-      ? []
-      : ["vocabulary", "category"].includes(expr.op)
-        ? expr.args.slice(0, 1)
-        : expr.args;
+    if (["draw", "attribute"].includes(expr.op)) return [];
+    return ["vocabulary", "category"].includes(expr.op) ? expr.args.slice(0, 1) : expr.args;
   };
   const names = nodesOf([output], argsOf).flatMap(({ op, param }) =>
     op === "column" ? (param as string) : op === "attribute" ? JSON.stringify(param) : [],

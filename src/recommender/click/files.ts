@@ -105,7 +105,7 @@ async function readLater(
     ...(use === "evaluate" ? neededRoles(rules).map(roleName) : []),
   ];
   const rows = await readRows(engine, sheets, rules, (name) => needed.includes(name), run);
-  return { sheets, rules, rows, isTrained: await findTrained(engine, rows, rules, settings.trained) };
+  return { sheets, rules, rows };
 }
 
 async function readHistory(
@@ -133,7 +133,8 @@ export async function predictClicks(
 ): Promise<{ sheets: Sheet[]; predictions: Float64Array }> {
   const { contents } = predictor;
   const { feeds } = contents.settings;
-  const { sheets, rules, rows, isTrained } = await readLater(engine, contents, source, options, "predict", run);
+  const { sheets, rules, rows } = await readLater(engine, contents, source, options, "predict", run);
+  const isTrained = await findTrained(engine, rows, rules, contents.settings.trained);
   const history = await readHistory(engine, contents, options, run);
   const predictions = new Float64Array(rowCount(sheets));
   let done = 0;
@@ -174,14 +175,8 @@ export async function evaluateClicks(
   options: LaterOptions,
   run: Run,
 ): Promise<ClickEvaluation> {
-  const { sheets, rules, rows, isTrained } = await readLater(
-    engine,
-    predictor.contents,
-    source,
-    options,
-    "evaluate",
-    run,
-  );
+  const { sheets, rules, rows } = await readLater(engine, predictor.contents, source, options, "evaluate", run);
+  const isTrained = await findTrained(engine, rows, rules, predictor.contents.settings.trained);
   const { trained } = await countWhere(engine, rows, { trained: isTrained });
   if (trained === rowCount(sheets))
     throw new RecsmithError(`The model was trained on every row of ${labelOf(sheets)}. Give other rows.`);

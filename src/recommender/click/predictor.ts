@@ -2,6 +2,7 @@
 
 import { plainName } from "../../data/read/sheets.ts";
 import { batchOf } from "../../engine/query.ts";
+import type { Schema } from "../../expr/tree.ts";
 import { LivePlan } from "../../features/live.ts";
 import { layoutOf } from "../../features/state.ts";
 import { logit, sigmoid } from "../../metrics/classification.ts";
@@ -29,12 +30,18 @@ const SUREST = logit(1 - 1e-6);
 export class Predictor {
   readonly contents: ClickContents;
   readonly #members: readonly (ReturnType<typeof narrow> & { weight: number; scorer: RowScorer })[];
+  /** The plain names of the label and its time, and the feeds as a schema, for single rows. */
+  readonly #outcomes: readonly string[];
+  readonly #fed: Schema;
   #live: LivePlan | undefined;
 
   constructor(contents: ClickContents) {
+    const { rules, feeds } = contents.settings;
     this.contents = contents;
+    this.#outcomes = [rules.label, rules.known].map(plainName);
+    this.#fed = Object.fromEntries(feeds.map(({ name }) => [name, "number"]));
     this.#members = contents.settings.members.map(({ model, options, weight }, place) => ({
-      ...narrow(contents.settings.feeds, suits(rankers[model].family)),
+      ...narrow(feeds, suits(rankers[model].family)),
       weight,
       scorer: rankers[model].load(contents.rankers[place], options),
     }));
@@ -80,12 +87,10 @@ export class Predictor {
   #inputsOf(row: object): Inputs {
     const { plan, settings } = this.contents;
     this.#live ??= new LivePlan(plan, layoutOf(plan));
-    const outcomes = [settings.rules.label, settings.rules.known].map(plainName);
     const isObject = typeof row === "object" && row !== null;
     const unlabelled = isObject
-      ? Object.fromEntries(Object.entries(row).filter(([name]) => !outcomes.includes(plainName(name))))
+      ? Object.fromEntries(Object.entries(row).filter(([name]) => !this.#outcomes.includes(plainName(name))))
       : row;
-    const names = Object.fromEntries(settings.feeds.map(({ name }) => [name, "number" as const]));
-    return inputsOf(batchOf([this.#live.transform(unlabelled)], names), settings.feeds);
+    return inputsOf(batchOf([this.#live.transform(unlabelled)], this.#fed), settings.feeds);
   }
 }

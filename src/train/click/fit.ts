@@ -8,7 +8,6 @@ import type { ExampleRules } from "../../data/examples/rules.ts";
 import type { Engine, Table } from "../../engine/engine.ts";
 import { type Definition, fitPlan } from "../../features/fit.ts";
 import type { JoinedTables } from "../../features/joins.ts";
-import type { Layout } from "../../features/outputs.ts";
 import type { State } from "../../features/state.ts";
 import type { Examples } from "../../models/examples.ts";
 import { featuresOf, fetchExamples, planInput } from "../../recommender/click/examples.ts";
@@ -41,7 +40,7 @@ export async function prepareTraining(
       `Once some examples are held out, the ${counted(examples, "example")} left to train on have only one class. Give more of the other, or try --split random.`,
     );
   }
-  const delivered: { features: Table; layout: readonly Layout[] }[] = [];
+  const delivered: Table[] = [];
   const plan = await fitPlan(
     engine,
     definition,
@@ -52,16 +51,16 @@ export async function prepareTraining(
         habits,
         places: rules.from,
       }),
-      deliver: async (features, layout) => void delivered.push({ features, layout }),
+      deliver: async (features) => void delivered.push(features),
     },
     quiet(run),
   );
-  const [{ features, layout }] = delivered;
+  const [features] = delivered;
   const { examples: training, feeds } = await fetchExamples(
     engine,
     rows,
     features,
-    chooseFeeds(definition, plan, layout, rules, run),
+    chooseFeeds(definition, plan, rules, run),
   );
   return { plan, feeds, training };
 }
