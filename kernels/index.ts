@@ -18,6 +18,7 @@ export { pairGradients, pointGradients, sumGradients } from "./trees/gradients";
 export { addToHistogram, collectHistogram } from "./trees/histograms";
 export { addToScores, drawRows, joinRows, separateRows } from "./trees/rows";
 export { findSplits } from "./trees/splits";
+export { stepTokens } from "./word2vec";
 
 /** Where the compiler's own data ends. */
 export const heapBase: usize = __heap_base;

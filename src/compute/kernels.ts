@@ -92,6 +92,20 @@ export interface KernelArguments {
     biasPenalty: number,
     scratch: F32,
   ];
+  stepTokens: [
+    tokens: I32,
+    sequences: I32,
+    length: number,
+    noise: I32,
+    vectors: F32,
+    contexts: F32,
+    width: number,
+    window: number,
+    negatives: number,
+    rate: number,
+    seed: number,
+    change: F32,
+  ];
 
   embedRows: [
     ...Embedding,

@@ -2,6 +2,7 @@
 // a lookup by a join, a lookup inside a list by unnesting it, and a shared node so that its SQL is written only once.
 
 import { when } from "../expr/conditions.ts";
+import { givesVectors } from "../expr/lists.ts";
 import { ELEMENT } from "../expr/primitives/lists.ts";
 import { type Exprs, intern, nodesOf, rewrite, rowArgs, sharedNodes, tainted } from "../expr/rewrite.ts";
 import { simplify } from "../expr/simplify.ts";
@@ -19,6 +20,9 @@ interface Step {
 let columnsMade = 0;
 const freshColumn = ({ kind }: Expr): Expr => column(`_${columnsMade++}`, kind);
 
+/** Their SQL names an argument twice, or inside a loop. */
+const REPEATING = ["finite", "fold", "dot", "tally"];
+
 const isLookup = ({ op }: Expr): boolean => op === "lookup";
 
 export async function project(engine: Engine, from: Table, wanted: Exprs): Promise<Table> {
@@ -33,8 +37,9 @@ export async function project(engine: Engine, from: Table, wanted: Exprs): Promi
 }
 
 async function nextStep(engine: Engine, table: Table, exprs: Exprs): Promise<Step | undefined> {
-  // The SQL of `finite` names its argument twice.
-  const guarded = nodesOf(exprs).flatMap(({ op, args }) => (op === "finite" && args[0].args.length > 0 ? args : []));
+  const guarded = nodesOf(exprs).flatMap(({ op, args }) =>
+    REPEATING.includes(op) ? args.filter((arg) => arg.args.length > 0) : [],
+  );
   const shared = new Set([...sharedNodes(exprs), ...guarded]);
   const lookingUp = tainted(exprs, isLookup);
   const isJoined = (expr: Expr) => isLookup(expr) || (expr.op === "each" && lookingUp.has(expr.args[1]));
@@ -143,14 +148,18 @@ async function unnest(engine: Engine, table: Table, each: Expr): Promise<Step> {
   const { dialect } = engine;
   const [list, body] = each.args;
   const [left, leftList] = withColumns(engine, table, [list]);
+  // The rows are read twice. Under a name, their SQL does not double with every list.
+  const rows = toSql(freshColumn(each), dialect);
   const elements = {
-    sql: `(SELECT ${ORDINAL}, ${dialect.explode(leftList, ELEMENT, "position")} FROM ${left} AS l)`,
+    sql: `(SELECT ${ORDINAL}, ${dialect.explode(leftList, ELEMENT, "position")} FROM ${rows} AS l)`,
     schema: { [ELEMENT]: elementKind(list.kind as ListKind) },
   };
   const mapped = await project(engine, elements, { position: column("position", "integer"), value: body });
   const gathered = `(SELECT ${ORDINAL}, ${dialect.collect("value", "position")} AS value FROM ${mapped.sql} GROUP BY ${ORDINAL})`;
   const result = freshColumn(each);
-  const value = `CASE WHEN ${leftList} IS NOT NULL THEN coalesce(r.value, ${toSql(literal([], each.kind), dialect)}) END`;
-  const sql = `(SELECT l.*, ${value} AS ${toSql(result, dialect)} FROM ${left} AS l LEFT JOIN ${gathered} AS r ON l.${ORDINAL} = r.${ORDINAL})`;
+  const value = givesVectors(each)
+    ? dialect.meanVector("r.value")
+    : `CASE WHEN ${leftList} IS NOT NULL THEN coalesce(r.value, ${toSql(literal([], each.kind), dialect)}) END`;
+  const sql = `(WITH ${rows} AS ${left} SELECT l.*, ${value} AS ${toSql(result, dialect)} FROM ${rows} AS l LEFT JOIN ${gathered} AS r ON l.${ORDINAL} = r.${ORDINAL})`;
   return { table: { schema: table.schema, sql }, columns: new Map([[each, result]]) };
 }

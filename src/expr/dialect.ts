@@ -8,6 +8,10 @@ export interface Dialect {
   isFinite(number: string): string;
   /** Whether the pattern is found anywhere in the text. */
   matches(text: string, pattern: string): string;
+  /** The pattern and its replacement are plain strings, in which $1 stands for the first group. */
+  replaceAll(text: string, pattern: string, replacement: string): string;
+  /** In Unicode's normal form C. */
+  composed(text: string): string;
   /** Milliseconds since 1970 for `YYYY-MM-DD[ hh:mm[:ss[.f]]]` in UTC, or null if there is no such moment. */
   millis(text: string): string;
   /** The timestamp, without a zone, for milliseconds since 1970. */
@@ -24,6 +28,11 @@ export interface Dialect {
   /** From 1, or from -1 at the end. Null past either end. */
   element(list: string, position: number): string;
   mapList(list: string, element: string, body: string): string;
+  /** These four are as in primitives/vectors.ts. `meanVector` takes a list of vectors. */
+  dot(a: string, b: string): string;
+  scale(vector: string, factor: string): string;
+  meanVector(vectors: string): string;
+  tally(places: string, weights: string, size: string, ofCount: (count: string) => string): string;
   /** Each element on a row of its own, beside its position. */
   explode(list: string, element: string, position: string): string;
   /** The aggregate that undoes `explode`. */

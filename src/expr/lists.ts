@@ -33,6 +33,16 @@ export function each<K extends ListKind, Result extends Kind>(
   return node("each", listKind(result.kind), [list, result]);
 }
 
+/** The mean of the vectors that `body` gives for the elements, as in `each`. Null if it gives none. */
+export function meanOver(list: Expr<"id[]">, body: (element: Expr<"id">) => Expr<"number[]">): Expr<"number[]"> {
+  return node("each", "number[]", [list, body(column(ELEMENT, "id"))]);
+}
+
+/** Whether an `each` is one that `meanOver` made. */
+export const givesVectors = ({ args: [, body] }: Expr): boolean => isList(body.kind);
+
+export const lengthOf = (list: Expr<ListKind>): Expr<"integer"> => node("length", "integer", [aList(list)]);
+
 /** From 1, or from -1 at the end. Null past either end. */
 export function element<K extends ListKind>(list: Expr<K>, position: number): Expr<ElementKind<K>> {
   return node("element", elementKind(aList(list).kind), [list], position);

@@ -1,10 +1,12 @@
 // Trees as one JavaScript function. A tree of closures would be simpler, but V8 can inline nothing in it, and runs it
 // several times slower. The source holds only numbered variables and JSON: every function and constant is passed in.
 
+import { givesVectors } from "./lists.ts";
 import { lookupPrimitive } from "./lookup.ts";
 import { primitives } from "./primitives/all.ts";
 import { ELEMENT } from "./primitives/lists.ts";
 import type { JsPrimitive } from "./primitives/primitive.ts";
+import { meanVector } from "./primitives/vectors.ts";
 import { type Exprs, nodesOf, rowArgs, sharedNodes } from "./rewrite.ts";
 import type { Expr, Row, Scalar, Value } from "./tree.ts";
 
@@ -57,8 +59,9 @@ export function toProgram(
 }
 
 const eachPrimitive: JsPrimitive = {
-  js({ args: [, body] }) {
-    const program = toProgram({ body });
-    return (list: readonly Scalar[]) => list.map((element) => program({ [ELEMENT]: element }).body as Scalar);
+  js(each) {
+    const program = toProgram({ body: each.args[1] });
+    const map = (list: readonly Scalar[]) => list.map((element) => program({ [ELEMENT]: element }).body);
+    return givesVectors(each) ? (list) => meanVector(map(list) as number[][]) : (list) => map(list) as Scalar[];
   },
 };

@@ -1,4 +1,5 @@
 import type { Dialect } from "./dialect.ts";
+import { givesVectors } from "./lists.ts";
 import { primitives } from "./primitives/all.ts";
 import { ELEMENT } from "./primitives/lists.ts";
 import { type Expr, elementKind, isList, type Kind, type Scalar, type Value } from "./tree.ts";
@@ -10,8 +11,9 @@ export function toSql(expr: Expr, dialect: Dialect): string {
   if (expr.op === "coalesce") return `coalesce(${args[0]}, ${args[1]})`;
   if (expr.op === "column") return dialect.name(expr.param as string);
   if (expr.op === "literal") return literalSql(expr.param as Value, expr.kind, dialect);
-  if (expr.op === "each") return dialect.mapList(args[0], dialect.name(ELEMENT), args[1]);
-  return primitives[expr.op].sql(args, expr, dialect);
+  if (expr.op !== "each") return primitives[expr.op].sql(args, expr, dialect);
+  const mapped = dialect.mapList(args[0], dialect.name(ELEMENT), args[1]);
+  return givesVectors(expr) ? dialect.meanVector(mapped) : mapped;
 }
 
 function literalSql(value: Value, kind: Kind, dialect: Dialect): string {

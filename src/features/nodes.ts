@@ -1,8 +1,10 @@
 // The nodes that are not primitives. Fitting turns statistics and attributes into literals and lookups, and a sweep
 // turns histories into columns. Operators are built from these and from primitives, and from nothing else.
 
+import type { Limits } from "../embed/terms.ts";
 import { type Expr, type Kind, literal, type Numeric, node } from "../expr/tree.ts";
 import type { AggregateSpec, Window } from "../history/fold.ts";
+import type { Word2vecOptions } from "../models/embeddings/word2vec.ts";
 
 /** Set once when fitting starts, so that a node can still be told after its arguments have been rewritten. */
 interface Numbered {
@@ -52,9 +54,27 @@ export function regression(spec: RegressionSpec, value: Numeric, inputs: readonl
   return node("regression", "number", [value, ...inputs], spec);
 }
 
+/** What is learnt. `terms` and `words` learn from texts, and the rest from a key, its sequence and a time. */
+export type Lesson =
+  | ({ readonly of: "terms" } & Limits)
+  | ({ readonly of: "words" | "items"; readonly minCount: number } & Word2vecOptions)
+  | { readonly of: "factors"; readonly size: number }
+  | { readonly of: "pageRank"; readonly damping: number };
+
+export interface LearnedSpec extends Numbered {
+  readonly lesson: Lesson;
+  /** Which of its results, as learners.ts names them. */
+  readonly field: string;
+}
+
+/** Looks `key` up in what was learnt from the training rows' `sources`. */
+export function learned<K extends Kind>(spec: LearnedSpec, kind: K, key: Expr, sources: readonly Expr[]): Expr<K> {
+  return node("learned", kind, [key, ...sources], spec);
+}
+
 export const idOf = ({ param }: Expr): number => (param as Required<Numbered>).id;
 export const isFitted = ({ op }: Expr): boolean =>
-  ["statistic", "vocabulary", "normalScore", "regression"].includes(op);
+  ["statistic", "vocabulary", "normalScore", "regression", "learned"].includes(op);
 
 export interface HistorySpec {
   readonly aggregate: AggregateSpec;

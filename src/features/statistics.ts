@@ -8,7 +8,8 @@ import { fetchRows } from "../engine/query.ts";
 import type { Dialect } from "../expr/dialect.ts";
 import { lookup } from "../expr/lookup.ts";
 import { type Expr, isList, literal } from "../expr/tree.ts";
-import { idOf, type StatisticSpec, type VocabularySpec } from "./nodes.ts";
+import { learn } from "./learners.ts";
+import { idOf, type LearnedSpec, type StatisticSpec, type VocabularySpec } from "./nodes.ts";
 import { fitNormalScore } from "./normal-score.ts";
 import { fitRegression } from "./regression.ts";
 import { type Summer, summers } from "./sums.ts";
@@ -43,6 +44,14 @@ export async function fitStatistics(
 
   const numberOf = numbering<Expr>();
   const keysOf = (expr: Expr) => (isStatistic(expr) ? expr.args.slice(0, 1) : expr.args.slice(1));
+  const lessonOf = (expr: Expr) => JSON.stringify([(expr.param as LearnedSpec).lesson, keysOf(expr).map(numberOf)]);
+  for (const members of groupBy(
+    nodes.filter(({ op }) => op === "learned"),
+    lessonOf,
+  ).values()) {
+    const resultOf = await learn(engine, table, members[0], run);
+    for (const expr of members) results.set(idOf(expr), ([key]) => resultOf(expr, key));
+  }
   const byKeys = groupBy(
     nodes.filter((expr) => !results.has(idOf(expr))),
     (expr) => keysOf(expr).map(numberOf).join(),

@@ -1,5 +1,6 @@
 import type { Dialect } from "../../expr/dialect.ts";
 import type { Kind } from "../../expr/tree.ts";
+import { vectorDialect } from "./lists.ts";
 
 const TYPES: Readonly<Record<Kind, string>> = {
   id: "VARCHAR",
@@ -23,6 +24,9 @@ export const dialect: Dialect = {
   type: (kind) => TYPES[kind],
   isFinite: (number) => `isfinite(${number})`,
   matches: (text, pattern) => `regexp_matches(${text}, ${pattern})`,
+  replaceAll: (text, pattern, replacement) =>
+    `regexp_replace(${text}, ${dialect.text(pattern)}, ${dialect.text(replacement.replaceAll("$", "\\"))}, 'g')`,
+  composed: (text) => `nfc_normalize(${text})`,
   millis: (text) => millisOf(`TRY_CAST(${text} AS TIMESTAMP)`),
   timestamp: (millis) => `epoch_ms(CAST(${millis} AS BIGINT))`,
   localMillis: (millis, zone) => millisOf(`timezone(${zone}, make_timestamptz(CAST(${millis} AS BIGINT) * 1000))`),
@@ -33,6 +37,7 @@ export const dialect: Dialect = {
   withoutNulls: (list) => `list_filter(${list}, lambda element: element IS NOT NULL)`,
   element: (list, position) => `list_extract(${list}, ${position})`,
   mapList: (list, element, body) => `list_transform(${list}, lambda ${element}: ${body})`,
+  ...vectorDialect,
   explode: (list, element, position) => `unnest(${list}) AS ${element}, generate_subscripts(${list}, 1) AS ${position}`,
   collect: (element, position) => `list(${element} ORDER BY ${position})`,
   joinAsOf: (left, right, key, at) =>

@@ -4,5 +4,15 @@ import { logic } from "./logic.ts";
 import { numbers } from "./numbers.ts";
 import type { Primitive } from "./primitive.ts";
 import { text } from "./text.ts";
+import { vectors } from "./vectors.ts";
+import { words } from "./words.ts";
 
-export const primitives: Readonly<Record<string, Primitive>> = { ...logic, ...numbers, ...text, ...lists, ...calendar };
+export const primitives: Readonly<Record<string, Primitive>> = {
+  ...logic,
+  ...numbers,
+  ...text,
+  ...words,
+  ...lists,
+  ...vectors,
+  ...calendar,
+};

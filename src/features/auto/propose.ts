@@ -71,7 +71,7 @@ class Maker {
     const { name, meaning } = column;
     const indices = (list: Term) => call("categorify", list, options({ minCount: 5, maxSize: 50_000 }));
     if (meaning === "number" || meaning === "vector") return [[name, input(name)]];
-    if (meaning === "text") return [[`${name}_words`, indices(call("split", input(name), " "))]];
+    if (meaning === "text") return [[`${name}_words`, indices(call("tokenize", input(name)))]];
     if (meaning === "list") return [[`${name}_indices`, indices(input(name))]];
     if (meaning === "time") return this.#ofTime(column);
     return meaning === "useless" ? [] : this.ofKey([name], meaning === "id");

@@ -15,6 +15,8 @@ export {
   sqrt,
   when,
 } from "../../expr/conditions.ts";
+export { cosine, dot } from "../../expr/vectors.ts";
+export { tokenize } from "../../expr/words.ts";
 export { isIn, mapping, pathPart, split } from "./basics.ts";
 export { cycleCos, cycleSin, day, hour, minute, month, weekday, year } from "./calendar.ts";
 export { categorify, countEncode, fieldwise, hashed, multiHot, oneHot, sharedVocabulary } from "./categories.ts";
@@ -40,3 +42,5 @@ export { fillByModel, fillMean, fillMedian, fillMissing, wasMissing } from "./mi
 export { bins, clip, cutOff, gaussRank, log1p, minMax, quantileBins, standardize, winsorize } from "./numbers.ts";
 export { stats } from "./stats.ts";
 export { targetEncode } from "./target.ts";
+export { bagOfWords, bm25, idf, termFrequency, tfIdf, word2vec } from "./text.ts";
+export { idEmbeddings, item2vec, pageRank, pooled } from "./vectors.ts";

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { columnSums, copySparse, rescale, type Sparse, transpose } from "../../compute/sparse.ts";
 import { Workspace } from "../../compute/workspace.ts";
+import { BM25 } from "../../embed/terms.ts";
 import type { Retriever } from "../model.ts";
 import { nearest, neighbourBytes, pairCount } from "../neighbours.ts";
 import { loadNeighbours } from "./linear.ts";
@@ -17,8 +18,7 @@ const options = z.strictObject({
 });
 type Options = z.output<typeof options>;
 
-/** BM25's usual saturation, and how far it corrects for an item's number of users. */
-const [K1, B] = [1.2, 0.75];
+const { k1: K1, b: B } = BM25;
 
 /** Items are documents, and users their words. Two items are as alike as the dot product of their weights. */
 function weighForSimilarity(likes: Sparse, items: number, { similarity, shrinkage }: Options): void {

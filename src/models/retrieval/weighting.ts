@@ -79,6 +79,6 @@ export function unitScale(values: Float32Array, power: 1 | 2): number {
  * √(likes per user) + √(likes per item): the largest singular value of as many likes placed at random. A penalty in
  * these units suits logs of any size.
  */
-export function noiseLevel({ offsets, items, itemCount }: LikeMatrix): number {
+export function noiseLevel({ offsets, items, itemCount }: Pick<LikeMatrix, "offsets" | "items" | "itemCount">): number {
   return Math.sqrt(items.length / (offsets.length - 1)) + Math.sqrt(items.length / itemCount) || 1;
 }
