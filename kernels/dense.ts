@@ -1,6 +1,6 @@
 // Dense matrices of f32, row by row. `width` is a multiple of 8, and rows come in groups of 4: `from` and `to` count groups.
 
-import { addScaled4, dot4, LANES, madd } from "./simd";
+import { addScaled, addScaled4, dot4, LANES, madd } from "./simd";
 
 /** out[row] = matrix[row] · vector */
 export function dotRows(
@@ -19,6 +19,22 @@ export function dotRows(
       out + group * LANES,
       inline.always(dot4(vector, row, row + bytes, row + 2 * bytes, row + 3 * bytes, bytes)),
     );
+  }
+}
+
+/** out += Σ weights[row] × matrix[row]. Here `from` and `to` count rows. All add to one place, so this takes one block. */
+export function addRows(
+  from: usize,
+  to: usize,
+  _thread: usize,
+  matrix: usize,
+  width: usize,
+  weights: usize,
+  out: usize,
+): void {
+  for (let row = from; row < to; row++) {
+    const weight = load<f32>(weights + row * 4);
+    if (weight !== 0) inline.always(addScaled(out, weight, matrix + row * width * 4, width * 4));
   }
 }
 

@@ -3,12 +3,13 @@
 
 export { solveRows } from "./als";
 export { foldInPairs, stepPairs } from "./bpr";
-export { dotRows, gramian, multiply, rotateRows, transposeRows } from "./dense";
+export { addRows, dotRows, gramian, multiply, rotateRows, transposeRows } from "./dense";
 export { gatherPanel, mirrorLower, scatterPanel, subtractLower } from "./inverse";
 export { correlatedRows, nearestRows } from "./neighbours/nearest";
 export { stepIndices, stepRows } from "./network/adagrad";
 export { addPairGradients, addPairs, embedRows, spreadGradients } from "./network/embeddings";
 export { rectify, unrectify } from "./network/layers";
+export { softmaxRows } from "./network/softmax";
 export { stepRatings } from "./ratings";
 export { addSparseProduct, multiplySparse, spreadRows } from "./sparse";
 export { findLargest, packTriangle, spreadShortRows, unpackTriangle } from "./symmetric";

@@ -13,6 +13,7 @@ export { type Config, defineConfig, type FitOptions, features, type Plan } from 
 export { recommendAll, writeLists } from "./recommender/batch.ts";
 export { type Predictions, type PredictOptions, predict } from "./recommender/predict.ts";
 export * from "./runtime.ts";
+export { type EmbedOptions, embed } from "./train/embed.ts";
 export { type EvaluateOptions, evaluate } from "./train/evaluate.ts";
 export type { TrainOptions } from "./train/options.ts";
 export { type Prepared, type PrepareOptions, prepare } from "./train/prepare.ts";

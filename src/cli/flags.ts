@@ -2,7 +2,7 @@
 
 import { type Command, InvalidArgumentError } from "commander";
 import { parse } from "csv-parse/sync";
-import { MEANINGS } from "../features/auto/judge.ts";
+import { MEANINGS } from "../data/read/meanings.ts";
 
 export function number(text: string): number {
   if (text.trim() === "" || Number.isNaN(Number(text))) throw new InvalidArgumentError("Expected a number.");
@@ -72,9 +72,19 @@ function negatives(text: string): object {
   return { count: number(count), by };
 }
 
+export const withKindsFlag = (command: Command): Command =>
+  command.option("--kinds <column=kind,...>", `what a column is: ${MEANINGS.join(", ")}`, pairs(String));
+
+export function withPretrainedFlags(command: Command): Command {
+  return command
+    .option("--text-model <name|folder>", "a pretrained model for the items' text, such as Xenova/all-MiniLM-L6-v2")
+    .option("--image-model <name|folder>", "the same for a column of image paths")
+    .option("--images <folder>", "the folder that those paths are in (default: the table's)");
+}
+
 /** For the commands that label a log and split it. */
 export function withExampleFlags(command: Command): Command {
-  return command
+  return withKindsFlag(command)
     .option(
       "--funnel <first,second>",
       "label each first event by whether the second follows, such as cart,purchase",
@@ -85,10 +95,9 @@ export function withExampleFlags(command: Command): Command {
       "for a log with only positives, draw this many negatives for each",
       negatives,
     )
-    .option("--kinds <column=kind,...>", `what a column is: ${MEANINGS.join(", ")}`, pairs(String))
     .option(
       "--split <by[:size]|date,date>",
-      "time, last or random, such as time:0.2; or when validation and the test start",
+      "time, last, random or items, such as time:0.2; or when validation and the test start",
       split,
     )
     .option("--seed <number>", "default: 0", number);
@@ -102,9 +111,9 @@ export interface JoinFlags {
 
 export function withJoinFlags(command: Command): Command {
   return command
-    .option("--items <file>", 'the table that the plan joins as "items"')
-    .option("--users <file>", 'the table that the plan joins as "users"')
-    .option("--table <name=file,...>", "any other table that it joins", pairs(String));
+    .option("--items <file>", 'the catalogue, which a plan joins as "items"')
+    .option("--users <file>", 'the users\' attributes, which a plan joins as "users"')
+    .option("--table <name=file,...>", "any other table that a plan joins", pairs(String));
 }
 
 export function tableOptions<Flags extends JoinFlags>({ items, users, table, ...options }: Flags) {

@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { isSystemError, RecsmithError, UsageError } from "../base/errors.ts";
 import { addDemo } from "./commands/demo.ts";
+import { addEmbed } from "./commands/embed.ts";
 import { addEvaluate } from "./commands/evaluate.ts";
 import { addFeatures } from "./commands/features.ts";
 import { addPredict } from "./commands/predict.ts";
@@ -17,7 +18,17 @@ const program = new Command("recsmith")
   .version(version)
   .exitOverride()
   .showHelpAfterError("Add --help for usage.");
-for (const add of [addDemo, addTrain, addRecommend, addSimilar, addPredict, addEvaluate, addPrepare, addFeatures])
+for (const add of [
+  addDemo,
+  addTrain,
+  addRecommend,
+  addSimilar,
+  addPredict,
+  addEvaluate,
+  addPrepare,
+  addFeatures,
+  addEmbed,
+])
   add(program);
 
 // A reader such as `head` may leave before the output ends.

@@ -23,6 +23,7 @@ type Adagrad = [weights: F32, gradients: F32, squares: F32];
 /** The arguments of each function in kernels/, after the (from, to, thread) that all take. Arrays must be a workspace's. */
 export interface KernelArguments {
   dotRows: [matrix: F32, width: number, vector: F32, out: F32];
+  addRows: [matrix: F32, width: number, weights: F32, out: F32];
   gramian: [matrix: F32, width: number, blockSize: number, partials: F32];
   rotateRows: [matrix: F32, width: number, rotation: F32, scratch: F32];
   solveRows: [
@@ -129,6 +130,7 @@ export interface KernelArguments {
   ];
   addPairs: [vectors: F32, width: number, count: number, size: number, margins: F32];
   addPairGradients: [vectors: F32, width: number, count: number, size: number, margins: F32, gradients: F32];
+  softmaxRows: [logits: F32, width: number, scale: number, offsets: F32, owners: I32, items: I32, weights: F32];
   rectify: [units: F32, width: number, seed: number, dropout: number];
   unrectify: [units: F32, width: number, dropout: number, gradients: F32];
   stepRows: [...Adagrad, width: number, rate: number];

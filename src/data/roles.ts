@@ -60,6 +60,8 @@ const USUAL_NAMES: Readonly<Record<Role, readonly (readonly string[])[]>> = {
   id: [words("rowid eventid impressionid")],
 };
 
+export const usualNames = (role: Role): string[] => USUAL_NAMES[role].flat();
+
 /** Opens a source whose header, if it has one, is likely to hold the roles' usual names or the `known` ones. */
 export function openWithRoles(
   engine: Engine,

@@ -7,14 +7,15 @@ import { counted } from "../base/words.ts";
 import { type Engine, ORDINAL, type Table } from "../engine/engine.ts";
 import { fetchRows, filter, materialize, ordinal, select } from "../engine/query.ts";
 import { add, floor, multiply, scramble, subtract } from "../expr/arithmetic.ts";
-import { and, atLeast, atMost, equal, greater, less, when } from "../expr/conditions.ts";
+import { and, atLeast, atMost, equal, greater, less, noLessThan, when } from "../expr/conditions.ts";
+import { hashText } from "../expr/text.ts";
 import { type Condition, column, type Expr, literal } from "../expr/tree.ts";
 import { type Events, type EventTable, eventColumns } from "./events.ts";
 import { rowReader } from "./read/row.ts";
 
 export interface Split {
-  /** `time` holds out the log's end; `last` each user's last moments; `random` some of each user's items. */
-  readonly by: "time" | "last" | "random";
+  /** `time` holds out the log's end; `last` each user's last moments; `random` some of each user's items; `items` whole items, as if they were new. */
+  readonly by: "time" | "last" | "random" | "items";
   /** The size of the test part, and again of the validation part: a share below 1, or a count for each user. */
   readonly size?: number;
   /** For `time`, in place of a size: when validation starts and when the test starts, written as in a time column. */
@@ -37,14 +38,15 @@ const moment = z.union([z.string(), z.number(), z.date()]).transform((date, { ad
 
 export const splitField = z
   .strictObject({
-    by: z.enum(["time", "last", "random"]),
+    by: z.enum(["time", "last", "random", "items"]),
     size: z.number().positive().optional(),
     dates: z.tuple([moment, moment]).optional(),
   })
   .refine(({ by, size, dates }) => !dates || (by === "time" && !size), "dates go with a split by time, and no size")
   .refine(({ dates }) => !dates || dates[0] < dates[1], "validation must start before the test")
   .refine(
-    ({ by, size }) => size === undefined || size < 0.5 || (by !== "time" && Number.isInteger(size)),
+    ({ by, size }) =>
+      size === undefined || size < 0.5 || ((by === "last" || by === "random") && Number.isInteger(size)),
     "the size must be a share under 0.5 or, per user, a whole number",
   )
   .optional();
@@ -97,6 +99,13 @@ export async function splitEvents(
     };
   };
 
+  if (by === "items") {
+    const table = await splitByItem(engine, events.table, size, run.seed);
+    return parts(
+      table,
+      `a random ${each} of the items, whole, for the test, and as many for validation. Lists are made of those items alone`,
+    );
+  }
   if (by === "random") {
     const table = await splitPerUser(engine, drawAtRandom(engine, events.table, options.repeats, run.seed), size);
     return parts(
@@ -157,6 +166,19 @@ async function countMeasurable(engine: Engine, table: Table): Promise<{ measurab
   const query = `SELECT least(count(CASE WHEN validated THEN 1 END), count(CASE WHEN tested THEN 1 END)) AS measurable, count(*) AS users
     FROM (SELECT ${holds(VALIDATION)} AS validated, ${holds(TEST)} AS tested FROM ${likes.sql} AS likes GROUP BY likes.user)`;
   return (await fetchRows<{ measurable: number; users: number }>(engine, query))[0];
+}
+
+/** Holds out the items with the lowest draws, at least one for each part. */
+function splitByItem(engine: Engine, events: EventTable, share: number, seed: number): Promise<Table> {
+  const drawn = select(engine, events, { ...eventColumns, turn: scramble(hashText(eventColumns.item), seed) });
+  const placed = `(SELECT *, dense_rank() OVER (ORDER BY turn, item) AS place FROM ${drawn.sql})`;
+  const ranked = { ...drawn, ordered: false, sql: `(SELECT *, max(place) OVER () AS places FROM ${placed})` };
+  const held = noLessThan(floor(add(multiply(column("places", "integer"), share), 0.5)), 1);
+  const within = (limit: Expr<"number">) => atMost(column("place", "integer"), limit);
+  return materialize(
+    engine,
+    select(engine, ranked, { ...eventColumns, part: partOf(within(held), within(multiply(held, 2))) }),
+  );
 }
 
 function drawAtRandom(engine: Engine, events: EventTable, repeats: boolean, seed: number): Table {

@@ -29,3 +29,5 @@ export function tokenize(text: Textual): Expr<"id[]"> {
 const program = toProgram({ words: tokenize(column("text", "text")) });
 
 export const wordsIn = (text: string): string[] => program({ text }).words as string[];
+
+export const withoutMarkup = (text: string): string => text.replace(new RegExp(MARKUP, "gi"), " ").trim();

@@ -5,6 +5,7 @@ import type { Space } from "../base/space.ts";
 import type { History } from "../data/histories.ts";
 import type { Interactions } from "../data/likes.ts";
 import type { Ratings } from "../data/ratings.ts";
+import { noTraits, type Traits } from "../embed/traits.ts";
 import type { Inputs, RankerData } from "./examples.ts";
 
 /** A model fits to named arrays and loads from them. It knows nothing of ids, files or filters. */
@@ -29,16 +30,27 @@ export interface Cost {
 
 /** Each method gives a score for every item of the catalogue, valid until the next call. Higher is better. */
 export interface CatalogueScorer {
-  /** The history may be anyone's: it need not have been in training. */
-  score(history: History): Float32Array;
+  /** The history may be anyone's: it need not have been in training. `person` has one row. */
+  score(history: History, person?: Traits): Float32Array;
   /** Likeness to the given items. Absent if the model has no notion of it. */
   alike?(items: readonly number[]): Float32Array;
 }
 
+/** The items' traits go on past `itemCount`, for the new items. The users' are for the rows of the likes. */
+export interface RetrieverData extends Interactions {
+  readonly traits?: { readonly items?: Traits; readonly users?: Traits };
+}
+
+export const itemTraits = ({ traits, itemCount }: RetrieverData): Traits => traits?.items ?? noTraits(itemCount);
+export const userTraits = ({ traits, offsets }: RetrieverData): Traits => traits?.users ?? noTraits(offsets.length - 1);
+
 export interface Retriever<Options = object, Fitted extends Arrays = Arrays>
-  extends Model<Options, Interactions, Fitted, CatalogueScorer> {
-  /** The role that a log must have for it. */
-  readonly needs?: "time" | "session";
+  extends Model<Options, RetrieverData, Fitted, CatalogueScorer> {
+  load(arrays: Fitted, options: Options, items?: Traits): CatalogueScorer;
+  /** The role that a log must have for it, or the catalogue. */
+  readonly needs?: "time" | "session" | "items";
+  /** Whose traits it learns from. It then scores new items too. */
+  readonly reads?: readonly ("items" | "users")[];
   /** Whether everyone gets the same scores, which then serve as the fallback too. */
   readonly impersonal?: boolean;
 }

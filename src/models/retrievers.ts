@@ -1,14 +1,28 @@
 import type { Retriever } from "./model.ts";
 import { als } from "./retrieval/als.ts";
 import { bpr } from "./retrieval/bpr.ts";
+import { content } from "./retrieval/content/content.ts";
 import { ease } from "./retrieval/ease/ease.ts";
 import { itemKnn } from "./retrieval/item-knn.ts";
 import { pagerank } from "./retrieval/pagerank.ts";
 import { popular, trending } from "./retrieval/popular.ts";
 import { svd } from "./retrieval/svd.ts";
 import { together } from "./retrieval/together.ts";
+import { twoTower } from "./retrieval/two-tower/two-tower.ts";
 
-const known = { als, ease, "item-knn": itemKnn, svd, bpr, pagerank, together, trending, popular };
+const known = {
+  als,
+  ease,
+  "item-knn": itemKnn,
+  svd,
+  bpr,
+  pagerank,
+  content,
+  "two-tower": twoTower,
+  together,
+  trending,
+  popular,
+};
 
 export type RetrieverName = keyof typeof known;
 

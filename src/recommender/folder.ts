@@ -7,7 +7,7 @@ import type { ClickContents } from "./click/contents.ts";
 import type { ListContents, ListEvaluation } from "./lists/contents.ts";
 import type { RatingContents } from "./rating/contents.ts";
 
-export const MODEL_FORMAT: Format = { holds: "model", version: 2 };
+export const MODEL_FORMAT: Format = { holds: "model", version: 3 };
 
 export type Contents = ListContents | ClickContents | RatingContents;
 

@@ -15,6 +15,12 @@ export interface RecommendRequest {
   readonly user?: Id;
   /** Items that the person has just liked, added to whatever the model holds of `user`. Unknown ones are ignored. */
   readonly history?: readonly Id[];
+  /** The person's values in the columns of the table of users, in place of any that it has for `user`. */
+  readonly attributes?: Readonly<Record<string, unknown>>;
+  /** Only items whose text matches this are listed. */
+  readonly query?: string;
+  /** Only these items are listed. */
+  readonly allow?: readonly Id[];
   /** Default 10. */
   readonly n?: number;
 }
@@ -28,7 +34,14 @@ export interface SimilarRequest {
 }
 
 const n = z.int().min(1).default(10);
-const recommendRequest = z.strictObject({ user: idField.optional(), history: z.array(idField).optional(), n });
+const recommendRequest = z.strictObject({
+  user: idField.optional(),
+  history: z.array(idField).optional(),
+  attributes: z.record(z.string(), z.unknown()).optional(),
+  query: z.string().max(1000).optional(),
+  allow: z.array(idField).optional(),
+  n,
+});
 const similarRequest = z.strictObject({
   item: z.preprocess((given) => [given].flat(), z.array(idField).min(1)),
   kind: z.enum(["alike", "together"]).default("alike"),
@@ -98,9 +111,14 @@ export class Recommender<Task extends TaskName = TaskName> {
 
   /** The best items for a user or a history. With nothing to go on, the most popular, marked `fallback`. */
   async recommend(request: RecommendRequest = {}): Promise<Recommendation[]> {
-    const { user, history, n } = parseOptions(recommendRequest, request, "request");
+    const { user, history, attributes, query, allow, n } = parseOptions(recommendRequest, request, "request");
     const lists = this.#lists;
-    const list = lists.personal(lists.history(user, history), n);
+    const person = lists.person(user, history, attributes);
+    const blocked = lists.blocked(
+      person.history,
+      allow && new Set(allow.flatMap((id) => lists.itemIndex.get(id) ?? [])),
+    );
+    const list = query?.trim() ? await lists.found(query, person, n, blocked) : lists.personal(person, n, blocked);
     return user === undefined ? list : list.map((entry) => ({ user, ...entry }));
   }
 

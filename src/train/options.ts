@@ -1,9 +1,13 @@
 import { z } from "zod";
 import { type RunOptions, runFields } from "../base/run.ts";
+import { SIDES, type SideName } from "../data/attributes/key.ts";
 import { type ReadOptions, readFields } from "../data/events.ts";
 import { type LabelOptions, labelFields } from "../data/examples/rules.ts";
+import type { Meaning } from "../data/read/meanings.ts";
+import type { ColumnRef } from "../data/read/sheets.ts";
+import type { Source } from "../data/read/source.ts";
+import { ROLES, type Roles } from "../data/roles.ts";
 import { type Split, splitField } from "../data/splits.ts";
-import { MEANINGS, type Meaning } from "../features/auto/judge.ts";
 import { type TableOptions, tableFields } from "../features/inputs.ts";
 import { type Config, definition } from "../features/plan.ts";
 import { RANKER_NAMES, type RankerName } from "../models/rankers.ts";
@@ -12,12 +16,20 @@ import { RETRIEVER_NAMES, type RetrieverName } from "../models/retrievers.ts";
 import { TASKS, type TaskName } from "../recommender/recommender.ts";
 import type { SearchName } from "../tune/samplers.ts";
 import { searchField, trialsField } from "../tune/tune.ts";
+import { kindsField, type PretrainedOptions, pretrainedFields } from "./embed.ts";
 
 export interface TrainOptions<Task extends TaskName = TaskName>
   extends ReadOptions,
     LabelOptions,
     Pick<TableOptions, "tables">,
+    PretrainedOptions,
     RunOptions {
+  /** Besides the log's roles, `items` and `users` name the ids' column in those tables. */
+  readonly columns?: Roles & { readonly [Name in SideName]?: ColumnRef };
+  /** The catalogue: one row for each item, with any columns. */
+  readonly items?: Source;
+  /** The same for users. */
+  readonly users?: Source;
   /** Where to save the model. It is checked before the work starts. */
   readonly out?: string;
   /** By default "click" if there is a label column or another option calls for it, and otherwise "recommend". */
@@ -40,7 +52,7 @@ export interface TrainOptions<Task extends TaskName = TaskName>
   readonly k?: number;
   /** A plan to use in place of the automatic features. */
   readonly features?: Config["features"];
-  /** What some columns are, where the automatic features would judge them wrongly. */
+  /** What some columns are, where they would be judged wrongly. */
   readonly kinds?: Readonly<Record<string, Meaning>>;
 }
 
@@ -49,25 +61,34 @@ export const MODEL_NAMES = [...new Set([...RETRIEVER_NAMES, ...RANKER_NAMES, ...
 export const cutOffField = z.int().min(1).optional();
 export const DEFAULT_CUT_OFF = 10;
 
-export const trainOptions = z.strictObject({
-  ...readFields,
-  ...labelFields,
-  ...runFields,
-  out: z.string().min(1).optional(),
-  task: z.enum(TASKS).optional(),
-  model: z.enum(MODEL_NAMES).optional(),
-  options: z.record(z.string(), z.unknown()).optional(),
-  trials: trialsField.optional(),
-  search: searchField,
-  metric: z.string().optional(),
-  split: splitField,
-  repeats: z.boolean().optional(),
-  k: cutOffField,
-  features: z
-    .custom<Config["features"]>((given) => definition in Object(given), "expected a plan, from features(…)")
-    .optional(),
-  tables: tableFields.tables,
-  kinds: z.record(z.string(), z.enum(MEANINGS)).optional(),
-});
+export const trainOptions = z
+  .strictObject({
+    ...readFields,
+    ...labelFields,
+    ...runFields,
+    ...pretrainedFields,
+    columns: z.partialRecord(z.enum([...ROLES, ...SIDES]), readFields.columns.unwrap().valueType).optional(),
+    items: z.custom<Source>().optional(),
+    users: z.custom<Source>().optional(),
+    out: z.string().min(1).optional(),
+    task: z.enum(TASKS).optional(),
+    model: z.enum(MODEL_NAMES).optional(),
+    options: z.record(z.string(), z.unknown()).optional(),
+    trials: trialsField.optional(),
+    search: searchField,
+    metric: z.string().optional(),
+    split: splitField,
+    repeats: z.boolean().optional(),
+    k: cutOffField,
+    features: z
+      .custom<Config["features"]>((given) => definition in Object(given), "expected a plan, from features(…)")
+      .optional(),
+    tables: tableFields.tables,
+    kinds: kindsField,
+  })
+  .transform(({ items, users, tables, ...options }) => ({
+    ...options,
+    tables: { ...(items && { items }), ...(users && { users }), ...tables } as Record<string, Source>,
+  }));
 
 export type Settled = z.output<typeof trainOptions>;

@@ -8,6 +8,7 @@ import { countExamples, type ExampleCounts, labelForTraining } from "../data/exa
 import { isExample, readRows, roleOf } from "../data/examples/rows.ts";
 import { inferExampleRules, type LabelOptions, labelFields } from "../data/examples/rules.ts";
 import { asOf, splitExamples } from "../data/examples/split.ts";
+import { KIND_OF_MEANING, MEANINGS } from "../data/read/meanings.ts";
 import { nameGiver } from "../data/read/names.ts";
 import type { Source } from "../data/read/source.ts";
 import { openWithRoles } from "../data/roles.ts";
@@ -17,7 +18,6 @@ import { withEngine } from "../engine/open.ts";
 import { select } from "../engine/query.ts";
 import { asInteger, when } from "../expr/conditions.ts";
 import { columnsOf } from "../expr/tree.ts";
-import { KIND_OF_MEANING, MEANINGS } from "../features/auto/judge.ts";
 import { checkOutputPath } from "../features/outputs.ts";
 import type { TrainOptions } from "./options.ts";
 

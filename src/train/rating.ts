@@ -57,6 +57,8 @@ export async function trainRatings(
   run: NotingRun,
 ): Promise<RatingContents> {
   const metric = chooseMetric(RATING_METRICS, options.metric);
+  if (Object.keys(options.tables).length > 0)
+    run.onNote("Rating models learn from ratings alone, so --items and --users are not used.");
   const events = await readRatings(engine, sheets, options.columns ?? {}, run);
   const parts = await splitEvents(engine, events, { ...options, repeats: false }, run);
 

@@ -1,32 +1,36 @@
 // The top-N task.
 
-import { RecsmithError } from "../base/errors.ts";
+import { RecsmithError, UsageError } from "../base/errors.ts";
 import { range } from "../base/grouping.ts";
 import { seededRandom, shuffle } from "../base/random.ts";
 import { checkpoint, type NotingRun, type Run, within } from "../base/run.ts";
 import { quoted } from "../base/words.ts";
 import { type Events, type EventTable, readEvents } from "../data/events.ts";
 import { type Histories, loadBaskets, loadHistories } from "../data/histories.ts";
-import { type Interactions, likeMatrix } from "../data/likes.ts";
+import { likeMatrix } from "../data/likes.ts";
 import type { Sheet } from "../data/read/sheets.ts";
 import { type Holdout, splitEvents } from "../data/splits.ts";
 import type { Engine } from "../engine/engine.ts";
 import { fetchRows } from "../engine/query.ts";
 import { fitModel } from "../models/fit.ts";
+import type { RetrieverData } from "../models/model.ts";
 import { RETRIEVER_NAMES, type RetrieverName, retrievers } from "../models/retrievers.ts";
 import type { ListContents, ListEvaluation, ListReport } from "../recommender/lists/contents.ts";
 import { Lists } from "../recommender/lists/lists.ts";
 import { ListJudge, type Marks } from "../recommender/lists/measure.ts";
 import { LIST_METRICS } from "../recommender/lists/metrics.ts";
+import { findLookalikes, type NewItems } from "../recommender/lists/new-items.ts";
 import { chooseMetric, chooseModel, type Ground } from "./contest.ts";
 import { DEFAULT_CUT_OFF, type Settled } from "./options.ts";
 import { type Task, trainTask } from "./protocol.ts";
+import { readSides } from "./sides.ts";
 
 type Choice = Pick<ListReport, "model" | "options" | "validation">;
 
 interface Prepared {
   readonly histories: Histories;
-  readonly likes: Interactions;
+  readonly likes: RetrieverData;
+  readonly newItems?: NewItems;
 }
 
 /** A trial is scored on at most this many users, and may be pruned after the first third of them. */
@@ -43,8 +47,10 @@ export async function trainLists(
   const events = await readEvents(engine, sheets, options, run);
   const { roles, rules } = events;
   await checkLearnable(engine, events);
-  const lacked = (model: RetrieverName) => [retrievers[model].needs].find((role) => role && !(role in roles));
+  const lacked = (model: RetrieverName) =>
+    [retrievers[model].needs].find((role) => role && !(role in roles || role in options.tables));
   const role = options.model && lacked(options.model as RetrieverName);
+  if (role === "items") throw new UsageError(`${options.model} needs a catalogue. Give it with --items.`);
   if (role)
     throw new RecsmithError(
       `${options.model} needs a ${role} column, and none was found in ${events.label}. Name it with --columns ${role}=NAME.`,
@@ -54,16 +60,22 @@ export async function trainLists(
       `A half-life needs a time column, and none was found in ${events.label}. Name it with --columns time=NAME.`,
     );
   const parts = await splitEvents(engine, events, { ...options, repeats }, run);
+  const log = await loadHistories(engine, parts.all);
+  const sides = await readSides(engine, log, roles, options, run);
+  const isByItems = parts.split.by === "items";
 
   async function prepare(rows: EventTable, stage: Run): Promise<Prepared> {
     await checkpoint(stage, { stage: "Preparing" });
-    const histories = await loadHistories(engine, rows);
+    const logged = rows === parts.all ? log : await loadHistories(engine, rows);
     const sessions = roles.session ? await loadBaskets(engine, rows) : undefined;
     const baskets = sessions && { ...likeMatrix(sessions), firstGuest: sessions.firstGuest };
-    return { histories, likes: { ...likeMatrix(histories), baskets } };
+    const histories = { ...logged, items: [...new Set([...logged.items, ...(sides.items?.arrays.ids ?? [])])] };
+    const traits = { items: sides.items?.traitsOf(histories.items), users: sides.users?.traitsOf(histories.users) };
+    const likes = { ...likeMatrix(logged), baskets, traits };
+    return { histories, likes, newItems: traits.items && (await findLookalikes(likes, traits.items, stage)) };
   }
   async function fitOn(
-    { histories, likes }: Prepared,
+    { histories, likes, newItems }: Prepared,
     model: RetrieverName,
     settings: object,
     stage: Run,
@@ -72,13 +84,15 @@ export async function trainLists(
       task: "recommend",
       settings: { model, options: settings, repeats, roles, rules },
       histories,
+      ...(sides.items && { items: sides.items.arrays, newItems }),
+      ...(sides.users && { users: sides.users.arrays }),
       retriever: await fitModel(model, retrievers[model], likes, settings, stage),
       fallback: await retrievers.popular.fit(likes, {}, stage),
     };
   }
-  async function groundOf({ known, unseen }: Holdout<EventTable>): Promise<Ground<RetrieverName, Interactions>> {
+  async function groundOf({ known, unseen }: Holdout<EventTable>): Promise<Ground<RetrieverName, RetrieverData>> {
     const [prepared, later] = [await prepare(known, run), await loadHistories(engine, unseen)];
-    const judge = new ListJudge(new Lists(await fitOn(prepared, "popular", {}, run)), later, k);
+    const judge = new ListJudge(new Lists(await fitOn(prepared, "popular", {}, run)), later, k, isByItems);
     const drawn = shuffle(range(judge.cases.length), seededRandom(run.seed)).subarray(0, VALIDATION_USERS);
     const cases = Array.from(drawn, (place) => judge.cases[place]);
     const third = Math.ceil(cases.length / 3);
@@ -101,7 +115,9 @@ export async function trainLists(
   const whole = await prepare(parts.all, run);
   const field = {
     models: retrievers,
-    names: RETRIEVER_NAMES.filter((model) => !lacked(model)),
+    names: RETRIEVER_NAMES.filter(
+      (model) => !lacked(model) && (retrievers[model].reads?.some((side) => side in sides) ?? true),
+    ),
     metric,
     whole: whole.likes,
   };
@@ -115,7 +131,7 @@ export async function trainLists(
     fit: async (rows, choice, stage) =>
       fitOn(rows === parts.all ? whole : await prepare(rows, stage), choice.model, choice.options, stage),
     measure: async (contents, rows, stage) =>
-      new ListJudge(new Lists(contents), await loadHistories(engine, rows), k).evaluate(stage),
+      new ListJudge(new Lists(contents), await loadHistories(engine, rows), k, isByItems).evaluate(stage),
   };
 
   const { choice, test, fitted } = await trainTask(task, parts, run);

@@ -3,6 +3,7 @@ import { UsageError } from "../base/errors.ts";
 import { checkReplaceable } from "../base/folder.ts";
 import { parseOptions } from "../base/options.ts";
 import { checkpoint, noting, type Run } from "../base/run.ts";
+import { SIDES } from "../data/attributes/key.ts";
 import { hasColumn, type Sheet } from "../data/read/sheets.ts";
 import type { Source } from "../data/read/source.ts";
 import { openWithRoles } from "../data/roles.ts";
@@ -21,11 +22,15 @@ import { trainLists } from "./recommend.ts";
 
 /** Each task's models, and the options that it alone takes. */
 const TRAINERS = {
-  recommend: { train: trainLists, models: retrievers, own: { repeats: "--repeats", k: "-k" } },
+  recommend: {
+    train: trainLists,
+    models: retrievers,
+    own: { repeats: "--repeats", k: "-k", textModel: "--text-model", imageModel: "--image-model" },
+  },
   click: {
     train: trainClicks,
     models: rankers,
-    own: { funnel: "--funnel", negatives: "--negatives", features: "--config", kinds: "--kinds" },
+    own: { funnel: "--funnel", negatives: "--negatives", features: "--config" },
   },
   rating: { train: trainRatings, models: raters, own: {} },
 } as const;
@@ -42,8 +47,10 @@ export async function train<Task extends TaskName = TaskName>(
     const models: Readonly<Record<string, { options: z.ZodType }>> = TRAINERS[named].models;
     parseOptions(models[options.model].options, options.options ?? {}, `options for ${options.model}`);
   }
-  if (!options.features && Object.keys(options.tables).length > 0)
-    throw new UsageError("Tables are joined by a plan. Give it with --config.");
+  if (!options.features && Object.keys(options.tables).some((name) => !SIDES.some((side) => side === name)))
+    throw new UsageError("Tables other than --items and --users are joined by a plan. Give it with --config.");
+  if ((options.textModel || options.imageModel || options.split?.by === "items") && !options.tables.items)
+    throw new UsageError("Pretrained models and a split by items need a catalogue. Give it with --items.");
   if (options.out) await checkReplaceable(options.out, MODEL_FORMAT);
 
   const run = noting(options);
@@ -70,6 +77,12 @@ function namedTask(options: Settled): TaskName | undefined {
       flag: `--model ${options.model}`,
       tasks: suited((task) => `${options.model}` in TRAINERS[task].models),
     },
+    options.kinds && Object.keys(options.tables).length === 0
+      ? { flag: "--kinds", tasks: suited((task) => task === "click") }
+      : undefined,
+    options.split?.by === "items"
+      ? { flag: "--split items", tasks: suited((task) => task === "recommend") }
+      : undefined,
     options.columns?.label ? { flag: "--columns label", tasks: suited((task) => task === "click") } : undefined,
     ...TASKS.flatMap((task) =>
       Object.entries(TRAINERS[task].own).map(([name, flag]) =>

@@ -1,7 +1,15 @@
 import { type Command, Option } from "commander";
 import { counted, listed, quoted } from "../../base/words.ts";
-import { load, type Recommendation, recommendAll, type SimilarRequest, UsageError, writeLists } from "../../index.ts";
-import { list, number } from "../flags.ts";
+import {
+  load,
+  type Recommendation,
+  type RecommendRequest,
+  recommendAll,
+  type SimilarRequest,
+  UsageError,
+  writeLists,
+} from "../../index.ts";
+import { list, number, pairs } from "../flags.ts";
 import { printJson, printLine, printTable, say, terminalRun } from "../terminal.ts";
 
 interface ListFlags {
@@ -38,21 +46,38 @@ export function addRecommend(program: Command): void {
   withListFlags(program.command("recommend").description("list the best items for a user, a history or everyone"))
     .option("--user <id>", "a user; an unknown one gets popular items")
     .option("--history <item,...>", "items that someone has liked", list)
-    .addOption(new Option("--all", "every user in the model").conflicts(["user", "history"]))
+    .option("--attributes <name=value,...>", "someone's values in the columns of the table of users", pairs(String))
+    .option("--query <text>", "only items that match these words")
+    .option("--allow <item,...>", "only these items", list)
+    .addOption(
+      new Option("--all", "every user in the model").conflicts(["user", "history", "attributes", "query", "allow"]),
+    )
     .action(
       async (
         folder: string,
-        { user, history, all, ...flags }: ListFlags & { user?: string; history?: string[]; all?: boolean },
+        {
+          user,
+          history,
+          attributes,
+          query,
+          allow,
+          all,
+          ...flags
+        }: ListFlags & Omit<RecommendRequest, "history"> & { user?: string; history?: string[]; all?: boolean },
       ) => {
-        if (user === undefined && !history && !all)
-          throw new UsageError("Say for whom: --user ID, --history ITEM,ITEM or --all.");
+        if (user === undefined && !history && !attributes && !query && !all)
+          throw new UsageError(
+            "Say for whom: --user ID, --history ITEM,ITEM, --attributes NAME=VALUE, --query TEXT or --all.",
+          );
         const recommender = await load(folder);
         if (all) return deliver(recommendAll(recommender, { n: flags.n, ...terminalRun }), flags);
-        const items = await recommender.recommend({ user, history, n: flags.n });
+        const items = await recommender.recommend({ user, history, attributes, query, allow, n: flags.n });
         const unknown = history?.filter((item) => !recommender.items.includes(item)) ?? [];
         if (unknown.length > 0) say(`Ignored, as the model does not know them: ${listed(unknown.map(quoted))}.`);
         if (user !== undefined && !recommender.users.includes(user))
-          say(`User ${quoted(user)} is unknown to the model, whose users look like ${quoted(recommender.users[0])}.`);
+          say(
+            `User ${quoted(user)} has no events in the model, whose users look like ${quoted(recommender.users[0])}.`,
+          );
         if (items[0]?.fallback) say("With no likes to go on, these are the most popular items.");
         await deliver([items], flags);
       },

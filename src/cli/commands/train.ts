@@ -13,6 +13,7 @@ import {
   withEventFlags,
   withExampleFlags,
   withJoinFlags,
+  withPretrainedFlags,
 } from "../flags.ts";
 import { printReport } from "../scores.ts";
 import { printJson, printLine, terminalRun } from "../terminal.ts";
@@ -38,7 +39,7 @@ export function addTrain(program: Command): void {
     .option("--metric <name>", "what to choose and tune by (default: ndcg, logLoss or rmse)")
     .option("--repeats", "also recommend what a user already has")
     .option("--config <file>", "a plan to use in place of the automatic features");
-  withEventFlags(withCutOffFlag(withJoinFlags(withExampleFlags(command)))).action(
+  withEventFlags(withCutOffFlag(withPretrainedFlags(withJoinFlags(withExampleFlags(command))))).action(
     async (
       events: string[],
       { json, config, ...flags }: TrainOptions & JoinFlags & { json?: boolean; config?: string },

@@ -31,7 +31,7 @@ export async function splitExamples(
   run: Run,
   mostFolds = MOST_FOLDS,
 ): Promise<Parts<Table>> {
-  if (given?.by === "last" || (given?.size ?? 0) >= 1)
+  if (given?.by === "last" || given?.by === "items" || (given?.size ?? 0) >= 1)
     throw new UsageError("Examples are split by time or at random, by a share: --split time:0.2 or random:0.2.");
   if (given?.by === "time" && !roles.time)
     throw new RecsmithError(

@@ -1,24 +1,10 @@
 // What each column is, judged by its kind, its role and a sample of the training examples.
 
+import { EMAIL, type Meaning } from "../../data/read/meanings.ts";
 import type { Role } from "../../data/roles.ts";
 import type { Column, Kind } from "../../expr/tree.ts";
 import { meanOf } from "../../metrics/classification.ts";
 import { agreement, type Coded, codeBins, codeColumn, codeValues, gainOf } from "./evidence.ts";
-
-export const MEANINGS = ["id", "category", "number", "time", "text", "list", "vector", "useless"] as const;
-export type Meaning = (typeof MEANINGS)[number];
-
-/** What a column is read as when the user has said what it is. */
-export const KIND_OF_MEANING: Readonly<Record<Meaning, Kind>> = {
-  id: "id",
-  category: "text",
-  number: "number",
-  time: "time",
-  text: "text",
-  list: "id[]",
-  vector: "number[]",
-  useless: "text",
-};
 
 export interface Candidate {
   readonly name: string;
@@ -52,12 +38,11 @@ const MOST_CATEGORIES = 32;
 const LEAK_AGREEMENT = 0.97;
 /** With fewer rows of a class, or values in a column, chance could mislead. */
 const ENOUGH = 10;
-const EMAIL = /^[^\s@]+@[^\s@]+\.\w+$/;
 
 export function judge(candidate: Candidate, sample: Sample): Verdict {
   const { kind, role, told, values } = candidate;
   const useless = (reason: string): Verdict => ({ meaning: "useless", reason });
-  if (told) return told === "useless" ? useless(TOLD) : { meaning: told };
+  if (told) return told === "useless" || told === "image" ? useless(TOLD) : { meaning: told };
   if (role === "time") return { meaning: "time" };
   const coded = codeValues(values);
   if (coded.size <= 1) return useless("constant");

@@ -156,7 +156,9 @@ class Maker {
 
   #key(names: readonly string[]): Term {
     const parts = names.map((name) =>
-      this.#setting.rules.schema[name] === "number" ? call("asInteger", input(name)) : input(name),
+      this.#columns.find((column) => column.name === name)?.kind === "number"
+        ? call("asInteger", input(name))
+        : input(name),
     );
     return parts.length > 1 ? call("cross", ...parts) : parts[0];
   }

@@ -4,7 +4,7 @@ import { mapValues } from "../../base/grouping.ts";
 import type { Expr, Schema } from "../../expr/tree.ts";
 import type { Definition } from "../fit.ts";
 import * as exported from "../operators/index.ts";
-import { definition, features } from "../plan.ts";
+import { definition, features, type Plan } from "../plan.ts";
 
 const operators = { ...exported };
 type Operator = Exclude<keyof typeof operators, "stats">;
@@ -27,6 +27,7 @@ export const options = (given: Readonly<Record<string, Term | undefined>>): Term
 export interface Recipe {
   /** The columns that the outputs may read. */
   readonly schema: Schema;
+  readonly joins: readonly { name: string; columns: Schema; on: string; key: string }[];
   readonly outputs: Readonly<Record<string, Term>>;
 }
 
@@ -49,7 +50,7 @@ function read<Result>(term: Term, as: Reading<Result>): Result {
 const propertyName = (name: string): string => (/^[a-z_]\w*$/i.test(name) ? name : JSON.stringify(name));
 
 /** The plan, and a config file that defines it. Both have only the inputs that are read. */
-export function cook({ schema, outputs }: Recipe): { plan: Definition; source: string } {
+export function cook({ schema, joins, outputs }: Recipe): { plan: Definition; source: string } {
   const [used, imports] = [new Set<string>(), new Set(["defineConfig", "features"])];
   const properties = (given: Record<string, string>) =>
     Object.entries(given).map(([name, text]) => `${propertyName(name)}: ${text}`);
@@ -67,18 +68,26 @@ export function cook({ schema, outputs }: Recipe): { plan: Definition; source: s
     options: (given) => `{ ${properties(given).join(", ")} }`,
   };
   const derived = properties(mapValues(outputs, (term) => read(term, asSource)));
-  const inputs = Object.fromEntries(Object.entries(schema).filter(([name]) => used.has(name)));
+  const inputs = Object.fromEntries(
+    Object.entries(schema).filter(([name]) => used.has(name) || joins.some(({ on }) => on === name)),
+  );
+  const joining = joins.map(({ name, columns, on, key }) => [name, columns, { on, key, asOf: false }] as const);
+  const joinCalls = joining.map((args) => `.join(${args.map((arg) => JSON.stringify(arg)).join(", ")})`).join("");
   const indented = (lines: readonly string[]) => lines.map((line) => `    ${line},\n`).join("");
   const source = `import { ${[...imports].sort().join(", ")} } from "recsmith";
 
 export default defineConfig({
   features: features({
-${indented(properties(mapValues(inputs, (kind) => `"${kind}"`)))}  }).derive((c) => ({
+${indented(properties(mapValues(inputs, (kind) => `"${kind}"`)))}  })${joinCalls}.derive((c) => ({
 ${indented(derived)}  })),
 });
 `;
 
-  const plan = features(inputs).derive((columns) => {
+  const joined = joining.reduce<Plan>(
+    (sofar, [name, columns, how]) => sofar.join(name, columns, how as never),
+    features(inputs),
+  );
+  const plan = joined.derive((columns) => {
     const asValue: Reading<unknown> = {
       constant: (value) => value,
       input: (name) => columns[name],

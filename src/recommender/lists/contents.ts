@@ -9,6 +9,8 @@ import type { Interval } from "../../metrics/bootstrap.ts";
 import type { RetrieverName } from "../../models/retrievers.ts";
 import type { Standing } from "../../tune/contest.ts";
 import type { ListIntervals, ListMetric, ListMetrics } from "./metrics.ts";
+import type { NewItems } from "./new-items.ts";
+import type { SideArrays } from "./side.ts";
 
 export interface ListSettings {
   readonly model: RetrieverName;
@@ -65,7 +67,12 @@ export interface ListContents {
   readonly settings: ListSettings;
   /** Absent while the model is a candidate under test. */
   readonly report?: ListReport;
+  /** Its items go on past the log's, with those that only the catalogue has. */
   readonly histories: Histories;
+  readonly items?: SideArrays;
+  readonly users?: SideArrays;
+  /** There if the catalogue is. */
+  readonly newItems?: NewItems;
   readonly retriever: Arrays;
   readonly fallback: Arrays;
   /** What completes a cart, if the log has sessions or orders. */

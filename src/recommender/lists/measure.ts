@@ -3,18 +3,20 @@
 import { groupBy } from "../../base/grouping.ts";
 import { checkpoint, type Run } from "../../base/run.ts";
 import { countAtMost } from "../../base/sorted.ts";
-import { type Histories, type History, historyOf } from "../../data/histories.ts";
+import { type Histories, historyOf } from "../../data/histories.ts";
 import { likeMatrix, likesOf } from "../../data/likes.ts";
 import { bootstrapMeans } from "../../metrics/bootstrap.ts";
 import { rankingMetrics } from "../../metrics/ranking.ts";
 import { VARIETY_METRICS, varietyMeter } from "../../metrics/variety.ts";
 import type { ListEvaluation } from "./contents.ts";
-import type { Lists, Recommendation } from "./lists.ts";
+import type { Lists, Person, Recommendation } from "./lists.ts";
 import { LIST_METRICS, type ListIntervals, type ListMetric, type ListMetrics, PER_USER } from "./metrics.ts";
+import type { Blocked } from "./top.ts";
 
 /** A user who can be evaluated. */
 export interface Case {
-  readonly history: History;
+  readonly person: Person;
+  readonly blocked: Blocked;
   readonly own: Int32Array;
   readonly gains: ReadonlyMap<string, number>;
   /** What the popularity baseline gives them. */
@@ -34,7 +36,9 @@ export class ListJudge {
   readonly #k: number;
   #meter: ReturnType<typeof varietyMeter> | undefined;
 
-  constructor(lists: Lists, later: Histories, k: number) {
+  /** With `onlyLater`, lists are made of the later events' items alone. */
+  constructor(lists: Lists, later: Histories, k: number, onlyLater = false) {
+    const allowed = onlyLater ? new Set(later.items.flatMap((item) => lists.itemIndex.get(item) ?? [])) : undefined;
     this.#lists = lists;
     this.#k = k;
     for (const [place, user] of later.users.entries()) {
@@ -44,13 +48,19 @@ export class ListJudge {
         this.coldUsers++;
         continue;
       }
-      const history = lists.history(user);
-      const blocked = lists.blocked(history);
+      const person = lists.person(user);
+      const [seen, blocked] = [undefined, allowed].map((among) => lists.blocked(person.history, among));
       const gains = new Map(
-        liked.filter((item) => !blocked.has(lists.itemIndex.get(item) ?? -1)).map((item) => [item, 1]),
+        liked.filter((item) => !seen.has(lists.itemIndex.get(item) ?? -1)).map((item) => [item, 1]),
       );
       if (gains.size > 0)
-        this.cases.push({ history, gains, own: likesOf(history).items, obvious: lists.popular(history, k) });
+        this.cases.push({
+          person,
+          blocked,
+          gains,
+          own: likesOf(person.history).items,
+          obvious: lists.popular(k, blocked),
+        });
     }
   }
 
@@ -60,7 +70,7 @@ export class ListJudge {
     const marks: Marks[] = [];
     for (const [done, one] of cases.entries()) {
       if (done % USERS_PER_CHECKPOINT === 0) await checkpoint(run, { stage: "measuring", done, total: cases.length });
-      marks.push(this.#markList(one, lists.personal(one.history, this.#k), withVariety));
+      marks.push(this.#markList(one, lists.personal(one.person, this.#k, one.blocked), withVariety));
     }
     return marks;
   }

@@ -1,5 +1,7 @@
+export type Blocked = Pick<ReadonlySet<number>, "has">;
+
 /** The indices of the n highest scores that are not blocked, best first. Equal scores go by `ties`, and then the lower index wins. */
-export function topN(scores: Float32Array, n: number, blocked: ReadonlySet<number>, ties = scores): number[] {
+export function topN(scores: Float32Array, n: number, blocked: Blocked, ties = scores): number[] {
   // Candidates gather until there are twice too many; cutting back to n raises the bar that the rest must clear.
   const kept: number[] = [];
   const cutBack = () => {

@@ -2,28 +2,24 @@
 
 import { RecsmithError } from "../../base/errors.ts";
 import { groupBy } from "../../base/grouping.ts";
+import { indexIds } from "../../base/ids.ts";
 import type { Run } from "../../base/run.ts";
 import { listed, quoted } from "../../base/words.ts";
 import { eventTypes } from "../../data/examples/funnel.ts";
 import { isExample, roleOf } from "../../data/examples/rows.ts";
 import type { ExampleRules } from "../../data/examples/rules.ts";
+import type { Meaning } from "../../data/read/meanings.ts";
 import { ROLES } from "../../data/roles.ts";
 import type { Engine, Table } from "../../engine/engine.ts";
 import { fetchSample, select } from "../../engine/query.ts";
 import { asInteger } from "../../expr/conditions.ts";
-import { columnsOf } from "../../expr/tree.ts";
-import {
-  type Candidate,
-  givesLabelAway,
-  judge,
-  LEAK,
-  type Meaning,
-  type Sample,
-  type Verdict,
-} from "../../features/auto/judge.ts";
+import { type Batch, columnsOf } from "../../expr/tree.ts";
+import { type Candidate, givesLabelAway, judge, LEAK, type Sample, type Verdict } from "../../features/auto/judge.ts";
 import { type Judged, propose, type Setting } from "../../features/auto/propose.ts";
 import { cook } from "../../features/auto/recipe.ts";
 import type { Definition } from "../../features/fit.ts";
+import type { JoinedTables } from "../../features/joins.ts";
+import type { SideJoin } from "./sides.ts";
 
 export interface Features {
   readonly plan: Definition;
@@ -75,11 +71,13 @@ export async function automaticFeatures(
   training: Table,
   setting: Omit<Setting, "eventTypes">,
   told: ReadonlyMap<string, Meaning>,
+  { joins, tables }: { joins: readonly SideJoin[]; tables: JoinedTables },
   run: Run,
 ): Promise<Features> {
   const { rules } = setting;
   const { candidates, sample } = await sampleColumns(engine, training, rules);
-  const columns = candidates.map((candidate) => ({
+  const joined = joins.flatMap((join) => joinedCandidates(join, tables[join.name].rows as Batch, candidates));
+  const columns = [...candidates, ...joined].map((candidate) => ({
     ...candidate,
     ...judge({ ...candidate, told: told.get(candidate.name) }, sample),
   }));
@@ -99,9 +97,22 @@ export async function automaticFeatures(
 
   const schema = { ...rules.schema, [rules.label]: "boolean", [rules.known]: "time" } as const;
   const verdicts = Object.fromEntries(columns.map(({ name, meaning, reason }) => [name, { meaning, reason }]));
-  const plainer = { ...cook({ schema, outputs }), columns: verdicts };
+  const plainer = { ...cook({ schema, joins, outputs }), columns: verdicts };
   if (Object.keys(histories).length === 0) return plainer;
-  return { ...cook({ schema, outputs: { ...outputs, ...histories } }), columns: verdicts, plainer };
+  return { ...cook({ schema, joins, outputs: { ...outputs, ...histories } }), columns: verdicts, plainer };
+}
+
+/** What the join gives the sample's rows. */
+function joinedCandidates({ on, columns }: SideJoin, table: Batch, own: readonly Candidate[]): Candidate[] {
+  const rows = indexIds(table.columns.key as string[]);
+  const keys = own.find(({ name }) => name === on)?.values as string[];
+  return Object.entries(columns).map(([name, kind], place) => {
+    const cells = table.columns[`c${place}`];
+    const found = Array.from(keys, (key) => cells[rows.get(key) ?? -1] ?? null);
+    const values =
+      cells instanceof Float64Array ? Float64Array.from(found, (cell) => Number(cell ?? Number.NaN)) : found;
+    return { name, kind, values };
+  });
 }
 
 function describeColumns(columns: readonly Judged[], run: Run): void {

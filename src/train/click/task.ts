@@ -8,11 +8,11 @@ import { labelForTraining } from "../../data/examples/label.ts";
 import { readRows } from "../../data/examples/rows.ts";
 import { type ExampleRules, inferExampleRules } from "../../data/examples/rules.ts";
 import { splitExamples } from "../../data/examples/split.ts";
+import { KIND_OF_MEANING } from "../../data/read/meanings.ts";
 import { usableColumns } from "../../data/read/names.ts";
-import { findColumn, type Sheet } from "../../data/read/sheets.ts";
+import { findColumn, hasColumn, type Sheet } from "../../data/read/sheets.ts";
 import type { Engine, Table } from "../../engine/engine.ts";
 import type { Schema } from "../../expr/tree.ts";
-import { KIND_OF_MEANING } from "../../features/auto/judge.ts";
 import { columnsIn } from "../../features/inputs.ts";
 import { readJoins } from "../../features/joins.ts";
 import { definition } from "../../features/plan.ts";
@@ -30,6 +30,7 @@ import { type Task, trainTask } from "../protocol.ts";
 import { type Choice, CLICK_METRICS, chooseRankers, rankerNames } from "./choose.ts";
 import { automaticFeatures, checkGivenFeatures } from "./features.ts";
 import { type Context, prepareTraining } from "./fit.ts";
+import { sideJoins } from "./sides.ts";
 
 export async function trainClicks(
   engine: Engine,
@@ -43,7 +44,9 @@ export async function trainClicks(
   if (given && options.kinds)
     throw new UsageError("--kinds is for automatic features, and a config declares its own kinds.");
   const inputs = given && columnsIn(given.inputs, given.outputs);
-  const kinds = mapValues(options.kinds ?? {}, (meaning) => KIND_OF_MEANING[meaning]);
+  const isLogged = (name: string) => hasColumn(sheets[0], name) || Object.keys(options.tables).length === 0;
+  const logKinds = Object.entries(options.kinds ?? {}).filter(([name]) => isLogged(name));
+  const kinds = mapValues(Object.fromEntries(logKinds), (meaning) => KIND_OF_MEANING[meaning]);
   const rules = await inferExampleRules(
     engine,
     sheets,
@@ -53,11 +56,12 @@ export async function trainClicks(
   const rows = await readRows(engine, sheets, rules, () => true, run);
   const { table, examples, positives } = await labelForTraining(engine, rows, rules, run);
   const parts = await splitExamples(engine, table, rules, options.split, run);
+  const joins = given ? [] : await sideJoins(engine, rules, options, run);
   const context: Context = {
     engine,
     rules,
     habits: rows.habits,
-    tables: await readJoins(engine, given?.joins ?? [], options.tables, {}, run),
+    tables: await readJoins(engine, given?.joins ?? joins, options.tables, {}, run),
   };
 
   const task: Task<Table, Choice, ClickContents, ClickEvaluation> = {
@@ -70,11 +74,12 @@ export async function trainClicks(
         overTime: parts.split.by === "time",
       };
       const told = Object.entries(options.kinds ?? {}).map(
-        ([name, meaning]) => [usableColumns(sheets)[findColumn(sheets[0], name)].name, meaning] as const,
+        ([name, meaning]) =>
+          [isLogged(name) ? usableColumns(sheets)[findColumn(sheets[0], name)].name : name, meaning] as const,
       );
       const features = given
         ? await checkGivenFeatures(engine, known, rules, given, run)
-        : await automaticFeatures(engine, known, setting, new Map(told), run);
+        : await automaticFeatures(engine, known, setting, new Map(told), { joins, tables: context.tables }, run);
       return chooseRankers(context, features, options, validation, run);
     },
     async fit(part, { features, members, bias }, stage) {

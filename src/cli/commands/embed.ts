@@ -1,0 +1,23 @@
+import type { Command } from "commander";
+import { counted, listed } from "../../base/words.ts";
+import { type EmbedOptions, embed } from "../../index.ts";
+import { columnsFlag, number, withKindsFlag, withPretrainedFlags } from "../flags.ts";
+import { printJson, printLine, terminalRun } from "../terminal.ts";
+
+export function addEmbed(program: Command): void {
+  const command = program
+    .command("embed")
+    .description("turn a catalogue's text or images into vectors, by a pretrained model")
+    .argument("<table>", "one row for each item")
+    .requiredOption("--out <file>", "write .parquet, .jsonl or .csv")
+    .option("--columns <items=column>", "the ids' column", columnsFlag)
+    .option("--threads <count>", "default: every core", number)
+    .option("--json", "print one JSON value");
+  withKindsFlag(withPretrainedFlags(command)).action(
+    async (table: string, { json, ...options }: EmbedOptions & { json?: boolean }) => {
+      const { rows, columns } = await embed(table, { ...options, ...terminalRun });
+      if (json) printJson({ out: options.out, rows, columns });
+      else printLine(`Wrote ${counted(rows, "row")} to ${options.out}, with ${listed(columns)}.`);
+    },
+  );
+}

@@ -1,0 +1,54 @@
+// Which column of a catalogue, or of a table of users, holds the ids that the log uses.
+
+import { RecsmithError } from "../../base/errors.ts";
+import { listed, quoted } from "../../base/words.ts";
+import type { Engine } from "../../engine/engine.ts";
+import { fetchSample } from "../../engine/query.ts";
+import { findColumn, hasColumn, openSheets, plainName, type Sheet } from "../read/sheets.ts";
+import type { Source } from "../read/source.ts";
+import { usualNames } from "../roles.ts";
+
+export const SIDES = ["items", "users"] as const;
+export type SideName = (typeof SIDES)[number];
+
+/** What the log says of the ids. */
+export interface Logged {
+  readonly column?: string;
+  readonly ids: ReadonlySet<string>;
+}
+
+const SAMPLE_ROWS = 5000;
+const ATTRIBUTE_NAMES =
+  "id title name description category brand price genres tags age gender country file image".split(" ");
+
+const namesFor = (side: SideName, { column }: Logged): string[] => [
+  ...(column && !/^\d+$/.test(column) ? [plainName(column)] : []),
+  ...usualNames(side === "items" ? "item" : "user"),
+  "id",
+];
+
+export function openSide(engine: Engine, side: SideName, source: Source, logged: Logged): Promise<Sheet[]> {
+  const expected = [...namesFor(side, logged), ...ATTRIBUTE_NAMES];
+  return openSheets(engine, source, { isExpected: (name) => expected.includes(plainName(name)) });
+}
+
+/** Of the columns with a likely name, or else of all, the one with most of the log's ids. With no log, the first. */
+export async function findKey(engine: Engine, side: SideName, sheet: Sheet, logged: Logged): Promise<number> {
+  const named = namesFor(side, logged).flatMap((name) => (hasColumn(sheet, name) ? findColumn(sheet, name) : []));
+  const { columns } = await fetchSample(engine, sheet.table, SAMPLE_ROWS);
+  const matches = sheet.names.map((_, place) => {
+    const ids = Array.from<unknown, string>(columns[`c${place}`], (cell) => `${cell}`.replace(/\.0+$/, ""));
+    return new Set(ids.filter((id) => logged.ids.has(id))).size;
+  });
+  const best = (places: number[]) =>
+    places.filter((place) => matches[place] > 0).sort((a, b) => matches[b] - matches[a])[0];
+  return (named.length > 0 ? (best(named) ?? named[0]) : best([...matches.keys()])) ?? 0;
+}
+
+export function checkMatched(side: SideName, sheet: Sheet, key: number, ids: readonly string[], logged: Logged): void {
+  if (logged.ids.size === 0 || ids.some((id) => logged.ids.has(id))) return;
+  const [theirs] = logged.ids;
+  throw new RecsmithError(
+    `No id in column ${quoted(sheet.names[key])} of ${sheet.label} is in the log: they look like ${quoted(ids[0] ?? "")}, and the log's like ${quoted(theirs)}. Name the right one of ${listed(sheet.names.map(quoted))} with --columns ${side}=NAME.`,
+  );
+}

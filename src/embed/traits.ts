@@ -1,0 +1,52 @@
+// What models know of items or users besides their events: terms, and dense vectors.
+
+import { buildSparse, rowsIn, type Sparse } from "../compute/sparse.ts";
+
+/** The matrix has how often each row has each term: a word, a category, or a range of a number. */
+export type Traits = Sparse & {
+  /** The column that each term is from. The columns of vectors are numbered after all of these. */
+  readonly termColumns: Int32Array;
+  /** Each row's vectors side by side, each centred and of length 1, or zeros where it has none. */
+  readonly vectors: Float32Array;
+  readonly sizes: Int32Array;
+};
+
+export const widthOf = ({ sizes }: Pick<Traits, "sizes">): number => sizes.reduce((sum, size) => sum + size, 0);
+
+export function vectorsAt(traits: Traits, row: number): Float32Array {
+  const width = widthOf(traits);
+  return traits.vectors.subarray(row * width, (row + 1) * width);
+}
+
+export const isBlank = (traits: Traits, row: number): boolean =>
+  traits.offsets[row] === traits.offsets[row + 1] && vectorsAt(traits, row).every((value) => value === 0);
+
+/** These rows, in this order. A row of -1 has no traits. */
+export function pickRows(traits: Traits, rows: readonly number[]): Traits {
+  const { offsets, indices, values, termColumns, sizes } = traits;
+  const width = widthOf(traits);
+  const vectors = new Float32Array(rows.length * width);
+  const count = rows.reduce((sum, row) => sum + (row < 0 ? 0 : offsets[row + 1] - offsets[row]), 0);
+  const terms = buildSparse(rows.length, count, (place, add) => {
+    const row = rows[place];
+    if (row < 0) return;
+    for (let at = offsets[row]; at < offsets[row + 1]; at++) add(indices[at], values[at]);
+    vectors.set(vectorsAt(traits, row), place * width);
+  });
+  return { ...terms, termColumns, vectors, sizes };
+}
+
+export function noTraits(rows: number): Traits {
+  const [whole, real] = [new Int32Array(), new Float32Array()];
+  return {
+    offsets: new Int32Array(rows + 1),
+    indices: whole,
+    values: real,
+    termColumns: whole,
+    vectors: real,
+    sizes: whole,
+  };
+}
+
+/** How many numbers it takes to describe all the rows. */
+export const entriesIn = (traits: Traits): number => traits.indices.length + rowsIn(traits) * widthOf(traits);

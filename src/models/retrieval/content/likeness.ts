@@ -1,0 +1,88 @@
+import type { Compressed } from "../../../compute/kernels.ts";
+import { Matrix } from "../../../compute/matrix.ts";
+import { compressed, copySparse, rowsIn, transpose } from "../../../compute/sparse.ts";
+import { Workspace } from "../../../compute/workspace.ts";
+import { type Traits, vectorsAt, widthOf } from "../../../embed/traits.ts";
+
+/** Dot products between a profile, which is a weighted sum of rows of traits, and every row. */
+export class Likeness {
+  readonly workspace = new Workspace();
+  /** One for each row. The caller fills them before `scores`. */
+  readonly weights: Float32Array;
+  readonly #traits: Traits;
+  readonly #byRow: Compressed;
+  readonly #byTerm: Compressed;
+  readonly #vectors: Matrix;
+  readonly #profile: { readonly terms: Float32Array; readonly vector: Float32Array };
+  readonly #scores: Float32Array;
+  /** The places in a vector from which its products count against a row. */
+  readonly #againstFrom: number;
+  #inverseLengths: Float32Array | undefined;
+
+  /** The traits are weighed. The last `against` numbers of each row's vectors are to be subtracted. */
+  constructor(traits: Traits, against = 0) {
+    const { workspace } = this;
+    const [rows, terms, width] = [rowsIn(traits), traits.termColumns.length, widthOf(traits)];
+    this.#traits = traits;
+    this.#againstFrom = width - against;
+    this.#byRow = compressed(copySparse(workspace, traits));
+    this.#byTerm = compressed(transpose(workspace, traits, terms));
+    this.#vectors = width > 0 ? Matrix.from(workspace, traits.vectors, width) : new Matrix(workspace, rows, 0);
+    const floats = (length: number) => workspace.allocate(Float32Array, length);
+    this.weights = floats(rows);
+    this.#profile = { terms: floats(terms), vector: floats(this.#vectors.width) };
+    this.#scores = floats(4 * this.#vectors.groups).subarray(0, rows);
+  }
+
+  /** For the profile that `weights` make. Valid until the next call. */
+  scores(): Float32Array {
+    this.#gather();
+    const { vector } = this.#profile;
+    for (let at = this.#againstFrom; at < vector.length; at++) vector[at] = -vector[at];
+    return this.#spread();
+  }
+
+  /** Each row's mean cosine with the given ones. */
+  alike(given: readonly number[]): Float32Array {
+    this.#inverseLengths ??= this.weights.map((_, row) => 1 / this.#lengthOf(row));
+    const inverseLengths = this.#inverseLengths;
+    this.weights.fill(0);
+    for (const row of given) this.weights[row] = inverseLengths[row] / given.length;
+    this.#gather();
+    this.#profile.vector.fill(0, this.#againstFrom);
+    const scores = this.#spread();
+    for (let row = 0; row < scores.length; row++) scores[row] *= inverseLengths[row];
+    return scores;
+  }
+
+  /** For a profile that is the first row of other traits. */
+  like(other: Traits): Float32Array {
+    const { terms, vector } = this.#profile;
+    terms.fill(0);
+    for (let at = 0; at < other.offsets[1]; at++) terms[other.indices[at]] = other.values[at];
+    vector.set(vectorsAt(other, 0));
+    return this.#spread();
+  }
+
+  #gather(): void {
+    const [{ weights, workspace }, { terms, vector }, { data, width }] = [this, this.#profile, this.#vectors];
+    workspace.run("spreadRows", weights.length, weights.length, ...this.#byRow, weights, terms.fill(0));
+    workspace.run("addRows", weights.length, weights.length, data, width, weights, vector.fill(0));
+  }
+
+  #spread(): Float32Array {
+    const [{ terms, vector }, { groups, data, width }] = [this.#profile, this.#vectors];
+    this.workspace.run("dotRows", groups, groups, data, width, vector, this.#scores);
+    this.workspace.run("spreadRows", terms.length, Math.max(terms.length, 1), ...this.#byTerm, terms, this.#scores);
+    return this.#scores;
+  }
+
+  #lengthOf(row: number): number {
+    const { offsets, values } = this.#traits;
+    const squares = (numbers: Float32Array) => numbers.reduce((sum, value) => sum + value * value, 0);
+    const vector = vectorsAt(this.#traits, row).subarray(0, this.#againstFrom);
+    return (
+      Math.sqrt(squares(values.subarray(offsets[row], offsets[row + 1])) + squares(vector)) || Number.POSITIVE_INFINITY
+    );
+  }
+}

@@ -1,0 +1,105 @@
+// How much each trait counts. Two rows are as alike as Σ over the columns of the column's share × their cosine in it.
+
+import { range } from "../../../base/grouping.ts";
+import { seededRandom } from "../../../base/random.ts";
+import { columnSums, rescale, rowsIn, type Sparse } from "../../../compute/sparse.ts";
+import { idfOf } from "../../../embed/terms.ts";
+import { type Traits, widthOf } from "../../../embed/traits.ts";
+
+export interface TermWeighting {
+  /** A term weighs (1 + ln count) × idf^rarity. */
+  readonly rarity: number;
+  /** 1 brings each row to a length of 1 in each column. With less, a row with more to say counts for more. */
+  readonly evenness: number;
+}
+
+export const USUAL_WEIGHTING: TermWeighting = { rarity: 1.5, evenness: 1 };
+
+const termColumnsIn = ({ termColumns }: Traits): number => (termColumns.at(-1) ?? -1) + 1;
+export const columnsIn = (traits: Traits): number => termColumnsIn(traits) + traits.sizes.length;
+
+/** The column of each place in a row's vectors. */
+const vectorColumns = (traits: Traits): number[] =>
+  [...traits.sizes].flatMap((size, column) => new Array<number>(size).fill(termColumnsIn(traits) + column));
+
+/** The same traits with new values, whose dot products are the likeness. By default the columns have equal shares. */
+export function weighTraits(traits: Traits, { rarity, evenness }: TermWeighting, shares?: Float32Array): Traits {
+  const { termColumns } = traits;
+  const [rows, columns] = [rowsIn(traits), columnsIn(traits)];
+  const roots = Float64Array.from(range(columns), (column) => Math.sqrt(shares?.[column] ?? 1 / columns));
+  const rarities = columnSums(traits, termColumns.length, 0).map((count) => idfOf(count, rows) ** rarity);
+  const squares = new Float32Array(rows * columns);
+  const terms = rescale({ ...traits, values: traits.values.slice() }, (count, row, term) => {
+    const weight = (1 + Math.log(count)) * rarities[term];
+    squares[row * columns + termColumns[term]] += weight * weight;
+    return weight;
+  });
+  const [sums, filled] = [0, 1].map(() => new Float64Array(columns));
+  for (let at = 0; at < squares.length; at++) {
+    sums[at % columns] += Math.sqrt(squares[at]);
+    filled[at % columns] += Number(squares[at] > 0);
+  }
+  const scales = squares.map((square, at) => {
+    const [column, usual] = [at % columns, sums[at % columns] / filled[at % columns]];
+    return square && roots[column] / usual / (Math.sqrt(square) / usual) ** evenness;
+  });
+  rescale(terms, (weight, row, term) => weight * scales[row * columns + termColumns[term]]);
+  const places = vectorColumns(traits);
+  const vectors = traits.vectors.map((value, at) => value * roots[places[at % places.length]]);
+  return { ...traits, ...terms, vectors };
+}
+
+const PAIRS = 20_000;
+/** No column gets less than this part of the best one's share: a small log cannot show that it is useless. */
+const LEAST_PART = 0.02;
+
+/**
+ * Each column's share, by how much more alike it makes two rows of one group, such as two items of one user, than two
+ * at random: the gap between the mean cosines over their variance, as in Fisher's discriminant. The shares sum to 1.
+ */
+export function columnShares(traits: Traits, { offsets, indices }: Pick<Sparse, "offsets" | "indices">): Float32Array {
+  const columns = columnsIn(traits);
+  const cosines = cosinesOf(weighTraits(traits, USUAL_WEIGHTING, new Float32Array(columns).fill(1)));
+  const groups = range(offsets.length - 1).filter((group) => offsets[group + 1] - offsets[group] > 1);
+  const random = seededRandom(0);
+  const below = (limit: number) => Math.floor(random() * limit);
+  const [gaps, sums, squares] = [0, 1, 2].map(() => new Float64Array(columns));
+  const pairs = columns > 1 && groups.length > 0 ? Math.min(PAIRS, 20 * indices.length) : 0;
+  for (let pair = 0; pair < pairs; pair++) {
+    const group = groups[below(groups.length)];
+    const [start, size] = [offsets[group], offsets[group + 1] - offsets[group]];
+    const first = below(size);
+    const [one, partner] = [first, (first + 1 + below(size - 1)) % size].map((member) => indices[start + member]);
+    const stranger = indices[below(indices.length)];
+    if (stranger === one) continue;
+    for (const [sign, other] of [
+      [1, partner],
+      [-1, stranger],
+    ])
+      for (const [column, cosine] of cosines(one, other).entries()) {
+        gaps[column] += (sign * cosine) / pairs;
+        sums[column] += cosine / (2 * pairs);
+        squares[column] += cosine ** 2 / (2 * pairs);
+      }
+  }
+  const merits = gaps.map((gap, column) => Math.max(gap, 0) / (squares[column] - sums[column] ** 2 + 1e-4));
+  const least = LEAST_PART * Math.max(0, ...merits) || 1;
+  const total = merits.reduce((sum, merit) => sum + Math.max(merit, least), 0);
+  return Float32Array.from(merits, (merit) => Math.max(merit, least) / total);
+}
+
+/** Gives the function from two rows to their dot product in each column, valid until the next call. */
+function cosinesOf(traits: Traits): (one: number, other: number) => Float64Array {
+  const { offsets, indices, values, termColumns, vectors } = traits;
+  const [places, width, sums] = [vectorColumns(traits), widthOf(traits), new Float64Array(columnsIn(traits))];
+  return (one, other) => {
+    sums.fill(0);
+    for (let a = offsets[one], b = offsets[other]; a < offsets[one + 1] && b < offsets[other + 1]; ) {
+      if (indices[a] === indices[b]) sums[termColumns[indices[a]]] += values[a] * values[b];
+      if (indices[a] <= indices[b]) a++;
+      else b++;
+    }
+    for (let at = 0; at < width; at++) sums[places[at]] += vectors[one * width + at] * vectors[other * width + at];
+    return sums;
+  };
+}

@@ -1,0 +1,98 @@
+// One side of a two-tower model: a vector and a bias for each row, as the sum of its entries' embeddings and weights.
+// These are the rankers' own kernels, in kernels/network.
+
+import { nextSeed, normal, type Random } from "../../../base/random.ts";
+import type { Embedding } from "../../../compute/kernels.ts";
+import { buildSparse, columnSums, copySparse, rowsIn, type Sparse } from "../../../compute/sparse.ts";
+import type { Workspace } from "../../../compute/workspace.ts";
+import { entriesIn, type Traits, vectorsAt, widthOf } from "../../../embed/traits.ts";
+import { Parameters } from "../../network/parameters.ts";
+import { makeUnits, type Units } from "../../network/perceptron.ts";
+
+export const BATCH_ROWS = 256;
+const BLOCK_ROWS = 32;
+
+/** Each row's entries: its terms, the numbers of its vectors, and then its own id if `idWeight` gives it one. */
+export function entriesOf(weighed: Traits, idWeight: (row: number) => number = () => 0): Sparse {
+  const { offsets, indices, values, termColumns } = weighed;
+  const [rows, firstId] = [rowsIn(weighed), termColumns.length + widthOf(weighed)];
+  return buildSparse(rows, entriesIn(weighed) + rows, (row, add) => {
+    for (let at = offsets[row]; at < offsets[row + 1]; at++) add(indices[at], values[at]);
+    for (const [place, value] of vectorsAt(weighed, row).entries())
+      if (value !== 0) add(termColumns.length + place, value);
+    if (idWeight(row) > 0) add(firstId + row, idWeight(row));
+  });
+}
+
+export class Tower {
+  readonly table: Parameters;
+  /** A batch's vectors, and the loss's gradient by each. */
+  readonly units: Units;
+  /** A batch's biases. On the way back, their gradients: where one is 0, the row's entries take no step. */
+  readonly biases: Float32Array;
+  readonly #workspace: Workspace;
+  readonly #rows: Sparse;
+  readonly #wide: Parameters;
+  readonly #size: number;
+  readonly #columns: Int32Array;
+  readonly #decays: Float32Array;
+
+  /** `size` is a multiple of 8. */
+  constructor(workspace: Workspace, rows: Sparse, indices: number, size: number) {
+    this.#workspace = workspace;
+    this.#rows = copySparse(workspace, rows);
+    this.#size = size;
+    this.#wide = new Parameters(workspace, indices);
+    this.table = new Parameters(workspace, indices * size);
+    this.#columns = workspace.allocate(Int32Array, indices);
+    this.#decays = workspace.allocate(Float32Array, indices).fill(1);
+    this.units = makeUnits(workspace, BATCH_ROWS, size);
+    this.biases = workspace.allocate(Float32Array, BATCH_ROWS);
+  }
+
+  /** Random vectors of about this length, which keep the rows' cosines. An index that no row has stays at zero. */
+  initialize(length: number, random: Random): void {
+    const [{ weights }, size] = [this.table, this.#size];
+    for (const [index, count] of columnSums(this.#rows, this.#columns.length, 0).entries())
+      for (let at = index * size; count > 0 && at < (index + 1) * size; at++)
+        weights[at] = (length * normal(random)) / Math.sqrt(size);
+  }
+
+  /** Fills `units` and `biases` for the rows in `batch`. Gives the function that takes their gradients back, and steps. */
+  forward(batch: Int32Array, dropout: number, random: Random): (rate: number, penalty: number) => void {
+    const [workspace, size, wide, { table, units, biases }] = [this.#workspace, this.#size, this.#wide, this];
+    const { offsets, indices, values } = this.#rows;
+    const count = this.#columns.length;
+    const embedding: Embedding = [
+      batch,
+      offsets,
+      indices,
+      values,
+      this.#columns,
+      count,
+      size,
+      nextSeed(random),
+      dropout,
+    ];
+    const weights = [wide.weights, table.weights] as const;
+    workspace.run(
+      "embedRows",
+      batch.length,
+      BLOCK_ROWS,
+      ...embedding,
+      units.values,
+      size,
+      biases,
+      ...weights,
+      biases,
+      0,
+    );
+    return (rate, penalty) => {
+      const parts = 2 ** Math.floor(Math.log2(Math.min(workspace.threads, 8)));
+      const sums = [wide.gradients, table.gradients, batch.length, parts] as const;
+      workspace.run("spreadGradients", parts, 1, ...embedding, units.gradients, size, biases, ...sums);
+      const touched = [batch, batch.length, parts, offsets, indices, count, size, this.#decays] as const;
+      workspace.run("stepIndices", parts, 1, ...touched, ...wide.state, rate, penalty, ...table.state, rate, penalty);
+    };
+  }
+}

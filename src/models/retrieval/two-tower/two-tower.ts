@@ -1,0 +1,146 @@
+// Two towers, trained by an in-batch softmax that is corrected for popularity (Yi and others, 2019). An item is its id
+// and its traits. A user is their traits and their items, through the same item tower, so anyone can be scored.
+
+import { z } from "zod";
+import { range } from "../../../base/grouping.ts";
+import { seededRandom, shuffle } from "../../../base/random.ts";
+import type { Run } from "../../../base/run.ts";
+import { roundUp } from "../../../compute/matrix.ts";
+import { columnSums, rowsIn } from "../../../compute/sparse.ts";
+import { Workspace } from "../../../compute/workspace.ts";
+import { entriesIn, isBlank, type Traits, widthOf } from "../../../embed/traits.ts";
+import { checkFinite, runEpochs } from "../../epochs.ts";
+import { type CatalogueScorer, itemTraits, type Retriever, type RetrieverData, userTraits } from "../../model.ts";
+import { columnShares, USUAL_WEIGHTING, weighTraits } from "../content/weights.ts";
+import { ItemFactors } from "../factors.ts";
+import { unitScale, weighLikes, weightingFields, weightingSpace } from "../weighting.ts";
+import { Batch, normalize } from "./batch.ts";
+import { BATCH_ROWS, entriesOf, Tower } from "./tower.ts";
+
+const options = z.strictObject({
+  factors: z.int().min(1).max(1024).default(128),
+  iterations: z.int().min(1).max(10_000).default(8),
+  learningRate: z.number().positive().default(0.1),
+  sharpness: z.number().positive().max(50).default(12),
+  /** The chance that an item's id, or any one of its traits, is hidden in a step. */
+  dropout: z.number().min(0).max(0.9).default(0.3),
+  /** What an item's id weighs beside all its traits. The less, the more is learnt that holds for new items too. */
+  idWeight: z.number().min(0).max(10).default(0.3),
+  penalty: z.number().min(0).default(0.01),
+  ...weightingFields(0),
+});
+type Options = z.output<typeof options>;
+
+type Fitted = { vectors: Float32Array; biases: Float32Array; userTable: Float32Array };
+
+/** At most so many of a user's likes go into a batch together. */
+const RUN = 16;
+/** So often, a user with traits is shown without their items, as a new one would be. */
+const AS_NEW = 0.15;
+/** Without a term's rarity, a user's traits are weighed alike by themselves and in a table. */
+const USER_WEIGHTING = { rarity: 0, evenness: 1 };
+const traitIndices = (traits: Traits): number => traits.termColumns.length + widthOf(traits);
+
+export const twoTower: Retriever<Options, Fitted> = {
+  reads: ["items", "users"],
+  options,
+  space: (likes) => ({
+    learningRate: { low: 0.02, high: 0.4, log: true },
+    sharpness: { low: 5, high: 25, log: true },
+    dropout: { low: 0, high: 0.6 },
+    idWeight: { low: 0.05, high: 2, log: true },
+    ...weightingSpace(likes),
+  }),
+  cost(likes, { factors, iterations }) {
+    const sides = [itemTraits(likes), userTraits(likes)];
+    const entries = sides.reduce((sum, traits) => sum + entriesIn(traits) / rowsIn(traits), 1);
+    const indices = sides.reduce((sum, traits) => sum + traitIndices(traits), rowsIn(sides[0]));
+    return {
+      bytes: 16 * indices * factors + 24 * (entriesIn(sides[0]) + entriesIn(sides[1]) + likes.items.length),
+      option: "factors",
+      work: iterations * likes.items.length * factors * (4 * BATCH_ROWS + 20 * entries),
+    };
+  },
+  fit,
+  load,
+};
+
+function fit(likes: RetrieverData, settings: Options, run: Run): Promise<Fitted> {
+  return Workspace.with(run.threads, async (workspace) => {
+    const [items, users, size] = [itemTraits(likes), userTraits(likes), roundUp(settings.factors, 8)];
+    const { offsets, indices, values } = weighLikes(likes, settings);
+    const likers = columnSums({ offsets, indices, values }, rowsIn(items), 0);
+    const weighed = weighTraits(items, USUAL_WEIGHTING, columnShares(items, { offsets, indices }));
+    const idWeight = (row: number) => (likers[row] === 0 ? 0 : isBlank(items, row) ? 1 : settings.idWeight);
+    const item = new Tower(workspace, entriesOf(weighed, idWeight), traitIndices(items) + rowsIn(items), size);
+    const user = new Tower(workspace, entriesOf(weighTraits(users, USER_WEIGHTING)), traitIndices(users), size);
+    const random = seededRandom(run.seed);
+    item.initialize(1, random);
+
+    const [logChances, scale] = [likers.map(Math.log), unitScale(values, 1)];
+    const [order, batch] = [range(indices.length), new Batch(workspace, item, user)];
+    const runs = Array.from(range(rowsIn(likes))).flatMap((owner) => {
+      const [start, length] = [offsets[owner], offsets[owner + 1] - offsets[owner]];
+      const count = length === 1 && isBlank(users, owner) ? 0 : Math.ceil(length / RUN);
+      const edge = (part: number) => start + Math.round((part * length) / count);
+      return Array.from({ length: count }, (_, part) => ({
+        owner,
+        members: order.subarray(edge(part), edge(part + 1)),
+      }));
+    });
+    await runEpochs(settings.iterations, run, () => {
+      for (let owner = 0; owner < rowsIn(likes); owner++)
+        shuffle(order.subarray(offsets[owner], offsets[owner + 1]), random);
+      for (const turn of shuffle(range(runs.length), random)) {
+        const { owner, members } = runs[turn];
+        if (batch.length + members.length > BATCH_ROWS) batch.step(settings, random);
+        const weights = Float32Array.from(members, (like) => scale * values[like]);
+        const asNew = !isBlank(users, owner) && random() < AS_NEW;
+        batch.add(
+          owner,
+          members.map((like) => indices[like]),
+          weights,
+          logChances,
+          asNew,
+        );
+      }
+      if (batch.length > 0) batch.step(settings, random);
+    });
+
+    const [vectors, biases] = [new Float32Array(rowsIn(items) * size), new Float32Array(rowsIn(items))];
+    const all = workspace.copy(range(rowsIn(items)));
+    for (let first = 0; first < all.length; first += BATCH_ROWS) {
+      const some = all.subarray(first, first + BATCH_ROWS);
+      item.forward(some, 0, random);
+      normalize(item.units, some.length);
+      vectors.set(item.units.values.subarray(0, some.length * size), first * size);
+      biases.set(item.biases.subarray(0, some.length), first);
+    }
+    checkFinite(biases);
+    return { vectors, biases, userTable: user.table.weights.slice() };
+  });
+}
+
+function load({ vectors, biases, userTable }: Fitted, settings: Options): CatalogueScorer {
+  const size = roundUp(settings.factors, 8);
+  const factors = new ItemFactors(vectors, size);
+  const { workspace, items, vector } = factors;
+  return {
+    score(history, person) {
+      const [offsets, liked, weights] = factors.start(history, settings, 1);
+      workspace.run("multiplySparse", 1, 1, offsets, liked, weights, items.data, size, vector);
+      const total = weights.subarray(0, offsets[1]).reduce((sum, weight) => sum + weight, 0) || 1;
+      for (let at = 0; at < size; at++) vector[at] /= total;
+      const own = person && entriesOf(weighTraits(person, USER_WEIGHTING));
+      for (const [entry, index] of own?.indices.entries() ?? [])
+        for (let at = 0; at < size; at++) vector[at] += (own?.values[entry] ?? 0) * userTable[index * size + at];
+      const scores = factors.scores();
+      // As odds, so that an item with nothing to go on, which scores 0, comes last.
+      for (let item = 0; item < scores.length; item++)
+        scores[item] =
+          scores[item] === 0 ? 0 : Math.exp(Math.min(settings.sharpness * scores[item] + biases[item], 80));
+      return scores;
+    },
+    alike: (given) => factors.alike(given),
+  };
+}

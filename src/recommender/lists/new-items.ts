@@ -1,0 +1,83 @@
+// An item with no events is known only by its traits. For a model that learns from events alone, it stands for the few
+// liked items that look most like it.
+
+import { checkpoint, type Run } from "../../base/run.ts";
+import { counted } from "../../base/words.ts";
+import { buildSparse, columnSums, rowsIn, type Sparse } from "../../compute/sparse.ts";
+import type { History } from "../../data/histories.ts";
+import type { LikeMatrix } from "../../data/likes.ts";
+import { entriesIn, type Traits } from "../../embed/traits.ts";
+import type { CatalogueScorer } from "../../models/model.ts";
+import { Likeness } from "../../models/retrieval/content/likeness.ts";
+import { columnShares, USUAL_WEIGHTING, weighTraits } from "../../models/retrieval/content/weights.ts";
+import { weighLikes } from "../../models/retrieval/weighting.ts";
+import { topN } from "./top.ts";
+
+/** A row for each new item, with its lookalikes' weights; and the columns' shares, by which they were found. */
+export type NewItems = Sparse & { readonly shares: Float32Array };
+
+const LOOKALIKES = 5;
+/** The search is over all pairs. This much takes about half a minute. */
+const MOST_WORK = 2e11;
+
+export const likenessOf = (traits: Traits, shares: Float32Array): Likeness =>
+  new Likeness(weighTraits(traits, USUAL_WEIGHTING, shares));
+
+/** The items from `likes.itemCount` on are new. */
+export async function findLookalikes(likes: LikeMatrix, traits: Traits, run: Run): Promise<NewItems> {
+  const byUser = weighLikes(likes, { emphasis: 0 });
+  const [shares, likers] = [columnShares(traits, byUser), columnSums(byUser, likes.itemCount)];
+  const count = rowsIn(traits) - likes.itemCount;
+  const skipped = Math.max(0, count - Math.floor(MOST_WORK / (entriesIn(traits) + 30 * rowsIn(traits))));
+  if (skipped > 0)
+    run.onNote(
+      `There are too many new items to match them all with known ones. Only content and two-tower can recommend the first ${counted(skipped, "item")} of them.`,
+    );
+  const likeness = likenessOf(traits, shares);
+  const unliked = { has: (item: number) => likers[item] === 0 };
+  const found: [item: number, cosine: number][][] = [];
+  for (let row = skipped; row < count; row++) {
+    if (row % 500 === 0) await checkpoint(run, { stage: "Matching new items", done: row, total: count });
+    const cosines = likeness.alike([likes.itemCount + row]).subarray(0, likes.itemCount);
+    found[row] = topN(cosines, LOOKALIKES, unliked).flatMap((item) =>
+      cosines[item] > 0 ? [[item, cosines[item]]] : [],
+    );
+  }
+  // A mean in which the nearest count most, times about their cosine: a new item never outranks all its lookalikes.
+  const lookalikes = buildSparse(count, count * LOOKALIKES, (row, add) => {
+    const total = found[row]?.reduce((sum, [, cosine]) => sum + cosine ** 2, 0);
+    for (const [item, cosine] of found[row] ?? []) add(item, cosine ** 3 / total);
+  });
+  return { ...lookalikes, shares };
+}
+
+/** A scorer of the first `logged` items, as one of them all. */
+export function withNewItems(scorer: CatalogueScorer, logged: number, lookalikes: Sparse): CatalogueScorer {
+  const { offsets, indices, values } = lookalikes;
+  const all = new Float32Array(logged + rowsIn(lookalikes));
+  function extend(scores: Float32Array): Float32Array {
+    all.set(scores);
+    for (let row = 0; row + 1 < offsets.length; row++) {
+      let sum = 0;
+      for (let at = offsets[row]; at < offsets[row + 1]; at++) sum += values[at] * scores[indices[at]];
+      all[logged + row] = sum;
+    }
+    return all;
+  }
+  const standIn = (item: number) =>
+    item < logged ? item : offsets[item - logged] < offsets[item - logged + 1] ? indices[offsets[item - logged]] : -1;
+  function withStandIns(history: History): History {
+    if (history.item.every((item) => item < logged)) return history;
+    const item = history.item.map(standIn);
+    return {
+      ...history,
+      item: item.map((own) => Math.max(own, 0)),
+      amount: history.amount.map((amount, event) => (item[event] < 0 ? 0 : amount)),
+    };
+  }
+  const { alike } = scorer;
+  return {
+    score: (history) => extend(scorer.score(withStandIns(history))),
+    ...(alike && { alike: (items) => extend(alike(items.map(standIn).filter((item) => item >= 0))) }),
+  };
+}

@@ -1,0 +1,113 @@
+// Matching a query against the catalogue's words and, with a sentence model, against its meaning.
+
+import { availableParallelism } from "node:os";
+import { RecsmithError } from "../../base/errors.ts";
+import { centred } from "../../embed/lexicon.ts";
+import { defaultCache } from "../../embed/pretrained/cache.ts";
+import { type Encoder, textEncoder } from "../../embed/pretrained/transformers.ts";
+import { BM25, bm25IdfOf } from "../../embed/terms.ts";
+import { vectorsAt } from "../../embed/traits.ts";
+import { wordsIn } from "../../expr/words.ts";
+import { type Side, wordyColumns } from "./side.ts";
+import { topN } from "./top.ts";
+
+/** An item that a query finds. */
+export interface Match {
+  readonly item: number;
+  /** How many of the query's words it has. */
+  readonly words: number;
+  /** From 0 to 1: its BM25 score or, with a sentence model, the mean of that and its cosine, each against the best. */
+  readonly closeness: number;
+}
+
+/** So many of the nearest in meaning match, even with none of the words. */
+const BY_MEANING = 50;
+
+/** "mug" finds "mugs", and "boxes" finds "box". */
+const formsOf = (word: string): Set<string> =>
+  new Set(
+    word.length < 3
+      ? [word]
+      : [word, `${word}s`, `${word}es`, word.replace(/(?<=...)s$/, ""), word.replace(/(?<=..(s|x|z|ch|sh|o))es$/, "")],
+  );
+
+export class Search {
+  readonly #side: Side;
+  /** Each item's row in the catalogue, or -1. */
+  readonly #rows: readonly number[];
+  /** For each word, the items that have it, once for each time. */
+  readonly #postings = new Map<string, number[]>();
+  /** BM25's k₁, corrected for each item's length. */
+  readonly #dampings: Float32Array;
+  #encoder: Promise<Encoder<string>> | undefined;
+
+  constructor(side: Side, items: readonly string[]) {
+    this.#side = side;
+    this.#rows = items.map((id) => side.rowOf(id));
+    const columns = wordyColumns(side.arrays.columns);
+    if (columns.length === 0) throw new RecsmithError("The model's catalogue has no text for a query to match.");
+    const lengths = Float32Array.from(this.#rows, (row, item) => {
+      const words = columns.flatMap(({ cells }) => [cells[row] ?? []].flat().flatMap((cell) => wordsIn(`${cell}`)));
+      for (const word of words) this.#postings.get(word)?.push(item) ?? this.#postings.set(word, [item]);
+      return words.length;
+    });
+    const usual = lengths.reduce((sum, length) => sum + length, 0) / side.arrays.ids.length || 1;
+    this.#dampings = lengths.map((length) => BM25.k1 * (1 - BM25.b + (BM25.b * length) / usual));
+  }
+
+  async find(query: string): Promise<Match[]> {
+    const [words, scores] = [0, 1].map(() => new Float32Array(this.#rows.length));
+    for (const word of new Set(wordsIn(query))) {
+      const counts = new Map<number, number>();
+      for (const form of formsOf(word))
+        for (const item of this.#postings.get(form) ?? []) counts.set(item, (counts.get(item) ?? 0) + 1);
+      const idf = bm25IdfOf(counts.size, this.#side.arrays.ids.length);
+      for (const [item, count] of counts) {
+        words[item]++;
+        scores[item] += (idf * count) / (count + this.#dampings[item]);
+      }
+    }
+    const cosines = await this.#cosines(query);
+    const near = new Set(cosines ? topN(cosines, BY_MEANING, { has: (item) => cosines[item] <= 0 }) : []);
+    const measures = (cosines ? [scores, cosines] : [scores]).map((values) => {
+      const best = values.reduce((most, value) => Math.max(most, value), 0) || 1;
+      return values.map((value) => Math.max(value, 0) / best);
+    });
+    return [...words.keys()]
+      .filter((item) => words[item] > 0 || near.has(item))
+      .map((item) => ({
+        item,
+        words: words[item],
+        closeness: measures.reduce((sum, values) => sum + values[item], 0) / measures.length,
+      }));
+  }
+
+  async #cosines(query: string): Promise<Float32Array | undefined> {
+    const { arrays, traits } = this.#side;
+    const column = arrays.columns.findIndex(({ textModel }) => textModel);
+    const [model, centre] = [arrays.columns[column]?.textModel, arrays.lexicon[column]?.centre];
+    if (!model || !centre?.length) return undefined;
+    this.#encoder ??= textEncoder({ model, cache: defaultCache(), threads: availableParallelism() });
+    const [made] = await (await this.#encoder)([query]);
+    const vector = centred(Array.from(made ?? []), centre);
+    const start = arrays.lexicon.slice(0, column).reduce((sum, entry) => sum + (entry.centre?.length ?? 0), 0);
+    return Float32Array.from(this.#rows, (row) => {
+      const own = row < 0 ? undefined : vectorsAt(traits, row);
+      return own ? vector.reduce((sum, value, at) => sum + value * own[start + at], 0) : 0;
+    });
+  }
+}
+
+/** The share of a match's place that its closeness decides. The rest is the user's taste. */
+const CLOSENESS_SHARE = 0.5;
+
+/** An item with more of the words always comes first. Among equals, closeness and the order of the `personal` scores decide. */
+export function personalize(matches: readonly Match[], personal: Float32Array, ties: Float32Array): Float32Array {
+  const order = matches.toSorted(
+    (a, b) => personal[a.item] - personal[b.item] || ties[a.item] - ties[b.item] || b.item - a.item,
+  );
+  const scores = new Float32Array(personal.length);
+  for (const [below, { item, words, closeness }] of order.entries())
+    scores[item] = words + CLOSENESS_SHARE * closeness + ((1 - CLOSENESS_SHARE) * (below + 0.5)) / order.length;
+  return scores;
+}

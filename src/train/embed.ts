@@ -1,0 +1,132 @@
+// Pretrained vectors for a table's text and pictures: as more columns for training, or as a file for a plan to join.
+
+import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { z } from "zod";
+import { RecsmithError, UsageError } from "../base/errors.ts";
+import { parseOptions } from "../base/options.ts";
+import { checkpoint, type Run, type RunOptions, runFields, within } from "../base/run.ts";
+import { counted, quoted } from "../base/words.ts";
+import { openSide } from "../data/attributes/key.ts";
+import { type Attribute, type Attributes, readAttributes } from "../data/attributes/table.ts";
+import { MEANINGS, type Meaning } from "../data/read/meanings.ts";
+import { nameGiver } from "../data/read/names.ts";
+import type { ColumnRef, Sheet } from "../data/read/sheets.ts";
+import type { Source } from "../data/read/source.ts";
+import { writeTable } from "../data/write.ts";
+import { defaultCache } from "../embed/pretrained/cache.ts";
+import { IMAGE_FAULTS } from "../embed/pretrained/images.ts";
+import { locate } from "../embed/pretrained/transformers.ts";
+import { imageVectors, textVectors } from "../embed/pretrained/vectors.ts";
+import { withEngine } from "../engine/open.ts";
+import type { Schema } from "../expr/tree.ts";
+import { withoutMarkup } from "../expr/words.ts";
+import { checkOutputPath } from "../features/outputs.ts";
+import { wordyColumns } from "../recommender/lists/side.ts";
+
+export interface PretrainedOptions {
+  /** A sentence model for the text, by its name on the Hugging Face hub or its folder. Only a hub name is ever downloaded. */
+  readonly textModel?: string;
+  /** The same for a column of image paths. */
+  readonly imageModel?: string;
+  /** The folder that those paths are in and may not leave. Default: the table's own. */
+  readonly images?: string;
+  /** Where downloaded models and their vectors are kept. Default: recsmith in the user's cache folder. */
+  readonly cache?: string;
+}
+
+export const pretrainedFields = {
+  textModel: z.string().min(1).optional(),
+  imageModel: z.string().min(1).optional(),
+  images: z.string().min(1).optional(),
+  cache: z.string().min(1).optional(),
+};
+export const kindsField = z.record(z.string(), z.enum(MEANINGS)).optional();
+
+const cellsOf = (vectors: readonly (Float32Array | null)[]) => vectors.map((vector) => vector && Array.from(vector));
+
+/** The columns of vectors that the models give for this table. */
+export async function pretrainedColumns(
+  { key, ids, columns }: Attributes,
+  [{ label }]: readonly Sheet[],
+  { textModel, imageModel, images, cache = defaultCache() }: PretrainedOptions,
+  run: Run,
+): Promise<Attribute[]> {
+  const give = nameGiver([key, ...columns.map(({ name }) => name)]);
+  const loading = (model: string) => ({ model: locate(model), cache, threads: run.threads });
+  const made: Attribute[] = [];
+  if (textModel) {
+    const wordy = wordyColumns(columns);
+    if (wordy.length === 0)
+      throw new RecsmithError(`${label} has no text for --text-model. Say which column is with --kinds NAME=text.`);
+    const partsOf = (row: number) => wordy.map(({ cells }) => withoutMarkup([cells[row] ?? []].flat().join(", ")));
+    const texts = ids.map((_, row) => partsOf(row).filter(Boolean).join(". "));
+    const vectors = await textVectors(texts, loading(textModel), within(run, "Reading the text"));
+    const empty = vectors.filter((vector) => !vector).length;
+    if (empty > 0) run.onNote(`With no text, and so no vector for it: ${counted(empty, "row")} of ${label}.`);
+    made.push({ name: give("text_vector"), meaning: "vector", cells: cellsOf(vectors), textModel: locate(textModel) });
+  }
+
+  const pictured = columns.filter(({ meaning }) => meaning === "image");
+  if (!imageModel) {
+    for (const { name } of pictured)
+      run.onNote(`Column ${quoted(name)} of ${label} is not used without --image-model.`);
+    return made;
+  }
+  if (pictured.length === 0)
+    throw new RecsmithError(
+      `${label} has no image paths for --image-model. Say which column has with --kinds NAME=image.`,
+    );
+  const folder = images ?? (existsSync(label) ? dirname(label) : undefined);
+  if (!folder || !existsSync(folder))
+    throw new RecsmithError("Name the folder that holds the images with --images DIR.");
+  for (const { name, cells } of pictured) {
+    const paths = cells as (string | null)[];
+    const stage = within(run, "Looking at the images");
+    const { vectors, faults } = await imageVectors(paths, resolve(folder), loading(imageModel), stage);
+    const empty = paths.filter((path) => path === null).length;
+    if (empty > 0) run.onNote(`No vector for ${counted(empty, "row")} with no ${quoted(name)}.`);
+    for (const [fault, rows] of faults)
+      run.onNote(
+        `No vector for ${counted(rows.length, "image")} in ${quoted(name)}, such as ${quoted(`${paths[rows[0]]}`)}: ${IMAGE_FAULTS[fault]}. The folder is ${folder} (change with --images).`,
+      );
+    made.push({ name: give(`${name}_vector`), meaning: "vector", cells: cellsOf(vectors) });
+  }
+  return made;
+}
+
+export interface EmbedOptions extends PretrainedOptions, RunOptions {
+  /** A .parquet, .jsonl or .csv file. */
+  readonly out: string;
+  /** The ids' column, if not the one with a usual name, or else the first. */
+  readonly columns?: { readonly items?: ColumnRef };
+  readonly kinds?: Readonly<Record<string, Meaning>>;
+}
+
+const embedOptions = z.strictObject({
+  ...runFields,
+  ...pretrainedFields,
+  out: z.string(),
+  columns: z.strictObject({ items: z.union([z.string(), z.int().min(1)]).optional() }).optional(),
+  kinds: kindsField,
+});
+
+/** Writes each id of a table beside its vectors. Gives the number of rows, and the names of the columns. */
+export async function embed(source: Source, given: EmbedOptions): Promise<{ rows: number; columns: string[] }> {
+  const options = parseOptions(embedOptions, given, "options");
+  if (!options.textModel && !options.imageModel) throw new UsageError("Name a --text-model, an --image-model or both.");
+  checkOutputPath(options.out, [source]);
+  return withEngine(options, async (engine) => {
+    await checkpoint(options, { stage: "Reading" });
+    const logged = { ids: new Set<string>() };
+    const sheets = await openSide(engine, "items", source, logged);
+    const told = { key: options.columns?.items, kinds: options.kinds };
+    const attributes = await readAttributes(engine, "items", sheets, logged, told, options);
+    const made = await pretrainedColumns(attributes, sheets, options, options);
+    const { key, ids } = attributes;
+    const schema: Schema = { [key]: "id", ...Object.fromEntries(made.map(({ name }) => [name, "number[]"])) };
+    const columns = { [key]: ids, ...Object.fromEntries(made.map(({ name, cells }) => [name, cells])) };
+    await writeTable(engine, await engine.load(schema, [{ length: ids.length, columns }]), options.out);
+    return { rows: ids.length, columns: Object.keys(schema) };
+  });
+}
