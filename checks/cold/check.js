@@ -23,7 +23,10 @@ for (const peer of ["tf-idf", ...more.filter((word) => word === "lightfm")]) {
 const textModel = more.find((word) => word !== "lightfm");
 const options = { items: join(work, "items.jsonl"), split: { by: "items", size: 0.2 }, textModel };
 const [model, seconds] = await timed(() => train(join(work, "train.csv.gz"), options));
-await writeLists(await Promise.all(model.users.map((user) => model.recommend({ user, allow }))), join(work, "ours.csv"));
+await writeLists(
+  await Promise.all(model.users.map((user) => model.recommend({ user, allow }))),
+  join(work, "ours.csv"),
+);
 const { validation, options: chosen } = model.report;
 console.log(name, JSON.stringify({ ...scores, ours: score("ours"), model: model.report.model, chosen, seconds }));
 console.log("On validation:", validation.map((entry) => `${entry.model} ${entry.score.toFixed(4)}`).join(", "));

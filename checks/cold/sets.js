@@ -5,7 +5,11 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 
-const linesOf = (data, file) => gunzipSync(readFileSync(join(data, file))).toString().trimEnd().split(/\r?\n/);
+const linesOf = (data, file) =>
+  gunzipSync(readFileSync(join(data, file)))
+    .toString()
+    .trimEnd()
+    .split(/\r?\n/);
 const afterCount = (line) => line.trim().split(" ").slice(1);
 
 export const SETS = {

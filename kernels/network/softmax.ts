@@ -3,6 +3,9 @@
 
 import { exp4, LANES, madd, total } from "../simd";
 
+/** Smaller odds would make subnormal gradients, which processors are slow at. */
+const FARTHEST: f32 = 20;
+
 /** Turns `scale` × logit + the column's offset into the loss's gradient by it, times the row's weight. `width` is a multiple of 4. */
 export function softmaxRows(
   from: usize,
@@ -25,8 +28,13 @@ export function softmaxRows(
     let sum = f32x4.splat(0);
     for (let at: usize = 0; at < bytes; at += LANES) {
       const isLiked = v128.or(i32x4.eq(v128.load(owners + at), owner), i32x4.eq(v128.load(items + at), item));
-      const logit = madd(v128.load(offsets + at), f32x4.splat(scale), v128.load(own + at));
-      const odds = v128.andnot(exp4(f32x4.sub(logit, f32x4.splat(liked))), isLiked);
+      const lead = madd(
+        f32x4.sub(v128.load(offsets + at), f32x4.splat(liked)),
+        f32x4.splat(scale),
+        v128.load(own + at),
+      );
+      const bounded = f32x4.pmin(f32x4.pmax(lead, f32x4.splat(-FARTHEST)), f32x4.splat(FARTHEST));
+      const odds = v128.andnot(inline.always(exp4(bounded)), isLiked);
       v128.store(own + at, odds);
       sum = f32x4.add(sum, odds);
     }

@@ -6,6 +6,7 @@ import { settingAt } from "../../src/base/space.ts";
 import { historyOf } from "../../src/data/histories.ts";
 import { likeMatrix } from "../../src/data/likes.ts";
 import { retrievers } from "../../src/models/retrievers.ts";
+import { packSide, Side } from "../../src/recommender/lists/side.ts";
 import { topN } from "../../src/recommender/lists/top.ts";
 import { makeRun } from "../support/harness.js";
 import { historiesOf } from "../support/likes.js";
@@ -19,16 +20,26 @@ const board = historiesOf(
   ITEMS,
 );
 
+/** An item's traits say whether it is odd, and nothing else. */
+function dataOf(histories) {
+  const columns = [{ name: "kind", meaning: "category", cells: histories.items.map((item) => `k${item % 2}`) }];
+  return { ...likeMatrix(histories), traits: { items: new Side(packSide({ ids: histories.items, columns })).traits } };
+}
+
 describe.each(Object.entries(retrievers))("%s", (name, retriever) => {
   const options = retriever.options.parse({});
-  const fit = (histories, run = makeRun({ threads: 1 })) => retriever.fit(likeMatrix(histories), options, run);
+  const fit = (histories, run = makeRun({ threads: 1 })) => retriever.fit(dataOf(histories), options, run);
+  const scorerOf = async (histories, settings = options) => {
+    const data = dataOf(histories);
+    return retriever.load(await retriever.fit(data, settings, makeRun({ threads: 1 })), settings, data.traits.items);
+  };
 
   test("fits the same arrays on any number of threads", async () => {
     expect(await fit(board, makeRun({ threads: 3 }))).toEqual(await fit(board, makeRun({ threads: 1 })));
   });
 
   test("scores a history alike, whatever it scored before", async () => {
-    const scorer = retriever.load(await fit(board), options);
+    const scorer = await scorerOf(board);
     const first = scorer.score(historyOf(board, 0)).slice();
     scorer.score(historyOf(board, 1));
     expect(scorer.score(historyOf(board, 0))).toEqual(first);
@@ -39,7 +50,7 @@ describe.each(Object.entries(retrievers))("%s", (name, retriever) => {
     ["an idle user and an untouched item", [[0], [], [0, 1]]],
     ["no likes at all", [[], []]],
   ])("gives a finite score to every item with %s", async (_, rows) => {
-    const scorer = retriever.load(await fit(historiesOf(rows, 3)), options);
+    const scorer = await scorerOf(historiesOf(rows, 3));
     for (const history of [[], [0], [2, 2]]) {
       expect(Array.from(scorer.score(historyOf(historiesOf([history], 3), 0)), Number.isFinite)).toEqual([
         true,
@@ -53,19 +64,16 @@ describe.each(Object.entries(retrievers))("%s", (name, retriever) => {
     const small = historiesOf([[0, 1, 1], [1, 2], [2]], 3);
     for (const place of [0, 1]) {
       const settings = retriever.options.parse(
-        mapValues(retriever.space(likeMatrix(small)), (dimension) => settingAt(dimension, place)),
+        mapValues(retriever.space(dataOf(small)), (dimension) => settingAt(dimension, place)),
       );
-      const scorer = retriever.load(
-        await retriever.fit(likeMatrix(small), { ...settings, iterations: 1 }, makeRun({ threads: 1 })),
-        settings,
-      );
+      const scorer = await scorerOf(small, { ...settings, iterations: 1 });
       expect(scorer.score(historyOf(small, 0)).every(Number.isFinite)).toBe(true);
     }
   });
 
   if (name === "popular" || name === "trending") return;
   test("finds the pattern, for known users and for a history that it never saw", async () => {
-    const scorer = retriever.load(await fit(board), options);
+    const scorer = await scorerOf(board);
     for (let user = 0; user < ITEMS; user++) {
       const history = historyOf(board, user);
       expect(topN(scorer.score(history), 1, new Set(history.item))).toEqual([user]);

@@ -146,6 +146,23 @@ export function histories(c) {
   };
 }
 
+function vectors(c) {
+  const corpus = [c.item, c.path];
+  const [ofUser, ofItem] = op.idEmbeddings(c.user, c.item, { size: 2 });
+  const walked = op.item2vec(c.item, { by: c.user, at: c.time, size: 3, iterations: 2 });
+  return {
+    words: op.tokenize(c.item),
+    frequencies: op.termFrequency(c.path, { maxSize: 2 }),
+    rarities: op.idf(c.path, { minCount: 2 }),
+    weights: op.tfIdf(c.item, { corpus }),
+    match: op.dot(op.bm25(c.item, { corpus }), op.bagOfWords(c.path, { corpus })),
+    meaning: op.word2vec(c.path, { size: 3, iterations: 2 }),
+    affinity: op.cosine(ofUser, ofItem),
+    taste: op.cosine(walked, op.pooled(walked, c.item, 2, { by: c.user, at: c.time })),
+    centrality: op.pageRank(c.item, { by: c.user }),
+  };
+}
+
 /** Histories, statistics and folds built on one another. */
 const stacked = (c) => ({
   meanGap: op.mean(c.sinceLast_ever, { by: c.item, at: c.time, last: "2d" }),
@@ -156,7 +173,12 @@ const stacked = (c) => ({
   crowd: op.stats.mean(op.count({ by: c.path, at: c.time })),
 });
 
-export const everything = features(inputs).derive(tabular).derive(encodings).derive(histories).derive(stacked);
+export const everything = features(inputs)
+  .derive(tabular)
+  .derive(encodings)
+  .derive(histories)
+  .derive(stacked)
+  .derive(vectors);
 
 const word = fc.constantFrom("a", "b", "b|c", "", "x'\"", "\\N", "é😀", "a text longer than twelve bytes");
 const sometimes = (values) => fc.option(values, { freq: 8 });

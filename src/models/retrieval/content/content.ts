@@ -24,7 +24,7 @@ const options = z.strictObject({
   /** How much the items that go with a liked one count, together, beside that item itself. */
   company: z.number().min(0).max(100).default(1),
   /** How many themes are flattened. */
-  themes: z.int().min(0).max(512).default(64),
+  themes: z.int().min(0).max(512).default(128),
   ...weightingFields(0),
 });
 type Options = z.output<typeof options>;
@@ -32,7 +32,7 @@ type Options = z.output<typeof options>;
 const COMPANIONS = itemKnn.options.parse({ neighbours: 30 });
 const ITERATIONS = 3;
 /** Flattening more than this part of the terms' rank would leave nothing that items have in common. */
-const MOST_OF_RANK = 1 / 40;
+const MOST_OF_RANK = 1 / 100;
 
 const themesIn = (traits: Traits, { themes }: Pick<Options, "themes">): number =>
   Math.min(themes, Math.floor(MOST_OF_RANK * Math.min(rowsIn(traits), traits.termColumns.length)));

@@ -19,9 +19,9 @@ import { BATCH_ROWS, entriesOf, Tower } from "./tower.ts";
 
 const options = z.strictObject({
   factors: z.int().min(1).max(1024).default(128),
-  iterations: z.int().min(1).max(10_000).default(8),
-  learningRate: z.number().positive().default(0.1),
-  sharpness: z.number().positive().max(50).default(12),
+  iterations: z.int().min(1).max(10_000).default(6),
+  learningRate: z.number().positive().default(0.3),
+  sharpness: z.number().positive().max(50).default(20),
   /** The chance that an item's id, or any one of its traits, is hidden in a step. */
   dropout: z.number().min(0).max(0.9).default(0.3),
   /** What an item's id weighs beside all its traits. The less, the more is learnt that holds for new items too. */
@@ -45,8 +45,8 @@ export const twoTower: Retriever<Options, Fitted> = {
   reads: ["items", "users"],
   options,
   space: (likes) => ({
-    learningRate: { low: 0.02, high: 0.4, log: true },
-    sharpness: { low: 5, high: 25, log: true },
+    learningRate: { low: 0.05, high: 1, log: true },
+    sharpness: { low: 6, high: 40, log: true },
     dropout: { low: 0, high: 0.6 },
     idWeight: { low: 0.05, high: 2, log: true },
     ...weightingSpace(likes),
