@@ -14,7 +14,6 @@ import { nameGiver } from "../data/read/names.ts";
 import type { ColumnRef, Sheet } from "../data/read/sheets.ts";
 import type { Source } from "../data/read/source.ts";
 import { writeTable } from "../data/write.ts";
-import { defaultCache } from "../embed/pretrained/cache.ts";
 import { IMAGE_FAULTS } from "../embed/pretrained/images.ts";
 import { locate } from "../embed/pretrained/transformers.ts";
 import { imageVectors, textVectors } from "../embed/pretrained/vectors.ts";
@@ -31,15 +30,12 @@ export interface PretrainedOptions {
   readonly imageModel?: string;
   /** The folder that those paths are in and may not leave. Default: the table's own. */
   readonly images?: string;
-  /** Where downloaded models and their vectors are kept. Default: recsmith in the user's cache folder. */
-  readonly cache?: string;
 }
 
 export const pretrainedFields = {
   textModel: z.string().min(1).optional(),
   imageModel: z.string().min(1).optional(),
   images: z.string().min(1).optional(),
-  cache: z.string().min(1).optional(),
 };
 export const kindsField = z.record(z.string(), z.enum(MEANINGS)).optional();
 
@@ -49,11 +45,11 @@ const cellsOf = (vectors: readonly (Float32Array | null)[]) => vectors.map((vect
 export async function pretrainedColumns(
   { key, ids, columns }: Attributes,
   [{ label }]: readonly Sheet[],
-  { textModel, imageModel, images, cache = defaultCache() }: PretrainedOptions,
+  { textModel, imageModel, images }: PretrainedOptions,
   run: Run,
 ): Promise<Attribute[]> {
   const give = nameGiver([key, ...columns.map(({ name }) => name)]);
-  const loading = (model: string) => ({ model: locate(model), cache, threads: run.threads });
+  const loading = (model: string) => ({ model: locate(model), threads: run.threads });
   const made: Attribute[] = [];
   if (textModel) {
     const wordy = wordyColumns(columns);

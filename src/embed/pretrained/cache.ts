@@ -2,12 +2,9 @@
 
 import { hash } from "node:crypto";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { checkpoint, type Run } from "../../base/run.ts";
 import type { Encoder } from "./transformers.ts";
-
-export const defaultCache = (): string => join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "recsmith");
 
 export interface Network<Input> {
   readonly identity: string;

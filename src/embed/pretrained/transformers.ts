@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
+import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { messageOf, RecsmithError } from "../../base/errors.ts";
 
@@ -11,7 +12,6 @@ export type Encoder<Input> = (inputs: readonly Input[]) => Promise<(Float32Array
 export interface Loading {
   /** A name on the Hugging Face hub, or a folder. */
   readonly model: string;
-  readonly cache: string;
   readonly threads: number;
 }
 
@@ -45,6 +45,9 @@ const HUB_NAME = /^\w[\w.-]*\/\w[\w.-]*$/;
 /** Pictures are cut to a square of this side, as networks would do, before a long thin one can fill the memory. */
 const SIDE = 384;
 
+/** Where downloaded models, and the vectors that they gave, are kept. */
+export const cacheFolder = (): string => join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "recsmith");
+
 async function optional<Exports>(name: string): Promise<Exports> {
   process.env.ORT_DISABLE_TELEMETRY ??= "1";
   return import(name).catch((error) => {
@@ -72,11 +75,11 @@ export async function identityOf(model: string): Promise<string> {
   return JSON.stringify([model, files, stats.map(({ size, mtimeMs }) => [size, mtimeMs])]);
 }
 
-async function open(task: string, { model, cache, threads }: Loading): Promise<Pipeline> {
+async function open(task: string, { model, threads }: Loading): Promise<Pipeline> {
   const { pipeline } = await optional<Transformers>(PACKAGE);
   const options = {
     dtype: "fp32",
-    cache_dir: join(cache, "models"),
+    cache_dir: join(cacheFolder(), "models"),
     local_files_only: existsSync(model),
     session_options: { intraOpNumThreads: threads },
   };

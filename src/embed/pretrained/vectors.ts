@@ -4,7 +4,7 @@ import { groupBy } from "../../base/grouping.ts";
 import type { Run } from "../../base/run.ts";
 import { encodeAll } from "./cache.ts";
 import { type ImageFault, readImage } from "./images.ts";
-import { identityOf, imageEncoder, type Loading, textEncoder } from "./transformers.ts";
+import { cacheFolder, identityOf, imageEncoder, type Loading, textEncoder } from "./transformers.ts";
 
 /** About 250 tokens, which is what sentence models are trained on. */
 const LONGEST_TEXT = 1000;
@@ -18,7 +18,7 @@ export async function textVectors(
   const cut = texts.map((text) => text.slice(0, LONGEST_TEXT));
   const order = [...cut.keys()].sort((a, b) => cut[a].length - cut[b].length);
   const network = { identity: `text ${await identityOf(loading.model)}`, load: () => textEncoder(loading) };
-  const made = await encodeAll(cut.length, async (turn) => cut[order[turn]] || null, network, loading.cache, run);
+  const made = await encodeAll(cut.length, async (turn) => cut[order[turn]] || null, network, cacheFolder(), run);
   const vectors = made.slice();
   for (const [turn, row] of order.entries()) vectors[row] = made[turn];
   return vectors;
@@ -39,7 +39,7 @@ export async function imageVectors(
     return null;
   }
   const network = { identity: `image ${await identityOf(loading.model)}`, load: () => imageEncoder(loading) };
-  const vectors = await encodeAll(paths.length, read, network, loading.cache, run);
+  const vectors = await encodeAll(paths.length, read, network, cacheFolder(), run);
   const failed = [...paths.keys()].filter((row) => paths[row] !== null && !vectors[row]);
   return { vectors, faults: groupBy(failed, (row) => reasons.get(row) ?? "corrupt") };
 }

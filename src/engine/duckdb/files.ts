@@ -46,7 +46,9 @@ async function storeText(engine: Engine, reader: string, names: readonly string[
 const asText = (names: readonly string[]): string => `{${names.map((name) => `${dialect.text(name)}: 'VARCHAR'`)}}`;
 
 function openDelimited(engine: Engine, file: string, layout: FileLayout & { format: "delimited" }): Promise<Opened> {
-  const shape = `delim = ${dialect.text(layout.delimiter)}, header = ${layout.header}, quote = '"', escape = '"'`;
+  // Two colons are chosen as a separator so that nothing needs quoting, and a quote in such a file is only text.
+  const quote = dialect.text(layout.delimiter === "::" ? "" : '"');
+  const shape = `delim = ${dialect.text(layout.delimiter)}, header = ${layout.header}, quote = ${quote}, escape = ${quote}`;
   const columns = asText(layout.names.map((_, index) => `c${index}`));
   return storeText(
     engine,

@@ -3,7 +3,6 @@
 import { availableParallelism } from "node:os";
 import { RecsmithError } from "../../base/errors.ts";
 import { centred } from "../../embed/lexicon.ts";
-import { defaultCache } from "../../embed/pretrained/cache.ts";
 import { type Encoder, textEncoder } from "../../embed/pretrained/transformers.ts";
 import { BM25, bm25IdfOf } from "../../embed/terms.ts";
 import { vectorsAt } from "../../embed/traits.ts";
@@ -87,7 +86,7 @@ export class Search {
     const column = arrays.columns.findIndex(({ textModel }) => textModel);
     const [model, centre] = [arrays.columns[column]?.textModel, arrays.lexicon[column]?.centre];
     if (!model || !centre?.length) return undefined;
-    this.#encoder ??= textEncoder({ model, cache: defaultCache(), threads: availableParallelism() });
+    this.#encoder ??= textEncoder({ model, threads: availableParallelism() });
     const [made] = await (await this.#encoder)([query]);
     const vector = centred(Array.from(made ?? []), centre);
     const start = arrays.lexicon.slice(0, column).reduce((sum, entry) => sum + (entry.centre?.length ?? 0), 0);
@@ -98,8 +97,8 @@ export class Search {
   }
 }
 
-/** The share of a match's place that its closeness decides. The rest is the user's taste. */
-const CLOSENESS_SHARE = 0.5;
+/** How much of its closeness the match that suits the user least loses. */
+const TASTE_SHARE = 0.4;
 
 /** An item with more of the words always comes first. Among equals, closeness and the order of the `personal` scores decide. */
 export function personalize(matches: readonly Match[], personal: Float32Array, ties: Float32Array): Float32Array {
@@ -108,6 +107,6 @@ export function personalize(matches: readonly Match[], personal: Float32Array, t
   );
   const scores = new Float32Array(personal.length);
   for (const [below, { item, words, closeness }] of order.entries())
-    scores[item] = words + CLOSENESS_SHARE * closeness + ((1 - CLOSENESS_SHARE) * (below + 0.5)) / order.length;
+    scores[item] = words + closeness * (1 - TASTE_SHARE * (1 - (below + 0.5) / order.length));
   return scores;
 }
