@@ -11,8 +11,10 @@ from safetensors.numpy import load_file
 
 folder = Path(sys.argv[1])
 (folder / "onnx").mkdir(parents=True, exist_ok=True)
-for name in ("config.json", "preprocessor_config.json"):
-    shutil.copyfile(hf_hub_download("microsoft/resnet-50", name), folder / name)
+shutil.copyfile(hf_hub_download("microsoft/resnet-50", "config.json"), folder / "config.json")
+preparing = json.loads(Path(hf_hub_download("microsoft/resnet-50", "preprocessor_config.json")).read_text())
+# The hub's file gives the size in an older form, which the JavaScript package does not read.
+(folder / "preprocessor_config.json").write_text(json.dumps({**preparing, "size": {"shortest_edge": preparing["size"]}}))
 weights = load_file(hf_hub_download("microsoft/resnet-50", "model.safetensors"))
 nodes = []
 

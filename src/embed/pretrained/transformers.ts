@@ -83,12 +83,16 @@ async function open(task: string, { model, threads }: Loading): Promise<Pipeline
     local_files_only: existsSync(model),
     session_options: { intraOpNumThreads: threads },
   };
-  return pipeline(task, model, options).catch((error) => {
-    throw new RecsmithError(
-      `The model ${model} cannot be loaded for ${task}: ${messageOf(error).split("\n")[0]} It needs config.json and onnx/model.onnx.`,
-    );
-  });
+  return pipeline(task, model, options).catch(unsuited(model));
 }
+
+const unsuited =
+  (model: string) =>
+  (error: unknown): never => {
+    throw new RecsmithError(
+      `The model ${model} cannot be used: ${messageOf(error).split("\n")[0]} Name one for this kind of input that has onnx/model.onnx.`,
+    );
+  };
 
 const rowsOf = ({ dims: [rows], data }: Tensor): Float32Array[] =>
   Array.from({ length: rows }, (_, row) => data.slice((row * data.length) / rows, ((row + 1) * data.length) / rows));
@@ -96,7 +100,8 @@ const rowsOf = ({ dims: [rows], data }: Tensor): Float32Array[] =>
 /** The mean of the tokens' vectors, as sentence-transformers are trained for. */
 export async function textEncoder(loading: Loading): Promise<Encoder<string>> {
   const encode = await open("feature-extraction", loading);
-  return async (texts) => rowsOf(await encode(texts, { pooling: "mean", normalize: true }));
+  return async (texts) =>
+    rowsOf(await encode(texts, { pooling: "mean", normalize: true }).catch(unsuited(loading.model)));
 }
 
 /** Takes the bytes of files. Gives the network's own summary of a picture or, where it has none, its class token. */
@@ -116,11 +121,13 @@ export async function imageEncoder(loading: Loading): Promise<Encoder<Uint8Array
         (pixels) => new RawImage(pixels, SIDE, SIDE, 3),
         () => null,
       );
+  const see = async (images: object[]) =>
+    network.model({ pixel_values: (await network.processor(images)).pixel_values });
   return async (files) => {
     const images = await Promise.all(files.map(decode));
     const sound = images.filter((image) => image !== null);
     if (sound.length === 0) return images.map(() => null);
-    const outputs = await network.model({ pixel_values: (await network.processor(sound)).pixel_values });
+    const outputs = await see(sound).catch(unsuited(loading.model));
     const output = outputs.image_embeds ?? outputs.pooler_output ?? outputs.last_hidden_state ?? outputs.logits;
     if (!output) throw new RecsmithError(`The model ${loading.model} gives no vector for a picture. Choose another.`);
     const vectors = rowsOf(output).map((row) => (output.dims.length === 3 ? row.slice(0, output.dims[2]) : row));
