@@ -7,8 +7,12 @@ import { column, type Expr, expectKind, isTextual, node, type Textual } from "./
 const UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\u{20000}-\u{3134f}]";
 const EDGE = "\u0001";
 
-/** A tag, one that an export cut short, or an entity. "a<b and c" is none of them. */
-const MARKUP = "</?[a-z][a-z0-9]*(?: +[a-z-]+=[^<>]*)? */?>|<[a-z]+ +[a-z-]+=[^<>]*$|&#?[a-z0-9]+;";
+/** A style, a script or a comment; a tag, or one that an export cut short; an entity. "a<b and c" is none of them. */
+const MARKUP = [
+  "<(?:style|script)[\\s\\S]*?</(?:style|script)>|<!--[\\s\\S]*?-->",
+  "</?[a-z][a-z0-9]*(?:[ \t\r\n][^<>]*)?/?>|<[a-z]+ +[a-z-]+=[^<>]*$",
+  "&#?[a-z0-9]+;",
+].join("|");
 
 /** The last three turn a run ABC of an unspaced script into A AB B BC C: its characters and their pairs. */
 const REWRITES = [

@@ -8,7 +8,7 @@ import { parseOptions } from "../base/options.ts";
 import { checkpoint, type Run, type RunOptions, runFields, within } from "../base/run.ts";
 import { counted, quoted } from "../base/words.ts";
 import { openSide } from "../data/attributes/key.ts";
-import { type Attribute, type Attributes, readAttributes } from "../data/attributes/table.ts";
+import { type Attribute, type Attributes, readAttributes, toldColumn } from "../data/attributes/table.ts";
 import { MEANINGS, type Meaning } from "../data/read/meanings.ts";
 import { nameGiver } from "../data/read/names.ts";
 import type { ColumnRef, Sheet } from "../data/read/sheets.ts";
@@ -116,6 +116,8 @@ export async function embed(source: Source, given: EmbedOptions): Promise<{ rows
     await checkpoint(options, { stage: "Reading" });
     const logged = { ids: new Set<string>() };
     const sheets = await openSide(engine, "items", source, logged);
+    const unknown = Object.keys(options.kinds ?? {}).find((name) => toldColumn("items", sheets[0], name) === undefined);
+    if (unknown) throw new UsageError(`--kinds names ${quoted(unknown)}, which is no column of ${sheets[0].label}.`);
     const told = { key: options.columns?.items, kinds: options.kinds };
     const attributes = await readAttributes(engine, "items", sheets, logged, told, options);
     const made = await pretrainedColumns(attributes, sheets, options, options);

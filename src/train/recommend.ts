@@ -1,10 +1,11 @@
 // The top-N task.
 
 import { RecsmithError, UsageError } from "../base/errors.ts";
-import { range } from "../base/grouping.ts";
+import { mapValues, range } from "../base/grouping.ts";
 import { seededRandom, shuffle } from "../base/random.ts";
 import { checkpoint, type NotingRun, type Run, within } from "../base/run.ts";
 import { quoted } from "../base/words.ts";
+import type { SideName } from "../data/attributes/key.ts";
 import { type Events, type EventTable, readEvents } from "../data/events.ts";
 import { type Histories, loadBaskets, loadHistories } from "../data/histories.ts";
 import { likeMatrix } from "../data/likes.ts";
@@ -20,6 +21,7 @@ import { Lists } from "../recommender/lists/lists.ts";
 import { ListJudge, type Marks } from "../recommender/lists/measure.ts";
 import { LIST_METRICS } from "../recommender/lists/metrics.ts";
 import { findLookalikes, type NewItems } from "../recommender/lists/new-items.ts";
+import { packSide, Side } from "../recommender/lists/side.ts";
 import { chooseMetric, chooseModel, type Ground } from "./contest.ts";
 import { DEFAULT_CUT_OFF, type Settled } from "./options.ts";
 import { type Task, trainTask } from "./protocol.ts";
@@ -61,7 +63,14 @@ export async function trainLists(
     );
   const parts = await splitEvents(engine, events, { ...options, repeats }, run);
   const log = await loadHistories(engine, parts.all);
-  const sides = await readSides(engine, log, roles, options, run);
+  const loggedOf = async (side: SideName) => ({
+    column: roles[side === "items" ? "item" : "user"],
+    ids: new Set(log[side]),
+  });
+  const sides = mapValues(
+    await readSides(engine, loggedOf, options, run),
+    (table) => new Side(packSide(table)),
+  ) as Partial<Record<SideName, Side>>;
   const isByItems = parts.split.by === "items";
 
   async function prepare(rows: EventTable, stage: Run): Promise<Prepared> {

@@ -25,7 +25,7 @@ const TRAINERS = {
   recommend: {
     train: trainLists,
     models: retrievers,
-    own: { repeats: "--repeats", k: "-k", textModel: "--text-model", imageModel: "--image-model" },
+    own: { repeats: "--repeats", k: "-k" },
   },
   click: {
     train: trainClicks,

@@ -28,6 +28,7 @@ test("text is cut into the same words in a table and in a row, in any script", a
     "红色杯 iPhone手机 杯": "红 红色 色 色杯 杯 iphone 手 手机 机 杯",
     "हिन्दी Чашка 한국어 😀❤️": "हिन्दी чашка 한국어",
     '<p class="a">Tom &amp; Jerry<br/>a<b and c <span class="a-size': "tom jerry a b and c",
+    "<style>p { margin: 0 }</style><!-- x --><td nowrap\n>cup": "cup",
     " …": "",
   };
   const expected = Object.values(cases).map((words) => words.split(" ").filter(Boolean));

@@ -2,6 +2,7 @@
 
 import { describe, expect, test } from "vitest";
 import { seededRandom } from "../../src/base/random.ts";
+import { readCell } from "../../src/data/attributes/cells.ts";
 import { load, train } from "../../src/index.ts";
 import { cli, likes, useFolder } from "../support/harness.js";
 
@@ -100,6 +101,10 @@ test("the ids' column is found by its values, and a table with none of the log's
   const log = likes({ ann: "AB", bob: "BC" });
   const { report } = await train(log, { items: file("items.csv", "title,ref\nmug,A\npot,B\n"), model: "popular" });
   expect(report.notes.join("\n")).toMatch(/by column "ref"/);
+  const numbered = train(likes({ ann: "12", bob: "23" }), {
+    items: file("items.csv", ",ref,title\n1,3,mug\n2,1,pot\n3,2,cup\n"),
+  });
+  await expect(numbered).rejects.toThrow(/Any of "", "ref" .* could hold the ids/);
   const [events, other] = [file("log.csv", "user,item\n1,A\n2,B\n"), file("items.csv", "item_id,title\nX,mug\n")];
   const { status, stderr } = cli("train", events, "--items", other, "--out", fresh("model"));
   expect([status, stderr]).toEqual([1, expect.stringMatching(/No id in column "item_id".*--columns items=NAME/)]);
@@ -110,7 +115,28 @@ test("a click model learns from the catalogue's columns, and so predicts for a n
     item: row % 40,
     label: Number(random() < (row % 2 ? 0.1 : 0.8)),
   }));
-  const model = await train(rows, { items, model: "logistic", threads: 1 });
+  const dirty = items.map(({ sku, title, price }) => ({
+    title,
+    ref: sku,
+    price: sku === 3 ? "call us" : price,
+    rank: sku,
+  }));
+  const options = { columns: { items: "ref" }, kinds: { "items.rank": "useless" }, model: "logistic", threads: 1 };
+  const model = await train(rows, { ...options, items: dirty });
+  expect(Object.keys(model.report.columns)).toEqual(["item", "title", "price"]);
   expect((await model.predict({ item: 40 })) - (await model.predict({ item: 41 }))).toBeGreaterThan(0.3);
   expect(model.report.features).toContain('.join("items"');
+});
+
+test("prices are read as people write them, and a doubtful one is not guessed", () => {
+  const prices = {
+    "$1,106": 1106,
+    "1.234,50 €": 1234.5,
+    "12.5 USD": 12.5,
+    "1,234,567": 1234567,
+    "-3,5": -3.5,
+    "12%": 12,
+    "1,106": null,
+  };
+  expect(Object.keys(prices).map((text) => readCell("number", text))).toEqual(Object.values(prices));
 });

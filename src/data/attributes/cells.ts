@@ -1,6 +1,7 @@
 // What a cell of a catalogue, or of a table of users, says. Such tables are often dirty, and one bad price is no reason
 // to stop: a cell that cannot be read is null, and the caller counts it.
 
+import { decodeHTMLStrict } from "entities";
 import { toProgram } from "../../expr/program.ts";
 import { column, type Kind, type Scalar, type Value } from "../../expr/tree.ts";
 import { readAs, withoutMarks } from "../read/cells.ts";
@@ -23,17 +24,16 @@ export function asText(value: unknown): string | null {
   return text === "[]" ? null : (unmarked({ cell: text?.trim() }).text as string | null);
 }
 
-const CURRENCY = /^[$€£¥] ?| ?[$€£¥]$/;
-/** With a decimal point after them, or two of them, commas cannot be decimal ones. */
-const THOUSANDS = /^-?\d{1,3}(,\d{3})+(,\d{3}|\.\d+)$/;
+const UNIT = /^([$€£¥]|USD|EUR|GBP)\s?|\s?([$€£¥%]|USD|EUR|GBP)$/g;
+/** Commas that cannot be decimal ones: there are two, or a point follows, or the amount is in dollars or pounds. */
+const THOUSANDS = /^\D*\d{1,3}(,\d{3})+(,\d{3}|\.\d+)\D*$|^[$£]\d{1,3},\d{3}$/;
 /** With one or two digits after it, a comma cannot separate thousands. */
-const DECIMAL_COMMA = /^-?\d+,\d\d?$/;
+const DECIMAL_COMMA = /^\D*(\d+|\d{1,3}([.\s]\d{3})+),\d\d?\D*$/;
 
 function numberIn(text: string): Value {
-  const bare = text.replace(CURRENCY, "");
-  return readNumber(
-    THOUSANDS.test(bare) ? bare.replaceAll(",", "") : DECIMAL_COMMA.test(bare) ? bare.replace(",", ".") : bare,
-  );
+  const bare = text.replace(UNIT, "");
+  if (THOUSANDS.test(text)) return readNumber(bare.replaceAll(",", ""));
+  return readNumber(DECIMAL_COMMA.test(text) ? bare.replace(/[.\s]/g, "").replace(",", ".") : bare);
 }
 
 /** A JSON array, or parts between bars. */
@@ -55,10 +55,10 @@ function vectorIn(text: string): number[] | null {
 export function readCell(meaning: Meaning, text: string): Value {
   if (meaning === "number") return numberIn(text);
   if (meaning === "time") return readTime(text);
-  if (meaning === "list") return listIn(text);
+  if (meaning === "list") return listIn(text).map((part) => decodeHTMLStrict(part));
   if (meaning === "vector") return vectorIn(text);
   if (meaning === "image") return listIn(text)[0] ?? null;
-  return meaning === "text" && text.startsWith("[") ? listIn(text).join(" ") : text;
+  return decodeHTMLStrict(meaning === "text" && text.startsWith("[") ? listIn(text).join(" ") : text);
 }
 
 const IMAGE = /\.(jpe?g|png|webp|gif|avif|tiff?)$/i;
@@ -80,8 +80,10 @@ export function judgeCells(name: string, cells: readonly string[]): { meaning: M
     return { meaning: "useless", reason: "addresses" };
 
   const lengths = cells.flatMap((text) => vectorIn(text)?.length ?? []);
-  const isVector = lengths.length > cells.length / 2 && share((text) => /\d\.\d|^\[[01,\s]{8,}\]$/.test(text)) > 0.1;
-  if (isVector) return { meaning: "vector" };
+  // Lists of ids are whole numbers too, but seldom all of one length.
+  const isRegular = lengths[0] >= 4 && lengths.every((length) => length === lengths[0]);
+  if (lengths.length > cells.length / 2 && (isRegular || share((text) => /\d\.\d/.test(text)) > 0.1))
+    return { meaning: "vector" };
   const isCode = CODE_NAME.test(name.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase());
   if (share((text) => numberIn(text) !== null) > 0.7)
     return { meaning: isCode || share((text) => CODE_DIGITS.test(text)) > 0.02 ? "category" : "number" };

@@ -18,6 +18,8 @@ export interface Logged {
 }
 
 const SAMPLE_ROWS = 5000;
+/** A column with this share of the best one's matches, as a row number may have, leaves the choice in doubt. */
+const RIVAL_SHARE = 0.8;
 const ATTRIBUTE_NAMES =
   "id title name description category brand price genres tags age gender country file image".split(" ");
 
@@ -40,9 +42,12 @@ export async function findKey(engine: Engine, side: SideName, sheet: Sheet, logg
     const ids = Array.from<unknown, string>(columns[`c${place}`], (cell) => `${cell}`.replace(/\.0+$/, ""));
     return new Set(ids.filter((id) => logged.ids.has(id))).size;
   });
-  const best = (places: number[]) =>
-    places.filter((place) => matches[place] > 0).sort((a, b) => matches[b] - matches[a])[0];
-  return (named.length > 0 ? (best(named) ?? named[0]) : best([...matches.keys()])) ?? 0;
+  const places = [...new Set(named.length > 0 ? named : matches.keys())].sort((a, b) => matches[b] - matches[a]);
+  const rivals = places.filter((place) => matches[place] > RIVAL_SHARE * matches[places[0]]);
+  if (named.length > 0 || rivals.length < 2) return places[0];
+  throw new RecsmithError(
+    `Any of ${listed(rivals.map((place) => quoted(sheet.names[place])))} in ${sheet.label} could hold the ids. Choose with --columns ${side}=NAME.`,
+  );
 }
 
 export function checkMatched(side: SideName, sheet: Sheet, key: number, ids: readonly string[], logged: Logged): void {

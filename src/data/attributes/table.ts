@@ -114,7 +114,7 @@ function readCells(subject: string, meaning: Meaning, texts: readonly (string | 
     const sizeOf = (cell: Value) => (cell as number[] | null)?.length;
     const [[size] = [0]] = [...groupBy(cells.filter(Boolean), sizeOf)].sort(([, a], [, b]) => b.length - a.length);
     cells = cells.map((cell) => (sizeOf(cell) === size ? cell : null));
-    wanted = `a vector of ${size}`;
+    if (size) wanted = `a vector of ${size}`;
   }
   const faults = texts.filter((text, row) => text !== null && cells[row] === null) as string[];
   if (faults.length > 0)

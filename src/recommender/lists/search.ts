@@ -22,13 +22,23 @@ export interface Match {
 /** So many of the nearest in meaning match, even with none of the words. */
 const BY_MEANING = 50;
 
-/** "mug" finds "mugs", and "boxes" finds "box". */
+/** English endings, each with what it may stand for: "mug" finds "mugs", and "batteries" finds "battery". */
+const ENDINGS = [
+  [/$/, "s"],
+  [/(s|x|z|ch|sh|o)$/, "$1es"],
+  [/y$/, "ies"],
+  [/s$/, ""],
+  [/(s|x|z|ch|sh|o)es$/, "$1"],
+  [/ies$/, "y"],
+] as const;
+
 const formsOf = (word: string): Set<string> =>
-  new Set(
-    word.length < 3
-      ? [word]
-      : [word, `${word}s`, `${word}es`, word.replace(/(?<=...)s$/, ""), word.replace(/(?<=..(s|x|z|ch|sh|o))es$/, "")],
-  );
+  new Set([
+    word,
+    ...ENDINGS.map(([ending, other]) => word.replace(ending, other)).filter(
+      (form) => Math.min(form.length, word.length) > 2,
+    ),
+  ]);
 
 export class Search {
   readonly #side: Side;

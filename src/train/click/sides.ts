@@ -3,48 +3,74 @@
 import { RecsmithError } from "../../base/errors.ts";
 import type { Run } from "../../base/run.ts";
 import { listed, quoted } from "../../base/words.ts";
-import { findKey, openSide, SIDES } from "../../data/attributes/key.ts";
+import { SIDES, type SideName } from "../../data/attributes/key.ts";
+import { roleName } from "../../data/examples/rows.ts";
 import type { ExampleRules } from "../../data/examples/rules.ts";
-import { guessKinds } from "../../data/read/kinds.ts";
 import { KIND_OF_MEANING } from "../../data/read/meanings.ts";
-import { findColumn } from "../../data/read/sheets.ts";
-import type { Engine } from "../../engine/engine.ts";
-import type { Join } from "../../features/joins.ts";
+import type { Engine, Table } from "../../engine/engine.ts";
+import { fetchBatch } from "../../engine/query.ts";
+import { isNumeric, type LookupTable, type Value } from "../../expr/tree.ts";
+import type { Join, JoinedTables } from "../../features/joins.ts";
 import type { Settled } from "../options.ts";
+import { readSides } from "../sides.ts";
 
 /** A join, and the log's column that it is on. */
-export type SideJoin = Join & { readonly on: string };
+export type SideJoin = Pick<Join, "name" | "columns" | "key"> & { readonly on: string };
 
-/** Where the log has a column of the same name, the log's own is used. Of repeated ids, the last is kept. */
-export async function sideJoins(engine: Engine, rules: ExampleRules, options: Settled, run: Run): Promise<SideJoin[]> {
+/** Where the log has a column of the same name, the log's own is used. */
+export async function joinSides(
+  engine: Engine,
+  rows: Table,
+  rules: ExampleRules,
+  options: Settled,
+  run: Run,
+): Promise<{ joins: SideJoin[]; tables: JoinedTables }> {
+  const roleOf = (side: SideName) => (side === "items" ? "item" : "user");
+  const keyOf = (side: SideName) =>
+    Object.keys(rules.schema).find((name) => rules.from[name] === rules.roles[roleOf(side)]);
+  async function loggedOf(side: SideName) {
+    const role = roleOf(side);
+    if (!keyOf(side))
+      throw new RecsmithError(`--${side} needs the log's ${role} column. Name it with --columns ${role}=NAME.`);
+    const query = `SELECT DISTINCT ${roleName(role)} AS id FROM ${rows.sql} WHERE ${roleName(role)} IS NOT NULL ORDER BY id`;
+    return {
+      column: rules.roles[role],
+      ids: new Set((await fetchBatch(engine, query, { id: "id" })).columns.id as string[]),
+    };
+  }
+  const sides = await readSides(engine, loggedOf, options, run);
+
   const taken = new Set([...Object.keys(rules.schema), rules.label, rules.known].map((name) => name.toLowerCase()));
-  const joins: SideJoin[] = [];
+  const [joins, tables]: [SideJoin[], Record<string, LookupTable>] = [[], {}];
   for (const side of SIDES) {
-    if (!options.tables[side]) continue;
-    const role = side === "items" ? "item" : "user";
-    const on = Object.keys(rules.schema).find((name) => rules.from[name] === rules.roles[role]);
-    if (!on) throw new RecsmithError(`--${side} needs the log's ${role} column. Name it with --columns ${role}=NAME.`);
-    const logged = { column: rules.roles[role], ids: new Set<string>() };
-    const sheets = await openSide(engine, side, options.tables[side], logged);
-    const told = options.columns?.[side];
-    const key = told ? findColumn(sheets[0], told) : await findKey(engine, side, sheets[0], logged);
-    const guesses = (await guessKinds(engine, sheets)).filter((_, place) => place !== key);
-    const own = guesses.filter(({ name, from }) => name === from && !taken.has(name.toLowerCase()));
-    const left = guesses.filter((guess) => !own.includes(guess)).map(({ name }) => quoted(name));
-    if (left.length > 0) run.onNote(`Not joined from ${sheets[0].label}, as the name is taken: ${listed(left)}.`);
+    if (!sides[side]) continue;
+    const { key, ids, columns } = sides[side];
+    const clashing = columns.filter(({ name }) => taken.has(name.toLowerCase()));
+    if (clashing.length > 0)
+      run.onNote(
+        `Not joined from the ${side}, as the name is taken: ${listed(clashing.map(({ name }) => quoted(name)))}.`,
+      );
+    const own = columns.filter((column) => !clashing.includes(column) && column.meaning !== "image");
     for (const { name } of own) taken.add(name.toLowerCase());
-    const kindOf = ({ name, kind }: (typeof own)[number]) =>
-      options.kinds?.[name] ? KIND_OF_MEANING[options.kinds[name]] : kind;
-    const columns = Object.fromEntries(own.map((guess) => [guess.name, kindOf(guess)]));
+    const kinds = own.map(({ meaning }) => KIND_OF_MEANING[meaning]);
+    const stored = (cells: readonly Value[], place: number) =>
+      isNumeric(kinds[place]) ? Float64Array.from(cells, (cell) => Number(cell ?? Number.NaN)) : cells;
     joins.push({
       name: side,
-      on,
-      key: sheets[0].names[key],
-      keyKind: rules.schema[on],
-      columns,
-      asOf: false,
-      rowTime: "none",
+      on: keyOf(side) as string,
+      key,
+      columns: Object.fromEntries(own.map(({ name }, place) => [name, kinds[place]])),
     });
+    tables[side] = {
+      schema: { key: "id", ...Object.fromEntries(kinds.map((kind, place) => [`c${place}`, kind])) },
+      rows: {
+        length: ids.length,
+        columns: {
+          key: ids,
+          ...Object.fromEntries(own.map(({ cells }, place) => [`c${place}`, stored(cells, place)])),
+        },
+      },
+    };
   }
-  return joins;
+  return { joins, tables };
 }

@@ -30,7 +30,7 @@ import { type Task, trainTask } from "../protocol.ts";
 import { type Choice, CLICK_METRICS, chooseRankers, rankerNames } from "./choose.ts";
 import { automaticFeatures, checkGivenFeatures } from "./features.ts";
 import { type Context, prepareTraining } from "./fit.ts";
-import { sideJoins } from "./sides.ts";
+import { joinSides } from "./sides.ts";
 
 export async function trainClicks(
   engine: Engine,
@@ -56,12 +56,15 @@ export async function trainClicks(
   const rows = await readRows(engine, sheets, rules, () => true, run);
   const { table, examples, positives } = await labelForTraining(engine, rows, rules, run);
   const parts = await splitExamples(engine, table, rules, options.split, run);
-  const joins = given ? [] : await sideJoins(engine, rules, options, run);
+  const sideKinds = Object.fromEntries(Object.entries(options.kinds ?? {}).filter(([name]) => !isLogged(name)));
+  const sides = given
+    ? { joins: [], tables: await readJoins(engine, given.joins, options.tables, {}, run) }
+    : await joinSides(engine, rows, rules, { ...options, kinds: sideKinds }, run);
   const context: Context = {
     engine,
     rules,
     habits: rows.habits,
-    tables: await readJoins(engine, given?.joins ?? joins, options.tables, {}, run),
+    tables: sides.tables,
   };
 
   const task: Task<Table, Choice, ClickContents, ClickEvaluation> = {
@@ -73,13 +76,12 @@ export async function trainClicks(
         families: rankerNames(options).map((model) => rankers[model].family),
         overTime: parts.split.by === "time",
       };
-      const told = Object.entries(options.kinds ?? {}).map(
-        ([name, meaning]) =>
-          [isLogged(name) ? usableColumns(sheets)[findColumn(sheets[0], name)].name : name, meaning] as const,
+      const told = logKinds.map(
+        ([name, meaning]) => [usableColumns(sheets)[findColumn(sheets[0], name)].name, meaning] as const,
       );
       const features = given
         ? await checkGivenFeatures(engine, known, rules, given, run)
-        : await automaticFeatures(engine, known, setting, new Map(told), { joins, tables: context.tables }, run);
+        : await automaticFeatures(engine, known, setting, new Map(told), sides, run);
       return chooseRankers(context, features, options, validation, run);
     },
     async fit(part, { features, members, bias }, stage) {
