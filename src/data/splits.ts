@@ -22,12 +22,12 @@ export interface Split {
   readonly dates?: readonly [validation: Moment, test: Moment];
 }
 
-type Moment = string | number | Date;
+export type Moment = string | number | Date;
 /** With its dates in milliseconds. */
 export type ParsedSplit = Omit<Split, "dates"> & { readonly dates?: readonly [number, number] };
 
 const readTime = rowReader({ date: "time" }, { columns: {}, habits: {}, required: [] });
-const moment = z.union([z.string(), z.number(), z.date()]).transform((date, { addIssue }) => {
+export const momentField = z.union([z.string(), z.number(), z.date()]).transform((date, { addIssue }) => {
   try {
     return z.number().parse(readTime({ date }).date);
   } catch {
@@ -40,7 +40,7 @@ export const splitField = z
   .strictObject({
     by: z.enum(["time", "last", "random", "items"]),
     size: z.number().positive().optional(),
-    dates: z.tuple([moment, moment]).optional(),
+    dates: z.tuple([momentField, momentField]).optional(),
   })
   .refine(({ by, size, dates }) => !dates || (by === "time" && !size), "dates go with a split by time, and no size")
   .refine(({ dates }) => !dates || dates[0] < dates[1], "validation must start before the test")

@@ -1,30 +1,118 @@
 import { z } from "zod";
 import { parseOptions } from "../base/options.ts";
-import { checkpoint, type RunOptions, runFields } from "../base/run.ts";
+import { checkpoint, type Run, type RunOptions, runFields } from "../base/run.ts";
+import { counted } from "../base/words.ts";
+import { type ReadOptions, readFields } from "../data/events.ts";
+import { readColumns } from "../data/read/columns.ts";
+import { isHeaderless, labelOf } from "../data/read/sheets.ts";
+import type { Source } from "../data/read/source.ts";
+import { type FoundRoles, findRoles, openWithRoles } from "../data/roles.ts";
 import { outputFormat, writeTable } from "../data/write.ts";
+import type { Engine } from "../engine/engine.ts";
 import { withEngine } from "../engine/open.ts";
-import { batchOf } from "../engine/query.ts";
+import { batchOf, fetchBatch, inOrder } from "../engine/query.ts";
 import type { Batch, Schema } from "../expr/tree.ts";
+import { describeExplanation } from "./lists/explain.ts";
 import type { Recommendation } from "./lists/lists.ts";
-import type { Recommender } from "./recommender.ts";
+import { type ListOptions, listFields, wishOf } from "./lists/request.ts";
+import { partsOf, type Recommender } from "./recommender.ts";
+
+export interface BatchOptions extends ListOptions, RunOptions, Pick<ReadOptions, "columns" | "header"> {
+  /** A table with a column of users, who need not be known. Default: every known user. */
+  readonly for?: Source;
+  /** A table of users and items, such as last week's lists. No user gets their own of these. */
+  readonly exclude?: Source;
+}
 
 type Entries = Recommendation | readonly Recommendation[];
 
 const BATCH_ROWS = 8192;
 const USERS_PER_CHECKPOINT = 500;
 
-/** Each known user's list in turn. */
+const batchOptions = z.strictObject({
+  ...runFields,
+  ...listFields,
+  columns: readFields.columns,
+  header: readFields.header,
+  for: z.custom<Source>().optional(),
+  exclude: z.custom<Source>().optional(),
+});
+
+/** Each user's list in turn. */
 export async function* recommendAll(
   recommender: Recommender,
-  options: RunOptions & { readonly n?: number } = {},
+  given: BatchOptions = {},
 ): AsyncGenerator<Recommendation[]> {
-  const { n, ...run } = parseOptions(z.strictObject({ ...runFields, n: z.number().optional() }), options, "options");
-  const { users } = recommender;
+  const options = parseOptions(batchOptions, given, "options");
+  const { lists } = partsOf(recommender, "recommend items", "recommend");
+  const { world } = lists;
+  const wish = wishOf(lists, options);
+  const read = (source: Source, needed: readonly ("user" | "item")[]) =>
+    withEngine(options, (engine) => readIds(engine, source, needed, lists.contents.settings.roles, options));
+
+  const users = options.for
+    ? [...new Set((await read(options.for, ["user"])).map(([user]) => user))]
+    : recommender.users;
+  const strangers = users.filter((user) => !world.userIndex.has(user)).length;
+  if (options.for)
+    options.onNote(
+      `Lists for ${counted(users.length, "user")}, of whom ${strangers.toLocaleString("en-US")} have no events in the model.`,
+    );
+  const excluded = new Map<string, Set<number>>();
+  for (const [user, item] of options.exclude ? await read(options.exclude, ["user", "item"]) : [])
+    excluded.set(user, (excluded.get(user) ?? new Set()).add(world.itemIndex.get(item) ?? -1));
+  if (options.exclude)
+    options.onNote(`Exclusions apply to ${counted(users.filter((user) => excluded.has(user)).length, "user")}.`);
+
   for (const [done, user] of users.entries()) {
-    if (done % USERS_PER_CHECKPOINT === 0) await checkpoint(run, { stage: "Recommending", done, total: users.length });
-    yield recommender.recommend({ user, n });
+    if (done % USERS_PER_CHECKPOINT === 0)
+      await checkpoint(options, { stage: "Recommending", done, total: users.length });
+    yield lists
+      .personal(world.person(user), { ...wish, exclude: excluded.get(user) })
+      .map((entry) => ({ user, ...entry }));
   }
 }
+
+/** The ids in each row that has them all. A table of one column is that column, whatever its name. */
+async function readIds(
+  engine: Engine,
+  source: Source,
+  needed: readonly ("user" | "item")[],
+  trained: FoundRoles,
+  options: Pick<ReadOptions, "columns" | "header"> & Run,
+): Promise<string[][]> {
+  const sheets = await openWithRoles(engine, source, options, [...Object.values(trained), "id", "email"]);
+  const [first] = sheets;
+  const usual = (role: "user" | "item", place: number) =>
+    isHeaderless(first) || first.names.length === 1
+      ? first.names[place]
+      : first.names.find((name) => name === trained[role]);
+  const given = Object.fromEntries(needed.map((role, place) => [role, options.columns?.[role] ?? usual(role, place)]));
+  const roles = await findRoles(engine, sheets, given, { needed, optional: [] });
+  const schema: Schema = Object.fromEntries(needed.map((role) => [role, "id"]));
+  const table = await readColumns(engine, sheets, schema, roles, options);
+  const { length, columns } = await fetchBatch(engine, inOrder(table, needed.map(engine.dialect.name)), schema);
+  const rows = Array.from({ length }, (_, row) => needed.map((role) => columns[role][row] as string)).filter((ids) =>
+    ids.every(Boolean),
+  );
+  if (rows.length < length)
+    options.onNote(
+      `Skipped ${counted(length - rows.length, "row")} of ${labelOf(sheets)} with no ${needed.join(" or ")}.`,
+    );
+  return rows;
+}
+
+const COLUMNS: Schema = {
+  user: "id",
+  item: "id",
+  title: "text",
+  rank: "integer",
+  score: "number",
+  fallback: "boolean",
+  because: "text",
+  features: "text",
+};
+const OPTIONAL = ["user", "title", "because", "features"];
 
 /** Writes one list or many as CSV, JSON Lines or Parquet, by the path's extension. Gives the number of rows. */
 export async function writeLists(
@@ -34,24 +122,25 @@ export async function writeLists(
 ): Promise<number> {
   const run = parseOptions(z.strictObject(runFields), options, "options");
   outputFormat(path);
-  const anonymous: Schema = { item: "id", rank: "integer", score: "number", fallback: "boolean" };
-  const schema: Schema = { user: "id", ...anonymous };
   let rows = 0;
-  let named = false;
+  const met = new Set<string>();
   async function* batches(): AsyncGenerator<Batch> {
-    const pending: Recommendation[] = [];
+    const pending: object[] = [];
     for await (const entries of lists) {
-      const list = [entries].flat();
-      for (const entry of list) pending.push(entry);
-      rows += list.length;
-      named ||= list[0]?.user !== undefined;
-      if (pending.length >= BATCH_ROWS) yield batchOf(pending.splice(0), schema);
+      for (const entry of [entries].flat()) {
+        pending.push({ ...entry, ...describeExplanation(entry) });
+        for (const name of OPTIONAL) if (name in entry) met.add(name);
+        rows++;
+      }
+      if (pending.length >= BATCH_ROWS) yield batchOf(pending.splice(0), COLUMNS);
     }
-    yield batchOf(pending, schema);
+    yield batchOf(pending, COLUMNS);
   }
   await withEngine(run, async (engine) => {
-    const table = await engine.load(schema, batches());
-    await writeTable(engine, { ...table, schema: named || rows === 0 ? schema : anonymous }, path);
+    const table = await engine.load(COLUMNS, batches());
+    if (rows === 0) met.add("user");
+    const written = Object.entries(COLUMNS).filter(([name]) => met.has(name) || !OPTIONAL.includes(name));
+    await writeTable(engine, { ...table, schema: Object.fromEntries(written) }, path);
   });
   return rows;
 }

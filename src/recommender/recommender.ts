@@ -8,45 +8,15 @@ import { type Contributions, Predictor } from "./click/predictor.ts";
 import { type Contents, readContents, writeContents } from "./folder.ts";
 import type { ListReport } from "./lists/contents.ts";
 import { Lists, type Recommendation } from "./lists/lists.ts";
+import {
+  type RecommendRequest,
+  recommendRequest,
+  type SimilarRequest,
+  similarRequest,
+  wishOf,
+} from "./lists/request.ts";
 import type { RatingReport } from "./rating/contents.ts";
 import { Estimator } from "./rating/estimator.ts";
-
-export interface RecommendRequest {
-  readonly user?: Id;
-  /** Items that the person has just liked, added to whatever the model holds of `user`. Unknown ones are ignored. */
-  readonly history?: readonly Id[];
-  /** The person's values in the columns of the table of users, in place of any that it has for `user`. */
-  readonly attributes?: Readonly<Record<string, unknown>>;
-  /** Only items whose text matches this are listed. */
-  readonly query?: string;
-  /** Only these items are listed. */
-  readonly allow?: readonly Id[];
-  /** Default 10. */
-  readonly n?: number;
-}
-
-export interface SimilarRequest {
-  readonly item: Id | readonly Id[];
-  /** Items that are `alike`, which is the default, or that go `together` with these in a session or an order. */
-  readonly kind?: "alike" | "together";
-  /** Default 10. */
-  readonly n?: number;
-}
-
-const n = z.int().min(1).default(10);
-const recommendRequest = z.strictObject({
-  user: idField.optional(),
-  history: z.array(idField).optional(),
-  attributes: z.record(z.string(), z.unknown()).optional(),
-  query: z.string().max(1000).optional(),
-  allow: z.array(idField).optional(),
-  n,
-});
-const similarRequest = z.strictObject({
-  item: z.preprocess((given) => [given].flat(), z.array(idField).min(1)),
-  kind: z.enum(["alike", "together"]).default("alike"),
-  n,
-});
 
 export const TASKS = ["recommend", "click", "rating"] as const;
 export type TaskName = (typeof TASKS)[number];
@@ -88,7 +58,7 @@ export function partsOf<Task extends TaskName>(
 /** A trained model, of any task. Get one from `train` or `load`. */
 export class Recommender<Task extends TaskName = TaskName> {
   readonly report: TrainingReport<Task>;
-  readonly [internals]: Parts;
+  [internals]: Parts;
 
   constructor(contents: Contents) {
     this.report = contents.report as TrainingReport<Task>;
@@ -100,7 +70,7 @@ export class Recommender<Task extends TaskName = TaskName> {
     return this.#lists.contents.histories.users;
   }
 
-  /** Every item that can be recommended. */
+  /** Every item in the training events or the catalogue. */
   get items(): readonly string[] {
     return this.#lists.contents.histories.items;
   }
@@ -111,34 +81,35 @@ export class Recommender<Task extends TaskName = TaskName> {
 
   /** The best items for a user or a history. With nothing to go on, the most popular, marked `fallback`. */
   async recommend(request: RecommendRequest = {}): Promise<Recommendation[]> {
-    const { user, history, attributes, query, allow, n } = parseOptions(recommendRequest, request, "request");
+    const { user, history, attributes, query, ...options } = parseOptions(recommendRequest, request, "request");
     const lists = this.#lists;
-    const person = lists.person(user, history, attributes);
-    const blocked = lists.blocked(
-      person.history,
-      allow && new Set(allow.flatMap((id) => lists.itemIndex.get(id) ?? [])),
-    );
-    const list = query?.trim() ? await lists.found(query, person, n, blocked) : lists.personal(person, n, blocked);
+    const [person, wish] = [lists.world.person(user, history, attributes), wishOf(lists, options)];
+    const list = query?.trim() ? await lists.found(query, person, wish) : lists.personal(person, wish);
     return user === undefined ? list : list.map((entry) => ({ user, ...entry }));
   }
 
   /** The items most like one or several others, or those that complete a cart. */
   async similar(request: SimilarRequest): Promise<Recommendation[]> {
-    const { item, kind, n } = parseOptions(similarRequest, request, "request");
+    const { item, kind, ...options } = parseOptions(similarRequest, request, "request");
     const lists = this.#lists;
-    const unknown = item.filter((id) => !lists.itemIndex.has(id));
+    const unknown = item.filter((id) => !lists.world.itemIndex.has(id));
     if (unknown.length > 0)
       throw new RecsmithError(
         `The model has no item ${listed(unknown.map(quoted))}. Its items look like ${quoted(this.items[0])}.`,
       );
-    const list = lists[kind](
-      [...new Set(item)].flatMap((id) => lists.itemIndex.get(id) ?? []),
-      n,
-    );
+    const list = lists.similar(kind, lists.world.indicesOf([...new Set(item)]), wishOf(lists, options));
     if (list) return list;
     throw new RecsmithError(
       "The model's log had no sessions or orders, so nothing is known to go together. Train with --columns session=NAME.",
     );
+  }
+
+  /** Takes items out of every list at once. `save` keeps that. */
+  hide(items: readonly Id[]): void {
+    const { contents } = this.#lists;
+    const { listRules } = contents.settings;
+    const deny = [...new Set([...(listRules?.deny ?? []), ...parseOptions(z.array(idField), items, "items")])];
+    this[internals] = assemble({ ...contents, settings: { ...contents.settings, listRules: { ...listRules, deny } } });
   }
 
   /** One row's probability, or its rating, just as a table would get it. */

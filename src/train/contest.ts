@@ -14,6 +14,9 @@ import type { Settled } from "./options.ts";
 
 const LOWER_IS_BETTER = ["logLoss", "rmse", "mae", "popularityBias"];
 
+export const isBetter = (metric: string, score: number, other: number): boolean =>
+  LOWER_IS_BETTER.includes(metric) ? score < other : score > other;
+
 /** Beside the folder and not in it, so that an interruption leaves an earlier model just as it was. */
 export const journalPath = (out: string | undefined): string | undefined => out && `${resolve(out)}.tuning.jsonl`;
 
@@ -31,6 +34,8 @@ export interface Field<Name extends string, Data> {
   readonly metric: string;
   /** All the data, if it is at hand. A model is tried only if its last fit would have room too. */
   readonly whole?: Data;
+  /** The share of the usual tuning that it gets by default. */
+  readonly tuning?: number;
 }
 
 /** The validation data, prepared once for all trials. */
@@ -73,7 +78,7 @@ export async function chooseModel<Name extends string, Data>(
 }
 
 export async function contest<Name extends string, Data>(
-  { models, names, metric, whole }: Field<Name, Data>,
+  { models, names, metric, whole, tuning }: Field<Name, Data>,
   ground: Ground<Name, Data>,
   options: Settled,
   run: Run,
@@ -93,7 +98,11 @@ export async function contest<Name extends string, Data>(
   }));
   const path = options.trials === 0 ? undefined : journalPath(options.out);
   const journal = await openJournal(path, () => [digest(ground.evidence), metric, run.seed], run);
-  return holdContest(contenders, { ...options, metric, minimize: LOWER_IS_BETTER.includes(metric), journal }, run);
+  return holdContest(
+    contenders,
+    { ...options, share: tuning, metric, minimize: LOWER_IS_BETTER.includes(metric), journal },
+    run,
+  );
 }
 
 function digest(evidence: unknown): string {

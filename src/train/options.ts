@@ -3,6 +3,7 @@ import { type RunOptions, runFields } from "../base/run.ts";
 import { SIDES, type SideName } from "../data/attributes/key.ts";
 import { type ReadOptions, readFields } from "../data/events.ts";
 import { type LabelOptions, labelFields } from "../data/examples/rules.ts";
+import { FACTS, type FactColumns } from "../data/facts.ts";
 import type { Meaning } from "../data/read/meanings.ts";
 import type { ColumnRef } from "../data/read/sheets.ts";
 import type { Source } from "../data/read/source.ts";
@@ -13,6 +14,8 @@ import { type Config, definition } from "../features/plan.ts";
 import { RANKER_NAMES, type RankerName } from "../models/rankers.ts";
 import { RATER_NAMES, type RaterName } from "../models/raters.ts";
 import { RETRIEVER_NAMES, type RetrieverName } from "../models/retrievers.ts";
+import { TWO_STAGE } from "../recommender/lists/contents.ts";
+import { type ListRules, ruleFields } from "../recommender/lists/rules/rules.ts";
 import { TASKS, type TaskName } from "../recommender/recommender.ts";
 import type { SearchName } from "../tune/samplers.ts";
 import { searchField, trialsField } from "../tune/tune.ts";
@@ -23,19 +26,24 @@ export interface TrainOptions<Task extends TaskName = TaskName>
     LabelOptions,
     Pick<TableOptions, "tables">,
     PretrainedOptions,
+    ListRules,
     RunOptions {
-  /** Besides the log's roles, `items` and `users` name the ids' column in those tables. */
-  readonly columns?: Roles & { readonly [Name in SideName]?: ColumnRef };
+  /** Besides the log's roles, `items` and `users` name the ids' column in those tables, and `price`, `category` and `brand` what the log says of items. */
+  readonly columns?: Roles & FactColumns & { readonly [Name in SideName]?: ColumnRef };
   /** The catalogue: one row for each item, with any columns. */
   readonly items?: Source;
   /** The same for users. */
   readonly users?: Source;
   /** Where to save the model. It is checked before the work starts. */
   readonly out?: string;
+  /** An earlier model's folder. Its choices and rules are kept, and nothing is searched. */
+  readonly reuse?: string;
+  /** Replaces the model in `out` even if the data or the quality has collapsed. */
+  readonly force?: boolean;
   /** By default "click" if there is a label column or another option calls for it, and otherwise "recommend". */
   readonly task?: Task;
   /** By default, whichever does best on validation data. */
-  readonly model?: RetrieverName | RankerName | RaterName;
+  readonly model?: typeof TWO_STAGE | RetrieverName | RankerName | RaterName;
   /** Options of the named model. Tuning leaves them alone. */
   readonly options?: Readonly<Record<string, number | string | boolean>>;
   /** How many settings to try beyond each model's defaults. By default up to 24, fewer on a large log, and none for clicks. */
@@ -50,13 +58,13 @@ export interface TrainOptions<Task extends TaskName = TaskName>
   readonly repeats?: boolean;
   /** The length of the lists that are measured. Default 10. */
   readonly k?: number;
-  /** A plan to use in place of the automatic features. */
+  /** A plan: for clicks in place of the automatic features, and for lists beside them. */
   readonly features?: Config["features"];
   /** What some columns are, where they would be judged wrongly. */
   readonly kinds?: Readonly<Record<string, Meaning>>;
 }
 
-export const MODEL_NAMES = [...new Set([...RETRIEVER_NAMES, ...RANKER_NAMES, ...RATER_NAMES])];
+export const MODEL_NAMES = [...new Set([TWO_STAGE, ...RETRIEVER_NAMES, ...RANKER_NAMES, ...RATER_NAMES])];
 
 export const cutOffField = z.int().min(1).optional();
 export const DEFAULT_CUT_OFF = 10;
@@ -67,7 +75,10 @@ export const trainOptions = z
     ...labelFields,
     ...runFields,
     ...pretrainedFields,
-    columns: z.partialRecord(z.enum([...ROLES, ...SIDES]), readFields.columns.unwrap().valueType).optional(),
+    ...ruleFields,
+    reuse: z.string().min(1).optional(),
+    force: z.boolean().optional(),
+    columns: z.partialRecord(z.enum([...ROLES, ...SIDES, ...FACTS]), readFields.columns.unwrap().valueType).optional(),
     items: z.custom<Source>().optional(),
     users: z.custom<Source>().optional(),
     out: z.string().min(1).optional(),

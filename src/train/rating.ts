@@ -2,7 +2,7 @@
 
 import { checkpoint, type NotingRun, type Run } from "../base/run.ts";
 import { counted } from "../base/words.ts";
-import type { EventTable } from "../data/events.ts";
+import { continuedRoles, type EventTable } from "../data/events.ts";
 import { type Histories, loadHistories } from "../data/histories.ts";
 import { latestRatings, type Ratings, readRatings } from "../data/ratings.ts";
 import type { Sheet } from "../data/read/sheets.ts";
@@ -55,11 +55,17 @@ export async function trainRatings(
   sheets: readonly Sheet[],
   options: Settled,
   run: NotingRun,
+  reused?: RatingContents,
 ): Promise<RatingContents> {
   const metric = chooseMetric(RATING_METRICS, options.metric);
   if (Object.keys(options.tables).length > 0)
     run.onNote("Rating models learn from ratings alone, so --items and --users are not used.");
-  const events = await readRatings(engine, sheets, options.columns ?? {}, run);
+  const events = await readRatings(
+    engine,
+    sheets,
+    { ...(reused && continuedRoles(reused.settings.roles, sheets[0].names)), ...options.columns },
+    run,
+  );
   const parts = await splitEvents(engine, events, { ...options, repeats: false }, run);
 
   const whole = await prepareRatings(engine, parts.all, run);
@@ -75,20 +81,22 @@ export async function trainRatings(
     return { task: "rating", settings: { model, options: settings, roles: events.roles, scale }, histories, rater };
   }
   const task: Task<EventTable, Choice, RatingContents, RatingEvaluation> = {
-    choose: ([{ known, unseen }]) =>
-      chooseModel({ models: raters, names: RATER_NAMES, metric, whole: whole.ratings }, options, run, async () => {
-        const [prepared, later] = [await prepareRatings(engine, known, run), await loadHistories(engine, unseen)];
-        return {
-          cases: later.item.length,
-          dataFor: () => prepared.ratings,
-          evidence: [prepared.histories, later],
-          async *estimate(model, settings, stage) {
-            yield errorMetrics(new Estimator(await fitOn(prepared, model, settings, stage)).errors(later).errors)[
-              metric
-            ];
-          },
-        };
-      }),
+    choose: async ([{ known, unseen }]) =>
+      reused
+        ? { model: reused.settings.model, options: reused.settings.options, validation: [] }
+        : chooseModel({ models: raters, names: RATER_NAMES, metric, whole: whole.ratings }, options, run, async () => {
+            const [prepared, later] = [await prepareRatings(engine, known, run), await loadHistories(engine, unseen)];
+            return {
+              cases: later.item.length,
+              dataFor: () => prepared.ratings,
+              evidence: [prepared.histories, later],
+              async *estimate(model, settings, stage) {
+                yield errorMetrics(new Estimator(await fitOn(prepared, model, settings, stage)).errors(later).errors)[
+                  metric
+                ];
+              },
+            };
+          }),
     fit: async (rows, choice, stage) =>
       fitOn(
         rows === parts.all ? whole : await prepareRatings(engine, rows, stage),

@@ -1,6 +1,7 @@
-import type { z } from "zod";
-import { UsageError } from "../base/errors.ts";
+import { z } from "zod";
+import { RecsmithError, UsageError } from "../base/errors.ts";
 import { checkReplaceable } from "../base/folder.ts";
+import { mapValues } from "../base/grouping.ts";
 import { parseOptions } from "../base/options.ts";
 import { checkpoint, noting, type Run } from "../base/run.ts";
 import { SIDES } from "../data/attributes/key.ts";
@@ -11,26 +12,33 @@ import { withEngine } from "../engine/open.ts";
 import { rankers } from "../models/rankers.ts";
 import { raters } from "../models/raters.ts";
 import { retrievers } from "../models/retrievers.ts";
-import { MODEL_FORMAT } from "../recommender/folder.ts";
-import { Recommender, TASKS, type TaskName } from "../recommender/recommender.ts";
+import { type Contents, MODEL_FORMAT, readContents } from "../recommender/folder.ts";
+import { TWO_STAGE } from "../recommender/lists/contents.ts";
+import { ruleFields } from "../recommender/lists/rules/rules.ts";
+import { Recommender, TASKS, type TaskName, type TrainingReport } from "../recommender/recommender.ts";
 import { removeJournal } from "../tune/journal.ts";
 import { trainClicks } from "./click/task.ts";
+import { checkNotCollapsed } from "./collapse.ts";
 import { journalPath } from "./contest.ts";
+import { trainLists } from "./lists/task.ts";
 import { type Settled, type TrainOptions, trainOptions } from "./options.ts";
 import { trainRatings } from "./rating.ts";
-import { trainLists } from "./recommend.ts";
 
 /** Each task's models, and the options that it alone takes. */
 const TRAINERS = {
   recommend: {
     train: trainLists,
-    models: retrievers,
-    own: { repeats: "--repeats", k: "-k" },
+    models: { ...retrievers, [TWO_STAGE]: { options: z.strictObject({}) } },
+    own: {
+      repeats: "--repeats",
+      k: "-k",
+      ...mapValues(ruleFields, (_, name) => `--${name.replace("atMost", "at-most")}`),
+    },
   },
   click: {
     train: trainClicks,
     models: rankers,
-    own: { funnel: "--funnel", negatives: "--negatives", features: "--config" },
+    own: { funnel: "--funnel", negatives: "--negatives" },
   },
   rating: { train: trainRatings, models: raters, own: {} },
 } as const;
@@ -42,7 +50,8 @@ export async function train<Task extends TaskName = TaskName>(
 ): Promise<Recommender<Task>> {
   const options = parseOptions(trainOptions, given, "options");
   if (options.options && !options.model) throw new UsageError("Options belong to one model. Name it with --model.");
-  const named = namedTask(options);
+  const reused = await readReused(options);
+  const named = namedTask(options, reused);
   if (named && options.model) {
     const models: Readonly<Record<string, { options: z.ZodType }>> = TRAINERS[named].models;
     parseOptions(models[options.model].options, options.options ?? {}, `options for ${options.model}`);
@@ -57,10 +66,12 @@ export async function train<Task extends TaskName = TaskName>(
   const contents = await withEngine(run, async (engine) => {
     await checkpoint(run, { stage: "Reading" });
     const sheets = await openWithRoles(engine, source, options);
-    return TRAINERS[named ?? guessTask(sheets, options, run)].train(engine, sheets, options, run);
+    return TRAINERS[named ?? guessTask(sheets, options, run)].train(engine, sheets, options, run, reused as never);
   });
   const recommender = new Recommender<Task>(contents);
   if (options.out) {
+    const replaced = options.force ? undefined : await earlierReport(options.out);
+    if (replaced) checkNotCollapsed(options.out, replaced, recommender.report);
     await checkpoint(run, { stage: "Saving" });
     await recommender.save(options.out);
     await removeJournal(journalPath(options.out));
@@ -68,11 +79,29 @@ export async function train<Task extends TaskName = TaskName>(
   return recommender;
 }
 
+async function readReused({ reuse, model, trials }: Settled): Promise<Contents | undefined> {
+  if (reuse && (model || trials))
+    throw new UsageError("--reuse keeps the earlier choices, so it goes with neither --model nor --trials.");
+  return reuse === undefined ? undefined : readContents(reuse);
+}
+
+/** Undefined if the folder has no model that can be read, and so none to protect. */
+function earlierReport(folder: string): Promise<TrainingReport | undefined> {
+  return readContents(folder).then(
+    ({ report }) => report,
+    (error) => {
+      if (error instanceof RecsmithError) return undefined;
+      throw error;
+    },
+  );
+}
+
 /** The first task that all the options suit, or undefined if they say nothing. */
-function namedTask(options: Settled): TaskName | undefined {
+function namedTask(options: Settled, reused: Contents | undefined): TaskName | undefined {
   const suited = (test: (task: TaskName) => boolean) => TASKS.filter(test);
   const signs = [
     options.task && { flag: `--task ${options.task}`, tasks: [options.task] },
+    reused && { flag: "the model of --reuse", tasks: [reused.task] },
     options.model && {
       flag: `--model ${options.model}`,
       tasks: suited((task) => `${options.model}` in TRAINERS[task].models),
@@ -89,8 +118,9 @@ function namedTask(options: Settled): TaskName | undefined {
         options[name as keyof Settled] ? { flag, tasks: [task] } : undefined,
       ),
     ),
-  ].filter((sign) => sign !== undefined);
+  ].filter((sign) => typeof sign === "object");
   const [task] = suited((one) => signs.every(({ tasks }) => tasks.includes(one)));
+  if (task === "rating" && options.features) throw new UsageError("Rating models take no --config.");
   if (task) return signs.length > 0 ? task : undefined;
   throw new UsageError(
     `${signs.map(({ flag, tasks }) => `${flag} is for the task "${tasks.join('" or "')}"`).join(", and ")}. Leave one out.`,

@@ -22,6 +22,8 @@ export interface Contender<Name extends string> {
 export interface Effort {
   /** By default, as many of DEFAULT_TRIALS as a fixed amount of work allows. */
   readonly trials?: number;
+  /** A share of that work. The trials shrink by its root. */
+  readonly share?: number;
   readonly search: SearchName;
   readonly metric: string;
   readonly minimize: boolean;
@@ -50,7 +52,7 @@ export async function holdContest<Name extends string>(
   effort: Effort,
   run: Run,
 ): Promise<Standing<Name>[]> {
-  const { trials = DEFAULT_TRIALS, minimize } = effort;
+  const { share = 1, trials = Math.round(Math.sqrt(share) * DEFAULT_TRIALS), minimize } = effort;
   let stage = run;
   const entries: (Contender<Name> & { search: Search; open: boolean })[] = [];
   for (const [place, contender] of contenders.entries()) {
@@ -75,7 +77,7 @@ export async function holdContest<Name extends string>(
   const leaders = ranked()
     .filter(({ open }) => open)
     .slice(0, LEADERS);
-  let workLeft = effort.trials === undefined ? DEFAULT_WORK : Number.POSITIVE_INFINITY;
+  let workLeft = effort.trials === undefined ? share * DEFAULT_WORK : Number.POSITIVE_INFINITY;
   for (let done = 0; done < trials; ) {
     const open = ranked().filter((entry) => entry.open && leaders.includes(entry));
     const hungry = open.filter(

@@ -1,6 +1,8 @@
 import { type Command, Option } from "commander";
 import { counted, listed, quoted } from "../../base/words.ts";
+import { checkOutputPath } from "../../features/outputs.ts";
 import {
+  type BatchOptions,
   load,
   type Recommendation,
   type RecommendRequest,
@@ -9,17 +11,19 @@ import {
   UsageError,
   writeLists,
 } from "../../index.ts";
-import { list, number, pairs } from "../flags.ts";
+import { describeExplanation } from "../../recommender/lists/explain.ts";
+import { partsOf } from "../../recommender/recommender.ts";
+import { columnsFlag, list, number, pairs } from "../flags.ts";
+import { withRuleFlags } from "../rules.ts";
 import { printJson, printLine, printTable, say, terminalRun } from "../terminal.ts";
 
-interface ListFlags {
-  readonly n?: number;
+interface Delivery {
   readonly out?: string;
   readonly json?: boolean;
 }
 
 function withListFlags(command: Command): Command {
-  return command
+  return withRuleFlags(command)
     .argument("<model>", "a model folder")
     .option("-n <count>", "the length of a list (default: 10)", number)
     .option("--out <file>", "write .csv, .jsonl or .parquet")
@@ -28,7 +32,8 @@ function withListFlags(command: Command): Command {
 
 async function deliver(
   lists: AsyncIterable<Recommendation[]> | Recommendation[][],
-  { out, json }: ListFlags,
+  { out, json }: Delivery,
+  ifEmpty = "No item is left to recommend.",
 ): Promise<void> {
   if (out !== undefined) {
     const rows = await writeLists(lists, out, terminalRun);
@@ -37,63 +42,95 @@ async function deliver(
   const gathered: Recommendation[][] = [];
   for await (const one of lists) gathered.push(one);
   const rows = gathered.flat();
-  if (json) printJson(rows);
-  else if (rows.length === 0) say("No item is left to recommend.");
-  else printTable(rows.some(({ fallback }) => fallback) ? rows : rows.map(({ fallback: _, ...row }) => row));
+  if (json) return printJson(rows);
+  if (rows.length === 0) return say(ifEmpty);
+  if (rows[0].because) return rows.forEach(printExplained);
+  const [anyTitle, anyFallback] = [rows.some(({ title }) => title), rows.some(({ fallback }) => fallback)];
+  printTable(
+    rows.map(({ user, item, title, rank, score, fallback }) => ({
+      ...(user !== undefined && { user }),
+      item,
+      ...(anyTitle && { title }),
+      rank,
+      score,
+      ...(anyFallback && { fallback }),
+    })),
+  );
 }
 
+function printExplained(entry: Recommendation): void {
+  const { user, rank, item, title, score, fallback } = entry;
+  const { because, features } = describeExplanation(entry);
+  if (rank === 1 && user !== undefined) printLine(`For ${user}:`);
+  printLine(`${rank}. ${title ? `${title} (${item})` : item}, score ${Number(score.toPrecision(4))}`);
+  if (fallback) printLine("     because it is popular");
+  if (because) printLine(`     because of ${because}`);
+  if (features) printLine(`     moved most by ${features}`);
+}
+
+type RecommendFlags = Delivery & RecommendRequest & BatchOptions & { user?: string; all?: boolean };
+
 export function addRecommend(program: Command): void {
-  withListFlags(program.command("recommend").description("list the best items for a user, a history or everyone"))
+  const forOne = ["user", "history", "attributes", "query"];
+  const command = program
+    .command("recommend")
+    .description("list the best items for a user, a history or many users")
     .option("--user <id>", "a user; an unknown one gets popular items")
     .option("--history <item,...>", "items that someone has liked", list)
     .option("--attributes <name=value,...>", "someone's values in the columns of the table of users", pairs(String))
     .option("--query <text>", "only items that match these words")
-    .option("--allow <item,...>", "only these items", list)
+    .addOption(new Option("--all", "every user in the model").conflicts([...forOne, "for"]))
+    .addOption(new Option("--for <file>", "the users in this table, known or not").conflicts(forOne))
     .addOption(
-      new Option("--all", "every user in the model").conflicts(["user", "history", "attributes", "query", "allow"]),
+      new Option("--exclude <file>", "with --all or --for, pairs of user and item to leave out").conflicts(forOne),
     )
-    .action(
-      async (
-        folder: string,
-        {
-          user,
-          history,
-          attributes,
-          query,
-          allow,
-          all,
-          ...flags
-        }: ListFlags & Omit<RecommendRequest, "history"> & { user?: string; history?: string[]; all?: boolean },
-      ) => {
-        if (user === undefined && !history && !attributes && !query && !all)
-          throw new UsageError(
-            "Say for whom: --user ID, --history ITEM,ITEM, --attributes NAME=VALUE, --query TEXT or --all.",
-          );
-        const recommender = await load(folder);
-        if (all) return deliver(recommendAll(recommender, { n: flags.n, ...terminalRun }), flags);
-        const items = await recommender.recommend({ user, history, attributes, query, allow, n: flags.n });
-        const unknown = history?.filter((item) => !recommender.items.includes(item)) ?? [];
-        if (unknown.length > 0) say(`Ignored, as the model does not know them: ${listed(unknown.map(quoted))}.`);
-        if (user !== undefined && !recommender.users.includes(user))
-          say(
-            `User ${quoted(user)} has no events in the model, whose users look like ${quoted(recommender.users[0])}.`,
-          );
-        if (items[0]?.fallback) say("With no likes to go on, these are the most popular items.");
-        await deliver([items], flags);
-      },
-    );
+    .addOption(
+      new Option("--columns <role=column,...>", "the user and item columns of those tables")
+        .argParser(columnsFlag)
+        .conflicts(forOne),
+    )
+    .addOption(new Option("--header", "their first row names the columns").conflicts(forOne))
+    .option("--no-header", "their first row is data")
+    .option("--explain", "say which of the user's items, and which features, led to each item")
+    .option("--new-only", "leave out seen items, even for a model trained with --repeats")
+    .option("--at <time>", "when the list is for (default: just after the model's last event)")
+    .option("--context <name=value,...>", "values for the other inputs of the model's config", pairs(String));
+  withListFlags(command).action(async (folder: string, { out, json, all, ...request }: RecommendFlags) => {
+    const { user, history, attributes, query } = request;
+    if (user === undefined && !history && !attributes && !query && !all && !request.for)
+      throw new UsageError(
+        "Say for whom: --user ID, --history ITEM,ITEM, --attributes NAME=VALUE, --query TEXT, --for FILE or --all.",
+      );
+    if (out !== undefined) checkOutputPath(out, [request.for, request.exclude]);
+    const recommender = await load(folder);
+    const { userIndex, itemIndex } = partsOf(recommender, "recommend items", "recommend").lists.world;
+    const unknown = [history, request.allow, request.deny]
+      .flatMap((ids) => ids ?? [])
+      .map(String)
+      .filter((id) => !itemIndex.has(id));
+    if (unknown.length > 0) say(`Ignored, as the model does not know them: ${listed(unknown.map(quoted))}.`);
+    if (all || request.for) return deliver(recommendAll(recommender, { ...request, ...terminalRun }), { out, json });
+
+    const items = await recommender.recommend(request);
+    if (user !== undefined && !userIndex.has(user))
+      say(`User ${quoted(user)} has no events in the model, whose users look like ${quoted(recommender.users[0])}.`);
+    if (items[0]?.fallback) say("With no likes or known attributes to go on, these are the most popular items.");
+    await deliver([items], { out, json }, query ? "No item that may be listed matches the query." : undefined);
+  });
 }
 
 export function addSimilar(program: Command): void {
-  withListFlags(program.command("similar").description("list the items most like some others, or that complete a cart"))
+  const command = program
+    .command("similar")
+    .description("list the items most like some others, or that complete a cart")
     .requiredOption("--item <item,...>", "one item or several", list)
-    .option("--kind <kind>", "alike (the default), or together: what shares their sessions or orders")
-    .action(async (folder: string, { item, kind, ...flags }: ListFlags & SimilarRequest) => {
-      const items = await (await load(folder)).similar({ item, kind, n: flags.n });
-      if (items[0]?.fallback)
-        say(
-          `The model knows of nothing ${kind === "together" ? "that goes with these" : "alike"}, so these are the most popular items.`,
-        );
-      await deliver([items], flags);
-    });
+    .option("--kind <kind>", "alike (the default), or together: what shares their sessions or orders");
+  withListFlags(command).action(async (folder: string, { out, json, ...request }: Delivery & SimilarRequest) => {
+    const items = await (await load(folder)).similar(request);
+    if (items[0]?.fallback)
+      say(
+        `The model knows of nothing ${request.kind === "together" ? "that goes with these" : "alike"}, so these are the most popular items.`,
+      );
+    await deliver([items], { out, json });
+  });
 }

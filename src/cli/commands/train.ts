@@ -15,6 +15,7 @@ import {
   withJoinFlags,
   withPretrainedFlags,
 } from "../flags.ts";
+import { withRuleFlags } from "../rules.ts";
 import { printReport } from "../scores.ts";
 import { printJson, printLine, terminalRun } from "../terminal.ts";
 
@@ -38,8 +39,10 @@ export function addTrain(program: Command): void {
     .option("--search <method>", `${SEARCHES.join(", ")} (default: tpe)`)
     .option("--metric <name>", "what to choose and tune by (default: ndcg, logLoss or rmse)")
     .option("--repeats", "also recommend what a user already has")
-    .option("--config <file>", "a plan to use in place of the automatic features");
-  withEventFlags(withCutOffFlag(withPretrainedFlags(withJoinFlags(withExampleFlags(command))))).action(
+    .option("--config <file>", "a plan: more features for the ranker or, for clicks, all of them")
+    .option("--reuse <folder>", "keep an earlier model's choices and rules, and skip the search")
+    .option("--force", "replace the model even if the data or the quality has collapsed");
+  withEventFlags(withCutOffFlag(withPretrainedFlags(withJoinFlags(withExampleFlags(withRuleFlags(command)))))).action(
     async (
       events: string[],
       { json, config, ...flags }: TrainOptions & JoinFlags & { json?: boolean; config?: string },

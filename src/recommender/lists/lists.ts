@@ -1,24 +1,26 @@
-// From a history to a list: id mapping, the seen filter, the fallback and top-N, once for every model.
+// From a person to a list: retrieve, rank, and apply the rules, once for every model.
 
 import { RecsmithError } from "../../base/errors.ts";
-import { indexIds } from "../../base/ids.ts";
 import { lazy } from "../../base/lazy.ts";
-import { type History, historyOf } from "../../data/histories.ts";
-import { topWorth } from "../../data/labels.ts";
-import { likeMatrix, likesOf } from "../../data/likes.ts";
-import { isBlank, type Traits } from "../../embed/traits.ts";
+import { likesOf } from "../../data/likes.ts";
+import { isBlank } from "../../embed/traits.ts";
 import type { CatalogueScorer } from "../../models/model.ts";
-import { peerScorer } from "../../models/retrieval/content/peers.ts";
 import { retrievers } from "../../models/retrievers.ts";
 import type { ListContents } from "./contents.ts";
-import { likenessOf, type NewItems, withNewItems } from "./new-items.ts";
+import { type Explanation, ledBy } from "./explain.ts";
+import type { Asked } from "./ranking/candidates.ts";
+import { Reranker } from "./ranking/reranker.ts";
+import { arrange, type Scored } from "./rules/arrange.ts";
+import type { ParsedRules } from "./rules/rules.ts";
+import { NO_RULES, narrowed, type Selection, withoutItems } from "./rules/selection.ts";
 import { personalize, Search } from "./search.ts";
-import { Side } from "./side.ts";
-import { type Blocked, topN } from "./top.ts";
+import { type Person, World } from "./world.ts";
 
-export interface Recommendation {
+export interface Recommendation extends Partial<Explanation> {
   readonly user?: string;
   readonly item: string;
+  /** There if the catalogue has one. */
+  readonly title?: string;
   /** From 1. */
   readonly rank: number;
   readonly score: number;
@@ -26,143 +28,133 @@ export interface Recommendation {
   readonly fallback: boolean;
 }
 
-/** Whom a list is for. */
-export interface Person {
-  readonly history: History;
-  readonly traits?: Traits;
+/** All that a request may say besides whom it is for. */
+export interface Wish {
+  readonly n: number;
+  /** The model's own rules and the request's, from `selection`. Default: the model's. */
+  readonly selection?: Selection;
+  readonly newOnly?: boolean;
+  /** More items to leave out, for this person alone. */
+  readonly exclude?: ReadonlySet<number>;
+  readonly explain?: boolean;
+  readonly at?: number;
+  readonly context?: object;
 }
 
 export class Lists {
-  readonly userIndex: ReadonlyMap<string, number>;
-  readonly itemIndex: ReadonlyMap<string, number>;
-  readonly contents: ListContents;
-  readonly #catalogue: Side | undefined;
-  readonly #people: Side | undefined;
-  /** The items from here on have no events. */
-  readonly #logged: number;
-  readonly #scorer: CatalogueScorer;
-  readonly #popularity: Float32Array;
+  readonly world: World;
+  readonly reranker: Reranker | undefined;
+  readonly #lead: CatalogueScorer;
   readonly #fallback: Float32Array;
-  readonly #topWorth: number;
-
-  readonly #itemTraits = lazy(() => this.#catalogue?.traitsOf(this.contents.histories.items));
-  readonly #likeness = lazy(() =>
-    likenessOf(this.#itemTraits() as Traits, (this.contents.newItems as NewItems).shares),
-  );
-  readonly #peers = lazy(() => {
-    const { histories } = this.contents;
-    return peerScorer(likeMatrix(histories), (this.#people as Side).traitsOf(histories.users));
-  });
-  readonly #search = lazy(() => this.#catalogue && new Search(this.#catalogue, this.contents.histories.items));
+  readonly #standing: Selection;
+  readonly #search = lazy(() => this.world.catalogue && new Search(this.world.catalogue, this.world.rows()));
   readonly #together = lazy(() => {
     const { together } = this.contents;
-    return together && this.#extended(retrievers.together.load(together, retrievers.together.options.parse({})));
+    return together && this.world.load("together", together, retrievers.together.options.parse({}));
   });
 
   constructor(contents: ListContents) {
-    const { settings, histories, items, users, newItems } = contents;
-    const retriever = retrievers[settings.model];
-    this.contents = contents;
-    this.userIndex = indexIds(histories.users);
-    this.itemIndex = indexIds(histories.items);
-    [this.#catalogue, this.#people] = [items, users].map((side) => side && new Side(side));
-    this.#logged = histories.items.length - (newItems ? newItems.offsets.length - 1 : 0);
-    this.#topWorth = Math.fround(topWorth(settings.rules));
-    this.#scorer = retriever.reads
-      ? retriever.load(contents.retriever, settings.options, this.#itemTraits())
-      : this.#extended(retriever.load(contents.retriever, settings.options));
-    const { history: none } = this.person(undefined);
-    this.#popularity = new Float32Array(histories.items.length);
-    this.#popularity.set(retrievers.popular.load(contents.fallback, {}).score(none));
-    this.#fallback = retriever.impersonal ? this.#scorer.score(none).slice() : this.#popularity;
+    const { model, options, listRules, ranking } = contents.settings;
+    const world = new World(contents);
+    this.world = world;
+    this.#lead = world.load(model, contents.retriever, options);
+    this.#standing = narrowed(world, NO_RULES, listRules ?? {});
+    this.reranker = ranking && new Reranker(world, ranking, this.#lead);
+    const impersonal = retrievers[model].impersonal ? this.#lead : this.reranker?.candidates.impersonal;
+    this.#fallback = impersonal?.score(world.person(undefined).history).slice() ?? world.popularity;
   }
 
-  /** What the model holds of the user, then each known one of `items` as an event of the most valuable type. */
-  person(user: string | undefined, items: readonly string[] = [], attributes: Record<string, unknown> = {}): Person {
-    const { histories } = this.contents;
-    if (!this.#people && Object.keys(attributes).length > 0)
-      throw new RecsmithError("The model knows no attributes of users. Train it with --users FILE.");
-    const traits = this.#people?.describe(user, attributes);
-    const place = user === undefined ? undefined : this.userIndex.get(user);
-    const past = place === undefined ? undefined : historyOf(histories, place);
-    const added = items.flatMap((item) => this.itemIndex.get(item) ?? []);
-    if (past && added.length === 0) return { history: past, traits };
-    const history = {
-      item: Int32Array.from([...(past?.item ?? []), ...added]),
-      time: Float64Array.from([...(past?.time ?? []), ...added.map(() => Number.NaN)]),
-      worth: Float32Array.from([...(past?.worth ?? []), ...added.map(() => this.#topWorth)]),
-      amount: Float32Array.from([...(past?.amount ?? []), ...added.map(() => 1)]),
-    };
-    return { history, traits };
+  get contents(): ListContents {
+    return this.world.contents;
   }
 
-  /** Items with the most valuable event, whether or not it was a like, and any that are not `allowed`. People buy what they have just viewed. */
-  blocked({ item, worth }: History, allowed?: ReadonlySet<number>): Blocked {
-    const seen = new Set(
-      this.contents.settings.repeats ? [] : item.filter((_, event) => worth[event] === this.#topWorth),
-    );
-    return allowed ? { has: (one) => !allowed.has(one) || seen.has(one) } : seen;
+  /** The model's rules with more. One serves any number of requests. */
+  selection(rules: ParsedRules): Selection {
+    return narrowed(this.world, this.#standing, rules);
   }
 
-  personal(person: Person, n: number, blocked: Blocked): Recommendation[] {
-    return this.#list(this.#scores(person), n, blocked);
+  /** A request as the ranker sees it, in training as in service. */
+  ask(person: Person, { selection = this.#standing, newOnly, exclude, at, context }: Omit<Wish, "n"> = {}): Asked {
+    const { repeats } = this.contents.settings;
+    const seen = repeats && !newOnly ? new Set<number>() : this.world.seen(person.history);
+    const usual = withoutItems(this.#standing, repeats ? new Set() : seen);
+    const isUsual = selection.barred === this.#standing.barred && !(repeats && newOnly) && !exclude;
+    const blocked = isUsual ? usual : withoutItems(selection, new Set([...seen, ...(exclude ?? [])]));
+    return { person, at: at ?? this.world.now(), context, usual, blocked, boosts: selection.boosts };
+  }
+
+  personal(person: Person, wish: Wish): Recommendation[] {
+    const asked = this.ask(person, wish);
+    return this.#explained(this.#list(this.#scores(asked), asked, wish), asked, wish);
   }
 
   /** The items that match a query, in an order that suits the person. */
-  async found(query: string, person: Person, n: number, blocked: Blocked): Promise<Recommendation[]> {
+  async found(query: string, person: Person, wish: Wish): Promise<Recommendation[]> {
     const search = this.#search();
     if (!search) throw new RecsmithError("A query is matched against a catalogue. Train with --items FILE.");
     const matches = await search.find(query);
-    const scores = personalize(matches, this.#scores(person) ?? this.#fallback, this.#popularity);
-    return this.#top(scores, n, { has: (item) => scores[item] === 0 || blocked.has(item) });
+    const [matched, open] = [new Set(matches.map(({ item }) => item)), this.ask(person, wish)];
+    const asked = { ...open, blocked: { has: (item: number) => !matched.has(item) || open.blocked.has(item) } };
+    const scores = personalize(matches, this.#scores(asked) ?? this.#fallback, this.world.popularity);
+    return this.#explained(this.#list(scores, asked, wish), asked, wish);
   }
 
   /** The baseline that every model is measured against. */
-  popular(n: number, blocked: Blocked): Recommendation[] {
-    return this.#top(this.#popularity, n, blocked);
+  popular(person: Person, wish: Wish): Recommendation[] {
+    return this.#list(this.world.popularity, this.ask(person, wish), wish);
   }
 
-  alike(items: readonly number[], n: number): Recommendation[] {
-    const isNew = items.some((item) => item >= this.#logged);
-    const own = isNew && !retrievers[this.contents.settings.model].reads ? undefined : this.#scorer.alike?.(items);
+  /** Undefined for `together` if the log had no sessions. */
+  similar(kind: "alike" | "together", items: readonly number[], wish: Wish): Recommendation[] | undefined {
+    if (kind === "together" && !this.#together()) return undefined;
+    const scores = kind === "alike" ? this.#alike(items) : this.#together()?.alike?.(items);
+    return this.#list(scores, { blocked: withoutItems(wish.selection ?? this.#standing, new Set(items)) }, wish);
+  }
+
+  /** By the events where they say anything, and otherwise by the catalogue. */
+  #alike(items: readonly number[]): Float32Array | undefined {
+    const { world } = this;
+    const isUnknown = items.some((item) => item >= world.logged) && !retrievers[this.contents.settings.model].reads;
+    const own = isUnknown ? undefined : this.#lead.alike?.(items);
     const hasEvidence = own?.some((score, item) => score !== 0 && !items.includes(item));
-    return this.#list(hasEvidence || !this.#catalogue ? own : this.#likeness().alike(items), n, new Set(items));
-  }
-
-  /** Undefined if the log had no sessions. */
-  together(items: readonly number[], n: number): Recommendation[] | undefined {
-    const scorer = this.#together();
-    return scorer && this.#list(scorer.alike?.(items), n, new Set(items));
-  }
-
-  #extended(scorer: CatalogueScorer): CatalogueScorer {
-    const { newItems } = this.contents;
-    return newItems ? withNewItems(scorer, this.#logged, newItems) : scorer;
+    return hasEvidence ? own : (world.likeness()?.alike(items) ?? own);
   }
 
   /** Undefined with nothing to go on. */
-  #scores({ history, traits }: Person): Float32Array | undefined {
-    if (likesOf(history).items.length > 0) return this.#scorer.score(history, traits);
+  #scores(asked: Asked): Float32Array | undefined {
+    const { history, traits } = asked.person;
+    if (likesOf(history).items.length > 0) return this.reranker?.scores(asked) ?? this.#lead.score(history, traits);
     if (!traits || isBlank(traits, 0)) return undefined;
     const readsUsers = retrievers[this.contents.settings.model].reads?.includes("users");
-    return readsUsers ? this.#scorer.score(history, traits) : this.#peers()(traits);
-  }
-
-  #list(own: Float32Array | undefined, n: number, blocked: Blocked): Recommendation[] {
-    const list = own ? this.#top(own, n, blocked) : [];
-    if (list.some(({ fallback }) => !fallback)) return list;
-    return this.#top(this.#fallback, n, blocked).map((entry) => ({ ...entry, fallback: true }));
+    return readsUsers ? this.#lead.score(history, traits) : this.world.peers()?.(traits);
   }
 
   /** A score of exactly 0 is no evidence at all: such an item only fills the list, by its popularity. */
-  #top(scores: Float32Array, n: number, blocked: Blocked): Recommendation[] {
-    const { items } = this.contents.histories;
-    // Seven digits are all that a 32-bit score has.
-    return topN(scores, n, blocked, this.#popularity).map((item, place) => ({
-      item: items[item],
+  #list(own: Float32Array | undefined, { blocked }: Pick<Asked, "blocked">, wish: Wish): Recommendation[] {
+    const { world } = this;
+    const likeness = (item: number) => world.likeness()?.alike([item]) ?? this.#lead.alike?.([item]);
+    const arranged = (scores: Float32Array): Scored[] =>
+      arrange({ scores, popularity: world.popularity, blocked, likeness }, wish.selection ?? this.#standing, wish.n);
+    const list = own ? arranged(own) : [];
+    const isPersonal = list.some(({ score }) => score !== 0);
+    return (isPersonal ? list : arranged(this.#fallback)).map(({ item, score }, place) => ({
+      ...world.named(item),
       rank: place + 1,
-      score: Number(scores[item].toPrecision(7)),
-      fallback: scores[item] === 0,
+      // Seven digits are all that a 32-bit score has.
+      score: Number(score.toPrecision(7)),
+      fallback: !isPersonal || score === 0,
+    }));
+  }
+
+  #explained(list: Recommendation[], asked: Asked, { explain }: Wish): Recommendation[] {
+    if (!explain) return list;
+    const items = this.world.indicesOf(list.map(({ item }) => item));
+    const because = ledBy(this.world, asked.person, items, (item) => this.#alike([item]));
+    const features = this.reranker?.reasons(asked, items);
+    return list.map((entry, place) => ({
+      ...entry,
+      because: entry.fallback ? [] : because[place],
+      features: (!entry.fallback && features?.[place]) || [],
     }));
   }
 }

@@ -3,20 +3,19 @@
 import { groupBy } from "../../base/grouping.ts";
 import { checkpoint, type Run } from "../../base/run.ts";
 import { countAtMost } from "../../base/sorted.ts";
-import { type Histories, historyOf } from "../../data/histories.ts";
+import { type Histories, type History, historyOf } from "../../data/histories.ts";
 import { likeMatrix, likesOf } from "../../data/likes.ts";
 import { bootstrapMeans } from "../../metrics/bootstrap.ts";
 import { rankingMetrics } from "../../metrics/ranking.ts";
 import { VARIETY_METRICS, varietyMeter } from "../../metrics/variety.ts";
 import type { ListEvaluation } from "./contents.ts";
-import type { Lists, Person, Recommendation } from "./lists.ts";
+import type { Lists, Recommendation, Wish } from "./lists.ts";
 import { LIST_METRICS, type ListIntervals, type ListMetric, type ListMetrics, PER_USER } from "./metrics.ts";
-import type { Blocked } from "./top.ts";
+import type { Person } from "./world.ts";
 
 /** A user who can be evaluated. */
 export interface Case {
   readonly person: Person;
-  readonly blocked: Blocked;
   readonly own: Int32Array;
   readonly gains: ReadonlyMap<string, number>;
   /** What the popularity baseline gives them. */
@@ -28,38 +27,48 @@ export type Marks = Partial<ListMetrics> & { readonly list: readonly number[] };
 const USERS_PER_CHECKPOINT = 250;
 const ACTIVITY_GROUPS = 4;
 
+/** The items that are liked by events of at least this worth. */
+export function aimedAt(history: History, aim = 0): Int32Array {
+  const amount = history.amount.map((own, event) => (history.worth[event] >= Math.fround(aim) ? own : 0));
+  return likesOf({ ...history, amount }).items;
+}
+
 /** Holds all that measuring needs and no retriever changes, so that one judge serves every model fitted on the same events. */
 export class ListJudge {
   readonly cases: Case[] = [];
   readonly coldUsers: number = 0;
   readonly #lists: Lists;
   readonly #k: number;
+  readonly #wish: Wish;
   #meter: ReturnType<typeof varietyMeter> | undefined;
 
   /** With `onlyLater`, lists are made of the later events' items alone. */
   constructor(lists: Lists, later: Histories, k: number, onlyLater = false) {
-    const allowed = onlyLater ? new Set(later.items.flatMap((item) => lists.itemIndex.get(item) ?? [])) : undefined;
+    const { world } = lists;
     this.#lists = lists;
     this.#k = k;
+    this.#wish = { n: k, selection: onlyLater ? lists.selection({ allow: [...later.items] }) : undefined };
     for (const [place, user] of later.users.entries()) {
-      const liked = Array.from(likesOf(historyOf(later, place)).items, (item) => later.items[item]);
+      const liked = Array.from(
+        aimedAt(historyOf(later, place), lists.contents.settings.aim),
+        (item) => later.items[item],
+      );
       if (liked.length === 0) continue;
-      if (!lists.userIndex.has(user)) {
+      if (!world.userIndex.has(user)) {
         this.coldUsers++;
         continue;
       }
-      const person = lists.person(user);
-      const [seen, blocked] = [undefined, allowed].map((among) => lists.blocked(person.history, among));
+      const person = world.person(user);
+      const seen = lists.contents.settings.repeats ? undefined : world.seen(person.history);
       const gains = new Map(
-        liked.filter((item) => !seen.has(lists.itemIndex.get(item) ?? -1)).map((item) => [item, 1]),
+        liked.filter((item) => !seen?.has(world.itemIndex.get(item) ?? -1)).map((item) => [item, 1]),
       );
       if (gains.size > 0)
         this.cases.push({
           person,
-          blocked,
           gains,
           own: likesOf(person.history).items,
-          obvious: lists.popular(k, blocked),
+          obvious: lists.popular(person, this.#wish),
         });
     }
   }
@@ -70,13 +79,14 @@ export class ListJudge {
     const marks: Marks[] = [];
     for (const [done, one] of cases.entries()) {
       if (done % USERS_PER_CHECKPOINT === 0) await checkpoint(run, { stage: "measuring", done, total: cases.length });
-      marks.push(this.#markList(one, lists.personal(one.person, this.#k, one.blocked), withVariety));
+      marks.push(this.#markList(one, lists.personal(one.person, this.#wish), withVariety));
     }
     return marks;
   }
 
   mean(marks: readonly Marks[], metric: ListMetric): number {
-    if (metric === "coverage") return new Set(marks.flatMap(({ list }) => list)).size / this.#lists.itemIndex.size;
+    if (metric === "coverage")
+      return new Set(marks.flatMap(({ list }) => list)).size / this.#lists.world.itemIndex.size;
     return marks.reduce((sum, own) => sum + (own[metric] ?? 0), 0) / marks.length;
   }
 
@@ -118,7 +128,7 @@ export class ListJudge {
   }
 
   #markList({ gains, own, obvious }: Case, entries: readonly Recommendation[], withVariety: boolean): Marks {
-    const { itemIndex, contents } = this.#lists;
+    const { itemIndex, contents } = this.#lists.world;
     const ids = entries.map(({ item }) => item);
     const list = ids.map((id) => itemIndex.get(id) as number);
     const surprises = ids.filter((id) => gains.has(id) && !obvious.some(({ item }) => item === id));

@@ -50,9 +50,9 @@ export class Search {
   readonly #dampings: Float32Array;
   #encoder: Promise<Encoder<string>> | undefined;
 
-  constructor(side: Side, items: readonly string[]) {
+  constructor(side: Side, rows: readonly number[]) {
     this.#side = side;
-    this.#rows = items.map((id) => side.rowOf(id));
+    this.#rows = rows;
     const columns = wordyColumns(side.arrays.columns);
     if (columns.length === 0) throw new RecsmithError("The model's catalogue has no text for a query to match.");
     const lengths = Float32Array.from(this.#rows, (row, item) => {

@@ -3,11 +3,14 @@
 import { type Arrays, nest, unnest } from "../../base/arrays.ts";
 import { RecsmithError } from "../../base/errors.ts";
 import { indexIds } from "../../base/ids.ts";
-import { listed, quoted } from "../../base/words.ts";
+import { lazy } from "../../base/lazy.ts";
+import { listed, quoted, shortened } from "../../base/words.ts";
 import { asText, readCell } from "../../data/attributes/cells.ts";
 import { type Attribute, type Attributes, findAttribute } from "../../data/attributes/table.ts";
+import { plainName } from "../../data/read/sheets.ts";
 import { describer, fitLexicon, type Lexicon } from "../../embed/lexicon.ts";
 import { pickRows, type Traits } from "../../embed/traits.ts";
+import { withoutMarkup } from "../../expr/words.ts";
 
 /** Beside these are the traits, which alone hold the vectors. */
 export type SideArrays = Arrays & { ids: readonly string[]; columns: readonly Attribute[]; lexicon: Lexicon };
@@ -26,10 +29,19 @@ export function packSide({ ids, columns }: Attributes): SideArrays {
 export const wordyColumns = (columns: readonly Attribute[]): Attribute[] =>
   columns.filter(({ meaning }) => ["text", "category", "list"].includes(meaning));
 
+const LONGEST_TITLE = 100;
+
 export class Side {
   readonly arrays: SideArrays;
   readonly traits: Traits;
   readonly #rows: ReadonlyMap<string, number>;
+  /** The cells of the column that names each row: one with a usual name, or else the first of text. */
+  readonly titles = lazy(() => {
+    const wordy = wordyColumns(this.arrays.columns).filter(({ meaning }) => meaning !== "list");
+    const named = wordy.find(({ name }) => /^(product|item|movie|book|track)?(title|name)$/.test(plainName(name)));
+    const cells = (named ?? wordy.find(({ meaning }) => meaning === "text"))?.cells;
+    return cells?.map((cell) => (cell && shortened(withoutMarkup(`${cell}`), LONGEST_TITLE)) || null);
+  });
   #describe: ReturnType<typeof describer> | undefined;
 
   constructor(arrays: SideArrays) {
@@ -48,6 +60,10 @@ export class Side {
       this.traits,
       ids.map((id) => this.rowOf(id)),
     );
+  }
+
+  has(name: string): boolean {
+    return findAttribute(this.arrays.columns, name) !== undefined;
   }
 
   column(name: string): Attribute {

@@ -4,6 +4,7 @@ import type { Arrays } from "../../base/arrays.ts";
 import { UsageError } from "../../base/errors.ts";
 import { mapValues } from "../../base/grouping.ts";
 import { checkpoint, type NotingRun, quiet } from "../../base/run.ts";
+import { continuedRoles } from "../../data/events.ts";
 import { labelForTraining } from "../../data/examples/label.ts";
 import { readRows } from "../../data/examples/rows.ts";
 import { type ExampleRules, inferExampleRules } from "../../data/examples/rules.ts";
@@ -13,6 +14,7 @@ import { usableColumns } from "../../data/read/names.ts";
 import { findColumn, hasColumn, type Sheet } from "../../data/read/sheets.ts";
 import type { Engine, Table } from "../../engine/engine.ts";
 import type { Schema } from "../../expr/tree.ts";
+import { isBarred } from "../../features/auto/judge.ts";
 import { columnsIn } from "../../features/inputs.ts";
 import { readJoins } from "../../features/joins.ts";
 import { definition } from "../../features/plan.ts";
@@ -35,9 +37,11 @@ import { joinSides } from "./sides.ts";
 export async function trainClicks(
   engine: Engine,
   sheets: readonly Sheet[],
-  options: Settled,
+  asked: Settled,
   run: NotingRun,
+  reused?: ClickContents,
 ): Promise<ClickContents> {
+  const options = reused ? withEarlierRules(asked, reused, sheets[0]) : asked;
   if (chooseMetric(CLICK_METRICS, options.metric) !== "logLoss" && !options.trials)
     throw new UsageError("For clicks, --metric is what tuning serves. Turn tuning on with --trials N.");
   const given = options.features?.[definition];
@@ -82,6 +86,11 @@ export async function trainClicks(
       const features = given
         ? await checkGivenFeatures(engine, known, rules, given, run)
         : await automaticFeatures(engine, known, setting, new Map(told), sides, run);
+      if (reused?.report) {
+        const { model, members } = reused.report;
+        const kept = reused.plan.settings.ledgers.length > 0 ? features : (features.plainer ?? features);
+        return { model, members, bias: reused.settings.bias, features: kept, validation: [], tuning: [] };
+      }
       return chooseRankers(context, features, options, validation, run);
     },
     async fit(part, { features, members, bias }, stage) {
@@ -132,6 +141,25 @@ export async function trainClicks(
       features: features.source,
       notes: run.notes,
     },
+  };
+}
+
+/** The earlier model's columns and way of labelling, unless the options say otherwise. */
+function withEarlierRules(options: Settled, { settings: { rules }, report }: ClickContents, sheet: Sheet): Settled {
+  const { labelling, roles } = rules;
+  if (!report?.features && !options.features)
+    throw new UsageError("The earlier model was trained with --config. Give it again.");
+  // A column that was left out stays out: it may have been one that gives the label away.
+  const useless = Object.entries(report?.columns ?? {}).filter(
+    ([name, verdict]) => isBarred(verdict) && hasColumn(sheet, name),
+  );
+  const kinds = { ...Object.fromEntries(useless.map(([name]) => [name, "useless" as const])), ...options.kinds };
+  return {
+    ...(labelling.by === "funnel" && { funnel: [...labelling.steps] }),
+    ...(labelling.by === "negatives" && { negatives: labelling.negatives }),
+    ...options,
+    columns: { ...continuedRoles(roles, sheet.names), ...options.columns },
+    kinds: options.features ? options.kinds : kinds,
   };
 }
 

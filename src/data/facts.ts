@@ -1,0 +1,75 @@
+// A shop's log often says on each row what the item costs, and what kind it is.
+
+import { mapValues } from "../base/grouping.ts";
+import type { Run } from "../base/run.ts";
+import { type Engine, ORDINAL, type Table } from "../engine/engine.ts";
+import { fetchBatch } from "../engine/query.ts";
+import { asText, readCell } from "./attributes/cells.ts";
+import type { Attribute } from "./attributes/table.ts";
+import type { EventTable } from "./events.ts";
+import { readColumns } from "./read/columns.ts";
+import { type ColumnRef, findColumn, hasColumn, plainName, type Sheet } from "./read/sheets.ts";
+
+/** Each one's usual names, the likeliest first. */
+export const FACT_NAMES = {
+  price: ["price", "unitprice", "itemprice", "productprice", "saleprice"],
+  category: ["category", "categoryid", "categorycode", "genre", "genres"],
+  brand: ["brand", "brandid", "merchant", "seller"],
+};
+export const FACTS = Object.keys(FACT_NAMES) as (keyof typeof FACT_NAMES)[];
+export type FactColumns = { readonly [Fact in (typeof FACTS)[number]]?: ColumnRef | null };
+
+/** Those columns as text, so that no cell of theirs can stop a training. */
+export async function readFacts(
+  engine: Engine,
+  sheets: readonly Sheet[],
+  told: FactColumns,
+  run: Run,
+): Promise<Table | undefined> {
+  const isPlain = (name: string) =>
+    sheets.every(
+      (sheet) =>
+        hasColumn(sheet, name) &&
+        sheet.names.filter((own) => plainName(own) === name).length === 1 &&
+        !sheet.table.schema[`c${findColumn(sheet, name)}`].endsWith("[]"),
+    );
+  const found = FACTS.flatMap((fact) => {
+    const column = told[fact] === undefined ? FACT_NAMES[fact].find(isPlain) : told[fact];
+    return column ? [[fact, sheets[0].names[findColumn(sheets[0], column)]]] : [];
+  });
+  if (found.length === 0) return undefined;
+  run.onNote(
+    `The ranker also reads each item's last ${found.map((pair) => pair.join("=")).join(", ")}. Change with --columns.`,
+  );
+  const from = Object.fromEntries(found);
+  return readColumns(
+    engine,
+    sheets,
+    mapValues(from, () => "text" as const),
+    from,
+    run,
+  );
+}
+
+/** For each of the items, the last value that these events give. */
+export async function lastFacts(
+  engine: Engine,
+  facts: Table,
+  events: EventTable,
+  items: readonly string[],
+): Promise<Attribute[]> {
+  const columns: Attribute[] = [];
+  for (const name of Object.keys(facts.schema)) {
+    const rows = `SELECT item, ${name} AS cell, row_number() OVER (PARTITION BY item ORDER BY time DESC, ${ORDINAL} DESC) AS age
+      FROM ${events.sql} JOIN ${facts.sql} USING (${ORDINAL}) WHERE ${name} <> ''`;
+    const last = await fetchBatch(engine, `SELECT item, cell FROM (${rows}) WHERE age = 1`, {
+      item: "id",
+      cell: "text",
+    });
+    const texts = new Map((last.columns.item as string[]).map((item, row) => [item, asText(last.columns.cell[row])]));
+    const meaning = name === "price" ? "number" : "category";
+    const cellOf = (text: string | null | undefined) => (text ? readCell(meaning, text) : null);
+    columns.push({ name, meaning, cells: items.map((item) => cellOf(texts.get(item))) });
+  }
+  return columns;
+}

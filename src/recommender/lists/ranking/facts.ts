@@ -1,0 +1,48 @@
+// What the ranker knows of each item besides its events: a price, and the groups that it is in.
+
+import { numbering } from "../../../base/grouping.ts";
+import type { Attribute } from "../../../data/attributes/table.ts";
+import { FACT_NAMES } from "../../../data/facts.ts";
+import { plainName } from "../../../data/read/sheets.ts";
+
+export interface Group {
+  /** The column's name, such as "brand". */
+  readonly name: string;
+  /** For each item, the numbers of its values. */
+  readonly members: readonly (readonly number[])[];
+}
+
+export type Facts = {
+  /** Logarithms, with NaN for none. Empty if nothing gives a price. */
+  readonly prices: Float32Array;
+  readonly groups: readonly Group[];
+  /** How many events the item has for each user who likes it, and the mean logarithm of those users' likes. */
+  readonly repeats: Float32Array;
+  readonly audience: Float32Array;
+};
+
+const MOST_GROUPS = 4;
+
+/** From columns that have a cell for each item. Of two with one name, the first is used. */
+export function describedBy(columns: readonly Attribute[]): Pick<Facts, "prices" | "groups"> {
+  const distinct = columns.filter(
+    ({ name }, place) => columns.findIndex((one) => plainName(one.name) === plainName(name)) === place,
+  );
+  const price = distinct.find(
+    ({ name, meaning }) => meaning === "number" && FACT_NAMES.price.includes(plainName(name)),
+  );
+  const isUsual = ({ name }: Attribute) =>
+    Number([...FACT_NAMES.category, ...FACT_NAMES.brand].includes(plainName(name)));
+  const groups = distinct
+    .filter(({ meaning }) => meaning === "category" || meaning === "list" || meaning === "id")
+    .sort((a, b) => isUsual(b) - isUsual(a))
+    .slice(0, MOST_GROUPS)
+    .map(({ name, cells }) => {
+      const numberOf = numbering<unknown>();
+      return { name, members: cells.map((cell) => [...new Set([cell ?? []].flat().map(numberOf))]) };
+    });
+  return {
+    prices: Float32Array.from(price?.cells ?? [], (cell) => (Number(cell) > 0 ? Math.log(Number(cell)) : Number.NaN)),
+    groups,
+  };
+}

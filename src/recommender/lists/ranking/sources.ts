@@ -1,0 +1,71 @@
+// Where candidates come from. Each source scores every item for a person.
+
+import { type Arrays, unnest } from "../../../base/arrays.ts";
+import type { History } from "../../../data/histories.ts";
+import type { CatalogueScorer } from "../../../models/model.ts";
+import { retrievers } from "../../../models/retrievers.ts";
+import type { Ranking } from "../contents.ts";
+import type { Person, World } from "../world.ts";
+import type { Touches } from "./touches.ts";
+
+export interface Source {
+  readonly name: string;
+  /** There if everyone gets the same scores. */
+  readonly impersonal?: CatalogueScorer;
+  /** Valid until any source is next asked. */
+  score(person: Person, touches: Touches): Float32Array;
+}
+
+const LATEST_EVENTS = 5;
+
+/** The last few events, and all that share a time with them, as the lines of an order do. */
+function latestOf(history: History): History {
+  let from = Math.max(0, history.item.length - LATEST_EVENTS);
+  while (from > 0 && history.time[from - 1] === history.time[from]) from--;
+  const { item, time, worth, amount } = history;
+  return {
+    item: item.subarray(from),
+    time: time.subarray(from),
+    worth: worth.subarray(from),
+    amount: amount.subarray(from),
+  };
+}
+
+/** The model's own retriever comes first. */
+export function loadSources(world: World, { others }: Ranking, lead: CatalogueScorer): Source[] {
+  const { settings, ranker } = world.contents;
+  const of = (name: string, scorer: CatalogueScorer): Source => ({
+    name,
+    score: ({ history, traits }) => scorer.score(history, traits),
+  });
+  const fitted = others.map(({ name, model, options }, place) => {
+    const scorer = world.load(model, unnest(ranker as Arrays, `source${place}`), options);
+    return { ...of(name, scorer), ...(retrievers[model].impersonal && { impersonal: scorer }) };
+  });
+
+  const latest: Source = {
+    name: "latest items",
+    score: ({ history, traits }) => lead.score(latestOf(history), traits),
+  };
+  const scores = new Float32Array(world.itemIndex.size);
+  const own: Source = {
+    name: "own items",
+    score(_, { byItem }) {
+      scores.fill(0);
+      for (const [item, { strength, faded }] of byItem) scores[item] = strength * (0.1 + (faded.at(-1) ?? 0));
+      return scores;
+    },
+  };
+  const peers: Source = {
+    name: "similar users",
+    score: ({ traits }) => (traits && world.peers()?.(traits)) ?? scores.fill(0),
+  };
+  const mayReturn = settings.repeats || Object.keys(settings.rules.events ?? {}).length > 1;
+  return [
+    of(settings.model, lead),
+    ...fitted,
+    ...(settings.roles.time ? [latest] : []),
+    ...(mayReturn ? [own] : []),
+    ...(world.people ? [peers] : []),
+  ];
+}

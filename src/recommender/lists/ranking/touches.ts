@@ -1,0 +1,71 @@
+// One person's events, folded by item as of a request.
+
+import { MINUTE } from "../../../base/durations.ts";
+import type { History } from "../../../data/histories.ts";
+import { likesOf } from "../../../data/likes.ts";
+import { fade } from "./counters.ts";
+
+/** After so long without an event, the next starts another visit. */
+export const VISIT_GAP = 30 * MINUTE;
+
+export interface Touch {
+  /** The like's strength, or 0 if it was cancelled. */
+  strength: number;
+  events: number;
+  /** The worth of its most valuable event, and of its last. */
+  worth: number;
+  lastWorth: number;
+  first: number;
+  last: number;
+  /** In how many visits it was, and the number of the last of those, from 1. */
+  visits: number;
+  lastVisit: number;
+  /** Its visits, each faded by each half-life. */
+  readonly faded: number[];
+}
+
+export interface Touches {
+  readonly byItem: ReadonlyMap<number, Touch>;
+  readonly visits: number;
+  readonly first: number;
+  readonly last: number;
+}
+
+/** An event with no time, as a request adds them, is at `at`. */
+export function touchesOf(history: History, at: number, halfLives: readonly number[]): Touches {
+  const byItem = new Map<number, Touch>();
+  let [visits, first, last] = [0, Number.NaN, Number.NaN];
+  for (const [event, item] of history.item.entries()) {
+    if (history.amount[event] <= 0) continue;
+    const [time, worth] = [Number.isNaN(history.time[event]) ? at : history.time[event], history.worth[event]];
+    if (visits === 0) first = time;
+    if (visits === 0 || time - last > VISIT_GAP) visits++;
+    last = time;
+    let touch = byItem.get(item);
+    if (!touch) {
+      touch = {
+        strength: 0,
+        events: 0,
+        worth,
+        lastWorth: worth,
+        first: time,
+        last,
+        visits: 0,
+        lastVisit: 0,
+        faded: halfLives.map(() => 0),
+      };
+      byItem.set(item, touch);
+    }
+    touch.events++;
+    touch.worth = Math.max(touch.worth, worth);
+    touch.lastWorth = worth;
+    touch.last = time;
+    if (touch.lastVisit === visits) continue;
+    touch.visits++;
+    touch.lastVisit = visits;
+    for (const [span, halfLife] of halfLives.entries()) touch.faded[span] += fade(Math.max(at - time, 0), halfLife);
+  }
+  const likes = likesOf(history);
+  for (const [like, item] of likes.items.entries()) (byItem.get(item) as Touch).strength = likes.weights[like];
+  return { byItem, visits, first, last };
+}

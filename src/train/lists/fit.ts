@@ -1,0 +1,113 @@
+// Fitting a top-N model, all but its ranker's trees, on a part of the events.
+
+import { type Arrays, nest } from "../../base/arrays.ts";
+import { checkpoint, quiet, type Run } from "../../base/run.ts";
+import type { SideName } from "../../data/attributes/key.ts";
+import type { EventTable } from "../../data/events.ts";
+import { lastFacts } from "../../data/facts.ts";
+import { type Histories, loadBaskets, loadHistories } from "../../data/histories.ts";
+import { topWorth } from "../../data/labels.ts";
+import { likeMatrix } from "../../data/likes.ts";
+import type { Engine, Table } from "../../engine/engine.ts";
+import { fitModel } from "../../models/fit.ts";
+import type { RetrieverData } from "../../models/model.ts";
+import { retrievers } from "../../models/retrievers.ts";
+import type { ListContents, ListSettings, Ranking } from "../../recommender/lists/contents.ts";
+import { findLookalikes, type NewItems } from "../../recommender/lists/new-items.ts";
+import { Counters } from "../../recommender/lists/ranking/counters.ts";
+import { describedBy, type Facts } from "../../recommender/lists/ranking/facts.ts";
+import type { Side } from "../../recommender/lists/side.ts";
+import type { Config } from "./config.ts";
+
+/** What every fit of one training shares. */
+export interface Context {
+  readonly engine: Engine;
+  readonly settings: Pick<ListSettings, "repeats" | "roles" | "rules" | "listRules">;
+  readonly sides: { readonly [Name in SideName]?: Side };
+  /** The log's own columns about items. */
+  readonly facts?: Table;
+  readonly config?: Config;
+}
+
+export interface Prepared {
+  readonly rows: EventTable;
+  readonly histories: Histories;
+  readonly likes: RetrieverData;
+  readonly newItems?: NewItems;
+}
+
+/** All that is chosen on validation data. */
+export type Design = Pick<ListSettings, "model" | "options" | "aim" | "ranking">;
+
+export async function prepare(
+  { engine, settings, sides }: Context,
+  rows: EventTable,
+  run: Run,
+  loaded?: Histories,
+): Promise<Prepared> {
+  await checkpoint(run, { stage: "Preparing" });
+  const logged = loaded ?? (await loadHistories(engine, rows));
+  const sessions = settings.roles.session ? await loadBaskets(engine, rows) : undefined;
+  const baskets = sessions && { ...likeMatrix(sessions), firstGuest: sessions.firstGuest };
+  const histories = { ...logged, items: [...new Set([...logged.items, ...(sides.items?.arrays.ids ?? [])])] };
+  const traits = { items: sides.items?.traitsOf(histories.items), users: sides.users?.traitsOf(histories.users) };
+  const likes = { ...likeMatrix(logged), baskets, traits };
+  return { rows, histories, likes, newItems: traits.items && (await findLookalikes(likes, traits.items, run)) };
+}
+
+export async function fitFirstStage(
+  context: Context,
+  prepared: Prepared,
+  design: Design,
+  run: Run,
+): Promise<ListContents> {
+  const [{ histories, likes, newItems }, { sides }] = [prepared, context];
+  const { model, options, aim, ranking } = design;
+  return {
+    task: "recommend",
+    settings: { model, options, aim, ranking, ...context.settings },
+    histories,
+    ...(sides.items && { items: sides.items.arrays, newItems }),
+    ...(sides.users && { users: sides.users.arrays }),
+    retriever: await fitModel(model, retrievers[model], likes, options, run),
+    fallback: await retrievers.popular.fit(likes, {}, run),
+    ...(ranking && { ranker: await fitForRanker(context, prepared, ranking, run) }),
+  };
+}
+
+async function fitForRanker(
+  context: Context,
+  prepared: Prepared,
+  { others, halfLives }: Ranking,
+  run: Run,
+): Promise<Arrays> {
+  const { histories, likes, rows } = prepared;
+  const owners: Record<string, Arrays> = { facts: await factsOf(context, prepared) };
+  for (const [place, { model, options }] of others.entries())
+    owners[`source${place}`] = await fitModel(model, retrievers[model], likes, options, run);
+  if (context.config) owners.config = await context.config.fit(rows, quiet(run));
+  const counters = new Counters(histories.items.length, halfLives, Math.fround(topWorth(context.settings.rules)));
+  if (halfLives.length > 0) for (let event = 0; event < histories.item.length; event++) counters.add(histories, event);
+  return { ...nest(owners), counters: counters.values };
+}
+
+async function factsOf({ engine, sides, facts }: Context, { histories, likes, rows }: Prepared): Promise<Facts> {
+  const places = histories.items.map((id) => sides.items?.rowOf(id) ?? -1);
+  const listed = (sides.items?.arrays.columns ?? []).map((column) => ({
+    ...column,
+    cells: places.map((row) => column.cells[row] ?? null),
+  }));
+  const logged = facts ? await lastFacts(engine, facts, rows, histories.items) : [];
+
+  const [events, likers, sums] = [0, 1, 2].map(() => new Float32Array(histories.items.length));
+  for (const [event, item] of histories.item.entries()) events[item] += Number(histories.amount[event] > 0);
+  for (let user = 0; user < histories.users.length; user++)
+    for (const item of likes.items.subarray(likes.offsets[user], likes.offsets[user + 1])) {
+      likers[item]++;
+      sums[item] += Math.log(likes.offsets[user + 1] - likes.offsets[user]);
+    }
+  const [repeats, audience] = [events, sums].map((totals) =>
+    totals.map((total, item) => total / (likers[item] || Number.NaN)),
+  );
+  return { ...describedBy([...listed, ...logged]), repeats, audience };
+}

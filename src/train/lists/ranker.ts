@@ -1,0 +1,170 @@
+// The second stage: which retrievers feed it, at which cut-offs it learns, and its trees.
+
+import { nest } from "../../base/arrays.ts";
+import { DAY } from "../../base/durations.ts";
+import { quiet, type Run, within } from "../../base/run.ts";
+import type { Events, EventTable } from "../../data/events.ts";
+import { loadHistories } from "../../data/histories.ts";
+import type { LikeMatrix } from "../../data/likes.ts";
+import { type Holdout, type Parts, splitEvents } from "../../data/splits.ts";
+import { type Examples, type Field, joinInputs } from "../../models/examples.ts";
+import { fitModel } from "../../models/fit.ts";
+import { gbdt } from "../../models/gbdt/gbdt.ts";
+import { type RetrieverName, retrievers } from "../../models/retrievers.ts";
+import type { ListContents, Ranking } from "../../recommender/lists/contents.ts";
+import { Lists } from "../../recommender/lists/lists.ts";
+import type { Standing } from "../../tune/contest.ts";
+import { type Lesson, makeLesson } from "./examples.ts";
+import { type Context, type Design, fitFirstStage, prepare } from "./fit.ts";
+
+const PERSONAL_SOURCES = Number(process.env.SRC ?? 4);
+const DEPTH = Number(process.env.DEPTH ?? 50);
+/** The half-lives of the counters, as shares of the log's span. */
+const HALF_LIVES = [1 / 400, 1 / 100, 1 / 25, 1 / 6];
+const TREES = {
+  objective: "lambdarank",
+  iterations: 400,
+  learningRate: 0.05,
+  leaves: 31,
+  leafRows: 50,
+  penalty: 50,
+  columnShare: 0.4,
+  ...JSON.parse(process.env.TREES ?? "{}"),
+};
+
+/** The best few retrievers of the leaderboard, and those that know what they do not: the catalogue, and what is in fashion. */
+export function designRanker(
+  standings: readonly Standing<RetrieverName>[],
+  { times, end }: LikeMatrix,
+): Omit<Design, "aim"> {
+  const personal = standings.filter(({ model }) => !retrievers[model].impersonal && model !== "popular");
+  const [lead, ...rest] = personal.slice(0, PERSONAL_SOURCES);
+  const span = end - times.reduce((first, time) => Math.min(first, time), end);
+  const extras = standings.filter(
+    (one) => ["content", "trending"].includes(one.model) && one !== lead && !rest.includes(one),
+  );
+  const others = [...rest, ...extras].map(({ model, options }) => ({
+    name: model as string,
+    model,
+    options: options as object,
+  }));
+  if (process.env.FADE && span > 0) {
+    const ease = standings.find(({ model }) => model === "ease") ?? lead;
+    others.push({
+      name: "faded",
+      model: ease.model,
+      options: { ...ease.options, halfLife: `${span / DAY / Number(process.env.FADE)}d` },
+    });
+  }
+  const halfLives = Number.isNaN(span) ? [] : HALF_LIVES.map((share) => Math.max(1000, share * span));
+  return {
+    model: lead.model,
+    options: lead.options,
+    ranking: { others, halfLives, depth: DEPTH, options: gbdt.options.parse(TREES) },
+  };
+}
+
+/** More parts of the training rows are held out until they have this many events, or there are MOST_EARLIER. */
+const ENOUGH_EVENTS = Number(process.env.ENOUGH ?? 100_000);
+const MOST_EARLIER = Number(process.env.EARLIER ?? 3);
+
+/** Each is split from the training rows as the test was from them all: one before another in time, or drawn afresh. */
+export async function earlierHoldouts(
+  { engine, settings }: Context,
+  events: Events,
+  { split, validation: [{ known }] }: Parts<EventTable>,
+  heldEvents: number,
+  run: Run,
+): Promise<Holdout<EventTable>[]> {
+  const holdouts: Holdout<EventTable>[] = [];
+  const count = split.by === "time" ? MOST_EARLIER : Math.min(MOST_EARLIER, Math.ceil(ENOUGH_EVENTS / heldEvents));
+  for (let turn = 1; turn <= count; turn++) {
+    const table = split.by === "random" ? known : (holdouts[0]?.known ?? known);
+    const options = { split: { by: split.by, size: split.size }, repeats: settings.repeats };
+    const parts = await splitEvents(engine, { ...events, table }, options, { ...quiet(run), seed: run.seed + turn });
+    holdouts.unshift(parts.test);
+  }
+  return holdouts;
+}
+
+/** Makes each holdout's lesson once, for all the fits that may learn from it. */
+export class School {
+  readonly #context: Context;
+  readonly #design: Design;
+  readonly #isByTime: boolean;
+  readonly #lessons = new Map<Holdout<EventTable>, Lesson>();
+
+  constructor(context: Context, design: Design, isByTime: boolean) {
+    this.#context = context;
+    this.#design = design;
+    this.#isByTime = isByTime;
+  }
+
+  /** `fitted` is the first stage on the holdout's known rows, if that is at hand. */
+  async lesson(holdout: Holdout<EventTable>, run: Run, fitted?: ListContents): Promise<Lesson> {
+    const { engine, config } = this.#context;
+    const known = this.#lessons.get(holdout);
+    if (known) return known;
+    const contents =
+      fitted ??
+      (await fitFirstStage(this.#context, await prepare(this.#context, holdout.known, run), this.#design, run));
+    const rows = this.#isByTime ? ((await config?.rowsOf(holdout.unseen)) ?? []) : undefined;
+    const lesson = await makeLesson(
+      new Lists(contents),
+      { later: await loadHistories(engine, holdout.unseen), rows },
+      run,
+    );
+    this.#lessons.set(holdout, lesson);
+    return lesson;
+  }
+
+  async lessons(holdouts: readonly Holdout<EventTable>[], run: Run): Promise<Lesson[]> {
+    const lessons: Lesson[] = [];
+    for (const [turn, holdout] of holdouts.entries())
+      lessons.push(
+        await this.lesson(
+          holdout,
+          this.#lessons.has(holdout) ? run : within(run, `Cut-off ${turn + 1} for the ranker`),
+        ),
+      );
+    return lessons.filter(({ examples }) => examples.length > 0);
+  }
+}
+
+/** The first stage with trees that learnt the lessons. With a `validation` lesson, they stop when it no longer gains. */
+export async function withTrees(
+  contents: ListContents,
+  lessons: readonly Lesson[],
+  run: Run,
+  validation?: Lesson,
+): Promise<ListContents> {
+  const [{ names }] = lessons;
+  const fields = names.map((): Field => ({ type: "number", size: 1 }));
+  const ranking = contents.settings.ranking as Ranking;
+  const data = { fields, training: joined(lessons.map(({ examples }) => examples)), validation: validation?.examples };
+  const forest = await fitModel("gbdt", gbdt, data, gbdt.options.parse(ranking.options), run);
+  return {
+    ...contents,
+    settings: {
+      ...contents.settings,
+      ranking: { ...ranking, options: { ...ranking.options, iterations: forest.iterations[0] } },
+    },
+    ranker: { ...contents.ranker, features: names, ...nest({ forest }) },
+  };
+}
+
+function joined(parts: readonly Examples[]): Examples {
+  const inputs = joinInputs(parts);
+  const [labels, groups] = [new Float32Array(inputs.length), new Int32Array(inputs.length)];
+  let [rows, requests] = [0, 0];
+  for (const { length, labels: own, groups: ownGroups = new Int32Array() } of parts) {
+    labels.set(own, rows);
+    groups.set(
+      ownGroups.map((group) => group + requests),
+      rows,
+    );
+    rows += length;
+    requests = groups[rows - 1] + 1;
+  }
+  return { ...inputs, labels, groups };
+}
