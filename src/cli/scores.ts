@@ -3,7 +3,7 @@ import type { Evaluation, TrainingReport } from "../index.ts";
 import type { Interval } from "../metrics/bootstrap.ts";
 import { LIST_METRICS } from "../recommender/lists/metrics.ts";
 import { RATING_METRICS } from "../recommender/rating/contents.ts";
-import type { Standing } from "../tune/contest.ts";
+import { type Standing, tunedOptions } from "../tune/contest.ts";
 import { print, printLine, printTable } from "./terminal.ts";
 
 export function printEvaluation(title: string, model: string, evaluation: Evaluation): void {
@@ -25,18 +25,13 @@ export function printReport(report: TrainingReport): void {
 function printLeaderboard(metric: string, standings: readonly Standing<string>[]): void {
   if (standings.length === 0) return;
   print("On validation data (change with --model, --trials and --metric):");
-  const rows = standings.map(({ model, options, score, trials: [untuned, ...trials] }) => {
-    const changed = Object.entries(options).filter(
-      ([name, value]) => trials.some(({ settings }) => name in settings) && value !== untuned.settings[name],
-    );
-    return {
-      model,
-      [metric]: score,
-      untuned: untuned.score,
-      trials: trials.length,
-      "tuned options": changed.map((pair) => pair.join("=")).join(","),
-    };
-  });
+  const rows = standings.map((standing) => ({
+    model: standing.model,
+    [metric]: standing.score,
+    untuned: standing.trials[0].score,
+    trials: standing.trials.length - 1,
+    "tuned options": tunedOptions(standing).join(","),
+  }));
   printTable(
     rows.some(({ trials }) => trials > 0) ? rows : standings.map(({ model, score }) => ({ model, [metric]: score })),
   );

@@ -40,6 +40,29 @@ export function auc(scores: Numbers, labels: Numbers, rows: Int32Array = range(l
   return positives.length * negatives.length > 0 ? wins / (positives.length * negatives.length) : null;
 }
 
+/** Half the width of an AUC's 95% interval (Hanley and McNeil, 1982). */
+export function aucMargin(area: number, positives: number, negatives: number): number {
+  // A perfect order of a few rows is no certainty, so the area is drawn a little towards a half.
+  const fewer = Math.min(positives, negatives);
+  const a = (area * fewer + 1) / (fewer + 2);
+  const variance =
+    a * (1 - a) + (positives - 1) * (a / (2 - a) - a * a) + (negatives - 1) * ((2 * a * a) / (1 + a) - a * a);
+  return 1.96 * Math.sqrt(variance / (positives * negatives));
+}
+
+/** The shares of the negatives and of the positives that score at least some value, for about so many values. Undefined without both. */
+export function rocCurve(scores: Numbers, labels: Numbers, points = 50): [number, number][] | undefined {
+  const bins = calibrationBins(scores, labels, points).reverse();
+  const positives = meanOf(labels) * labels.length;
+  const reached = [0, 0];
+  const curve = bins.map(({ rows, observed }): [number, number] => {
+    reached[0] += (rows * (1 - observed)) / (labels.length - positives);
+    reached[1] += (rows * observed) / positives;
+    return [Number(reached[0].toFixed(4)), Number(reached[1].toFixed(4))];
+  });
+  return positives > 0 && positives < labels.length ? [[0, 0], ...curve] : undefined;
+}
+
 /** The AUC within each group that has both classes. A group is a code from 0; a row with -1 has none. */
 export function aucByGroup(scores: Numbers, labels: Numbers, groups: Int32Array): number[] {
   const { offsets, members } = membersByCode(groups);

@@ -1,6 +1,9 @@
 // How each task's model lies in a folder.
 
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { nest, unnest } from "../base/arrays.ts";
+import { replaceFile } from "../base/atomic.ts";
 import { type Format, readFolder, type Stored, writeFolder } from "../base/folder.ts";
 import { type PackedState, packState, unpackState } from "../features/state.ts";
 import type { ClickContents } from "./click/contents.ts";
@@ -60,8 +63,13 @@ function fromVersion1({ content, arrays }: Stored<Content>): Stored<Content> {
   };
 }
 
-export const writeContents = (folder: string, contents: Contents): Promise<void> =>
-  writeFolder(folder, MODEL_FORMAT, pack(contents));
+export const REPORT_FILE = "report.html";
+
+export async function writeContents(folder: string, contents: Contents): Promise<void> {
+  const page = contents.report && (await import("./page/page.ts")).reportPage(contents.report);
+  await writeFolder(folder, MODEL_FORMAT, pack(contents));
+  if (page) await replaceFile(join(folder, REPORT_FILE), (partial) => writeFile(partial, page));
+}
 
 export async function readContents(folder: string): Promise<Contents> {
   const stored = await readFolder<Content>(folder, MODEL_FORMAT);

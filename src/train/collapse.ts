@@ -1,6 +1,7 @@
 // A nightly run must not replace a good model with one of a broken export.
 
 import { RecsmithError } from "../base/errors.ts";
+import { aucMargin } from "../metrics/classification.ts";
 import type { TrainingReport } from "../recommender/recommender.ts";
 
 /** Less than this share of what there was is a collapse. */
@@ -16,9 +17,10 @@ function sizesOf(report: TrainingReport): Record<string, number> {
 function leadOf({ test }: TrainingReport): { measure: string; lead: number; margin: number } | undefined {
   if (!test.metrics || !test.baseline) return undefined;
   if (test.task === "click") {
-    // Near a half, an AUC has a deviation of about 1 / √(12 × the rows of the rarer class).
-    const margin = 2 / Math.sqrt(12 * Math.min(test.positives, test.examples - test.positives));
-    return test.metrics.auc === null ? undefined : { measure: "AUC", lead: test.metrics.auc - 0.5, margin };
+    const { auc } = test.metrics;
+    return auc === null
+      ? undefined
+      : { measure: "AUC", lead: auc - 0.5, margin: aucMargin(auc, test.positives, test.examples - test.positives) };
   }
   const [low, high] = (test.task === "rating" ? test.intervals?.rmse : test.gain) ?? [0, 0];
   const margin = (high - low) / 2;

@@ -39,6 +39,13 @@ export interface Standing<Name extends string> {
   readonly trials: readonly Trial[];
 }
 
+/** The options that tuning changed, each as name=value. */
+export function tunedOptions({ options, trials: [untuned, ...trials] }: Standing<string>): string[] {
+  return Object.entries(options)
+    .filter(([name, value]) => trials.some(({ settings }) => name in settings) && value !== untuned.settings[name])
+    .map((pair) => pair.join("="));
+}
+
 const DEFAULT_TRIALS = 24;
 /** About two minutes on two cores. */
 const DEFAULT_WORK = 1e12;

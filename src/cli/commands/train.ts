@@ -1,5 +1,7 @@
+import { join } from "node:path";
 import type { Command } from "commander";
 import { type TrainOptions, train } from "../../index.ts";
+import { REPORT_FILE } from "../../recommender/folder.ts";
 import { TASKS } from "../../recommender/recommender.ts";
 import { MODEL_NAMES } from "../../train/options.ts";
 import { SEARCHES } from "../../tune/samplers.ts";
@@ -51,7 +53,7 @@ export function addTrain(program: Command): void {
       const { report } = await train(events, { ...tableOptions(flags), features, ...terminalRun });
       if (json) return printJson(report);
       printReport(report);
-      printLine(`Saved in ${flags.out}.`);
+      printLine(`Saved in ${flags.out}. Open ${join(flags.out as string, REPORT_FILE)} for the report.`);
       if (report.task === "click" && report.features)
         printLine(`To see or edit its features: recsmith features print ${flags.out}`);
     },

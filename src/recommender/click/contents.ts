@@ -54,6 +54,8 @@ export interface ClickEvaluation {
   /** The same for always predicting the base rate of training. */
   readonly baseline: ClickMetrics;
   readonly calibration: readonly CalibrationBin[];
+  /** Points of the ROC curve: the shares of the negatives and of the positives above some prediction. */
+  readonly roc?: readonly (readonly [number, number])[];
 }
 
 export interface ClickReport {

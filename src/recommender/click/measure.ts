@@ -1,7 +1,16 @@
 import { checkpoint, type Run } from "../../base/run.ts";
 import { roleOf } from "../../data/examples/rows.ts";
 import type { Engine, Table } from "../../engine/engine.ts";
-import { auc, aucByGroup, calibrationBins, logit, logLoss, meanOf, sigmoid } from "../../metrics/classification.ts";
+import {
+  auc,
+  aucByGroup,
+  calibrationBins,
+  logit,
+  logLoss,
+  meanOf,
+  rocCurve,
+  sigmoid,
+} from "../../metrics/classification.ts";
 import type { ClickEvaluation } from "./contents.ts";
 import { featuresOf, fetchLabels, streamFeeds } from "./examples.ts";
 import { inputsOf } from "./feeds.ts";
@@ -49,6 +58,7 @@ export async function measureClicks(
     baseRate: meanOf(labels),
     meanPrediction: meanOf(margins.map(sigmoid)),
     ...judge(margins),
+    roc: rocCurve(margins, labels),
     baseline: judge(new Float64Array(labels.length).fill(logit(settings.baseRate))).metrics,
   };
 }

@@ -5,6 +5,7 @@ import type { Histories } from "../../data/histories.ts";
 import type { FoundRoles } from "../../data/roles.ts";
 import type { ParsedSplit } from "../../data/splits.ts";
 import type { Interval } from "../../metrics/bootstrap.ts";
+import type { CalibrationBin } from "../../metrics/classification.ts";
 import type { RaterName } from "../../models/raters.ts";
 import type { Standing } from "../../tune/contest.ts";
 
@@ -33,6 +34,9 @@ export interface RatingEvaluation {
   readonly intervals: Record<keyof RatingMetrics, Interval> | null;
   /** The same for always predicting the mean rating of training. */
   readonly baseline: RatingMetrics | null;
+  /** The share of the ratings whose prediction less rating is in each range. */
+  readonly errors?: readonly { readonly from: number; readonly to: number; readonly share: number }[];
+  readonly calibration?: readonly CalibrationBin[];
 }
 
 export interface RatingReport {

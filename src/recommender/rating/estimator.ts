@@ -4,7 +4,7 @@ import { indexIds } from "../../base/ids.ts";
 import type { Histories } from "../../data/histories.ts";
 import { rowReader } from "../../data/read/row.ts";
 import { bootstrapMeans } from "../../metrics/bootstrap.ts";
-import { meanOf } from "../../metrics/classification.ts";
+import { calibrationBins, meanOf } from "../../metrics/classification.ts";
 import type { RatingScorer } from "../../models/model.ts";
 import { raters } from "../../models/raters.ts";
 import type { RatingContents, RatingEvaluation, RatingMetrics } from "./contents.ts";
@@ -67,6 +67,11 @@ export class Estimator {
       metrics: errorMetrics(errors),
       intervals: { rmse: [Math.sqrt(low), Math.sqrt(high)], mae },
       baseline: errorMetrics(ratings.map((rating) => this.contents.settings.scale.mean - rating)),
+      errors: histogramOf(errors),
+      calibration: calibrationBins(
+        errors.map((error, row) => error + ratings[row]),
+        ratings,
+      ),
     };
   }
 }
@@ -75,3 +80,18 @@ export const errorMetrics = (errors: Float64Array): RatingMetrics => ({
   rmse: Math.sqrt(meanOf(errors.map((error) => error ** 2))),
   mae: meanOf(errors.map(Math.abs)),
 });
+
+const ERROR_BINS = 21;
+
+/** In equal ranges, with 0 in the middle of one. */
+function histogramOf(errors: Float64Array): RatingEvaluation["errors"] {
+  const reach = errors.reduce((most, error) => Math.max(most, Math.abs(error)), 0) || 1;
+  const width = (2 * reach) / ERROR_BINS;
+  const counts = new Array<number>(ERROR_BINS).fill(0);
+  for (const error of errors) counts[Math.min(Math.floor((error + reach) / width), ERROR_BINS - 1)]++;
+  return counts.map((count, bin) => ({
+    from: bin * width - reach,
+    to: (bin + 1) * width - reach,
+    share: count / errors.length,
+  }));
+}
