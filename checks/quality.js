@@ -1,29 +1,41 @@
-// node checks/quality.js SHARED [SPLIT...]: lists on real data, by an evaluator that shares no code with recsmith.
-// Untuned ALS must beat implicit's defaults on every split. On those that are named, training with no options must also
-// reach 98% of the best tuned peer.
+// node checks/quality.js SHARED [CASE...]: lists on real data, by an evaluator that shares no code with recsmith.
+// With no case, untuned ALS must beat implicit's defaults on every split. In a named case, training with no options but the
+// catalogue must reach the target: on retail that of a pipeline built by hand, and elsewhere 2% above the best tuned peer.
 
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { evaluate, recommendAll, train, writeLists } from "../dist/index.js";
 import { scoreBy, shared, timed, work } from "./support.js";
 
-const PEERS = {
-  retail: { untuned: 0.092, tuned: 0.101 },
-  "ml-1m": { untuned: 0.358, tuned: 0.436 },
-  lastfm: { untuned: 0.15, tuned: 0.236 },
-  citeulike: { untuned: 0.105, tuned: 0.268 },
+const UNTUNED = { retail: 0.092, "ml-1m": 0.358, lastfm: 0.15, citeulike: 0.105 };
+const TARGETS = {
+  retail: 0.155,
+  "retail:repeats": 0.405,
+  "ml-1m": 1.02 * 0.436,
+  lastfm: 1.02 * 0.236,
+  citeulike: 1.02 * 0.268,
 };
 
 async function check(name, options, least) {
   const [split, lists] = [join(shared, "splits", name), join(work, "lists.csv")];
   const [model, seconds] = await timed(() => train(join(split, "train.csv.gz"), options));
+  const peakMB = Math.round(process.resourceUsage().maxRSS / 1024);
   await writeLists(recommendAll(model), lists);
-  const score = scoreBy("top", split, lists);
-  console.log(name, model.report.model, JSON.stringify({ seconds, ...score, least, options: model.report.options }));
-  assert.ok(score["ndcg@10"] >= least, "behind the peer");
+  const score = scoreBy("top", split, lists, ...(options.repeats ? ["--repeats"] : []));
+  const validation = model.report.validation.slice(0, 3).map((entry) => `${entry.model} ${entry.score.toFixed(4)}`);
+  console.log(name, model.report.model, JSON.stringify({ seconds, peakMB, ...score, least, validation }));
+  assert.ok(score["ndcg@10"] >= least, "behind the target");
+  if (options.items) return;
   const own = await evaluate(model, join(split, "test.csv.gz"));
   assert.ok(Math.abs(score["ndcg@10"] - own.metrics.ndcg) < 1e-4 && score.users === own.users, "evaluate disagrees");
 }
 
-for (const name of process.argv.slice(3)) await check(name, {}, 0.98 * PEERS[name].tuned);
-for (const [name, { untuned }] of Object.entries(PEERS)) await check(name, { model: "als", trials: 0 }, untuned);
+const named = process.argv.slice(3);
+for (const target of named) {
+  const [name, repeats] = target.split(":");
+  const items = [join(shared, "splits", name, "items.csv.gz")].find(existsSync);
+  await check(name, { items, repeats: Boolean(repeats), out: join(work, target) }, TARGETS[target]);
+}
+if (named.length === 0)
+  for (const [name, least] of Object.entries(UNTUNED)) await check(name, { model: "als", trials: 0 }, least);

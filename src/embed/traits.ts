@@ -50,3 +50,16 @@ export function noTraits(rows: number): Traits {
 
 /** How many numbers it takes to describe all the rows. */
 export const entriesIn = (traits: Traits): number => traits.indices.length + rowsIn(traits) * widthOf(traits);
+
+export const indicesIn = (traits: Traits): number => traits.termColumns.length + widthOf(traits);
+
+/** As one matrix: a row's terms, the numbers of its vectors, and then its own id if `idWeight` gives it one. */
+export function entriesOf(traits: Traits, idWeight: (row: number) => number = () => 0): Sparse {
+  const { offsets, indices, values, termColumns } = traits;
+  return buildSparse(rowsIn(traits), entriesIn(traits) + rowsIn(traits), (row, add) => {
+    for (let at = offsets[row]; at < offsets[row + 1]; at++) add(indices[at], values[at]);
+    const vector = vectorsAt(traits, row);
+    for (let at = 0; at < vector.length; at++) if (vector[at] !== 0) add(termColumns.length + at, vector[at]);
+    if (idWeight(row) > 0) add(indicesIn(traits) + row, idWeight(row));
+  });
+}

@@ -24,7 +24,6 @@ function draw({ about, x, y }: Axes, marks: Markish[], more: PlotOptions = {}): 
     marginLeft: 52,
     marginTop: 28,
     marginBottom: 42,
-    style: "font-size: 12px",
     x: { label: x, nice: true, ...more.x },
     y: { label: y, nice: true, grid: true, ...more.y },
     marks,

@@ -19,7 +19,11 @@ const pointwise =
   (workspace, examples, scores, out) => {
     const labels = workspace.copy(examples.labels);
     const groups = Math.ceil(labels.length / 4);
-    return () => workspace.run("pointGradients", groups, BLOCK_GROUPS, scores, labels, Number(logistic), out);
+    const { weights = [] } = examples;
+    return () => {
+      workspace.run("pointGradients", groups, BLOCK_GROUPS, scores, labels, Number(logistic), out);
+      for (let at = 0; at < 2 * weights.length; at++) out[at] *= weights[at >> 1];
+    };
   };
 
 const logistic: Objective = {

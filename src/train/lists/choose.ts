@@ -41,7 +41,7 @@ const VALIDATION_USERS = 3000;
 /** With fewer users to validate on, neither a ranker nor a rare type of event can be told from chance. */
 const ENOUGH_USERS = 100;
 /** A ranker's sources need less tuning than a retriever that works alone. */
-const TUNING_BEFORE_RANKER = Number(process.env.TUNE ?? 0.35);
+const TUNING_BEFORE_RANKER = 0.35;
 
 export const wantsRanker = ({ model }: Settled, by: Choosing["by"]): boolean =>
   model === TWO_STAGE || (!model && by !== "items");

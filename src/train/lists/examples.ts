@@ -16,7 +16,7 @@ import { continued, type Person, type World } from "../../recommender/lists/worl
 
 export interface Lesson {
   readonly names: readonly string[];
-  readonly examples: Examples;
+  readonly examples: Required<Examples>;
   /** Of the requests at the cut-off: each source's share of the wanted items, and then all the candidates'. */
   readonly recalls: readonly SourceRecall[];
 }
@@ -36,7 +36,7 @@ interface Request {
 
 const [MOST_AT_CUT_OFF, MOST_LIVE] = [3000, 1000];
 /** Of a request's candidates that the user did not like, so many are kept. */
-const NEGATIVES = Number(process.env.NEG ?? 50);
+const NEGATIVES = 50;
 /** What a like of less than the aimed worth counts for, at most. */
 const LESSER_LIKE = 0.3;
 
@@ -55,7 +55,8 @@ export async function makeLesson(lists: Lists, { later: own, rows }: Aftermath, 
   const later = renumbered(own, world);
   const requests = drawRequests(world, later, rows !== undefined, random);
   const advanceTo = replayer(candidates, later, rows ?? []);
-  const [parts, labels, groups]: [Inputs[], number[], number[]] = [[], [], []];
+  const parts: Inputs[] = [];
+  const [labels, weights, groups]: number[][] = [[], [], []];
   const found = new Map<string, { hits: number; offered: number }>();
   let [names, wantedInAll, counted]: [string[], number, number] = [[], 0, 0];
 
@@ -85,6 +86,8 @@ export async function makeLesson(lists: Lists, { later: own, rows }: Aftermath, 
     names = Object.keys(signals);
     for (const item of kept) {
       labels.push(gains.get(item) ?? 0);
+      // A metric counts each user once, however much they buy.
+      weights.push(liked.length ** -0.5);
       groups.push(parts.length);
     }
     parts.push(inputsOf(signals, names, kept));
@@ -92,7 +95,12 @@ export async function makeLesson(lists: Lists, { later: own, rows }: Aftermath, 
   const inputs = parts.length > 0 ? joinInputs(parts) : { length: 0, columns: [] };
   return {
     names,
-    examples: { ...inputs, labels: Float32Array.from(labels), groups: Int32Array.from(groups) },
+    examples: {
+      ...inputs,
+      labels: Float32Array.from(labels),
+      weights: Float32Array.from(weights),
+      groups: Int32Array.from(groups),
+    },
     recalls: [...found].map(([source, { hits, offered }]) => ({
       source,
       recall: hits / wantedInAll || 0,

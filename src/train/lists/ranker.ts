@@ -7,6 +7,7 @@ import type { Events, EventTable } from "../../data/events.ts";
 import { loadHistories } from "../../data/histories.ts";
 import type { LikeMatrix } from "../../data/likes.ts";
 import { type Holdout, type Parts, splitEvents } from "../../data/splits.ts";
+import { meanOf } from "../../metrics/classification.ts";
 import { type Examples, type Field, joinInputs } from "../../models/examples.ts";
 import { fitModel } from "../../models/fit.ts";
 import { gbdt } from "../../models/gbdt/gbdt.ts";
@@ -17,19 +18,20 @@ import type { Standing } from "../../tune/contest.ts";
 import { type Lesson, makeLesson } from "./examples.ts";
 import { type Context, type Design, fitFirstStage, prepare } from "./fit.ts";
 
-const PERSONAL_SOURCES = Number(process.env.SRC ?? 4);
-const DEPTH = Number(process.env.DEPTH ?? 50);
+const PERSONAL_SOURCES = 3;
+const DEPTH = 50;
 /** The half-lives of the counters, as shares of the log's span. */
 const HALF_LIVES = [1 / 400, 1 / 100, 1 / 25, 1 / 6];
+const FADED = 1 / 6;
 const TREES = {
-  objective: "lambdarank",
+  objective: "logistic",
   iterations: 400,
   learningRate: 0.05,
   leaves: 31,
   leafRows: 50,
   penalty: 50,
   columnShare: 0.4,
-  ...JSON.parse(process.env.TREES ?? "{}"),
+  bins: 63,
 };
 
 /** The best few retrievers of the leaderboard, and those that know what they do not: the catalogue, and what is in fashion. */
@@ -48,13 +50,10 @@ export function designRanker(
     model,
     options: options as object,
   }));
-  if (process.env.FADE && span > 0) {
-    const ease = standings.find(({ model }) => model === "ease") ?? lead;
-    others.push({
-      name: "faded",
-      model: ease.model,
-      options: { ...ease.options, halfLife: `${span / DAY / Number(process.env.FADE)}d` },
-    });
+  // Alone, a retriever does best with a long memory. Beside others, one with a short memory adds most.
+  if (span > DAY) {
+    const { model, options } = standings.find((one) => one.model === "ease") ?? lead;
+    others.push({ name: `recent ${model}`, model, options: { ...options, halfLife: `${Math.round(span * FADED)}ms` } });
   }
   const halfLives = Number.isNaN(span) ? [] : HALF_LIVES.map((share) => Math.max(1000, share * span));
   return {
@@ -65,8 +64,8 @@ export function designRanker(
 }
 
 /** More parts of the training rows are held out until they have this many events, or there are MOST_EARLIER. */
-const ENOUGH_EVENTS = Number(process.env.ENOUGH ?? 100_000);
-const MOST_EARLIER = Number(process.env.EARLIER ?? 3);
+const ENOUGH_EVENTS = 100_000;
+const MOST_EARLIER = 4;
 
 /** Each is split from the training rows as the test was from them all: one before another in time, or drawn afresh. */
 export async function earlierHoldouts(
@@ -153,18 +152,21 @@ export async function withTrees(
   };
 }
 
-function joined(parts: readonly Examples[]): Examples {
+function joined(parts: readonly Required<Examples>[]): Examples {
   const inputs = joinInputs(parts);
-  const [labels, groups] = [new Float32Array(inputs.length), new Int32Array(inputs.length)];
+  const [labels, weights] = [0, 1].map(() => new Float32Array(inputs.length));
+  const groups = new Int32Array(inputs.length);
   let [rows, requests] = [0, 0];
-  for (const { length, labels: own, groups: ownGroups = new Int32Array() } of parts) {
-    labels.set(own, rows);
+  for (const part of parts) {
+    labels.set(part.labels, rows);
+    weights.set(part.weights, rows);
     groups.set(
-      ownGroups.map((group) => group + requests),
+      part.groups.map((group) => group + requests),
       rows,
     );
-    rows += length;
+    rows += part.length;
     requests = groups[rows - 1] + 1;
   }
-  return { ...inputs, labels, groups };
+  const scale = 1 / meanOf(weights);
+  return { ...inputs, labels, weights: weights.map((weight) => weight * scale), groups };
 }

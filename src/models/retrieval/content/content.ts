@@ -1,7 +1,7 @@
 // A profile from the traits of the liked items, and of the items that others liked along with those. An item's score is
 // its dot product with the profile, after the strongest themes of the catalogue have been flattened:
 //
-//   with the terms' singular values σ and vectors v over the items, Σ (σ² − σ² of the first one left out) v vᵀ is taken off.
+//   with the traits' singular values σ and vectors v over the items, Σ (σ² − σ² of the first one left out) v vᵀ is taken off.
 //
 // Ten tags that always come together then count about as one. It is what a ridge regression would do, at a low rank.
 
@@ -9,7 +9,7 @@ import { z } from "zod";
 import { type Arrays, nest, unnest } from "../../../base/arrays.ts";
 import { compressed, copySparse, rescale, rowsIn, type Sparse, transpose } from "../../../compute/sparse.ts";
 import { Workspace } from "../../../compute/workspace.ts";
-import { entriesIn, type Traits, vectorsAt, widthOf } from "../../../embed/traits.ts";
+import { entriesIn, entriesOf, indicesIn, type Traits, vectorsAt, widthOf } from "../../../embed/traits.ts";
 import { itemTraits, type Retriever } from "../../model.ts";
 import { itemKnn } from "../item-knn.ts";
 import { linearScorer, REQUESTS } from "../linear.ts";
@@ -31,11 +31,11 @@ type Options = z.output<typeof options>;
 
 const COMPANIONS = itemKnn.options.parse({ neighbours: 30 });
 const ITERATIONS = 3;
-/** Flattening more than this part of the terms' rank would leave nothing that items have in common. */
+/** Flattening more than this part of the traits' rank would leave nothing that items have in common. */
 const MOST_OF_RANK = 1 / 100;
 
 const themesIn = (traits: Traits, { themes }: Pick<Options, "themes">): number =>
-  Math.min(themes, Math.floor(MOST_OF_RANK * Math.min(rowsIn(traits), traits.termColumns.length)));
+  Math.min(themes, Math.floor(MOST_OF_RANK * Math.min(rowsIn(traits), indicesIn(traits))));
 
 export const content: Retriever<Options> = {
   needs: "items",
@@ -54,13 +54,7 @@ export const content: Retriever<Options> = {
   cost(likes, settings) {
     const traits = itemTraits(likes);
     const [themes, company] = [themesIn(traits, settings), itemKnn.cost(likes, COMPANIONS)];
-    const flattening = singularCost(
-      traits.termColumns.length,
-      rowsIn(traits),
-      traits.indices.length,
-      themes,
-      ITERATIONS,
-    );
+    const flattening = singularCost(indicesIn(traits), rowsIn(traits), entriesIn(traits), themes, ITERATIONS);
     return {
       bytes: company.bytes + flattening.bytes + 24 * entriesIn(traits),
       option: "themes",
@@ -82,7 +76,7 @@ export const content: Retriever<Options> = {
     rescale(company, (weight, item) => (settings.company * weight) / totals[item]);
 
     const rank = themesIn(traits, settings);
-    const byTerm = transpose(new Workspace(), weighTraits(traits, settings, shares), traits.termColumns.length);
+    const byTerm = transpose(new Workspace(), entriesOf(weighTraits(traits, settings, shares)), indicesIn(traits));
     const leading = rank > 0 ? await leadingVectors(byTerm, rowsIn(traits), rank, ITERATIONS, run) : undefined;
     const themes = leading?.factors.map((value, at) => value * leading.singularValues[at % rank]) ?? new Float32Array();
     return { shares, themes, ...nest({ company }) };

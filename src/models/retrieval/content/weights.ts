@@ -55,7 +55,7 @@ const LEAST_PART = 0.02;
 
 /**
  * Each column's share, by how much more alike it makes two rows of one group, such as two items of one user, than two
- * at random: the gap between the mean cosines over their variance, as in Fisher's discriminant. The shares sum to 1.
+ * at random: the gap between the mean cosines, over the variance of those at random. The shares sum to 1.
  */
 export function columnShares(traits: Traits, { offsets, indices }: Pick<Sparse, "offsets" | "indices">): Float32Array {
   const columns = columnsIn(traits);
@@ -72,17 +72,14 @@ export function columnShares(traits: Traits, { offsets, indices }: Pick<Sparse, 
     const [one, partner] = [first, (first + 1 + below(size - 1)) % size].map((member) => indices[start + member]);
     const stranger = indices[below(indices.length)];
     if (stranger === one) continue;
-    for (const [sign, other] of [
-      [1, partner],
-      [-1, stranger],
-    ])
-      for (const [column, cosine] of cosines(one, other).entries()) {
-        gaps[column] += (sign * cosine) / pairs;
-        sums[column] += cosine / (2 * pairs);
-        squares[column] += cosine ** 2 / (2 * pairs);
-      }
+    for (const [column, cosine] of cosines(one, partner).entries()) gaps[column] += cosine / pairs;
+    for (const [column, cosine] of cosines(one, stranger).entries()) {
+      gaps[column] -= cosine / pairs;
+      sums[column] += cosine / pairs;
+      squares[column] += cosine ** 2 / pairs;
+    }
   }
-  const merits = gaps.map((gap, column) => Math.max(gap, 0) / (squares[column] - sums[column] ** 2 + 1e-4));
+  const merits = gaps.map((gap, column) => Math.max(gap, 0) / (squares[column] - sums[column] ** 2 + 1e-3));
   const least = LEAST_PART * Math.max(0, ...merits) || 1;
   const total = merits.reduce((sum, merit) => sum + Math.max(merit, least), 0);
   return Float32Array.from(merits, (merit) => Math.max(merit, least) / total);

@@ -3,26 +3,13 @@
 
 import { nextSeed, normal, type Random } from "../../../base/random.ts";
 import type { Embedding } from "../../../compute/kernels.ts";
-import { buildSparse, columnSums, copySparse, rowsIn, type Sparse } from "../../../compute/sparse.ts";
+import { columnSums, copySparse, type Sparse } from "../../../compute/sparse.ts";
 import type { Workspace } from "../../../compute/workspace.ts";
-import { entriesIn, type Traits, vectorsAt, widthOf } from "../../../embed/traits.ts";
 import { Parameters } from "../../network/parameters.ts";
 import { makeUnits, type Units } from "../../network/perceptron.ts";
 
 export const BATCH_ROWS = 256;
 const BLOCK_ROWS = 32;
-
-/** Each row's entries: its terms, the numbers of its vectors, and then its own id if `idWeight` gives it one. */
-export function entriesOf(weighed: Traits, idWeight: (row: number) => number = () => 0): Sparse {
-  const { offsets, indices, values, termColumns } = weighed;
-  const [rows, firstId] = [rowsIn(weighed), termColumns.length + widthOf(weighed)];
-  return buildSparse(rows, entriesIn(weighed) + rows, (row, add) => {
-    for (let at = offsets[row]; at < offsets[row + 1]; at++) add(indices[at], values[at]);
-    for (const [place, value] of vectorsAt(weighed, row).entries())
-      if (value !== 0) add(termColumns.length + place, value);
-    if (idWeight(row) > 0) add(firstId + row, idWeight(row));
-  });
-}
 
 export class Tower {
   readonly table: Parameters;

@@ -8,14 +8,14 @@ import type { Run } from "../../../base/run.ts";
 import { roundUp } from "../../../compute/matrix.ts";
 import { columnSums, rowsIn } from "../../../compute/sparse.ts";
 import { Workspace } from "../../../compute/workspace.ts";
-import { entriesIn, isBlank, type Traits, widthOf } from "../../../embed/traits.ts";
+import { entriesIn, entriesOf, indicesIn, isBlank } from "../../../embed/traits.ts";
 import { checkFinite, runEpochs } from "../../epochs.ts";
 import { type CatalogueScorer, itemTraits, type Retriever, type RetrieverData, userTraits } from "../../model.ts";
 import { columnShares, USUAL_WEIGHTING, weighTraits } from "../content/weights.ts";
 import { ItemFactors } from "../factors.ts";
 import { unitScale, weighLikes, weightingFields, weightingSpace } from "../weighting.ts";
 import { Batch, normalize } from "./batch.ts";
-import { BATCH_ROWS, entriesOf, Tower } from "./tower.ts";
+import { BATCH_ROWS, Tower } from "./tower.ts";
 
 const options = z.strictObject({
   factors: z.int().min(1).max(1024).default(128),
@@ -39,7 +39,6 @@ const RUN = 16;
 const AS_NEW = 0.15;
 /** Without a term's rarity, a user's traits are weighed alike by themselves and in a table. */
 const USER_WEIGHTING = { rarity: 0, evenness: 1 };
-const traitIndices = (traits: Traits): number => traits.termColumns.length + widthOf(traits);
 
 export const twoTower: Retriever<Options, Fitted> = {
   reads: ["items", "users"],
@@ -54,7 +53,7 @@ export const twoTower: Retriever<Options, Fitted> = {
   cost(likes, { factors, iterations }) {
     const sides = [itemTraits(likes), userTraits(likes)];
     const entries = sides.reduce((sum, traits) => sum + entriesIn(traits) / rowsIn(traits), 1);
-    const indices = sides.reduce((sum, traits) => sum + traitIndices(traits), rowsIn(sides[0]));
+    const indices = sides.reduce((sum, traits) => sum + indicesIn(traits), rowsIn(sides[0]));
     return {
       bytes: 16 * indices * factors + 24 * (entriesIn(sides[0]) + entriesIn(sides[1]) + likes.items.length),
       option: "factors",
@@ -72,8 +71,8 @@ function fit(likes: RetrieverData, settings: Options, run: Run): Promise<Fitted>
     const likers = columnSums({ offsets, indices, values }, rowsIn(items), 0);
     const weighed = weighTraits(items, USUAL_WEIGHTING, columnShares(items, { offsets, indices }));
     const idWeight = (row: number) => (likers[row] === 0 ? 0 : isBlank(items, row) ? 1 : settings.idWeight);
-    const item = new Tower(workspace, entriesOf(weighed, idWeight), traitIndices(items) + rowsIn(items), size);
-    const user = new Tower(workspace, entriesOf(weighTraits(users, USER_WEIGHTING)), traitIndices(users), size);
+    const item = new Tower(workspace, entriesOf(weighed, idWeight), indicesIn(items) + rowsIn(items), size);
+    const user = new Tower(workspace, entriesOf(weighTraits(users, USER_WEIGHTING)), indicesIn(users), size);
     const random = seededRandom(run.seed);
     item.initialize(1, random);
 
