@@ -4,6 +4,7 @@ import { evaluate, load, simulateShop, train } from "../../src/index.ts";
 import { RETRIEVER_NAMES } from "../../src/models/retrievers.ts";
 import { topN } from "../../src/recommender/lists/top.ts";
 import { likes, useFolder } from "../support/harness.js";
+import { table } from "../support/plans.js";
 
 const { fresh } = useFolder();
 const items = (list) => list.map(({ item }) => item);
@@ -26,10 +27,11 @@ test("top-N equals a full sort", () => {
 });
 
 describe.each(RETRIEVER_NAMES)("with %s", (model) => {
+  const optionsFor = (id) => ({ model, trials: 0, items: model === "content" ? table({ id }) : undefined });
   const inSessions = (itemsByUser) => likes(itemsByUser).map((row, time) => ({ ...row, time, session: row.user }));
 
   test("seen items are left out, down to an empty list", async () => {
-    const recommender = await train(inSessions({ ann: "AB", bob: "ABCD", cat: "AC" }), { model, trials: 0 });
+    const recommender = await train(inSessions({ ann: "AB", bob: "ABCD", cat: "AC" }), optionsFor("ABCD"));
     expect(items(await recommender.recommend({ user: "ann", n: 2 })).sort()).toEqual(["C", "D"]);
     expect(items(await recommender.recommend({ history: ["A", "B", "unknown"] })).sort()).toEqual(["C", "D"]);
     expect(items(await recommender.recommend({ user: "ann", history: ["C"] }))).toEqual(["D"]);
@@ -37,10 +39,8 @@ describe.each(RETRIEVER_NAMES)("with %s", (model) => {
   });
 
   test("users and items do not share ids, and a number stands for its digits", async () => {
-    const recommender = await train(inSessions({ 5: "9", 9: "95" }), { model, trials: 0 });
-    expect(await recommender.recommend({ user: 5 })).toMatchObject([
-      { user: "5", item: "5", rank: 1, fallback: false },
-    ]);
+    const recommender = await train(inSessions({ 5: "9", 9: "95" }), optionsFor("59"));
+    expect(await recommender.recommend({ user: 5 })).toMatchObject([{ user: "5", item: "5", rank: 1 }]);
     await expect(recommender.recommend({ user: 2 ** 53 })).rejects.toThrow(/lost digits/);
   });
 });
@@ -170,51 +170,9 @@ test("evaluation keeps a role off, and passes over the events that the model was
   await expect(evaluate(recommender, past)).rejects.toThrow(/trained on every row/);
 });
 
-describe("on a simulated shop", async () => {
-  const events = [...simulateShop({ users: 400, items: 300, sessions: 3000 }).events];
-  const recommender = await train(events, { threads: 2, trials: 3 });
-
-  test("the chosen model beats popularity on the test part", () => {
-    const { metrics, baseline, intervals, gain, byActivity, users } = recommender.report.test;
-    expect(metrics.ndcg).toBeGreaterThan(1.2 * baseline.ndcg);
-    expect([intervals.ndcg[0] < metrics.ndcg, metrics.ndcg < intervals.ndcg[1], gain[0] > 0]).toEqual([
-      true,
-      true,
-      true,
-    ]);
-    expect(byActivity.reduce((sum, group) => sum + (group.users * group.metrics.ndcg) / users, 0)).toBeCloseTo(
-      metrics.ndcg,
-      9,
-    );
-    expect(byActivity.map(({ likes: [fewest] }, place) => fewest > (byActivity[place - 1]?.likes[1] ?? 0))).toEqual([
-      true,
-      true,
-      true,
-      true,
-    ]);
-  });
-
-  test("one thread gives the same report and lists", async () => {
-    const again = await train(events, { threads: 1, trials: 3 });
-    expect(again.report).toEqual(recommender.report);
-    expect(await again.recommend({ user: "u1" })).toEqual(await recommender.recommend({ user: "u1" }));
-  });
-
-  test("noise in the test period changes no choice, and the reported metric falls to nothing", async () => {
-    const from = Date.parse(/the test from (\S+Z)/.exec(recommender.report.notes.join())[1]);
-    const { report } = await train(
-      events.map((event, at) => (event.event_time < from ? event : { ...event, item_id: `noise${at % 50}` })),
-      { trials: 3 },
-    );
-    expect(report.validation).toEqual(recommender.report.validation);
-    expect(report.test.metrics.ndcg).toBe(0);
-  });
-
-  test("cancelling stops the run", async () => {
-    const controller = new AbortController();
-    const onProgress = ({ done }) => done === 2 && controller.abort();
-    await expect(train(events, { signal: controller.signal, onProgress })).rejects.toMatchObject({
-      name: "AbortError",
-    });
-  });
+test("cancelling stops the run", async () => {
+  const controller = new AbortController();
+  const onProgress = ({ done }) => done === 2 && controller.abort();
+  const { events } = simulateShop({ users: 100, items: 100, sessions: 500 });
+  await expect(train(events, { signal: controller.signal, onProgress })).rejects.toMatchObject({ name: "AbortError" });
 });

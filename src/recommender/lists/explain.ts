@@ -32,7 +32,12 @@ export function ledBy(
   alike: (liked: number) => Float32Array | undefined,
 ): Explanation["because"][] {
   const likes = weighHistory(history, { emphasis: 0, ...(world.contents.settings.options as Partial<Weighting>) });
-  const looked = [...likes.items.keys()].sort((a, b) => likes.weights[b] - likes.weights[a]).slice(0, MOST_LIKES);
+  // What the model may never list, such as postage, makes no sense as a reason either.
+  const denied = new Set(world.indicesOf(world.contents.settings.listRules?.deny ?? []));
+  const looked = [...likes.items.keys()]
+    .filter((like) => !denied.has(likes.items[like]))
+    .sort((a, b) => likes.weights[b] - likes.weights[a])
+    .slice(0, MOST_LIKES);
   const pulls = looked.map((like) => {
     const [liked, scores] = [likes.items[like], alike(likes.items[like])];
     return { liked, on: items.map((item) => (item === liked ? 0 : likes.weights[like] * (scores?.[item] ?? 0))) };

@@ -1,0 +1,184 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { seededRandom } from "../../src/base/random.ts";
+import { count, decayedCount, equal, features, load, simulateShop, train } from "../../src/index.ts";
+import { Lists } from "../../src/recommender/lists/lists.ts";
+import { Counters } from "../../src/recommender/lists/ranking/counters.ts";
+import { partsOf } from "../../src/recommender/recommender.ts";
+import { makeLesson } from "../../src/train/lists/examples.ts";
+import { makeRun, useFolder } from "../support/harness.js";
+import { DAY } from "../support/operators.js";
+
+const { fresh } = useFolder();
+const shop = simulateShop({ users: 300, items: 200, sessions: 2600 });
+const events = [...shop.events];
+const out = fresh("model");
+const options = { trials: 0, model: "two-stage" };
+const recommender = await train(events, { ...options, threads: 2, out });
+const { report } = recommender;
+
+test("the ranker beats popularity on the test part, with intervals and groups that agree", () => {
+  const { metrics, baseline, intervals, gain, byActivity, users } = report.test;
+  expect(metrics.ndcg).toBeGreaterThan(1.2 * baseline.ndcg);
+  expect([intervals.ndcg[0] < metrics.ndcg, metrics.ndcg < intervals.ndcg[1], gain[0] > 0]).toEqual([true, true, true]);
+  expect(byActivity.reduce((sum, group) => sum + (group.users * group.metrics.ndcg) / users, 0)).toBeCloseTo(
+    metrics.ndcg,
+    9,
+  );
+  expect(byActivity.every(({ likes: [fewest] }, place) => fewest > (byActivity[place - 1]?.likes[1] ?? 0))).toBe(true);
+  expect(report.recalls.at(-1).recall).toBeGreaterThan(
+    Math.max(...report.recalls.slice(0, -1).map(({ recall }) => recall)),
+  );
+});
+
+test("noise in the test period changes no choice, on any number of threads, and the reported metric falls to chance", async () => {
+  const from = Date.parse(/the test from (\S+Z)/.exec(report.notes.join())[1]);
+  const random = seededRandom(1);
+  const noise = (event) => ({ ...event, item_id: shop.catalogue[Math.floor(random() * 200)].item_id });
+  const noisy = await train(
+    events.map((event) => (event.event_time < from ? event : noise(event))),
+    { ...options, threads: 1 },
+  );
+  expect([noisy.report.validation, noisy.report.options]).toEqual([report.validation, report.options]);
+  // Ten of 200 items find a twentieth of what is drawn at random.
+  const [low, high] = noisy.report.test.intervals.recall;
+  expect([low < 10 / 200, high > 10 / 200, high < report.test.intervals.recall[0]]).toEqual([true, true, true]);
+});
+
+test("a loaded model gives the same lists, a longer list starts with a shorter one, and rules leave the scores alone", async () => {
+  const loaded = await load(out);
+  const all = await loaded.recommend({ user: "u1", n: 1000 });
+  expect(all.slice(0, 10)).toEqual(await recommender.recommend({ user: "u1" }));
+  const bought = new Set(
+    events.filter((one) => one.user_id === "u1" && one.event_type === "purchase").map((one) => one.item_id),
+  );
+  expect(all).toHaveLength(loaded.items.length - bought.size);
+  const allow = [all[3].item, ...all.slice(-9).map(({ item }) => item)];
+  const narrow = await loaded.recommend({ user: "u1", allow });
+  expect([narrow.length, narrow.find(({ item }) => item === all[3].item).score]).toEqual([10, all[3].score]);
+});
+
+test("an item that was just bought is seen at once, and is the reason for the next list", async () => {
+  const [{ item }] = await recommender.recommend({ user: "new" });
+  const list = await recommender.recommend({ user: "new", history: [item], explain: true });
+  expect(list.map((entry) => entry.item)).not.toContain(item);
+  expect(list.filter(({ because }) => because[0]?.item === item).length).toBeGreaterThan(5);
+  expect(list[0].features).toHaveLength(3);
+  const { lists } = partsOf(recommender, "", "recommend");
+  const signals = lists.reranker.candidates.gather(lists.ask(lists.world.person("new", [item]))).signalsFor([]);
+  expect(signals["user's events with the item"](lists.world.itemIndex.get(item))).toBe(1);
+});
+
+test("an example's features see the events before its request, and its labels only those after", async () => {
+  const { contents, lists } = partsOf(recommender, "", "recommend");
+  const at = lists.world.now() + DAY;
+  const [first, second] = (await recommender.recommend({ user: "u1" })).map(({ item }) => item);
+  async function lessonWith(last) {
+    const ones = Float32Array.of(1, 1);
+    const later = {
+      users: ["u1"],
+      items: [first, last],
+      offsets: Int32Array.of(0, 2),
+      item: Int32Array.of(0, 1),
+      time: Float64Array.of(at, at + 5000),
+      worth: Float32Array.of(1, 6),
+      amount: ones,
+    };
+    const { names, examples } = await makeLesson(new Lists(contents), { later, rows: [] }, makeRun());
+    const row = examples.labels.findIndex((label, place) => label === 1 && examples.groups[place] === 1);
+    return (name) => examples.columns[names.indexOf(name)].values[row];
+  }
+  const [again, other] = [await lessonWith(first), await lessonWith(second)];
+  for (const name of ["days since the user's last event", "days since the user last had the item"])
+    expect(again(name)).toBeCloseTo(1 / DAY, 12);
+  expect([again("days since the item's last event"), again("user's last event with the item")]).toEqual([
+    0,
+    Math.fround(1 / 6),
+  ]);
+  expect(other("days since the item's last event")).toBeGreaterThan(1);
+});
+
+test("the counters are decayedCount, in whatever order events come", async () => {
+  const some = events.slice(0, 300).map((event) => ({
+    item: Number(event.item_id.slice(1)) % 3,
+    time: event.event_time,
+    top: event.event_type === "cart",
+  }));
+  const plan = features({ item: "id", time: "time", top: "boolean" }).derive((c) => ({
+    all: decayedCount({ by: c.item, at: c.time, halfLife: "3h" }),
+    top: decayedCount({ by: c.item, at: c.time, halfLife: "3h", where: c.top }),
+  }));
+  const fitted = await plan.fit(some);
+  const counters = new Counters(3, [DAY / 8], 3);
+  for (const { item, time, top } of some.toReversed())
+    counters.add({ item: [item], time: [time], worth: [top ? 3 : 1], amount: [2] }, 0);
+  for (const item of [0, 1, 2]) {
+    const { all, top } = fitted.transformRow({ item, time: counters.last() + 1 });
+    expect([counters.count(0, item), counters.count(0, item, true)]).toEqual(
+      [all, top].map((value) => expect.closeTo(value, 4)),
+    );
+  }
+});
+
+describe("a nightly run", () => {
+  test("keeps the choices without a search, and gives the ranker a config's features", async () => {
+    const plan = features({ user: "id", item: "id", time: "time", event_type: "text" }).derive((c) => ({
+      carts: count({ by: [c.user, c.item], at: c.time, where: equal(c.event_type, "cart") }),
+      views: count({ by: c.item, at: c.time, last: "7d" }),
+    }));
+    const [stages, next] = [new Set(), fresh("model")];
+    const nightly = await train(events, {
+      reuse: out,
+      out: next,
+      features: plan,
+      onProgress: ({ stage }) => stages.add(stage),
+    });
+    expect([...stages].join()).not.toMatch(/Validating|Tuning/);
+    expect([nightly.report.model, nightly.report.options]).toEqual(["two-stage", report.options]);
+    expect(nightly.report.importances.find(({ feature }) => feature === "config: views").importance).toBeGreaterThan(0);
+    expect(await (await load(next)).recommend({ user: "u2" })).toEqual(await nightly.recommend({ user: "u2" }));
+    await expect(train(events, { reuse: next })).rejects.toThrow(/trained with --config/);
+  });
+
+  test("does not replace a model when the data or the quality has collapsed, unless forced", async () => {
+    const manifest = () => readFileSync(join(out, "manifest.json"), "utf8");
+    const [before, quick] = [manifest(), { out, model: "item-knn", trials: 0 }];
+    await expect(train(events.slice(0, 3000), quick)).rejects.toThrow(/data has collapsed: 3,000 events.*--force/);
+    const scrambled = events.map((event, row) => ({ ...event, item_id: events[(row * 7919) % events.length].item_id }));
+    await expect(train(scrambled, quick)).rejects.toThrow(/quality has collapsed/);
+    expect(manifest()).toBe(before);
+    await train(scrambled, { ...quick, force: true });
+    expect(manifest()).not.toBe(before);
+  });
+});
+
+test("without times a ranker learns from held-out likes, and is dropped where it does no better", async () => {
+  // Each user likes all of one block of five items but for the one that is held out, so a retriever is already perfect.
+  const blocks = Array.from({ length: 600 }, (_, row) => ({
+    user: Math.floor(row / 5),
+    item: (Math.floor(row / 5) % 4) * 5 + (row % 5),
+  }));
+  const { report: own } = await train(blocks, { trials: 0, threads: 1 });
+  expect(own.validation.map(({ model }) => model)).toContain("two-stage");
+  expect([own.model === "two-stage", own.notes.join()]).toEqual([
+    false,
+    expect.stringContaining("A ranker did no better"),
+  ]);
+});
+
+test("with enough purchases to measure, only they count as hits", async () => {
+  const rows = Array.from({ length: 120 }, (_, user) => [
+    { user, item: "start", event: "view", time: "2024-01-01" },
+    ...["02", "03"].flatMap((month) => [
+      { user, item: "lure", event: "view", time: `2024-${month}-01` },
+      { user, item: `own ${user} ${month}`, event: "purchase", time: `2024-${month}-01` },
+    ]),
+  ]).flat();
+  const split = { by: "time", dates: ["2024-02-01", "2024-03-01"] };
+  const [many, few] = await Promise.all(
+    [rows, rows.slice(0, 200)].map((log) => train(log, { model: "popular", split })),
+  );
+  expect([many.report.test.metrics.hitRate, few.report.test.metrics.hitRate]).toEqual([0, 1]);
+  expect(many.report.notes.join()).toMatch(/aim at "purchase"/);
+});
