@@ -37,6 +37,6 @@ td.number, span.number { white-space: nowrap; }
 .bars i { display: block; height: 12px; min-width: 1px; border-radius: 2px; background: var(--accent); }
 .bars .quiet { background: var(--quiet); }
 ul, ol { margin: 6px 0; padding-left: 22px; font-size: 14px; } li { margin: 2px 0; } li small.why { display: block; }
-svg { font-size: 12px; width: 100%; height: auto; max-width: 480px; }
+svg { margin-top: 6px; font-size: 12px; width: 100%; height: auto; max-width: 480px; }
 .key { font-size: 13px; margin-right: 14px; } .key::before { content: "● "; color: var(--colour); }
 `;
