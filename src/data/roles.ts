@@ -66,14 +66,18 @@ export const usualNames = (role: Role): string[] => USUAL_NAMES[role].flat();
 export function openWithRoles(
   engine: Engine,
   source: Source,
-  { columns, header }: { readonly columns?: Roles; readonly header?: boolean },
+  {
+    columns,
+    header,
+    mayBeEmpty,
+  }: { readonly columns?: Roles; readonly header?: boolean; readonly mayBeEmpty?: boolean },
   known: readonly string[] = [],
 ): Promise<Sheet[]> {
   const given = [...Object.values(columns ?? {}), ...known].flatMap((name) =>
     typeof name === "string" ? plainName(name) : [],
   );
   const expected = new Set([...Object.values(USUAL_NAMES).flat(2), ...given]);
-  return openSheets(engine, source, { header, isExpected: (name) => expected.has(plainName(name)) });
+  return openSheets(engine, source, { header, mayBeEmpty, isExpected: (name) => expected.has(plainName(name)) });
 }
 
 export function describeRoles(roles: FoundRoles): string {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { groupBy } from "../base/grouping.ts";
 import { parseOptions } from "../base/options.ts";
 import { checkpoint, type Run, type RunOptions, runFields } from "../base/run.ts";
 import { counted } from "../base/words.ts";
@@ -58,17 +59,23 @@ export async function* recommendAll(
     options.onNote(
       `Lists for ${counted(users.length, "user")}, of whom ${strangers.toLocaleString("en-US")} have no events in the model.`,
     );
-  const excluded = new Map<string, Set<number>>();
-  for (const [user, item] of options.exclude ? await read(options.exclude, ["user", "item"]) : [])
-    excluded.set(user, (excluded.get(user) ?? new Set()).add(world.itemIndex.get(item) ?? -1));
+  const pairs = options.exclude ? await read(options.exclude, ["user", "item"]) : [];
+  const excluded = groupBy(
+    pairs.filter(([, item]) => world.itemIndex.has(item)),
+    ([user]) => user,
+  );
+  const applied = users.reduce((sum, user) => sum + (excluded.get(user)?.length ?? 0), 0);
   if (options.exclude)
-    options.onNote(`Exclusions apply to ${counted(users.filter((user) => excluded.has(user)).length, "user")}.`);
+    options.onNote(
+      `Of ${counted(pairs.length, "pair")} to exclude, ${applied.toLocaleString("en-US")} name one of these users and a known item.`,
+    );
 
   for (const [done, user] of users.entries()) {
     if (done % USERS_PER_CHECKPOINT === 0)
       await checkpoint(options, { stage: "Recommending", done, total: users.length });
+    const items = excluded.get(user)?.map(([, item]) => item);
     yield lists
-      .personal(world.person(user), { ...wish, exclude: excluded.get(user) })
+      .personal(world.person(user), { ...wish, exclude: items && new Set(world.indicesOf(items)) })
       .map((entry) => ({ user, ...entry }));
   }
 }
@@ -81,8 +88,13 @@ async function readIds(
   trained: FoundRoles,
   options: Pick<ReadOptions, "columns" | "header"> & Run,
 ): Promise<string[][]> {
-  const sheets = await openWithRoles(engine, source, options, [...Object.values(trained), "id", "email"]);
+  const sheets = await openWithRoles(engine, source, { ...options, mayBeEmpty: needed.includes("item") }, [
+    ...Object.values(trained),
+    "id",
+    "email",
+  ]);
   const [first] = sheets;
+  if (!first) return [];
   const usual = (role: "user" | "item", place: number) =>
     isHeaderless(first) || first.names.length === 1
       ? first.names[place]

@@ -3,6 +3,7 @@
 import { RecsmithError } from "../base/errors.ts";
 import { aucMargin } from "../metrics/classification.ts";
 import type { TrainingReport } from "../recommender/recommender.ts";
+import { measureAlike } from "./reuse.ts";
 
 /** Less than this share of what there was is a collapse. */
 const LEAST_SHARE = 0.5;
@@ -10,7 +11,8 @@ const LEAST_SHARE = 0.5;
 function sizesOf(report: TrainingReport): Record<string, number> {
   if (report.task === "click") return { examples: report.examples, "positive examples": report.positives };
   const { users, items } = report;
-  return { ...(report.task === "rating" ? { ratings: report.ratings } : { events: report.events }), users, items };
+  if (report.task === "rating") return { ratings: report.ratings, users, items };
+  return { events: report.events, users, items, "items in the catalogue": report.catalogued ?? Number.NaN };
 }
 
 /** How far the model was ahead of its baseline on the test, and how far chance alone could move that. */
@@ -44,7 +46,7 @@ export function checkNotCollapsed(folder: string, earlier: TrainingReport, repor
       );
 
   const [before, now] = [earlier, report].map(leadOf);
-  if (!before || before.lead <= before.margin) return;
+  if (!before || before.lead <= before.margin || !measureAlike(earlier.told, report.told)) return;
   if (!now) refuse("nothing could be measured of the new one");
   else if (now.lead < LEAST_SHARE * before.lead && before.lead - now.lead > Math.hypot(before.margin, now.margin))
     refuse(

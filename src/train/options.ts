@@ -38,6 +38,8 @@ export interface TrainOptions<Task extends TaskName = TaskName>
   readonly out?: string;
   /** An earlier model's folder. Its choices and rules are kept, and nothing is searched. */
   readonly reuse?: string;
+  /** With `reuse`, leaves the earlier model's rules behind. */
+  readonly dropRules?: boolean;
   /** Replaces the model in `out` even if the data or the quality has collapsed. */
   readonly force?: boolean;
   /** By default "click" if there is a label column or another option calls for it, and otherwise "recommend". */
@@ -77,6 +79,7 @@ export const trainOptions = z
     ...pretrainedFields,
     ...ruleFields,
     reuse: z.string().min(1).optional(),
+    dropRules: z.boolean().optional(),
     force: z.boolean().optional(),
     columns: z.partialRecord(z.enum([...ROLES, ...SIDES, ...FACTS]), readFields.columns.unwrap().valueType).optional(),
     items: z.custom<Source>().optional(),

@@ -23,6 +23,7 @@ import { journalPath } from "./contest.ts";
 import { trainLists } from "./lists/task.ts";
 import { type Settled, type TrainOptions, trainOptions } from "./options.ts";
 import { trainRatings } from "./rating.ts";
+import { toldOf, withReused } from "./reuse.ts";
 
 /** Each task's models, and the options that it alone takes. */
 const TRAINERS = {
@@ -48,9 +49,8 @@ export async function train<Task extends TaskName = TaskName>(
   source: Source,
   given: TrainOptions<Task> = {},
 ): Promise<Recommender<Task>> {
-  const options = parseOptions(trainOptions, given, "options");
+  const { options, reused } = await withReused(parseOptions(trainOptions, given, "options"));
   if (options.options && !options.model) throw new UsageError("Options belong to one model. Name it with --model.");
-  const reused = await readReused(options);
   const named = namedTask(options, reused);
   if (named && options.model) {
     const models: Readonly<Record<string, { options: z.ZodType }>> = TRAINERS[named].models;
@@ -68,7 +68,10 @@ export async function train<Task extends TaskName = TaskName>(
     const sheets = await openWithRoles(engine, source, options);
     return TRAINERS[named ?? guessTask(sheets, options, run)].train(engine, sheets, options, run, reused as never);
   });
-  const recommender = new Recommender<Task>(contents);
+  const recommender = new Recommender<Task>({
+    ...contents,
+    report: { ...contents.report, told: toldOf(options) },
+  } as Contents);
   if (options.out) {
     const replaced = options.force ? undefined : await earlierReport(options.out);
     if (replaced) checkNotCollapsed(options.out, replaced, recommender.report);
@@ -77,12 +80,6 @@ export async function train<Task extends TaskName = TaskName>(
     await removeJournal(journalPath(options.out));
   }
   return recommender;
-}
-
-async function readReused({ reuse, model, trials }: Settled): Promise<Contents | undefined> {
-  if (reuse && (model || trials))
-    throw new UsageError("--reuse keeps the earlier choices, so it goes with neither --model nor --trials.");
-  return reuse === undefined ? undefined : readContents(reuse);
 }
 
 /** Undefined if the folder has no model that can be read, and so none to protect. */

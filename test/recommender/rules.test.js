@@ -55,8 +55,23 @@ test.each([
   [{ where: { price: { max: "cheap" } } }, /"cheap", which is not a number/],
   [{ where: { brand: { max: 3 } } }, /holds no numbers/],
   [{ pin: ["Z"] }, /no item "Z" to pin/],
+  [{ context: { device: "phone" } }, /reads no context "device"/],
   [{ diversity: 2 }, /diversity/],
 ])("%j is refused", (request, cause) => expect(recommender.recommend(request)).rejects.toThrow(cause));
+
+test("a pin or a boost is given as the reason", async () => {
+  const list = await recommender.recommend({
+    pin: ["E"],
+    boost: [{ where: { item: "D" }, by: 9 }],
+    explain: true,
+    n: 3,
+  });
+  expect(list.map(({ item, rule }) => [item, rule])).toEqual([
+    ["E", "pinned"],
+    ["D", "boosted"],
+    ["A", undefined],
+  ]);
+});
 
 test("novelty divides a score by a power of the item's users", async () => {
   const [{ score }] = await recommender.recommend({ novelty: 0.5 });
@@ -114,7 +129,13 @@ describe("a batch", () => {
     const lists = [];
     const given = { for: table({ user: ["two", "all", "new", "two"] }), exclude: likes({ two: "CZ", new: "A" }), n: 2 };
     for await (const list of recommendAll(recommender, given)) lists.push(await ids(list));
-    expect(lists).toEqual(["DE", "", "BC"]);
+    for await (const list of recommendAll(recommender, {
+      ...given,
+      for: [{ user: "two" }],
+      exclude: file("none.csv", "user,item\n"),
+    }))
+      lists.push(await ids(list));
+    expect(lists).toEqual(["DE", "", "BC", "CD"]);
   });
 
   test("takes its rules and files from the command line, and writes titles and reasons", async () => {

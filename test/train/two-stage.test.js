@@ -14,7 +14,7 @@ const { fresh } = useFolder();
 const shop = simulateShop({ users: 300, items: 200, sessions: 2600 });
 const events = [...shop.events];
 const out = fresh("model");
-const options = { trials: 0, model: "two-stage" };
+const options = { trials: 2, model: "two-stage" };
 const recommender = await train(events, { ...options, threads: 2, out });
 const { report } = recommender;
 
@@ -141,6 +141,36 @@ describe("a nightly run", () => {
     await expect(train(events, { reuse: next })).rejects.toThrow(/trained with --config/);
   });
 
+  test.each([
+    [
+      "lists",
+      {
+        model: "item-knn",
+        split: { by: "random" },
+        repeats: true,
+        events: { view: 2 },
+        deny: ["p1"],
+        k: 5,
+        items: shop.catalogue,
+        kinds: { price: "category" },
+      },
+    ],
+    [
+      "clicks",
+      { model: "logistic", funnel: ["cart", "purchase"], split: { by: "random" }, kinds: { price: "useless" } },
+    ],
+    ["ratings", { model: "baseline", columns: { rating: "price" }, split: { by: "last" }, metric: "mae" }],
+  ])("for %s is told nothing again, and gives the same test on the same rows", async (_, told) => {
+    const [folder, rows] = [fresh("model"), events.slice(0, 5000)];
+    const first = await train(rows, { ...told, trials: 0, threads: 1, out: folder });
+    const again = await train(rows, { reuse: folder, out: folder, items: told.items, threads: 1 });
+    expect([again.report.test, again.report.told]).toEqual([first.report.test, first.report.told]);
+    if (!told.items) return;
+    await expect(train(rows, { reuse: folder, out: folder, items: told.items.slice(0, 90) })).rejects.toThrow(
+      /90 items in the catalogue/,
+    );
+  });
+
   test("does not replace a model when the data or the quality has collapsed, unless forced", async () => {
     const manifest = () => readFileSync(join(out, "manifest.json"), "utf8");
     const [before, quick] = [manifest(), { out, model: "item-knn", trials: 0 }];
@@ -180,5 +210,11 @@ test("with enough purchases to measure, only they count as hits", async () => {
     [rows, rows.slice(0, 200)].map((log) => train(log, { model: "popular", split })),
   );
   expect([many.report.test.metrics.hitRate, few.report.test.metrics.hitRate]).toEqual([0, 1]);
-  expect(many.report.notes.join()).toMatch(/aim at "purchase"/);
+  await many.save(out);
+  const reweighed = await train(rows, { reuse: out, split, events: { purchase: 3 } });
+  expect([many.report.aim, reweighed.report.aim, reweighed.report.test.users]).toEqual([
+    ["purchase"],
+    ["purchase"],
+    120,
+  ]);
 });

@@ -12,6 +12,7 @@ import {
   writeLists,
 } from "../../index.ts";
 import { describeExplanation } from "../../recommender/lists/explain.ts";
+import { itemsNamed } from "../../recommender/lists/rules/rules.ts";
 import { partsOf } from "../../recommender/recommender.ts";
 import { columnsFlag, list, number, pairs } from "../flags.ts";
 import { withRuleFlags } from "../rules.ts";
@@ -59,13 +60,12 @@ async function deliver(
 }
 
 function printExplained(entry: Recommendation): void {
-  const { user, rank, item, title, score, fallback } = entry;
+  const { user, rank, item, title, score } = entry;
   const { because, features } = describeExplanation(entry);
   if (rank === 1 && user !== undefined) printLine(`For ${user}:`);
   printLine(`${rank}. ${title ? `${title} (${item})` : item}, score ${Number(score.toPrecision(4))}`);
-  if (fallback) printLine("     because it is popular");
-  if (because) printLine(`     because of ${because}`);
-  if (features) printLine(`     moved most by ${features}`);
+  if (because) printLine(`     because: ${because}`);
+  if (features) printLine(`     moved most by: ${features}`);
 }
 
 type RecommendFlags = Delivery & RecommendRequest & BatchOptions & { user?: string; all?: boolean };
@@ -104,10 +104,9 @@ export function addRecommend(program: Command): void {
     if (out !== undefined) checkOutputPath(out, [request.for, request.exclude]);
     const recommender = await load(folder);
     const { userIndex, itemIndex } = partsOf(recommender, "recommend items", "recommend").lists.world;
-    const unknown = [history, request.allow, request.deny]
-      .flatMap((ids) => ids ?? [])
-      .map(String)
-      .filter((id) => !itemIndex.has(id));
+    const unknown = [...(history ?? []).map(String), ...itemsNamed({ ...request, pin: [] })].filter(
+      (id) => !itemIndex.has(id),
+    );
     if (unknown.length > 0) say(`Ignored, as the model does not know them: ${listed(unknown.map(quoted))}.`);
     if (all || request.for) return deliver(recommendAll(recommender, { ...request, ...terminalRun }), { out, json });
 

@@ -17,14 +17,19 @@ export interface Sheet extends Scan {
 /** A column's name, or its position from 1. */
 export type ColumnRef = string | number;
 
-/** Opens every file of a source. Files with no rows are left out; if all are like that, it is an error. */
-export async function openSheets(engine: Engine, source: Source, hints: HeaderHints): Promise<Sheet[]> {
+/** Opens every file of a source. Files with no rows are left out; if all are like that, it is an error unless it `mayBeEmpty`. */
+export async function openSheets(
+  engine: Engine,
+  source: Source,
+  hints: HeaderHints & { mayBeEmpty?: boolean },
+): Promise<Sheet[]> {
   const sheets: Sheet[] = [];
   const files = await localFiles(source, engine.scratch);
   for (const file of files)
-    if (file.head.length > 0 || files.length === 1) sheets.push(await openSheet(engine, file, hints));
+    if (file.head.length > 0 || (files.length === 1 && !hints.mayBeEmpty))
+      sheets.push(await openSheet(engine, file, hints));
   const filled = sheets.filter(({ rows }) => rows > 0);
-  if (filled.length === 0) throw new RecsmithError(`There are no rows in ${labelOf(files)}.`);
+  if (filled.length === 0 && !hints.mayBeEmpty) throw new RecsmithError(`There are no rows in ${labelOf(files)}.`);
   const bare = filled.filter(isHeaderless);
   if (bare.length > 0 && bare.length < filled.length) {
     throw new RecsmithError(

@@ -80,6 +80,8 @@ export interface ClickReport {
   readonly test: ClickEvaluation;
   /** Each feature's share of the trees' gain, largest first. Empty without trees. */
   readonly importances: readonly { readonly feature: string; readonly importance: number }[];
+  /** The options that described the data, which `reuse` takes up again. */
+  readonly told?: object;
   /** Everything that was inferred or skipped. */
   readonly notes: readonly string[];
 }

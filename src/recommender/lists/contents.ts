@@ -95,9 +95,13 @@ export interface ListReport {
   readonly options: object;
   readonly users: number;
   readonly items: number;
+  /** How many of those items the catalogue has. */
+  readonly catalogued?: number;
   readonly events: number;
   readonly seed: number;
   readonly split: ParsedSplit;
+  /** The types of event that count as hits, if not every like does. */
+  readonly aim?: readonly string[];
   readonly metric: ListMetric;
   /** The leaderboard, by that metric. Empty if there was nothing to choose, or nothing to choose by. */
   readonly validation: readonly Standing<RetrieverName | typeof TWO_STAGE>[];
@@ -106,6 +110,8 @@ export interface ListReport {
   readonly recalls?: readonly SourceRecall[];
   readonly importances?: readonly { readonly feature: string; readonly importance: number }[];
   readonly showcase?: Showcase;
+  /** The options that described the data, which `reuse` takes up again. */
+  readonly told?: object;
   /** Everything that was inferred or skipped. */
   readonly notes: readonly string[];
 }

@@ -16,6 +16,8 @@ export interface Explanation {
   readonly because: readonly { readonly item: string; readonly title?: string }[];
   /** Up to three, the largest effect first. Empty without a ranker. */
   readonly features: readonly Reason[];
+  /** There if a rule put the item where it is, or lifted it. */
+  readonly rule?: "pinned" | "boosted";
 }
 
 export const MOST_REASONS = 3;
@@ -51,15 +53,21 @@ export function ledBy(
 }
 
 /** An explanation as two lines of text. Nothing for an item that has none. */
-export function describeExplanation({ because, features }: Partial<Explanation>): {
+export function describeExplanation({
+  because,
+  features,
+  rule,
+  fallback,
+}: Partial<Explanation> & { fallback: boolean }): {
   because?: string;
   features?: string;
 } {
   if (!because || !features) return {};
+  const own = because.map(({ item, title }) => (title ? `${title} (${item})` : item));
   const moved = ({ feature, value, effect }: Reason) =>
     `${feature}: ${value ?? "none"} (${effect > 0 ? "+" : ""}${effect})`;
   return {
-    because: because.map(({ item, title }) => (title ? `${title} (${item})` : item)).join("; "),
+    because: [...(rule ? [rule] : []), ...(fallback && rule !== "pinned" ? ["popular"] : own)].join("; "),
     features: features.map(moved).join("; "),
   };
 }

@@ -146,15 +146,17 @@ export class Lists {
     }));
   }
 
-  #explained(list: Recommendation[], asked: Asked, { explain }: Wish): Recommendation[] {
+  #explained(list: Recommendation[], asked: Asked, { explain, selection = this.#standing }: Wish): Recommendation[] {
     if (!explain) return list;
     const items = this.world.indicesOf(list.map(({ item }) => item));
     const because = ledBy(this.world, asked.person, items, (item) => this.#alike([item]));
     const features = this.reranker?.reasons(asked, items);
-    return list.map((entry, place) => ({
-      ...entry,
-      because: entry.fallback ? [] : because[place],
-      features: (!entry.fallback && features?.[place]) || [],
-    }));
+    return list.map((entry, place): Recommendation => {
+      if (selection.pins.includes(items[place])) return { ...entry, because: [], features: [], rule: "pinned" };
+      const reasons = entry.fallback
+        ? { because: [], features: [] }
+        : { because: because[place], features: features?.[place] ?? [] };
+      return { ...entry, ...reasons, ...((selection.boosts?.[items[place]] ?? 1) > 1 && { rule: "boosted" }) };
+    });
   }
 }

@@ -1,7 +1,10 @@
 // What a caller may ask of a list.
 
 import { z } from "zod";
+import { RecsmithError } from "../../base/errors.ts";
 import { type Id, idField } from "../../base/ids.ts";
+import { listed, quoted } from "../../base/words.ts";
+import { plainName } from "../../data/read/sheets.ts";
 import { type Moment, momentField } from "../../data/splits.ts";
 import type { Lists, Wish } from "./lists.ts";
 import { type ListRules, ruleFields } from "./rules/rules.ts";
@@ -66,11 +69,23 @@ export const similarRequest = z.strictObject({
 export function wishOf(lists: Lists, request: z.output<z.ZodObject<typeof listFields>>): Wish {
   const { n, newOnly, explain, at, context } = request;
   checkPins(lists.world, request);
+  if (at !== undefined && !(at >= lists.world.now()))
+    throw new RecsmithError(
+      Number.isNaN(lists.world.now())
+        ? "The model's log has no times, so a list cannot be for one."
+        : `The model has events up to ${new Date(lists.world.now() - 1).toISOString()}, so a list can only be for a later time.`,
+    );
+  const inputs = lists.reranker?.candidates.planned?.inputs ?? [];
+  const unknown = Object.keys(context ?? {}).filter((name) => !inputs.map(plainName).includes(plainName(name)));
+  if (unknown.length > 0)
+    throw new RecsmithError(
+      `The model reads no context ${listed(unknown.map(quoted))}. It takes the inputs of its --config: ${listed(inputs.map(quoted)) || "none"}.`,
+    );
   return {
     n,
     newOnly,
     explain,
-    at: at && Math.max(at, lists.world.now()),
+    at,
     context,
     selection: lists.selection(request),
   };

@@ -58,7 +58,7 @@ export function importance(importances: readonly { feature: string; importance: 
 export function assumptions({ notes, seed }: { notes: readonly string[]; seed: number }): Content {
   return section(
     "The data, its split and what was assumed",
-    `Every choice was made on the validation part. The test part was measured once, and the saved model was then fitted on all the rows. The seed was ${seed}.`,
+    `No choice was made on the test part. It was measured once, and the saved model was then fitted on all the rows. The seed was ${seed}.`,
     bullets(notes),
   );
 }

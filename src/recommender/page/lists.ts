@@ -31,13 +31,13 @@ const VARIETY: Partial<Record<ListMetric, string>> = {
   serendipity: "hits that popularity missed, as a share of the list",
 };
 
-function verdictOf({ k, users, metrics, baseline, intervals, gain }: ListEvaluation): Verdict {
+function verdictOf({ k, users, metrics, baseline, intervals, gain }: ListEvaluation, aim?: readonly string[]): Verdict {
   if (!metrics || !baseline) {
     const detail =
       "No user has both earlier events and a held-out like, so nothing says how good the lists are. Try --split random.";
     return { tone: "unsure", headline: "These lists could not be measured", detail };
   }
-  const detail = `Of ${counted(users, "user")} in the test, ${percent(metrics.hitRate)} went on to like something in their top ${k}, against ${percent(baseline.hitRate)} for the most popular items. NDCG@${k} is ${decimal(metrics.ndcg)} against ${decimal(baseline.ndcg)}. With 95% confidence it is ${between(intervals?.ndcg)}, and the lead is ${between(gain)}.`;
+  const detail = `Of ${counted(users, "user")} in the test, ${percent(metrics.hitRate)} went on to ${aim ? `have a ${aim.join(" or ")} event with` : "like"} something in their top ${k}, against ${percent(baseline.hitRate)} for the most popular items. NDCG@${k} is ${decimal(metrics.ndcg)} against ${decimal(baseline.ndcg)}. With 95% confidence it is ${between(intervals?.ndcg)}, and the lead is ${between(gain)}.`;
   const times = baseline.ndcg > 0 ? `${(metrics.ndcg / baseline.ndcg).toFixed(1)} times as good as` : "better than";
   if (gain && gain[0] > 0 && users >= 30)
     return {
@@ -91,7 +91,7 @@ function secondStage({ recalls, importances }: ListReport): Content {
   }));
   return section(
     "How a list is made",
-    "Each source offers candidates, and boosted trees put them in order. An item that no source offers cannot be a hit.",
+    "Each source offers candidates, and boosted trees put them in order. An item that no source offers comes after them all.",
     sideBySide(
       captioned("Candidate recall: share of the test's likes that were offered", bars(rows)),
       importance(importances),
@@ -126,7 +126,7 @@ export function listPage(report: ListReport): string {
   }));
   return page(
     "recsmith: recommendations",
-    opening(`recsmith report · ${model === TWO_STAGE ? "two-stage recommender" : model}`, verdictOf(test), {
+    opening(`recsmith report · ${model === TWO_STAGE ? "two-stage recommender" : model}`, verdictOf(test, report.aim), {
       ...(test.metrics &&
         test.baseline && {
           [`NDCG@${test.k}`]: test.metrics.ndcg.toFixed(3),

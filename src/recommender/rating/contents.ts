@@ -52,6 +52,8 @@ export interface RatingReport {
   /** The leaderboard, by that metric. Empty if there was nothing to choose, or nothing to choose by. */
   readonly validation: readonly Standing<RaterName>[];
   readonly test: RatingEvaluation;
+  /** The options that described the data, which `reuse` takes up again. */
+  readonly told?: object;
   /** Everything that was inferred or skipped. */
   readonly notes: readonly string[];
 }

@@ -41,8 +41,8 @@ export async function trainClicks(
   run: NotingRun,
   reused?: ClickContents,
 ): Promise<ClickContents> {
-  const options = reused ? withEarlierRules(asked, reused, sheets[0]) : asked;
-  if (chooseMetric(CLICK_METRICS, options.metric) !== "logLoss" && !options.trials)
+  const options = reused ? withEarlierColumns(asked, reused, sheets[0]) : asked;
+  if (chooseMetric(CLICK_METRICS, options.metric) !== "logLoss" && !options.trials && !reused)
     throw new UsageError("For clicks, --metric is what tuning serves. Turn tuning on with --trials N.");
   const given = options.features?.[definition];
   if (given && options.kinds)
@@ -64,6 +64,8 @@ export async function trainClicks(
   const sides = given
     ? { joins: [], tables: await readJoins(engine, given.joins, options.tables, {}, run) }
     : await joinSides(engine, rows, rules, { ...options, kinds: sideKinds }, run);
+  const unjoined = reused?.plan.settings.joins.find(({ name }) => !(name in sides.tables));
+  if (unjoined) throw new UsageError(`The earlier model was trained with --${unjoined.name}. Give it again.`);
   const context: Context = {
     engine,
     rules,
@@ -77,7 +79,9 @@ export async function trainClicks(
       const [{ known }] = validation;
       const setting = {
         rules,
-        families: rankerNames(options).map((model) => rankers[model].family),
+        families: (reused?.settings.members.map(({ model }) => model) ?? rankerNames(options)).map(
+          (model) => rankers[model].family,
+        ),
         overTime: parts.split.by === "time",
       };
       const told = logKinds.map(
@@ -144,23 +148,18 @@ export async function trainClicks(
   };
 }
 
-/** The earlier model's columns and way of labelling, unless the options say otherwise. */
-function withEarlierRules(options: Settled, { settings: { rules }, report }: ClickContents, sheet: Sheet): Settled {
-  const { labelling, roles } = rules;
-  if (!report?.features && !options.features)
-    throw new UsageError("The earlier model was trained with --config. Give it again.");
-  // A column that was left out stays out: it may have been one that gives the label away.
-  const useless = Object.entries(report?.columns ?? {}).filter(
+/** The earlier model's roles, and the columns that it left out: one may have been what gives the label away. */
+function withEarlierColumns(options: Settled, { settings, report }: ClickContents, sheet: Sheet): Settled {
+  if (Boolean(report?.features) === Boolean(options.features))
+    throw new UsageError(
+      `The earlier model was trained ${options.features ? "without" : "with"} --config, and so must this one be.`,
+    );
+  const barred = Object.entries(report?.columns ?? {}).filter(
     ([name, verdict]) => isBarred(verdict) && hasColumn(sheet, name),
   );
-  const kinds = { ...Object.fromEntries(useless.map(([name]) => [name, "useless" as const])), ...options.kinds };
-  return {
-    ...(labelling.by === "funnel" && { funnel: [...labelling.steps] }),
-    ...(labelling.by === "negatives" && { negatives: labelling.negatives }),
-    ...options,
-    columns: { ...continuedRoles(roles, sheet.names), ...options.columns },
-    kinds: options.features ? options.kinds : kinds,
-  };
+  const kinds = { ...Object.fromEntries(barred.map(([name]) => [name, "useless" as const])), ...options.kinds };
+  const columns = { ...continuedRoles(settings.rules.roles, sheet.names), ...options.columns };
+  return { ...options, columns, kinds: options.features ? undefined : kinds };
 }
 
 /** Later files need only the columns that the plan reads. */

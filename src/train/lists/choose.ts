@@ -4,9 +4,8 @@ import { RecsmithError } from "../../base/errors.ts";
 import { range } from "../../base/grouping.ts";
 import { seededRandom, shuffle } from "../../base/random.ts";
 import { type Run, within } from "../../base/run.ts";
-import { listed, quoted } from "../../base/words.ts";
 import type { EventTable } from "../../data/events.ts";
-import { type Histories, loadHistories } from "../../data/histories.ts";
+import { loadHistories } from "../../data/histories.ts";
 import type { Holdout } from "../../data/splits.ts";
 import type { RetrieverData } from "../../models/model.ts";
 import type { RetrieverName } from "../../models/retrievers.ts";
@@ -16,6 +15,7 @@ import { ListJudge, type Marks } from "../../recommender/lists/measure.ts";
 import type { ListMetric } from "../../recommender/lists/metrics.ts";
 import { chooseModel, type Field, type Ground, isBetter } from "../contest.ts";
 import { DEFAULT_CUT_OFF, type Settled } from "../options.ts";
+import { chooseAim } from "./aim.ts";
 import { type Context, type Design, fitFirstStage, prepare } from "./fit.ts";
 import { designRanker, School, withTrees } from "./ranker.ts";
 
@@ -58,13 +58,11 @@ export async function choose(
     await loadHistories(context.engine, holdout.unseen),
   ];
   const k = options.k ?? DEFAULT_CUT_OFF;
-  const { aim, judge } = chooseAim(
-    await fitFirstStage(context, prepared, { model: "popular", options: {} }, run),
-    later,
-    k,
-    by,
-    run,
-  );
+  const popular = await fitFirstStage(context, prepared, { model: "popular", options: {} }, run);
+  const judgeFor = (aim?: number) =>
+    new ListJudge(new Lists({ ...popular, settings: { ...popular.settings, aim } }), later, k, by === "items");
+  const aim = chooseAim(context.settings.rules, (worth) => judgeFor(worth).cases.length >= ENOUGH_USERS, run);
+  const judge = judgeFor(aim);
   const drawn = shuffle(range(judge.cases.length), seededRandom(run.seed)).subarray(0, VALIDATION_USERS);
   const cases = Array.from(drawn, (place) => judge.cases[place]);
   async function* estimates(contents: ListContents, stage: Run): AsyncGenerator<number> {
@@ -124,31 +122,4 @@ export async function choose(
   if (ahead.length > 0 && options.model !== TWO_STAGE)
     return { ...withoutRanker("A ranker did no better on validation data."), validation };
   return { model: TWO_STAGE, design: { ...design, ranking: ranked.settings.ranking }, validation, school };
-}
-
-/** The most valuable type of event that enough users have on validation. Without one, every like counts. */
-function chooseAim(
-  popular: ListContents,
-  later: Histories,
-  k: number,
-  by: Choosing["by"],
-  run: Run,
-): { aim?: number; judge: ListJudge } {
-  const weights = Object.entries(popular.settings.rules.events ?? {}).filter(([, weight]) => weight > 0);
-  const worths = [...new Set(weights.map(([, weight]) => weight))].sort((a, b) => b - a);
-  const judgeFor = (aim?: number) =>
-    new ListJudge(new Lists({ ...popular, settings: { ...popular.settings, aim } }), later, k, by === "items");
-  const typesFrom = (least: number) =>
-    listed(weights.filter(([, weight]) => weight >= least).map(([type]) => quoted(type)));
-  for (const aim of worths.slice(0, -1)) {
-    const judge = judgeFor(aim);
-    if (judge.cases.length < ENOUGH_USERS) continue;
-    run.onNote(
-      `Lists aim at ${typesFrom(aim)}, and only such events count as hits${aim < worths[0] ? `: too few users have ${typesFrom(worths[0])} alone` : ""}.`,
-    );
-    return { aim, judge };
-  }
-  if (worths.length > 1)
-    run.onNote(`Too few users have ${typesFrom(worths[0])} to aim at, so every like counts as a hit.`);
-  return { judge: judgeFor() };
 }

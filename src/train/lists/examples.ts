@@ -5,6 +5,7 @@
 import { range } from "../../base/grouping.ts";
 import { type Random, seededRandom, shuffle } from "../../base/random.ts";
 import { checkpoint, type Run } from "../../base/run.ts";
+import { countAtMost } from "../../base/sorted.ts";
 import { type Histories, type History, historyOf } from "../../data/histories.ts";
 import { likesOf } from "../../data/likes.ts";
 import { type Examples, type Inputs, joinInputs } from "../../models/examples.ts";
@@ -109,15 +110,18 @@ export async function makeLesson(lists: Lists, { later: own, rows }: Aftermath, 
   };
 }
 
-/** The same events with the world's numbers for their items. An item that it lacks can be no candidate, so its events are void. */
-function renumbered(later: Histories, world: World): Histories {
-  const numbers = later.items.map((id) => world.itemIndex.get(id) ?? -1);
-  const item = later.item.map((own) => numbers[own]);
+/** The events with the world's numbers for their items. As in a request, those on items that it lacks are ignored. */
+function renumbered({ users, items, offsets, item, time, worth, amount }: Histories, world: World): Histories {
+  const numbers = items.map((id) => world.itemIndex.get(id) ?? -1);
+  const kept = range(item.length).filter((event) => numbers[item[event]] >= 0);
   return {
-    ...later,
-    item: item.map((own) => Math.max(own, 0)),
-    worth: later.worth.map((worth, event) => (item[event] < 0 ? 0 : worth)),
-    amount: later.amount.map((amount, event) => (item[event] < 0 ? 0 : amount)),
+    users,
+    items: world.contents.histories.items,
+    offsets: offsets.map((offset) => countAtMost(kept, offset - 1)),
+    item: kept.map((event) => numbers[item[event]]),
+    time: Float64Array.from(kept, (event) => time[event]),
+    worth: Float32Array.from(kept, (event) => worth[event]),
+    amount: Float32Array.from(kept, (event) => amount[event]),
   };
 }
 

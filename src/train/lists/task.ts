@@ -1,24 +1,23 @@
 // The top-N task.
 
-import { RecsmithError, UsageError } from "../../base/errors.ts";
+import { RecsmithError } from "../../base/errors.ts";
 import { mapValues } from "../../base/grouping.ts";
 import { lazy } from "../../base/lazy.ts";
 import { type NotingRun, type Run, within } from "../../base/run.ts";
-import { listed, quoted } from "../../base/words.ts";
 import type { SideName } from "../../data/attributes/key.ts";
-import { type Events, type EventTable, readEvents } from "../../data/events.ts";
+import { type EventTable, readEvents } from "../../data/events.ts";
 import { readFacts } from "../../data/facts.ts";
 import { loadHistories } from "../../data/histories.ts";
 import type { Sheet } from "../../data/read/sheets.ts";
 import { splitEvents } from "../../data/splits.ts";
 import type { Engine } from "../../engine/engine.ts";
-import { fetchRows } from "../../engine/query.ts";
 import { definition } from "../../features/plan.ts";
 import { fitModel } from "../../models/fit.ts";
 import { RETRIEVER_NAMES, type RetrieverName, retrievers } from "../../models/retrievers.ts";
 import {
   type ListContents,
   type ListEvaluation,
+  type ListSettings,
   type SourceRecall,
   TWO_STAGE,
 } from "../../recommender/lists/contents.ts";
@@ -26,12 +25,13 @@ import { Lists } from "../../recommender/lists/lists.ts";
 import { ListJudge } from "../../recommender/lists/measure.ts";
 import { LIST_METRICS } from "../../recommender/lists/metrics.ts";
 import { rulesIn } from "../../recommender/lists/rules/rules.ts";
-import { checkPins } from "../../recommender/lists/rules/selection.ts";
 import { packSide, Side } from "../../recommender/lists/side.ts";
 import { chooseMetric } from "../contest.ts";
 import { DEFAULT_CUT_OFF, type Settled } from "../options.ts";
 import { type Task, trainTask } from "../protocol.ts";
 import { readSides } from "../sides.ts";
+import { aimAsBefore, typesFrom } from "./aim.ts";
+import { checkAsked, checkLearnable, checkRules } from "./checks.ts";
 import { type Choice, choose, wantsRanker } from "./choose.ts";
 import { readConfig } from "./config.ts";
 import { type Context, fitFirstStage, prepare } from "./fit.ts";
@@ -45,8 +45,8 @@ export async function trainLists(
   run: NotingRun,
   reused?: ListContents,
 ): Promise<ListContents> {
-  const { repeats = reused?.settings.repeats ?? false, k = reused?.report?.test.k ?? DEFAULT_CUT_OFF } = options;
-  const metric = chooseMetric(LIST_METRICS, options.metric ?? reused?.report?.metric);
+  const { repeats = false, k = DEFAULT_CUT_OFF } = options;
+  const metric = chooseMetric(LIST_METRICS, options.metric);
   const events = await readEvents(engine, sheets, options, run, reused?.settings);
   const { roles, rules } = events;
   await checkLearnable(engine, events);
@@ -65,13 +65,18 @@ export async function trainLists(
   const mayRank = reused ? reused.settings.ranking !== undefined : wantsRanker(options, by);
   const context: Context = {
     engine,
-    settings: { repeats, roles, rules, listRules: { ...reused?.settings.listRules, ...rulesIn(options) } },
+    settings: {
+      repeats,
+      roles,
+      rules,
+      listRules: { ...(!options.dropRules && reused?.settings.listRules), ...rulesIn(options) },
+    },
     sides: mapValues(await readSides(engine, loggedOf, options, run), (table) => new Side(packSide(table))),
     facts: mayRank ? await readFacts(engine, sheets, options.columns ?? {}, run) : undefined,
     config: plan && (await readConfig(engine, sheets, roles, plan, options.tables, run)),
   };
   const whole = await prepare(context, parts.all, run, log);
-  checkRules(new Lists(await fitFirstStage(context, whole, { model: "popular", options: {} }, run)), run);
+  checkRules(new Lists(await fitFirstStage(context, whole, { model: "popular", options: {} }, run)), options, run);
 
   const isFed = (model: RetrieverName) => retrievers[model].reads?.some((side) => side in context.sides) ?? true;
   const field = {
@@ -88,7 +93,7 @@ export async function trainLists(
   const task: Task<EventTable, Choice, ListContents, ListEvaluation> = {
     choose: async ([holdout]) =>
       reused
-        ? chosenBefore(context, reused, by === "time")
+        ? chosenBefore(context, reused.settings, by === "time", run)
         : choose(context, holdout, { field, options, by, earlier }, run),
     // A fit learns from every holdout that lies within its own rows.
     async fit(rows, { design, school }, stage) {
@@ -126,7 +131,9 @@ export async function trainLists(
       options: choice.design.ranking?.options ?? choice.design.options,
       users: users.length,
       items: items.length,
+      catalogued: fitted.items?.ids.length,
       events: item.length,
+      aim: choice.design.aim === undefined ? undefined : typesFrom(rules, choice.design.aim),
       seed: run.seed,
       split: parts.split,
       metric,
@@ -140,77 +147,14 @@ export async function trainLists(
   };
 }
 
-function chosenBefore(
-  context: Context,
-  { settings: { model, options, aim, ranking } }: ListContents,
-  isByTime: boolean,
-): Choice {
-  const design = { model, options, aim, ranking };
+function chosenBefore(context: Context, earlier: ListSettings, isByTime: boolean, run: Run): Choice {
+  const { model, options, ranking } = earlier;
+  const design = { model, options, ranking, aim: aimAsBefore(context.settings.rules, earlier, run) };
+  run.onNote("The choices are those of the earlier model, so nothing was searched or validated.");
   return {
     model: ranking ? TWO_STAGE : model,
     design,
     validation: [],
     school: ranking && new School(context, design, isByTime),
   };
-}
-
-/** Refuses, before any work, what the options or an earlier model need and this training lacks. */
-function checkAsked(
-  options: Settled,
-  { label, roles }: Events,
-  lacked: (model: RetrieverName) => string | undefined,
-  reused?: ListContents,
-): void {
-  const sources = reused ? [reused.settings, ...(reused.settings.ranking?.others ?? [])].map(({ model }) => model) : [];
-  for (const model of RETRIEVER_NAMES.filter((name) => name === options.model || sources.includes(name))) {
-    const role = lacked(model);
-    if (role === "items") throw new UsageError(`${model} needs a catalogue. Give it with --items.`);
-    if (role)
-      throw new RecsmithError(
-        `${model} needs a ${role} column, and none was found in ${label}. Name it with --columns ${role}=NAME.`,
-      );
-  }
-  if ((options.options?.halfLife || reused?.settings.roles.time) && !roles.time)
-    throw new RecsmithError(
-      `${reused ? "The earlier model" : "A half-life"} needs a time column, and none was found in ${label}. Name it with --columns time=NAME.`,
-    );
-  if (
-    (options.features || options.model === TWO_STAGE) &&
-    (options.split?.by === "items" || !wantsRanker(options, "time"))
-  )
-    throw new UsageError(
-      "A ranker, which a config's features are for, goes with neither a split by items nor a single --model.",
-    );
-  const given = { items: options.tables.items, users: options.tables.users, config: options.features };
-  const had = { items: reused?.items, users: reused?.users, config: reused?.ranker?.["config.described"] };
-  for (const flag of ["items", "users", "config"] as const)
-    if (had[flag] && !given[flag]) throw new UsageError(`The earlier model was trained with --${flag}. Give it again.`);
-}
-
-function checkRules(lists: Lists, run: Run): void {
-  const { world } = lists;
-  const { listRules = {} } = lists.contents.settings;
-  checkPins(world, listRules);
-  const unknown = [...(listRules.allow ?? []), ...(listRules.deny ?? [])].filter((id) => !world.itemIndex.has(id));
-  if (unknown.length > 0)
-    run.onNote(`The rules name items that are in neither the log nor the catalogue: ${listed(unknown.map(quoted))}.`);
-  const { barred } = lists.selection({});
-  if (barred?.every(Boolean))
-    throw new RecsmithError("The rules leave no item to recommend. Check --allow, --deny and --where.");
-}
-
-/** One user's events say nothing about what others would like, and one item leaves nothing to choose. */
-async function checkLearnable(engine: Engine, { table, label, roles }: Events): Promise<void> {
-  for (const role of ["user", "item"] as const) {
-    const query = `SELECT min(events.${role}) AS first, max(events.${role}) AS last FROM ${table.sql} AS events`;
-    const [{ first, last }] = await fetchRows<Record<"first" | "last", string | null>>(engine, query);
-    if (first !== last) continue;
-    if (first === null)
-      throw new RecsmithError(
-        `No row of ${label} has a user. To take each session for one, use --columns user=${roles.session}.`,
-      );
-    throw new RecsmithError(
-      `There is only one ${role} in ${label} (${quoted(first)}), and training needs at least two. If column ${quoted(`${roles[role]}`)} is the wrong one, use --columns ${role}=NAME.`,
-    );
-  }
 }

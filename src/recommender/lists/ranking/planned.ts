@@ -19,15 +19,17 @@ export function packPlan(state: State, roles: PlanRoles): Arrays {
 export class Planned {
   readonly plan: FittedPlan;
   readonly roles: PlanRoles;
+  readonly inputs: readonly string[];
   /** An index would mean another value after each fit, so only plain numbers are used. */
-  readonly outputs: readonly string[];
+  readonly #outputs: readonly string[];
   readonly #items: readonly string[];
 
   constructor(arrays: Arrays, items: readonly string[]) {
     const [content, roles] = arrays.described as [PackedState, PlanRoles];
     this.plan = new FittedPlan(unpackState({ content, arrays: unnest(arrays, "plan") }));
     this.roles = roles;
-    this.outputs = this.plan.schema
+    this.inputs = Object.keys(content.settings.inputs);
+    this.#outputs = this.plan.schema
       .filter(
         ({ kind, cardinality, indicates }) =>
           ["number", "integer", "boolean"].includes(kind) && !cardinality && !indicates,
@@ -43,6 +45,6 @@ export class Planned {
       () => new Map(candidates.map((one) => [one, this.plan.transformRow(rowFor(this.#items[one])) as Row])),
     );
     const signalOf = (name: string) => (one: number) => Number(rows().get(one)?.[name] ?? Number.NaN);
-    return Object.fromEntries(this.outputs.map((name) => [`config: ${name}`, signalOf(name)]));
+    return Object.fromEntries(this.#outputs.map((name) => [`config: ${name}`, signalOf(name)]));
   }
 }

@@ -44,10 +44,11 @@ export class Reranker {
     return scores;
   }
 
-  /** For each item, the features that moved its score most. None for an item that was no candidate. */
+  /** For each item, the features that moved its score most, of those that differ between items. None for an item that was no candidate. */
   reasons(asked: Asked, items: readonly number[]): Reason[][] {
     const [gathered, { names, contributions }] = [this.candidates.gather(asked), this.#trees()];
-    const inputs = inputsOf(gathered.signalsFor(items), names, items);
+    const signals = gathered.signalsFor(items);
+    const inputs = inputsOf(signals, names, items);
     const rounded = (value: number) => Number(value.toPrecision(3));
     return contributions(inputs).map((effects, row) =>
       names
@@ -56,7 +57,10 @@ export class Reranker {
           value: inputs.columns[field].values[row],
           effect: rounded(effects[field]),
         }))
-        .filter(({ effect }) => effect !== 0 && gathered.items.includes(items[row]))
+        .filter(
+          ({ feature, effect }) =>
+            typeof signals[feature] !== "number" && effect !== 0 && gathered.items.includes(items[row]),
+        )
         .sort((a, b) => Math.abs(b.effect) - Math.abs(a.effect))
         .slice(0, MOST_REASONS)
         .map(({ value, ...reason }) => ({ ...reason, value: Number.isNaN(value) ? null : rounded(value) })),

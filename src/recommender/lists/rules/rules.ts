@@ -64,3 +64,10 @@ export function rulesIn(options: ParsedRules): ParsedRules {
     Object.entries(options).filter(([name, value]) => name in ruleFields && value !== undefined),
   );
 }
+
+export function itemsNamed({ allow = [], deny = [], pin = [], boost = [] }: ListRules): string[] {
+  const boosted = boost.flatMap(({ where: { item } }) =>
+    typeof item === "object" && !("length" in item) ? [] : (item ?? []),
+  );
+  return [...allow, ...deny, ...pin, ...boosted].map(String);
+}
