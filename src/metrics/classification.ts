@@ -14,11 +14,12 @@ export function meanOf(values: Numbers): number {
 }
 
 /** The mean of −ln P(label), from log-odds, so that a confident miss stays finite. */
-export function logLoss(margins: Numbers, labels: Numbers): number {
+export function logLoss(margins: Numbers, labels: Numbers, weights?: Numbers): number {
   let sum = 0;
   for (let row = 0; row < labels.length; row++) {
     const margin = margins[row];
-    sum += Math.log(1 + Math.exp(-Math.abs(margin))) + Math.max(margin, 0) - labels[row] * margin;
+    sum +=
+      (weights?.[row] ?? 1) * (Math.log(1 + Math.exp(-Math.abs(margin))) + Math.max(margin, 0) - labels[row] * margin);
   }
   return sum / labels.length;
 }

@@ -1,6 +1,7 @@
 // Blending and calibrating are one step: a logistic regression of the labels on the rankers' held-out scores.
 
-import { logLoss, meanOf, sigmoid } from "../metrics/classification.ts";
+import { meanOf } from "../metrics/classification.ts";
+import { logisticRegression, weightedSum } from "./regression.ts";
 
 export interface Blend {
   readonly bias: number;
@@ -48,51 +49,5 @@ export async function fitBlend(
   }
 }
 
-export function blendScores({ bias, weights }: Blend, scores: readonly Float32Array[]): Float64Array {
-  const margins = new Float64Array(scores[0].length).fill(bias);
-  for (const [member, own] of scores.entries())
-    for (let row = 0; row < own.length; row++) margins[row] += weights[member] * own[row];
-  return margins;
-}
-
-interface Regressor {
-  readonly values: Float32Array;
-  /** Its weight's prior. */
-  readonly mean: number;
-  readonly precision: number;
-}
-
-/** Newton's method, with each step halved until it helps. */
-async function logisticRegression(regressors: readonly Regressor[], labels: Float32Array): Promise<number[]> {
-  const { solve } = await import("ml-matrix");
-  const columns = regressors.map(({ values }) => values);
-  const marginsAt = (weights: number[]) => blendScores({ bias: 0, weights }, columns);
-  const cost = (weights: number[]) =>
-    regressors.reduce(
-      (sum, { mean, precision }, place) => sum + (precision * (weights[place] - mean) ** 2) / 2,
-      logLoss(marginsAt(weights), labels) * labels.length,
-    );
-
-  let weights = regressors.map(({ mean }) => mean);
-  for (let round = 0, before = cost(weights); round < 30; round++) {
-    const predicted = marginsAt(weights).map(sigmoid);
-    const slopes = regressors.map(({ values, mean, precision }, place) => [
-      predicted.reduce((sum, p, row) => sum + (p - labels[row]) * values[row], precision * (weights[place] - mean)),
-    ]);
-    const curvatures = regressors.map((one) =>
-      regressors.map((other) =>
-        predicted.reduce(
-          (sum, p, row) => sum + p * (1 - p) * one.values[row] * other.values[row],
-          one === other ? one.precision : 0,
-        ),
-      ),
-    );
-    const step = solve(curvatures, slopes).getColumn(0);
-    const stepped = (length: number) => weights.map((weight, place) => weight - length * step[place]);
-    const length = [1, 0.5, 0.25, 0.1, 0.01].find((tried) => cost(stepped(tried)) < before - 1e-6);
-    if (!length) break;
-    weights = stepped(length);
-    before = cost(weights);
-  }
-  return weights;
-}
+export const blendScores = ({ bias, weights }: Blend, scores: readonly Float32Array[]): Float64Array =>
+  weightedSum(weights, scores, bias);

@@ -27,8 +27,10 @@ export interface Inputs {
 
 export interface Examples extends Inputs {
   readonly labels: Float32Array;
-  /** What each row counts for in a logistic or squared loss of `gbdt`. Default 1. */
+  /** What each row counts for in the logistic loss of `gbdt`. Default 1. */
   readonly weights?: Float32Array;
+  /** Scores that `gbdt` starts from. What it fits is to be added to them. */
+  readonly starts?: Float32Array;
   /** Codes from 0 for the lists that rows are ranked in, such as sessions, or -1 for none. */
   readonly groups?: Int32Array;
 }

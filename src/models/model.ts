@@ -49,6 +49,8 @@ export interface Retriever<Options = object, Fitted extends Arrays = Arrays>
   load(arrays: Fitted, options: Options, items?: Traits): CatalogueScorer;
   /** The role that a log must have for it, or the catalogue. */
   readonly needs?: "time" | "session" | "items";
+  /** Whether it is worth trying unasked on this data. Absent if it always is. */
+  suits?(data: RetrieverData): boolean;
   /** Whose traits it learns from. It then scores new items too. */
   readonly reads?: readonly ("items" | "users")[];
   /** Whether everyone gets the same scores, which then serve as the fallback too. */

@@ -4,6 +4,7 @@ import { bpr } from "./retrieval/bpr.ts";
 import { content } from "./retrieval/content/content.ts";
 import { ease } from "./retrieval/ease/ease.ts";
 import { itemKnn } from "./retrieval/item-knn.ts";
+import { kernel } from "./retrieval/kernel.ts";
 import { pagerank } from "./retrieval/pagerank.ts";
 import { popular, trending } from "./retrieval/popular.ts";
 import { svd } from "./retrieval/svd.ts";
@@ -13,6 +14,7 @@ import { twoTower } from "./retrieval/two-tower/two-tower.ts";
 const known = {
   als,
   ease,
+  kernel,
   "item-knn": itemKnn,
   svd,
   bpr,

@@ -68,8 +68,10 @@ function fit({ fields, training, validation }: RankerData, settings: Options, ru
     if (validation) binned.fill(training.length, validation, 0, validation.length);
 
     const objective = objectives[settings.objective];
-    const start = Float32Array.of(objective.start(training));
+    const start = Float32Array.of(training.starts ? 0 : objective.start(training));
     const scores = workspace.allocate(Float32Array, binned.height).fill(start[0]);
+    scores.set(training.starts ?? []);
+    scores.set(validation?.starts ?? [], training.length);
     const constantLoss = objective.loss(scores, training);
     const gradients = workspace.allocate(Float32Array, 2 * roundUp(training.length, 4));
     const updateGradients = objective.gradients(workspace, training, scores, gradients);

@@ -19,7 +19,7 @@ const pointwise =
   (workspace, examples, scores, out) => {
     const labels = workspace.copy(examples.labels);
     const groups = Math.ceil(labels.length / 4);
-    const { weights = [] } = examples;
+    const weights = (logistic && examples.weights) || [];
     return () => {
       workspace.run("pointGradients", groups, BLOCK_GROUPS, scores, labels, Number(logistic), out);
       for (let at = 0; at < 2 * weights.length; at++) out[at] *= weights[at >> 1];
@@ -29,7 +29,7 @@ const pointwise =
 const logistic: Objective = {
   start: ({ labels }) => logit(meanOf(labels)),
   gradients: pointwise(true),
-  loss: (scores, { labels }) => logLoss(scores, labels),
+  loss: (scores, { labels, weights }) => logLoss(scores, labels, weights),
 };
 
 const squared: Objective = {

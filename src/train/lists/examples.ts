@@ -17,7 +17,7 @@ import { continued, type Person, type World } from "../../recommender/lists/worl
 
 export interface Lesson {
   readonly names: readonly string[];
-  readonly examples: Required<Examples>;
+  readonly examples: Required<Omit<Examples, "starts">>;
   /** Of the requests at the cut-off: each source's share of the wanted items, and then all the candidates'. */
   readonly recalls: readonly SourceRecall[];
 }
@@ -35,7 +35,7 @@ interface Request {
   readonly future: History;
 }
 
-const [MOST_AT_CUT_OFF, MOST_LIVE] = [3000, 1000];
+const [MOST_AT_CUT_OFF, MOST_LIVE] = [6000, 1000];
 /** Of a request's candidates that the user did not like, so many are kept. */
 const NEGATIVES = 50;
 /** What a like of less than the aimed worth counts for, at most. */

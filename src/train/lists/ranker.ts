@@ -5,29 +5,34 @@ import { DAY } from "../../base/durations.ts";
 import { quiet, type Run, within } from "../../base/run.ts";
 import type { Events, EventTable } from "../../data/events.ts";
 import { loadHistories } from "../../data/histories.ts";
-import type { LikeMatrix } from "../../data/likes.ts";
 import { type Holdout, type Parts, splitEvents } from "../../data/splits.ts";
 import { meanOf } from "../../metrics/classification.ts";
 import { type Examples, type Field, joinInputs } from "../../models/examples.ts";
 import { fitModel } from "../../models/fit.ts";
 import { gbdt } from "../../models/gbdt/gbdt.ts";
+import type { RetrieverData } from "../../models/model.ts";
+import { logisticRegression } from "../../models/regression.ts";
 import { type RetrieverName, retrievers } from "../../models/retrievers.ts";
 import type { ListContents, Ranking } from "../../recommender/lists/contents.ts";
 import { Lists } from "../../recommender/lists/lists.ts";
+import { type BlendWeights, blended, isBlended, tamed } from "../../recommender/lists/ranking/blend.ts";
 import type { Standing } from "../../tune/contest.ts";
 import { type Lesson, makeLesson } from "./examples.ts";
 import { type Context, type Design, fitFirstStage, prepare } from "./fit.ts";
 
-const PERSONAL_SOURCES = 3;
+const BEST_SOURCES = 3;
+/** Without times there are no trends, and all that the ranker has is how its sources differ. So it gets as many more as this work allows. */
+const MORE_SOURCES_WORK = 6e10;
 const DEPTH = 50;
 /** The half-lives of the counters, as shares of the log's span. */
 const HALF_LIVES = [1 / 400, 1 / 100, 1 / 25, 1 / 6];
+/** Times give the trees much more to combine. */
+const LEAVES = { timed: 31, untimed: 8 };
 const FADED = 1 / 6;
 const TREES = {
   objective: "logistic",
   iterations: 400,
   learningRate: 0.05,
-  leaves: 31,
   leafRows: 50,
   penalty: 50,
   columnShare: 0.4,
@@ -35,13 +40,17 @@ const TREES = {
 };
 
 /** The best few retrievers of the leaderboard, and those that know what they do not: the catalogue, and what is in fashion. */
-export function designRanker(
-  standings: readonly Standing<RetrieverName>[],
-  { times, end }: LikeMatrix,
-): Omit<Design, "aim"> {
+export function designRanker(standings: readonly Standing<RetrieverName>[], likes: RetrieverData): Omit<Design, "aim"> {
   const personal = standings.filter(({ model }) => !retrievers[model].impersonal && model !== "popular");
-  const [lead, ...rest] = personal.slice(0, PERSONAL_SOURCES);
-  const span = end - times.reduce((first, time) => Math.min(first, time), end);
+  const span = likes.end - likes.times.reduce((first, time) => Math.min(first, time), likes.end);
+  const [lead, ...rest] = personal.slice(0, BEST_SOURCES);
+  let workLeft = Number.isNaN(span) ? MORE_SOURCES_WORK : 0;
+  for (const standing of personal.slice(BEST_SOURCES)) {
+    const { work } = retrievers[standing.model].cost(likes, standing.options);
+    if (work > workLeft) continue;
+    workLeft -= work;
+    rest.push(standing);
+  }
   const extras = standings.filter(
     (one) => ["content", "trending"].includes(one.model) && one !== lead && !rest.includes(one),
   );
@@ -59,7 +68,12 @@ export function designRanker(
   return {
     model: lead.model,
     options: lead.options,
-    ranking: { others, halfLives, depth: DEPTH, options: gbdt.options.parse(TREES) },
+    ranking: {
+      others,
+      halfLives,
+      depth: DEPTH,
+      options: gbdt.options.parse({ ...TREES, leaves: LEAVES[halfLives.length > 0 ? "timed" : "untimed"] }),
+    },
   };
 }
 
@@ -140,7 +154,10 @@ export async function withTrees(
   const [{ names }] = lessons;
   const fields = names.map((): Field => ({ type: "number", size: 1 }));
   const ranking = contents.settings.ranking as Ranking;
-  const data = { fields, training: joined(lessons.map(({ examples }) => examples)), validation: validation?.examples };
+  const all = joined(lessons.map(({ examples }) => examples));
+  const blend = await fitBlendWeights(names, all);
+  const started = (examples: Examples) => ({ ...examples, starts: blended(blend, examples) });
+  const data = { fields, training: started(all), validation: validation && started(validation.examples) };
   const forest = await fitModel("gbdt", gbdt, data, gbdt.options.parse(ranking.options), run);
   return {
     ...contents,
@@ -148,11 +165,29 @@ export async function withTrees(
       ...contents.settings,
       ranking: { ...ranking, options: { ...ranking.options, iterations: forest.iterations[0] } },
     },
-    ranker: { ...contents.ranker, features: names, ...nest({ forest }) },
+    ranker: { ...contents.ranker, features: names, blend, ...nest({ forest }) },
   };
 }
 
-function joined(parts: readonly Required<Examples>[]): Examples {
+const BLEND_ROWS = 300_000;
+
+async function fitBlendWeights(
+  names: readonly string[],
+  { length, columns, labels, weights }: Lesson["examples"],
+): Promise<BlendWeights> {
+  const stride = Math.ceil(length / BLEND_ROWS);
+  const sampled = (values: Float32Array) => values.filter((_, row) => row % stride === 0);
+  const fields = [...names.keys()].filter((field) => isBlended(names[field]));
+  const inputs = [...fields.map((field) => tamed(sampled(columns[field].values))), sampled(labels).fill(1)];
+  const found = await logisticRegression(
+    inputs.map((values) => ({ values, mean: 0, precision: 1 })),
+    sampled(labels),
+    sampled(weights),
+  );
+  return Float64Array.of(...names.map((_, field) => found[fields.indexOf(field)] ?? 0), found[fields.length]);
+}
+
+function joined(parts: readonly Lesson["examples"][]): Lesson["examples"] {
   const inputs = joinInputs(parts);
   const [labels, weights] = [0, 1].map(() => new Float32Array(inputs.length));
   const groups = new Int32Array(inputs.length);

@@ -78,10 +78,9 @@ export async function trainLists(
   const whole = await prepare(context, parts.all, run, log);
   checkRules(new Lists(await fitFirstStage(context, whole, { model: "popular", options: {} }, run)), options, run);
 
-  const isFed = (model: RetrieverName) => retrievers[model].reads?.some((side) => side in context.sides) ?? true;
   const field = {
     models: retrievers,
-    names: RETRIEVER_NAMES.filter((model) => !lacked(model) && isFed(model)),
+    names: RETRIEVER_NAMES.filter((model) => !lacked(model) && (retrievers[model].suits?.(whole.likes) ?? true)),
     metric,
     whole: whole.likes,
   };

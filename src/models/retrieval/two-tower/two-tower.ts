@@ -42,6 +42,7 @@ const USER_WEIGHTING = { rarity: 0, evenness: 1 };
 
 export const twoTower: Retriever<Options, Fitted> = {
   reads: ["items", "users"],
+  suits: ({ traits }) => Boolean(traits?.items ?? traits?.users),
   options,
   space: (likes) => ({
     learningRate: { low: 0.05, high: 1, log: true },

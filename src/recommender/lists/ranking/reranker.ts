@@ -1,17 +1,15 @@
-// The second stage: boosted trees score the candidates.
+// The second stage: a blend of the sources, and boosted trees on top of it, score the candidates.
 
 import { type Arrays, unnest } from "../../../base/arrays.ts";
 import { lazy } from "../../../base/lazy.ts";
-import { sigmoid } from "../../../metrics/classification.ts";
+import { meanOf, sigmoid } from "../../../metrics/classification.ts";
 import { type Forest, loadForest } from "../../../models/gbdt/forest.ts";
 import type { CatalogueScorer } from "../../../models/model.ts";
 import type { Ranking } from "../contents.ts";
 import { MOST_REASONS, type Reason } from "../explain.ts";
 import type { World } from "../world.ts";
+import { type BlendWeights, blended, tamed } from "./blend.ts";
 import { type Asked, Candidates, inputsOf } from "./candidates.ts";
-
-/** Trees give many items one score. This much of the first source's decides among them. */
-const TIE_BREAK = 1e-4;
 
 export class Reranker {
   readonly candidates: Candidates;
@@ -19,6 +17,7 @@ export class Reranker {
   /** While examples are being made, there are candidates but no trees yet. */
   readonly #trees = lazy(() => ({
     names: this.#arrays.features as readonly string[],
+    blend: this.#arrays.blend as BlendWeights,
     ...loadForest(unnest<Forest>(this.#arrays, "forest")),
   }));
 
@@ -30,10 +29,10 @@ export class Reranker {
   /** Every item's score, from 0 to 1. The rest come after all the candidates, in the order of the first source. */
   scores(asked: Asked): Float32Array {
     const { items, opinions, signalsFor } = this.candidates.gather(asked);
-    const [{ names, score }, [lead]] = [this.#trees(), opinions];
-    const chances = score(inputsOf(signalsFor(items), names, items)).map((margin, row) =>
-      sigmoid(margin + TIE_BREAK * lead.standardized(items[row])),
-    );
+    const [{ names, blend, score }, [lead]] = [this.#trees(), opinions];
+    const inputs = inputsOf(signalsFor(items), names, items);
+    const starts = blended(blend, inputs);
+    const chances = score(inputs).map((margin, row) => sigmoid(starts[row] + margin));
     const least = chances.reduce((sofar, chance) => Math.min(sofar, chance), 1);
     const scores = new Float32Array(lead.scores.length);
     for (let item = 0; item < scores.length; item++) {
@@ -46,16 +45,21 @@ export class Reranker {
 
   /** For each item, the features that moved its score most, of those that differ between items. None for an item that was no candidate. */
   reasons(asked: Asked, items: readonly number[]): Reason[][] {
-    const [gathered, { names, contributions }] = [this.candidates.gather(asked), this.#trees()];
+    const [gathered, { names, blend, contributions }] = [this.candidates.gather(asked), this.#trees()];
     const signals = gathered.signalsFor(items);
     const inputs = inputsOf(signals, names, items);
+    // In the blend, a feature's effect is against its mean over the candidates.
+    const leads = names.map((name, field) => {
+      const mean = blend[field] && meanOf(tamed(inputsOf(signals, [name], gathered.items).columns[0].values));
+      return tamed(inputs.columns[field].values).map((value) => blend[field] * (value - mean));
+    });
     const rounded = (value: number) => Number(value.toPrecision(3));
     return contributions(inputs).map((effects, row) =>
       names
         .map((feature, field) => ({
           feature,
           value: inputs.columns[field].values[row],
-          effect: rounded(effects[field]),
+          effect: rounded(effects[field] + leads[field][row]),
         }))
         .filter(
           ({ feature, effect }) =>

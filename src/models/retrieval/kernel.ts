@@ -1,0 +1,151 @@
+// Kernel ridge regression over the users. Two histories with a cosine c have the kernel (e^(sharpness c) − 1) / (e^sharpness − 1),
+// so near neighbours count for more than a linear model can give them. With K the users' kernels, k a request's, and X the likes:
+//
+//   scores = Xᵀ (K + λI)⁻¹ k
+//
+// For the nearest user v that is Xᵀ (eᵥ + (K + λI)⁻¹ (k − Kᵥ − λ eᵥ)), which reads one row of the inverse if the history is v's own.
+
+import { z } from "zod";
+import { type Arrays, nest, unnest } from "../../base/arrays.ts";
+import type { Run } from "../../base/run.ts";
+import { negateInverse } from "../../compute/inverse.ts";
+import { roundUp } from "../../compute/matrix.ts";
+import { columnSums, compressed, copySparse, rescale, rowsIn, type Sparse, transpose } from "../../compute/sparse.ts";
+import { Workspace } from "../../compute/workspace.ts";
+import type { LikeMatrix } from "../../data/likes.ts";
+import type { CatalogueScorer, Retriever } from "../model.ts";
+import { multiplier, type Packed, packNegated } from "./ease/symmetric.ts";
+import { linearScorer } from "./linear.ts";
+import { weighLikes, weightingFields, weightingSpace } from "./weighting.ts";
+
+const options = z.strictObject({
+  sharpness: z.number().min(0.01).max(20).default(3.5),
+  /** λ */
+  penalty: z.number().min(1e-3).max(1e3).default(0.5),
+  /** In a cosine, an item counts as 1 / likes^itemDamping. */
+  itemDamping: z.number().min(0).max(1).default(0.15),
+  /** A score is multiplied by the item's likes to this power. */
+  popularity: z.number().min(-1).max(1).default(0),
+  ...weightingFields(0),
+});
+type Options = z.output<typeof options>;
+
+const MOST_USERS = 8000;
+/** A cosine this near to 1 is rounding: the history is that user's. */
+const SAME = 1 - 1e-5;
+
+export const kernel: Retriever<Options> = {
+  options,
+  // In a log with times, most requests are for a history that has changed, and each of those reads the whole inverse.
+  suits: (likes) => rowsIn(likes) <= MOST_USERS && Number.isNaN(likes.end),
+  space: (likes) => ({
+    sharpness: { low: 1.5, high: 5.5 },
+    penalty: { low: 0.15, high: 2, log: true },
+    popularity: { low: -0.2, high: 0.2 },
+    ...weightingSpace(likes),
+  }),
+  cost: (likes) => ({
+    bytes: 6 * rowsIn(likes) ** 2 + 48 * likes.items.length,
+    work: rowsIn(likes) ** 3 / 2 + 300 * rowsIn(likes) ** 2,
+  }),
+  fit,
+  load,
+};
+
+function kernelOf({ sharpness }: Options): (cosine: number) => number {
+  const most = Math.expm1(sharpness);
+  return (cosine) => cosine && (Math.exp(sharpness * cosine) - 1) / most;
+}
+
+/** The rows with their items damped, and then of length 1. */
+function unitRows(workspace: Workspace, likes: Sparse, dampings: Float32Array): Sparse {
+  const squares = new Float64Array(rowsIn(likes));
+  const damped = rescale(copySparse(workspace, likes), (weight, user, item) => {
+    squares[user] += (weight * dampings[item]) ** 2;
+    return weight * dampings[item];
+  });
+  return rescale(damped, (weight, user) => weight / Math.sqrt(squares[user]));
+}
+
+const powersOf = (totals: Float64Array, power: number): Float32Array =>
+  Float32Array.from(totals, (total) => Math.max(total, 1) ** power);
+
+function fit(data: LikeMatrix, settings: Options, run: Run): Promise<Arrays> {
+  return Workspace.with(run.threads, async (workspace) => {
+    const likes = weighLikes(data, settings);
+    const [users, totals] = [rowsIn(likes), columnSums(likes, data.itemCount)];
+    const byUser = unitRows(workspace, likes, powersOf(totals, -settings.itemDamping));
+    const byItem = transpose(workspace, byUser, data.itemCount);
+    const width = roundUp(users, 8);
+    const square = workspace.allocate(Float32Array, width * width);
+    await workspace.runInSteps(
+      run,
+      "addSparseProduct",
+      users,
+      16,
+      ...compressed(byUser),
+      ...compressed(byItem),
+      square,
+      width,
+    );
+    const raise = kernelOf(settings);
+    for (let at = 0; at < square.length; at++) square[at] = raise(square[at]);
+    for (let at = 0; at < square.length; at += width + 1) square[at] += settings.penalty;
+    await negateInverse(workspace, square, width, run);
+    return { totals, ...nest({ likes, inverse: packNegated(workspace, square, width, users) }) };
+  });
+}
+
+function load(arrays: Arrays, settings: Options): CatalogueScorer {
+  const [likes, totals] = [unnest<Sparse>(arrays, "likes"), arrays.totals as Float64Array];
+  const [workspace, users, items, raise] = [new Workspace(), rowsIn(likes), totals.length, kernelOf(settings)];
+  const [dampings, lifts] = [-settings.itemDamping, settings.popularity].map((power) => powersOf(totals, power));
+  const byUser = unitRows(workspace, likes, dampings);
+  const toUsers = compressed(transpose(workspace, byUser, items));
+  const toItems = compressed(rescale(copySparse(workspace, likes), (weight, _, item) => weight * lifts[item]));
+  const [weights, scores] = [0, 1].map(() => workspace.allocate(Float32Array, items));
+  const [cosines, votes] = [0, 1].map(() => workspace.allocate(Float32Array, users));
+  const solve = multiplier(workspace, unnest<Packed>(arrays, "inverse"), votes);
+  const findCosines = () => workspace.run("spreadRows", items, items, ...toUsers, weights, cosines.fill(0));
+  function count(voters: Float32Array): Float32Array {
+    workspace.run("spreadRows", users, users, ...toItems, voters, scores.fill(0));
+    return scores;
+  }
+
+  const { score } = linearScorer(weights, settings, () => {
+    let squares = 0;
+    for (let item = 0; item < items; item++) {
+      weights[item] *= dampings[item];
+      squares += weights[item] * weights[item];
+    }
+    if (squares === 0) return scores.fill(0);
+    findCosines();
+    const length = Math.sqrt(squares);
+    const nearest = cosines.reduce((best, cosine, user) => (cosine > cosines[best] ? user : best), 0);
+    votes.fill(0);
+    if (cosines[nearest] < SAME * length) {
+      for (let user = 0; user < users; user++) votes[user] = raise(cosines[user] / length);
+      weights.fill(0);
+      for (let at = byUser.offsets[nearest]; at < byUser.offsets[nearest + 1]; at++)
+        weights[byUser.indices[at]] = byUser.values[at];
+      findCosines();
+      for (let user = 0; user < users; user++) votes[user] -= raise(cosines[user]);
+    }
+    votes[nearest] -= settings.penalty;
+    solve();
+    votes[nearest]++;
+    return count(votes);
+  });
+  return {
+    score,
+    /** How often others like an item along with these, over the root of its own likes. */
+    alike(given) {
+      weights.fill(0);
+      for (const item of given) weights[item] = 1 / (given.length * dampings[item] * Math.sqrt(totals[item] || 1));
+      findCosines();
+      count(cosines);
+      for (let item = 0; item < items; item++) scores[item] /= lifts[item] * Math.sqrt(totals[item] || 1);
+      return scores;
+    },
+  };
+}
