@@ -13,6 +13,8 @@ export interface Format {
   /** What such a folder holds, as messages name it: "model". */
   readonly holds: string;
   readonly version: number;
+  /** A file that its writer puts beside the arrays, and that reading does not need. */
+  readonly extra?: string;
 }
 
 export interface Stored<Content> {
@@ -42,7 +44,9 @@ const isArrayOrPartial = (file: string): boolean =>
 export async function checkReplaceable(folder: string, format: Format): Promise<void> {
   const files = await listFiles(folder);
   const found = await readStamp(folder, files);
-  const remains = files.some(isArrayOrPartial) && files.every((file) => file === MANIFEST || isArrayOrPartial(file));
+  const remains =
+    files.some(isArrayOrPartial) &&
+    files.every((file) => file === MANIFEST || file === format.extra || isArrayOrPartial(file));
   if (found ? found.recsmith === format.holds : files.length === 0 || remains) return;
   throw new RecsmithError(
     `${folder} holds other files and is not a ${format.holds}, so it was left alone. Choose a new or empty folder.`,

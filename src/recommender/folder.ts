@@ -10,7 +10,9 @@ import type { ClickContents } from "./click/contents.ts";
 import type { ListContents, ListEvaluation } from "./lists/contents.ts";
 import type { RatingContents } from "./rating/contents.ts";
 
-export const MODEL_FORMAT: Format = { holds: "model", version: 3 };
+export const REPORT_FILE = "report.html";
+/** Version 3 only added to version 2: side tables, rules and the ranker. */
+export const MODEL_FORMAT: Format = { holds: "model", version: 3, extra: REPORT_FILE };
 
 export type Contents = ListContents | ClickContents | RatingContents;
 
@@ -62,8 +64,6 @@ function fromVersion1({ content, arrays }: Stored<Content>): Stored<Content> {
     arrays,
   };
 }
-
-export const REPORT_FILE = "report.html";
 
 export async function writeContents(folder: string, contents: Contents): Promise<void> {
   const page = contents.report && (await import("./page/page.ts")).reportPage(contents.report);

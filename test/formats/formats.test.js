@@ -38,8 +38,8 @@ describe.each(["v1"])("format %s", (version) => {
 });
 
 /** One small folder for each model, with what it answered to each of its requests. */
-describe("format v2", () => {
-  const path = (name) => fileURLToPath(new URL(`v2/${name}`, import.meta.url));
+describe.each(["v2", "v3"])("format %s", (version) => {
+  const path = (name) => fileURLToPath(new URL(`${version}/${name}`, import.meta.url));
   test.each(Object.entries(JSON.parse(readFileSync(path("answers.json"), "utf8"))))(
     "%s gives the answers that it gave",
     async (name, calls) => {

@@ -27,7 +27,7 @@ function dataOf(histories) {
 }
 
 describe.each(Object.entries(retrievers))("%s", (name, retriever) => {
-  const options = retriever.options.parse({});
+  const options = retriever.options.parse(name === "two-tower" ? { factors: 16, iterations: 3 } : {});
   const fit = (histories, run = makeRun({ threads: 1 })) => retriever.fit(dataOf(histories), options, run);
   const scorerOf = async (histories, settings = options) => {
     const data = dataOf(histories);

@@ -2,10 +2,12 @@
 
 import { inverse, Matrix, SingularValueDecomposition } from "ml-matrix";
 import { describe, expect, test } from "vitest";
+import { Workspace } from "../../src/compute/workspace.ts";
 import { historyOf } from "../../src/data/histories.ts";
 import { likeMatrix } from "../../src/data/likes.ts";
 import { fitModel } from "../../src/models/fit.ts";
 import { retrievers } from "../../src/models/retrievers.ts";
+import { packSide, Side } from "../../src/recommender/lists/side.ts";
 import { makeRun } from "../support/harness.js";
 import { denseOf, historiesOf, randomRows } from "../support/likes.js";
 
@@ -194,4 +196,77 @@ test.each([
   await expect(
     fitModel(name, retrievers[name], huge, retrievers[name].options.parse(settings), makeRun()),
   ).rejects.toThrow(message);
+});
+
+test("kernel is a kernel ridge regression, for a user of training and for anyone else", async () => {
+  const rows = randomRows(60, 30);
+  const X = denseOf(rows, 30);
+  const counts = X.sum("column");
+  const unit = (likes) => {
+    const damped = likes.clone().mulRowVector(powers(counts, -0.15));
+    return damped.divColumnVector(powers(damped.clone().pow(2).sum("row"), 0.5));
+  };
+  const kernels = (likes) => unit(likes).mmul(unit(X).transpose()).mul(3.5).expm1().div(Math.expm1(3.5));
+  const histories = [rows[8], rows[26], [...rows[8], 29], [4]];
+  const expected = kernels(denseOf(histories, 30))
+    .mmul(inverse(kernels(X).add(Matrix.eye(60).mul(0.5))))
+    .mmul(X);
+
+  const options = retrievers.kernel.options.parse({ popularity: 0.1 });
+  const scorer = retrievers.kernel.load(await retrievers.kernel.fit(likesIn(rows, 30), options, makeRun()), options);
+  const scores = new Matrix(histories.map((items) => [...scorer.score(historyOf(historiesOf([items], 30), 0))]));
+  expect(farthest(scores, expected.mulRowVector(powers(counts, 0.1)))).toBeLessThan(3e-4);
+});
+
+test("content is TF-IDF with the leading singular values cut down to the next", async () => {
+  // Every item has one of two themes of three tags, and two of 150 others.
+  const tags = Array.from({ length: 300 }, (_, item) =>
+    [0, 1, 2].map((tag) => 150 + tag + 3 * Number(item % 3 === 0)).concat(item % 75, 75 + (item >> 2)),
+  );
+  const cells = tags.map((own) => own.map((tag) => `t${tag}`));
+  const { traits } = new Side(
+    packSide({ ids: tags.map((_, item) => `${item}`), columns: [{ name: "tags", meaning: "list", cells }] }),
+  );
+  const F = denseOf(tags, 156);
+  F.mulRowVector(F.sum("column").map((count) => 1 + Math.log(301 / (1 + count))));
+  F.divColumnVector(powers(F.clone().pow(2).sum("row"), 0.5));
+  const { leftSingularVectors: U, diagonal } = new SingularValueDecomposition(F);
+  const cut = U.clone()
+    .mulRowVector(diagonal.map((value) => Math.min(value, diagonal[1]) ** 2))
+    .mmul(U.transpose());
+
+  const options = retrievers.content.options.parse({ rarity: 1, evenness: 1, company: 0 });
+  const data = { ...likesIn(randomRows(20, 300), 300), traits: { items: traits } };
+  const scorer = retrievers.content.load(await retrievers.content.fit(data, options, makeRun()), options, traits);
+  expect(
+    farthest(new Matrix([[...scorer.score(historyOf(historiesOf([[7]], 300), 0))]]), cut.getRowVector(7)),
+  ).toBeLessThan(1e-3);
+  expect(farthest(new Matrix([[...scorer.alike([7])]]), F.mmul(F.transpose()).getRowVector(7))).toBeLessThan(1e-5);
+});
+
+test("the in-batch softmax leaves out a user's other likes, and copies of the liked item", () => {
+  const workspace = new Workspace();
+  const [owners, items, weights] = [
+    [0, 0, 1, 2],
+    [5, 6, 5, 7],
+    [1, 2, 1, 0.5],
+  ];
+  const [products, offsets] = [Array.from({ length: 16 }, (_, at) => Math.sin(at)), [0.3, -1, 0.3, 2]];
+  const logits = workspace.copy(Float32Array.from(products));
+  const given = [
+    Float32Array.from(offsets),
+    Int32Array.from(owners),
+    Int32Array.from(items),
+    Float32Array.from(weights),
+  ];
+  workspace.run("softmaxRows", 4, 4, logits, 4, 3, ...given.map((values) => workspace.copy(values)));
+  const expected = owners.flatMap((owner, row) => {
+    const isRival = (column) => column === row || (owners[column] !== owner && items[column] !== items[row]);
+    const odds = offsets.map((offset, column) =>
+      isRival(column) ? Math.exp(3 * products[4 * row + column] + offset) : 0,
+    );
+    const total = odds.reduce((a, b) => a + b);
+    return odds.map((own, column) => expect.closeTo(weights[row] * (own / total - Number(column === row)), 5));
+  });
+  expect([...logits]).toEqual(expected);
 });

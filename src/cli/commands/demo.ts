@@ -12,10 +12,10 @@ export function addDemo(program: Command): void {
     .action(async ({ out, json }: { out?: string; json?: boolean }) => {
       say("Simulating a small shop. All its data, and so every figure below, is simulated.");
       const shop = simulateShop();
-      const recommender = await train(shop.events, { out, ...terminalRun });
+      const recommender = await train(shop.events, { out, items: shop.catalogue, trials: 0, ...terminalRun });
       const purchases = [...shop.events].filter(({ event_type }) => event_type === "purchase");
       const user = purchases[purchases.length - 1].user_id;
-      const recommendations = await recommender.recommend({ user, n: 5 });
+      const recommendations = await recommender.recommend({ user, n: 5, explain: true });
       if (json) return printJson({ simulated: true, report: recommender.report, recommendations });
 
       const titles = new Map(shop.catalogue.map(({ item_id, title }) => [item_id, title]));
@@ -23,8 +23,16 @@ export function addDemo(program: Command): void {
       printReport(recommender.report);
       const bought = purchases.filter(({ user_id }) => user_id === user).map(({ item_id }) => titles.get(item_id));
       print(`\nSimulated user ${user} last bought: ${bought.slice(-5).join(", ")}. Recommended:`);
-      printTable(recommendations.map(({ rank, item, score }) => ({ rank, item, title: titles.get(item), score })));
-      if (out) printLine(`\nSaved in ${out}.`);
+      printTable(
+        recommendations.map(({ rank, item, title, score, because }) => ({
+          rank,
+          item,
+          title,
+          score,
+          "because of": because?.[0]?.title,
+        })),
+      );
+      if (out) printLine(`\nSaved in ${out}, with its report.html.`);
       print("\nNext, on your own log: recsmith train events.csv --out model");
     });
 }

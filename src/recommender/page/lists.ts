@@ -91,7 +91,7 @@ function secondStage({ recalls, importances }: ListReport): Content {
   }));
   return section(
     "How a list is made",
-    "Each source offers candidates, and boosted trees put them in order. An item that no source offers comes after them all.",
+    "Each source offers candidates, and a weighted sum of the sources, corrected by boosted trees, puts them in order. An item that no source offers comes after them all.",
     sideBySide(
       captioned("Candidate recall: share of the test's likes that were offered", bars(rows)),
       importance(importances),
