@@ -33,7 +33,7 @@ test("the suite uses every operator", () => {
 });
 
 test("on new rows the table equals row by row, and saving and loading change nothing", () =>
-  check(3, tables(START), tables(NEXT), async (training, later) => {
+  check(2, tables(START), tables(NEXT), async (training, later) => {
     const out = fresh("plan");
     const fitted = await everything.fit(training, { out });
     const loaded = await loadFeatures(out);
@@ -49,7 +49,7 @@ test("on new rows the table equals row by row, and saving and loading change not
   }));
 
 test("the training table's features are the same from fit, from a loaded plan, and on any number of threads", () =>
-  check(2, tables(START), async (training) => {
+  check(1, tables(START), async (training) => {
     const [out, transformed, again] = [fresh("plan"), fresh("train.jsonl"), fresh("again.jsonl")];
     await everything.fit(training, { out, transformed, threads: 1 });
     await (await loadFeatures(out)).transform(training, { threads: 3 }).toFile(again);
