@@ -2,7 +2,7 @@ import { RecsmithError, simulateShop, train } from "recsmith";
 import { load, type Recommendation } from "recsmith/runtime";
 
 // A path such as "events.csv" works in place of these simulated rows.
-const { events } = simulateShop({ users: 300, items: 200, sessions: 2000 });
+const { events } = simulateShop({ users: 150, items: 200, sessions: 800 });
 const { report } = await train(events, { task: "recommend", trials: 4, out: "model" });
 console.log(`Simulated shop: NDCG@10 ${report.test.metrics?.ndcg}, popularity ${report.test.baseline?.ndcg}`);
 

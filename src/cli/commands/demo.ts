@@ -12,7 +12,14 @@ export function addDemo(program: Command): void {
     .action(async ({ out, json }: { out?: string; json?: boolean }) => {
       say("Simulating a small shop. All its data, and so every figure below, is simulated.");
       const shop = simulateShop();
-      const recommender = await train(shop.events, { out, items: shop.catalogue, trials: 0, ...terminalRun });
+      // Trying every retriever and a ranker would take minutes.
+      const recommender = await train(shop.events, {
+        out,
+        items: shop.catalogue,
+        model: "als",
+        trials: 4,
+        ...terminalRun,
+      });
       const purchases = [...shop.events].filter(({ event_type }) => event_type === "purchase");
       const user = purchases[purchases.length - 1].user_id;
       const recommendations = await recommender.recommend({ user, n: 5, explain: true });
@@ -33,6 +40,8 @@ export function addDemo(program: Command): void {
         })),
       );
       if (out) printLine(`\nSaved in ${out}, with its report.html.`);
-      print("\nNext, on your own log: recsmith train events.csv --out model");
+      print(
+        "\nNext, on your own log, with every retriever and a ranker over them: recsmith train events.csv --out model",
+      );
     });
 }
