@@ -1,4 +1,6 @@
+import type { Run } from "../base/run.ts";
 import type { Compressed } from "./kernels.ts";
+import { roundUp } from "./matrix.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** A matrix in compressed rows: row r has the columns and values at offsets[r] up to offsets[r + 1]. */
@@ -72,4 +74,26 @@ export function transpose(workspace: Workspace, { offsets, indices, values }: Sp
     }
   }
   return turned;
+}
+
+/** left × right as a dense square, padded to a `width` that kernels take. Both matrices are the workspace's. */
+export async function squareProduct(
+  workspace: Workspace,
+  left: Sparse,
+  right: Sparse,
+  run: Run,
+): Promise<{ square: Float32Array; width: number }> {
+  const width = roundUp(rowsIn(left), 8);
+  const square = workspace.allocate(Float32Array, width * width);
+  await workspace.runInSteps(
+    run,
+    "addSparseProduct",
+    rowsIn(left),
+    16,
+    ...compressed(left),
+    ...compressed(right),
+    square,
+    width,
+  );
+  return { square, width };
 }

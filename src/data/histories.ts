@@ -19,8 +19,8 @@ export type Histories = History & {
   readonly offsets: Int32Array;
 };
 
-export function historyOf({ offsets, item, time, worth, amount }: Omit<Histories, "users">, user: number): History {
-  const [from, to] = [offsets[user], offsets[user + 1]];
+/** The events `from` up to `to`, without a copy. */
+export function sliceOf({ item, time, worth, amount }: History, from: number, to?: number): History {
   return {
     item: item.subarray(from, to),
     time: time.subarray(from, to),
@@ -28,6 +28,9 @@ export function historyOf({ offsets, item, time, worth, amount }: Omit<Histories
     amount: amount.subarray(from, to),
   };
 }
+
+export const historyOf = (histories: Omit<Histories, "users">, user: number): History =>
+  sliceOf(histories, histories.offsets[user], histories.offsets[user + 1]);
 
 /** The same events by session or order. Those from `firstGuest` on have no user. */
 export type Baskets = Omit<Histories, "users"> & { readonly firstGuest: number };

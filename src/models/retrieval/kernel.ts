@@ -9,8 +9,16 @@ import { z } from "zod";
 import { type Arrays, nest, unnest } from "../../base/arrays.ts";
 import type { Run } from "../../base/run.ts";
 import { negateInverse } from "../../compute/inverse.ts";
-import { roundUp } from "../../compute/matrix.ts";
-import { columnSums, compressed, copySparse, rescale, rowsIn, type Sparse, transpose } from "../../compute/sparse.ts";
+import {
+  columnSums,
+  compressed,
+  copySparse,
+  rescale,
+  rowsIn,
+  type Sparse,
+  squareProduct,
+  transpose,
+} from "../../compute/sparse.ts";
 import { Workspace } from "../../compute/workspace.ts";
 import type { LikeMatrix } from "../../data/likes.ts";
 import type { CatalogueScorer, Retriever } from "../model.ts";
@@ -76,18 +84,7 @@ function fit(data: LikeMatrix, settings: Options, run: Run): Promise<Arrays> {
     const [users, totals] = [rowsIn(likes), columnSums(likes, data.itemCount)];
     const byUser = unitRows(workspace, likes, powersOf(totals, -settings.itemDamping));
     const byItem = transpose(workspace, byUser, data.itemCount);
-    const width = roundUp(users, 8);
-    const square = workspace.allocate(Float32Array, width * width);
-    await workspace.runInSteps(
-      run,
-      "addSparseProduct",
-      users,
-      16,
-      ...compressed(byUser),
-      ...compressed(byItem),
-      square,
-      width,
-    );
+    const { square, width } = await squareProduct(workspace, byUser, byItem, run);
     const raise = kernelOf(settings);
     for (let at = 0; at < square.length; at++) square[at] = raise(square[at]);
     for (let at = 0; at < square.length; at += width + 1) square[at] += settings.penalty;

@@ -6,7 +6,7 @@ import { range } from "../../base/grouping.ts";
 import { type Random, seededRandom, shuffle } from "../../base/random.ts";
 import { checkpoint, type Run } from "../../base/run.ts";
 import { countAtMost } from "../../base/sorted.ts";
-import { type Histories, type History, historyOf } from "../../data/histories.ts";
+import { type Histories, type History, historyOf, sliceOf } from "../../data/histories.ts";
 import { likesOf } from "../../data/likes.ts";
 import { type Examples, type Inputs, joinInputs } from "../../models/examples.ts";
 import type { SourceRecall } from "../../recommender/lists/contents.ts";
@@ -40,13 +40,6 @@ const [MOST_AT_CUT_OFF, MOST_LIVE] = [6000, 1000];
 const NEGATIVES = 50;
 /** What a like of less than the aimed worth counts for, at most. */
 const LESSER_LIKE = 0.3;
-
-const slice = ({ item, time, worth, amount }: History, from: number, to?: number): History => ({
-  item: item.subarray(from, to),
-  time: time.subarray(from, to),
-  worth: worth.subarray(from, to),
-  amount: amount.subarray(from, to),
-});
 
 /** The lists' counters and plan are moved on to the end of the later events, and so cannot serve afterwards. */
 export async function makeLesson(lists: Lists, { later: own, rows }: Aftermath, run: Run): Promise<Lesson> {
@@ -146,8 +139,8 @@ function drawRequests(world: World, later: Histories, withLive: boolean, random:
     const breaks = range(future.item.length).filter((event) => future.time[event] > future.time[event - 1]);
     if (!withLive || live.length === MOST_LIVE || breaks.length === 0) continue;
     const next = breaks[Math.floor(random() * breaks.length)];
-    const sofar = { ...person, history: continued(person.history, slice(future, 0, next)) };
-    if (hasLikes(sofar)) live.push({ person: sofar, at: future.time[next - 1] + 1, future: slice(future, next) });
+    const sofar = { ...person, history: continued(person.history, sliceOf(future, 0, next)) };
+    if (hasLikes(sofar)) live.push({ person: sofar, at: future.time[next - 1] + 1, future: sliceOf(future, next) });
   }
   return [...atCutOff, ...live.sort((a, b) => (a.at as number) - (b.at as number))];
 }

@@ -6,10 +6,8 @@ import type { LikeMatrix } from "../../../data/likes.ts";
 import type { Traits } from "../../../embed/traits.ts";
 import { weighLikes } from "../weighting.ts";
 import { Likeness } from "./likeness.ts";
-import { columnShares, weighTraits } from "./weights.ts";
+import { columnShares, USER_WEIGHTING, weighTraits } from "./weights.ts";
 
-/** Without a term's rarity, a row is weighed alike by itself and in a table. */
-const WEIGHTING = { rarity: 0, evenness: 1 };
 /** A user counts as their likeness to this power. */
 const SHARPNESS = 3;
 
@@ -17,14 +15,16 @@ const SHARPNESS = 3;
 export function peerScorer(likes: LikeMatrix, users: Traits): (person: Traits) => Float32Array {
   const byUser = weighLikes(likes, { emphasis: 0 });
   const shares = columnShares(users, transpose(new Workspace(), byUser, likes.itemCount));
-  const likeness = new Likeness(weighTraits(users, WEIGHTING, shares));
+  const likeness = new Likeness(weighTraits(users, USER_WEIGHTING, shares));
   const { workspace, weights } = likeness;
   const [matrix, scores] = [
     compressed(copySparse(workspace, byUser)),
     workspace.allocate(Float32Array, likes.itemCount),
   ];
   return (person) => {
-    const votes = likeness.like(weighTraits(person, WEIGHTING, shares)).map((alike) => Math.max(alike, 0) ** SHARPNESS);
+    const votes = likeness
+      .like(weighTraits(person, USER_WEIGHTING, shares))
+      .map((alike) => Math.max(alike, 0) ** SHARPNESS);
     const total = votes.reduce((sum, vote) => sum + vote, 0) || 1;
     weights.set(votes.map((vote) => vote / total));
     workspace.run("spreadRows", rowsIn(likes), rowsIn(likes), ...matrix, weights, scores.fill(0));

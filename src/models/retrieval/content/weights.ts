@@ -14,6 +14,8 @@ export interface TermWeighting {
 }
 
 export const USUAL_WEIGHTING: TermWeighting = { rarity: 1.5, evenness: 1 };
+/** Without a term's rarity, a user is weighed alike by themselves and in a table. */
+export const USER_WEIGHTING: TermWeighting = { rarity: 0, evenness: 1 };
 
 const termColumnsIn = ({ termColumns }: Traits): number => (termColumns.at(-1) ?? -1) + 1;
 export const columnsIn = (traits: Traits): number => termColumnsIn(traits) + traits.sizes.length;

@@ -10,7 +10,6 @@ import { type Arrays, nest, unnest } from "../../../base/arrays.ts";
 import { range } from "../../../base/grouping.ts";
 import type { Run } from "../../../base/run.ts";
 import { negateInverse } from "../../../compute/inverse.ts";
-import { roundUp } from "../../../compute/matrix.ts";
 import {
   buildSparse,
   columnSums,
@@ -18,6 +17,7 @@ import {
   copySparse,
   rowsIn,
   type Sparse,
+  squareProduct,
   transpose,
 } from "../../../compute/sparse.ts";
 import { Workspace } from "../../../compute/workspace.ts";
@@ -98,18 +98,7 @@ async function fit(likes: LikeMatrix, settings: Options, run: Run): Promise<Arra
     const byUser = copySparse(workspace, matrix);
     const byItem = transpose(workspace, byUser, count);
     const [left, right] = side === count ? [byItem, byUser] : [byUser, byItem];
-    const width = roundUp(side, 8);
-    const square = workspace.allocate(Float32Array, width * width);
-    await workspace.runInSteps(
-      run,
-      "addSparseProduct",
-      side,
-      16,
-      ...compressed(left),
-      ...compressed(right),
-      square,
-      width,
-    );
+    const { square, width } = await squareProduct(workspace, left, right, run);
     for (let at = 0; at < square.length; at += width + 1) square[at] += penalty;
     await negateInverse(workspace, square, width, run);
 

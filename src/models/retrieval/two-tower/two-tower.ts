@@ -11,7 +11,7 @@ import { Workspace } from "../../../compute/workspace.ts";
 import { entriesIn, entriesOf, indicesIn, isBlank } from "../../../embed/traits.ts";
 import { checkFinite, runEpochs } from "../../epochs.ts";
 import { type CatalogueScorer, itemTraits, type Retriever, type RetrieverData, userTraits } from "../../model.ts";
-import { columnShares, USUAL_WEIGHTING, weighTraits } from "../content/weights.ts";
+import { columnShares, USER_WEIGHTING, USUAL_WEIGHTING, weighTraits } from "../content/weights.ts";
 import { ItemFactors } from "../factors.ts";
 import { unitScale, weighLikes, weightingFields, weightingSpace } from "../weighting.ts";
 import { Batch, normalize } from "./batch.ts";
@@ -37,8 +37,6 @@ type Fitted = { vectors: Float32Array; biases: Float32Array; userTable: Float32A
 const RUN = 16;
 /** So often, a user with traits is shown without their items, as a new one would be. */
 const AS_NEW = 0.15;
-/** Without a term's rarity, a user's traits are weighed alike by themselves and in a table. */
-const USER_WEIGHTING = { rarity: 0, evenness: 1 };
 
 export const twoTower: Retriever<Options, Fitted> = {
   reads: ["items", "users"],

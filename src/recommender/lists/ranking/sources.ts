@@ -1,7 +1,7 @@
 // Where candidates come from. Each source scores every item for a person.
 
 import { type Arrays, unnest } from "../../../base/arrays.ts";
-import type { History } from "../../../data/histories.ts";
+import { type History, sliceOf } from "../../../data/histories.ts";
 import type { CatalogueScorer } from "../../../models/model.ts";
 import { retrievers } from "../../../models/retrievers.ts";
 import type { Ranking } from "../contents.ts";
@@ -22,13 +22,7 @@ const LATEST_EVENTS = 5;
 function latestOf(history: History): History {
   let from = Math.max(0, history.item.length - LATEST_EVENTS);
   while (from > 0 && history.time[from - 1] === history.time[from]) from--;
-  const { item, time, worth, amount } = history;
-  return {
-    item: item.subarray(from),
-    time: time.subarray(from),
-    worth: worth.subarray(from),
-    amount: amount.subarray(from),
-  };
+  return sliceOf(history, from);
 }
 
 /** The model's own retriever comes first. */
