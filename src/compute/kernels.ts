@@ -192,7 +192,7 @@ export interface KernelArguments {
   separateRows: [order: I32, bins: Bytes, set: I32, lefts: I32, rights: I32, blockSize: number, leftCounts: I32];
   joinRows: [order: I32, lefts: I32, rights: I32, blockSize: number, leftsBefore: I32, allLefts: number];
   addToScores: [order: I32, value: number, scores: F32];
-  scoreForest: [byRow: Bytes, width: number, roots: I32, trees: number, nodes: I32, values: F32, scores: F32];
+  scoreForest: [byFeature: Bytes, height: number, roots: I32, trees: number, nodes: I32, values: F32, scores: F32];
 }
 
 export type Kernel = (from: number, to: number, thread: number, ...addressesAndNumbers: number[]) => void;

@@ -1,3 +1,4 @@
+import { memoized } from "../base/lazy.ts";
 import { type Histories, type History, historyOf } from "./histories.ts";
 
 /** The items that one user likes, each once, and how much. */
@@ -29,8 +30,8 @@ export interface Interactions extends LikeMatrix {
  * For each item and kind of event, amounts run up a balance that never falls below 0: a refund cancels what was
  * bought before it, and nothing bought after. An item's weight is Σ worth × log₂(1 + balance) over the kinds.
  */
-export function likesOf({ item, worth, amount }: History): Likes {
-  const order = Array.from(item.keys()).sort((a, b) => item[a] - item[b] || worth[a] - worth[b] || a - b);
+function foldLikes({ item, worth, amount }: History): Likes {
+  const order = byItemAndWorth(item, worth);
   const items = new Int32Array(order.length);
   const weights = new Float32Array(order.length);
   const latest = new Int32Array(order.length);
@@ -52,6 +53,24 @@ export function likesOf({ item, worth, amount }: History): Likes {
   return { items: items.subarray(0, count), weights: weights.subarray(0, count), latest: latest.subarray(0, count) };
 }
 
+/** Every source of a request asks for the same history's. The arrays are shared, and must not be changed. */
+export const likesOf = memoized(foldLikes);
+
+/** The events' places, sorted as one number each, which takes no call for each comparison. */
+function byItemAndWorth(item: Int32Array, worth: Float32Array): Int32Array {
+  const { length } = item;
+  const kinds: number[] = [];
+  for (let event = 0; event < length; event++) if (!kinds.includes(worth[event])) kinds.push(worth[event]);
+  kinds.sort((a, b) => a - b);
+  const keys = new Float64Array(length);
+  for (let event = 0; event < length; event++)
+    keys[event] = (item[event] * kinds.length + kinds.indexOf(worth[event])) * length + event;
+  keys.sort();
+  const order = new Int32Array(length);
+  for (let step = 0; step < length; step++) order[step] = keys[step] - Math.floor(keys[step] / length) * length;
+  return order;
+}
+
 export function likeMatrix(histories: Omit<Histories, "users">): LikeMatrix {
   const offsets = new Int32Array(histories.offsets.length);
   const items = new Int32Array(histories.item.length);
@@ -60,7 +79,7 @@ export function likeMatrix(histories: Omit<Histories, "users">): LikeMatrix {
   const times = new Float64Array(histories.item.length);
   for (let user = 0; user + 1 < offsets.length; user++) {
     const history = historyOf(histories, user);
-    const likes = likesOf(history);
+    const likes = foldLikes(history);
     latest.set(likes.latest, offsets[user]);
     for (let like = 0; like < likes.latest.length; like++)
       times[offsets[user] + like] = history.time[likes.latest[like]];

@@ -97,7 +97,18 @@ export function loadForest(forest: Forest): Required<RowScorer> {
       const scores = new Float32Array(inputs.length);
       eachChunk(inputs, (first, rows) => {
         sums.fill(start[0], 0, rows);
-        workspace.run("scoreForest", rows, rows, binned.byRow, binned.width, roots, roots.length, nodes, values, sums);
+        workspace.run(
+          "scoreForest",
+          rows,
+          rows,
+          binned.ofFeature(0),
+          CHUNK_ROWS,
+          roots,
+          roots.length,
+          nodes,
+          values,
+          sums,
+        );
         scores.set(sums.subarray(0, rows), first);
       });
       return scores;

@@ -39,15 +39,15 @@ function weigh(
   now: number,
   { emphasis, halfLife }: Weighting,
 ): Float32Array {
-  const weights =
-    emphasis === 0
-      ? new Float32Array(strengths.length).fill(1)
-      : emphasis === 1
-        ? strengths.slice()
-        : strengths.map((strength) => strength ** emphasis);
+  const weights = emphasis === 0 ? new Float32Array(strengths.length).fill(1) : strengths.slice();
+  // exp and log together are faster than a power.
+  if (emphasis !== 0 && emphasis !== 1)
+    for (let like = 0; like < weights.length; like++) weights[like] = Math.exp(emphasis * Math.log(weights[like]));
   if (!halfLife) return weights;
   const length = millis(halfLife);
-  return weights.map((weight, like) => weight * 2 ** -Math.min((now - times[like]) / length || 0, MOST_HALVINGS));
+  for (let like = 0; like < weights.length; like++)
+    weights[like] *= Math.exp(-Math.LN2 * Math.min((now - times[like]) / length || 0, MOST_HALVINGS));
+  return weights;
 }
 
 /** Ages count from the log's end. The values are new, and may be changed. */
@@ -62,9 +62,13 @@ export function weighLikes(
 /** Ages count from the history's own last like, so that someone long absent still has a taste. Items are ascending. */
 export function weighHistory(history: History, weighting: Weighting): { items: Int32Array; weights: Float32Array } {
   const { items, weights, latest } = likesOf(history);
-  const times = Float64Array.from(weighting.halfLife ? latest : [], (event) => history.time[event]);
+  const times = new Float64Array(weighting.halfLife ? latest.length : 0);
   // An event that a request adds has no time, and counts as the newest.
-  const now = times.filter(Number.isFinite).reduce((last, time) => Math.max(last, time), Number.NEGATIVE_INFINITY);
+  let now = Number.NEGATIVE_INFINITY;
+  for (let like = 0; like < times.length; like++) {
+    times[like] = history.time[latest[like]];
+    if (times[like] > now) now = times[like];
+  }
   return { items, weights: weigh(weights, times, now, weighting) };
 }
 

@@ -12,7 +12,11 @@ export const isBlended = (feature: string): boolean =>
   /^(rank by |score by |item's popularity$|user's likes$)/.test(feature);
 
 /** About a logarithm, which is how ranks and long-tailed scores bear on the odds. */
-export const tamed = (values: Float32Array): Float32Array => values.map((value) => Math.asinh(value) || 0);
+export function tamed(values: Float32Array): Float32Array {
+  const results = new Float32Array(values.length);
+  for (let row = 0; row < values.length; row++) results[row] = Math.asinh(values[row]) || 0;
+  return results;
+}
 
 export function blended(weights: BlendWeights, { columns }: Inputs): Float32Array {
   const used = [...columns.keys()].filter((field) => field === 0 || weights[field] !== 0);

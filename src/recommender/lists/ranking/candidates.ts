@@ -99,14 +99,9 @@ export class Candidates {
     const best = (count: number, closed: Blocked) =>
       topN(scores, count, closed, popularity).filter((item) => scores[item] !== 0);
     const ranked = best(RANKED * depth, usual);
-    const ranks = new Map(ranked.map((item, place) => [item, place + 1]));
-    let [sum, squares] = [0, 0];
-    for (let item = 0; item < scores.length; item++) {
-      sum += scores[item];
-      squares += scores[item] * scores[item];
-    }
-    const mean = sum / scores.length;
-    const deviation = Math.sqrt(squares / scores.length - mean * mean) || 1;
+    const ranks = new Map<number, number>();
+    for (let place = 0; place < ranked.length; place++) ranks.set(ranked[place], place + 1);
+    const { mean, deviation } = spreadOf(scores);
     const standardized = (item: number) => (scores[item] - mean) / deviation;
     const top = Math.max(standardized(ranked[0]) || 0, 1e-3);
     return {
@@ -121,6 +116,17 @@ export class Candidates {
       },
     };
   }
+}
+
+function spreadOf(scores: Float32Array): { mean: number; deviation: number } {
+  let sum = 0;
+  let squares = 0;
+  for (let item = 0; item < scores.length; item++) {
+    sum += scores[item];
+    squares += scores[item] * scores[item];
+  }
+  const mean = sum / scores.length;
+  return { mean, deviation: Math.sqrt(squares / scores.length - mean * mean) || 1 };
 }
 
 /** A row for each item, with a column for each of the names. */

@@ -2,7 +2,7 @@
 
 import type { History } from "../../../data/histories.ts";
 
-export const fade = (age: number, halfLife: number): number => 2 ** (-age / halfLife);
+export const fade = (age: number, halfLife: number): number => Math.exp((-Math.LN2 * age) / halfLife);
 
 const [FIRST, LAST, COUNTS] = [0, 1, 2];
 

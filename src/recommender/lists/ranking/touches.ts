@@ -35,11 +35,15 @@ export interface Touches {
 export function touchesOf(history: History, at: number, halfLives: readonly number[]): Touches {
   const byItem = new Map<number, Touch>();
   let [visits, first, last] = [0, Number.NaN, Number.NaN];
-  for (const [event, item] of history.item.entries()) {
+  let fades: number[] = [];
+  for (let event = 0; event < history.item.length; event++) {
+    const item = history.item[event];
     if (history.amount[event] <= 0) continue;
     const [time, worth] = [Number.isNaN(history.time[event]) ? at : history.time[event], history.worth[event]];
     if (visits === 0) first = time;
     if (visits === 0 || time - last > VISIT_GAP) visits++;
+    // The lines of an order share a time.
+    if (time !== last) fades = halfLives.map((halfLife) => fade(Math.max(at - time, 0), halfLife));
     last = time;
     let touch = byItem.get(item);
     if (!touch) {
@@ -63,9 +67,10 @@ export function touchesOf(history: History, at: number, halfLives: readonly numb
     if (touch.lastVisit === visits) continue;
     touch.visits++;
     touch.lastVisit = visits;
-    for (const [span, halfLife] of halfLives.entries()) touch.faded[span] += fade(Math.max(at - time, 0), halfLife);
+    for (let span = 0; span < fades.length; span++) touch.faded[span] += fades[span];
   }
   const likes = likesOf(history);
-  for (const [like, item] of likes.items.entries()) (byItem.get(item) as Touch).strength = likes.weights[like];
+  for (let like = 0; like < likes.items.length; like++)
+    (byItem.get(likes.items[like]) as Touch).strength = likes.weights[like];
   return { byItem, visits, first, last };
 }
