@@ -12,7 +12,7 @@ export { rectify, unrectify } from "./network/layers";
 export { softmaxRows } from "./network/softmax";
 export { stepRatings } from "./ratings";
 export { addSparseProduct, multiplySparse, spreadRows } from "./sparse";
-export { findLargest, packTriangle, spreadShortRows, unpackTriangle } from "./symmetric";
+export { findLargest, packTriangle, scaleByRoots, spreadShortRows, unpackTriangle } from "./symmetric";
 export { binValues } from "./trees/bins";
 export { scoreForest } from "./trees/forest";
 export { pairGradients, pointGradients, sumGradients } from "./trees/gradients";

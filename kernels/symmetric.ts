@@ -1,7 +1,7 @@
 // A symmetric matrix with zeros on its diagonal, as 16-bit integers. Stored, it is the rows of its lower triangle, end
 // to end. `width` is a multiple of 8.
 
-import { LANES, madd } from "./simd";
+import { madd } from "./simd";
 
 function rowStart(triangle: usize, row: usize): usize {
   return triangle + row * (row - 1);
@@ -65,7 +65,20 @@ export function unpackTriangle(
   }
 }
 
-/** out += vector × matrix. All rows add to one place, so this takes one block. */
+function shortsAt(at: usize): v128 {
+  return f32x4.convert_i32x4_s(v128.load16x4_s(at));
+}
+
+/** The first row from `row` on whose weight is not 0, or else `to`. */
+function nextWeighed(vector: usize, row: usize, to: usize): usize {
+  while (row < to && load<f32>(vector + row * 4) === 0) row++;
+  return min(row, to);
+}
+
+/**
+ * out += vector × matrix. All rows add to one place, so this takes one block. Four rows go in each pass, which keeps
+ * four reads from memory under way. Past the last, the first is taken again with no weight.
+ */
 export function spreadShortRows(
   from: usize,
   to: usize,
@@ -75,14 +88,41 @@ export function spreadShortRows(
   vector: usize,
   out: usize,
 ): void {
-  for (let row = from; row < to; row++) {
-    if (load<f32>(vector + row * 4) === 0) continue;
-    const scale = v128.load32_splat(vector + row * 4);
-    let sum = out;
-    for (let at = matrix + row * width * 2; sum < out + width * 4; at += LANES) {
-      v128.store(sum, madd(v128.load(sum), scale, f32x4.convert_i32x4_s(v128.load16x4_s(at))));
-      v128.store(sum, madd(v128.load(sum, 16), scale, f32x4.convert_i32x4_s(v128.load16x4_s(at, 8))), 16);
-      sum += 2 * LANES;
+  for (let a = nextWeighed(vector, from, to); a < to; ) {
+    const b = nextWeighed(vector, a + 1, to);
+    const c = nextWeighed(vector, b + 1, to);
+    const d = nextWeighed(vector, c + 1, to);
+    const scaleA = v128.load32_splat(vector + a * 4);
+    const scaleB = f32x4.splat(b < to ? load<f32>(vector + b * 4) : 0);
+    const scaleC = f32x4.splat(c < to ? load<f32>(vector + c * 4) : 0);
+    const scaleD = f32x4.splat(d < to ? load<f32>(vector + d * 4) : 0);
+    const rowA = matrix + a * width * 2;
+    const rowB = matrix + (b < to ? b : a) * width * 2;
+    const rowC = matrix + (c < to ? c : a) * width * 2;
+    const rowD = matrix + (d < to ? d : a) * width * 2;
+    for (let at: usize = 0; at < width * 2; at += 8) {
+      let sum = madd(v128.load(out + 2 * at), scaleA, shortsAt(rowA + at));
+      sum = madd(sum, scaleB, shortsAt(rowB + at));
+      sum = madd(sum, scaleC, shortsAt(rowC + at));
+      v128.store(out + 2 * at, madd(sum, scaleD, shortsAt(rowD + at)));
     }
+    a = nextWeighed(vector, d + 1, to);
   }
+}
+
+/** vector = roots × (vector + unit × sums), for each element. */
+export function scaleByRoots(
+  from: usize,
+  to: usize,
+  _thread: usize,
+  vector: usize,
+  roots: usize,
+  sums: usize,
+  unit: f64,
+): void {
+  for (let at = from * 4; at < to * 4; at += 4)
+    store<f32>(
+      vector + at,
+      f32(f64(load<f32>(roots + at)) * (f64(load<f32>(vector + at)) + unit * f64(load<f32>(sums + at)))),
+    );
 }

@@ -8,7 +8,7 @@ export type { OutputColumn, VocabularyEntry } from "./features/outputs.ts";
 export type { Contributions } from "./recommender/click/predictor.ts";
 export type { Recommendation } from "./recommender/lists/lists.ts";
 export type { ListMetrics } from "./recommender/lists/metrics.ts";
-export type { RecommendRequest, SimilarRequest } from "./recommender/lists/request.ts";
+export type { RankRequest, RecommendRequest, SimilarRequest } from "./recommender/lists/request.ts";
 export type { ListRules, Where } from "./recommender/lists/rules/rules.ts";
 export type {
   Evaluation,

@@ -13,8 +13,8 @@ export interface Format {
   /** What such a folder holds, as messages name it: "model". */
   readonly holds: string;
   readonly version: number;
-  /** A file that its writer puts beside the arrays, and that reading does not need. */
-  readonly extra?: string;
+  /** Files that may lie beside the arrays, outside the checksum. */
+  readonly extras?: readonly string[];
 }
 
 export interface Stored<Content> {
@@ -46,7 +46,7 @@ export async function checkReplaceable(folder: string, format: Format): Promise<
   const found = await readStamp(folder, files);
   const remains =
     files.some(isArrayOrPartial) &&
-    files.every((file) => file === MANIFEST || file === format.extra || isArrayOrPartial(file));
+    files.every((file) => file === MANIFEST || format.extras?.includes(file) || isArrayOrPartial(file));
   if (found ? found.recsmith === format.holds : files.length === 0 || remains) return;
   throw new RecsmithError(
     `${folder} holds other files and is not a ${format.holds}, so it was left alone. Choose a new or empty folder.`,
@@ -133,7 +133,8 @@ async function readOnce<Content>(folder: string, format: Format): Promise<Found<
   };
 }
 
-async function listFiles(folder: string): Promise<string[]> {
+/** None if there is no such folder. */
+export async function listFiles(folder: string): Promise<string[]> {
   try {
     return await readdir(folder);
   } catch (error) {
@@ -143,6 +144,12 @@ async function listFiles(folder: string): Promise<string[]> {
       ? new RecsmithError(`${folder} is a file or lies inside one, where a folder is needed.`)
       : error;
   }
+}
+
+/** What the folder says that it holds, and the checksum of that. Nothing is verified. */
+export async function readHeading(folder: string): Promise<{ holds: string; checksum: string } | undefined> {
+  const manifest = await readStamp(folder, await listFiles(folder));
+  return manifest && { holds: manifest.recsmith, checksum: `${manifest.sha256}` };
 }
 
 /** The manifest, if the folder has one that recsmith wrote. */

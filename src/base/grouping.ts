@@ -40,3 +40,9 @@ export function membersByCode(codes: Int32Array): { offsets: Int32Array; members
   for (let row = 0; row < codes.length; row++) if (codes[row] >= 0) members[next[codes[row]]++] = row;
   return { offsets, members };
 }
+
+/** Up to `most` of them, spread evenly. */
+export function someOf<Member>(members: readonly Member[], most: number): Member[] {
+  const count = Math.min(most, members.length);
+  return Array.from({ length: count }, (_, place) => members[Math.floor((place * members.length) / count)]);
+}

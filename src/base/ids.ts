@@ -11,8 +11,10 @@ export const idField = z
   )
   .transform(String);
 
+/** An empty id is nobody's. */
 export function indexIds(ids: readonly string[]): Map<string, number> {
   const index = new Map<string, number>();
   for (let place = 0; place < ids.length; place++) index.set(ids[place], place);
+  index.delete("");
   return index;
 }

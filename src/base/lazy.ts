@@ -1,9 +1,12 @@
-/** Gives the function that works a value out once for each object, which must never change. */
-export function memoized<Key extends object, Value>(make: (key: Key) => Value): (key: Key) => Value {
-  const made = new WeakMap<Key, Value>();
+/**
+ * Gives the function that keeps its result for the last object that it was given, which must never change. A WeakMap would
+ * keep every result through the next collection of young objects, and make that several times as long.
+ */
+export function rememberingLast<Key extends object, Value>(make: (key: Key) => Value): (key: Key) => Value {
+  let last: { key: Key; value: Value } | undefined;
   return (key) => {
-    if (!made.has(key)) made.set(key, make(key));
-    return made.get(key) as Value;
+    if (last?.key !== key) last = { key, value: make(key) };
+    return last.value;
   };
 }
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
-import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { isSystemError, RecsmithError, UsageError } from "../base/errors.ts";
+import { manifest } from "../base/package.ts";
 import { addDemo } from "./commands/demo.ts";
 import { addEmbed } from "./commands/embed.ts";
 import { addEvaluate } from "./commands/evaluate.ts";
@@ -9,10 +9,11 @@ import { addFeatures } from "./commands/features.ts";
 import { addPredict } from "./commands/predict.ts";
 import { addPrepare } from "./commands/prepare.ts";
 import { addRecommend, addSimilar } from "./commands/recommend.ts";
+import { addParity, addServe } from "./commands/serve.ts";
 import { addTrain } from "./commands/train.ts";
 import { cancellation, say } from "./terminal.ts";
 
-const { version, description } = createRequire(import.meta.url)("../../package.json");
+const { version, description } = manifest;
 const program = new Command("recsmith")
   .description(description)
   .version(version)
@@ -23,6 +24,8 @@ for (const add of [
   addTrain,
   addRecommend,
   addSimilar,
+  addServe,
+  addParity,
   addPredict,
   addEvaluate,
   addPrepare,

@@ -77,7 +77,8 @@ export class Board {
   #work(kernels: readonly Kernel[], thread: number): void {
     const words = this.#words;
     const [kernel, rows, blockSize] = [kernels[words[KERNEL]], words[ROWS], words[BLOCK_SIZE]];
-    const args = Array.from(this.#args.subarray(0, words[ARG_COUNT]));
+    const args: number[] = [];
+    for (let arg = 0; arg < words[ARG_COUNT]; arg++) args.push(this.#args[arg]);
     const take = () => Atomics.add(words, NEXT_BLOCK, 1) * blockSize;
     for (let from = take(); from < rows; from = take()) kernel(from, Math.min(from + blockSize, rows), thread, ...args);
   }

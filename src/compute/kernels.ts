@@ -56,6 +56,7 @@ export interface KernelArguments {
   findLargest: [matrix: F32, width: number, scales: F32, out: F32];
   packTriangle: [matrix: F32, width: number, scales: F32, unit: number, triangle: Int16Array];
   unpackTriangle: [triangle: Int16Array, width: number, matrix: Int16Array];
+  scaleByRoots: [vector: F32, roots: F32, sums: F32, unit: number];
   spreadShortRows: [matrix: Int16Array, width: number, vector: F32, out: F32];
 
   spreadRows: [...Compressed, vector: F32, out: F32];
@@ -192,7 +193,18 @@ export interface KernelArguments {
   separateRows: [order: I32, bins: Bytes, set: I32, lefts: I32, rights: I32, blockSize: number, leftCounts: I32];
   joinRows: [order: I32, lefts: I32, rights: I32, blockSize: number, leftsBefore: I32, allLefts: number];
   addToScores: [order: I32, value: number, scores: F32];
-  scoreForest: [byFeature: Bytes, height: number, roots: I32, trees: number, nodes: I32, values: F32, scores: F32];
+  scoreForest: [
+    rows: number,
+    byFeature: Bytes,
+    height: number,
+    ends: I32,
+    splits: I32,
+    places: I32,
+    nodes: I32,
+    values: F32,
+    leaves: Bytes,
+    scores: F32,
+  ];
 }
 
 export type Kernel = (from: number, to: number, thread: number, ...addressesAndNumbers: number[]) => void;

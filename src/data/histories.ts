@@ -32,6 +32,41 @@ export function sliceOf({ item, time, worth, amount }: History, from: number, to
 export const historyOf = (histories: Omit<Histories, "users">, user: number): History =>
   sliceOf(histories, histories.offsets[user], histories.offsets[user + 1]);
 
+export const NO_EVENTS: History = {
+  item: new Int32Array(),
+  time: new Float64Array(),
+  worth: new Float32Array(),
+  amount: new Float32Array(),
+};
+
+function ofLength(length: number): History {
+  return {
+    item: new Int32Array(length),
+    time: new Float64Array(length),
+    worth: new Float32Array(length),
+    amount: new Float32Array(length),
+  };
+}
+
+export function continued(past: History, later: History): History {
+  if (later.item.length === 0) return past;
+  const all = ofLength(past.item.length + later.item.length);
+  for (const name of Object.keys(all) as (keyof History)[]) {
+    all[name].set(past[name]);
+    all[name].set(later[name], past.item.length);
+  }
+  return all;
+}
+
+/** Events with equal times, or none, keep their order. */
+export function inTimeOrder(history: History): History {
+  const { time } = history;
+  if (!time.some((own, event) => own < time[event - 1])) return history;
+  const [order, all] = [[...time.keys()].sort((a, b) => time[a] - time[b]), ofLength(time.length)];
+  for (const name of Object.keys(all) as (keyof History)[]) all[name].set(order.map((event) => history[name][event]));
+  return all;
+}
+
 /** The same events by session or order. Those from `firstGuest` on have no user. */
 export type Baskets = Omit<Histories, "users"> & { readonly firstGuest: number };
 
@@ -71,13 +106,7 @@ async function loadBy(engine: Engine, events: EventTable, { keys, where, order }
   const offsets = new Int32Array(count + 1);
   for (let group = 0; group < count; group++) offsets[group + 1] = offsets[group] + (owners.n as Float64Array)[group];
 
-  const length = offsets[count];
-  const all: History = {
-    item: new Int32Array(length),
-    time: new Float64Array(length),
-    worth: new Float32Array(length),
-    amount: new Float32Array(length),
-  };
+  const all = ofLength(offsets[count]);
   const same = keys.split(", ").map((key) => `${key} IS NOT DISTINCT FROM ${key.replace("events", "owners")}`);
   const query = `SELECT items.code AS item, time, worth, amount FROM ${events.sql} AS events
     JOIN ${groups} AS owners ON ${same.join(" AND ")}

@@ -7,8 +7,10 @@ import type { Engine, Table } from "../engine/engine.ts";
 import { fetchRows } from "../engine/query.ts";
 import { abs, multiply } from "../expr/arithmetic.ts";
 import { coalesce, equal, less, when } from "../expr/conditions.ts";
+import { toProgram } from "../expr/program.ts";
 import { column, type Expr, literal, type Schema } from "../expr/tree.ts";
 import { knownEventWeight, UNKNOWN_EVENT_WEIGHT } from "./event-types.ts";
+import type { FoundRoles } from "./roles.ts";
 
 export interface LabelRules {
   /** Each event type's weight. 0 is not a like; a negative weight cancels an earlier event of the same positive one. */
@@ -92,13 +94,27 @@ async function findMinRating(
 /** The weight of the most valuable event, which is what makes an item count as seen. */
 export const topWorth = ({ events }: LabelRules): number => (events ? Math.max(...Object.values(events)) : 1);
 
+export const topType = (rules: LabelRules): string | undefined =>
+  Object.entries(rules.events ?? {}).find(([, weight]) => weight === topWorth(rules))?.[0];
+
 /** `worth` is the weight of the event's type. `amount` is how many such events the row adds or, if negative, cancels. */
-export function labelColumns(schema: Schema, rules: LabelRules): Record<"worth" | "amount", Expr<"number">> {
-  const number = (value: number) => literal(value, "number");
+export type Label = Readonly<Record<"worth" | "amount", number>>;
+
+const number = (value: number) => literal(value, "number");
+
+export function labelColumns(schema: Schema, rules: LabelRules): Record<keyof Label, Expr<"number">> {
   const weight = Object.entries("event" in schema ? (rules.events ?? {}) : {}).reduce(
     (otherwise, [type, value]) => when(equal(column("event", "text"), type), number(value), otherwise),
     number(topWorth(rules)),
   );
+  return labelsByWeight(schema, rules, weight);
+}
+
+function labelsByWeight(
+  schema: object,
+  rules: LabelRules,
+  weight: Expr<"number">,
+): Record<keyof Label, Expr<"number">> {
   const quantity = "weight" in schema ? coalesce(column("weight", "number"), 1) : number(1);
   const cancelled = multiply(abs(quantity), -1);
   const rated =
@@ -107,3 +123,21 @@ export function labelColumns(schema: Schema, rules: LabelRules): Record<"worth" 
       : quantity;
   return { worth: abs(weight), amount: when(less(weight, 0), cancelled, when(equal(weight, 0), number(0), rated)) };
 }
+
+/** A type that training lacked is weighed as training would have, up to the most valuable. No type is the most valuable. */
+export function weightOfType(rules: LabelRules, type: unknown): number {
+  const [{ events }, top] = [rules, topWorth(rules)];
+  if (!events || typeof type !== "string") return top;
+  if (Object.hasOwn(events, type)) return events[type];
+  return Math.max(-top, Math.min(top, weightOf(type, Object.keys(events), new Map(Object.entries(events)))));
+}
+
+/** Gives the function from one event, with its roles under their own names, to its label. */
+export function labeller(roles: FoundRoles, rules: LabelRules): (event: Readonly<Record<string, unknown>>) => Label {
+  const program = toProgram(labelsByWeight(roles, rules, column("type", "number")));
+  return ({ event, weight, rating }) =>
+    program({ type: weightOfType(rules, event), weight: numberOrNull(weight), rating: numberOrNull(rating) }) as Label;
+}
+
+export const numberOrNull = (cell: unknown): number | null =>
+  Number.isFinite(Number(cell ?? Number.NaN)) ? Number(cell) : null;

@@ -1,4 +1,4 @@
-import { memoized } from "../base/lazy.ts";
+import { rememberingLast } from "../base/lazy.ts";
 import { type Histories, type History, historyOf } from "./histories.ts";
 
 /** The items that one user likes, each once, and how much. */
@@ -54,7 +54,7 @@ function foldLikes({ item, worth, amount }: History): Likes {
 }
 
 /** Every source of a request asks for the same history's. The arrays are shared, and must not be changed. */
-export const likesOf = memoized(foldLikes);
+export const likesOf = rememberingLast(foldLikes);
 
 /** The events' places, sorted as one number each, which takes no call for each comparison. */
 function byItemAndWorth(item: Int32Array, worth: Float32Array): Int32Array {
@@ -79,7 +79,7 @@ export function likeMatrix(histories: Omit<Histories, "users">): LikeMatrix {
   const times = new Float64Array(histories.item.length);
   for (let user = 0; user + 1 < offsets.length; user++) {
     const history = historyOf(histories, user);
-    const likes = foldLikes(history);
+    const likes = likesOf(history);
     latest.set(likes.latest, offsets[user]);
     for (let like = 0; like < likes.latest.length; like++)
       times[offsets[user] + like] = history.time[likes.latest[like]];

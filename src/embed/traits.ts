@@ -21,19 +21,27 @@ export function vectorsAt(traits: Traits, row: number): Float32Array {
 export const isBlank = (traits: Traits, row: number): boolean =>
   traits.offsets[row] === traits.offsets[row + 1] && vectorsAt(traits, row).every((value) => value === 0);
 
-/** These rows, in this order. A row of -1 has no traits. */
-export function pickRows(traits: Traits, rows: readonly number[]): Traits {
-  const { offsets, indices, values, termColumns, sizes } = traits;
+/** These rows, in this order. A row of -1 has no traits. A `replacement` is the one row of other traits. */
+export function pickRows(
+  traits: Traits,
+  rows: readonly number[],
+  replacement?: (place: number) => Traits | undefined,
+): Traits {
   const width = widthOf(traits);
   const vectors = new Float32Array(rows.length * width);
-  const count = rows.reduce((sum, row) => sum + (row < 0 ? 0 : offsets[row + 1] - offsets[row]), 0);
+  const others = rows.map((_, place) => replacement?.(place));
+  const count = rows.reduce(
+    (sum, row, place) =>
+      sum + (others[place]?.indices.length ?? (row < 0 ? 0 : traits.offsets[row + 1] - traits.offsets[row])),
+    0,
+  );
   const terms = buildSparse(rows.length, count, (place, add) => {
-    const row = rows[place];
+    const [from, row] = [others[place] ?? traits, others[place] ? 0 : rows[place]];
     if (row < 0) return;
-    for (let at = offsets[row]; at < offsets[row + 1]; at++) add(indices[at], values[at]);
-    vectors.set(vectorsAt(traits, row), place * width);
+    for (let at = from.offsets[row]; at < from.offsets[row + 1]; at++) add(from.indices[at], from.values[at]);
+    vectors.set(vectorsAt(from, row), place * width);
   });
-  return { ...terms, termColumns, vectors, sizes };
+  return { ...terms, termColumns: traits.termColumns, vectors, sizes: traits.sizes };
 }
 
 export function noTraits(rows: number): Traits {

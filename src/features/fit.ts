@@ -2,6 +2,7 @@ import { RecsmithError } from "../base/errors.ts";
 import { groupBy } from "../base/grouping.ts";
 import type { Run } from "../base/run.ts";
 import { counted, quoted } from "../base/words.ts";
+import { tailOf } from "../data/edge.ts";
 import type { Engine, Table } from "../engine/engine.ts";
 import { countWhere, fetchBatch } from "../engine/query.ts";
 import { isNull } from "../expr/conditions.ts";
@@ -9,7 +10,7 @@ import { type Exprs, nodesOf, rewrite, tainted } from "../expr/rewrite.ts";
 import { simplify } from "../expr/simplify.ts";
 import { column, type Expr, type LookupTable, literal, type Schema } from "../expr/tree.ts";
 import type { Snapshot } from "../history/ledger.ts";
-import { columnsIn, type Input, neededColumns } from "./inputs.ts";
+import { columnsIn, type Input, neededColumns, timeInput } from "./inputs.ts";
 import { type Join, type JoinedTables, noteMisses } from "./joins.ts";
 import { idOf, isFitted, isHistory, isTrainingRow } from "./nodes.ts";
 import type { Key } from "./operators/keys.ts";
@@ -94,7 +95,12 @@ export async function fitPlan(
     id: id && plan.id,
     training,
   };
-  return { settings, exprs: saved, tables, snapshots };
+  const time = ledgers.length > 0 ? timeInput(inputs, saved) : undefined;
+  const tail =
+    time === undefined
+      ? undefined
+      : await tailOf(engine, { ...input, schema: columnsIn(schema, nodesOf(saved).filter(isHistory)) }, time);
+  return { settings, exprs: saved, tables, snapshots, tail };
 }
 
 async function checkIds(engine: Engine, input: Input, id: Expr): Promise<void> {

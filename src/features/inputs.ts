@@ -65,6 +65,17 @@ export function ownRowColumns(schema: Schema, roots: readonly Expr[]): Schema {
   );
 }
 
+/** The input that is a row's own time: the one that its histories are read at, or else the only time. */
+export function timeInput(schema: Schema, outputs: Exprs): string | undefined {
+  const read = nodesOf(outputs)
+    .filter(isHistory)
+    .map((expr) => historyArgs(expr).at);
+  const times = Object.keys(read.length > 0 ? columnsIn(schema, read) : schema).filter(
+    (name) => schema[name] === "time",
+  );
+  return read.length > 0 || times.length === 1 ? times[0] : undefined;
+}
+
 export interface Wanted extends Pick<TableOptions, "columns" | "header"> {
   readonly schema: Schema;
   /** The columns that must be there. Any other that is not becomes null. */

@@ -12,18 +12,20 @@ import { columnsIn, neededColumns } from "./inputs.ts";
 import { ledgerUses, tooEarly } from "./ledgers.ts";
 import { type HistorySpec, isHistory, placeOf } from "./nodes.ts";
 import { columnExprs, type Layout } from "./outputs.ts";
-import { runnable, type State } from "./state.ts";
+import { layoutOf, runnable, type State } from "./state.ts";
 
 type Program = ReturnType<typeof toProgram>;
 
 export class LivePlan {
   readonly #ledgers: readonly LiveLedger[];
-  readonly #read: (given: object) => Row;
-  readonly #columns: Program;
+  /** From an object to the plan's inputs, and from those to its outputs. */
+  readonly read: (given: object) => Row;
+  readonly run: Program;
   /** What a row gives each ledger: the key, the time at which it is known, and then each value. */
   readonly #feeds: readonly { readonly ledger: LiveLedger; readonly parts: Program }[];
 
-  constructor({ settings, exprs, tables, snapshots }: State, layout: readonly Layout[]) {
+  constructor(state: State, layout: readonly Layout[] = layoutOf(state)) {
+    const { settings, exprs, tables, snapshots } = state;
     this.#ledgers = settings.ledgers.map((spec, place) => new LiveLedger(spec, snapshots[place]));
     const columns = columnExprs(layout, runnable(exprs, settings.joins, tables, "other"));
     const history: JsPrimitive = { js: (expr) => this.#historyReader(expr), takesNull: true };
@@ -36,8 +38,8 @@ export class LivePlan {
     const times = Object.keys(neededColumns(settings.inputs, columns)).filter(
       (name) => settings.inputs[name] === "time",
     );
-    this.#read = rowReader(columnsIn(settings.inputs, columns), { ...settings, required: times });
-    this.#columns = compile(columns);
+    this.read = rowReader(columnsIn(settings.inputs, columns), { ...settings, required: times });
+    this.run = compile(columns);
     this.#feeds = ledgerUses(nodesOf(columns), settings.ledgers).map(({ ledger, key, known, values }) => ({
       ledger: this.#ledgers[ledger],
       parts: compile(Object.fromEntries([key, known, ...values].entries())),
@@ -45,24 +47,29 @@ export class LivePlan {
   }
 
   transform(given: object): Row {
-    return this.#columns(this.#read(given));
+    return this.run(this.read(given));
   }
 
-  /** Works everything out before it changes anything, so an event is taken whole or not at all. */
   observe(given: object): void {
-    const row = this.#read(given);
+    const early = this.add(this.read(given));
+    if (early) throw new RecsmithError(`An event at ${early}. Fit again to include it.`);
+  }
+
+  /** Takes the inputs whole or, if they are too early for a history, says so and changes nothing. */
+  add(row: Row): string | undefined {
     const events = this.#feeds.map(({ ledger, parts }) => {
       const [key, time, ...values] = Object.values(parts(row)) as [
         string | null,
         number | null,
         ...(string | number | null)[],
       ];
-      if (time !== null && time < ledger.horizon)
-        throw new RecsmithError(`An event at ${tooEarly(time, ledger.horizon)}. Fit again to include it.`);
       return { ledger, key, time, values };
     });
+    for (const { ledger, time } of events)
+      if (time !== null && time < ledger.horizon) return tooEarly(time, ledger.horizon);
     for (const { ledger, key, time, values } of events)
       if (key !== null && time !== null) ledger.add(key, time, values);
+    return undefined;
   }
 
   snapshots(): Snapshot[] {

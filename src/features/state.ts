@@ -2,6 +2,7 @@
 
 import { nest, unnest } from "../base/arrays.ts";
 import type { Format, Stored } from "../base/folder.ts";
+import type { Tail } from "../data/edge.ts";
 import type { ColumnRef } from "../data/read/sheets.ts";
 import { type Exprs, rewrite } from "../expr/rewrite.ts";
 import { type PackedExprs, packExprs, unpackExprs, unpackTable } from "../expr/serialize.ts";
@@ -36,6 +37,8 @@ export interface State {
   readonly exprs: Exprs;
   readonly tables: JoinedTables;
   readonly snapshots: readonly Snapshot[];
+  /** With histories: the last rows that they have, which a server must not count again. */
+  readonly tail?: Tail;
 }
 
 /** With a row id, an extra tree of this name says whether a row was among the training rows. */
@@ -65,13 +68,14 @@ export interface PackedState {
   readonly tables: readonly Schema[];
 }
 
-export function packState({ settings, exprs, tables, snapshots }: State): Stored<PackedState> {
+export function packState({ settings, exprs, tables, snapshots, tail }: State): Stored<PackedState> {
   const packed = packExprs(exprs);
   const joined = settings.joins.map(({ name }) => tables[name]);
   return {
     content: { settings, exprs: packed.content, tables: joined.map(({ schema }) => schema) },
     arrays: nest({
       lookup: packed.arrays,
+      ...(tail && { tail }),
       ...Object.fromEntries(joined.map(({ rows }, place) => [`join${place}`, (rows as Batch).columns])),
       ...Object.fromEntries(snapshots.map((snapshot, place) => [`history${place}`, packSnapshot(snapshot)])),
     }),
@@ -90,5 +94,6 @@ export function unpackState({ content, arrays }: Stored<PackedState>): State {
       ]),
     ),
     snapshots: settings.ledgers.map((spec, place) => unpackSnapshot(spec, unnest(arrays, `history${place}`))),
+    tail: "tail.end" in arrays ? unnest<Tail>(arrays, "tail") : undefined,
   };
 }

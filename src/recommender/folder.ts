@@ -7,12 +7,13 @@ import { replaceFile } from "../base/atomic.ts";
 import { type Format, readFolder, type Stored, writeFolder } from "../base/folder.ts";
 import { type PackedState, packState, unpackState } from "../features/state.ts";
 import type { ClickContents } from "./click/contents.ts";
+import { addDeleted, DELETED_FILE, readDeleted, unheeded } from "./deleted.ts";
 import type { ListContents, ListEvaluation } from "./lists/contents.ts";
 import type { RatingContents } from "./rating/contents.ts";
 
 export const REPORT_FILE = "report.html";
 /** Version 3 only added to version 2: side tables, rules and the ranker. */
-export const MODEL_FORMAT: Format = { holds: "model", version: 3, extra: REPORT_FILE };
+export const MODEL_FORMAT: Format = { holds: "model", version: 3, extras: [REPORT_FILE, DELETED_FILE] };
 
 export type Contents = ListContents | ClickContents | RatingContents;
 
@@ -68,10 +69,32 @@ function fromVersion1({ content, arrays }: Stored<Content>): Stored<Content> {
 export async function writeContents(folder: string, contents: Contents): Promise<void> {
   const page = contents.report && (await import("./page/page.ts")).reportPage(contents.report);
   await writeFolder(folder, MODEL_FORMAT, pack(contents));
+  await addDeleted(folder, contents.settings.intake?.deleted ?? []);
   if (page) await replaceFile(join(folder, REPORT_FILE), (partial) => writeFile(partial, page));
 }
 
 export async function readContents(folder: string): Promise<Contents> {
   const stored = await readFolder<Content>(folder, MODEL_FORMAT);
   return unpack(stored.version === 1 ? fromVersion1(stored) : stored);
+}
+
+/** Without the users who were deleted since its training. Their rows lose their ids, and so are never found again. */
+export async function readMasked(folder: string): Promise<Contents> {
+  const contents = await readContents(folder);
+  const deleted = new Map(unheeded(await readDeleted(folder), contents.settings.intake));
+  if (deleted.size === 0 || contents.task === "click") return contents;
+  const masked = (ids: readonly string[]) => ids.map((id) => (deleted.has(id) ? "" : id));
+  const histories = { ...contents.histories, users: masked(contents.histories.users) };
+  if (contents.task === "rating") return { ...contents, histories };
+  const { users, report } = contents;
+  const showcase = report?.showcase && {
+    ...report.showcase,
+    samples: report.showcase.samples.filter(({ user }) => !deleted.has(user)),
+  };
+  return {
+    ...contents,
+    histories,
+    ...(users && { users: { ...users, ids: masked(users.ids) } }),
+    report: report && { ...report, showcase },
+  };
 }

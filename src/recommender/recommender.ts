@@ -1,15 +1,17 @@
 import { z } from "zod";
 import { RecsmithError, UsageError } from "../base/errors.ts";
 import { type Id, idField } from "../base/ids.ts";
+import { lazy } from "../base/lazy.ts";
 import { parseOptions } from "../base/options.ts";
-import { listed, quoted } from "../base/words.ts";
 import type { ClickReport } from "./click/contents.ts";
 import { type Contributions, Predictor } from "./click/predictor.ts";
-import { type Contents, readContents, writeContents } from "./folder.ts";
+import { type Contents, readMasked, writeContents } from "./folder.ts";
 import type { ListReport } from "./lists/contents.ts";
 import { Lists, type Recommendation } from "./lists/lists.ts";
 import {
+  type RankRequest,
   type RecommendRequest,
+  rankRequest,
   recommendRequest,
   type SimilarRequest,
   similarRequest,
@@ -59,6 +61,7 @@ export function partsOf<Task extends TaskName>(
 export class Recommender<Task extends TaskName = TaskName> {
   readonly report: TrainingReport<Task>;
   [internals]: Parts;
+  readonly #users = lazy(() => [...this.#lists.world.userIndex.keys()]);
 
   constructor(contents: Contents) {
     this.report = contents.report as TrainingReport<Task>;
@@ -67,7 +70,7 @@ export class Recommender<Task extends TaskName = TaskName> {
 
   /** Every user in the training events, in the order in which they first appear. */
   get users(): readonly string[] {
-    return this.#lists.contents.histories.users;
+    return this.#users();
   }
 
   /** Every item in the training events or the catalogue. */
@@ -91,17 +94,22 @@ export class Recommender<Task extends TaskName = TaskName> {
   /** The items most like one or several others, or those that complete a cart. */
   async similar(request: SimilarRequest): Promise<Recommendation[]> {
     const { item, kind, ...options } = parseOptions(similarRequest, request, "request");
+    return this.#lists.similar(kind, item, wishOf(this.#lists, options));
+  }
+
+  /** The given items, in the order that suits a user or a history. */
+  async rank(request: RankRequest): Promise<Recommendation[]> {
+    const {
+      user,
+      history,
+      attributes,
+      items,
+      n = items.length,
+      ...options
+    } = parseOptions(rankRequest, request, "request");
     const lists = this.#lists;
-    const unknown = item.filter((id) => !lists.world.itemIndex.has(id));
-    if (unknown.length > 0)
-      throw new RecsmithError(
-        `The model has no item ${listed(unknown.map(quoted))}. Its items look like ${quoted(this.items[0])}.`,
-      );
-    const list = lists.similar(kind, lists.world.indicesOf([...new Set(item)]), wishOf(lists, options));
-    if (list) return list;
-    throw new RecsmithError(
-      "The model's log had no sessions or orders, so nothing is known to go together. Train with --columns session=NAME.",
-    );
+    const list = lists.ranked(items, lists.world.person(user, history, attributes), wishOf(lists, { ...options, n }));
+    return user === undefined ? list : list.map((entry) => ({ user, ...entry }));
   }
 
   /** Takes items out of every list at once. `save` keeps that. */
@@ -130,5 +138,5 @@ export class Recommender<Task extends TaskName = TaskName> {
 
 /** To get the report's type, name the task: `load<"click">(folder)`. */
 export async function load<Task extends TaskName = TaskName>(folder: string): Promise<Recommender<Task>> {
-  return new Recommender(await readContents(folder));
+  return new Recommender(await readMasked(folder));
 }

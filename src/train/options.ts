@@ -14,6 +14,7 @@ import { type Config, definition } from "../features/plan.ts";
 import { RANKER_NAMES, type RankerName } from "../models/rankers.ts";
 import { RATER_NAMES, type RaterName } from "../models/raters.ts";
 import { RETRIEVER_NAMES, type RetrieverName } from "../models/retrievers.ts";
+import type { Deleted } from "../recommender/deleted.ts";
 import { TWO_STAGE } from "../recommender/lists/contents.ts";
 import { type ListRules, ruleFields } from "../recommender/lists/rules/rules.ts";
 import { TASKS, type TaskName } from "../recommender/recommender.ts";
@@ -38,6 +39,8 @@ export interface TrainOptions<Task extends TaskName = TaskName>
   readonly out?: string;
   /** An earlier model's folder. Its choices and rules are kept, and nothing is searched. */
   readonly reuse?: string;
+  /** A server's store, as a folder or a Redis URL. Its events are read beside the files. */
+  readonly store?: string;
   /** With `reuse`, leaves the earlier model's rules behind. */
   readonly dropRules?: boolean;
   /** Replaces the model in `out` even if the data or the quality has collapsed. */
@@ -79,6 +82,7 @@ export const trainOptions = z
     ...pretrainedFields,
     ...ruleFields,
     reuse: z.string().min(1).optional(),
+    store: z.string().min(1).optional(),
     dropRules: z.boolean().optional(),
     force: z.boolean().optional(),
     columns: z.partialRecord(z.enum([...ROLES, ...SIDES, ...FACTS]), readFields.columns.unwrap().valueType).optional(),
@@ -105,4 +109,4 @@ export const trainOptions = z
     tables: { ...(items && { items }), ...(users && { users }), ...tables } as Record<string, Source>,
   }));
 
-export type Settled = z.output<typeof trainOptions>;
+export type Settled = z.output<typeof trainOptions> & { readonly deleted?: Deleted };

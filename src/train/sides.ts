@@ -34,7 +34,8 @@ export async function readSides(
   for (const { side, logged, sheets } of opened) {
     await checkpoint(run, { stage: `Reading the ${side}` });
     const told = { key: options.columns?.[side], kinds: options.kinds };
-    const attributes = await readAttributes(engine, side, sheets, logged, told, run);
+    const read = await readAttributes(engine, side, sheets, logged, told, run);
+    const attributes = side === "users" ? withoutIds(read, new Map(options.deleted)) : read;
     const vectors = side === "items" ? await pretrainedColumns(attributes, sheets, options, run) : [];
     tables[side] = { ...attributes, columns: [...attributes.columns, ...vectors] };
     const shared = attributes.ids.filter((id) => logged.ids.has(id)).length;
@@ -44,4 +45,13 @@ export async function readSides(
     run.onNote(`New, with attributes and no events: ${fresh}. In the log but not in that table: ${lacking}.`);
   }
   return tables;
+}
+
+function withoutIds(table: Attributes, dropped: Pick<ReadonlySet<string>, "has">): Attributes {
+  const kept = <Cell>(cells: readonly Cell[]) => cells.filter((_, row) => !dropped.has(table.ids[row]));
+  return {
+    ...table,
+    ids: kept(table.ids),
+    columns: table.columns.map((column) => ({ ...column, cells: kept(column.cells) })),
+  };
 }

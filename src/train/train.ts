@@ -20,6 +20,7 @@ import { removeJournal } from "../tune/journal.ts";
 import { trainClicks } from "./click/task.ts";
 import { checkNotCollapsed } from "./collapse.ts";
 import { journalPath } from "./contest.ts";
+import { takeIn } from "./intake.ts";
 import { trainLists } from "./lists/task.ts";
 import { type Settled, type TrainOptions, trainOptions } from "./options.ts";
 import { trainRatings } from "./rating.ts";
@@ -65,8 +66,17 @@ export async function train<Task extends TaskName = TaskName>(
   const run = noting(options);
   const contents = await withEngine(run, async (engine) => {
     await checkpoint(run, { stage: "Reading" });
-    const sheets = await openWithRoles(engine, source, options);
-    return TRAINERS[named ?? guessTask(sheets, options, run)].train(engine, sheets, options, run, reused as never);
+    const files = await openWithRoles(engine, source, options);
+    const task = named ?? guessTask(files, options, run);
+    const { sheets, intake } = await takeIn({ engine, task, options, reused, run }, files);
+    const trained = await TRAINERS[task].train(
+      engine,
+      sheets,
+      { ...options, deleted: intake?.deleted },
+      run,
+      reused as never,
+    );
+    return { ...trained, settings: { ...trained.settings, intake } };
   });
   const recommender = new Recommender<Task>({
     ...contents,

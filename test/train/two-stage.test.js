@@ -116,8 +116,7 @@ test("the counters are decayedCount, in whatever order events come", async () =>
   }));
   const fitted = await plan.fit(some);
   const counters = new Counters(3, [DAY / 8], 3);
-  for (const { item, time, top } of some.toReversed())
-    counters.add({ item: [item], time: [time], worth: [top ? 3 : 1], amount: [2] }, 0);
+  for (const { item, time, top } of some.toReversed()) counters.add(item, time, { worth: top ? 3 : 1, amount: 2 });
   for (const item of [0, 1, 2]) {
     const { all, top } = fitted.transformRow({ item, time: counters.last() + 1 });
     expect([counters.count(0, item), counters.count(0, item, true)]).toEqual(

@@ -43,6 +43,7 @@ export function addTrain(program: Command): void {
     .option("--repeats", "also recommend what a user already has")
     .option("--config <file>", "a plan: more features for the ranker or, for clicks, all of them")
     .option("--reuse <folder>", "keep an earlier model's choices and rules, and skip the search")
+    .option("--store <folder|url>", "also train on the live events that `serve` has kept there")
     .option("--drop-rules", "with --reuse, leave the earlier rules behind")
     .option("--no-repeats", "with --reuse, turn the earlier --repeats off")
     .option("--force", "replace the model even if the data or the quality has collapsed");

@@ -60,15 +60,48 @@ export function branchAt(
   return nodes[at + 1] === 0 ? undefined : { feature: nodes[at], left: nodes[at + 1], goesLeft };
 }
 
+const MOST_SPLITS = 255;
+
+/** Each tree as the splits that grow it, level by level, in the form that kernels/trees/forest.ts describes. */
+function splitsOf(forest: Forest): [ends: Int32Array, splits: Int32Array, places: Int32Array] {
+  const [splits, places]: number[][] = [[], []];
+  const ends = forest.roots.map((root) => {
+    const leaves = [root];
+    const waiting = [0];
+    for (const leaf of waiting) {
+      const branch = leaves.length <= MOST_SPLITS ? branchAt(forest, leaves[leaf]) : undefined;
+      if (!branch) continue;
+      splits.push(
+        leaves[leaf],
+        leaf,
+        ...rangeOf(forest.nodes.subarray(leaves[leaf] * NODE_WORDS + 2, (leaves[leaf] + 1) * NODE_WORDS)),
+      );
+      leaves[leaf] = branch.left;
+      waiting.push(leaf, leaves.push(branch.left + 1) - 1);
+    }
+    places.push(...leaves);
+    return splits.length / 4;
+  });
+  return [ends, Int32Array.from(splits), Int32Array.from(places)];
+}
+
+/** The first and last bins of a set, or -1 unless it has all those between. */
+function rangeOf(set: Int32Array): [number, number] {
+  // The bins whose lower neighbour is on the other side.
+  const edges: number[] = [];
+  for (let word = 0; word <= set.length; word++)
+    for (let bits = set[word] ^ ((set[word] << 1) | (set[word - 1] >>> 31)); bits !== 0; bits &= bits - 1)
+      edges.push(32 * word + 31 - Math.clz32(bits & -bits));
+  return edges.length === 2 ? [edges[0], edges[1] - 1] : [-1, -1];
+}
+
 export function loadForest(forest: Forest): Required<RowScorer> {
-  const { fields, features, start } = forest;
+  const { fields, features, start, roots } = forest;
   const workspace = new Workspace();
   const binned = new BinnedRows(workspace, fields, features, CHUNK_ROWS);
-  const [roots, nodes, values] = [
-    workspace.copy(forest.roots),
-    workspace.copy(forest.nodes),
-    workspace.copy(forest.values),
-  ];
+  const [ends, splits, places] = splitsOf(forest).map((array) => workspace.copy(array));
+  const [nodes, values] = [workspace.copy(forest.nodes), workspace.copy(forest.values)];
+  const leaves = workspace.allocate(Uint8Array, CHUNK_ROWS);
   const sums = workspace.allocate(Float32Array, CHUNK_ROWS);
   function eachChunk(inputs: Inputs, visit: (first: number, rows: number) => void): void {
     for (let first = 0; first < inputs.length; first += CHUNK_ROWS) {
@@ -97,16 +130,20 @@ export function loadForest(forest: Forest): Required<RowScorer> {
       const scores = new Float32Array(inputs.length);
       eachChunk(inputs, (first, rows) => {
         sums.fill(start[0], 0, rows);
+        const [trees, bins] = [roots.length, binned.ofFeature(0)];
         workspace.run(
           "scoreForest",
+          trees,
+          trees || 1,
           rows,
-          rows,
-          binned.ofFeature(0),
+          bins,
           CHUNK_ROWS,
-          roots,
-          roots.length,
+          ends,
+          splits,
+          places,
           nodes,
           values,
+          leaves,
           sums,
         );
         scores.set(sums.subarray(0, rows), first);

@@ -8,6 +8,7 @@ import type { State } from "../../features/state.ts";
 import type { CalibrationBin } from "../../metrics/classification.ts";
 import type { RankerName } from "../../models/rankers.ts";
 import type { Standing } from "../../tune/contest.ts";
+import type { Intake } from "../deleted.ts";
 import type { Feed } from "./feeds.ts";
 import type { TrainedRows } from "./trained.ts";
 
@@ -28,6 +29,7 @@ export interface ClickSettings {
   readonly baseRate: number;
   /** Absent while the model is under test. */
   readonly trained?: TrainedRows;
+  readonly intake?: Intake;
 }
 
 export interface ClickMetrics {

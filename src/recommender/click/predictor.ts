@@ -2,9 +2,8 @@
 
 import { plainName } from "../../data/read/sheets.ts";
 import { batchOf } from "../../engine/query.ts";
-import type { Schema } from "../../expr/tree.ts";
+import type { Row, Schema } from "../../expr/tree.ts";
 import { LivePlan } from "../../features/live.ts";
-import { layoutOf } from "../../features/state.ts";
 import { logit, sigmoid } from "../../metrics/classification.ts";
 import { blendScores } from "../../models/blend.ts";
 import type { Inputs } from "../../models/examples.ts";
@@ -55,11 +54,15 @@ export class Predictor {
   }
 
   predict(row: object): number {
-    return sigmoid(this.margins(this.#inputsOf(row))[0]);
+    return this.fromFeatures(this.#featuresOf(row));
+  }
+
+  fromFeatures(features: Row): number {
+    return sigmoid(this.margins(this.#inputsOf(features))[0]);
   }
 
   contributions(row: object): Contributions {
-    const inputs = this.#inputsOf(row);
+    const inputs = this.#inputsOf(this.#featuresOf(row));
     const features: { feature: string; contribution: number }[] = [];
     let [base, networks] = [this.contents.settings.bias, 0];
     for (const { scorer, pick, feeds, weight } of this.#members) {
@@ -84,13 +87,17 @@ export class Predictor {
   }
 
   /** A row's own label is never read, so it may be written in any way. */
-  #inputsOf(row: object): Inputs {
-    const { plan, settings } = this.contents;
-    this.#live ??= new LivePlan(plan, layoutOf(plan));
-    const isObject = typeof row === "object" && row !== null;
-    const unlabelled = isObject
-      ? Object.fromEntries(Object.entries(row).filter(([name]) => !this.#outcomes.includes(plainName(name))))
-      : row;
-    return inputsOf(batchOf([this.#live.transform(unlabelled)], this.#fed), settings.feeds);
+  unlabelled(row: object): object {
+    if (typeof row !== "object" || row === null) return row;
+    return Object.fromEntries(Object.entries(row).filter(([name]) => !this.#outcomes.includes(plainName(name))));
+  }
+
+  #featuresOf(row: object): Row {
+    this.#live ??= new LivePlan(this.contents.plan);
+    return this.#live.transform(this.unlabelled(row));
+  }
+
+  #inputsOf(features: Row): Inputs {
+    return inputsOf(batchOf([features], this.#fed), this.contents.settings.feeds);
   }
 }

@@ -8,6 +8,7 @@ import type { ParsedSplit } from "../../data/splits.ts";
 import type { Interval } from "../../metrics/bootstrap.ts";
 import type { RetrieverName } from "../../models/retrievers.ts";
 import type { Standing } from "../../tune/contest.ts";
+import type { Intake } from "../deleted.ts";
 import type { Recommendation } from "./lists.ts";
 import type { ListIntervals, ListMetric, ListMetrics } from "./metrics.ts";
 import type { NewItems } from "./new-items.ts";
@@ -40,6 +41,7 @@ export interface ListSettings {
   /** The least worth of an event that counts as a hit. Without it, every like does. */
   readonly aim?: number;
   readonly ranking?: Ranking;
+  readonly intake?: Intake;
 }
 
 /** How well lists of k matched likes that the model had not seen. */

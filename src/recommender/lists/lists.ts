@@ -2,6 +2,7 @@
 
 import { RecsmithError } from "../../base/errors.ts";
 import { lazy } from "../../base/lazy.ts";
+import { listed, quoted } from "../../base/words.ts";
 import { likesOf } from "../../data/likes.ts";
 import { isBlank } from "../../embed/traits.ts";
 import type { CatalogueScorer } from "../../models/model.ts";
@@ -14,7 +15,7 @@ import { arrange, type Scored } from "./rules/arrange.ts";
 import type { ParsedRules } from "./rules/rules.ts";
 import { NO_RULES, narrowed, type Selection, withoutItems } from "./rules/selection.ts";
 import { personalize, Search } from "./search.ts";
-import { type Person, World } from "./world.ts";
+import { type Person, type Revision, World } from "./world.ts";
 
 export interface Recommendation extends Partial<Explanation> {
   readonly user?: string;
@@ -38,6 +39,9 @@ export interface Wish {
   readonly exclude?: ReadonlySet<number>;
   readonly explain?: boolean;
   readonly at?: number;
+  readonly date?: number;
+  /** Whether an id that the model lacks passes the request's rules. */
+  readonly admits?: (id: string) => boolean;
   readonly context?: object;
 }
 
@@ -47,18 +51,23 @@ export class Lists {
   readonly #lead: CatalogueScorer;
   readonly #fallback: Float32Array;
   readonly #standing: Selection;
-  readonly #search = lazy(() => this.world.catalogue && new Search(this.world.catalogue, this.world.rows()));
+  readonly #denied: ReadonlySet<string>;
+  readonly #search = lazy(() => this.world.catalogue && new Search(this.world, this.world.catalogue));
   readonly #together = lazy(() => {
     const { together } = this.contents;
-    return together && this.world.load("together", together, retrievers.together.options.parse({}));
+    return together && this.world.load("together", "together", together, retrievers.together.options.parse({}));
   });
 
-  constructor(contents: ListContents) {
+  constructor(contents: ListContents, revision?: Revision) {
     const { model, options, listRules, ranking } = contents.settings;
-    const world = new World(contents);
+    const world = new World(contents, revision);
     this.world = world;
-    this.#lead = world.load(model, contents.retriever, options);
-    this.#standing = narrowed(world, NO_RULES, listRules ?? {});
+    this.#lead = world.load("retriever", model, contents.retriever, options);
+    this.#denied = new Set([...(listRules?.deny ?? []), ...(revision?.hidden ?? [])]);
+    this.#standing = narrowed(world, NO_RULES, {
+      ...listRules,
+      deny: this.#denied.size > 0 ? [...this.#denied] : undefined,
+    });
     this.reranker = ranking && new Reranker(world, ranking, this.#lead);
     const impersonal = retrievers[model].impersonal ? this.#lead : this.reranker?.candidates.impersonal;
     this.#fallback = impersonal?.score(world.person(undefined).history).slice() ?? world.popularity;
@@ -74,18 +83,45 @@ export class Lists {
   }
 
   /** A request as the ranker sees it, in training as in service. */
-  ask(person: Person, { selection = this.#standing, newOnly, exclude, at, context }: Omit<Wish, "n"> = {}): Asked {
+  ask(
+    person: Person,
+    { selection = this.#standing, newOnly, exclude, at = this.world.now(), date = at, context }: Omit<Wish, "n"> = {},
+  ): Asked {
     const { repeats } = this.contents.settings;
     const seen = repeats && !newOnly ? new Set<number>() : this.world.seen(person.history);
     const usual = withoutItems(this.#standing, repeats ? new Set() : seen);
     const isUsual = selection.barred === this.#standing.barred && !(repeats && newOnly) && !exclude;
     const blocked = isUsual ? usual : withoutItems(selection, new Set([...seen, ...(exclude ?? [])]));
-    return { person, at: at ?? this.world.now(), context, usual, blocked, boosts: selection.boosts };
+    return { person, at, date, context, usual, blocked, boosts: selection.boosts };
   }
 
-  personal(person: Person, wish: Wish): Recommendation[] {
-    const asked = this.ask(person, wish);
+  /** A request whose candidates are given. What the person has seen stays among them. */
+  askAmong(ids: readonly string[], person: Person, wish: Wish): Asked {
+    const [given, open] = [new Set(this.world.indicesOf(ids)), this.ask(person, wish)];
+    const closed = withoutItems(
+      wish.selection ?? this.#standing,
+      wish.newOnly ? this.world.seen(person.history) : new Set(),
+    );
+    return { ...open, among: [...given], blocked: { has: (item) => !given.has(item) || closed.has(item) } };
+  }
+
+  personal(person: Person, wish: Wish, asked = this.ask(person, wish)): Recommendation[] {
     return this.#explained(this.#list(this.#scores(asked), asked, wish), asked, wish);
+  }
+
+  /** The given items in the person's order. Those that the model lacks come last, as they were given. */
+  ranked(
+    ids: readonly string[],
+    person: Person,
+    wish: Wish,
+    asked = this.askAmong(ids, person, wish),
+  ): Recommendation[] {
+    const known = this.personal(person, wish, asked);
+    const unknown = [...new Set(ids)].filter(
+      (id) => !this.world.itemIndex.has(id) && !this.#denied.has(id) && (wish.admits?.(id) ?? true),
+    );
+    const last = unknown.map((item, place) => ({ item, rank: known.length + place + 1, score: 0, fallback: true }));
+    return [...known, ...last].slice(0, wish.n);
   }
 
   /** The items that match a query, in an order that suits the person. */
@@ -104,9 +140,19 @@ export class Lists {
     return this.#list(this.world.popularity, this.ask(person, wish), wish);
   }
 
-  /** Undefined for `together` if the log had no sessions. */
-  similar(kind: "alike" | "together", items: readonly number[], wish: Wish): Recommendation[] | undefined {
-    if (kind === "together" && !this.#together()) return undefined;
+  similar(kind: "alike" | "together", ids: readonly string[], wish: Wish): Recommendation[] {
+    const [unknown, items] = [
+      ids.filter((id) => !this.world.itemIndex.has(id)),
+      this.world.indicesOf([...new Set(ids)]),
+    ];
+    if (unknown.length > 0)
+      throw new RecsmithError(
+        `The model has no item ${listed(unknown.map(quoted))}. Its items look like ${quoted(this.contents.histories.items[0])}.`,
+      );
+    if (kind === "together" && !this.#together())
+      throw new RecsmithError(
+        "The model's log had no sessions or orders, so nothing is known to go together. Train with --columns session=NAME.",
+      );
     const scores = kind === "alike" ? this.#alike(items) : this.#together()?.alike?.(items);
     return this.#list(scores, { blocked: withoutItems(wish.selection ?? this.#standing, new Set(items)) }, wish);
   }

@@ -9,12 +9,14 @@ import type { LikeMatrix } from "../../data/likes.ts";
 import { entriesIn, type Traits } from "../../embed/traits.ts";
 import type { CatalogueScorer } from "../../models/model.ts";
 import { Likeness } from "../../models/retrieval/content/likeness.ts";
-import { columnShares, USUAL_WEIGHTING, weighTraits } from "../../models/retrieval/content/weights.ts";
+import { columnShares, raritiesOf, USUAL_WEIGHTING, weighTraits } from "../../models/retrieval/content/weights.ts";
 import { weighLikes } from "../../models/retrieval/weighting.ts";
 import { topN } from "./top.ts";
 
 /** A row for each new item, with its lookalikes' weights; and the columns' shares, by which they were found. */
 export type NewItems = Sparse & { readonly shares: Float32Array };
+
+export type Lookalikes = readonly (readonly [item: number, cosine: number])[];
 
 const LOOKALIKES = 5;
 /** The search is over all pairs. This much takes about half a minute. */
@@ -34,25 +36,40 @@ export async function findLookalikes(likes: LikeMatrix, traits: Traits, run: Run
       `There are too many new items to match them all with known ones. Only content and two-tower can recommend the first ${counted(skipped, "item")} of them.`,
     );
   const likeness = likenessOf(traits, shares);
-  const unliked = { has: (item: number) => likers[item] === 0 };
-  const found: [item: number, cosine: number][][] = [];
+  const found: Lookalikes[] = Array.from({ length: count }, () => []);
   for (let row = skipped; row < count; row++) {
     if (row % 500 === 0) await checkpoint(run, { stage: "Matching new items", done: row, total: count });
-    const cosines = likeness.alike([likes.itemCount + row]).subarray(0, likes.itemCount);
-    found[row] = topN(cosines, LOOKALIKES, unliked).flatMap((item) =>
-      cosines[item] > 0 ? [[item, cosines[item]]] : [],
-    );
+    found[row] = nearest(likeness.alike([likes.itemCount + row]).subarray(0, likes.itemCount), likers);
   }
-  // A mean in which the nearest count most, times about their cosine: a new item never outranks all its lookalikes.
-  const lookalikes = buildSparse(count, count * LOOKALIKES, (row, add) => {
-    const total = found[row]?.reduce((sum, [, cosine]) => sum + cosine ** 2, 0);
-    for (const [item, cosine] of found[row] ?? []) add(item, cosine ** 3 / total);
+  return { ...packLookalikes(found), shares };
+}
+
+/** Gives the function from the traits of an item that came after training to its lookalikes. */
+export function lookalikeFinder(
+  all: Traits,
+  { shares }: NewItems,
+  likers: Float32Array,
+): (traits: Traits) => Lookalikes {
+  const [likeness, rarities] = [likenessOf(all, shares), raritiesOf(all, USUAL_WEIGHTING)];
+  return (traits) => nearest(likeness.cosines(weighTraits(traits, USUAL_WEIGHTING, shares, rarities)), likers);
+}
+
+function nearest(cosines: Float32Array, likers: ArrayLike<number>): Lookalikes {
+  const best = topN(cosines, LOOKALIKES, { has: (item) => likers[item] === 0 });
+  return best.flatMap((item) => (cosines[item] > 0 ? [[item, cosines[item]]] : []));
+}
+
+/** A mean in which the nearest count most, times about their cosine: a new item never outranks all its lookalikes. */
+export function packLookalikes(found: readonly Lookalikes[]): Sparse {
+  return buildSparse(found.length, found.length * LOOKALIKES, (row, add) => {
+    const total = found[row].reduce((sum, [, cosine]) => sum + cosine ** 2, 0);
+    for (const [item, cosine] of found[row]) add(item, cosine ** 3 / total);
   });
-  return { ...lookalikes, shares };
 }
 
 /** A scorer of the first `logged` items, as one of them all. */
 export function withNewItems(scorer: CatalogueScorer, logged: number, lookalikes: Sparse): CatalogueScorer {
+  if (rowsIn(lookalikes) === 0) return scorer;
   const { offsets, indices, values } = lookalikes;
   const all = new Float32Array(logged + rowsIn(lookalikes));
   function extend(scores: Float32Array): Float32Array {
@@ -77,7 +94,7 @@ export function withNewItems(scorer: CatalogueScorer, logged: number, lookalikes
   }
   const { alike } = scorer;
   return {
-    score: (history) => extend(scorer.score(withStandIns(history))),
+    score: (history, person) => extend(scorer.score(withStandIns(history), person)),
     ...(alike && { alike: (items) => extend(alike(items.map(standIn).filter((item) => item >= 0))) }),
   };
 }

@@ -36,6 +36,11 @@ export interface RecommendRequest extends ListOptions {
   readonly query?: string;
 }
 
+export interface RankRequest extends Omit<RecommendRequest, "query"> {
+  /** The items to put in order. By default all come back, the seen ones too. */
+  readonly items: readonly Id[];
+}
+
 export interface SimilarRequest extends Listing {
   readonly item: Id | readonly Id[];
   /** Items that are `alike`, which is the default, or that go `together` with these in a session or an order. */
@@ -60,20 +65,30 @@ export const recommendRequest = z.strictObject({
   query: z.string().max(1000).optional(),
 });
 
+export const rankRequest = recommendRequest
+  .omit({ query: true })
+  .extend({ items: z.array(idField).min(1), n: z.int().min(1).optional() });
+
 export const similarRequest = z.strictObject({
   ...listingFields,
   item: z.preprocess((given) => [given].flat(), z.array(idField).min(1)),
   kind: z.enum(["alike", "together"]).default("alike"),
 });
 
-export function wishOf(lists: Lists, request: z.output<z.ZodObject<typeof listFields>>): Wish {
-  const { n, newOnly, explain, at, context } = request;
+/** `latest` is the time of the last event since training. */
+export function wishOf(
+  lists: Lists,
+  request: z.output<z.ZodObject<typeof listFields>>,
+  latest = Number.NEGATIVE_INFINITY,
+): Wish {
+  const { n, newOnly, explain, at, context, allow, deny, where } = request;
+  const last = Math.max(lists.world.now() - 1, latest);
   checkPins(lists.world, request);
-  if (at !== undefined && !(at >= lists.world.now()))
+  if (at !== undefined && !(at > last))
     throw new RecsmithError(
-      Number.isNaN(lists.world.now())
+      Number.isNaN(last)
         ? "The model's log has no times, so a list cannot be for one."
-        : `The model has events up to ${new Date(lists.world.now() - 1).toISOString()}, so a list can only be for a later time.`,
+        : `The model has events up to ${new Date(last).toISOString()}, so a list can only be for a later time.`,
     );
   const inputs = lists.reranker?.candidates.planned?.inputs ?? [];
   const unknown = Object.keys(context ?? {}).filter((name) => !inputs.map(plainName).includes(plainName(name)));
@@ -88,5 +103,6 @@ export function wishOf(lists: Lists, request: z.output<z.ZodObject<typeof listFi
     at,
     context,
     selection: lists.selection(request),
+    admits: (id) => !where?.length && !deny?.includes(id) && (allow?.includes(id) ?? true),
   };
 }

@@ -3,12 +3,13 @@
 import { availableParallelism } from "node:os";
 import { RecsmithError } from "../../base/errors.ts";
 import { centred } from "../../embed/lexicon.ts";
-import { type Encoder, textEncoder } from "../../embed/pretrained/transformers.ts";
+import { textEncoder } from "../../embed/pretrained/transformers.ts";
 import { BM25, bm25IdfOf } from "../../embed/terms.ts";
 import { vectorsAt } from "../../embed/traits.ts";
 import { wordsIn } from "../../expr/words.ts";
 import { type Side, wordyColumns } from "./side.ts";
 import { topN } from "./top.ts";
+import type { World } from "./world.ts";
 
 /** An item that a query finds. */
 export interface Match {
@@ -48,11 +49,12 @@ export class Search {
   readonly #postings = new Map<string, number[]>();
   /** BM25's k₁, corrected for each item's length. */
   readonly #dampings: Float32Array;
-  #encoder: Promise<Encoder<string>> | undefined;
+  readonly #world: World;
 
-  constructor(side: Side, rows: readonly number[]) {
+  constructor(world: World, side: Side) {
+    this.#world = world;
     this.#side = side;
-    this.#rows = rows;
+    this.#rows = world.rows();
     const columns = wordyColumns(side.arrays.columns);
     if (columns.length === 0) throw new RecsmithError("The model's catalogue has no text for a query to match.");
     const lengths = Float32Array.from(this.#rows, (row, item) => {
@@ -92,12 +94,12 @@ export class Search {
   }
 
   async #cosines(query: string): Promise<Float32Array | undefined> {
-    const { arrays, traits } = this.#side;
+    const [{ arrays }, traits] = [this.#side, this.#side.traits()];
     const column = arrays.columns.findIndex(({ textModel }) => textModel);
     const [model, centre] = [arrays.columns[column]?.textModel, arrays.lexicon[column]?.centre];
     if (!model || !centre?.length) return undefined;
-    this.#encoder ??= textEncoder({ model, threads: availableParallelism() });
-    const [made] = await (await this.#encoder)([query]);
+    const encode = await this.#world.once("encoder", () => textEncoder({ model, threads: availableParallelism() }));
+    const [made] = await encode([query]);
     const vector = centred(Array.from(made ?? []), centre);
     const start = arrays.lexicon.slice(0, column).reduce((sum, entry) => sum + (entry.centre?.length ?? 0), 0);
     return Float32Array.from(this.#rows, (row) => {

@@ -10,6 +10,7 @@ import { type Attribute, type Attributes, findAttribute } from "../../data/attri
 import { plainName } from "../../data/read/sheets.ts";
 import { describer, fitLexicon, type Lexicon } from "../../embed/lexicon.ts";
 import { pickRows, type Traits } from "../../embed/traits.ts";
+import type { Value } from "../../expr/tree.ts";
 import { withoutMarkup } from "../../expr/words.ts";
 
 /** Beside these are the traits, which alone hold the vectors. */
@@ -31,22 +32,23 @@ export const wordyColumns = (columns: readonly Attribute[]): Attribute[] =>
 
 const LONGEST_TITLE = 100;
 
+type Given = Readonly<Record<string, unknown>>;
+
 export class Side {
   readonly arrays: SideArrays;
-  readonly traits: Traits;
+  readonly traits: () => Traits;
   readonly #rows: ReadonlyMap<string, number>;
-  /** The cells of the column that names each row: one with a usual name, or else the first of text. */
-  readonly titles = lazy(() => {
+  /** The column that names each row: one with a usual name, or else the first of text. */
+  readonly #titles = lazy(() => {
     const wordy = wordyColumns(this.arrays.columns).filter(({ meaning }) => meaning !== "list");
     const named = wordy.find(({ name }) => /^(product|item|movie|book|track)?(title|name)$/.test(plainName(name)));
-    const cells = (named ?? wordy.find(({ meaning }) => meaning === "text"))?.cells;
-    return cells?.map((cell) => (cell && shortened(withoutMarkup(`${cell}`), LONGEST_TITLE)) || null);
+    return named ?? wordy.find(({ meaning }) => meaning === "text");
   });
-  #describe: ReturnType<typeof describer> | undefined;
+  readonly #describe = lazy(() => describer(this.arrays.lexicon));
 
-  constructor(arrays: SideArrays) {
+  constructor(arrays: SideArrays, traits = (): Traits => unnest(arrays, "traits")) {
     this.arrays = arrays;
-    this.traits = unnest(arrays, "traits");
+    this.traits = lazy(traits);
     this.#rows = indexIds(arrays.ids);
   }
 
@@ -55,10 +57,41 @@ export class Side {
     return this.#rows.get(id) ?? -1;
   }
 
+  titleOf(row: number): string | undefined {
+    const cell = this.#titles()?.cells[row];
+    return (cell && shortened(withoutMarkup(`${cell}`), LONGEST_TITLE)) || undefined;
+  }
+
   traitsOf(ids: readonly string[]): Traits {
     return pickRows(
-      this.traits,
+      this.traits(),
       ids.map((id) => this.rowOf(id)),
+    );
+  }
+
+  /** With a cell for each of the ids. */
+  columnsOf(ids: readonly string[]): Attribute[] {
+    const rows = ids.map((id) => this.rowOf(id));
+    return this.arrays.columns.map((column) => ({ ...column, cells: rows.map((row) => column.cells[row] ?? null) }));
+  }
+
+  /** The table with these attributes in place of its own. Ids that it lacks are added. */
+  edited(edits: ReadonlyMap<string, Given>): Side {
+    if (edits.size === 0) return this;
+    const ids = [...this.arrays.ids, ...[...edits.keys()].filter((id) => !this.#rows.has(id))];
+    const columns = this.columnsOf(ids);
+    const givens = ids.map((id) => edits.get(id));
+    for (const [row, given] of givens.entries())
+      if (given)
+        for (const [place, cell] of this.cellsOf(ids[row], given).entries())
+          (columns[place].cells as Value[])[row] = cell;
+    const replacement = (row: number) => givens[row] && this.describe(ids[row], givens[row]);
+    return new Side({ ...this.arrays, ids, columns }, () =>
+      pickRows(
+        this.traits(),
+        ids.map((id) => this.rowOf(id)),
+        replacement,
+      ),
     );
   }
 
@@ -75,22 +108,31 @@ export class Side {
     );
   }
 
-  /** The traits of one row: the table's for this id, if any, with the given attributes in place of its own. */
-  describe(id: string | undefined, given: Readonly<Record<string, unknown>>): Traits {
-    const row = id === undefined ? -1 : this.rowOf(id);
-    const stored = pickRows(this.traits, [row]);
-    if (Object.keys(given).length === 0) return stored;
-    const cells = new Map(this.arrays.columns.map((column) => [column, column.cells[row] ?? null]));
+  /** One row, by column: the table's for this id, if any, with the given attributes in place of its own. */
+  cellsOf(id: string | undefined, given: Given): Value[] {
+    const cells = new Map(this.arrays.columns.map((column) => [column, column.cells[this.rowOf(id ?? "")] ?? null]));
     for (const [name, value] of Object.entries(given)) {
       const [column, text] = [this.column(name), asText(value)];
       cells.set(column, text === null ? null : readCell(column.meaning, text));
       if (text !== null && cells.get(column) === null)
         throw new RecsmithError(`Attribute ${quoted(name)}: ${quoted(text)} is not a ${column.meaning}.`);
     }
-    this.#describe ??= describer(this.arrays.lexicon);
-    const traits = this.#describe(
+    return [...cells.values()];
+  }
+
+  /** The same by name, without the missing cells. */
+  attributesOf(id: string, given: Given): Record<string, Value> {
+    const named = this.cellsOf(id, given).map((cell, place) => [this.arrays.columns[place].name, cell]);
+    return Object.fromEntries(named.filter(([, cell]) => cell !== null));
+  }
+
+  /** The same as traits. */
+  describe(id: string | undefined, given: Given): Traits {
+    const stored = this.traitsOf([id ?? ""]);
+    if (Object.keys(given).length === 0) return stored;
+    const traits = this.#describe()(
       1,
-      [...cells.values()].map((cell) => [cell]),
+      this.cellsOf(id, given).map((cell) => [cell]),
     );
     return traits.vectors.some(Boolean) ? traits : { ...traits, vectors: stored.vectors };
   }

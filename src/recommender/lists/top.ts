@@ -1,46 +1,59 @@
 export type Blocked = Pick<ReadonlySet<number>, "has">;
 
-/** The indices of the n highest scores that are not blocked, best first. Equal scores go by `ties`, and then the lower index wins. */
+/** So many scores of a sample are above the first bar that is tried. */
+const SAMPLED_ABOVE = 16;
+
+/**
+ * The indices of the n highest scores that are not blocked, best first. Equal scores go by `ties`, and then the lower index wins.
+ *
+ * Keeping the best in order as they come mispredicts a branch at every comparison. So a sample gives a bar that somewhat
+ * more than n should clear, and only those are sorted. If too few do, the bar is lowered.
+ */
 export function topN(scores: Float32Array, n: number, blocked: Blocked, ties = scores): number[] {
-  // The best so far, as a heap with the worst of them on top. That one is the bar which the rest must clear.
-  const heap: number[] = [];
-  let index = 0;
-  for (; index < scores.length && heap.length < n; index++)
-    if (!Number.isNaN(scores[index]) && !blocked.has(index)) heap.push(index);
-  for (let place = (heap.length >> 1) - 1; place >= 0; place--)
-    sink(heap, heap.length, place, heap[place], scores, ties);
-  for (let bar = scores[heap[0]]; index < scores.length; index++) {
-    if (!(scores[index] >= bar) || !isWorse(heap[0], index, scores, ties) || blocked.has(index)) continue;
-    sink(heap, heap.length, 0, index, scores, ties);
-    bar = scores[heap[0]];
+  for (let wanted = 1.5 * n; ; wanted *= 4) {
+    const bar = barFor(scores, wanted);
+    const cleared: number[] = [];
+    for (let index = 0; index < scores.length; index++)
+      if (scores[index] >= bar && !blocked.has(index)) cleared.push(index);
+    if (cleared.length >= n || bar === Number.NEGATIVE_INFINITY) return bestOf(cleared, n, scores, ties);
   }
-  for (let size = heap.length - 1; size > 0; size--) {
-    const last = heap[size];
-    heap[size] = heap[0];
-    sink(heap, size, 0, last, scores, ties);
-  }
-  return heap;
 }
 
-function isWorse(a: number, b: number, scores: Float32Array, ties: Float32Array): boolean {
-  if (scores[a] !== scores[b]) return scores[a] < scores[b];
-  return ties[a] !== ties[b] ? ties[a] < ties[b] : a > b;
+function barFor(scores: Float32Array, wanted: number): number {
+  if (2 * wanted > scores.length) return Number.NEGATIVE_INFINITY;
+  const stride = Math.ceil(wanted / SAMPLED_ABOVE);
+  const best = new Array<number>(Math.ceil(wanted / stride)).fill(Number.NEGATIVE_INFINITY);
+  for (let index = 0; index < scores.length; index += stride) {
+    if (!(scores[index] > best[0])) continue;
+    let place = 1;
+    for (; place < best.length && best[place] < scores[index]; place++) best[place - 1] = best[place];
+    best[place - 1] = scores[index];
+  }
+  return best[0];
 }
 
-/** Puts the index at `place` or, while a child there is worse, further down. */
-function sink(
-  heap: number[],
-  size: number,
-  place: number,
-  index: number,
-  scores: Float32Array,
-  ties: Float32Array,
-): void {
-  for (let child = 2 * place + 1; child < size; child = 2 * place + 1) {
-    if (child + 1 < size) child += Number(isWorse(heap[child + 1], heap[child], scores, ties));
-    if (!isWorse(heap[child], index, scores, ties)) break;
-    heap[place] = heap[child];
-    place = child;
+function bestOf(indices: number[], n: number, scores: Float32Array, ties: Float32Array): number[] {
+  const precedes = (a: number, b: number): boolean =>
+    scores[a] !== scores[b] ? scores[a] > scores[b] : ties[a] !== ties[b] ? ties[a] > ties[b] : a < b;
+  // A quicksort that leaves alone whatever lies past n.
+  function sort(from: number, to: number): void {
+    while (to - from > 1 && from < n) {
+      const middle = (from + to) >> 1;
+      const pivot = indices[middle];
+      indices[middle] = indices[to - 1];
+      let split = from;
+      for (let at = from; at < to - 1; at++) {
+        const index = indices[at];
+        indices[at] = indices[split];
+        indices[split] = index;
+        split += Number(precedes(index, pivot));
+      }
+      indices[to - 1] = indices[split];
+      indices[split] = pivot;
+      sort(from, split);
+      from = split + 1;
+    }
   }
-  heap[place] = index;
+  sort(0, indices.length);
+  return indices.slice(0, n);
 }

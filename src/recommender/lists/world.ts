@@ -4,10 +4,12 @@ import type { Arrays } from "../../base/arrays.ts";
 import { RecsmithError } from "../../base/errors.ts";
 import { indexIds } from "../../base/ids.ts";
 import { lazy } from "../../base/lazy.ts";
-import { type History, historyOf } from "../../data/histories.ts";
+import type { Sparse } from "../../compute/sparse.ts";
+import { continued, type History, historyOf, inTimeOrder, NO_EVENTS } from "../../data/histories.ts";
 import { topWorth } from "../../data/labels.ts";
 import { likeMatrix } from "../../data/likes.ts";
 import type { Traits } from "../../embed/traits.ts";
+import type { LivePlan } from "../../features/live.ts";
 import type { CatalogueScorer } from "../../models/model.ts";
 import { peerScorer } from "../../models/retrieval/content/peers.ts";
 import { type RetrieverName, retrievers } from "../../models/retrievers.ts";
@@ -22,8 +24,20 @@ export interface Person {
   readonly traits?: Traits;
 }
 
+/** How a model's items have changed since its training. The contents that go with it have the added ones last. */
+export interface Revision {
+  readonly trained: World;
+  readonly catalogue?: Side;
+  /** A row for each added item. */
+  readonly lookalikes: Sparse;
+  readonly hidden: readonly string[];
+  /** The config's plan, with the events since. */
+  readonly plan?: LivePlan;
+}
+
 export class World {
   readonly contents: ListContents;
+  readonly revision: Revision | undefined;
   readonly userIndex: ReadonlyMap<string, number>;
   readonly itemIndex: ReadonlyMap<string, number>;
   readonly catalogue: Side | undefined;
@@ -35,44 +49,73 @@ export class World {
   readonly topWorth: number;
 
   /** Just after the last event. NaN if the log has no times. */
-  readonly now = lazy(() => {
-    const { time } = this.contents.histories;
-    return time.reduce((last, one) => Math.max(last, one), time[0]) + 1;
-  });
+  readonly now = (): number =>
+    this.once("now", () => {
+      const { time } = this.contents.histories;
+      return time.reduce((last, one) => Math.max(last, one), time[0]) + 1;
+    });
   /** Each item's row in the catalogue, or -1. */
   readonly rows = lazy(() => this.contents.histories.items.map((id) => this.catalogue?.rowOf(id) ?? -1));
+  readonly itemTraits = lazy(() => this.catalogue?.traitsOf(this.contents.histories.items));
   readonly likeness = lazy(() => {
-    const traits = this.#itemTraits();
+    const traits = this.itemTraits();
     return traits && likenessOf(traits, (this.contents.newItems as NewItems).shares);
   });
-  readonly peers = lazy(() => {
-    const { histories } = this.contents;
-    return this.people && peerScorer(likeMatrix(histories), this.people.traitsOf(histories.users));
+  readonly peers: () => ((person: Traits) => Float32Array) | undefined = lazy(() => {
+    const [{ histories }, trained] = [this.contents, this.revision?.trained.peers()];
+    if (!trained) return this.people && peerScorer(likeMatrix(histories), this.people.traitsOf(histories.users));
+    const { score } = this.#revised({ score: (_, person) => trained(person as Traits) });
+    return (person: Traits) => score(NO_EVENTS, person);
   });
-  readonly #itemTraits = lazy(() => this.catalogue?.traitsOf(this.contents.histories.items));
+  readonly #made = new Map<string, unknown>();
 
-  constructor(contents: ListContents) {
-    const { settings, histories, items, users, newItems } = contents;
+  constructor(contents: ListContents, revision?: Revision) {
+    const [{ settings, histories, items, users, newItems }, trained] = [contents, revision?.trained];
     this.contents = contents;
-    this.userIndex = indexIds(histories.users);
+    this.revision = revision;
+    this.userIndex = trained?.userIndex ?? indexIds(histories.users);
     this.itemIndex = indexIds(histories.items);
-    [this.catalogue, this.people] = [items, users].map((side) => side && new Side(side));
-    this.logged = histories.items.length - (newItems ? newItems.offsets.length - 1 : 0);
+    this.catalogue = revision?.catalogue ?? (items && new Side(items));
+    this.people = trained?.people ?? (users && new Side(users));
+    this.logged = trained?.logged ?? histories.items.length - (newItems ? newItems.offsets.length - 1 : 0);
     this.topWorth = Math.fround(topWorth(settings.rules));
     this.popularity = new Float32Array(histories.items.length);
-    this.popularity.set(retrievers.popular.load(contents.fallback, {}).score(this.person(undefined).history));
+    this.popularity.set(retrievers.popular.load(contents.fallback, {}).score(NO_EVENTS));
+  }
+
+  /** Makes what no revision changes, once for the trained model and all its revisions. */
+  once<Made>(name: string, make: () => Made): Made {
+    if (this.revision) return this.revision.trained.once(name, make);
+    if (!this.#made.has(name)) this.#made.set(name, make());
+    return this.#made.get(name) as Made;
   }
 
   /** A retriever that scores every item, the new ones too. */
-  load(model: RetrieverName, arrays: Arrays, options: object): CatalogueScorer {
+  load(name: string, model: RetrieverName, arrays: Arrays, options: object): CatalogueScorer {
+    if (this.revision) return this.#revised(this.revision.trained.load(name, model, arrays, options));
     const [retriever, { newItems }] = [retrievers[model], this.contents];
-    if (retriever.reads) return retriever.load(arrays, options, this.#itemTraits());
-    const scorer = retriever.load(arrays, options);
-    return newItems ? withNewItems(scorer, this.logged, newItems) : scorer;
+    return this.once(name, () => {
+      if (retriever.reads) return retriever.load(arrays, options, this.itemTraits());
+      const scorer = retriever.load(arrays, options);
+      return newItems ? withNewItems(scorer, this.logged, newItems) : scorer;
+    });
   }
 
-  /** What the model holds of the user, then each known one of `items` as an event of the most valuable type. */
-  person(user: string | undefined, items: readonly string[] = [], attributes: Record<string, unknown> = {}): Person {
+  #revised(scorer: CatalogueScorer): CatalogueScorer {
+    const { trained, lookalikes } = this.revision as Revision;
+    return withNewItems(scorer, trained.itemIndex.size, lookalikes);
+  }
+
+  /**
+   * What the model holds of the user, with their `later` events, which may be in any order. Then each known one of
+   * `items`, as an event of the most valuable type.
+   */
+  person(
+    user: string | undefined,
+    items: readonly string[] = [],
+    attributes: Record<string, unknown> = {},
+    later = NO_EVENTS,
+  ): Person {
     if (!this.people && Object.keys(attributes).length > 0)
       throw new RecsmithError("The model knows no attributes of users. Train it with --users FILE.");
     const place = user === undefined ? undefined : this.userIndex.get(user);
@@ -83,8 +126,12 @@ export class World {
       worth: new Float32Array(item.length).fill(this.topWorth),
       amount: new Float32Array(item.length).fill(1),
     };
-    const history = place === undefined ? added : continued(historyOf(this.contents.histories, place), added);
-    return { user, history, traits: this.people?.describe(user, attributes) };
+    const past = place === undefined ? NO_EVENTS : historyOf(this.contents.histories, place);
+    return {
+      user,
+      history: continued(inTimeOrder(continued(past, later)), added),
+      traits: this.people?.describe(user, attributes),
+    };
   }
 
   /** Of the items that it knows. */
@@ -94,22 +141,14 @@ export class World {
 
   /** The items with the most valuable event, whether or not it was a like. People buy what they have just viewed. */
   seen({ item, worth }: History): Set<number> {
-    return new Set(item.filter((_, event) => worth[event] === this.topWorth));
+    const seen = new Set<number>();
+    for (let event = 0; event < item.length; event++) if (worth[event] === this.topWorth) seen.add(item[event]);
+    return seen;
   }
 
   /** The item's id, and its title if the catalogue has one. */
   named(item: number): { item: string; title?: string } {
-    const title = this.catalogue?.titles()?.[this.rows()[item]];
-    return { item: this.contents.histories.items[item], ...(typeof title === "string" && { title }) };
+    const title = this.catalogue?.titleOf(this.rows()[item]);
+    return { item: this.contents.histories.items[item], ...(title && { title }) };
   }
-}
-
-export function continued(past: History, later: History): History {
-  if (later.item.length === 0) return past;
-  return {
-    item: Int32Array.from([...past.item, ...later.item]),
-    time: Float64Array.from([...past.time, ...later.time]),
-    worth: Float32Array.from([...past.worth, ...later.worth]),
-    amount: Float32Array.from([...past.amount, ...later.amount]),
-  };
 }

@@ -8,6 +8,7 @@ import type { Interval } from "../../metrics/bootstrap.ts";
 import type { CalibrationBin } from "../../metrics/classification.ts";
 import type { RaterName } from "../../models/raters.ts";
 import type { Standing } from "../../tune/contest.ts";
+import type { Intake } from "../deleted.ts";
 
 export const RATING_METRICS = ["rmse", "mae"] as const;
 export type RatingMetrics = Record<(typeof RATING_METRICS)[number], number>;
@@ -21,6 +22,7 @@ export interface RatingSettings {
   readonly options: object;
   readonly roles: FoundRoles;
   readonly scale: Scale;
+  readonly intake?: Intake;
 }
 
 /** How near predictions came to ratings that the model had not seen. */

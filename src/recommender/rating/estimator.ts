@@ -35,10 +35,10 @@ export class Estimator {
   }
 
   /** The row names its user and item so, or by the columns of training. Either may be null, but not left out. */
-  predict(row: object): number {
+  predict(row: object, alias: (user: string) => string = String): number {
     this.#read ??= rowReader(PAIR, { columns: this.contents.settings.roles, habits: {}, required: Object.keys(PAIR) });
     const { user, item } = this.#read(row);
-    return this.estimate(user as string | null, item as string | null);
+    return this.estimate(user === null ? null : alias(user as string), item as string | null);
   }
 
   /** Prediction less rating, for the ratings that are not marked by an amount of 0. */

@@ -6,14 +6,14 @@ import { range } from "../../base/grouping.ts";
 import { type Random, seededRandom, shuffle } from "../../base/random.ts";
 import { checkpoint, type Run } from "../../base/run.ts";
 import { countAtMost } from "../../base/sorted.ts";
-import { type Histories, type History, historyOf, sliceOf } from "../../data/histories.ts";
+import { continued, type Histories, type History, historyOf, sliceOf } from "../../data/histories.ts";
 import { likesOf } from "../../data/likes.ts";
 import { type Examples, type Inputs, joinInputs } from "../../models/examples.ts";
 import type { SourceRecall } from "../../recommender/lists/contents.ts";
 import type { Lists } from "../../recommender/lists/lists.ts";
 import { aimedAt } from "../../recommender/lists/measure.ts";
 import { type Candidates, inputsOf } from "../../recommender/lists/ranking/candidates.ts";
-import { continued, type Person, type World } from "../../recommender/lists/world.ts";
+import type { Person, World } from "../../recommender/lists/world.ts";
 
 export interface Lesson {
   readonly names: readonly string[];
@@ -153,9 +153,9 @@ function replayer({ counters, planned }: Candidates, later: Histories, rows: rea
   const lastRows = new Map<unknown, object>();
   let [counted, observed] = [0, 0];
   return (at: number, who: string | undefined): object | undefined => {
-    for (; later.time[events[counted]] < at; counted++) counters.add(later, events[counted]);
+    for (; later.time[events[counted]] < at; counted++) counters.addFrom(later, events[counted]);
     for (; Number(timed[observed]?.[time]) < at; observed++) {
-      planned?.plan.observe(timed[observed] as never);
+      planned?.plan.observe(timed[observed]);
       lastRows.set(timed[observed][user], timed[observed]);
     }
     return lastRows.get(who);

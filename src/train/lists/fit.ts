@@ -87,16 +87,13 @@ async function fitForRanker(
     owners[`source${place}`] = await fitModel(model, retrievers[model], likes, options, run);
   if (context.config) owners.config = await context.config.fit(rows, quiet(run));
   const counters = new Counters(histories.items.length, halfLives, Math.fround(topWorth(context.settings.rules)));
-  if (halfLives.length > 0) for (let event = 0; event < histories.item.length; event++) counters.add(histories, event);
+  if (halfLives.length > 0)
+    for (let event = 0; event < histories.item.length; event++) counters.addFrom(histories, event);
   return { ...nest(owners), counters: counters.values };
 }
 
 async function factsOf({ engine, sides, facts }: Context, { histories, likes, rows }: Prepared): Promise<Facts> {
-  const places = histories.items.map((id) => sides.items?.rowOf(id) ?? -1);
-  const listed = (sides.items?.arrays.columns ?? []).map((column) => ({
-    ...column,
-    cells: places.map((row) => column.cells[row] ?? null),
-  }));
+  const listed = sides.items?.columnsOf(histories.items) ?? [];
   const logged = facts ? await lastFacts(engine, facts, rows, histories.items) : [];
 
   const [events, likers, sums] = [0, 1, 2].map(() => new Float32Array(histories.items.length));

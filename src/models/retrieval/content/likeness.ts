@@ -1,3 +1,4 @@
+import { lazy } from "../../../base/lazy.ts";
 import type { Compressed } from "../../../compute/kernels.ts";
 import { Matrix } from "../../../compute/matrix.ts";
 import { compressed, copySparse, rowsIn, transpose } from "../../../compute/sparse.ts";
@@ -17,7 +18,7 @@ export class Likeness {
   readonly #scores: Float32Array;
   /** The places in a vector from which its products count against a row. */
   readonly #againstFrom: number;
-  #inverseLengths: Float32Array | undefined;
+  readonly #inverseLengths = lazy(() => this.weights.map((_, row) => 1 / this.#lengthOf(this.#traits, row)));
 
   /** The traits are weighed. The last `against` numbers of each row's vectors are to be subtracted. */
   constructor(traits: Traits, against = 0) {
@@ -44,8 +45,7 @@ export class Likeness {
 
   /** Each row's mean cosine with the given ones. */
   alike(given: readonly number[]): Float32Array {
-    this.#inverseLengths ??= this.weights.map((_, row) => 1 / this.#lengthOf(row));
-    const inverseLengths = this.#inverseLengths;
+    const inverseLengths = this.#inverseLengths();
     this.weights.fill(0);
     for (const row of given) this.weights[row] = inverseLengths[row] / given.length;
     this.#gather();
@@ -64,6 +64,12 @@ export class Likeness {
     return this.#spread();
   }
 
+  /** Each row's cosine with the first row of other traits. */
+  cosines(other: Traits): Float32Array {
+    const [inverseLengths, length] = [this.#inverseLengths(), this.#lengthOf(other, 0)];
+    return this.like(other).map((product, row) => (product * inverseLengths[row]) / length);
+  }
+
   #gather(): void {
     const [{ weights, workspace }, { terms, vector }, { data, width }] = [this, this.#profile, this.#vectors];
     workspace.run("spreadRows", weights.length, weights.length, ...this.#byRow, weights, terms.fill(0));
@@ -77,10 +83,10 @@ export class Likeness {
     return this.#scores;
   }
 
-  #lengthOf(row: number): number {
-    const { offsets, values } = this.#traits;
+  #lengthOf(traits: Traits, row: number): number {
+    const { offsets, values } = traits;
     const squares = (numbers: Float32Array) => numbers.reduce((sum, value) => sum + value * value, 0);
-    const vector = vectorsAt(this.#traits, row).subarray(0, this.#againstFrom);
+    const vector = vectorsAt(traits, row).subarray(0, this.#againstFrom);
     return (
       Math.sqrt(squares(values.subarray(offsets[row], offsets[row + 1])) + squares(vector)) || Number.POSITIVE_INFINITY
     );

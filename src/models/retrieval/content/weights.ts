@@ -24,12 +24,19 @@ export const columnsIn = (traits: Traits): number => termColumnsIn(traits) + tra
 const vectorColumns = (traits: Traits): number[] =>
   [...traits.sizes].flatMap((size, column) => new Array<number>(size).fill(termColumnsIn(traits) + column));
 
+export const raritiesOf = (traits: Traits, { rarity }: TermWeighting): Float64Array =>
+  columnSums(traits, traits.termColumns.length, 0).map((count) => idfOf(count, rowsIn(traits)) ** rarity);
+
 /** The same traits with new values, whose dot products are the likeness. By default the columns have equal shares. */
-export function weighTraits(traits: Traits, { rarity, evenness }: TermWeighting, shares?: Float32Array): Traits {
-  const { termColumns } = traits;
+export function weighTraits(
+  traits: Traits,
+  weighting: TermWeighting,
+  shares?: Float32Array,
+  rarities = raritiesOf(traits, weighting),
+): Traits {
+  const [{ termColumns }, { evenness }] = [traits, weighting];
   const [rows, columns] = [rowsIn(traits), columnsIn(traits)];
   const roots = Float64Array.from(range(columns), (column) => Math.sqrt(shares?.[column] ?? 1 / columns));
-  const rarities = columnSums(traits, termColumns.length, 0).map((count) => idfOf(count, rows) ** rarity);
   const squares = new Float32Array(rows * columns);
   const terms = rescale({ ...traits, values: traits.values.slice() }, (count, row, term) => {
     const weight = (1 + Math.log(count)) * rarities[term];

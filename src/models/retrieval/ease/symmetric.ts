@@ -26,10 +26,10 @@ export function multiplier(workspace: Workspace, { roots, triangle, unit }: Pack
   const [side, width] = [roots.length, roundUp(roots.length, 8)];
   const matrix = workspace.allocate(Int16Array, side * width);
   workspace.run("unpackTriangle", side, BLOCK_ROWS, workspace.copy(triangle), width, matrix);
-  const sums = workspace.allocate(Float32Array, width);
+  const [sums, ownRoots] = [workspace.allocate(Float32Array, width), workspace.copy(roots)];
   return () => {
-    for (let at = 0; at < side; at++) vector[at] *= roots[at];
-    workspace.run("spreadShortRows", side, side, matrix, width, vector, sums.fill(0));
-    for (let at = 0; at < side; at++) vector[at] = roots[at] * (vector[at] + unit[0] * sums[at]);
+    workspace.run("scaleByRoots", side, side, vector, ownRoots, sums.fill(0), 0);
+    workspace.run("spreadShortRows", side, side, matrix, width, vector, sums);
+    workspace.run("scaleByRoots", side, side, vector, ownRoots, sums, unit[0]);
   };
 }

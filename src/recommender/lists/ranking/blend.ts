@@ -2,7 +2,6 @@
 // spend themselves on a smooth order that one weight gives exactly.
 
 import type { Inputs } from "../../../models/examples.ts";
-import { weightedSum } from "../../../models/regression.ts";
 
 /** One for each feature, and then the bias. */
 export type BlendWeights = Float64Array;
@@ -11,19 +10,17 @@ export type BlendWeights = Float64Array;
 export const isBlended = (feature: string): boolean =>
   /^(rank by |score by |item's popularity$|user's likes$)/.test(feature);
 
-/** About a logarithm, which is how ranks and long-tailed scores bear on the odds. */
-export function tamed(values: Float32Array): Float32Array {
-  const results = new Float32Array(values.length);
-  for (let row = 0; row < values.length; row++) results[row] = Math.asinh(values[row]) || 0;
-  return results;
+/** asinh, written out for speed. It is about a logarithm, which is how ranks and long-tailed scores bear on the odds. */
+function tame(value: number): number {
+  const size = Math.abs(value);
+  return Math.fround(Math.sign(value) * Math.log(size + Math.sqrt(size * size + 1))) || 0;
 }
 
-export function blended(weights: BlendWeights, { columns }: Inputs): Float32Array {
-  const used = [...columns.keys()].filter((field) => field === 0 || weights[field] !== 0);
-  const sums = weightedSum(
-    used.map((field) => weights[field]),
-    used.map((field) => tamed(columns[field].values)),
-    weights[columns.length],
-  );
-  return Float32Array.from(sums);
+export const tamed = (values: Float32Array): Float32Array => values.map(tame);
+
+export function blended(weights: BlendWeights, { length, columns }: Inputs): Float32Array {
+  const sums = new Float64Array(length).fill(weights[columns.length]);
+  for (const [field, { values }] of columns.entries())
+    if (weights[field] !== 0) for (let row = 0; row < length; row++) sums[row] += weights[field] * tame(values[row]);
+  return new Float32Array(sums);
 }

@@ -1,8 +1,9 @@
 // Each item's activity over time. Events may be added in any order.
 
 import type { History } from "../../../data/histories.ts";
+import type { Label } from "../../../data/labels.ts";
 
-export const fade = (age: number, halfLife: number): number => Math.exp((-Math.LN2 * age) / halfLife);
+export const fade = (age: number, halfLife: number): number => (age === 0 ? 1 : Math.exp((-Math.LN2 * age) / halfLife));
 
 const [FIRST, LAST, COUNTS] = [0, 1, 2];
 
@@ -22,20 +23,27 @@ export class Counters {
     this.#topWorth = topWorth;
     this.#width = COUNTS + 2 * halfLives.length;
     this.#all = items;
-    this.values =
-      stored?.slice() ??
-      new Float64Array((items + 1) * this.#width).map((_, at) => (at % this.#width < COUNTS ? Number.NaN : 0));
+    this.values = new Float64Array((items + 1) * this.#width);
+    for (let row = 0; row < this.values.length; row += this.#width) this.values.fill(Number.NaN, row, row + COUNTS);
+    // It may be of fewer items.
+    this.values.set(stored?.subarray(0, -this.#width) ?? []);
+    this.values.set(stored?.subarray(-this.#width) ?? [], items * this.#width);
+  }
+
+  addFrom({ item, time, worth, amount }: History, event: number): void {
+    this.add(item[event], time[event], { worth: worth[event], amount: amount[event] });
   }
 
   /** An event counts once, whatever its quantity, and not at all unless it is a like. */
-  add({ item, time, worth, amount }: History, event: number): void {
-    if (amount[event] <= 0) return;
-    const [{ values }, at, isTop] = [this, time[event], worth[event] === this.#topWorth];
-    for (const row of [item[event] * this.#width, this.#all * this.#width]) {
+  add(item: number, at: number, { worth, amount }: Label): void {
+    if (Math.fround(amount) <= 0) return;
+    const [{ values }, isTop] = [this, Math.fround(worth) === this.#topWorth];
+    for (const row of [item * this.#width, this.#all * this.#width]) {
       const last = Number.isNaN(values[row + LAST]) ? at : values[row + LAST];
       const now = Math.max(last, at);
-      for (const [span, halfLife] of this.#halfLives.entries()) {
-        const [kept, added, count] = [fade(now - last, halfLife), fade(now - at, halfLife), row + COUNTS + 2 * span];
+      for (let span = 0, count = row + COUNTS; span < this.#halfLives.length; span++, count += 2) {
+        const kept = fade(now - last, this.#halfLives[span]);
+        const added = fade(now - at, this.#halfLives[span]);
         values[count] = values[count] * kept + added;
         values[count + 1] = values[count + 1] * kept + (isTop ? added : 0);
       }

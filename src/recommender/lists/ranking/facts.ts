@@ -46,3 +46,25 @@ export function describedBy(columns: readonly Attribute[]): Pick<Facts, "prices"
     groups,
   };
 }
+
+/** For `count` items, some of them new, with what the catalogue's columns say now. What only the log said stays. */
+export function revisedFacts(facts: Facts, count: number, columns: readonly Attribute[]): Facts {
+  const now = describedBy(columns);
+  function padded(values: Float32Array): Float32Array {
+    const all = new Float32Array(count).fill(Number.NaN);
+    all.set(values);
+    return all;
+  }
+  return {
+    prices: now.prices.length > 0 || facts.prices.length === 0 ? now.prices : padded(facts.prices),
+    groups: facts.groups.map(
+      ({ name, members }) =>
+        now.groups.find((group) => group.name === name) ?? {
+          name,
+          members: Array.from({ length: count }, (_, item) => members[item] ?? []),
+        },
+    ),
+    repeats: padded(facts.repeats),
+    audience: padded(facts.audience),
+  };
+}

@@ -3,8 +3,9 @@
 import { type Arrays, nest, unnest } from "../../../base/arrays.ts";
 import { lazy } from "../../../base/lazy.ts";
 import type { Row } from "../../../expr/tree.ts";
-import { FittedPlan } from "../../../features/fitted.ts";
-import { type PackedState, packState, type State, unpackState } from "../../../features/state.ts";
+import { LivePlan } from "../../../features/live.ts";
+import { layoutOf, type PackedState, packState, type State, unpackState } from "../../../features/state.ts";
+import type { World } from "../world.ts";
 import type { Asked } from "./candidates.ts";
 import type { Signals } from "./signals.ts";
 
@@ -16,35 +17,47 @@ export function packPlan(state: State, roles: PlanRoles): Arrays {
   return { described: [content, roles], ...nest({ plan: arrays }) };
 }
 
+/** Starts the name of each such feature. */
+export const PLANNED = "config: ";
+
 export class Planned {
-  readonly plan: FittedPlan;
+  readonly state: State;
+  readonly plan: LivePlan;
   readonly roles: PlanRoles;
   readonly inputs: readonly string[];
   /** An index would mean another value after each fit, so only plain numbers are used. */
   readonly #outputs: readonly string[];
   readonly #items: readonly string[];
 
-  constructor(arrays: Arrays, items: readonly string[]) {
+  constructor(world: World, arrays: Arrays) {
     const [content, roles] = arrays.described as [PackedState, PlanRoles];
-    this.plan = new FittedPlan(unpackState({ content, arrays: unnest(arrays, "plan") }));
+    this.state = world.once("config", () => unpackState({ content, arrays: unnest(arrays, "plan") }));
+    this.plan = world.revision?.plan ?? new LivePlan(this.state);
     this.roles = roles;
     this.inputs = Object.keys(content.settings.inputs);
-    this.#outputs = this.plan.schema
+    this.#outputs = layoutOf(this.state)
+      .map(({ column }) => column)
       .filter(
         ({ kind, cardinality, indicates }) =>
           ["number", "integer", "boolean"].includes(kind) && !cardinality && !indicates,
       )
       .map(({ name }) => name);
-    this.#items = items;
+    this.#items = world.contents.histories.items;
   }
 
-  signals({ person, at, context }: Asked, candidates: readonly number[]): Signals {
+  inputsOf({ person, date, context }: Asked, candidate: number): Row {
     const { user = "", item = "", time = "" } = this.roles;
-    const rowFor = (id: string) => ({ ...context, [user]: person.user ?? null, [item]: id, [time]: new Date(at) });
-    const rows = lazy(
-      () => new Map(candidates.map((one) => [one, this.plan.transformRow(rowFor(this.#items[one])) as Row])),
-    );
+    return this.plan.read({
+      ...context,
+      [user]: person.user ?? null,
+      [item]: this.#items[candidate],
+      [time]: new Date(date),
+    });
+  }
+
+  signals(asked: Asked, candidates: readonly number[]): Signals {
+    const rows = lazy(() => new Map(candidates.map((one) => [one, this.plan.run(this.inputsOf(asked, one))])));
     const signalOf = (name: string) => (one: number) => Number(rows().get(one)?.[name] ?? Number.NaN);
-    return Object.fromEntries(this.#outputs.map((name) => [`config: ${name}`, signalOf(name)]));
+    return Object.fromEntries(this.#outputs.map((name) => [PLANNED + name, signalOf(name)]));
   }
 }

@@ -10,19 +10,26 @@ import { MOST_REASONS, type Reason } from "../explain.ts";
 import type { World } from "../world.ts";
 import { type BlendWeights, blended, tamed } from "./blend.ts";
 import { type Asked, Candidates, inputsOf } from "./candidates.ts";
+import type { Signals } from "./signals.ts";
+
+/** For the features of a request of the usual size. */
+const ROOM = 1 << 15;
 
 export class Reranker {
   readonly candidates: Candidates;
+  readonly #world: World;
   readonly #arrays: Arrays;
+  readonly #room = new Float32Array(ROOM);
   /** While examples are being made, there are candidates but no trees yet. */
   readonly #trees = lazy(() => ({
     names: this.#arrays.features as readonly string[],
     blend: this.#arrays.blend as BlendWeights,
-    ...loadForest(unnest<Forest>(this.#arrays, "forest")),
+    ...this.#world.once("forest", () => loadForest(unnest<Forest>(this.#arrays, "forest"))),
   }));
 
   constructor(world: World, ranking: Ranking, lead: CatalogueScorer) {
     this.candidates = new Candidates(world, ranking, lead);
+    this.#world = world;
     this.#arrays = world.contents.ranker as Arrays;
   }
 
@@ -30,7 +37,7 @@ export class Reranker {
   scores(asked: Asked): Float32Array {
     const { items, opinions, signalsFor } = this.candidates.gather(asked);
     const [{ names, blend, score }, [lead]] = [this.#trees(), opinions];
-    const inputs = inputsOf(signalsFor(items), names, items);
+    const inputs = inputsOf(signalsFor(items), names, items, this.#room);
     const starts = blended(blend, inputs);
     const chances = score(inputs).map((margin, row) => sigmoid(starts[row] + margin));
     const least = chances.reduce((sofar, chance) => Math.min(sofar, chance), 1);
@@ -68,6 +75,22 @@ export class Reranker {
         .sort((a, b) => Math.abs(b.effect) - Math.abs(a.effect))
         .slice(0, MOST_REASONS)
         .map(({ value, ...reason }) => ({ ...reason, value: Number.isNaN(value) ? null : rounded(value) })),
+    );
+  }
+
+  /** By name, what the trees are given for each of the items. Null is missing. */
+  features(
+    asked: Asked,
+    items: readonly number[],
+    isWanted = (_name: string) => true,
+  ): Record<string, (number | null)[]> {
+    const signals = this.candidates.gather(asked).signalsFor(items);
+    const valuesOf = (signal: Signals[string]) =>
+      items.map((item) => (typeof signal === "number" ? signal : signal(item)));
+    return Object.fromEntries(
+      this.#trees()
+        .names.filter(isWanted)
+        .map((name) => [name, valuesOf(signals[name]).map((value) => (Number.isFinite(value) ? value : null))]),
     );
   }
 

@@ -20,7 +20,15 @@ export interface Scene {
   readonly counters: Counters;
   readonly touches: Touches;
   readonly at: number;
+  readonly date: number;
 }
+
+/** Those that no live event changes. */
+export const FROZEN_SIGNALS = [
+  "item's popularity",
+  "item's events for each of its users",
+  "how active the item's users are",
+];
 
 const NONE = Number.NaN;
 const days = (length: number): number => length / DAY;
@@ -46,7 +54,7 @@ function spread(values: readonly number[]): { mean: number; deviation: number } 
 }
 
 function popularitySignals({ world, facts }: Scene, own: Own): Signals {
-  const standing = (item: number) => Math.log((world.popularity[item] + 0.5) / world.userIndex.size);
+  const standing = (item: number) => Math.log((world.popularity[item] + 0.5) / world.contents.histories.users.length);
   const taste = spread(own.map(([item]) => standing(item)));
   return {
     "item's popularity": standing,
@@ -91,7 +99,7 @@ function trendSignals({ counters, world }: Scene): Signals {
   return {
     ...Object.fromEntries(bySpan),
     "item's long-term trend": (item) =>
-      share(longest, item) - Math.log((world.popularity[item] + 0.5) / world.userIndex.size),
+      share(longest, item) - Math.log((world.popularity[item] + 0.5) / world.contents.histories.users.length),
     "item's rate of the most valuable event": (item) =>
       counters.count(longest, item, true) / counters.count(longest, item),
     "item's age in days": (item) => days(counters.last() - counters.first(item)),
@@ -99,15 +107,15 @@ function trendSignals({ counters, world }: Scene): Signals {
   };
 }
 
-function timingSignals({ touches, at }: Scene): Signals {
+function timingSignals({ touches, at, date }: Scene): Signals {
   const { visits, first, last } = touches;
   const isLive = at - last <= VISIT_GAP;
   return {
     "user's visits": visits,
     "days since the user's first event": days(at - first),
     "days since the user's last event": days(at - last),
-    "hour of a live request": isLive ? (at % DAY) / HOUR : NONE,
-    "weekday of a live request": isLive ? (Math.floor(days(at)) + 3) % 7 : NONE,
+    "hour of a live request": isLive ? (date % DAY) / HOUR : NONE,
+    "weekday of a live request": isLive ? (Math.floor(days(date)) + 3) % 7 : NONE,
     "days since the user last had the item": touched(touches, (touch) => days(at - touch.last)),
     "days since the user first had the item": touched(touches, (touch) => days(at - touch.first)),
     "days from the user's last event with the item to their last of all": touched(touches, (touch) =>

@@ -33,7 +33,7 @@ export function loadSources(world: World, { others }: Ranking, lead: CatalogueSc
     score: ({ history, traits }) => scorer.score(history, traits),
   });
   const fitted = others.map(({ name, model, options }, place) => {
-    const scorer = world.load(model, unnest(ranker as Arrays, `source${place}`), options);
+    const scorer = world.load(`source${place}`, model, unnest(ranker as Arrays, `source${place}`), options);
     return { ...of(name, scorer), ...(retrievers[model].impersonal && { impersonal: scorer }) };
   });
 

@@ -1,0 +1,63 @@
+import { once } from "node:events";
+import { type Command, Option } from "commander";
+import { counted } from "../../base/words.ts";
+import { type ParityOptions, parity, RecsmithError } from "../../index.ts";
+import { LOG_LEVELS, type ServeOptions } from "../../serve/options.ts";
+import { number } from "../flags.ts";
+import { cancellation, printJson, printLine, printTable, say, terminalRun } from "../terminal.ts";
+
+const storeFlag = () =>
+  new Option(
+    "--store <folder|url>",
+    "where live events are kept: a folder, or redis://HOST:PORT (default: MODEL.store)",
+  ).env("RECSMITH_STORE");
+
+export function addServe(program: Command): void {
+  program
+    .command("serve")
+    .description("serve a model or a fitted plan over HTTP, and take live events")
+    .argument("<model>", "a model folder or a fitted plan, which is watched for a new one")
+    .option("--port <number>", "default: 8080", number)
+    .option("--host <address>", "any other than loopback needs an API key (default: 127.0.0.1)")
+    .addOption(storeFlag())
+    .addOption(new Option("--api-key <key>", "what requests must send as a bearer token").env("RECSMITH_API_KEY"))
+    .option("--log-features <share>", "the share of requests whose features are kept for `parity` (default: 0)", number)
+    .option("--log-level <level>", `${LOG_LEVELS.join(", ")} (default: info)`)
+    .option("--json", "print the address as one JSON value")
+    .action(async (folder: string, { json, ...options }: ServeOptions & { json?: boolean }) => {
+      const { url, close } = await (await import("../../serve/index.ts")).serve(folder, options);
+      if (json) printJson({ url });
+      else printLine(`Serving ${folder} at ${url}`);
+      if (!cancellation.aborted) await once(cancellation, "abort");
+      await close();
+    });
+}
+
+export function addParity(program: Command): void {
+  program
+    .command("parity")
+    .description("check that the features that were served are those that training would make")
+    .argument("<model>", "the folder that was served")
+    .addOption(storeFlag())
+    .option("--most <count>", "how many logged requests to check (default: 1000)", number)
+    .option("--json", "print one JSON value")
+    .action(async (folder: string, { json, ...options }: ParityOptions & { json?: boolean }) => {
+      const report = await parity(folder, { ...options, ...terminalRun });
+      const { requests, values, differences, late, skipped, features } = report;
+      if (skipped.otherModel > 0) say(`Skipped ${counted(skipped.otherModel, "request")} that another model served.`);
+      if (skipped.beforeDeletion > 0)
+        say(`Skipped ${counted(skipped.beforeDeletion, "request")} that saw events which have since been deleted.`);
+      if (json) printJson(report);
+      else {
+        printTable(features.map(({ example: _, ...counts }) => counts));
+        printLine(
+          `${counted(differences, "difference")} in ${counted(values, "value")} of ${counted(requests, "request")}. Events that arrived later would change ${counted(late, "value")}.`,
+        );
+      }
+      const { feature, example } = features.find((one) => one.example) ?? {};
+      if (example)
+        throw new RecsmithError(
+          `Served features differ from offline ones. At position ${example.position}, "${feature}" was served as ${JSON.stringify(example.served)}, and is ${JSON.stringify(example.offline)} offline.`,
+        );
+    });
+}

@@ -1,0 +1,30 @@
+// Live edits of a catalogue's row, or a user's.
+
+import { asText, readCell } from "../data/attributes/cells.ts";
+import { findAttribute } from "../data/attributes/table.ts";
+import type { Side } from "../recommender/lists/side.ts";
+import type { Cells, Edit } from "../store/entries.ts";
+
+/**
+ * The attributes that stand after one more edit. The last edit of a cell stands over every later model, until one brings
+ * a value that the cell has never had: an export that merely lags behind the edits undoes none, and a new price is taken.
+ */
+export function afterEdit(side: Side | undefined, standing: Cells, { id, attributes, replaces }: Edit): Cells {
+  const cells = Object.entries(attributes).flatMap(([name, given]) => {
+    const [column, text] = [side && findAttribute(side.arrays.columns, name), asText(given)];
+    const value = column && text !== null ? readCell(column.meaning, text) : null;
+    if (!side || !column || (text !== null && value === null)) return [];
+    const own = JSON.stringify(column.cells[side.rowOf(id)] ?? null);
+    const isKnown = [null, value, replaces[name]].some((earlier) => JSON.stringify(earlier) === own);
+    return isKnown || Object.hasOwn(standing, column.name) ? [[column.name, given]] : [];
+  });
+  return { ...standing, ...Object.fromEntries(cells) };
+}
+
+/** The edit, once the table's own columns have been checked. The others are kept for a later model that has them. */
+export function editOf(side: Side | undefined, edit: Omit<Edit, "replaces">): Edit {
+  const own = Object.entries(edit.attributes).filter(([name]) => side?.has(name));
+  const cells = side?.cellsOf(edit.id, Object.fromEntries(own));
+  const replaced = (name: string) => (cells && side?.column(name).cells[side.rowOf(edit.id)]) ?? null;
+  return { ...edit, replaces: Object.fromEntries(own.map(([name]) => [name, replaced(name)])) };
+}

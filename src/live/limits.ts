@@ -1,0 +1,17 @@
+import { MINUTE } from "../base/durations.ts";
+
+export const LIMITS = {
+  bodyBytes: 1 << 20,
+  depth: 16,
+  /** Events, edits or rows in one request, and ids in any of its lists. */
+  batch: 1000,
+  n: 1000,
+  /** Conditions and boosts in one request. Each takes a pass over the catalogue. */
+  rules: 50,
+  idLength: 256,
+  /** Of one event or edit, as JSON. */
+  entryLength: 32_768,
+  /** Of one user or guest session, since the model's last event. A request reads them all. */
+  eventsOfUser: 10_000,
+  future: 5 * MINUTE,
+};

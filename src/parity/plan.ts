@@ -1,0 +1,108 @@
+// A plan's features, through the sweep that transforms a table.
+
+import { checkpoint, quiet, type Run } from "../base/run.ts";
+import { type Engine, ORDINAL } from "../engine/engine.ts";
+import { batchOf, fetchRows, filter, inOrder, ordinal, select, union } from "../engine/query.ts";
+import { subtract } from "../expr/arithmetic.ts";
+import { less } from "../expr/conditions.ts";
+import { columnsOf, literal, type Row, retyped, type Value } from "../expr/tree.ts";
+import { REPEATED } from "../features/given-history.ts";
+import { resolve } from "../features/resolve.ts";
+import { layoutOf, runnable } from "../features/state.ts";
+import { ownFeatures } from "../features/transform.ts";
+import type { Feed } from "../live/feed.ts";
+import { People } from "../live/people.ts";
+import type { Features, Sample } from "../live/sample.ts";
+import type { Served } from "../live/served.ts";
+import { PLANNED } from "../recommender/lists/ranking/planned.ts";
+import type { Log } from "./log.ts";
+import type { Recomputed } from "./tally.ts";
+
+interface Arrival {
+  readonly position: number;
+  readonly row: Row;
+}
+
+/**
+ * A row sees only what is earlier than itself. So samples can share one sweep for as long as no event that arrived
+ * between them is earlier than a row of theirs. Each group has the number of events that had arrived by its end.
+ */
+function groupsOf(samples: readonly Sample[], events: readonly Arrival[], timesOf: (row: Row) => number[]) {
+  const groups: { samples: Sample[]; arrived: number }[] = [];
+  let [arrived, latest] = [0, Number.POSITIVE_INFINITY];
+  for (const sample of samples) {
+    let isLate = groups.length === 0;
+    for (; events[arrived]?.position <= sample.position; arrived++)
+      isLate ||= Math.min(...timesOf(events[arrived].row)) < latest;
+    if (isLate) groups.push({ samples: [], arrived });
+    const group = groups[groups.length - 1];
+    group.samples.push(sample);
+    group.arrived = arrived;
+    latest = Math.max(isLate ? Number.NEGATIVE_INFINITY : latest, ...(sample.rows ?? []).flatMap(timesOf));
+  }
+  return groups;
+}
+
+/** The samples are in the order of their positions. */
+export async function* recomputePlan(
+  engine: Engine,
+  served: Served,
+  log: Log,
+  samples: readonly Sample[],
+  run: Run,
+): AsyncGenerator<Recomputed> {
+  const feed = served.feed as Feed;
+  const { settings, exprs, tables, snapshots } = feed.state;
+  const { inputs, joins, ledgers } = settings;
+  const people = new People(served);
+  for (const change of log.changes) if (change.type !== "item") people.apply(change);
+  const events = log.events.flatMap((event): Arrival[] => {
+    const row = feed.eventOf(event, log.until, people.alias);
+    return row ? [{ position: event.position, row }] : [];
+  });
+  const stored = await engine.load(inputs, [
+    batchOf(
+      events.map(({ row }) => row),
+      inputs,
+    ),
+  ]);
+  const [outputs, layout] = [runnable(exprs, joins, tables, "other"), layoutOf(feed.state)];
+  const context = { engine, run: { ...quiet(run), threads: 1 }, specs: ledgers, snapshots };
+
+  /** The events are the given history, and the samples' rows are read but add nothing. */
+  async function sweep(some: readonly Sample[], arrived: number): Promise<Features[]> {
+    const marked = (repeated: boolean) => ({ ...columnsOf(inputs), [REPEATED]: literal(repeated, "boolean") });
+    const earlier = { ...marked(false), [ORDINAL]: retyped(subtract(ordinal, arrived), "integer") };
+    const rows = await engine.load(inputs, [
+      batchOf(
+        some.flatMap((sample) => sample.rows ?? []),
+        inputs,
+      ),
+    ]);
+    const both = union([
+      select(engine, filter(engine, stored, less(ordinal, arrived)), earlier),
+      select(engine, rows, marked(true)),
+    ]);
+    const table = await ownFeatures(engine, await resolve(context, both, outputs), layout);
+    const found = await fetchRows(engine, inOrder(table, Object.keys(table.schema).map(engine.dialect.name)));
+    return some.map((sample) => {
+      const own = found.splice(0, sample.rows?.length);
+      const columns = Object.keys(table.schema).map((name): [string, Value[]] => [name, own.map((row) => row[name])]);
+      if (!sample.list) return Object.fromEntries(columns);
+      const numbers = columns.map(
+        ([name, values]) => [PLANNED + name, values.map((value) => (value === null ? null : Number(value)))] as const,
+      );
+      return Object.fromEntries(numbers.filter(([name]) => name in sample.features));
+    });
+  }
+
+  const times = Object.keys(inputs).filter((name) => inputs[name] === "time");
+  const groups = groupsOf(samples, events, (row) => times.flatMap((name) => (row[name] as number | null) ?? []));
+  const complete = await sweep(samples, events.length);
+  let done = 0;
+  for (const group of groups) {
+    await checkpoint(run, { stage: "Recomputing the plan's features", done, total: samples.length });
+    for (const offline of await sweep(group.samples, group.arrived))
+      yield { sample: samples[done], offline, complete: complete[done++] };
+  }
+}

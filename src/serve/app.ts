@@ -1,0 +1,73 @@
+import { type Context, Hono } from "hono";
+import { HTTPException } from "hono/http-exception";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { RecsmithError } from "../base/errors.ts";
+import { lazy } from "../base/lazy.ts";
+import { OverQuota, StoreDown } from "../store/store.ts";
+import { limitBody, readBody } from "./body.ts";
+import { type Desk, type Setting, standingOf } from "./desk.ts";
+import { guard } from "./guard.ts";
+import { openApiDocument } from "./openapi.ts";
+import type { ServiceOptions } from "./options.ts";
+import { PAGE, PAGE_POLICY } from "./page/page.ts";
+import { ROUTES } from "./routes.ts";
+import type { Watcher } from "./watcher.ts";
+
+function statusOf(error: Error): ContentfulStatusCode {
+  if (error instanceof HTTPException) return error.status;
+  if (error instanceof StoreDown) return 503;
+  if (error instanceof OverQuota) return 429;
+  return error instanceof RecsmithError ? 400 : 500;
+}
+
+type Noted = { Variables: { route?: string } };
+
+export function makeApp(
+  desk: Desk,
+  watcher: Watcher,
+  { logger, metrics, apiKey, guardedByApp }: Setting & ServiceOptions,
+): Hono<Noted> {
+  const app = new Hono<Noted>();
+  // Paths and bodies hold users' ids, so only the route's pattern is logged.
+  app.use(async (c, next) => {
+    const start = performance.now();
+    c.header("Cache-Control", "no-store");
+    c.header("X-Content-Type-Options", "nosniff");
+    await next();
+    const [ms, route] = [performance.now() - start, c.get("route")];
+    const fields = { method: route ? c.req.method : "other", route: route ?? "other", status: c.res.status };
+    metrics.seconds.observe(fields, ms / 1000);
+    if (fields.status === 500) logger.error({ ...fields, err: c.error }, "A request failed.");
+    else logger.info({ ...fields, ms: Math.round(ms * 100) / 100 }, "request");
+  });
+  if (!guardedByApp) app.use(guard(apiKey));
+  app.post("*", limitBody);
+
+  const add = (method: string, path: string, reply: (c: Context) => Response | Promise<Response>) =>
+    app.on(method, path.replace("{id}", ":id"), (c) => {
+      c.set("route", path);
+      return reply(c);
+    });
+  for (const { method, path, body, answer } of ROUTES)
+    add(method, path, async (c) => c.json(await answer(desk, body ? await readBody(c) : c.req.param("id"))));
+  const document = lazy(openApiDocument);
+  add("get", "/openapi.json", (c) => c.json(document()));
+  add("get", "/metrics", async (c) =>
+    c.text(await metrics.registry.metrics(), 200, { "Content-Type": metrics.registry.contentType }),
+  );
+  add("get", "/", (c) => c.html(PAGE, 200, { "Content-Security-Policy": PAGE_POLICY }));
+  // A store that is down is down for every replica, and they still answer, so that is no reason to take one out.
+  add("get", "/health", (c) => {
+    const { follower } = desk;
+    const status = follower.outage ? "degraded" : "ok";
+    return c.json({ status, task: follower.state.served.task, ...standingOf(follower), refusedModel: watcher.refusal });
+  });
+
+  app.notFound((c) => c.json({ error: "There is no such route for this method. /openapi.json lists them." }, 404));
+  app.onError((error, c) => {
+    const status = statusOf(error);
+    if (status === 503) c.header("Retry-After", "1");
+    return c.json({ error: status === 500 ? "recsmith failed. Its log has the cause." : error.message }, status);
+  });
+  return app;
+}

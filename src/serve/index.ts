@@ -1,0 +1,75 @@
+// recsmith/serve: a model or a fitted plan over HTTP. It never loads DuckDB.
+
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { type AddressInfo, isIPv6 } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import { collectDefaultMetrics } from "prom-client";
+import { messageOf, RecsmithError, UsageError } from "../base/errors.ts";
+import { lazy } from "../base/lazy.ts";
+import { parseOptions } from "../base/options.ts";
+import { isLoopback } from "./guard.ts";
+import { type ServeOptions, type ServiceOptions, serveOptions } from "./options.ts";
+import { openService } from "./service.ts";
+
+export type { Logger, ServeOptions, ServiceOptions } from "./options.ts";
+
+export interface Handler {
+  /** A standard fetch handler, as Hono's `mount` and most frameworks take. */
+  fetch(request: Request, env?: unknown): Promise<Response>;
+  /** Stops watching the folder, and closes the store. */
+  close(): Promise<void>;
+}
+
+export interface Server {
+  readonly url: string;
+  /** Takes no more requests, and finishes those that it has. */
+  close(): Promise<void>;
+}
+
+/** In milliseconds: how long requests have to finish at shutdown, and to arrive in full. */
+const [GRACE, ARRIVAL] = [10_000, 30_000];
+/** Longer than load balancers keep a connection, so that none is closed just as they use it. */
+const KEEP_ALIVE = 65_000;
+
+/** The routes without a server, to mount in an app of your own. */
+export async function createHandler(folder: string, options: ServiceOptions = {}): Promise<Handler> {
+  const { fetch, close } = await openService(folder, options);
+  return { fetch: async (request, env) => fetch(request, env), close: lazy(close) };
+}
+
+export async function serve(folder: string, given: ServeOptions = {}): Promise<Server> {
+  const { port, host, ...options } = parseOptions(serveOptions, given, "options");
+  if (!isLoopback(host) && options.apiKey === undefined)
+    throw new UsageError(
+      `On ${host}, other machines could read and write users' events. Set RECSMITH_API_KEY, or leave --host out.`,
+    );
+  const service = await openService(folder, options);
+  const { logger, metrics } = service.setting;
+  const server = createServer(
+    { requestTimeout: ARRIVAL, keepAliveTimeout: KEEP_ALIVE },
+    getRequestListener(service.fetch),
+  );
+  try {
+    await once(server.listen(port, host), "listening");
+  } catch (error) {
+    await service.close();
+    throw new RecsmithError(`The server cannot start: ${messageOf(error)}. Choose another --port or --host.`);
+  }
+  collectDefaultMetrics({ register: metrics.registry, eventLoopMonitoringPrecision: 100 });
+  const url = `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
+  logger.info({ url }, "Listening.");
+
+  async function close(): Promise<void> {
+    server.prependListener("request", (_, reply) => reply.setHeader("Connection", "close"));
+    const timers = [
+      setInterval(() => server.closeIdleConnections(), 50),
+      setTimeout(() => server.closeAllConnections(), GRACE),
+    ];
+    await once(server.close(), "close");
+    timers.forEach(clearTimeout);
+    await service.close();
+    logger.info({}, "Stopped.");
+  }
+  return { url, close: lazy(close) };
+}

@@ -1,0 +1,116 @@
+// The bodies of requests, which are checked, and of replies, which are only described.
+
+import { z } from "zod";
+import { idField } from "../base/ids.ts";
+import { LIMITS } from "../live/limits.ts";
+import { rankRequest, recommendRequest, similarRequest } from "../recommender/lists/request.ts";
+
+const n = z.int().min(1).max(LIMITS.n);
+const many = <Element extends z.ZodType>(element: Element) => z.array(element).max(LIMITS.batch);
+const asking = { session: idField.optional(), history: many(idField).optional() };
+
+function withFewRules<Schema extends z.ZodType<{ where?: object[]; boost?: { where: object }[]; atMost?: object }>>(
+  schema: Schema,
+): Schema {
+  return schema.refine(
+    ({ where = [], boost = [], atMost = {} }) =>
+      [...where, ...boost.map((one) => one.where), atMost].reduce(
+        (sum, one) => sum + Math.max(1, Object.keys(one).length),
+        0,
+      ) <= LIMITS.rules,
+    `a request may have ${LIMITS.rules} conditions, boosts and caps`,
+  );
+}
+
+/** Its fields may go by the names of the training files' columns, so the model checks them. These are for the document. */
+const row = (fields: Record<string, z.ZodType> = {}) =>
+  z.record(z.string(), z.unknown()).meta({ properties: z.toJSONSchema(z.object(fields)).properties });
+
+const text = (description: string) => z.string().describe(description);
+const event = row({
+  user: text("Or, for a guest, only a session."),
+  item: z.string(),
+  time: z.union([z.string(), z.number()]).describe("ISO 8601, or Unix seconds or milliseconds. Default: now."),
+  event: text("Its type. Default: the most valuable."),
+  id: text("An event whose id has been stored before is passed over, so a retry is safe."),
+  session: z.string(),
+  weight: z.number(),
+  rating: z.number(),
+});
+
+/** One by itself is a batch of one. */
+const batchOf = <Name extends string>(name: Name, element: ReturnType<typeof row>) =>
+  z.preprocess(
+    (body) => (typeof body === "object" && body !== null && name in body ? body : { [name]: [body].flat() }),
+    z.strictObject({ [name]: many(element) } as Record<Name, z.ZodArray<typeof element>>),
+  );
+
+export const REQUESTS = {
+  recommend: withFewRules(recommendRequest.extend({ ...asking, n: n.default(10) })),
+  rank: withFewRules(rankRequest.extend({ ...asking, n: n.optional(), items: many(idField).min(1) })),
+  similar: withFewRules(
+    similarRequest.extend({ n: n.default(10), item: z.union([idField.transform((id) => [id]), many(idField).min(1)]) }),
+  ),
+  rows: z.strictObject({ rows: many(row()).min(1) }),
+  listFeatures: recommendRequest
+    .pick({ user: true, attributes: true, at: true, context: true })
+    .extend({ ...asking, items: many(idField).min(1) }),
+  events: batchOf("events", event),
+  items: batchOf("items", row({ item: z.string(), hidden: z.boolean() })),
+  users: batchOf("users", row({ user: z.string(), hidden: z.boolean() })),
+};
+
+const named = { item: z.string(), title: z.string().optional() };
+const answered = {
+  model: text("The start of the folder's checksum."),
+  position: z.int().describe("How far the store had been read."),
+  degraded: text("There while the store is down: why, and that live events may be missing.").optional(),
+};
+const attributes = z.record(z.string(), z.unknown());
+
+export const REPLIES = {
+  list: z.object({
+    items: z.array(
+      z.object({
+        ...named,
+        rank: z.int(),
+        score: z.number(),
+        fallback: z.boolean(),
+        because: z.array(z.object(named)).optional(),
+        features: z
+          .array(z.object({ feature: z.string(), value: z.number().nullable(), effect: z.number() }))
+          .optional(),
+        rule: z.enum(["pinned", "boosted"]).optional(),
+      }),
+    ),
+    ...answered,
+  }),
+  predictions: z.object({ predictions: z.array(z.number()), ...answered }),
+  features: z.object({ rows: z.array(attributes), ...answered }),
+  receipt: z.object({ stored: z.int(), duplicates: z.int(), position: z.int(), notes: z.array(z.string()).optional() }),
+  users: z.object({ users: z.array(z.string()), ...answered }),
+  user: z.object({
+    user: z.string(),
+    hidden: z.boolean(),
+    attributes,
+    count: z.int(),
+    events: z.array(
+      z.object({
+        ...named,
+        time: z.string().nullable(),
+        event: z.string().optional(),
+        amount: z.number(),
+        live: z.boolean(),
+      }),
+    ),
+    ...answered,
+  }),
+  item: z.object({ item: z.string(), hidden: z.boolean(), attributes, ...answered }),
+  health: z.object({
+    status: z.enum(["ok", "degraded"]),
+    task: z.string(),
+    ...answered,
+    refusedModel: text("Why the folder's present contents are not being served.").optional(),
+  }),
+  error: z.object({ error: z.string() }),
+};

@@ -1,0 +1,118 @@
+// What a server does between requests: follows the store, and takes a new model when its folder has one.
+
+import { stat } from "node:fs/promises";
+import { join } from "node:path";
+import { setImmediate, setTimeout } from "node:timers/promises";
+import { messageOf } from "../base/errors.ts";
+import { listFiles, readHeading } from "../base/folder.ts";
+import { someOf } from "../base/grouping.ts";
+import { idOf, openServed, type Served } from "../live/served.ts";
+import { StoreDown } from "../store/store.ts";
+import type { Desk, Setting } from "./desk.ts";
+
+/** In milliseconds. The folder is polled, since a watch sees neither a link that is moved nor a network drive. */
+const TURN = 250;
+const WARMING_REQUESTS = 100;
+
+/** Loaded, and tried on a few of its users, so that the first requests find everything made and compiled. */
+export async function readyToServe(folder: string): Promise<Served> {
+  const served = await openServed(folder);
+  const lists = served.ranking?.lists;
+  for (const user of someOf(lists?.contents.histories.users ?? [], WARMING_REQUESTS)) {
+    lists?.personal(lists.world.person(user), { n: 10 });
+    await setImmediate();
+  }
+  return served;
+}
+
+/** Changes whenever any file does. */
+async function signatureOf(folder: string): Promise<string> {
+  const files = await listFiles(folder).catch(() => []);
+  const stats = await Promise.all(files.map((file) => stat(join(folder, file)).catch(() => undefined)));
+  return JSON.stringify([files, stats.map((one) => [one?.size, one?.ctimeMs])]);
+}
+
+export class Watcher {
+  /** Why what the folder now holds is not being served. */
+  refusal: string | undefined;
+  readonly #desk: Desk;
+  readonly #setting: Setting;
+  readonly #stopping = new AbortController();
+  readonly #loops: Promise<unknown>;
+  #refused: string | undefined;
+  #isDown = false;
+  /** The model, and the last deletion that its folder was told of. */
+  #masked = "";
+
+  constructor(desk: Desk, setting: Setting) {
+    this.#desk = desk;
+    this.#setting = setting;
+    this.#announce();
+    this.#loops = Promise.all([this.#repeat(() => this.#follow()), this.#repeat(() => this.#reload())]);
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    await this.#loops;
+  }
+
+  async #repeat(work: () => Promise<void>): Promise<void> {
+    const { signal } = this.#stopping;
+    while (!signal.aborted) {
+      await work().catch(
+        (err) => signal.aborted || this.#setting.logger.error({ err }, "Work between requests failed."),
+      );
+      await setTimeout(TURN, undefined, { signal, ref: false }).catch(() => {});
+    }
+  }
+
+  async #follow(): Promise<void> {
+    const [{ follower }, { logger }] = [this.#desk, this.#setting];
+    await follower.settle().catch((error) => {
+      if (!(error instanceof StoreDown)) throw error;
+    });
+    if (follower.outage && !this.#isDown)
+      logger.error({}, `${follower.outage} Reads are degraded, and writes refused.`);
+    if (!follower.outage && this.#isDown) logger.warn({}, "The store is back.");
+    this.#isDown = follower.outage !== undefined;
+    const { served, people } = follower.state;
+    const masked = `${served.id} ${people.lastDeletion}`;
+    if (this.#isDown || people.lastDeletion === 0 || masked === this.#masked) return;
+    this.#masked = masked;
+    await this.#desk.maskDeleted();
+  }
+
+  async #reload(): Promise<void> {
+    const [{ follower }, { folder, logger, metrics }] = [this.#desk, this.#setting];
+    const heading = await readHeading(folder).catch(() => undefined);
+    if (heading && idOf(heading.checksum) === follower.state.served.id) {
+      this.refusal = this.#refused = undefined;
+      return;
+    }
+    const signature = await signatureOf(folder);
+    if (signature === this.#refused || follower.outage) return;
+    try {
+      await follower.adopt(await readyToServe(folder));
+      this.refusal = this.#refused = undefined;
+      metrics.loads.inc({ result: "taken" });
+      this.#announce();
+    } catch (error) {
+      if (error instanceof StoreDown || this.#stopping.signal.aborted) return;
+      [this.refusal, this.#refused] = [messageOf(error), signature];
+      metrics.loads.inc({ result: "refused" });
+      logger.error({ model: follower.state.served.id }, `The old model stays in service. ${this.refusal}`);
+    }
+  }
+
+  #announce(): void {
+    const [{ state, store }, { logger }] = [this.#desk.follower, this.#setting];
+    const { id: model, task, frozen } = state.served;
+    logger.info({ model, task, store: store.label, position: state.position }, "A model is in service.");
+    for (const sentence of frozen) logger.warn({ model }, sentence);
+    if (state.seam.until > Date.now())
+      logger.warn(
+        { model },
+        `The training files end in the future, at ${new Date(state.seam.until).toISOString()}. If their times are local, export them in UTC: files own the time up to their last event.`,
+      );
+  }
+}

@@ -1,0 +1,146 @@
+// A store that several replicas share.
+
+import { randomUUID } from "node:crypto";
+import { createClient } from "@redis/client";
+import { messageOf, RecsmithError, UsageError } from "../base/errors.ts";
+import { type Entry, filingOf, keyOf, type Logged, STORE_VERSION } from "./entries.ts";
+import { SCRIPTS } from "./redis-scripts.ts";
+import {
+  checkVersion,
+  hourOf,
+  latestHour,
+  OverQuota,
+  type Page,
+  type Quota,
+  RECORDS,
+  type Receipt,
+  type Store,
+  StoreDown,
+} from "./store.ts";
+
+const PATIENCE = { reading: 1000, writing: 5000 };
+const RECONNECT_AFTER = 100;
+
+/** What each setting must be for an acknowledged write to outlast a crash, or a lack of memory. */
+const DURABLE = {
+  appendonly: { wanted: "yes", holds: /^yes$/ },
+  appendfsync: { wanted: "always", holds: /^always$/ },
+  "no-appendfsync-on-rewrite": { wanted: "no", holds: /^no$/ },
+  "maxmemory-policy": { wanted: "noeviction", holds: /^(noeviction|volatile-)/ },
+};
+
+export async function openRedis(address: string, create: boolean): Promise<Store> {
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  if (!url?.hostname || !/^rediss?:$/.test(url.protocol) || !/^\/?\d*$/.test(url.pathname))
+    throw new UsageError("A store is a folder, or a URL such as redis://127.0.0.1:6379/0.");
+  const store = new RedisStore(url);
+  try {
+    await store.connect(create);
+    return store;
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+}
+
+class RedisStore implements Store {
+  readonly label: string;
+  readonly #client;
+  readonly #prefix: string;
+  readonly #isTrusted: boolean;
+  #hasConnected = false;
+  /** A Redis that comes back may have other settings, so each connection is checked before its first write. */
+  #isChecked = false;
+
+  constructor(url: URL) {
+    this.label = `${url.protocol}//${url.host}${url.pathname}`;
+    this.#prefix = `${url.searchParams.get("prefix") ?? "recsmith"}:`;
+    this.#isTrusted = url.searchParams.get("durable") === "trusted";
+    this.#client = createClient({
+      url: url.href,
+      RESP: 2,
+      // A write that waited for the outage to end would be stored long after it was refused.
+      disableOfflineQueue: true,
+      socket: { reconnectStrategy: () => this.#hasConnected && RECONNECT_AFTER },
+    });
+    this.#client.on("error", () => {
+      this.#isChecked = false;
+    });
+  }
+
+  async connect(create: boolean): Promise<void> {
+    await this.#within(PATIENCE.writing, this.#client.connect());
+    this.#hasConnected = true;
+    const version = await this.#send<string | null>(PATIENCE.reading, "HGET", `${this.#prefix}meta`, "version");
+    checkVersion(this.label, Number(version));
+    if (create) await this.append([], { after: 0, most: 0 });
+    else if (version === null) throw new RecsmithError(`There is no store at ${this.label}.`);
+  }
+
+  async append(entries: readonly Entry[], quota: Quota): Promise<Receipt> {
+    if (!this.#isChecked && !this.#isTrusted) await this.#checkDurable();
+    const [filings, hour] = [entries.map(filingOf), latestHour(entries)];
+    const batch = { filings, hour, ...quota, store: randomUUID(), version: STORE_VERSION };
+    const reply = await this.#run<string | [number, number]>("append", JSON.stringify(batch));
+    if (typeof reply === "string") throw new OverQuota(reply, quota);
+    return { stored: reply[0], position: reply[1] };
+  }
+
+  async since(after: number, most: number): Promise<Page> {
+    const [store, until, head, entries] = await this.#run<[string, number, number, string]>("since", after, most);
+    return { store, until, head, entries: JSON.parse(entries) };
+  }
+
+  async about(topic: string, after: number): Promise<Logged[]> {
+    return JSON.parse(await this.#run<string>("about", topic, after));
+  }
+
+  before(time: number): Promise<number> {
+    return this.#run("before", hourOf(time));
+  }
+
+  async record(text: string, users: readonly string[]): Promise<void> {
+    await this.#run("record", RECORDS, text, users.map(keyOf).join());
+  }
+
+  records(): Promise<string[]> {
+    return this.#send(PATIENCE.writing, "HVALS", `${this.#prefix}records`);
+  }
+
+  async close(): Promise<void> {
+    if (this.#client.isOpen) this.#client.destroy();
+  }
+
+  async #checkDurable(): Promise<void> {
+    const faults: string[] = [];
+    await this.#send(PATIENCE.reading, "PING");
+    for (const [name, { wanted, holds }] of Object.entries(DURABLE)) {
+      const [, value = "unknown"] = await this.#send<string[]>(PATIENCE.reading, "CONFIG", "GET", name).catch(() => []);
+      if (!holds.test(value)) faults.push(`"${name} ${wanted}" (it is ${value})`);
+    }
+    this.#isChecked = faults.length === 0;
+    if (this.#isChecked) return;
+    throw new StoreDown(
+      `Redis at ${this.label} could lose events that it has acknowledged. Set ${faults.join(" and ")}. For a service that is durable and hides its settings, end the URL in ?durable=trusted.`,
+    );
+  }
+
+  #run<Reply>(script: keyof typeof SCRIPTS, ...args: (string | number)[]): Promise<Reply> {
+    const patience = script === "append" ? PATIENCE.writing : PATIENCE.reading;
+    return this.#send(patience, "EVAL", SCRIPTS[script], "0", this.#prefix, ...args.map(String));
+  }
+
+  #send<Reply>(patience: number, ...command: string[]): Promise<Reply> {
+    return this.#within(patience, this.#client.sendCommand(command)) as Promise<Reply>;
+  }
+
+  /** The client's own timeout ends when a command is sent, and a Redis that hangs never replies. */
+  #within<Reply>(patience: number, reply: Promise<Reply>): Promise<Reply> {
+    return new Promise((resolve, reject) => {
+      const fail = (reason: string) => reject(new StoreDown(`Redis at ${this.label} is not available: ${reason}.`));
+      // If it was this process that stood still, the reply is read before the immediate runs.
+      const timer = setTimeout(() => setImmediate(fail, `no reply in ${patience / 1000} s`), patience);
+      reply.then(resolve, (error) => fail(messageOf(error).replace(/\.$/, ""))).finally(() => clearTimeout(timer));
+    });
+  }
+}

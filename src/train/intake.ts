@@ -1,0 +1,173 @@
+// The rows that a training reads: the files' without those of deleted users, and then what the store adds to them.
+
+import { RecsmithError } from "../base/errors.ts";
+import { quiet, type Run } from "../base/run.ts";
+import { counted } from "../base/words.ts";
+import { asText } from "../data/attributes/cells.ts";
+import { tailOf } from "../data/edge.ts";
+import { continuedRoles, readEvents } from "../data/events.ts";
+import { loadHistories } from "../data/histories.ts";
+import { labeller, topType } from "../data/labels.ts";
+import { readRatings } from "../data/ratings.ts";
+import { readColumns } from "../data/read/columns.ts";
+import { plainName, type Sheet } from "../data/read/sheets.ts";
+import { type FoundRoles, findRoles, ROLE_KINDS, ROLES, type Role } from "../data/roles.ts";
+import { type Engine, ORDINAL, type Table } from "../engine/engine.ts";
+import { batchOf, fetchRows } from "../engine/query.ts";
+import type { Batch, Row, Schema } from "../expr/tree.ts";
+import { Form } from "../live/form.ts";
+import { type Files, filesOfHistories, filesOfTail, ratingLabel, Seam } from "../live/seam.ts";
+import { type Deleted, type Intake, merged, readDeleted } from "../recommender/deleted.ts";
+import type { Contents } from "../recommender/folder.ts";
+import type { TaskName } from "../recommender/recommender.ts";
+import { type Cells, type EventEntry, isEvent, topics } from "../store/entries.ts";
+import { withStore } from "../store/open.ts";
+import { pagesOf, type Store } from "../store/store.ts";
+import type { Settled } from "./options.ts";
+
+interface Reading {
+  readonly engine: Engine;
+  readonly task: TaskName;
+  readonly options: Settled;
+  readonly reused?: Contents;
+  readonly run: Run;
+}
+
+const SOUGHT: Readonly<Record<TaskName, { needed: Role[]; optional: Role[] }>> = {
+  recommend: { needed: ["user", "item"], optional: ["time", "event", "rating", "weight", "session"] },
+  rating: { needed: ["user", "item", "rating"], optional: ["time"] },
+  click: { needed: [], optional: ["user", "item", "time", "event", "session", "label", "known", "id"] },
+};
+
+export async function takeIn(
+  reading: Reading,
+  given: readonly Sheet[],
+): Promise<{ sheets: readonly Sheet[]; intake?: Intake }> {
+  const { engine, task, options, reused } = reading;
+  const listed = await Promise.all([options.out, options.reuse].map((folder) => (folder ? readDeleted(folder) : [])));
+  if (options.store === undefined && listed.flat().length === 0) return { sheets: given };
+  const earlier = reused && (reused.task === "click" ? reused.settings.rules : reused.settings).roles;
+  const told = { ...(earlier && continuedRoles(earlier, given[0].names)), ...options.columns };
+  const roles = await findRoles(engine, given, told, SOUGHT[task]);
+
+  async function withLog(store?: Store) {
+    const changes = (await store?.about(topics.changes, 0)) ?? [];
+    const deleted = merged(
+      ...listed,
+      changes.flatMap((entry) => (entry.type === "deletion" ? [[entry.id, entry.time] as const] : [])),
+    );
+    const sheets = await withoutUsers(reading, given, roles, deleted);
+    if (!store) return { sheets, intake: { deleted } };
+    const { sheet, read } = await storedSheet(reading, sheets, roles, store);
+    return { sheets: sheet.rows > 0 ? [...sheets, sheet] : sheets, intake: { deleted, store: read } };
+  }
+  return options.store === undefined ? withLog() : withStore(options.store, withLog);
+}
+
+function readRoles(
+  { engine, run }: Reading,
+  sheets: readonly Sheet[],
+  roles: FoundRoles,
+  wanted: readonly Role[],
+): Promise<Table> {
+  const schema = Object.fromEntries(wanted.filter((role) => role in roles).map((role) => [role, ROLE_KINDS[role]]));
+  return readColumns(engine, sheets, schema, roles, quiet(run));
+}
+
+/** Without their rows up to the deletion. */
+async function withoutUsers(
+  reading: Reading,
+  sheets: readonly Sheet[],
+  roles: FoundRoles,
+  deleted: Deleted,
+): Promise<readonly Sheet[]> {
+  if (deleted.length === 0 || !roles.user) return sheets;
+  const { engine, run } = reading;
+  const schema: Schema = { id: "id", until: "time" };
+  const users = await engine.load(schema, [
+    batchOf(
+      deleted.map(([id, until]) => ({ id, until })),
+      schema,
+    ),
+  ]);
+  const kept: Sheet[] = [];
+  let dropped = 0;
+  for (const sheet of sheets) {
+    const rows = await readRoles(reading, [sheet], roles, ["user", "time"]);
+    const theirs = await engine.store(`SELECT l.${ORDINAL} FROM ${rows.sql} AS l JOIN ${users.sql} AS r ON l.user = r.id
+      ${roles.time ? "WHERE l.time IS NULL OR l.time <= r.until" : ""}`);
+    dropped += (await fetchRows<{ rows: number }>(engine, `SELECT count(*) AS rows FROM ${theirs}`))[0].rows;
+    const sql = `(SELECT * FROM ${sheet.table.sql} WHERE ${ORDINAL} NOT IN (SELECT ${ORDINAL} FROM ${theirs}))`;
+    kept.push({ ...sheet, table: { schema: sheet.table.schema, sql } });
+  }
+  run.onNote(`Skipped ${counted(dropped, "row")} of the ${counted(deleted.length, "user")} whom a server has deleted.`);
+  return kept;
+}
+
+/** What a server would know of the files, and the cells that stand for those that an event may lack. */
+async function describeFiles(
+  reading: Reading,
+  sheets: readonly Sheet[],
+  roles: FoundRoles,
+  form: Form,
+): Promise<{ files: Files; usual?: Cells }> {
+  const { engine, task, options, reused, run } = reading;
+  if (task === "rating") {
+    const { table } = await readRatings(engine, sheets, roles, quiet(run));
+    return { files: filesOfHistories(await loadHistories(engine, table), ratingLabel) };
+  }
+  if (task === "recommend") {
+    const earlier = reused?.task === "recommend" ? reused.settings : undefined;
+    const { table, rules } = await readEvents(engine, sheets, options, quiet(run), earlier);
+    const labelOf = labeller(roles, rules);
+    return {
+      files: filesOfHistories(await loadHistories(engine, table), (row) => labelOf(form.named(row))),
+      usual: { event: topType(rules), rating: roles.event ? undefined : rules.minRating },
+    };
+  }
+  const tail =
+    roles.time && (await tailOf(engine, await readRoles(reading, sheets, roles, ["user", "item", "time"]), "time"));
+  if (!tail)
+    throw new RecsmithError(
+      "Only times can tell which of the store's events a labelled table has already. Name their column with --columns time=NAME.",
+    );
+  return { files: filesOfTail(tail, Number.NaN, (row) => form.named(row) as Row) };
+}
+
+/** The events that the files lack, as one more file with the same columns. */
+async function storedSheet(reading: Reading, sheets: readonly Sheet[], roles: FoundRoles, store: Store) {
+  const [{ engine, run }, { names }, form] = [reading, sheets[0], new Form(roles)];
+  const { files, usual } = await describeFiles(reading, sheets, roles, form);
+  const { store: id } = await store.since(0, 0);
+  const seam = new Seam(files, undefined, id);
+  const columnRoles = names.map((name) => ROLES.find((role) => roles[role] === name));
+  const plainNames = names.map(plainName);
+  const schema: Schema = Object.fromEntries(
+    columnRoles.map((role, place) => [`c${place}`, role === "time" ? "time" : "text"]),
+  );
+  function cellsOf({ row, time }: EventEntry): Row {
+    const named = form.named(row);
+    const others = new Map(Object.entries(row).map(([name, cell]) => [plainName(name), cell]));
+    const cellOf = (role: Role | undefined, place: number) => {
+      const cell = role ? (named[role] ?? usual?.[role]) : others.get(plainNames[place]);
+      return role === "time" ? time : role && typeof cell === "string" ? cell : asText(cell);
+    };
+    return Object.fromEntries(columnRoles.map((role, place) => [`c${place}`, cellOf(role, place)]));
+  }
+
+  let [position, rows] = [await seam.start(store), 0];
+  async function* batches(): AsyncGenerator<Batch> {
+    for await (const { entries, until } of pagesOf(store, position)) {
+      run.signal.throwIfAborted();
+      const events = entries.filter(isEvent).filter((event) => seam.admit(event));
+      [position, rows] = [until, rows + events.length];
+      yield batchOf(events.map(cellsOf), schema);
+    }
+  }
+  const table = await engine.load(schema, batches());
+  const until = Number.isNaN(seam.until) ? null : seam.until;
+  const owned = until === null ? "the pairs that they have" : `the time up to ${new Date(until).toISOString()}`;
+  run.onNote(`The files own ${owned}. The store at ${store.label} adds ${counted(rows, "event")}.`);
+  const sheet: Sheet = { label: "the store", layout: { format: "json" }, names, rows, table };
+  return { sheet, read: { id, position, until, mark: seam.mark } };
+}
