@@ -19,6 +19,11 @@ for source in "$work/$tarball" "git+file://$repo"; do
   # With only the package's own dependencies in reach, so that its types must stand alone.
   cp -r "$repo"/examples/* "$repo/checks/types.ts" .
   "$repo/node_modules/.bin/tsc" --strict --module nodenext --target es2022 train.ts click.ts features/run.ts own-model/recsmith.config.ts types.ts
+  node -e 'import("recsmith/serve").then(async ({ serve }) => {
+    const { url, close } = await serve("tiny", { port: 0, logLevel: "error" });
+    console.log(await (await fetch(`${url}/health`)).text());
+    await close();
+  })' | grep '"status":"ok"'
   node train.js | grep "rank: 3"
   node features/run.js | grep -E 'had ([0-9]+) views online and \1 offline'
 done

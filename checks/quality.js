@@ -1,6 +1,7 @@
 // node checks/quality.js SHARED [CASE...]: lists on real data, by an evaluator that shares no code with recsmith.
 // With no case, untuned ALS must beat implicit's defaults on every split. In a named case, training with no options but the
 // catalogue must reach the target: on retail that of a pipeline built by hand, and elsewhere 2% above the best tuned peer.
+// Those models are kept if MODELS names a folder.
 
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
@@ -35,7 +36,11 @@ const named = process.argv.slice(3);
 for (const target of named) {
   const [name, repeats] = target.split(":");
   const items = [join(shared, "splits", name, "items.csv.gz")].find(existsSync);
-  await check(name, { items, repeats: Boolean(repeats), out: join(work, target) }, TARGETS[target]);
+  await check(
+    name,
+    { items, repeats: Boolean(repeats), out: join(process.env.MODELS ?? work, target) },
+    TARGETS[target],
+  );
 }
 if (named.length === 0)
   for (const [name, least] of Object.entries(UNTUNED)) await check(name, { model: "als", trials: 0 }, least);

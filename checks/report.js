@@ -2,11 +2,10 @@
 // With a folder, the screenshots are kept there.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
 import { simulateShop, train } from "../dist/index.js";
+import { openBrowser } from "./browser.js";
 import { work } from "./support.js";
 
 const HOSTILE = `</style>"'><img src=x onerror="document.title='run'"> &amp; <1`;
@@ -41,11 +40,7 @@ const TASKS = {
   ratings: [ratings, { task: "rating", trials: 6 }, ["Errors", "Calibration", "Leaderboard", "Tuning"]],
 };
 
-const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"]).toString().trim();
-const browser = await chromium.launch({
-  executablePath,
-  args: ["--disable-background-networking", "--disable-component-update"],
-});
+const browser = await openBrowser();
 for (const [name, [rows, options, expected]] of Object.entries(TASKS)) {
   await train(rows, { ...options, out: join(work, name) });
   const address = pathToFileURL(join(work, name, "report.html")).href;

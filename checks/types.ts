@@ -1,5 +1,6 @@
 // Mistakes that must not compile. If one of them does, its directive is an error.
 import { categorify, count, features, fillMissing, lastValues, log1p, oneHot, when } from "recsmith";
+import { createHandler } from "recsmith/serve";
 
 const plan = features({ item: "id", price: "number", time: "time", sale: "boolean" });
 
@@ -31,3 +32,8 @@ export const typed: [number | null, (string | null)[] | null, string | null] = [
 row.price;
 // @ts-expect-error: a price is a number
 fitted.transformRow({ price: "cheap" });
+
+export async function mounted(): Promise<Response> {
+  const handler = await createHandler("model", { logFeatures: 0.01 });
+  return handler.fetch(new Request("http://localhost/health"));
+}

@@ -22,7 +22,7 @@ const {
   values,
   positionals: [model],
 } = parseArgs({ options, allowPositionals: true });
-const [RATE, BATCH, WRITERS, WARMING_SECONDS, STEPS] = [200, 100, 4, 3, 5];
+const [RATE, BATCH, VISIT, WRITERS, WARMING_SECONDS, STEPS] = [200, 100, 10, 4, 3, 5];
 const { users, items } = await load(model);
 const random = seededRandom(0);
 const anyOf = (list) => list[Math.floor(random() * list.length)];
@@ -52,13 +52,13 @@ async function latencies(server, seconds) {
   );
 }
 
-/** A tenth are of the model's users, and the rest of 100,000 new ones. Each has a random id. */
-async function eventsASecond(server, count) {
-  const event = () => ({
-    id: randomUUID(),
-    user: random() < 0.1 ? anyOf(users) : `new-${Math.floor(random() * 1e5)}`,
-    item: anyOf(items),
-  });
+/** In visits of `length`. A tenth of those are by the model's users, and the rest by 100,000 new ones. Each event has a random id. */
+async function eventsASecond(server, count, length = VISIT) {
+  let user;
+  function event(_, place) {
+    if (place % length === 0) user = random() < 0.1 ? anyOf(users) : `new-${Math.floor(random() * 1e5)}`;
+    return { id: randomUUID(), user, item: anyOf(items) };
+  }
   const first = performance.now();
   let left = count / BATCH;
   async function write() {
@@ -107,6 +107,7 @@ for (let done = 1; done <= STEPS; done++)
 const after = await latencies(server, seconds);
 await server.stop();
 const [again, restart] = await started();
+const scattered = await eventsASecond(again, step / 2, 1);
 await again.stop();
 await redis?.stop();
 
@@ -117,6 +118,7 @@ console.table({
   "empty store": { ...before, "events/s": overall, "start s": startUp },
   "after the events": { ...after, "start s": restart },
 });
+console.log(`Then, with another user in every event: ${scattered} events a second.`);
 console.log(
   `The p99 is ${rounded(before["p99 ms"] / floor["p99 ms"])}× the bare server's, and events go in at ${rounded(overall / floor["events/s"])}× its rate.`,
 );

@@ -11,10 +11,17 @@ export const idField = z
   )
   .transform(String);
 
-/** An empty id is nobody's. */
 export function indexIds(ids: readonly string[]): Map<string, number> {
   const index = new Map<string, number>();
   for (let place = 0; place < ids.length; place++) index.set(ids[place], place);
-  index.delete("");
+  return index;
+}
+
+/** What stands in a model's list of users for one who was deleted. No file or event has an empty id. */
+export const NOBODY = "";
+
+export function indexUsers(ids: readonly string[]): Map<string, number> {
+  const index = indexIds(ids);
+  index.delete(NOBODY);
   return index;
 }

@@ -27,7 +27,9 @@ const PATIENCE = 250;
 export class Follower {
   readonly store: Store;
   state: LiveState;
-  outage: string | undefined;
+  /** Hears that the store has gone, and why, or that it is back. */
+  onOutage: (reason: string | undefined) => void = () => {};
+  #outage: string | undefined;
   readonly #closing: AbortController;
   /** The requests that are waiting for the store. Each hears of its owner's entries that the state takes meanwhile. */
   readonly #listeners = new Set<(entry: Logged) => void>();
@@ -47,6 +49,10 @@ export class Follower {
     const follower = new Follower(store, await LiveState.replay(served, store, closing.signal), closing);
     await follower.settle();
     return follower;
+  }
+
+  get outage(): string | undefined {
+    return this.#outage;
   }
 
   /** Sees every write that any replica has acknowledged. */
@@ -70,7 +76,8 @@ export class Follower {
       if (this.#repair) await this.#repair.brief;
     } catch (error) {
       if (!(error instanceof StoreDown)) throw error;
-      outage = this.outage = error.message;
+      outage = error.message;
+      this.#setOutage(outage);
     } finally {
       this.#listeners.delete(listener);
     }
@@ -99,9 +106,9 @@ export class Follower {
         }
         for (const entry of state.follow(page)) for (const listener of this.#listeners) listener(entry);
       }
-      this.outage = undefined;
+      this.#setOutage(undefined);
     } catch (error) {
-      if (error instanceof StoreDown) this.outage = error.message;
+      if (error instanceof StoreDown) this.#setOutage(error.message);
       throw error;
     }
     if (!this.state.stale || this.#repair || this.#closing.signal.aborted) return;
@@ -137,6 +144,11 @@ export class Follower {
   async close(): Promise<void> {
     await Promise.all([this.#replays, this.#records]);
     await this.store.close();
+  }
+
+  #setOutage(reason: string | undefined): void {
+    if (Boolean(reason) !== Boolean(this.#outage)) this.onOutage(reason);
+    this.#outage = reason;
   }
 
   async #mend(): Promise<void> {

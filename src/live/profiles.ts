@@ -66,5 +66,5 @@ export function itemProfile(state: LiveState, item: string) {
 /** A few of the users that the model was trained on. */
 export const someUsers = (state: LiveState): string[] =>
   someOf(rankingOf(state).lists.contents.histories.users, SHOWN_USERS).filter(
-    (user) => user !== "" && state.people.asker(user) === user,
+    (user) => state.people.asker(user) === user,
   );

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { nest, unnest } from "../base/arrays.ts";
 import { replaceFile } from "../base/atomic.ts";
 import { type Format, readFolder, type Stored, writeFolder } from "../base/folder.ts";
+import { NOBODY } from "../base/ids.ts";
 import { type PackedState, packState, unpackState } from "../features/state.ts";
 import type { ClickContents } from "./click/contents.ts";
 import { addDeleted, DELETED_FILE, readDeleted, unheeded } from "./deleted.ts";
@@ -83,7 +84,7 @@ export async function readMasked(folder: string): Promise<Contents> {
   const contents = await readContents(folder);
   const deleted = new Map(unheeded(await readDeleted(folder), contents.settings.intake));
   if (deleted.size === 0 || contents.task === "click") return contents;
-  const masked = (ids: readonly string[]) => ids.map((id) => (deleted.has(id) ? "" : id));
+  const masked = (ids: readonly string[]) => ids.map((id) => (deleted.has(id) ? NOBODY : id));
   const histories = { ...contents.histories, users: masked(contents.histories.users) };
   if (contents.task === "rating") return { ...contents, histories };
   const { users, report } = contents;

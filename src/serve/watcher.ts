@@ -40,13 +40,16 @@ export class Watcher {
   readonly #stopping = new AbortController();
   readonly #loops: Promise<unknown>;
   #refused: string | undefined;
-  #isDown = false;
   /** The model, and the last deletion that its folder was told of. */
   #masked = "";
 
   constructor(desk: Desk, setting: Setting) {
     this.#desk = desk;
     this.#setting = setting;
+    desk.follower.onOutage = (reason) =>
+      reason
+        ? setting.logger.error({}, `${reason} Reads are degraded, and writes refused.`)
+        : setting.logger.warn({}, "The store is back.");
     this.#announce();
     this.#loops = Promise.all([this.#repeat(() => this.#follow()), this.#repeat(() => this.#reload())]);
   }
@@ -67,17 +70,13 @@ export class Watcher {
   }
 
   async #follow(): Promise<void> {
-    const [{ follower }, { logger }] = [this.#desk, this.#setting];
+    const { follower } = this.#desk;
     await follower.settle().catch((error) => {
       if (!(error instanceof StoreDown)) throw error;
     });
-    if (follower.outage && !this.#isDown)
-      logger.error({}, `${follower.outage} Reads are degraded, and writes refused.`);
-    if (!follower.outage && this.#isDown) logger.warn({}, "The store is back.");
-    this.#isDown = follower.outage !== undefined;
     const { served, people } = follower.state;
     const masked = `${served.id} ${people.lastDeletion}`;
-    if (this.#isDown || people.lastDeletion === 0 || masked === this.#masked) return;
+    if (follower.outage || people.lastDeletion === 0 || masked === this.#masked) return;
     this.#masked = masked;
     await this.#desk.maskDeleted();
   }

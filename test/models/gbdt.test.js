@@ -113,6 +113,21 @@ test("sampling leaves rows and columns out of a tree", async () => {
   expect([await used({ leafRows: 250 }), await used({ leafRows: 250, rowShare: 0.5 })]).toEqual([1, 0]);
 });
 
+test("in a tree of over 256 leaves, a row's score is that of its own path", async () => {
+  const random = seededRandom(3);
+  const fields = [NUMBER, NUMBER];
+  const examples = examplesOf(
+    Array.from({ length: 3000 }, () => [random(), random(), normal(random)]),
+    fields,
+  );
+  const options = gbdt.options.parse({ ...PLAIN, objective: "squared", iterations: 2, leaves: 400, leafRows: 1 });
+  const forest = await gbdt.fit({ fields, training: examples }, options, makeRun());
+  expect(forest.values.length).toBe(2 * 799);
+  const { score, contributions } = gbdt.load(forest, options);
+  const walked = contributions(examples).map(total);
+  expect(Math.max(...score(examples).map((value, row) => Math.abs(value - walked[row])))).toBeLessThan(1e-5);
+});
+
 test("contributions add up to the score, and they and the importances point at the causes", async () => {
   const training = examplesOf(
     mixedRows(4000, (_, first, __, list) => (first === 2 ? 3 : -1) + (list.includes(1) ? 1.5 : 0)),

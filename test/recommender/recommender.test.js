@@ -12,9 +12,9 @@ const items = (list) => list.map(({ item }) => item);
 test("top-N equals a full sort", () => {
   fc.assert(
     fc.property(
-      fc.array(fc.integer({ min: -5, max: 5 }), { maxLength: 60 }),
+      fc.array(fc.integer({ min: -5, max: 5 }), { maxLength: 300, size: "max" }),
       fc.integer({ min: 1, max: 70 }),
-      fc.array(fc.nat(60)),
+      fc.array(fc.nat(300), { maxLength: 400, size: "max" }),
       (scores, n, blocked) => {
         const ties = Float32Array.from(scores.keys(), (index) => index % 3);
         const sorted = [...scores.keys()]

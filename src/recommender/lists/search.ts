@@ -94,7 +94,7 @@ export class Search {
   }
 
   async #cosines(query: string): Promise<Float32Array | undefined> {
-    const [{ arrays }, traits] = [this.#side, this.#side.traits()];
+    const { arrays, traits } = this.#side;
     const column = arrays.columns.findIndex(({ textModel }) => textModel);
     const [model, centre] = [arrays.columns[column]?.textModel, arrays.lexicon[column]?.centre];
     if (!model || !centre?.length) return undefined;

@@ -2,7 +2,7 @@
 
 import { type Arrays, nest, unnest } from "../../base/arrays.ts";
 import { RecsmithError } from "../../base/errors.ts";
-import { indexIds } from "../../base/ids.ts";
+import { indexIds, NOBODY } from "../../base/ids.ts";
 import { lazy } from "../../base/lazy.ts";
 import { listed, quoted, shortened } from "../../base/words.ts";
 import { asText, readCell } from "../../data/attributes/cells.ts";
@@ -36,7 +36,7 @@ type Given = Readonly<Record<string, unknown>>;
 
 export class Side {
   readonly arrays: SideArrays;
-  readonly traits: () => Traits;
+  readonly #traits: () => Traits;
   readonly #rows: ReadonlyMap<string, number>;
   /** The column that names each row: one with a usual name, or else the first of text. */
   readonly #titles = lazy(() => {
@@ -48,13 +48,17 @@ export class Side {
 
   constructor(arrays: SideArrays, traits = (): Traits => unnest(arrays, "traits")) {
     this.arrays = arrays;
-    this.traits = lazy(traits);
+    this.#traits = lazy(traits);
     this.#rows = indexIds(arrays.ids);
+  }
+
+  get traits(): Traits {
+    return this.#traits();
   }
 
   /** -1 for an id that the table lacks. */
   rowOf(id: string): number {
-    return this.#rows.get(id) ?? -1;
+    return id === NOBODY ? -1 : (this.#rows.get(id) ?? -1);
   }
 
   titleOf(row: number): string | undefined {
@@ -64,7 +68,7 @@ export class Side {
 
   traitsOf(ids: readonly string[]): Traits {
     return pickRows(
-      this.traits(),
+      this.traits,
       ids.map((id) => this.rowOf(id)),
     );
   }
@@ -88,7 +92,7 @@ export class Side {
     const replacement = (row: number) => givens[row] && this.describe(ids[row], givens[row]);
     return new Side({ ...this.arrays, ids, columns }, () =>
       pickRows(
-        this.traits(),
+        this.traits,
         ids.map((id) => this.rowOf(id)),
         replacement,
       ),
@@ -110,7 +114,9 @@ export class Side {
 
   /** One row, by column: the table's for this id, if any, with the given attributes in place of its own. */
   cellsOf(id: string | undefined, given: Given): Value[] {
-    const cells = new Map(this.arrays.columns.map((column) => [column, column.cells[this.rowOf(id ?? "")] ?? null]));
+    const cells = new Map(
+      this.arrays.columns.map((column) => [column, column.cells[this.rowOf(id ?? NOBODY)] ?? null]),
+    );
     for (const [name, value] of Object.entries(given)) {
       const [column, text] = [this.column(name), asText(value)];
       cells.set(column, text === null ? null : readCell(column.meaning, text));
@@ -128,7 +134,7 @@ export class Side {
 
   /** The same as traits. */
   describe(id: string | undefined, given: Given): Traits {
-    const stored = this.traitsOf([id ?? ""]);
+    const stored = this.traitsOf([id ?? NOBODY]);
     if (Object.keys(given).length === 0) return stored;
     const traits = this.#describe()(
       1,

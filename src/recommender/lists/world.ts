@@ -2,7 +2,7 @@
 
 import type { Arrays } from "../../base/arrays.ts";
 import { RecsmithError } from "../../base/errors.ts";
-import { indexIds } from "../../base/ids.ts";
+import { indexIds, indexUsers } from "../../base/ids.ts";
 import { lazy } from "../../base/lazy.ts";
 import type { Sparse } from "../../compute/sparse.ts";
 import { continued, type History, historyOf, inTimeOrder, NO_EVENTS } from "../../data/histories.ts";
@@ -73,7 +73,7 @@ export class World {
     const [{ settings, histories, items, users, newItems }, trained] = [contents, revision?.trained];
     this.contents = contents;
     this.revision = revision;
-    this.userIndex = trained?.userIndex ?? indexIds(histories.users);
+    this.userIndex = trained?.userIndex ?? indexUsers(histories.users);
     this.itemIndex = indexIds(histories.items);
     this.catalogue = revision?.catalogue ?? (items && new Side(items));
     this.people = trained?.people ?? (users && new Side(users));

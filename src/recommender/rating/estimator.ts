@@ -1,6 +1,6 @@
 // From ids to a rating: id mapping and the scale, once for every rater.
 
-import { indexIds } from "../../base/ids.ts";
+import { indexIds, indexUsers } from "../../base/ids.ts";
 import type { Histories } from "../../data/histories.ts";
 import { rowReader } from "../../data/read/row.ts";
 import { bootstrapMeans } from "../../metrics/bootstrap.ts";
@@ -21,7 +21,7 @@ export class Estimator {
   constructor(contents: RatingContents) {
     const { settings, histories } = contents;
     this.contents = contents;
-    this.userIndex = indexIds(histories.users);
+    this.userIndex = indexUsers(histories.users);
     this.itemIndex = indexIds(histories.items);
     this.#score = raters[settings.model].load(contents.rater, settings.options);
   }

@@ -1,0 +1,114 @@
+import { once } from "node:events";
+import { request } from "node:http";
+import { setTimeout } from "node:timers/promises";
+import { afterAll, expect, test } from "vitest";
+import { withStore } from "../../src/store/open.ts";
+import { pagesOf } from "../../src/store/store.ts";
+import { useFolder } from "../../test/support/harness.js";
+import { copyShop } from "../../test/support/serving.js";
+import { killAll, startRedis, startServer, until } from "./processes.js";
+
+const { fresh } = useFolder();
+afterAll(killAll);
+const [KILLS, WRITERS, BATCH] = [20, 4, 20];
+
+/** Writers send batches, and each time that some have been acknowledged, `crash` is called at some moment among them. */
+async function expectNothingLost(store, serverOf, crash) {
+  const acknowledged = [];
+  let [sent, failed, isOver] = [0, 0, false];
+  async function write() {
+    while (!isOver) {
+      const batch = sent++;
+      const events = Array.from({ length: BATCH }, (_, place) => ({
+        id: `${batch} ${place}`,
+        user: `w${batch}`,
+        item: "p1",
+      }));
+      const { status } = await serverOf()
+        .post("/v1/events", { events })
+        .catch(() => ({}));
+      if (status === 200) acknowledged.push(batch);
+      else await setTimeout(20, failed++);
+    }
+  }
+  const writers = Array.from({ length: WRITERS }, write);
+  for (let kill = 0; kill <= KILLS; kill++) {
+    const before = acknowledged.length;
+    await until(() => acknowledged.length > before + 10);
+    await setTimeout(kill);
+    if (kill < KILLS) await crash();
+  }
+  isOver = true;
+  await Promise.all(writers);
+
+  const counts = new Map();
+  await withStore(store, async (opened) => {
+    for await (const { entries } of pagesOf(opened, 0))
+      for (const { row } of entries) counts.set(row.user, (counts.get(row.user) ?? 0) + 1);
+  });
+  expect(acknowledged.filter((batch) => !counts.has(`w${batch}`))).toEqual([]);
+  expect(new Set(counts.values())).toEqual(new Set([BATCH]));
+  expect(await serverOf().get(`/v1/users/w${acknowledged[0]}`)).toMatchObject({
+    count: BATCH,
+    position: BATCH * counts.size,
+  });
+  expect(failed).toBeGreaterThanOrEqual(KILLS);
+  console.log(
+    `${KILLS} kills: all ${BATCH * acknowledged.length} acknowledged events are there, and no batch is there in part.`,
+  );
+}
+
+test.each(["LMDB", "Redis"])("killing the server loses no acknowledged event, on %s", async (kind) => {
+  const [folder, store] = [
+    copyShop(fresh("model")),
+    kind === "LMDB" ? fresh("store") : (await startRedis(fresh("redis"))).url,
+  ];
+  let server = await startServer(folder, ["--store", store]);
+  await expectNothingLost(
+    store,
+    () => server,
+    async () => {
+      await server.stop("SIGKILL");
+      server = await startServer(folder, ["--store", store]);
+    },
+  );
+});
+
+test("nor does killing Redis", async () => {
+  let redis = await startRedis(fresh("redis"));
+  const server = await startServer(copyShop(fresh("model")), ["--store", redis.url]);
+  await expectNothingLost(
+    redis.url,
+    () => server,
+    async () => {
+      await redis.stop("SIGKILL");
+      redis = await redis.again();
+    },
+  );
+});
+
+test("on SIGTERM a request that is under way is finished, and the log is JSON", async () => {
+  const server = await startServer(copyShop(fresh("model")));
+  const body = JSON.stringify({ user: "a", item: "p1" });
+  const slow = request(`${server.url}/v1/events`, {
+    method: "POST",
+    headers: { "content-type": "application/json", expect: "100-continue" },
+  });
+  slow.flushHeaders();
+  await once(slow, "continue");
+  const stopped = server.stop();
+  await until(() =>
+    server.get("/health").then(
+      () => false,
+      () => true,
+    ),
+  );
+  const [reply] = await once(slow.end(body), "response");
+  expect([reply.resume().statusCode, await stopped]).toEqual([200, 0]);
+  const lines = server
+    .log()
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(lines.slice(-2)).toMatchObject([{ route: "/v1/events", status: 200 }, { msg: "Stopped." }]);
+});

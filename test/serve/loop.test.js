@@ -1,0 +1,153 @@
+// From the server to a training and back.
+
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { DAY } from "../../src/base/durations.ts";
+import { load, train } from "../../src/index.ts";
+import { likes, useFolder } from "../support/harness.js";
+import { open } from "../support/serving.js";
+
+const { fresh } = useFolder();
+const START = Date.UTC(2024, 0, 1);
+const pairs = likes({ ann: "ABC", bob: "ABD", cat: "BCE", dan: "ADE" });
+const timed = pairs.map((row, place) => ({ ...row, time: new Date(START + (place - 20) * DAY).toISOString() }));
+const QUICK = { model: "item-knn", trials: 0, force: true };
+
+async function serving(rows, options = {}) {
+  const out = fresh("model");
+  const retrain = (all, more) => train(all, { ...QUICK, ...options, out, ...more });
+  await retrain(rows);
+  const server = await open(out);
+  /** Requests go on all the while, and each must succeed. */
+  async function swap(...given) {
+    const { model } = await server.get("/health");
+    const trained = await retrain(...given);
+    while ((await server.ask("recommend", { user: "ann" })).model === model)
+      await new Promise((resume) => setTimeout(resume, 5));
+    return trained;
+  }
+  const itemsOf = async (user) =>
+    (await server.get(`/v1/users/${user}`)).events
+      .map(({ item }) => item)
+      .sort()
+      .join("");
+  return { ...server, out, store: `${out}.store`, swap, itemsOf };
+}
+
+describe("tonight's export repeats today's events, with no ids", () => {
+  test.each([
+    ["to the millisecond", 1],
+    ["to the second", 1000],
+    ["as dates", DAY],
+  ])("and times %s", async (_, grain) => {
+    const server = await serving(timed);
+    const live = [..."DEE"].map((item, place) => ({ user: "ann", item, time: START + 5300 + place * 100 }));
+    await server.send(
+      ...live,
+      { user: "ann", item: "E", time: START + 5600 },
+      { user: "bob", item: "C", time: START + 5700 },
+    );
+    await server.swap([
+      ...timed,
+      ...live.map((row) => ({ ...row, time: new Date(row.time - (row.time % grain)).toISOString() })),
+    ]);
+    expect([await server.itemsOf("ann"), await server.itemsOf("bob")]).toEqual(["ABCDEEE", "ABCD"]);
+  });
+
+  test("and a time just before the server's own stamp", async () => {
+    const server = await serving(timed);
+    const time = new Date(Date.now() - 50).toISOString();
+    await server.send({ user: "ann", item: "D" });
+    await server.swap([...timed, { user: "ann", item: "D", time }]);
+    expect(await server.itemsOf("ann")).toBe("ABCD");
+    await server.send({ user: "ann", item: "D" });
+    expect(await server.itemsOf("ann")).toBe("ABCDD");
+  });
+
+  test("and no times", async () => {
+    const server = await serving(pairs);
+    await server.send({ user: "ann", item: "D" }, { user: "ann", item: "E" });
+    await server.swap([...pairs, { user: "ann", item: "D" }]);
+    expect(await server.itemsOf("ann")).toBe("ABCDE");
+  });
+});
+
+test.each([
+  ["times", timed],
+  ["no times", pairs],
+])(
+  "training reads the store beside files with %s, and what comes after still counts, however late",
+  async (_, rows) => {
+    const server = await serving(rows);
+    const live = [
+      { user: "eve", item: "A", time: START },
+      { user: "eve", item: "F", time: START + 2 * DAY },
+    ];
+    await server.send(...live);
+    const exported = rows === timed ? { ...live[0], time: new Date(START).toISOString() } : { user: "eve", item: "A" };
+    const { report, items } = await server.swap([...rows, exported], { store: server.store });
+    expect([report.events, items.includes("F"), await server.itemsOf("eve")]).toEqual([14, true, "AF"]);
+    await server.send({ user: "eve", item: "B", time: START + DAY });
+    expect(await server.itemsOf("eve")).toBe("ABF");
+  },
+);
+
+test("a deleted user stays out of later training, with or without the store, and what they do afterwards is kept", async () => {
+  const users = ["ann", "bob", "cat", "dan"].map((user, place) => ({ user, town: `t${place % 2}` }));
+  const server = await serving(timed, { users });
+  await server.send({ user: "ann", item: "E" });
+  await server.remove("/v1/users/ann");
+  const without = await server.swap(timed);
+  expect([without.report.events, without.users, await server.itemsOf("ann")]).toEqual([9, ["bob", "cat", "dan"], ""]);
+  const stored = readdirSync(server.out).filter((name) => name.endsWith(".array"));
+  expect(stored.map((name) => readFileSync(join(server.out, name), "latin1")).join()).not.toContain('"ann"');
+
+  await server.send({ user: "ann", item: "D" });
+  const out = fresh("elsewhere");
+  expect((await train(timed, { ...QUICK, out, store: server.store })).report.events).toBe(10);
+  expect((await load(out)).users).toContain("ann");
+  await server.swap(timed, { store: server.store });
+  expect(await server.itemsOf("ann")).toBe("D");
+});
+
+test("an edit outlasts a catalogue that lags behind it, and gives way to a new value", async () => {
+  const catalogue = (a, b) => [..."ABCDE"].map((item, place) => ({ item, price: [a, b][place] ?? place }));
+  const server = await serving(timed, { items: catalogue(10, 10) });
+  for (const price of [11, 12])
+    await server.ask("items", {
+      items: [
+        { item: "A", price },
+        { item: "B", price },
+        { item: "G", price },
+      ],
+    });
+  await server.swap(timed, { items: catalogue(11, 50) });
+  const prices = await Promise.all(
+    [..."ABG"].map(async (item) => (await server.get(`/v1/items/${item}`)).attributes.price),
+  );
+  expect(prices).toEqual([12, 50, 12]);
+});
+
+test("a damaged model leaves the old one serving, until it is mended", async () => {
+  const server = await serving(timed);
+  const { model } = await server.get("/health");
+  const other = fresh("other");
+  await train(timed.slice(1), { ...QUICK, out: other });
+  const copy = (name) => writeFileSync(join(server.out, name), readFileSync(join(other, name)));
+  copy("manifest.json");
+  await expect.poll(async () => (await server.get("/health")).refusedModel, { timeout: 10_000 }).toMatch(/damaged/);
+  expect((await server.ask("recommend", { user: "ann" })).model).toBe(model);
+  readdirSync(other).forEach(copy);
+  await expect.poll(async () => (await server.get("/health")).model, { timeout: 10_000 }).not.toBe(model);
+  expect(await server.get("/health")).not.toHaveProperty("refusedModel");
+});
+
+test("files that end in the future swallow no event, and a log with no types takes no refund for a like", async () => {
+  const server = await serving([...timed, { user: "bob", item: "E", time: new Date(Date.now() + DAY).toISOString() }]);
+  await server.send({ user: "ann", item: "D" });
+  expect(await server.list({ user: "ann" })).toEqual(["E"]);
+  expect((await server.post("/v1/events", { user: "ann", item: "D", event: "refund" })).error).toMatch(
+    /would count as a like/,
+  );
+});
