@@ -62,7 +62,7 @@ export class Follower {
     // No longer id is ever stored, and a store need not take one as a key.
     const mayBeStored = (id?: string): id is string => id !== undefined && id.length <= LIMITS.idLength;
     if (mayBeStored(user)) wanted.set(topics.userEvents(user), state.start).set(topics.userEdits(user), 0);
-    if (mayBeStored(session)) wanted.set(topics.guestEvents(session), state.start);
+    if (mayBeStored(session)) wanted.set(topics.guestEvents(session), 0);
     const found = new Map<number, Logged>();
     const listener = (entry: Logged) => wanted.has(topicsOf(entry)[0]) && found.set(entry.position, entry);
     this.#listeners.add(listener);

@@ -6,6 +6,9 @@ import { type FoundRoles, ROLES, type Role } from "../data/roles.ts";
 import type { Settings } from "../features/state.ts";
 import type { Cells } from "../store/entries.ts";
 
+/** Another name for an event's `id`, for a plan that has an input of that name. */
+export const EVENT_ID = "event_id";
+
 /** Past so many, the names that were met are forgotten. */
 const MOST_NAMES = 1000;
 
@@ -20,13 +23,15 @@ export class Form {
   readonly #known = new Map<string, Role | null>();
   readonly #met = new Map<string, Role | null | undefined>();
 
-  constructor(roles: FoundRoles, plan?: Pick<Settings, "inputs" | "columns">) {
+  constructor(roles: FoundRoles, plan?: Pick<Settings, "inputs" | "columns" | "id">) {
     const inputs = mapValues(plan?.inputs ?? {}, (_, input) =>
       [plan?.columns[input] ?? input, input].map((name) => plainName(`${name}`)),
     );
     const own = ROLES.filter((role) => role in roles);
-    // A plan's "time" may be "morning".
-    const isFree = (role: Role) => role !== "time" || [undefined, "time"].includes(plan?.inputs.time);
+    // A plan's "time" may be "morning", and its "id" a product's.
+    const isFree = (role: Role) =>
+      (role !== "time" || [undefined, "time"].includes(plan?.inputs.time)) &&
+      (role !== "id" || !plan?.inputs.id || plan.id === "id");
     this.roles = roles;
     this.taken = [...new Set([...own, ...(["user", "item", "time", "session", "id"] as const).filter(isFree)])];
     this.inputRoles = Object.fromEntries(
@@ -39,6 +44,7 @@ export class Form {
     );
     for (const [input, names] of Object.entries(inputs))
       for (const name of names) this.#known.set(name, this.inputRoles[input] ?? null);
+    this.#known.set(plainName(EVENT_ID), null);
     for (const role of this.taken) this.#known.set(role, role);
     for (const role of own) this.#known.set(plainName(`${roles[role]}`), role);
   }

@@ -34,6 +34,11 @@ export class People {
     return this.#deleted.get(user)?.position ?? 0;
   }
 
+  /** Whatever they did up to this time is deleted. */
+  deletedUntil(user: string): number {
+    return this.#deleted.get(user)?.time ?? this.#heeded.get(user) ?? Number.NEGATIVE_INFINITY;
+  }
+
   /** The id that their events go under. A deleted user who comes back starts afresh. */
   readonly alias = (user: string): string => {
     const time = this.#deleted.get(user)?.time;

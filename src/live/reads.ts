@@ -10,7 +10,7 @@ import type { Lists, Recommendation, Wish } from "../recommender/lists/lists.ts"
 import type { Asked } from "../recommender/lists/ranking/candidates.ts";
 import { type rankRequest, type recommendRequest, wishOf } from "../recommender/lists/request.ts";
 import type { Person } from "../recommender/lists/world.ts";
-import { type Cells, isEvent, type Logged } from "../store/entries.ts";
+import { type Cells, isEvent, isGuests, type Logged } from "../store/entries.ts";
 import { afterEdit } from "./edits.ts";
 import type { Owner, View } from "./follower.ts";
 import type { LiveRanking } from "./ranking.ts";
@@ -51,7 +51,7 @@ function askedOf(
   const ranking = rankingOf(state);
   const [{ lists, clock }, { user, history, attributes }] = [ranking, request];
   const own = user !== undefined && state.people.hidden.has(user) ? [] : entries;
-  const later = ranking.historyOf(own.filter(isEvent).filter((event) => state.seam.admitted(event)));
+  const later = ranking.historyOf(own.filter(isEvent).filter((event) => isGuests(event) || state.seam.admitted(event)));
   const asker = user === undefined ? undefined : state.people.asker(user);
   const person = lists.world.person(asker, history, { ...attributesOf(lists, own), ...attributes }, later);
   const wish = wishOf(lists, request, state.latest);

@@ -8,15 +8,14 @@ import type { Histories } from "../data/histories.ts";
 import type { Label } from "../data/labels.ts";
 import type { Row } from "../expr/tree.ts";
 import type { Intake } from "../recommender/deleted.ts";
-import type { EventEntry, Logged } from "../store/entries.ts";
+import type { EventEntry, Logged, Mark } from "../store/entries.ts";
 import type { Store } from "../store/store.ts";
 
 /** What is known of the training files' rows. */
 export interface Files {
   /** Their last time, or NaN if they have no times. */
   readonly until: number;
-  /** Tells them from an earlier or a later export: their last time or, without times, how many events they have. */
-  readonly mark: number;
+  readonly mark: Mark;
   /** Whether `twinsOf` knows every row, and not only the last few. */
   readonly isWhole: boolean;
   /** The length that every time is a whole number of. */
@@ -47,7 +46,7 @@ export function filesOfHistories(
         twins.push(event);
     return twins;
   }
-  const mark = Number.isNaN(until) ? item.length : until;
+  const mark = [until || 0, item.length] as const;
   return { until, mark, isWhole: true, grain: (end) => grainOf(time, end), twinsOf, times: time };
 }
 
@@ -60,7 +59,7 @@ export function filesOfTail(
   const [[until, grain], find] = [tail?.end ?? [horizon, 1], tail && twinFinder(tail)];
   return {
     until,
-    mark: Number.isFinite(until) ? until : 0,
+    mark: [Number.isFinite(until) ? until : 0, tail?.times.length ?? 0],
     isWhole: false,
     grain: () => grain,
     twinsOf: (row) => find?.(read(row) ?? {}) ?? [],
@@ -70,7 +69,7 @@ export function filesOfTail(
 
 export class Seam {
   readonly until: number;
-  readonly mark: number;
+  readonly mark: Mark;
   readonly #files: Files;
   /** The model's training read the store up to here. */
   readonly #read: number;
@@ -81,11 +80,11 @@ export class Seam {
 
   /** To any other store than the one that it was trained with, all that a model has is files. */
   constructor(files: Files, intake: Intake | undefined, store: string) {
-    const own = intake?.store?.id === store ? intake.store : undefined;
+    const own = !intake?.store || intake.store.id === store ? intake : undefined;
     this.#files = files;
-    this.#read = own?.position ?? 0;
-    this.until = own ? (own.until ?? Number.NaN) : files.until;
-    this.mark = own?.mark ?? files.mark;
+    this.#read = own?.store?.position ?? 0;
+    this.until = own?.files ? (own.files.until ?? Number.NaN) : files.until;
+    this.mark = own?.files?.mark ?? files.mark;
   }
 
   /** A position up to which the model has every event. */
@@ -102,12 +101,16 @@ export class Seam {
   /** What `admit` said. An event that came too late to be in the files counts even so, if they can be searched for it. */
   admitted({ position, time, mark }: Logged<EventEntry>): boolean {
     if (position <= this.#read || this.#repeats.has(position)) return false;
-    return !(time < this.until) || (mark === this.mark && this.#files.isWhole);
+    return !(time < this.until) || (this.#isOwn(mark) && this.#files.isWhole);
+  }
+
+  #isOwn([until, events]: Mark): boolean {
+    return until === this.mark[0] && events === this.mark[1];
   }
 
   #isRepeat({ time, stamped, mark, row }: EventEntry): boolean {
     const [{ until }, { times }] = [this, this.#files];
-    const isNewer = mark === this.mark;
+    const isNewer = this.#isOwn(mark);
     // Without times, the files own the pairs that they have.
     if (Number.isNaN(until)) return !isNewer && this.#files.twinsOf(row).length > 0;
     if (isNewer ? stamped : time < until - SKEW) return false;

@@ -28,11 +28,17 @@ interface Labelled extends Label {
   readonly user?: string;
   readonly session?: string;
   readonly item?: string;
+  /** False for a guest's event from before the model's end. */
+  readonly isNew: boolean;
 }
 
 type Trained = Required<Served>["ranking"];
 
-async function labelled(engine: Engine, { form }: Served, { lists }: Trained, { events }: Log): Promise<Labelled[]> {
+async function labelled(engine: Engine, { form }: Served, { lists }: Trained, log: Log): Promise<Labelled[]> {
+  const [events, uncounted] = [
+    [...log.guests, ...log.events].sort((a, b) => a.position - b.position),
+    new Set(log.guests),
+  ];
   const { roles, rules } = lists.contents.settings;
   const rows = events.map(({ row, time }) => {
     const { event, weight, rating } = form.named(row);
@@ -57,7 +63,15 @@ async function labelled(engine: Engine, { form }: Served, { lists }: Trained, { 
   const query = `SELECT ${ORDINAL} AS place, worth, amount FROM ${table.sql} ORDER BY ${roles.time ? "time, " : ""}${ORDINAL}`;
   return (await fetchRows<Label & { place: number }>(engine, query)).map(({ place, ...label }) => {
     const { position, time, row } = events[place];
-    return { position, time, user: row.user, session: row.session, item: row.item, ...label };
+    return {
+      position,
+      time,
+      user: row.user,
+      session: row.session,
+      item: row.item,
+      isNew: !uncounted.has(events[place]),
+      ...label,
+    };
   });
 }
 
@@ -84,6 +98,7 @@ class Tape {
   }
 
   add(event: Labelled): void {
+    if (!event.isNew) return;
     this.clock.hear(event.time);
     const [item, time] = [this.#lists.world.itemIndex.get(event.item ?? ""), this.clock.read(event.time)];
     if (item !== undefined && event.user !== undefined && !Number.isNaN(time)) this.counters.add(item, time, event);

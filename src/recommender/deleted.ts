@@ -17,13 +17,10 @@ export type Deleted = readonly (readonly [user: string, time: number])[];
 export interface Intake {
   /** The users whom it left out. */
   readonly deleted: Deleted;
-  /** The store, how far it was read, and where the files ended: their last time, if they have times, and their mark. */
-  readonly store?: {
-    readonly id: string;
-    readonly position: number;
-    readonly until: number | null;
-    readonly mark: number;
-  };
+  /** The files as they were given: their last time, if they have times, and their mark. */
+  readonly files?: { readonly until: number | null; readonly mark: readonly [number, number] };
+  /** The store, and how far it was read. */
+  readonly store?: { readonly id: string; readonly position: number };
 }
 
 const file = z.object({ version: z.literal(1), users: z.array(z.tuple([z.string(), z.number()])) });

@@ -1,5 +1,6 @@
 // What every route does around its own work: reads the clock, follows the store, and logs features.
 
+import type { z } from "zod";
 import { messageOf } from "../base/errors.ts";
 import type { Follower, Owner, View } from "../live/follower.ts";
 import type { Answer } from "../live/reads.ts";
@@ -9,6 +10,7 @@ import type { Batch } from "../live/writes.ts";
 import { addDeleted } from "../recommender/deleted.ts";
 import type { Metrics } from "./metrics.ts";
 import type { Logger } from "./options.ts";
+import type { REPLIES } from "./schemas.ts";
 
 export interface Setting {
   readonly folder: string;
@@ -53,13 +55,13 @@ export class Desk {
     return { ...(name === undefined ? result : { [name]: await result }), ...standing };
   }
 
-  async write(batchOf: (state: LiveState, now: number) => Batch): Promise<object> {
+  async write(batchOf: (state: LiveState, now: number) => Batch): Promise<z.output<typeof REPLIES.receipt>> {
     const { entries, notes } = batchOf(this.follower.state, Date.now());
     const { stored, position } = await this.follower.append(entries);
     this.#setting.metrics.stored.inc({ type: entries[0]?.type ?? "event" }, stored);
     // The next request would otherwise pay for it. If this fails, that one finds out.
     this.follower.catchUp().catch(() => {});
-    return { stored, duplicates: entries.length - stored, position, ...(notes.length > 0 && { notes }) };
+    return { stored, duplicates: entries.length - stored, position, ...(notes.length > 0 && { notes: [...notes] }) };
   }
 
   /** Lists the deleted users in the model's folder. Gives what went wrong, if anything: a folder may be read-only. */

@@ -129,7 +129,7 @@ export const ROUTES: readonly Route[] = [
     async (desk, user) => {
       const receipt = await desk.write((state, now) => deletionBatch(state, user, now));
       const fault = await desk.maskDeleted();
-      return { ...receipt, ...(fault && { notes: [fault] }) };
+      return fault ? { ...receipt, notes: [...(receipt.notes ?? []), fault] } : receipt;
     },
   ),
 ];

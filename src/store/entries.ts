@@ -4,15 +4,20 @@ export const STORE_VERSION = 1;
 
 export type Cells = Readonly<Record<string, unknown>>;
 
+/** Tells one export from another: its last time, or 0 without times, and how many events it has. */
+export type Mark = readonly [until: number, events: number];
+
 export interface EventEntry {
   readonly type: "event";
+  /** The sender's, by which a retry is known. */
+  readonly id?: string;
   readonly time: number;
   /** There if the event came with no time, and got the server's. */
   readonly stamped?: true;
   /** That of the training files whose model was in service when it came. Those files cannot have it. */
-  readonly mark: number;
+  readonly mark: Mark;
   /** Every field that was sent, so that a later feature can be worked out from it. Roles go by their own names. */
-  readonly row: Cells & { readonly [Role in "user" | "item" | "session" | "event" | "id"]?: string };
+  readonly row: Cells & { readonly [Role in "user" | "item" | "session" | "event"]?: string };
 }
 
 export interface Edit {
@@ -36,6 +41,9 @@ export type Entry = EventEntry | Edit | Deletion;
 export type Logged<Of extends Entry = Entry> = Of & { readonly position: number };
 
 export const isEvent = (entry: Logged): entry is Logged<EventEntry> => entry.type === "event";
+
+/** No model holds a guest's history, so a session has all its events, whatever training took in. */
+export const isGuests = ({ row }: EventEntry): boolean => row.user === undefined;
 
 /** As JSON, any text is a valid key in any store. */
 export const keyOf = (id: string): string => JSON.stringify(id);
@@ -71,7 +79,7 @@ export interface Filing {
 export function filingOf(entry: Entry): Filing {
   const [text, own] = [JSON.stringify(entry), topicsOf(entry)];
   if (entry.type === "event") {
-    const { id } = entry.row;
+    const { id } = entry;
     return { text, topics: own, id: id === undefined ? undefined : keyOf(id), owner: own[0] };
   }
   if (entry.type !== "deletion") return { text, topics: own };

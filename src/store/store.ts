@@ -34,7 +34,7 @@ export interface Store {
   /** The entries at the next `most` positions. */
   since(after: number, most: number): Promise<Page>;
   about(topic: string, after: number): Promise<Logged[]>;
-  /** A position up to which every event's time and mark are earlier than this. */
+  /** A position up to which every event's time, and that of its mark, is earlier than this. */
   before(time: number): Promise<number>;
   /** Keeps a record of features that were served, until RECORDS newer ones have come, or one of its users is deleted. */
   record(text: string, users: readonly string[]): Promise<void>;
@@ -64,7 +64,7 @@ export class OverQuota extends RecsmithError {
 export const hourOf = (time: number): number => Math.floor(time / HOUR);
 
 export function latestHour(entries: readonly Entry[]): number | undefined {
-  const reaches = entries.flatMap((entry) => (entry.type === "event" ? Math.max(entry.time, entry.mark) : []));
+  const reaches = entries.flatMap((entry) => (entry.type === "event" ? Math.max(entry.time, entry.mark[0]) : []));
   return reaches.length > 0 ? hourOf(Math.max(...reaches)) : undefined;
 }
 

@@ -3,27 +3,27 @@
 import { RecsmithError } from "../base/errors.ts";
 import { quiet, type Run } from "../base/run.ts";
 import { counted } from "../base/words.ts";
-import { asText } from "../data/attributes/cells.ts";
 import { tailOf } from "../data/edge.ts";
 import { continuedRoles, readEvents } from "../data/events.ts";
 import { loadHistories } from "../data/histories.ts";
 import { labeller, topType } from "../data/labels.ts";
 import { readRatings } from "../data/ratings.ts";
 import { readColumns } from "../data/read/columns.ts";
-import { plainName, type Sheet } from "../data/read/sheets.ts";
-import { type FoundRoles, findRoles, ROLE_KINDS, ROLES, type Role } from "../data/roles.ts";
+import type { Sheet } from "../data/read/sheets.ts";
+import { type FoundRoles, findRoles, ROLE_KINDS, type Role } from "../data/roles.ts";
 import { type Engine, ORDINAL, type Table } from "../engine/engine.ts";
 import { batchOf, fetchRows } from "../engine/query.ts";
-import type { Batch, Row, Schema } from "../expr/tree.ts";
+import type { Row, Schema } from "../expr/tree.ts";
 import { Form } from "../live/form.ts";
-import { type Files, filesOfHistories, filesOfTail, ratingLabel, Seam } from "../live/seam.ts";
+import { filesOfHistories, filesOfTail, ratingLabel } from "../live/seam.ts";
 import { type Deleted, type Intake, merged, readDeleted } from "../recommender/deleted.ts";
 import type { Contents } from "../recommender/folder.ts";
 import type { TaskName } from "../recommender/recommender.ts";
-import { type Cells, type EventEntry, isEvent, topics } from "../store/entries.ts";
+import { topics } from "../store/entries.ts";
 import { withStore } from "../store/open.ts";
-import { pagesOf, type Store } from "../store/store.ts";
+import type { Store } from "../store/store.ts";
 import type { Settled } from "./options.ts";
+import { type Described, storedSheet } from "./stored.ts";
 
 interface Reading {
   readonly engine: Engine;
@@ -57,9 +57,19 @@ export async function takeIn(
       changes.flatMap((entry) => (entry.type === "deletion" ? [[entry.id, entry.time] as const] : [])),
     );
     const sheets = await withoutUsers(reading, given, roles, deleted);
-    if (!store) return { sheets, intake: { deleted } };
-    const { sheet, read } = await storedSheet(reading, sheets, roles, store);
-    return { sheets: sheet.rows > 0 ? [...sheets, sheet] : sheets, intake: { deleted, store: read } };
+    // Of the files as they were given, so that a deletion does not make them another export.
+    const described = await describeFiles(reading, given, roles);
+    const files = described && {
+      until: Number.isNaN(described.files.until) ? null : described.files.until,
+      mark: described.files.mark,
+    };
+    if (!store) return { sheets, intake: { deleted, files } };
+    if (!described)
+      throw new RecsmithError(
+        "Only times can tell which of the store's events a labelled table has already. Name their column with --columns time=NAME.",
+      );
+    const { sheet, read } = await storedSheet(engine, store, given, { roles, ...described }, reading.run);
+    return { sheets: sheet.rows > 0 ? [...sheets, sheet] : sheets, intake: { deleted, files, store: read } };
   }
   return options.store === undefined ? withLog() : withStore(options.store, withLog);
 }
@@ -104,14 +114,13 @@ async function withoutUsers(
   return kept;
 }
 
-/** What a server would know of the files, and the cells that stand for those that an event may lack. */
+/** Undefined for a labelled table with no times. */
 async function describeFiles(
   reading: Reading,
   sheets: readonly Sheet[],
   roles: FoundRoles,
-  form: Form,
-): Promise<{ files: Files; usual?: Cells }> {
-  const { engine, task, options, reused, run } = reading;
+): Promise<Omit<Described, "roles"> | undefined> {
+  const [{ engine, task, options, reused, run }, form] = [reading, new Form(roles)];
   if (task === "rating") {
     const { table } = await readRatings(engine, sheets, roles, quiet(run));
     return { files: filesOfHistories(await loadHistories(engine, table), ratingLabel) };
@@ -127,47 +136,5 @@ async function describeFiles(
   }
   const tail =
     roles.time && (await tailOf(engine, await readRoles(reading, sheets, roles, ["user", "item", "time"]), "time"));
-  if (!tail)
-    throw new RecsmithError(
-      "Only times can tell which of the store's events a labelled table has already. Name their column with --columns time=NAME.",
-    );
-  return { files: filesOfTail(tail, Number.NaN, (row) => form.named(row) as Row) };
-}
-
-/** The events that the files lack, as one more file with the same columns. */
-async function storedSheet(reading: Reading, sheets: readonly Sheet[], roles: FoundRoles, store: Store) {
-  const [{ engine, run }, { names }, form] = [reading, sheets[0], new Form(roles)];
-  const { files, usual } = await describeFiles(reading, sheets, roles, form);
-  const { store: id } = await store.since(0, 0);
-  const seam = new Seam(files, undefined, id);
-  const columnRoles = names.map((name) => ROLES.find((role) => roles[role] === name));
-  const plainNames = names.map(plainName);
-  const schema: Schema = Object.fromEntries(
-    columnRoles.map((role, place) => [`c${place}`, role === "time" ? "time" : "text"]),
-  );
-  function cellsOf({ row, time }: EventEntry): Row {
-    const named = form.named(row);
-    const others = new Map(Object.entries(row).map(([name, cell]) => [plainName(name), cell]));
-    const cellOf = (role: Role | undefined, place: number) => {
-      const cell = role ? (named[role] ?? usual?.[role]) : others.get(plainNames[place]);
-      return role === "time" ? time : role && typeof cell === "string" ? cell : asText(cell);
-    };
-    return Object.fromEntries(columnRoles.map((role, place) => [`c${place}`, cellOf(role, place)]));
-  }
-
-  let [position, rows] = [await seam.start(store), 0];
-  async function* batches(): AsyncGenerator<Batch> {
-    for await (const { entries, until } of pagesOf(store, position)) {
-      run.signal.throwIfAborted();
-      const events = entries.filter(isEvent).filter((event) => seam.admit(event));
-      [position, rows] = [until, rows + events.length];
-      yield batchOf(events.map(cellsOf), schema);
-    }
-  }
-  const table = await engine.load(schema, batches());
-  const until = Number.isNaN(seam.until) ? null : seam.until;
-  const owned = until === null ? "the pairs that they have" : `the time up to ${new Date(until).toISOString()}`;
-  run.onNote(`The files own ${owned}. The store at ${store.label} adds ${counted(rows, "event")}.`);
-  const sheet: Sheet = { label: "the store", layout: { format: "json" }, names, rows, table };
-  return { sheet, read: { id, position, until, mark: seam.mark } };
+  return tail ? { files: filesOfTail(tail, Number.NaN, (row) => form.named(row) as Row) } : undefined;
 }

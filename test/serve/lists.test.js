@@ -104,7 +104,11 @@ describe("an event", () => {
     [{ user: "1.2E+18", item: "p1" }, /rounded/],
     [{ user: "a".repeat(257), item: "p1" }, /256/],
     [{ user: "a", item: "p1", note: "x".repeat(40_000) }, /32,768/],
-    [{ user: "a", item: "p1", quantity: -1 }, /would count as a like/],
+    [{ user: "a", item: "p1", time: "n/a" }, /not a time/],
+    [{ user: "a", item: "p1", timestamp: 0 }, /1970/],
+    [{ user: "7.0", item: "p1" }, /without its ".0"/],
+    [{ user: "a", item: "p1", label: false }, /would count as a like/],
+    [{ user: "a", item: "p1", qty: -1 }, /would count as a like/],
   ];
   test("that is wrong refuses its whole batch", async () => {
     const server = await open(shop());
@@ -250,8 +254,12 @@ describe("items and users", () => {
     const loaded = await load(folder);
     expect(loaded.users).toEqual(offline.users.filter((user) => user !== "u2"));
     expect((await loaded.recommend({ user: "u2" }))[0].fallback).toBe(true);
-    await server.send({ user: "u2", item: "p1" });
-    expect((await server.get("/v1/users/u2")).count).toBe(1);
+    const again = await server.send({ user: "u2", item: "p1" }, { user: "u2", item: "p2", time: FIRST });
+    expect([again.stored, again.notes, (await server.get("/v1/users/u2")).count]).toEqual([
+      1,
+      [expect.stringContaining("was deleted")],
+      1,
+    ]);
   });
 });
 

@@ -151,3 +151,29 @@ test("files that end in the future swallow no event, and a log with no types tak
     /would count as a like/,
   );
 });
+
+test("a second export of the same date is another export", async () => {
+  const date = new Date().toISOString().slice(0, 10);
+  const rows = [...timed, { user: "bob", item: "E", time: date }];
+  const server = await serving(rows);
+  await server.send({ user: "eve", item: "A" });
+  await server.swap([...rows, { user: "eve", item: "A", time: date }]);
+  expect(await server.itemsOf("eve")).toBe("A");
+});
+
+test("training keeps late events and guests' sessions through a deletion, and survives a stored cell of the wrong kind", async () => {
+  const server = await serving(timed);
+  await server.send({ user: "eve", item: "A", time: timed[0].time }, { session: "s", item: "B" });
+  await server.remove("/v1/users/dan");
+  await server.swap(timed, { store: server.store });
+  expect([await server.itemsOf("eve"), (await server.ask("recommend", { session: "s" })).items[0].fallback]).toEqual([
+    "A",
+    false,
+  ]);
+  await server.send({ user: "eve", item: "C", quantity: "two" });
+  const { report } = await train(
+    timed.map((row) => ({ ...row, quantity: 1 })),
+    { ...QUICK, store: server.store },
+  );
+  expect([report.events, report.notes.join()]).toEqual([11, expect.stringContaining('1 stored cell of "quantity"')]);
+});

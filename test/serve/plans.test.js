@@ -127,10 +127,22 @@ test("a rating model predicts, forgets a deleted user, and trains on stored rati
   const predicted = async (user) => (await server.ask("predict", { rows: [{ user, item_id: "p1" }] })).predictions[0];
   expect(await predicted("u1")).toBe(await model.predict({ user: "u1", item: "p1" }));
   expect((await server.post("/v1/events", { user: "u9", item: "p1" })).error).toMatch(/no "rating"/);
+  expect((await server.post("/v1/events", { user: "u9", item: "p1", stars: 50 })).error).toMatch(/run from 1 to 5/);
   await server.send({ user: "u9", item: "p1", stars: 4 });
   await server.remove("/v1/users/u1");
   expect([await predicted("u1"), await (await load(out)).predict({ user: "u1", item: "p1" })]).toEqual(
     Array(2).fill(await predicted("nobody")),
   );
   expect((await train(ratings, { ...options, store: `${out}.store` })).report.ratings).toBe(25);
+});
+
+test("an input named id is no event's id, and a deletion says when it cannot find the user", async () => {
+  const out = fresh("plan");
+  await features({ id: "id", t: "time" })
+    .derive((c) => ({ seen: count({ by: c.id, at: c.t }) }))
+    .fit([{ id: "k", t: at(1) }], { out });
+  const server = await open(out);
+  await server.send({ id: "k" }, { id: "k", event_id: 1 }, { id: "k", event_id: 1 });
+  expect((await server.ask("features", { rows: [{ id: "k" }] })).rows).toEqual([{ seen: 3 }]);
+  expect((await server.remove("/v1/users/k")).notes).toEqual([expect.stringContaining("not masked")]);
 });

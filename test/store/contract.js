@@ -7,7 +7,13 @@ import { openStore } from "../../src/store/open.ts";
 import { OverQuota, pagesOf, RECORDS } from "../../src/store/store.ts";
 
 const ANY = { after: 0, most: 1e6 };
-const event = (user, id, time = 0) => ({ type: "event", time, mark: 0, row: { user, item: "mug", ...(id && { id }) } });
+const event = (user, id, time = 0) => ({
+  type: "event",
+  time,
+  mark: [0, 0],
+  row: { user, item: "mug" },
+  ...(id && { id }),
+});
 const positions = (entries) => entries.map(({ position }) => position);
 
 export function storeContract(freshAddress) {
