@@ -18,6 +18,6 @@ export { type EmbedOptions, embed } from "./train/embed.ts";
 export { type EvaluateOptions, evaluate } from "./train/evaluate.ts";
 export type { TrainOptions } from "./train/options.ts";
 export { type Prepared, type PrepareOptions, prepare } from "./train/prepare.ts";
-export { train } from "./train/train.ts";
+export { train, trainFolder } from "./train/train.ts";
 export type { Objective, Trial } from "./tune/search.ts";
 export { type TuneOptions, tune } from "./tune/tune.ts";

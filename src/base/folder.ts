@@ -2,10 +2,11 @@
 // the old ones and the manifest is renamed into place last, so the folder is whole at every moment.
 
 import { createHash } from "node:crypto";
+import { createReadStream } from "node:fs";
 import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { ARRAY_TYPES, type Arrays, decodeArray, encodeArray } from "./arrays.ts";
+import { ARRAY_TYPES, type Arrays, decodeArray, encodeArray, FileArray, type Writable } from "./arrays.ts";
 import { PARTIAL_SUFFIX, replaceFile } from "./atomic.ts";
 import { isSystemError, RecsmithError, UsageError } from "./errors.ts";
 
@@ -53,7 +54,11 @@ export async function checkReplaceable(folder: string, format: Format): Promise<
   );
 }
 
-export async function writeFolder<Content>(folder: string, format: Format, stored: Stored<Content>): Promise<void> {
+export async function writeFolder<Content>(
+  folder: string,
+  format: Format,
+  stored: { content: Content; arrays: Writable },
+): Promise<void> {
   await checkReplaceable(folder, format);
   const before = await listFiles(folder);
   const created = await mkdir(folder, { recursive: true });
@@ -61,11 +66,13 @@ export async function writeFolder<Content>(folder: string, format: Format, store
   const files: string[] = [];
   try {
     for (const [name, array] of Object.entries(stored.arrays)) {
-      const { type, bytes } = encodeArray(array);
-      index[name] = { type, sha256: sha256(bytes) };
+      const { type, chunks } = chunksOf(array);
+      const hash = createHash("sha256");
+      for await (const chunk of chunks()) hash.update(chunk);
+      index[name] = { type, sha256: hash.digest("hex") };
       const file = arrayFile(name, index[name].sha256);
       files.push(file);
-      await replaceFile(join(folder, file), (partial) => writeFile(partial, bytes));
+      await replaceFile(join(folder, file), (partial) => writeFile(partial, chunks()));
     }
     const body = { recsmith: format.holds, version: format.version, content: stored.content, arrays: index };
     const manifest = JSON.stringify({ ...body, sha256: sha256(JSON.stringify(body)) }, null, 2);
@@ -84,20 +91,36 @@ export async function writeFolder<Content>(folder: string, format: Format, store
   );
 }
 
-export async function readFolder<Content>(folder: string, format: Format): Promise<Found<Content>> {
+function chunksOf(array: Writable[string]) {
+  if (array instanceof FileArray)
+    return { type: array.type, chunks: (): AsyncIterable<Uint8Array> => createReadStream(array.path) };
+  const { type, bytes } = encodeArray(array);
+  return { type, chunks: () => [bytes] };
+}
+
+/** Arrays that are not wanted are neither read nor verified. */
+export async function readFolder<Content>(
+  folder: string,
+  format: Format,
+  isWanted = (_name: string) => true,
+): Promise<Found<Content>> {
   if (typeof folder !== "string") throw new UsageError(`Expected the path of a folder, not ${folder}.`);
   const manifestText = () => readFile(join(folder, MANIFEST), "utf8").catch(() => "");
   const before = await manifestText();
   try {
-    return await readOnce(folder, format);
+    return await readOnce(folder, format, isWanted);
   } catch (error) {
     // A save that finished meanwhile has removed the arrays that the earlier manifest named.
     if ((await manifestText()) === before) throw error;
-    return readFolder(folder, format);
+    return readFolder(folder, format, isWanted);
   }
 }
 
-async function readOnce<Content>(folder: string, format: Format): Promise<Found<Content>> {
+async function readOnce<Content>(
+  folder: string,
+  format: Format,
+  isWanted: (name: string) => boolean,
+): Promise<Found<Content>> {
   const damaged = (reason: string) =>
     new RecsmithError(
       `The ${format.holds} in ${folder} is damaged: ${reason}. Restore it from a copy, or make it again.`,
@@ -119,13 +142,15 @@ async function readOnce<Content>(folder: string, format: Format): Promise<Found<
   const index = arrayIndex.safeParse(body.arrays).data;
   if (!index || checksum !== sha256(JSON.stringify(body))) throw damaged(`${MANIFEST} does not match its checksum`);
 
-  const arrays = Object.entries(index).map(async ([name, entry]) => {
-    const file = arrayFile(name, entry.sha256);
-    if (!files.includes(file)) throw damaged(`${file} is missing`);
-    const bytes = await readFile(join(folder, file));
-    if (sha256(bytes) !== entry.sha256) throw damaged(`${file} does not match its checksum`);
-    return [name, decodeArray(entry.type, bytes)] as const;
-  });
+  const arrays = Object.entries(index)
+    .filter(([name]) => isWanted(name))
+    .map(async ([name, entry]) => {
+      const file = arrayFile(name, entry.sha256);
+      if (!files.includes(file)) throw damaged(`${file} is missing`);
+      const bytes = await readFile(join(folder, file));
+      if (sha256(bytes) !== entry.sha256) throw damaged(`${file} does not match its checksum`);
+      return [name, decodeArray(entry.type, bytes)] as const;
+    });
   return {
     version: manifest.version,
     content: body.content as Content,

@@ -24,8 +24,15 @@ export interface RunOptions {
   readonly onNote?: (note: string) => void;
 }
 
+export interface EngineOptions {
+  /** A Spark Connect server, as `sc://HOST:PORT`, to do the work on tables. Default: DuckDB, in this process. */
+  readonly engine?: string;
+}
+
+export const engineFields = { engine: z.string().optional() };
+
 /** What every stage of one piece of work shares. */
-export type Run = Required<Omit<RunOptions, "memory">> & Pick<RunOptions, "memory">;
+export type Run = Required<Omit<RunOptions, "memory">> & Pick<RunOptions, "memory"> & EngineOptions;
 
 const listener = <Heard>() =>
   z

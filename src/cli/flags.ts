@@ -53,6 +53,9 @@ export function withEventFlags(command: Command): Command {
     .option("--min-rating <rating>", "the lowest rating that is a like", number);
 }
 
+export const withEngineFlag = (command: Command): Command =>
+  command.option("--engine <sc://host:port>", "do the work on tables on a Spark cluster");
+
 export const withCutOffFlag = (command: Command): Command =>
   command.option("-k <length>", "the length of the lists that are measured (default: 10)", number);
 
@@ -84,7 +87,7 @@ export function withPretrainedFlags(command: Command): Command {
 
 /** For the commands that label a log and split it. */
 export function withExampleFlags(command: Command): Command {
-  return withKindsFlag(command)
+  return withEngineFlag(withKindsFlag(command))
     .option(
       "--funnel <first,second>",
       "label each first event by whether the second follows, such as cart,purchase",

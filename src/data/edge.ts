@@ -45,7 +45,7 @@ export async function tailOf(engine: Engine, { sql, schema }: Table, timeColumn:
   const list = [timeColumn, ...columns].map(name);
   const rows = await fetchRows(
     engine,
-    `SELECT ${list} FROM ${sql} WHERE ${time} >= ${whole.until - SKEW} ORDER BY ${list}`,
+    `SELECT ${list} FROM ${sql} WHERE ${time} >= ${whole.until - SKEW} ORDER BY ${list.map((one) => `${one} NULLS LAST`)}`,
   );
   return {
     end: Float64Array.of(whole.until, GRAINS.find((_, place) => whole[`rest${place}`] === 0) ?? 1),

@@ -78,49 +78,69 @@ const SESSIONS = {
   order: "events.user IS NULL, ",
 };
 
-export async function loadHistories(engine: Engine, events: EventTable): Promise<Histories> {
-  const { owners, ...rest } = await loadBy(engine, events, USERS);
+/** The events may be a sample of `whole`, which then numbers the items. */
+export async function loadHistories(engine: Engine, events: EventTable, whole = events): Promise<Histories> {
+  const { owners, ...rest } = await loadBy(engine, await numberEvents(engine, events, whole));
   return { users: owners as string[], ...rest };
 }
 
 /** Items are numbered as in `loadHistories`. */
-export async function loadBaskets(engine: Engine, events: EventTable): Promise<Baskets> {
+export async function loadBaskets(engine: Engine, events: EventTable, whole = events): Promise<Baskets> {
   // A guest who signs in keeps their basket.
   const [first, last] = ["min", "max"].map((end) => `${end}(events.user) OVER (PARTITION BY session)`);
   const owner = `CASE WHEN ${first} = ${last} THEN ${first} ELSE events.user END AS ${engine.dialect.name("user")}`;
   const signedIn = await engine.store(
     `SELECT ${ORDINAL}, ${owner}, session, item, time, worth, amount FROM ${events.sql} AS events`,
   );
-  const { owners, ...rest } = await loadBy(engine, { ...events, sql: signedIn }, SESSIONS);
+  const { owners, ...rest } = await loadBy(
+    engine,
+    await numberEvents(engine, { ...events, sql: signedIn }, whole, SESSIONS),
+  );
   return { ...rest, firstGuest: owners.findLastIndex((user) => user !== null) + 1 };
 }
 
-async function loadBy(engine: Engine, events: EventTable, { keys, where, order }: typeof USERS) {
-  const numbered = (by: string, test: string, first: string) =>
+/** Events with the numbers of their `owner` and `item`, and what those stand for. */
+export interface Numbered {
+  readonly sql: string;
+  readonly owners: readonly (string | null)[];
+  readonly items: readonly string[];
+  readonly offsets: Int32Array;
+}
+
+export async function numberEvents(
+  engine: Engine,
+  events: EventTable,
+  whole = events,
+  { keys, where, order } = USERS,
+): Promise<Numbered> {
+  const numbered = ({ sql }: EventTable, by: string, test: string, first: string) =>
     engine.store(`SELECT ${by}, count(*) AS n, row_number() OVER (ORDER BY ${first}min(${ORDINAL})) - 1 AS code
-      FROM ${events.sql} AS events WHERE ${test} GROUP BY ${by}`);
-  const [groups, items] = [await numbered(keys, where, order), await numbered("item", "true", "")];
+      FROM ${sql} AS events WHERE ${test} GROUP BY ${by}`);
+  const [groups, items] = [await numbered(events, keys, where, order), await numbered(whole, "item", "true", "")];
   const listed = (table: string, id: string) =>
     fetchBatch(engine, `SELECT ${id} AS id, n FROM ${table} AS events ORDER BY code`, { id: "id", n: "integer" });
   const { length: count, columns: owners } = await listed(groups, "events.user");
   const offsets = new Int32Array(count + 1);
   for (let group = 0; group < count; group++) offsets[group + 1] = offsets[group] + (owners.n as Float64Array)[group];
 
-  const all = ofLength(offsets[count]);
   const same = keys.split(", ").map((key) => `${key} IS NOT DISTINCT FROM ${key.replace("events", "owners")}`);
-  const query = `SELECT items.code AS item, time, worth, amount FROM ${events.sql} AS events
+  const sql = `(SELECT ${ORDINAL}, owners.code AS owner, items.code AS item, time, worth, amount FROM ${events.sql} AS events
     JOIN ${groups} AS owners ON ${same.join(" AND ")}
-    JOIN ${items} AS items ON items.item = events.item
-    ORDER BY owners.code, time, ${ORDINAL}`;
-  let filled = 0;
-  for await (const batch of engine.stream(query)) {
-    for (const [name, array] of Object.entries(all)) array.set(batch.columns[name] as Float64Array, filled);
-    filled += batch.length;
-  }
+    JOIN ${items} AS items ON items.item = events.item)`;
   return {
+    sql,
     owners: owners.id as (string | null)[],
     items: (await listed(items, "item")).columns.id as string[],
     offsets,
-    ...all,
   };
+}
+
+async function loadBy(engine: Engine, { sql, ...numbers }: Numbered) {
+  const all = ofLength(numbers.offsets[numbers.owners.length]);
+  let filled = 0;
+  for await (const batch of engine.stream(`SELECT ${Object.keys(all)} FROM ${sql} ORDER BY owner, time, ${ORDINAL}`)) {
+    for (const [name, array] of Object.entries(all)) array.set(batch.columns[name] as Float64Array, filled);
+    filled += batch.length;
+  }
+  return { ...numbers, ...all };
 }

@@ -3,7 +3,7 @@ import { dirname, extname } from "node:path";
 import { replaceFile } from "../base/atomic.ts";
 import { UsageError } from "../base/errors.ts";
 import { mapValues } from "../base/grouping.ts";
-import type { Engine, OutputFormat, Table } from "../engine/engine.ts";
+import { type Engine, isUri, type OutputFormat, type Table } from "../engine/engine.ts";
 import { select } from "../engine/query.ts";
 import { columnsOf, isTextual, type Textual } from "../expr/tree.ts";
 import { shieldFormula } from "./read/cells.ts";
@@ -25,6 +25,7 @@ export function outputFormat(path: string): OutputFormat {
 /** Writes the whole table or nothing, in the format that the path's extension names. */
 export async function writeTable(engine: Engine, table: Table, path: string): Promise<void> {
   const format = outputFormat(path);
+  if (engine.cluster && isUri(path)) return engine.cluster.writeFolder(table, path);
   const cells = mapValues(columnsOf(table.schema), (cell) =>
     format === "csv" && isTextual(cell.kind) ? shieldFormula(cell as Textual) : cell,
   );

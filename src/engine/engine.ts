@@ -21,6 +21,8 @@ export type FileLayout =
       readonly delimiter: string;
       readonly header: boolean;
       readonly names: readonly string[];
+      /** Whether its first rows have any quoted cell. */
+      readonly isQuoted: boolean;
     };
 
 /** A file as a table. Its columns are c0, c1, … since the file's own names may be empty or repeat. */
@@ -40,9 +42,37 @@ export interface Streaming {
   readonly passing?: readonly string[];
 }
 
+/** A file, or several that are read as one. */
+export interface Located {
+  /** What messages call it. */
+  readonly label: string;
+  readonly path: string;
+  /** Its first bytes. */
+  readonly head: Uint8Array;
+}
+
+export const isUri = (path: string): boolean => /^[a-z][a-z\d+.-]+:\//i.test(path);
+
+/** What an engine on other machines has besides. Its tables keep no order, and must not come into this process whole. */
+export interface Cluster {
+  /** A path, a glob, a folder or a URI, as the cluster sees it. */
+  locate(pattern: string): Promise<Located>;
+  /** Writes a new folder of Parquet files, whose names give their order. */
+  writeFolder(table: Table, uri: string): Promise<void>;
+  /**
+   * Implicit ALS on the query's `user`, `item` and `boost`, where a row's penalty goes by its number of likes. Gives a table of
+   * each `item` and its `vector`.
+   */
+  factorize(
+    likes: string,
+    options: Readonly<Record<"factors" | "iterations" | "penaltyPerLike" | "blocks", number>>,
+  ): Promise<string>;
+}
+
 /** Something that runs SQL over tables. Everything above this layer is handed one and writes SQL common to all. */
 export interface Engine {
   readonly dialect: Dialect;
+  readonly cluster?: Cluster;
   /** A folder for temporary files, removed on `close`. */
   readonly scratch: string;
   /** Text files give text: nothing is converted before its meaning is known. */

@@ -1,10 +1,10 @@
 import type { Run } from "../base/run.ts";
 import type { Engine } from "./engine.ts";
 
-/** DuckDB is loaded here and no sooner, so that a program that only recommends never pays for it. */
+/** An engine is loaded here and no sooner, so that a program that only recommends never pays for it. */
 export async function openEngine(run: Run): Promise<Engine> {
-  const { openDuckDB } = await import("./duckdb/engine.ts");
-  return openDuckDB(run);
+  if (run.engine !== undefined) return (await import("./spark/engine.ts")).openSpark(run.engine, run);
+  return (await import("./duckdb/engine.ts")).openDuckDB(run);
 }
 
 export async function withEngine<Result>(run: Run, work: (engine: Engine) => Promise<Result>): Promise<Result> {

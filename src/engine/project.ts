@@ -9,13 +9,17 @@ import { simplify } from "../expr/simplify.ts";
 import { toSql } from "../expr/sql.ts";
 import { column, type Expr, elementKind, type ListKind, type LookupTable, literal } from "../expr/tree.ts";
 import { type Engine, ORDINAL, type Table } from "./engine.ts";
-import { select } from "./query.ts";
+import { materialize, select } from "./query.ts";
 
 /** A wider table, and the column that now stands for each node. */
 interface Step {
   readonly table: Table;
   readonly columns: ReadonlyMap<Expr, Expr>;
+  /** What it weighs in a plan. */
+  readonly joins?: number;
 }
+
+const MOST_JOINS = 8;
 
 let columnsMade = 0;
 const freshColumn = ({ kind }: Expr): Expr => column(`_${columnsMade++}`, kind);
@@ -28,9 +32,13 @@ const isLookup = ({ op }: Expr): boolean => op === "lookup";
 export async function project(engine: Engine, from: Table, wanted: Exprs): Promise<Table> {
   let table = from;
   let exprs = intern(wanted);
+  let joins = 0;
   for (let step = await nextStep(engine, table, exprs); step; step = await nextStep(engine, table, exprs)) {
     const { columns } = step;
     table = step.table;
+    // Spark plans a chain of joins in time that grows faster than its length, and reads a named query once for each use.
+    joins += step.joins ?? 0;
+    if (engine.cluster && joins >= MOST_JOINS) [table, joins] = [await materialize(engine, table), 0];
     exprs = rewrite(exprs, (_, original) => columns.get(original));
   }
   return select(engine, table, exprs);
@@ -106,6 +114,7 @@ async function joinLookups(engine: Engine, table: Table, exprs: Exprs, [key, at]
   return {
     table: { schema: table.schema, sql: `(SELECT l.*, ${added.join(", ")} FROM ${join})` },
     columns: new Map(columns),
+    joins: at ? 2 : 1,
   };
 }
 
@@ -161,5 +170,5 @@ async function unnest(engine: Engine, table: Table, each: Expr): Promise<Step> {
     ? dialect.meanVector("r.value")
     : `CASE WHEN ${leftList} IS NOT NULL THEN coalesce(r.value, ${toSql(literal([], each.kind), dialect)}) END`;
   const sql = `(WITH ${rows} AS ${left} SELECT l.*, ${value} AS ${toSql(result, dialect)} FROM ${rows} AS l LEFT JOIN ${gathered} AS r ON l.${ORDINAL} = r.${ORDINAL})`;
-  return { table: { schema: table.schema, sql }, columns: new Map([[each, result]]) };
+  return { table: { schema: table.schema, sql }, columns: new Map([[each, result]]), joins: MOST_JOINS / 2 };
 }

@@ -8,6 +8,7 @@ import {
   type Batch,
   type Condition,
   column,
+  type Expr,
   isNumeric,
   type Row,
   type Schema,
@@ -99,11 +100,15 @@ export function inOrder({ sql, ordered }: Table, list: readonly string[]): strin
   return `SELECT ${list.join(", ")} FROM ${sql}${ordered ? "" : ` ORDER BY ${ORDINAL}`}`;
 }
 
+/** True for about this share of the numbers, the same ones every time. */
+export const isDrawn = (whole: Expr<"integer">, share: number): Condition =>
+  less(scramble(whole, SAMPLE_SEED), share * SCRAMBLE_RANGE);
+
 /** About `most` of a table's rows, the same ones every time, in the order of their ordinals. */
 export async function fetchSample(engine: Engine, table: Table, most: number): Promise<Batch & { share: number }> {
   const [{ rows }] = await fetchRows<{ rows: number }>(engine, `SELECT count(*) AS rows FROM ${table.sql}`);
   const share = Math.min(1, most / rows);
-  const sample = filter(engine, table, less(scramble(asInteger(abs(ordinal)), SAMPLE_SEED), share * SCRAMBLE_RANGE));
+  const sample = filter(engine, table, isDrawn(asInteger(abs(ordinal)), share));
   const query = inOrder(sample, Object.keys(table.schema).map(engine.dialect.name));
   return { ...(await fetchBatch(engine, query, table.schema)), share };
 }

@@ -4,8 +4,11 @@ import type { Kind } from "./tree.ts";
 export interface Dialect {
   name(name: string): string;
   text(text: string): string;
+  /** A regular expression, as text. */
+  pattern(pattern: string): string;
   type(kind: Kind): string;
   isFinite(number: string): string;
+  floor(number: string): string;
   /** Whether the pattern is found anywhere in the text. */
   matches(text: string, pattern: string): string;
   /** The pattern and its replacement are plain strings, in which $1 stands for the first group. */
@@ -24,6 +27,9 @@ export interface Dialect {
   /** A JSON array's elements as text, or null if it is not one. */
   parseList(text: string): string;
   list(elements: readonly string[]): string;
+  length(list: string): string;
+  /** As DuckDB writes it, which stored fingerprints depend on. */
+  spellList(list: string): string;
   withoutNulls(list: string): string;
   /** From 1, or from -1 at the end. Null past either end. */
   element(list: string, position: number): string;
@@ -39,8 +45,10 @@ export interface Dialect {
   collect(element: string, position: string): string;
   /** `left` as l, with the row of `right` as r that has this key, which is not null, and the last start at or before `at`. */
   joinAsOf(left: string, right: string, key: string, at: string): string;
+  /** The query, with each key's rows brought to one place, so that all windows within a key need no other exchange. */
+  gathered(query: string, key: string): string;
   /** The aggregate that adds integers without overflow, as a double. */
   exactSum(integer: string): string;
-  /** The aggregate that gives an exact, linearly interpolated quantile. Naming all the levels wanted lets one sort serve them. */
-  quantile(number: string, level: number, levels: readonly number[]): string;
+  /** The aggregates that give an exact quantile: linearly interpolated, and as one of the values. Naming all the levels wanted lets one sort serve them. */
+  quantile(number: string, level: number, levels: readonly number[]): { between: string; nearest: string };
 }

@@ -44,7 +44,7 @@ export async function fingerprints(
 function cellSql(cell: string, kind: Kind, dialect: Dialect): { text: string; digest: string } {
   const spelled = (value: string) => `CAST(${value} AS ${dialect.type("text")})`;
   if (isTextual(kind)) return { text: cell, digest: `ascii(substr(${cell}, -1))` };
-  if (isList(kind)) return { text: spelled(cell), digest: "1" };
+  if (isList(kind)) return { text: dialect.spellList(cell), digest: "1" };
   const scaled = `CASE WHEN ${cell} IS NOT NULL THEN floor(greatest(-9e15, least(9e15, ${cell} * 1024e0))) END`;
   const whole = `CAST(${kind === "number" ? scaled : cell} AS BIGINT)`;
   return { text: spelled(whole), digest: `${whole} % ${SCRAMBLE_RANGE}` };

@@ -1,4 +1,4 @@
-import { RecsmithError } from "../base/errors.ts";
+import { RecsmithError, UsageError } from "../base/errors.ts";
 import { groupBy } from "../base/grouping.ts";
 import type { Run } from "../base/run.ts";
 import { counted, quoted } from "../base/words.ts";
@@ -12,7 +12,7 @@ import { column, type Expr, type LookupTable, literal, type Schema } from "../ex
 import type { Snapshot } from "../history/ledger.ts";
 import { columnsIn, type Input, neededColumns, timeInput } from "./inputs.ts";
 import { type Join, type JoinedTables, noteMisses } from "./joins.ts";
-import { idOf, isFitted, isHistory, isTrainingRow } from "./nodes.ts";
+import { idOf, isFitted, isHistory, isTrainingRow, type LearnedSpec } from "./nodes.ts";
 import type { Key } from "./operators/keys.ts";
 import { type Layout, layOut } from "./outputs.ts";
 import { readyToFit } from "./ready.ts";
@@ -84,7 +84,8 @@ export async function fitPlan(
   const names = Object.keys(feeding);
   const training = names.length > 0 ? await describeTraining(engine, input, names, Object.keys(needed)) : undefined;
   await deliver?.(await ownFeatures(engine, resolved, layout), layout);
-  const snapshots = ledgers.map((_, ledger) => resolved.snapshots.get(ledger) as Snapshot);
+  const snapshots: Snapshot[] = [];
+  for (const [ledger, snapshot] of resolved.snapshots) snapshots[ledger] = await snapshot();
   const settings = {
     inputs,
     columns: input.places,
@@ -109,6 +110,26 @@ async function checkIds(engine: Engine, input: Input, id: Expr): Promise<void> {
   throw new RecsmithError(
     `${input.label} has ${counted(unnamed, "row")} with no ${quoted(`${id.param}`)}, and every training row needs its id.`,
   );
+}
+
+/** The operators that learn in this process from all the rows, by what they learn. */
+const LEARNERS = {
+  terms: "bagOfWords, termFrequency, idf, tfIdf or bm25",
+  words: "word2vec",
+  items: "item2vec",
+  factors: "idEmbeddings",
+  pageRank: "pageRank",
+};
+
+/** Refuses, by name, an output that a cluster cannot fit. */
+export function checkRunsOnCluster({ outputs }: Definition): void {
+  for (const [name, output] of Object.entries(outputs)) {
+    const lesson = (nodesOf([output]).find(({ op }) => op === "learned")?.param as LearnedSpec | undefined)?.lesson;
+    if (lesson)
+      throw new UsageError(
+        `${quoted(name)} uses ${LEARNERS[lesson.of]}, which learns in memory and so cannot be fitted on Spark. Leave it out, or fit without --engine: that plan then applies on Spark.`,
+      );
+  }
 }
 
 /** The nodes that give the training table other values than they would give new rows. */

@@ -3,7 +3,7 @@ import { UsageError } from "../base/errors.ts";
 import { readFolder, writeFolder } from "../base/folder.ts";
 import type { Id } from "../base/ids.ts";
 import { parseOptions } from "../base/options.ts";
-import { checkpoint, type RunOptions, runFields } from "../base/run.ts";
+import { checkpoint, type EngineOptions, engineFields, type RunOptions, runFields } from "../base/run.ts";
 import { quoted } from "../base/words.ts";
 import type { Source } from "../data/read/source.ts";
 import { openEngine, withEngine } from "../engine/open.ts";
@@ -59,7 +59,7 @@ export interface OutputBatch<Out extends Schema> {
   };
 }
 
-export interface TransformOptions extends Applying, Omit<RunOptions, "seed"> {}
+export interface TransformOptions extends Applying, EngineOptions, Omit<RunOptions, "seed"> {}
 
 /** A transform that runs when it is asked for its rows. Iterating over it gives them in batches, in the source's order. */
 export interface Transformed<Out extends Schema> extends AsyncIterable<OutputBatch<Out>> {
@@ -70,6 +70,7 @@ export interface Transformed<Out extends Schema> extends AsyncIterable<OutputBat
 
 const transformOptions = z.strictObject({
   ...runFields,
+  ...engineFields,
   ...tableFields,
   history: z.custom<Source>().optional(),
   newRows: z.boolean().optional(),
@@ -110,7 +111,7 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
     return {
       [Symbol.asyncIterator]: batches,
       async toFile(path) {
-        checkOutputPath(path, [source, options.history, ...Object.values(options.tables)]);
+        checkOutputPath(path, [source, options.history, ...Object.values(options.tables)], options);
         return withEngine(options, async (engine) => {
           const { table, rows } = await transformSource(engine, state, layout, source, options, options);
           await checkpoint(options, { stage: "Writing" });

@@ -7,7 +7,7 @@ import { RecsmithError, UsageError } from "../base/errors.ts";
 import { quoted } from "../base/words.ts";
 import { isReserved } from "../data/read/names.ts";
 import { outputFormat, writeTable } from "../data/write.ts";
-import type { Engine, Table } from "../engine/engine.ts";
+import { type Engine, isUri, type Table } from "../engine/engine.ts";
 import { finite } from "../expr/arithmetic.ts";
 import { asInteger, equal } from "../expr/conditions.ts";
 import { contains } from "../expr/lists.ts";
@@ -127,8 +127,13 @@ export function columnExprs(layout: readonly Layout[], outputs: Exprs): Exprs {
 }
 
 /** Refuses, before any work, a path that names no format, that would replace an input, or that lies in the plan's folder. */
-export function checkOutputPath(path: string, sources: readonly unknown[], folder?: string): void {
-  outputFormat(path);
+export function checkOutputPath(
+  path: string,
+  sources: readonly unknown[],
+  { out: folder, engine }: { out?: string; engine?: string } = {},
+): void {
+  if ((outputFormat(path) !== "parquet" || engine === undefined) && isUri(path))
+    throw new UsageError(`Only --engine can write to a URI such as ${path}, and only Parquet.`);
   if (sources.flat().some((source) => typeof source === "string" && resolve(source) === resolve(path))) {
     throw new UsageError(`${path} is an input, and the results would replace it. Write them to another file.`);
   }
@@ -136,7 +141,7 @@ export function checkOutputPath(path: string, sources: readonly unknown[], folde
     throw new UsageError(`Write ${path} outside the plan's own folder.`);
 }
 
-/** Writes the table, and beside it NAME.schema.json. */
+/** Writes the table, and beside a local file NAME.schema.json. */
 export async function writeOutputs(
   engine: Engine,
   table: Table,
@@ -144,6 +149,7 @@ export async function writeOutputs(
   path: string,
 ): Promise<void> {
   await writeTable(engine, table, path);
+  if (isUri(path)) return;
   const schema = JSON.stringify({ columns: layout.map(({ column }) => column) }, null, 2);
   await replaceFile(path.replace(/\.\w+$/, ".schema.json"), (partial) => writeFile(partial, `${schema}\n`));
 }

@@ -3,14 +3,14 @@ import { UsageError } from "../base/errors.ts";
 import { checkReplaceable } from "../base/folder.ts";
 import { mapValues } from "../base/grouping.ts";
 import { parseOptions } from "../base/options.ts";
-import { checkpoint, type RunOptions, runFields } from "../base/run.ts";
+import { checkpoint, type EngineOptions, engineFields, type RunOptions, runFields } from "../base/run.ts";
 import { listed, quoted } from "../base/words.ts";
 import type { Source } from "../data/read/source.ts";
 import type { Engine, Table } from "../engine/engine.ts";
 import { withEngine } from "../engine/open.ts";
 import type { Exprs } from "../expr/rewrite.ts";
 import { columnsOf, type Expr, KINDS, type Kind, type Schema } from "../expr/tree.ts";
-import { type Definition, type Fitting, fitPlan, usesFolds } from "./fit.ts";
+import { checkRunsOnCluster, type Definition, type Fitting, fitPlan, usesFolds } from "./fit.ts";
 import { FittedPlan } from "./fitted.ts";
 import { checkPlaced, readInput, type TableOptions, tableFields } from "./inputs.ts";
 import { type Join, readJoins } from "./joins.ts";
@@ -47,7 +47,7 @@ export interface JoinOptions<Scope extends Schema> {
   readonly at?: NamesOf<Scope, "time">;
 }
 
-export interface FitOptions extends TableOptions, RunOptions {
+export interface FitOptions extends TableOptions, RunOptions, EngineOptions {
   /** Where to save the fitted plan. It is checked before the work starts. */
   readonly out?: string;
   /** Also writes the training table's own features here, which is faster than transforming it afterwards. */
@@ -63,6 +63,7 @@ const joinOptions = z.strictObject({
 });
 const fitOptions = z.strictObject({
   ...runFields,
+  ...engineFields,
   ...tableFields,
   out: z.string().min(1).optional(),
   transformed: z.string().optional(),
@@ -146,7 +147,8 @@ export class Plan<In extends Schema = Schema, Scope extends Schema = Schema, Out
     const options = parseOptions(fitOptions, given, "options");
     checkPlaced(options.columns, this[definition].inputs);
     if (options.transformed !== undefined)
-      checkOutputPath(options.transformed, [source, ...Object.values(options.tables)], options.out);
+      checkOutputPath(options.transformed, [source, ...Object.values(options.tables)], options);
+    if (options.engine !== undefined) checkRunsOnCluster(this.#definition);
     if (options.out) await checkReplaceable(options.out, FEATURES_FORMAT);
     const fitted = new FittedPlan<In, Out>(
       await withEngine(options, (engine) => fitSource(engine, this.#definition, source, options)),

@@ -13,14 +13,14 @@ import { ledgerUses } from "./ledgers.ts";
 import { idOf, isFitted, isHistory } from "./nodes.ts";
 import { type Fitted, fitStatistics } from "./statistics.ts";
 import type { Sweeping } from "./sweep/start.ts";
-import { sweepTable } from "./sweep/table.ts";
+import { type Swept, sweepTable } from "./sweep/table.ts";
 
 export interface Resolved {
   /** The table with the histories' columns added, and the outputs as trees that the engine can run on it. */
   readonly table: Table;
   readonly outputs: Exprs;
   readonly fitted: ReadonlyMap<number, Fitted>;
-  readonly snapshots: ReadonlyMap<number, Snapshot>;
+  readonly snapshots: Swept["snapshots"];
 }
 
 const isPending = (expr: Expr): boolean => isFitted(expr) || isHistory(expr);
@@ -38,7 +38,7 @@ export async function resolve(
 ): Promise<Resolved> {
   const { engine, run, specs } = context;
   const fitted = new Map<number, Fitted>();
-  const snapshots = new Map<number, Snapshot>();
+  const snapshots = new Map<number, () => Promise<Snapshot>>();
   let table = from;
   // Under one node of their own, so that they are rewritten along with the outputs.
   let exprs = simplify({ ...outputs, [ALSO]: { op: ALSO, kind: "boolean", args: also } });

@@ -185,8 +185,11 @@ function statisticSql(
     // Held within the values' range, so that the mean of equal values is that value and their deviation is 0.
     case "mean":
       return `greatest(min(${value}), least(max(${value}), ${(sum as Summer)(value)} / nullif(count(${value}), 0)))`;
-    case "quantile":
-      return dialect.quantile(`CAST(${value} AS DOUBLE)`, spec.level, levels);
+    // Between 7.95 and 7.95, an engine may give 7.950000000000001, which would put every 7.95 in the wrong bin.
+    case "quantile": {
+      const { between, nearest } = dialect.quantile(`CAST(${value} AS DOUBLE)`, spec.level, levels);
+      return `CASE WHEN abs(${between} - ${nearest}) <= abs(${nearest}) * 1e-14 THEN ${nearest} ELSE ${between} END`;
+    }
     default:
       return `${spec.of}(${value})`;
   }

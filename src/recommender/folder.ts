@@ -2,7 +2,7 @@
 
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { nest, unnest } from "../base/arrays.ts";
+import { nest, unnest, type Writable } from "../base/arrays.ts";
 import { replaceFile } from "../base/atomic.ts";
 import { type Format, readFolder, type Stored, writeFolder } from "../base/folder.ts";
 import { NOBODY } from "../base/ids.ts";
@@ -67,17 +67,28 @@ function fromVersion1({ content, arrays }: Stored<Content>): Stored<Content> {
   };
 }
 
-export async function writeContents(folder: string, contents: Contents): Promise<void> {
+/** The `spilled` arrays take the place of those of their names. */
+export async function writeContents(folder: string, contents: Contents, spilled: Writable = {}): Promise<void> {
   const page = contents.report && (await import("./page/page.ts")).reportPage(contents.report);
-  await writeFolder(folder, MODEL_FORMAT, pack(contents));
+  const { content, arrays } = pack(contents);
+  await writeFolder(folder, MODEL_FORMAT, { content, arrays: { ...arrays, ...spilled } });
   await addDeleted(folder, contents.settings.intake?.deleted ?? []);
   if (page) await replaceFile(join(folder, REPORT_FILE), (partial) => writeFile(partial, page));
 }
 
-export async function readContents(folder: string): Promise<Contents> {
-  const stored = await readFolder<Content>(folder, MODEL_FORMAT);
-  return unpack(stored.version === 1 ? fromVersion1(stored) : stored);
+async function readStored(folder: string, isWanted?: (name: string) => boolean): Promise<Stored<Content>> {
+  const stored = await readFolder<Content>(folder, MODEL_FORMAT, isWanted);
+  return stored.version === 1 ? fromVersion1(stored) : stored;
 }
+
+export const readContents = async (folder: string): Promise<Contents> => unpack(await readStored(folder));
+
+/** All but the users' events, which may be most of it. */
+export const readChoices = async (folder: string): Promise<Contents> =>
+  unpack(await readStored(folder, (name) => !name.startsWith("histories.")));
+
+export const readReport = async (folder: string): Promise<Contents["report"]> =>
+  (await readStored(folder, () => false)).content.report;
 
 /** Without the users who were deleted since its training. Their rows lose their ids, and so are never found again. */
 export async function readMasked(folder: string): Promise<Contents> {

@@ -2,14 +2,9 @@
 // the headers that it cannot forge.
 
 import { createHash, timingSafeEqual } from "node:crypto";
-import { isIPv4 } from "node:net";
 import type { Context, MiddlewareHandler } from "hono";
 import { HTTPException } from "hono/http-exception";
-
-export function isLoopback(host: string): boolean {
-  const bare = host.replace(/^\[(.*)\]$/, "$1").replace(/^::ffff:/, "");
-  return bare === "localhost" || bare === "::1" || (isIPv4(bare) && bare.startsWith("127."));
-}
+import { isLoopback } from "../base/machine.ts";
 
 /** They hold nothing of the users, and a load balancer or a link has no key. */
 const OPEN = ["/", "/health"];

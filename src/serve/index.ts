@@ -7,8 +7,8 @@ import { getRequestListener } from "@hono/node-server";
 import { collectDefaultMetrics } from "prom-client";
 import { messageOf, RecsmithError, UsageError } from "../base/errors.ts";
 import { lazy } from "../base/lazy.ts";
+import { isLoopback } from "../base/machine.ts";
 import { parseOptions } from "../base/options.ts";
-import { isLoopback } from "./guard.ts";
 import { type ServeOptions, type ServiceOptions, serveOptions } from "./options.ts";
 import { openService } from "./service.ts";
 

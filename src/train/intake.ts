@@ -58,7 +58,7 @@ export async function takeIn(
     );
     const sheets = await withoutUsers(reading, given, roles, deleted);
     // Of the files as they were given, so that a deletion does not make them another export.
-    const described = await describeFiles(reading, given, roles);
+    const described = engine.cluster ? undefined : await describeFiles(reading, given, roles);
     const files = described && {
       until: Number.isNaN(described.files.until) ? null : described.files.until,
       mark: described.files.mark,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type RunOptions, runFields } from "../base/run.ts";
+import { type EngineOptions, engineFields, type RunOptions, runFields } from "../base/run.ts";
 import { SIDES, type SideName } from "../data/attributes/key.ts";
 import { type ReadOptions, readFields } from "../data/events.ts";
 import { type LabelOptions, labelFields } from "../data/examples/rules.ts";
@@ -28,6 +28,7 @@ export interface TrainOptions<Task extends TaskName = TaskName>
     Pick<TableOptions, "tables">,
     PretrainedOptions,
     ListRules,
+    EngineOptions,
     RunOptions {
   /** Besides the log's roles, `items` and `users` name the ids' column in those tables, and `price`, `category` and `brand` what the log says of items. */
   readonly columns?: Roles & FactColumns & { readonly [Name in SideName]?: ColumnRef };
@@ -79,6 +80,7 @@ export const trainOptions = z
     ...readFields,
     ...labelFields,
     ...runFields,
+    ...engineFields,
     ...pretrainedFields,
     ...ruleFields,
     reuse: z.string().min(1).optional(),

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { z } from "zod";
 import { parseOptions } from "../base/options.ts";
-import { checkpoint, noting, type RunOptions, runFields } from "../base/run.ts";
+import { checkpoint, type EngineOptions, engineFields, noting, type RunOptions, runFields } from "../base/run.ts";
 import { counted } from "../base/words.ts";
 import { type ReadOptions, readFields } from "../data/events.ts";
 import { countExamples, type ExampleCounts, labelForTraining } from "../data/examples/label.ts";
@@ -14,6 +14,7 @@ import type { Source } from "../data/read/source.ts";
 import { openWithRoles } from "../data/roles.ts";
 import { type ParsedSplit, type Split, splitField } from "../data/splits.ts";
 import { writeTable } from "../data/write.ts";
+import { isUri } from "../engine/engine.ts";
 import { withEngine } from "../engine/open.ts";
 import { select } from "../engine/query.ts";
 import { asInteger, when } from "../expr/conditions.ts";
@@ -21,7 +22,12 @@ import { columnsOf } from "../expr/tree.ts";
 import { checkOutputPath } from "../features/outputs.ts";
 import type { TrainOptions } from "./options.ts";
 
-export interface PrepareOptions extends ReadOptions, LabelOptions, Pick<TrainOptions, "kinds">, RunOptions {
+export interface PrepareOptions
+  extends ReadOptions,
+    LabelOptions,
+    Pick<TrainOptions, "kinds">,
+    RunOptions,
+    EngineOptions {
   /** The folder for train.parquet, validation.parquet and test.parquet. */
   readonly out: string;
   /** By default by time where there is a time column, and otherwise at random. */
@@ -43,6 +49,7 @@ const prepareOptions = z.strictObject({
   ...readFields,
   ...labelFields,
   ...runFields,
+  ...engineFields,
   out: z.string().min(1),
   split: splitField,
   kinds: z
@@ -57,8 +64,9 @@ const prepareOptions = z.strictObject({
 /** Labels a log and splits it, for a model of your own. */
 export async function prepare(source: Source, given: PrepareOptions): Promise<Prepared> {
   const options = parseOptions(prepareOptions, given, "options");
-  const fileOf = (part: string) => join(options.out, `${part}.parquet`);
-  for (const part of PARTS) checkOutputPath(fileOf(part), [source]);
+  const fileOf = (part: string) =>
+    isUri(options.out) ? `${options.out.replace(/\/$/, "")}/${part}.parquet` : join(options.out, `${part}.parquet`);
+  for (const part of PARTS) checkOutputPath(fileOf(part), [source], { engine: options.engine });
   const run = noting(options);
   return withEngine(run, async (engine) => {
     await checkpoint(run, { stage: "Reading" });

@@ -1,7 +1,7 @@
 // What a training was told about its data stays in its report, so that --reuse need not be told again.
 
 import { RecsmithError, UsageError } from "../base/errors.ts";
-import { type Contents, readContents } from "../recommender/folder.ts";
+import { type Contents, readChoices } from "../recommender/folder.ts";
 import type { Settled } from "./options.ts";
 
 /** These decide what the test measures. Figures are comparable only where they are the same. */
@@ -24,7 +24,7 @@ export async function withReused(options: Settled): Promise<{ options: Settled; 
   if (options.reuse === undefined) return { options };
   if (options.model || options.trials)
     throw new UsageError("--reuse keeps the earlier choices, so it goes with neither --model nor --trials.");
-  const reused = await readContents(options.reuse);
+  const reused = await readChoices(options.reuse);
   const told: Told | undefined = reused.report?.told;
   if (!told)
     throw new RecsmithError(

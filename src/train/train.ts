@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Writable } from "../base/arrays.ts";
 import { RecsmithError, UsageError } from "../base/errors.ts";
 import { checkReplaceable } from "../base/folder.ts";
 import { mapValues } from "../base/grouping.ts";
@@ -12,12 +13,13 @@ import { withEngine } from "../engine/open.ts";
 import { rankers } from "../models/rankers.ts";
 import { raters } from "../models/raters.ts";
 import { retrievers } from "../models/retrievers.ts";
-import { type Contents, MODEL_FORMAT, readContents } from "../recommender/folder.ts";
+import { type Contents, MODEL_FORMAT, readReport, writeContents } from "../recommender/folder.ts";
 import { TWO_STAGE } from "../recommender/lists/contents.ts";
 import { ruleFields } from "../recommender/lists/rules/rules.ts";
-import { Recommender, TASKS, type TaskName, type TrainingReport } from "../recommender/recommender.ts";
+import { load, Recommender, TASKS, type TaskName, type TrainingReport } from "../recommender/recommender.ts";
 import { removeJournal } from "../tune/journal.ts";
 import { trainClicks } from "./click/task.ts";
+import { checkForCluster } from "./cluster.ts";
 import { checkNotCollapsed } from "./collapse.ts";
 import { journalPath } from "./contest.ts";
 import { takeIn } from "./intake.ts";
@@ -50,6 +52,20 @@ export async function train<Task extends TaskName = TaskName>(
   source: Source,
   given: TrainOptions<Task> = {},
 ): Promise<Recommender<Task>> {
+  const { contents, isWhole } = await trainContents(source, given);
+  return isWhole ? new Recommender(contents) : load(given.out as string);
+}
+
+/** As `train`, but gives only the report. With `engine`, the users' events then never come into memory. */
+export async function trainFolder<Task extends TaskName = TaskName>(
+  source: Source,
+  given: TrainOptions<Task> & { readonly out: string },
+): Promise<TrainingReport<Task>> {
+  parseOptions(z.looseObject({ out: z.string() }), given, "options");
+  return (await trainContents(source, given)).contents.report as TrainingReport<Task>;
+}
+
+async function trainContents(source: Source, given: TrainOptions): Promise<{ contents: Contents; isWhole: boolean }> {
   const { options, reused } = await withReused(parseOptions(trainOptions, given, "options"));
   if (options.options && !options.model) throw new UsageError("Options belong to one model. Name it with --model.");
   const named = namedTask(options, reused);
@@ -61,46 +77,48 @@ export async function train<Task extends TaskName = TaskName>(
     throw new UsageError("Tables other than --items and --users are joined by a plan. Give it with --config.");
   if ((options.textModel || options.imageModel || options.split?.by === "items") && !options.tables.items)
     throw new UsageError("Pretrained models and a split by items need a catalogue. Give it with --items.");
+  checkForCluster(options, named, reused);
   if (options.out) await checkReplaceable(options.out, MODEL_FORMAT);
 
   const run = noting(options);
-  const contents = await withEngine(run, async (engine) => {
+  return withEngine(run, async (engine) => {
     await checkpoint(run, { stage: "Reading" });
     const files = await openWithRoles(engine, source, options);
     const task = named ?? guessTask(files, options, run);
+    checkForCluster(options, task, reused);
+    const isAls = engine.cluster && task === "recommend" && !options.model && !reused;
+    if (isAls) run.onNote("On Spark, lists come from als.");
     const { sheets, intake } = await takeIn({ engine, task, options, reused, run }, files);
-    const trained = await TRAINERS[task].train(
+    const settled = { ...options, deleted: intake?.deleted, ...(isAls && { model: "als" as const }) };
+    const { spilled, ...trained }: Contents & { spilled?: Writable } = await TRAINERS[task].train(
       engine,
       sheets,
-      { ...options, deleted: intake?.deleted },
+      settled,
       run,
       reused as never,
     );
-    return { ...trained, settings: { ...trained.settings, intake } };
+    const contents = {
+      ...trained,
+      settings: { ...trained.settings, intake },
+      report: { ...trained.report, told: toldOf(options) },
+    } as Contents;
+    if (options.out) {
+      const replaced = options.force ? undefined : await earlierReport(options.out);
+      if (replaced) checkNotCollapsed(options.out, replaced, contents.report as TrainingReport);
+      await checkpoint(run, { stage: "Saving" });
+      await writeContents(options.out, contents, spilled);
+      await removeJournal(journalPath(options.out));
+    }
+    return { contents, isWhole: !spilled };
   });
-  const recommender = new Recommender<Task>({
-    ...contents,
-    report: { ...contents.report, told: toldOf(options) },
-  } as Contents);
-  if (options.out) {
-    const replaced = options.force ? undefined : await earlierReport(options.out);
-    if (replaced) checkNotCollapsed(options.out, replaced, recommender.report);
-    await checkpoint(run, { stage: "Saving" });
-    await recommender.save(options.out);
-    await removeJournal(journalPath(options.out));
-  }
-  return recommender;
 }
 
 /** Undefined if the folder has no model that can be read, and so none to protect. */
 function earlierReport(folder: string): Promise<TrainingReport | undefined> {
-  return readContents(folder).then(
-    ({ report }) => report,
-    (error) => {
-      if (error instanceof RecsmithError) return undefined;
-      throw error;
-    },
-  );
+  return readReport(folder).catch((error) => {
+    if (error instanceof RecsmithError) return undefined;
+    throw error;
+  });
 }
 
 /** The first task that all the options suit, or undefined if they say nothing. */

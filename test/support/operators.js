@@ -50,6 +50,7 @@ const tabular = (c) => ({
   mapped: op.mapping(c.item, { a: "first", "": "empty", "x'\"": "quotes" }, "other"),
   level: op.pathPart(c.path, 2),
   leaf: op.pathPart(c.path, -1),
+  words: op.tokenize(c.item),
   parts: op.split(c.path, "."),
   filled: op.fillMissing(c.path, "UNKNOWN"),
   meanFilled: op.fillMean(c.price, { by: c.item }),
@@ -151,7 +152,6 @@ function vectors(c) {
   const [ofUser, ofItem] = op.idEmbeddings(c.user, c.item, { size: 2 });
   const walked = op.item2vec(c.item, { by: c.user, at: c.time, size: 3, iterations: 2 });
   return {
-    words: op.tokenize(c.item),
     frequencies: op.termFrequency(c.path, { maxSize: 2 }),
     rarities: op.idf(c.path, { minCount: 2 }),
     weights: op.tfIdf(c.item, { corpus }),
@@ -173,12 +173,9 @@ const stacked = (c) => ({
   crowd: op.stats.mean(op.count({ by: c.path, at: c.time })),
 });
 
-export const everything = features(inputs)
-  .derive(tabular)
-  .derive(encodings)
-  .derive(histories)
-  .derive(stacked)
-  .derive(vectors);
+/** All that can be fitted on a cluster. */
+export const inSql = features(inputs).derive(tabular).derive(encodings).derive(histories).derive(stacked);
+export const everything = inSql.derive(vectors);
 
 const word = fc.constantFrom("a", "b", "b|c", "", "x'\"", "\\N", "é😀", "a text longer than twelve bytes");
 const sometimes = (values) => fc.option(values, { freq: 8 });

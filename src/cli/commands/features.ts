@@ -15,6 +15,7 @@ import {
   pairs,
   tableOptions,
   withCommonFlags,
+  withEngineFlag,
   withHistoryFlag,
   withJoinFlags,
 } from "../flags.ts";
@@ -23,7 +24,7 @@ import { print, printJson, printLine, printTable, terminalRun } from "../termina
 type TableFlags = JoinFlags & { readonly json?: boolean };
 
 const withTableFlags = (command: Command): Command =>
-  withJoinFlags(withCommonFlags(command)).option(
+  withEngineFlag(withJoinFlags(withCommonFlags(command))).option(
     "--columns <input=column,...>",
     "where inputs are, by name or position from 1",
     pairs(String),

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Command } from "commander";
-import { type TrainOptions, train } from "../../index.ts";
+import { type TrainOptions, trainFolder } from "../../index.ts";
 import { REPORT_FILE } from "../../recommender/folder.ts";
 import { TASKS } from "../../recommender/recommender.ts";
 import { MODEL_NAMES } from "../../train/options.ts";
@@ -50,13 +50,13 @@ export function addTrain(program: Command): void {
   withEventFlags(withCutOffFlag(withPretrainedFlags(withJoinFlags(withExampleFlags(withRuleFlags(command)))))).action(
     async (
       events: string[],
-      { json, config, ...flags }: TrainOptions & JoinFlags & { json?: boolean; config?: string },
+      { json, config, ...flags }: TrainOptions & JoinFlags & { out: string; json?: boolean; config?: string },
     ) => {
       const features = config === undefined ? undefined : (await loadConfig(config)).features;
-      const { report } = await train(events, { ...tableOptions(flags), features, ...terminalRun });
+      const report = await trainFolder(events, { ...tableOptions(flags), features, ...terminalRun });
       if (json) return printJson(report);
       printReport(report);
-      printLine(`Saved in ${flags.out}. Open ${join(flags.out as string, REPORT_FILE)} for the report.`);
+      printLine(`Saved in ${flags.out}. Open ${join(flags.out, REPORT_FILE)} for the report.`);
       if (report.task === "click" && report.features)
         printLine(`To see or edit its features: recsmith features print ${flags.out}`);
     },

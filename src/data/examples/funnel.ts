@@ -48,7 +48,7 @@ export async function labelFunnel(
     CASE WHEN _2first THEN _2closes END AS _2known FROM ${marked} ORDER BY ${ORDINAL}`);
 
   const session = column("_2session", "id");
-  const table = { ...rows, sql: labelled, ordered: true };
+  const table = { ...rows, sql: labelled, ordered: !engine.cluster };
   const { lost } = await countWhere(engine, table, {
     lost: and(equal(roleOf.event, steps[0]), or(isNull(session), isNull(roleOf.item))),
   });

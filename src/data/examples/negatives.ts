@@ -70,7 +70,7 @@ export async function sampleNegatives(
   run.onNote(
     `Each positive gets up to ${counted(count, "negative")}, drawn ${by === "uniform" ? "uniformly" : "by popularity"}, so probabilities are relative to that ratio. A negative takes ${listed(moved) || "its item"} from another row. Change with --negatives.`,
   );
-  return { sql, schema: rows.schema, ordered: true };
+  return { sql, schema: rows.schema, ordered: !engine.cluster };
 }
 
 async function keepLikes(

@@ -116,7 +116,7 @@ async function splitAtRandom(
   const placed = await materialize(engine, {
     ...table,
     sql: `(SELECT *, ${place} AS _2place FROM ${table.sql} ORDER BY ${ORDINAL})`,
-    ordered: true,
+    ordered: !engine.cluster,
   });
   const before = (turn: number) => less(column("_2place", "number"), turn * size);
   const rows = (test: Condition) => withColumns(engine, filter(engine, placed, test), {});

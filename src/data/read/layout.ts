@@ -3,8 +3,8 @@
 import { parse } from "csv-parse/sync";
 import { RecsmithError } from "../../base/errors.ts";
 import { listed, quoted } from "../../base/words.ts";
-import type { FileLayout } from "../../engine/engine.ts";
-import { HEAD_BYTES, type LocalFile } from "./source.ts";
+import type { FileLayout, Located } from "../../engine/engine.ts";
+import { HEAD_BYTES } from "./source.ts";
 
 export interface HeaderHints {
   /** Whether the first row of delimited text names the columns. By default it is inferred. */
@@ -20,7 +20,7 @@ const DELIMITERS = ["\t", "::", ";", "|", ","];
 const SAMPLE_ROWS = 200;
 const NUMBER_OR_DATE = /^[+-]?[\d.]+$|^\d{4}-\d\d-\d\d/;
 
-export function detectLayout({ label, head }: LocalFile, hints: HeaderHints): FileLayout {
+export function detectLayout({ label, head }: Located, hints: HeaderHints): FileLayout {
   const text = new TextDecoder().decode(head);
   if (text.startsWith("PAR1")) return { format: "parquet" };
   if (head.includes(0)) {
@@ -38,6 +38,7 @@ export function detectLayout({ label, head }: LocalFile, hints: HeaderHints): Fi
     format: "delimited",
     delimiter,
     header,
+    isQuoted: delimiter !== "::" && text.includes('"'),
     names: rows[0].map((name, index) => (header ? name : `${index + 1}`)),
   };
 }

@@ -1,12 +1,12 @@
 import { RecsmithError } from "../../base/errors.ts";
 import { mapValues } from "../../base/grouping.ts";
 import { counted, listed, quoted } from "../../base/words.ts";
-import type { Engine, FileLayout, Scan } from "../../engine/engine.ts";
+import type { Engine, FileLayout, Located, Scan } from "../../engine/engine.ts";
 import { select } from "../../engine/query.ts";
 import { columnsOf, type Textual } from "../../expr/tree.ts";
 import { delimitedCell } from "./cells.ts";
 import { detectLayout, type HeaderHints } from "./layout.ts";
-import { type LocalFile, localFiles, type Source } from "./source.ts";
+import { locateFiles, type Source } from "./source.ts";
 
 /** One file, open in the engine, before its columns have been given a meaning. */
 export interface Sheet extends Scan {
@@ -24,7 +24,7 @@ export async function openSheets(
   hints: HeaderHints & { mayBeEmpty?: boolean },
 ): Promise<Sheet[]> {
   const sheets: Sheet[] = [];
-  const files = await localFiles(source, engine.scratch);
+  const files = await locateFiles(source, engine);
   for (const file of files)
     if (file.head.length > 0 || (files.length === 1 && !hints.mayBeEmpty))
       sheets.push(await openSheet(engine, file, hints));
@@ -39,7 +39,7 @@ export async function openSheets(
   return filled;
 }
 
-async function openSheet(engine: Engine, file: LocalFile, hints: HeaderHints): Promise<Sheet> {
+async function openSheet(engine: Engine, file: Located, hints: HeaderHints): Promise<Sheet> {
   const { label, path } = file;
   const layout = detectLayout(file, hints);
   const scan = await engine.scan(path, layout).catch((error) => {

@@ -1,4 +1,4 @@
-// Whatever the user gave becomes plain local files.
+// Whatever the user gave becomes files that the engine can read.
 
 import { randomUUID } from "node:crypto";
 import { createReadStream, createWriteStream, existsSync } from "node:fs";
@@ -9,28 +9,25 @@ import { pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
 import { glob, isDynamicPattern } from "tinyglobby";
 import { isSystemError, messageOf, RecsmithError, UsageError } from "../../base/errors.ts";
+import type { Engine, Located } from "../../engine/engine.ts";
 
 /** A path or a glob, several of them, or the rows themselves. */
 export type Source = string | readonly string[] | Iterable<object> | AsyncIterable<object>;
 
-export interface LocalFile {
-  /** What messages call it. */
-  readonly label: string;
-  readonly path: string;
-  /** Its first bytes. */
-  readonly head: Uint8Array;
-}
-
 export const HEAD_BYTES = 1 << 18;
 
-export async function localFiles(source: Source, scratch: string): Promise<LocalFile[]> {
+export async function locateFiles(source: Source, { scratch, cluster }: Engine): Promise<Located[]> {
   const patterns = typeof source === "string" ? [source] : source;
   if (!isPaths(patterns)) {
     const path = join(scratch, randomUUID());
     await pipeline(jsonLines(patterns), createWriteStream(path));
     return [{ label: "the input", path, head: await readHead(path) }];
   }
-  const files: LocalFile[] = [];
+  const files: Located[] = [];
+  if (cluster) {
+    for (const pattern of new Set(patterns)) files.push(await cluster.locate(pattern));
+    return files;
+  }
   for (const path of new Set((await Promise.all(patterns.map(expand))).flat())) files.push(await unpack(path, scratch));
   return files;
 }
@@ -51,7 +48,7 @@ async function expand(pattern: string): Promise<string[]> {
 }
 
 /** DuckDB can read gzip, but takes a download that was cut short for a complete file. zlib checks the trailer. */
-async function unpack(label: string, scratch: string): Promise<LocalFile> {
+async function unpack(label: string, scratch: string): Promise<Located> {
   const head = await readHead(label);
   if (head[0] !== 0x1f || head[1] !== 0x8b) return { label, path: label, head };
   const path = join(scratch, randomUUID());

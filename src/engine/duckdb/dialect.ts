@@ -21,6 +21,8 @@ export const dialect: Dialect = {
     const parts = text.split("\0").map((part) => `'${part.replaceAll("'", "''")}'`);
     return parts.length === 1 ? parts[0] : `(${parts.join(" || chr(0) || ")})`;
   },
+  pattern: (pattern) => dialect.text(pattern),
+  floor: (number) => `floor(${number})`,
   type: (kind) => TYPES[kind],
   isFinite: (number) => `isfinite(${number})`,
   matches: (text, pattern) => `regexp_matches(${text}, ${pattern})`,
@@ -34,6 +36,8 @@ export const dialect: Dialect = {
   split: (text, separator) => `string_split(${text}, ${separator})`,
   parseList: (text) => `CASE WHEN json_valid(${text}) THEN from_json(${text}, '["VARCHAR"]') END`,
   list: (elements) => `[${elements.join(", ")}]`,
+  length: (list) => `len(${list})`,
+  spellList: (list) => `CAST(${list} AS VARCHAR)`,
   withoutNulls: (list) => `list_filter(${list}, lambda element: element IS NOT NULL)`,
   element: (list, position) => `list_extract(${list}, ${position})`,
   mapList: (list, element, body) => `list_transform(${list}, lambda ${element}: ${body})`,
@@ -42,13 +46,12 @@ export const dialect: Dialect = {
   collect: (element, position) => `list(${element} ORDER BY ${position})`,
   joinAsOf: (left, right, key, at) =>
     `${left} AS l ASOF LEFT JOIN ${right} AS r ON ${key} = r.key AND ${at} >= r.start`,
+  gathered: (query) => query,
   exactSum: (integer) => `CAST(sum(${integer}) AS DOUBLE)`,
   quantile(number, level, levels) {
     const of = (name: string) =>
       `${name}(${number}, [${levels.map((each) => each.toExponential())}])[${levels.indexOf(level) + 1}]`;
-    // Between 7.95 and 7.95, DuckDB may give 7.950000000000001, which would put every 7.95 in the wrong bin.
-    const [between, nearest] = [of("quantile_cont"), of("quantile_disc")];
-    return `CASE WHEN abs(${between} - ${nearest}) <= abs(${nearest}) * 1e-14 THEN ${nearest} ELSE ${between} END`;
+    return { between: of("quantile_cont"), nearest: of("quantile_disc") };
   },
 };
 

@@ -31,7 +31,7 @@ export const lists: Record<string, Primitive> = {
       (text: string) =>
         text.split(param as string),
   },
-  length: { sql: ([list]) => `len(${list})`, js: () => (list: readonly Scalar[]) => list.length },
+  length: { sql: ([list], _, dialect) => dialect.length(list), js: () => (list: readonly Scalar[]) => list.length },
   parseList: { sql: ([text], _, dialect) => dialect.parseList(text), js: () => parseList },
   element: {
     sql: ([list], { param }, dialect) => dialect.element(list, param as number),

@@ -34,7 +34,7 @@ export const numbers: Record<string, Primitive> = {
   subtract: infix("-", (a, b) => a - b),
   multiply: infix("*", (a, b) => a * b),
   divide,
-  floor: call("floor", Math.floor),
+  floor: { sql: ([a], _, dialect) => double(dialect.floor(double(a))), js: () => Math.floor },
   abs: call("abs", Math.abs),
   exp: call("exp", Math.exp),
   // Some engines throw outside a function's domain, so the operators that use these four keep within it.

@@ -38,14 +38,14 @@ export const text: Record<string, Primitive> = {
     js: () => (a: string) => Number.parseInt(hash("md5", a).slice(0, 13), 16),
   },
   matches: {
-    sql: ([a], { param }, dialect) => dialect.matches(a, dialect.text(param as string)),
+    sql: ([a], { param }, dialect) => dialect.matches(a, dialect.pattern(param as string)),
     js({ param }) {
       const pattern = new RegExp(param as string, "u");
       return (a: string) => pattern.test(a);
     },
   },
   extract: {
-    sql: ([a], { param }, dialect) => `regexp_extract(${a}, ${dialect.text(param as string)}, 1)`,
+    sql: ([a], { param }, dialect) => `regexp_extract(${a}, ${dialect.pattern(param as string)}, 1)`,
     js({ param }) {
       const pattern = new RegExp(param as string, "u");
       return (a: string) => pattern.exec(a)?.[1] ?? "";
@@ -57,12 +57,12 @@ export const text: Record<string, Primitive> = {
   },
   parseNumber: {
     sql: ([a], _, dialect) =>
-      `CASE WHEN ${dialect.matches(a, dialect.text(DECIMAL.source))} THEN TRY_CAST(${a} AS DOUBLE) END`,
+      `CASE WHEN ${dialect.matches(a, dialect.pattern(DECIMAL.source))} THEN TRY_CAST(${a} AS DOUBLE) END`,
     js: () => (a: string) => (DECIMAL.test(a) ? Number(a) : null),
   },
   parseMoment: {
     sql: ([a], _, dialect) =>
-      `CASE WHEN ${dialect.matches(a, dialect.text(MOMENT.source))} THEN ${dialect.millis(a)} END`,
+      `CASE WHEN ${dialect.matches(a, dialect.pattern(MOMENT.source))} THEN ${dialect.millis(a)} END`,
     js: () => parseMoment,
   },
 };

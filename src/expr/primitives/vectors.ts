@@ -19,7 +19,7 @@ export function meanVector(given: readonly (Vector | null)[]): Vector | null {
 export const vectors: Record<string, Primitive> = {
   /** Null unless they are equally long, and not empty. A null element counts as 0. */
   dot: {
-    sql: ([a, b], _, dialect) => `CASE WHEN len(${a}) = len(${b}) THEN ${dialect.dot(a, b)} END`,
+    sql: ([a, b], _, dialect) => `CASE WHEN ${dialect.length(a)} = ${dialect.length(b)} THEN ${dialect.dot(a, b)} END`,
     js: () => (a: Vector, b: Vector) =>
       a.length === b.length && a.length > 0
         ? a.reduce<number>((sum, value, place) => sum + (value ?? 0) * (b[place] ?? 0), 0)

@@ -25,7 +25,7 @@ export const words: Record<string, Primitive> = {
     sql([text], _, dialect) {
       const [from, to] = [PLAIN.keys(), PLAIN.values()].map((letters) => dialect.text([...letters].join("")));
       const folded = `translate(lower(${dialect.composed(text)}), ${from}, ${to})`;
-      return `CASE WHEN ${dialect.matches(text, dialect.text(BEYOND_ASCII))} THEN ${folded} ELSE lower(${text}) END`;
+      return `CASE WHEN ${dialect.matches(text, dialect.pattern(BEYOND_ASCII))} THEN ${folded} ELSE lower(${text}) END`;
     },
     js() {
       const pattern = new RegExp(BEYOND_ASCII, "gu");
@@ -45,7 +45,7 @@ export const words: Record<string, Primitive> = {
     },
   },
   extractAll: {
-    sql: ([text], { param }, dialect) => `regexp_extract_all(${text}, ${dialect.text(param as string)}, 0)`,
+    sql: ([text], { param }, dialect) => `regexp_extract_all(${text}, ${dialect.pattern(param as string)}, 0)`,
     js({ param }) {
       const pattern = new RegExp(param as string, "gu");
       return (text: string) => text.match(pattern) ?? [];

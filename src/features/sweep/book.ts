@@ -3,13 +3,12 @@ import { lookup } from "../../expr/lookup.ts";
 import type { Exprs } from "../../expr/rewrite.ts";
 import { columnsOf, type Expr, isTextual, type LookupTable, type Schema } from "../../expr/tree.ts";
 import type { Opening } from "../../history/account.ts";
-import type { Ledger, LedgerSpec, Snapshot } from "../../history/ledger.ts";
-import type { LedgerUse } from "../ledgers.ts";
+import type { Ledger, Snapshot } from "../../history/ledger.ts";
 import { type HistorySpec, placeOf } from "../nodes.ts";
+import type { Opened } from "./start.ts";
 
 /** One ledger's side of a sweep: the columns that go in, those that come out, and the dictionaries for their texts. */
 export class Book {
-  readonly ledger: number;
   readonly opening: Opening;
   /** By name, in the order that the sweep takes them. */
   readonly key: Exprs;
@@ -18,12 +17,11 @@ export class Book {
   readonly results: Schema;
   readonly #readers: readonly Expr[];
 
-  constructor({ ledger, key, values, readers }: LedgerUse, spec: LedgerSpec, start: Snapshot) {
+  constructor({ ledger, key, values, readers, spec, start }: Opened) {
     const input = (name: string, expr: Expr, texts: readonly string[]): [string, Expr] => {
       if (isTextual(expr.kind)) this.dictionaries[name] = new Dictionary(texts);
       return [name, expr];
     };
-    this.ledger = ledger;
     this.#readers = readers;
     this.key = Object.fromEntries([input(`_${ledger}key`, key, start.keys)]);
     this.values = Object.fromEntries(
@@ -50,8 +48,8 @@ export class Book {
     });
   }
 
-  snapshot(ledger: Ledger, rowsAtHorizon: number): Snapshot {
-    return { ledger, rowsAtHorizon, keys: this.#texts(this.key)[0], texts: this.#texts(this.values) };
+  state(ledger: Ledger): Omit<Snapshot, "rowsAtHorizon"> {
+    return { ledger, keys: this.#texts(this.key)[0], texts: this.#texts(this.values) };
   }
 
   #texts(inputs: Exprs): string[][] {

@@ -7,7 +7,7 @@ import { type Engine, ORDINAL, type Table } from "../../engine/engine.ts";
 import { project } from "../../engine/project.ts";
 import { countWhere, fetchRows } from "../../engine/query.ts";
 import { and, atMost, equal } from "../../expr/conditions.ts";
-import { column, type Expr } from "../../expr/tree.ts";
+import { column, type Expr, type Schema } from "../../expr/tree.ts";
 import type { LedgerSpec, Snapshot } from "../../history/ledger.ts";
 import { isGiven } from "../given-history.ts";
 import { type LedgerUse, tooEarly } from "../ledgers.ts";
@@ -19,6 +19,25 @@ export interface Sweeping {
   /** Where the histories stand before the table. Absent if they start with it. */
   readonly snapshots?: readonly Snapshot[];
 }
+
+/** A ledger as a sweep takes it up. */
+export interface Opened extends LedgerUse {
+  readonly spec: LedgerSpec;
+  readonly start: Snapshot;
+}
+
+/** Gives the table with the results, what stands for each history node in it, and each ledger's state after `until`. */
+export type Sweeper = (
+  context: Sweeping,
+  table: Table,
+  opened: readonly Opened[],
+  until: number,
+  carried?: Schema,
+) => Promise<{
+  table: Table;
+  columns: ReadonlyMap<Expr, Expr>;
+  states: readonly (() => Promise<Omit<Snapshot, "rowsAtHorizon">>)[];
+}>;
 
 export interface Start {
   /** Whether the fitted history carries on, or the table and the rows given with it are all the history there is. */

@@ -1,6 +1,9 @@
 import { z } from "zod";
+import { Matrix } from "../../compute/matrix.ts";
 import { rowsIn } from "../../compute/sparse.ts";
+import { Workspace } from "../../compute/workspace.ts";
 import type { CatalogueScorer, Retriever } from "../model.ts";
+import { eigenbasis } from "./eigenbasis.ts";
 import { factorize } from "./factorize.ts";
 import { factorBytes, ItemFactors } from "./factors.ts";
 import { noiseLevel, unitScale, weighLikes, weightingFields, weightingSpace } from "./weighting.ts";
@@ -14,15 +17,49 @@ const options = z.strictObject({
   iterations: z.int().min(1).max(10_000).default(10),
   ...weightingFields(1),
 });
-type Options = z.output<typeof options>;
+export type AlsOptions = z.output<typeof options>;
 
-type Fitted = { factors: Float32Array; diagonal: Float32Array; boostPerWeight: Float32Array };
+type Fitted = {
+  factors: Float32Array;
+  diagonal: Float32Array;
+  boostPerWeight: Float32Array;
+  penaltyPerLike?: Float32Array;
+};
 
 /** Enough for a user's vector to converge from zero. Most stop much sooner. */
 const FOLD_IN_STEPS = 50;
 
+/** λ erases factors whose singular value is under about λ / (1 + confidence). */
+const penaltyOf = ({ shrinkage, confidence }: AlsOptions, noise: number): number =>
+  shrinkage * (1 + confidence) * noise;
+
+/** MLlib multiplies its penalty by each row's number of likes. This one comes to λ at the geometric mean of the usual user's and item's. */
+export function penaltyPerLike(
+  settings: AlsOptions,
+  { users, items, likes }: Readonly<Record<"users" | "items" | "likes", number>>,
+): number {
+  const [ofUser, ofItem] = [likes / users, likes / items];
+  return penaltyOf(settings, Math.sqrt(ofUser) + Math.sqrt(ofItem)) / Math.sqrt(ofUser * ofItem);
+}
+
+/** Item factors that were fitted with such a penalty, as this model keeps its own. A history is then folded in under it too. */
+export async function importFactors(
+  factors: Float32Array,
+  fitted: Readonly<Record<"factors" | "penaltyPerLike" | "boostPerWeight", number>>,
+): Promise<Fitted> {
+  const workspace = new Workspace();
+  const items = Matrix.from(workspace, factors, fitted.factors);
+  const diagonal = Float32Array.from((await eigenbasis(workspace, fitted.factors))(items));
+  return {
+    factors: items.toArray(),
+    diagonal,
+    boostPerWeight: Float32Array.of(fitted.boostPerWeight),
+    penaltyPerLike: Float32Array.of(fitted.penaltyPerLike),
+  };
+}
+
 /** Alternating least squares for implicit feedback. Only item factors are kept: a user's are solved from their history. */
-export const als: Retriever<Options, Fitted> = {
+export const als: Retriever<AlsOptions, Fitted> = {
   options,
   space: (likes) => ({
     factors: { low: 32, high: 256, log: true, integer: true },
@@ -43,8 +80,7 @@ export const als: Retriever<Options, Fitted> = {
     // Dividing by the mean lets one confidence suit clicks, quantities and play counts alike.
     const boostPerWeight = Float32Array.of(settings.confidence * unitScale(boosts.values, 1));
     boosts.values.set(boosts.values.map((weight) => weight * boostPerWeight[0]));
-    // λ erases factors whose singular value is under about λ / (1 + confidence).
-    const regularization = settings.shrinkage * (1 + settings.confidence) * noiseLevel(likes);
+    const regularization = penaltyOf(settings, noiseLevel(likes));
     // No matrix has a higher rank than it has rows or columns.
     const factors = Math.min(settings.factors, rowsIn(likes), likes.itemCount);
     const solved = await factorize(boosts, likes.itemCount, { ...settings, factors, regularization }, run);
@@ -53,7 +89,7 @@ export const als: Retriever<Options, Fitted> = {
   load,
 };
 
-function load(fitted: Fitted, settings: Options): CatalogueScorer {
+function load(fitted: Fitted, settings: AlsOptions): CatalogueScorer {
   const factors = new ItemFactors(fitted.factors, fitted.diagonal.length);
   const { workspace, vector, items } = factors;
   const diagonal = workspace.allocate(Float32Array, items.width).fill(1);
@@ -62,6 +98,8 @@ function load(fitted: Fitted, settings: Options): CatalogueScorer {
   return {
     score(history) {
       const likes = factors.start(history, settings, fitted.boostPerWeight[0]);
+      const penalty = (fitted.penaltyPerLike?.[0] ?? 0) * likes[0][1];
+      if (penalty > 0) diagonal.set(fitted.diagonal.map((value) => value + penalty));
       workspace.run("solveRows", 1, 1, ...likes, 0, items.data, diagonal, vector, items.width, FOLD_IN_STEPS, scratch);
       return factors.scores();
     },

@@ -31,7 +31,7 @@ export function weightingSpace({ weights, times, end }: LikeMatrix, [shortest, l
 }
 
 /** No like fades by more than so many halves, so that products of weights stay within 32 bits. */
-const MOST_HALVINGS = 30;
+export const MOST_HALVINGS = 30;
 
 function weigh(
   strengths: Float32Array,

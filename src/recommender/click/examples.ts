@@ -2,13 +2,15 @@
 
 import { mapValues } from "../../base/grouping.ts";
 import type { Run } from "../../base/run.ts";
+import { countExamples } from "../../data/examples/label.ts";
 import { isExample, roleOf } from "../../data/examples/rows.ts";
 import type { ExampleRules } from "../../data/examples/rules.ts";
 import { readAs } from "../../data/read/cells.ts";
 import { type Engine, ORDINAL, type Table } from "../../engine/engine.ts";
-import { fetchBatch, filter, inOrder, ordinal, select } from "../../engine/query.ts";
+import { fetchBatch, filter, inOrder, isDrawn, ordinal, select } from "../../engine/query.ts";
 import { subtract } from "../../expr/arithmetic.ts";
 import { asInteger, coalesce, when } from "../../expr/conditions.ts";
+import { hashText } from "../../expr/text.ts";
 import { type Batch, type Condition, column, type Expr, literal, retyped, type Schema } from "../../expr/tree.ts";
 import { codeValues } from "../../features/auto/evidence.ts";
 import { withGivenHistory } from "../../features/given-history.ts";
@@ -78,6 +80,30 @@ export async function featuresOf(
   return ownFeatures(engine, resolved, layoutOf(plan));
 }
 
+export const SAMPLE_EXAMPLES = 1_000_000;
+
+/** The examples that come into memory, and their features: from a cluster a bounded sample, with each list whole, and otherwise all. */
+export async function withinReach(
+  engine: Engine,
+  table: Table,
+  features: Table,
+): Promise<{ table: Table; features: Table }> {
+  const share = engine.cluster ? SAMPLE_EXAMPLES / (await countExamples(engine, table)).examples : 1;
+  if (share >= 1) return { table, features };
+  const drawn = filter(
+    engine,
+    table,
+    isDrawn(coalesce(hashText(coalesce(roleOf.query, roleOf.session)), ordinal), share),
+  );
+  return {
+    table: drawn,
+    features: {
+      ...features,
+      sql: `(SELECT * FROM ${features.sql} WHERE ${ORDINAL} IN (SELECT ${ORDINAL} FROM ${drawn.sql}))`,
+    },
+  };
+}
+
 /** The feeds' columns and the ordinals, in order. */
 export function streamFeeds(engine: Engine, features: Table, feeds: readonly Feed[]): AsyncIterable<Batch> {
   return engine.stream(inOrder(features, [ORDINAL, ...feeds.map(({ name }) => engine.dialect.name(name))]));
@@ -86,10 +112,11 @@ export function streamFeeds(engine: Engine, features: Table, feeds: readonly Fee
 /** The examples in memory, and the feeds with the lengths that their vectors turned out to have. */
 export async function fetchExamples(
   engine: Engine,
-  table: Table,
-  features: Table,
+  all: Table,
+  allFeatures: Table,
   given: readonly Feed[],
 ): Promise<{ examples: Examples; feeds: readonly Feed[] }> {
+  const { table, features } = await withinReach(engine, all, allFeatures);
   const parts: Inputs[] = [];
   let feeds = given;
   for await (const batch of streamFeeds(engine, features, feeds)) {

@@ -12,7 +12,7 @@ import {
   sigmoid,
 } from "../../metrics/classification.ts";
 import type { ClickEvaluation } from "./contents.ts";
-import { featuresOf, fetchLabels, streamFeeds } from "./examples.ts";
+import { featuresOf, fetchLabels, streamFeeds, withinReach } from "./examples.ts";
 import { inputsOf } from "./feeds.ts";
 import type { Predictor } from "./predictor.ts";
 
@@ -20,13 +20,17 @@ import type { Predictor } from "./predictor.ts";
 export async function measureClicks(
   engine: Engine,
   predictor: Predictor,
-  table: Table,
+  all: Table,
   history: Table | undefined,
   run: Run,
 ): Promise<ClickEvaluation> {
   const { plan, settings } = predictor.contents;
+  const { table, features } = await withinReach(
+    engine,
+    all,
+    await featuresOf(engine, { plan, ...settings }, all, { labels: false, history }, run),
+  );
   const { labels, groups } = await fetchLabels(engine, table, roleOf.user);
-  const features = await featuresOf(engine, { plan, ...settings }, table, { labels: false, history }, run);
   const margins = new Float64Array(labels.length);
   let done = 0;
   for await (const batch of streamFeeds(engine, features, settings.feeds)) {

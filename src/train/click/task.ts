@@ -22,6 +22,7 @@ import { meanOf } from "../../metrics/classification.ts";
 import { fitModel } from "../../models/fit.ts";
 import { rankers } from "../../models/rankers.ts";
 import type { ClickContents, ClickEvaluation } from "../../recommender/click/contents.ts";
+import { SAMPLE_EXAMPLES } from "../../recommender/click/examples.ts";
 import { narrow, suits } from "../../recommender/click/feeds.ts";
 import { measureClicks } from "../../recommender/click/measure.ts";
 import { Predictor } from "../../recommender/click/predictor.ts";
@@ -59,6 +60,10 @@ export async function trainClicks(
   );
   const rows = await readRows(engine, sheets, rules, () => true, run);
   const { table, examples, positives } = await labelForTraining(engine, rows, rules, run);
+  if (engine.cluster && examples > SAMPLE_EXAMPLES)
+    run.onNote(
+      `Features are fitted on all the examples. Rankers learn, and are measured, on samples of about ${SAMPLE_EXAMPLES.toLocaleString("en-US")}.`,
+    );
   const parts = await splitExamples(engine, table, rules, options.split, run);
   const sideKinds = Object.fromEntries(Object.entries(options.kinds ?? {}).filter(([name]) => !isLogged(name)));
   const sides = given

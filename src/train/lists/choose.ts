@@ -55,7 +55,7 @@ export async function choose(
   const { field, options, by } = choosing;
   const [prepared, later] = [
     await prepare(context, holdout.known, run),
-    await loadHistories(context.engine, holdout.unseen),
+    await loadHistories(context.engine, context.sample(holdout.unseen)),
   ];
   const k = options.k ?? DEFAULT_CUT_OFF;
   const popular = await fitFirstStage(context, prepared, { model: "popular", options: {} }, run);

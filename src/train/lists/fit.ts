@@ -27,6 +27,8 @@ export interface Context {
   /** The log's own columns about items. */
   readonly facts?: Table;
   readonly config?: Config;
+  /** The part of some events that comes into memory: on a cluster a sample of the users, and otherwise all. */
+  sample(rows: EventTable): EventTable;
 }
 
 export interface Prepared {
@@ -40,14 +42,14 @@ export interface Prepared {
 export type Design = Pick<ListSettings, "model" | "options" | "aim" | "ranking">;
 
 export async function prepare(
-  { engine, settings, sides }: Context,
+  { engine, settings, sides, sample }: Context,
   rows: EventTable,
   run: Run,
   loaded?: Histories,
 ): Promise<Prepared> {
   await checkpoint(run, { stage: "Preparing" });
-  const logged = loaded ?? (await loadHistories(engine, rows));
-  const sessions = settings.roles.session ? await loadBaskets(engine, rows) : undefined;
+  const logged = loaded ?? (await loadHistories(engine, sample(rows), rows));
+  const sessions = settings.roles.session ? await loadBaskets(engine, sample(rows), rows) : undefined;
   const baskets = sessions && { ...likeMatrix(sessions), firstGuest: sessions.firstGuest };
   const histories = { ...logged, items: [...new Set([...logged.items, ...(sides.items?.arrays.ids ?? [])])] };
   const traits = { items: sides.items?.traitsOf(histories.items), users: sides.users?.traitsOf(histories.users) };

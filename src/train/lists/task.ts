@@ -1,5 +1,6 @@
 // The top-N task.
 
+import type { Writable } from "../../base/arrays.ts";
 import { RecsmithError } from "../../base/errors.ts";
 import { mapValues } from "../../base/grouping.ts";
 import { lazy } from "../../base/lazy.ts";
@@ -7,12 +8,13 @@ import { type NotingRun, type Run, within } from "../../base/run.ts";
 import type { SideName } from "../../data/attributes/key.ts";
 import { type EventTable, readEvents } from "../../data/events.ts";
 import { readFacts } from "../../data/facts.ts";
-import { loadHistories } from "../../data/histories.ts";
+import { loadHistories, numberEvents } from "../../data/histories.ts";
 import type { Sheet } from "../../data/read/sheets.ts";
 import { splitEvents } from "../../data/splits.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { definition } from "../../features/plan.ts";
 import { fitModel } from "../../models/fit.ts";
+import type { AlsOptions } from "../../models/retrieval/als.ts";
 import { RETRIEVER_NAMES, type RetrieverName, retrievers } from "../../models/retrievers.ts";
 import {
   type ListContents,
@@ -33,6 +35,7 @@ import { readSides } from "../sides.ts";
 import { aimAsBefore, typesFrom } from "./aim.ts";
 import { checkAsked, checkLearnable, checkRules } from "./checks.ts";
 import { type Choice, choose, wantsRanker } from "./choose.ts";
+import { fitOnCluster, spillHistories, userSampler } from "./cluster.ts";
 import { readConfig } from "./config.ts";
 import { type Context, fitFirstStage, prepare } from "./fit.ts";
 import { earlierHoldouts, School, withTrees } from "./ranker.ts";
@@ -44,7 +47,7 @@ export async function trainLists(
   options: Settled,
   run: NotingRun,
   reused?: ListContents,
-): Promise<ListContents> {
+): Promise<ListContents & { spilled?: Writable }> {
   const { repeats = false, k = DEFAULT_CUT_OFF } = options;
   const metric = chooseMetric(LIST_METRICS, options.metric);
   const events = await readEvents(engine, sheets, options, run, reused?.settings);
@@ -56,15 +59,19 @@ export async function trainLists(
   const parts = await splitEvents(engine, events, { ...options, repeats }, run);
   const { by } = parts.split;
 
-  const log = await loadHistories(engine, parts.all);
+  const sample = await userSampler(engine, parts.all, run);
+  const log = await loadHistories(engine, sample(parts.all), parts.all);
+  const all = engine.cluster && (await numberEvents(engine, parts.all));
+  const users = (all?.owners as string[] | undefined) ?? log.users;
   const loggedOf = async (side: SideName) => ({
     column: roles[side === "items" ? "item" : "user"],
-    ids: new Set(log[side]),
+    ids: new Set(side === "users" ? users : log.items),
   });
   const plan = options.features?.[definition];
   const mayRank = reused ? reused.settings.ranking !== undefined : wantsRanker(options, by);
   const context: Context = {
     engine,
+    sample,
     settings: {
       repeats,
       roles,
@@ -106,11 +113,22 @@ export async function trainLists(
         throw new RecsmithError(
           "No held-out like was among the candidates, so the ranker has nothing to learn from. Train without --reuse.",
         );
-      tested = await fitFirstStage(context, isLast ? whole : await prepare(context, rows, stage), design, stage);
+      const prepared = isLast ? whole : await prepare(context, rows, stage);
+      if (all) {
+        const fitted = await fitOnCluster(
+          engine,
+          isLast ? all : await numberEvents(engine, rows),
+          design.options as AlsOptions,
+          stage,
+        );
+        const rest = await fitFirstStage(context, prepared, { ...design, model: "popular", options: {} }, stage);
+        return { ...rest, ...fitted, settings: { ...rest.settings, ...design } };
+      }
+      tested = await fitFirstStage(context, prepared, design, stage);
       return lessons ? withTrees(tested, lessons, stage) : tested;
     },
     measure: async (contents, rows, stage) =>
-      new ListJudge(new Lists(contents), await loadHistories(engine, rows), k, by === "items").evaluate(stage),
+      new ListJudge(new Lists(contents), await loadHistories(engine, sample(rows)), k, by === "items").evaluate(stage),
   };
   const { choice, test, fitted } = await trainTask(task, parts, run);
 
@@ -120,10 +138,11 @@ export async function trainLists(
     roles.session &&
     (await fitModel("together", retrievers.together, whole.likes, forCarts, within(run, "Finding what goes together")));
   const lists = new Lists(fitted);
-  const { users, items, item } = fitted.histories;
+  const { items, item } = fitted.histories;
   return {
     ...fitted,
     ...(together && { together }),
+    ...(all && { spilled: await spillHistories(engine, all, run) }),
     report: {
       task: "recommend",
       model: choice.model,
@@ -131,7 +150,7 @@ export async function trainLists(
       users: users.length,
       items: items.length,
       catalogued: fitted.items?.ids.length,
-      events: item.length,
+      events: all?.offsets.at(-1) ?? item.length,
       aim: choice.design.aim === undefined ? undefined : typesFrom(rules, choice.design.aim),
       seed: run.seed,
       split: parts.split,

@@ -1,0 +1,41 @@
+// sc://HOST:PORT/;use_ssl=true;token=…, as Spark's own clients take it. No message here repeats more than the host and port.
+
+import { UsageError } from "../../base/errors.ts";
+import { isLoopback } from "../../base/machine.ts";
+
+export interface Address {
+  /** HOST:PORT */
+  readonly target: string;
+  readonly isSecure: boolean;
+  readonly token?: string;
+  readonly user: string;
+  /** Where the cluster keeps its working tables, if not in its warehouse. */
+  readonly scratch?: string;
+  /** Any other parameter is sent as a header, which is how hosted services are told the cluster. */
+  readonly headers: Readonly<Record<string, string>>;
+}
+
+export function parseAddress(text: string): Address {
+  const [, host, port = "15002", rest = ""] =
+    /^sc:\/\/([\w.-]+|\[[\da-f:]+\])(?::(\d{1,5}))?\/?((?:;[\w.-]+=[!-:<-~]*)*);?$/i.exec(text) ?? [];
+  if (!host) throw new UsageError("An engine is written sc://HOST:PORT, or sc://HOST:PORT/;use_ssl=true;token=TOKEN.");
+  const pairs = rest
+    .split(";")
+    .slice(1)
+    .map((pair) => pair.split(/=(.*)/, 2));
+  const given: Record<string, string> = Object.fromEntries(
+    pairs.map(([name, value]) => [name.toLowerCase(), decodeURIComponent(value.replace(/%(?![\da-f]{2})/gi, "%25"))]),
+  );
+  const {
+    use_ssl: ssl,
+    token = process.env.SPARK_CONNECT_AUTHENTICATE_TOKEN || undefined,
+    user_id: user = "recsmith",
+    scratch,
+    ...headers
+  } = given;
+  if ([token ?? "", ...Object.values(headers)].some((value) => /[^ -~]/.test(value)))
+    throw new UsageError("The engine's token and other parameters must be printable ASCII.");
+  // A token never crosses a network in the clear.
+  const isSecure = ssl?.toLowerCase() === "true" || (token !== undefined && !isLoopback(host));
+  return { target: `${host}:${port}`, isSecure, token, user, scratch, headers };
+}

@@ -1,0 +1,66 @@
+// The few messages of Spark Connect that are used, with only the fields that are.
+
+import protobuf from "protobufjs";
+
+const { root } = protobuf.parse(`
+syntax = "proto3";
+
+message User { string user_id = 1; }
+message Nothing {}
+
+message ExecutePlan { string session_id = 1; User user = 2; Plan plan = 3; string client_type = 4; }
+message Executed { Arrow arrow = 2; MlResult ml = 20; }
+message Arrow { bytes data = 2; }
+message Config { string session_id = 1; User user = 2; ConfigOperation operation = 3; }
+message ConfigOperation { Pairs set = 1; }
+message Pairs { repeated Pair pairs = 1; }
+message Pair { string key = 1; string value = 2; }
+message Interrupt { string session_id = 1; User user = 2; int32 type = 4; }
+message ReleaseSession { string session_id = 1; User user = 2; }
+
+message Plan { Relation root = 1; Command command = 2; }
+message Relation { Read read = 2; Sql sql = 10; Local local = 11; MlRelation ml = 300; }
+message Sql { string query = 1; }
+message Local { bytes data = 1; }
+message Read { Source source = 2; }
+message Source { string format = 1; optional string schema = 2; map<string, string> options = 3; repeated string paths = 4; }
+message Command { Write write = 2; View view = 3; MlCommand ml = 17; }
+message Write { Relation input = 1; string format = 2; string path = 3; int32 mode = 5; }
+message View { Relation input = 1; string name = 2; }
+
+message MlCommand { Fit fit = 1; }
+message Fit { Estimator estimator = 1; Params params = 2; Relation dataset = 3; }
+message Estimator { string name = 1; string uid = 2; int32 type = 3; }
+message Params { map<string, Literal> params = 1; }
+message Literal { oneof value { bool boolean = 3; int32 integer = 6; int64 long = 7; double double = 11; string string = 13; } }
+message MlResult { Fitted fitted = 3; }
+message Fitted { Reference model = 1; }
+message Reference { string id = 1; }
+message MlRelation { Fetch fetch = 2; }
+message Fetch { Reference model = 1; repeated Method methods = 2; }
+message Method { string name = 1; }
+`);
+
+export const [INTERRUPT_ALL, ESTIMATOR, UNLESS_IT_EXISTS] = [1, 1, 3];
+
+export type Method = "ExecutePlan" | "Config" | "Interrupt" | "ReleaseSession";
+
+export interface Executed {
+  readonly arrow?: { readonly data: Uint8Array };
+  readonly ml?: { readonly fitted?: { readonly model?: { readonly id: string } } };
+}
+
+/** As gRPC's client takes them. Each method's request is the message of its name. */
+export function codecOf(
+  method: Method,
+): [path: string, encode: (request: object) => Buffer, decode: (bytes: Buffer) => Executed] {
+  const [request, reply] = [
+    root.lookupType(method),
+    root.lookupType(method === "ExecutePlan" ? "Executed" : "Nothing"),
+  ];
+  return [
+    `/spark.connect.SparkConnectService/${method}`,
+    (message) => request.encode(message).finish() as Buffer,
+    (bytes) => reply.decode(bytes) as Executed,
+  ];
+}
