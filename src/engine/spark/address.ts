@@ -1,5 +1,6 @@
 // sc://HOST:PORT/;use_ssl=true;token=…, as Spark's own clients take it. No message here repeats more than the host and port.
 
+import { unescape as unescaped } from "node:querystring";
 import { UsageError } from "../../base/errors.ts";
 import { isLoopback } from "../../base/machine.ts";
 
@@ -11,6 +12,8 @@ export interface Address {
   readonly user: string;
   /** Where the cluster keeps its working tables, if not in its warehouse. */
   readonly scratch?: string;
+  /** The parameters that start with "spark.", for the session. */
+  readonly settings: Readonly<Record<string, string>>;
   /** Any other parameter is sent as a header, which is how hosted services are told the cluster. */
   readonly headers: Readonly<Record<string, string>>;
 }
@@ -23,19 +26,20 @@ export function parseAddress(text: string): Address {
     .split(";")
     .slice(1)
     .map((pair) => pair.split(/=(.*)/, 2));
-  const given: Record<string, string> = Object.fromEntries(
-    pairs.map(([name, value]) => [name.toLowerCase(), decodeURIComponent(value.replace(/%(?![\da-f]{2})/gi, "%25"))]),
-  );
+  const given: Record<string, string> = Object.fromEntries(pairs.map(([name, value]) => [name, unescaped(value)]));
   const {
     use_ssl: ssl,
     token = process.env.SPARK_CONNECT_AUTHENTICATE_TOKEN || undefined,
     user_id: user = "recsmith",
     scratch,
-    ...headers
+    ...others
   } = given;
+  const having = (isSetting: boolean) =>
+    Object.fromEntries(Object.entries(others).filter(([name]) => name.startsWith("spark.") === isSetting));
+  const [settings, headers] = [having(true), having(false)];
   if ([token ?? "", ...Object.values(headers)].some((value) => /[^ -~]/.test(value)))
     throw new UsageError("The engine's token and other parameters must be printable ASCII.");
   // A token never crosses a network in the clear.
   const isSecure = ssl?.toLowerCase() === "true" || (token !== undefined && !isLoopback(host));
-  return { target: `${host}:${port}`, isSecure, token, user, scratch, headers };
+  return { target: `${host}:${port}`, isSecure, token, user, scratch, settings, headers };
 }

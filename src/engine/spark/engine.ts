@@ -18,7 +18,7 @@ export async function openSpark(text: string, run: Run): Promise<Engine> {
   const tables = new Tables(session);
   const dropping = `DROP DATABASE IF EXISTS ${tables.database} CASCADE`;
   try {
-    await session.open(SETTINGS);
+    await session.open({ ...address.settings, ...SETTINGS });
     const place =
       address.scratch && ` LOCATION ${dialect.text(`${address.scratch.replace(/\/$/, "")}/${tables.database}`)}`;
     await tables.run(`CREATE DATABASE ${tables.database}${place ?? ""}`);

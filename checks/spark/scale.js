@@ -1,0 +1,179 @@
+// node checks/spark/scale.js SHARED CASE...: Spark at sizes that take minutes. The cases are those of CASES, below.
+
+import assert from "node:assert/strict";
+import { execFile, execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { promisify } from "node:util";
+import { DuckDBInstance } from "@duckdb/node-api";
+import * as recsmith from "../../dist/index.js";
+import { CLI, startServer, until } from "../serving/processes.js";
+import { scoreBy, shared, timed, work } from "../support.js";
+import { startSpark } from "./cluster.js";
+
+const {
+  count,
+  decayedCount,
+  deviation,
+  distinctCount,
+  features,
+  lag,
+  load,
+  recommendAll,
+  simulateShop,
+  targetEncode,
+  train,
+  writeLists,
+} = recsmith;
+const spark = await startSpark(join(work, "cluster"));
+const engine = spark.url;
+const duck = await (await DuckDBInstance.create()).connect();
+
+/** Simulated events, one every three seconds. A user keeps mostly to 40 items. */
+async function simulated(rows, users) {
+  const path = join(work, `${rows}-${users}.parquet`);
+  await duck.run(`COPY (SELECT 'u' || u AS user, 'i' || (u % 50 * 40 + hash(i, 1) % 40 + (hash(i, 2) % 20 = 0)::INT * hash(i, 3) % 2000) % 2000 AS item,
+    1700000000 + 3 * i AS time, (hash(i, 4) % 1000) / 10 AS price FROM (SELECT i, hash(i) % ${users} AS u FROM range(${rows}) AS t(i))) TO '${path}'`);
+  return path;
+}
+
+const plan = features({ user: "id", item: "id", time: "time", price: "number" }).derive((c) => {
+  const past = { by: c.user, at: c.time };
+  return {
+    day: count({ ...past, last: "1d" }),
+    spread: deviation(c.price, { ...past, last: "7d", step: "1h" }),
+    items: distinctCount(c.item, { ...past, last: "1d" }),
+    previous: lag(c.item, past),
+    faded: decayedCount({ ...past, halfLife: "1h" }),
+    usual: targetEncode(c.item, c.price),
+  };
+});
+
+/** The greatest difference between two files of those features, relatively. */
+async function differenceOf(a, b) {
+  const gaps = ["day", "spread", "items", "faded", "usual"].map(
+    (name) => `abs(a.${name} - b.${name}) / greatest(1, abs(a.${name}))`,
+  );
+  const query = `SELECT max(greatest(${gaps}, (a.previous IS DISTINCT FROM b.previous OR a.day IS NULL OR b.day IS NULL)::INT)) FROM '${a}' AS a POSITIONAL JOIN '${b}' AS b`;
+  return (await duck.runAndReadAll(query)).getRows()[0][0];
+}
+
+async function featuresOf(log, name, options) {
+  const transformed = join(work, `${name}.parquet`);
+  const [, seconds] = await timed(() => plan.fit(log, { transformed, ...options }));
+  return { transformed, seconds };
+}
+
+const CASES = {
+  async retail() {
+    const [split, lists, scores] = [join(shared, "splits/retail"), join(work, "lists.csv"), {}];
+    for (const [name, options] of Object.entries({ local: {}, spark: { engine } })) {
+      const out = join(work, name);
+      const [model, seconds] = await timed(() => train(join(split, "train.csv.gz"), { model: "als", out, ...options }));
+      await writeLists(recommendAll(model), lists);
+      scores[name] = scoreBy("top", split, lists)["ndcg@10"];
+      console.log(
+        name,
+        JSON.stringify({
+          ndcg: scores[name],
+          own: model.report.test.metrics.ndcg,
+          seconds,
+          options: model.report.options,
+        }),
+      );
+    }
+    const [server, [user]] = [await startServer(join(work, "spark")), (await load(join(work, "spark"))).users];
+    assert.equal((await server.post("/v1/recommend", { user })).items[9].fallback, false);
+    await server.stop();
+    assert.ok(scores.spark >= 0.95 * scores.local);
+  },
+
+  async hotKey() {
+    await featuresOf(await simulated(20_000, 1), "warm", { engine });
+    for (const rows of [250_000, 500_000, 1_000_000]) {
+      const log = await simulated(rows, 1);
+      const [there, here] = [await featuresOf(log, "there", { engine }), await featuresOf(log, "here")];
+      const difference = await differenceOf(here.transformed, there.transformed);
+      console.log(JSON.stringify({ rowsOfOneKey: rows, seconds: there.seconds, difference }));
+      assert.ok(difference < 1e-9);
+    }
+  },
+
+  async kill() {
+    const log = await simulated(200_000, 100);
+    const executors = () =>
+      execFileSync("pgrep", ["-g", `${spark.pid}`, "-f", "CoarseGrainedExecutorBackend"], { encoding: "utf8" })
+        .trim()
+        .split("\n")
+        .map(Number);
+    const calm = await featuresOf(log, "calm", { engine });
+    const disturbed = featuresOf(log, "disturbed", { engine });
+    for (const turn of [0, 1]) {
+      await setTimeout(300 * calm.seconds);
+      await until(() => executors().length === 2, 60_000);
+      process.kill(executors()[turn], "SIGKILL");
+    }
+    const { transformed, seconds } = await disturbed;
+    const lost = readFileSync(join(work, "cluster/log"), "utf8").match(/Lost task/g)?.length ?? 0;
+    const difference = await differenceOf(calm.transformed, transformed);
+    console.log(JSON.stringify({ killed: 2, lostTasks: lost, seconds: [calm.seconds, seconds], difference }));
+    assert.deepEqual([lost > 0, difference], [true, 0]);
+  },
+
+  async memory() {
+    const peak = "data:text/javascript,process.on('exit',()=>console.log(process.resourceUsage().maxRSS))";
+    for (const rows of [1e6, 1e7]) {
+      const args = [
+        "train",
+        await simulated(rows, 20_000),
+        "--engine",
+        engine,
+        "--model",
+        "als",
+        "--trials",
+        "0",
+        "--options",
+        "factors=8,iterations=3",
+      ];
+      const [{ stdout }, seconds] = await timed(() =>
+        promisify(execFile)(process.execPath, ["--import", peak, CLI, ...args, "--out", join(work, `${rows}`)]),
+      );
+      const { report } = await load(join(work, `${rows}`));
+      console.log(
+        JSON.stringify({ events: report.events, peakMB: Math.round(stdout.trim().split("\n").at(-1) / 1024), seconds }),
+      );
+    }
+  },
+
+  async clicks() {
+    const events = [...simulateShop({ users: 500, items: 200, sessions: 5000 }).events];
+    const reports = [];
+    for (const options of [{}, { engine }]) {
+      const [{ report }, seconds] = await timed(() =>
+        train(events, { funnel: ["cart", "purchase"], model: "gbdt", ...options }),
+      );
+      console.log(JSON.stringify({ ...options, examples: report.examples, auc: report.test.metrics.auc, seconds }));
+      reports.push(report);
+    }
+    assert.deepEqual(
+      [reports[1].positives, reports[1].split, reports[1].features],
+      [reports[0].positives, reports[0].split, reports[0].features],
+    );
+    assert.ok(Math.abs(reports[0].test.metrics.auc - reports[1].test.metrics.auc) < 0.02);
+    const texts = [];
+    for (const options of [{}, { engine }]) {
+      const { parts } = await recsmith.prepare(events, {
+        negatives: { count: 2 },
+        split: { by: "random" },
+        out: join(work, "parts"),
+        ...options,
+      });
+      texts.push((await duck.runAndReadAll(`SELECT * FROM '${parts.test.file}'`)).getRowsJson());
+    }
+    assert.deepEqual(texts[1], texts[0]);
+  },
+};
+
+for (const name of process.argv.slice(3)) await CASES[name]();
+await spark.stop();

@@ -1,0 +1,183 @@
+// The Spark engine on a real cluster of two executors, against DuckDB. checks/spark/scale.js has what takes minutes.
+
+import { execFile, execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { connect, createServer as createPlainServer } from "node:net";
+import { dirname, join } from "node:path";
+import { createServer } from "node:tls";
+import { promisify } from "node:util";
+import { gzipSync } from "node:zlib";
+import fc from "fast-check";
+import { afterAll, expect, test } from "vitest";
+import { withEngine } from "../../src/engine/open.ts";
+import { fetchRows } from "../../src/engine/query.ts";
+import { features, load, loadFeatures, simulateShop, tokenize, train } from "../../src/index.ts";
+import { readContents } from "../../src/recommender/folder.ts";
+import { csv, makeRun, useFolder } from "../../test/support/harness.js";
+import { DAY, everything, expectClose, inSql, START, tables } from "../../test/support/operators.js";
+import { open } from "../../test/support/serving.js";
+import { CLI, freePort } from "../serving/processes.js";
+import { FOR_TINY_TABLES, startSpark } from "./cluster.js";
+
+const { fresh, file } = useFolder();
+const TOKEN = "open-sesame";
+const spark = await startSpark(fresh("spark"), { ...FOR_TINY_TABLES, "spark.connect.authenticate.token": TOKEN });
+afterAll(spark.stop);
+const engine = `${spark.url}/;token=${TOKEN}`;
+const [[training], [later]] = [START, START + 5 * DAY].map((from) => fc.sample(tables(from, 60), 1));
+const linesOf = (path) =>
+  readFileSync(path, "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+const cli = (args, env) =>
+  promisify(execFile)(process.execPath, [CLI, ...args], { env: { ...process.env, ...env } }).catch((error) => error);
+
+test("every operator, fitted on Spark, gives DuckDB's values, and that plan applies on DuckDB and row by row", async () => {
+  const [out, here, there] = [fresh("plan"), fresh("here.jsonl"), fresh("there.jsonl")];
+  const local = await inSql.fit(training, { transformed: here });
+  await inSql.fit(training, { engine, out, transformed: there });
+  expectClose(linesOf(there), linesOf(here));
+  const fitted = await loadFeatures(out);
+  expect([fitted.schema, fitted.vocabulary("partIndices")]).toEqual([local.schema, local.vocabulary("partIndices")]);
+  // DuckDB knows the training table by Spark's fingerprint, and so keeps it out of fold.
+  expectClose(await fitted.transform(training).toRows(), await local.transform(training).toRows());
+  const rows = later.toSorted((a, b) => a.time - b.time);
+  const single = rows.map((row) => [fitted.transformRow(row), fitted.observe(row)][0]);
+  expectClose(single, await local.transform(rows).toRows());
+});
+
+test("a plan that DuckDB fitted applies on Spark, with its vectors, and carries its histories on", async () => {
+  const fitted = await everything.fit(training);
+  expectClose(await fitted.transform(later, { engine }).toRows(), await fitted.transform(later).toRows());
+});
+
+test("files are read in order and as text, across blocks, gzip, quotes and Parquet", async () => {
+  const notes = ["Cafe\u0301 İ ΟΔΟΣ", 'say ""hi"",\nthen go', "a\\b $" + "{env:HOME}", "東京都"];
+  const big = Array.from(
+    { length: 3000 },
+    (_, row) => `${9007199254740000n + BigInt(row)},n${row},2024-03-31T0${row % 10}:30:00.25+02:00\r\n`,
+  );
+  const first = file("a.csv", `\ufeffid,note,t\r\n${big.join("")}`);
+  writeFileSync(join(dirname(first), "b.csv"), "id,note,t\n007,,1700000000\n");
+  const quoted = file(
+    "c[1].csv.gz",
+    gzipSync(`id;note;t\n${notes.map((note, row) => `q${row};"${note}";`).join("\n")}\n`),
+  );
+  const plan = features({ id: "id", note: "text", t: "time" }).derive((c) => ({
+    id: c.id,
+    note: c.note,
+    t: c.t,
+    words: tokenize(c.note),
+  }));
+  const [fitted, sources, parts] = [
+    await plan.fit([{ id: 1, note: "", t: 1 }]),
+    [join(dirname(first), "*.csv"), quoted],
+    fresh("parts.parquet"),
+  ];
+  const expected = await fitted.transform(sources).toRows();
+  await fitted
+    .transform(sources, { engine: `${engine};spark.sql.files.maxPartitionBytes=20000` })
+    .toFile(`file://${parts}`);
+  expect(await fitted.transform(join(parts, "*.parquet")).toRows()).toEqual(expected);
+  expect(await fitted.transform(parts, { engine }).toRows()).toEqual(expected);
+  await expect(fitted.transform(file("short.csv", "id,note,t\n1,a,1\n2,b\n"), { engine }).toRows()).rejects.toThrow(
+    /short.csv cannot be read.*3 cells/,
+  );
+  await expect(fitted.transform("nowhere.csv", { engine }).toRows()).rejects.toThrow(
+    /Spark finds nothing at nowhere.csv/,
+  );
+});
+
+test("MLlib's ALS gives a folder like our own, which serves and folds in, and has no token in it", async () => {
+  const events = [...simulateShop({ users: 300, items: 100, sessions: 1500 }).events].map(
+    ({ session_id: _, price: __, ...event }, row) => (row % 9 === 0 ? { ...event, event_type: "refund" } : event),
+  );
+  const [log, out, here] = [file("events.csv", csv(events)), fresh("model"), fresh("model")];
+  const { report } = await train(log, {
+    model: "als",
+    trials: 0,
+    options: { factors: 8, halfLife: "30d", iterations: 5 },
+    out: here,
+  });
+  const { stdout, stderr } = await cli([
+    "train",
+    log,
+    "--engine",
+    engine,
+    "--model",
+    "als",
+    "--trials",
+    "0",
+    "--options",
+    "factors=8,halfLife=30d,iterations=5",
+    "--out",
+    out,
+    "--json",
+  ]);
+  expect(JSON.parse(stdout).test.metrics.ndcg).toBeGreaterThan(0.85 * report.test.metrics.ndcg);
+  const [there, own] = await Promise.all([out, here].map(readContents));
+  expect([there.histories, there.fallback, there.settings]).toEqual([own.histories, own.fallback, own.settings]);
+  expect(there.retriever.boostPerWeight[0]).toBeCloseTo(own.retriever.boostPerWeight[0], 4);
+  expect(stdout + stderr + readdirSync(out).map((name) => readFileSync(join(out, name), "latin1"))).not.toContain(
+    TOKEN,
+  );
+  const [server, model] = [await open(out), await load(out)];
+  await server.send({ user: "new", item: model.items[0] });
+  expect(await server.list({ user: "new" })).toEqual(
+    (await model.recommend({ history: [model.items[0]] })).map(({ item }) => item),
+  );
+});
+
+test("a wrong token, a fault in a query and a cancellation each end plainly, and leave no tables", async () => {
+  const count = (address, query, more) =>
+    withEngine(makeRun({ engine: address, ...more }), (opened) => fetchRows(opened, query));
+  await expect(count(`${spark.url}/;token=wrong`, "SELECT 1")).rejects.toThrow(/refused the token/);
+  await expect(count(engine, `SELECT raise_error('Bad ${TOKEN}.') FROM range(9)`)).rejects.toThrow(/^Spark: Bad …\.$/);
+  const endless = "SELECT count(*) AS n FROM range(1000000000000) WHERE md5(CAST(id AS STRING)) = ''";
+  await expect(count(engine, endless, { signal: AbortSignal.timeout(2000) })).rejects.toThrow(/timeout/);
+  // Both executors are free again.
+  expect(await count(engine, "SELECT count(*) AS n FROM range(9)")).toEqual([{ n: 9 }]);
+  expect(readdirSync(spark.warehouse)).toEqual([]);
+});
+
+test("TLS works with a certificate that is trusted, and with no other", async () => {
+  const [key, cert] = [fresh("key.pem"), fresh("cert.pem")];
+  const subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"];
+  execFileSync("openssl", ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", cert, ...subject], {
+    stdio: "ignore",
+  });
+  const proxy = createServer({ key: readFileSync(key), cert: readFileSync(cert), ALPNProtocols: ["h2"] }, (socket) =>
+    socket
+      .on("error", () => {})
+      .pipe(connect(spark.port, "127.0.0.1").on("error", () => {}))
+      .pipe(socket),
+  );
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  const args = [
+    "prepare",
+    "nowhere.csv",
+    "--out",
+    fresh("parts"),
+    "--engine",
+    `sc://localhost:${proxy.address().port}/;use_ssl=true`,
+  ];
+  const env = { SPARK_CONNECT_AUTHENTICATE_TOKEN: TOKEN };
+  expect((await cli(args, env)).stderr).toMatch(/cannot be reached.*certificate/);
+  expect((await cli(args, { ...env, GRPC_DEFAULT_SSL_ROOTS_FILE_PATH: cert })).stderr).toMatch(/Spark finds nothing/);
+  proxy.close();
+});
+
+test("a port that is closed, or silent, gives a clear error and no output", async () => {
+  const silent = createPlainServer().listen(0, "127.0.0.1");
+  await once(silent, "listening");
+  const [log, out] = [file("events.csv", "user,item\na,b\n"), fresh("model")];
+  const tries = [await freePort(), silent.address().port].map((port) =>
+    cli(["train", log, "--out", out, "--engine", `sc://127.0.0.1:${port}/;token=${TOKEN}`]),
+  );
+  for (const { code, stderr } of await Promise.all(tries))
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/^error: Spark at [\d.:]+ cannot be reached: [^\n]*\n$/)]);
+  expect(existsSync(out)).toBe(false);
+  silent.close();
+});

@@ -1,0 +1,32 @@
+// What needs no cluster. checks/spark has the rest.
+
+import { expect, test } from "vitest";
+import { parseAddress } from "../../src/engine/spark/address.ts";
+import { features, tfIdf, train } from "../../src/index.ts";
+
+test("a token brings TLS to any other machine, and no message repeats it", () => {
+  expect(parseAddress("sc://spark.example/;token=a%3Bb=;x-cluster=7;spark.sql.shuffle.partitions=9")).toMatchObject({
+    target: "spark.example:15002",
+    isSecure: true,
+    token: "a;b=",
+    headers: { "x-cluster": "7" },
+    settings: { "spark.sql.shuffle.partitions": "9" },
+  });
+  expect(parseAddress("sc://localhost:1/;token=a").isSecure).toBe(false);
+  expect(() => parseAddress("spark://host/;token=secret")).toThrow(/^An engine is written sc:(?!.*secret)/);
+});
+
+test("a step that cannot run on a cluster is refused by name, before any connection", async () => {
+  const [rows, engine] = [[{ user: "a", item: "b" }], "sc://127.0.0.1:0"];
+  const plan = features({ item: "text" }).derive((c) => ({ terms: tfIdf(c.item) }));
+  await expect(plan.fit(rows, { engine })).rejects.toThrow(/"terms" uses .*tfIdf/);
+  for (const [options, named] of [
+    [{ model: "ease" }, /"ease" cannot run on Spark/],
+    [{ model: "two-stage" }, /"two-stage" cannot/],
+    [{ task: "rating" }, /"rating" cannot/],
+    [{ store: "model.store" }, /--store cannot/],
+    [{ features: plan }, /tfIdf/],
+    [{ task: "recommend" }, /--out/],
+  ])
+    await expect(train(rows, { ...options, engine })).rejects.toThrow(named);
+});
