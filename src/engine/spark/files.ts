@@ -34,9 +34,10 @@ export async function locate(engine: Engine, tables: Tables, label: string): Pro
       `Spark finds nothing at ${label}, or only empty files. It must be on storage that the whole cluster can read.`,
     );
   const lines = await tables.view(source("text", found[0].first.replace(/[[\]{}*?\\]/g, "\\$&")));
+  // LIMIT alone takes its rows from whichever block of a large file answers first.
   const head = await fetchRows<{ line: string }>(
     engine,
-    `SELECT hex(substr(CAST(value AS BINARY), 1, 1000000)) AS line FROM ${lines} LIMIT ${HEAD_LINES}`,
+    `SELECT hex(substr(CAST(value AS BINARY), 1, 1000000)) AS line FROM ${lines} WHERE input_file_block_start() = 0 LIMIT ${HEAD_LINES}`,
   );
   return { label, path, head: Buffer.from(head.map(({ line }) => `${line}0A`).join(""), "hex") };
 }
