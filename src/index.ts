@@ -10,6 +10,8 @@ export type { Past, Windowed } from "./features/operators/history.ts";
 export * from "./features/operators/index.ts";
 export type { Grouped, Key, Keys } from "./features/operators/keys.ts";
 export { type Config, defineConfig, type FitOptions, features, type Plan } from "./features/plan.ts";
+export { type InspectOptions, inspect } from "./inspect/inspect.ts";
+export type { Inspection } from "./inspect/report.ts";
 export { type ParityOptions, type ParityReport, parity } from "./parity/parity.ts";
 export { type BatchOptions, recommendAll, writeLists } from "./recommender/batch.ts";
 export { type Predictions, type PredictOptions, predict } from "./recommender/predict.ts";

@@ -11,7 +11,17 @@ export interface Progress {
   readonly total?: number;
 }
 
-export interface RunOptions {
+/** How the files of one piece of work are written, where they do not show it. */
+export interface TextOptions {
+  /** Of all its text files, by its WHATWG name, such as "windows-1252". Default "utf-8". */
+  readonly encoding?: string;
+  /** Whether 01/02/2024 has the day or the month first, and whether 45000 is a spreadsheet's day or a Unix second. */
+  readonly dates?: "dmy" | "mdy" | "serial" | "unix";
+  /** Which mark in 1,234 or 1.234 is the decimal one. */
+  readonly decimal?: "comma" | "point";
+}
+
+export interface RunOptions extends TextOptions {
   /** Seeds every random choice. Default 0. */
   readonly seed?: number;
   /** Default: every core. The result does not depend on it. */
@@ -32,15 +42,29 @@ export interface EngineOptions {
 export const engineFields = { engine: z.string().optional() };
 
 /** What every stage of one piece of work shares. */
-export type Run = Required<Omit<RunOptions, "memory">> & Pick<RunOptions, "memory"> & EngineOptions;
+export type Run = Required<Omit<RunOptions, "memory" | keyof TextOptions>> & RunOptions & EngineOptions;
 
 const listener = <Heard>() =>
   z
     .custom<(heard: Heard) => void>((given) => typeof given === "function", "expected a function")
     .default(() => () => {});
 
+function isEncoding(name: string): boolean {
+  try {
+    return Boolean(new TextDecoder(name));
+  } catch {
+    return false;
+  }
+}
+
 /** The fields of `RunOptions`, to spread into the options of any entry point. */
 export const runFields = {
+  encoding: z
+    .string()
+    .refine(isEncoding, "expected a name such as utf-8, windows-1252, latin1, utf-16le or shift_jis")
+    .optional(),
+  dates: z.enum(["dmy", "mdy", "serial", "unix"]).optional(),
+  decimal: z.enum(["comma", "point"]).optional(),
   seed: z.uint32().default(0),
   threads: z.int().min(1).max(256).default(availableParallelism),
   memory: z.number().min(0.25).max(1e4).optional(),

@@ -6,6 +6,7 @@ import { addDemo } from "./commands/demo.ts";
 import { addEmbed } from "./commands/embed.ts";
 import { addEvaluate } from "./commands/evaluate.ts";
 import { addFeatures } from "./commands/features.ts";
+import { addInspect } from "./commands/inspect.ts";
 import { addPredict } from "./commands/predict.ts";
 import { addPrepare } from "./commands/prepare.ts";
 import { addRecommend, addSimilar } from "./commands/recommend.ts";
@@ -21,6 +22,7 @@ const program = new Command("recsmith")
   .showHelpAfterError("Add --help for usage.");
 for (const add of [
   addDemo,
+  addInspect,
   addTrain,
   addRecommend,
   addSimilar,

@@ -6,12 +6,16 @@ import type { Run } from "../base/run.ts";
 import { counted, quoted } from "../base/words.ts";
 import type { Engine, Table } from "../engine/engine.ts";
 import { countWhere, filter, materialize, select } from "../engine/query.ts";
-import { and, atMost, greater, isNull, not } from "../expr/conditions.ts";
-import { type Condition, column, columnsOf, literal, type Schema } from "../expr/tree.ts";
+import { and, atMost, coalesce, greater, isNull, not } from "../expr/conditions.ts";
+import { contains } from "../expr/lists.ts";
+import { concat } from "../expr/text.ts";
+import { type Condition, column, columnsOf, literal, retyped, type Schema } from "../expr/tree.ts";
+import { crowdOf, describeBots, describeUnique, isEachOwnUser } from "./crowd.ts";
 import { inferLabelRules, type LabelRules, labelColumns } from "./labels.ts";
 import { withoutMarks } from "./read/cells.ts";
 import { readColumns } from "./read/columns.ts";
 import { describeReading, labelOf, type Sheet } from "./read/sheets.ts";
+import { withOneSpelling } from "./read/spellings.ts";
 import { describeRoles, type FoundRoles, findRoles, ROLE_KINDS, ROLES, type Role, type Roles } from "./roles.ts";
 
 const EVENT_SCHEMA = {
@@ -25,7 +29,7 @@ const EVENT_SCHEMA = {
 export const eventColumns = columnsOf(EVENT_SCHEMA);
 export type EventTable = Table<typeof EVENT_SCHEMA>;
 
-export interface ReadOptions extends LabelRules {
+export interface ReadOptions extends Omit<LabelRules, "sessionsAreUsers"> {
   /** Each role's column, by name or by position from 1. Null turns a role off. Others are found by their usual names. */
   readonly columns?: Roles;
   /** Whether delimited text starts with column names. By default it is inferred. */
@@ -71,13 +75,21 @@ export async function readEvents(
   run.onNote(describeRoles(roles));
 
   const schema = Object.fromEntries(used.map((role) => [role, ROLE_KINDS[role]]));
-  const complete = await dropIncomplete(
+  const read = await readColumns(engine, sheets, schema, roles, run);
+  const spelt = roles.event
+    ? await withOneSpelling(engine, read, "event", Object.keys({ ...earlier?.rules.events, ...options.events }), run)
+    : read;
+  const { table: named, sessionsAreUsers } = await withStandIns(
     engine,
-    await readColumns(engine, sheets, schema, roles, run),
-    requiredRoles(roles),
+    spelt,
+    earlier && Boolean(earlier.rules.sessionsAreUsers),
     run,
   );
-  const rules = await inferLabelRules(engine, complete, continuedRules(schema, options, earlier?.rules), run);
+  const complete = await dropIncomplete(engine, named, requiredRoles(roles), run);
+  const rules = {
+    ...(await inferLabelRules(engine, complete, continuedRules(schema, options, earlier?.rules), run)),
+    ...(sessionsAreUsers && { sessionsAreUsers }),
+  };
   const [user, item] = [withoutMarks(eventColumns.user), eventColumns.item];
   const session = "session" in schema ? withoutMarks(eventColumns.session) : literal(null, "id");
   const time = "time" in schema ? eventColumns.time : literal(null, "time");
@@ -108,6 +120,52 @@ export async function readEvents(
       `Not likes: ${counted(others, "row")} (impressions, removals, refunds, negative quantities or low ratings).`,
     );
   return { table, label, roles, rules };
+}
+
+/** What starts the id of a user who is only a session. */
+const SESSION_USER = "session:";
+
+/** Where most rows have a session and no user, leaving them as guests would waste most of the log. `chosen` is an earlier model's choice. */
+export async function withStandIns(
+  engine: Engine,
+  table: Table,
+  chosen: boolean | undefined,
+  run: Run,
+): Promise<{ table: Table; sessionsAreUsers: boolean }> {
+  if (!("session" in table.schema) || chosen === false) return { table, sessionsAreUsers: false };
+  const [user, session] = [withoutMarks(eventColumns.user), withoutMarks(eventColumns.session)];
+  const { guests, known } = await countWhere(engine, table, {
+    guests: and(isNull(user), not(isNull(session))),
+    known: not(isNull(user)),
+  });
+  if (!chosen && guests <= known) return { table, sessionsAreUsers: false };
+  run.onNote(
+    `Sessions stand in for the missing users of ${counted(guests, "row")}, as "${SESSION_USER}ID". To leave those rows out, use --columns session=.`,
+  );
+  const either = coalesce(user, retyped(concat(SESSION_USER, session), "id"));
+  return { table: select(engine, table, { ...columnsOf(table.schema), user: either }), sessionsAreUsers: true };
+}
+
+/** Refuses users who are only rows, and leaves bots out. */
+export async function withSoundUsers(
+  engine: Engine,
+  events: Events,
+  { force, keepBots }: { force?: boolean; keepBots?: boolean },
+  run: Run,
+): Promise<Events> {
+  const crowd = await crowdOf(engine, events.table);
+  if (isEachOwnUser(crowd) && !force)
+    throw new RecsmithError(`${describeUnique(crowd, `${events.roles.user}`)}, or go on with --force.`);
+  if (crowd.bots.length === 0 || keepBots) return events;
+  run.onNote(`Left out what looks like a bot: ${describeBots(crowd)}. Change with --keep-bots.`);
+  const isBot = contains(
+    literal(
+      crowd.bots.map(({ id }) => id),
+      "id[]",
+    ),
+    eventColumns.user,
+  );
+  return { ...events, table: filter(engine, events.table, not(isBot)) };
 }
 
 /** A role that the model did without stays off. One whose column has another name here is found afresh. */

@@ -17,6 +17,8 @@ export interface LabelRules {
   readonly events?: Readonly<Record<string, number>>;
   /** The lowest rating that is a like. */
   readonly minRating?: number;
+  /** There if a row with no user was taken as its session's. */
+  readonly sessionsAreUsers?: true;
 }
 
 /** More distinct values than this are names or ids, not types. */

@@ -1,12 +1,23 @@
 // Which column plays which part in an event.
 
 import { RecsmithError } from "../base/errors.ts";
+import type { Run } from "../base/run.ts";
 import { listed, quoted } from "../base/words.ts";
 import type { Engine } from "../engine/engine.ts";
 import { fetchRows } from "../engine/query.ts";
 import type { Kind } from "../expr/tree.ts";
 import { knownEventWeight } from "./event-types.ts";
-import { type ColumnRef, findColumn, isHeaderless, labelOf, openSheets, plainName, type Sheet } from "./read/sheets.ts";
+import { SPELT_DATE } from "./read/habits/dates.ts";
+import {
+  type ColumnRef,
+  findColumn,
+  isHeaderless,
+  labelOf,
+  openSheets,
+  plainName,
+  type Sheet,
+  TYPE_COLUMN,
+} from "./read/sheets.ts";
 import type { Source } from "./read/source.ts";
 
 export const ROLE_KINDS = {
@@ -71,13 +82,14 @@ export function openWithRoles(
     header,
     mayBeEmpty,
   }: { readonly columns?: Roles; readonly header?: boolean; readonly mayBeEmpty?: boolean },
+  run: Run,
   known: readonly string[] = [],
 ): Promise<Sheet[]> {
   const given = [...Object.values(columns ?? {}), ...known].flatMap((name) =>
     typeof name === "string" ? plainName(name) : [],
   );
   const expected = new Set([...Object.values(USUAL_NAMES).flat(2), ...given]);
-  return openSheets(engine, source, { header, mayBeEmpty, isExpected: (name) => expected.has(plainName(name)) });
+  return openSheets(engine, source, { header, mayBeEmpty, isExpected: (name) => expected.has(plainName(name)) }, run);
 }
 
 export function describeRoles(roles: FoundRoles): string {
@@ -90,7 +102,14 @@ export async function findRoles(
   engine: Engine,
   sheets: readonly Sheet[],
   given: Roles,
-  { needed, optional }: { needed: readonly Role[]; optional: readonly Role[] },
+  {
+    needed,
+    optional,
+    isLog = needed.includes("item"),
+  }: { needed: readonly Role[]; optional: readonly Role[]; isLog?: boolean },
+  onDoubt = (doubt: string): void => {
+    throw new RecsmithError(doubt);
+  },
 ): Promise<FoundRoles> {
   const sought = ROLES.filter((role) => needed.includes(role) || optional.includes(role));
   const [first] = sheets;
@@ -100,9 +119,7 @@ export async function findRoles(
     if (wanted !== undefined && wanted !== null) roles[role] = first.names[findColumn(first, wanted)];
   }
   const candidates =
-    isHeaderless(first) && needed.includes("item")
-      ? await byValues(engine, first, needed.includes("rating"))
-      : byNames(sheets);
+    isHeaderless(first) && isLog ? await byValues(engine, first, needed.includes("rating")) : byNames(sheets);
   for (const role of sought.filter((open) => given[open] === undefined)) {
     const free = (name: string) => !Object.values(roles).includes(name);
     const names =
@@ -110,12 +127,15 @@ export async function findRoles(
         .map((tier) => tier.filter(free))
         .find(({ length }) => length > 0) ?? [];
     if (names.length > 1) {
-      throw new RecsmithError(
+      onDoubt(
         `Any of ${listed(names.map(quoted))} in ${labelOf(sheets)} could be the ${role}. Choose with --columns ${role}=NAME.`,
       );
     }
     if (names.length === 1) roles[role] = names[0];
   }
+  // A log of visits alone: each is taken for a user.
+  if (sought.includes("user") && isLog && given.user === undefined && roles.session !== undefined)
+    roles.user ??= roles.session;
   for (const role of needed) {
     if (roles[role] !== undefined) continue;
     throw new RecsmithError(
@@ -142,11 +162,13 @@ function byNames(sheets: readonly Sheet[]): Candidates {
 /** Logs without a header follow one custom: user, item, then a rating or a count, with a time somewhere after. */
 async function byValues(engine: Engine, sheet: Sheet, isRated: boolean): Promise<Candidates> {
   const sample = await fetchRows(engine, `SELECT * FROM ${sheet.table.sql} LIMIT 10000`);
-  const looks = sheet.names.map((_, place) =>
-    lookOf(
-      place,
-      sample.flatMap((row) => (row[`c${place}`] as string | null) ?? []),
-    ),
+  const looks = sheet.names.map((name, place) =>
+    name === TYPE_COLUMN
+      ? "event"
+      : lookOf(
+          place,
+          sample.flatMap((row) => (row[`c${place}`] as string | null) ?? []),
+        ),
   );
   if (isRated && looks[2] === "weight") looks[2] = "rating";
   return (role) => [sheet.names.filter((_, place) => looks[place] === role)];
@@ -155,9 +177,10 @@ async function byValues(engine: Engine, sheet: Sheet, isRated: boolean): Promise
 function lookOf(place: number, cells: readonly string[]): Role | undefined {
   if (place < 2) return place === 0 ? "user" : "item";
   const mostly = (test: (cell: string) => boolean) => cells.filter(test).length > cells.length / 2;
-  if (mostly((cell) => /^\d{4}-\d\d-\d\d|^(\d{9,10}|\d{12,13})(\.\d+)?$/.test(cell))) return "time";
+  if (mostly((cell) => /^\d{4}-\d\d-\d\d|^(\d{9,10}|\d{12,13})(\.\d+)?$/.test(cell) || SPELT_DATE.test(cell)))
+    return "time";
   if (mostly((cell) => knownEventWeight(cell) !== undefined)) return "event";
-  const numbers = cells.map(Number).filter(Number.isFinite);
+  const numbers = cells.map((cell) => Number(cell.replace(",", "."))).filter(Number.isFinite);
   if (place > 2 || numbers.length <= cells.length / 2) return undefined;
   // Counts pile up at 1. Ratings stay within a short scale and lean to its top.
   return Math.max(...numbers) <= 10 && numbers.filter((number) => number === 1).length < numbers.length / 3

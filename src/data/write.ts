@@ -5,7 +5,8 @@ import { UsageError } from "../base/errors.ts";
 import { mapValues } from "../base/grouping.ts";
 import { type Engine, isUri, type OutputFormat, type Table } from "../engine/engine.ts";
 import { select } from "../engine/query.ts";
-import { columnsOf, isTextual, type Textual } from "../expr/tree.ts";
+import { toProgram } from "../expr/program.ts";
+import { column, columnsOf, isTextual, type Textual } from "../expr/tree.ts";
 import { shieldFormula } from "./read/cells.ts";
 
 const FORMATS = new Map<string, OutputFormat>([
@@ -29,6 +30,11 @@ export async function writeTable(engine: Engine, table: Table, path: string): Pr
   const cells = mapValues(columnsOf(table.schema), (cell) =>
     format === "csv" && isTextual(cell.kind) ? shieldFormula(cell as Textual) : cell,
   );
+  const shielded = toProgram({ name: shieldFormula(column("name", "text")) });
+  const named =
+    format === "csv"
+      ? Object.fromEntries(Object.entries(cells).map(([name, cell]) => [shielded({ name }).name, cell]))
+      : cells;
   await mkdir(dirname(path), { recursive: true });
-  await replaceFile(path, (partial) => engine.write(select(engine, table, cells), partial, format));
+  await replaceFile(path, (partial) => engine.write(select(engine, table, named), partial, format));
 }

@@ -5,6 +5,8 @@ import type { Batch, Schema } from "../expr/tree.ts";
 /** Every table has this column: a row's place among its source's rows, from 0. It orders output and breaks ties. */
 export const ORDINAL = "_ordinal";
 
+export const MOST_COLUMNS = 5000;
+
 /** Rows inside an engine. */
 export interface Table<S extends Schema = Schema> {
   /** What may follow FROM: a name, or a query in parentheses. */
@@ -15,14 +17,18 @@ export interface Table<S extends Schema = Schema> {
 }
 
 export type FileLayout =
-  | { readonly format: "parquet" | "json" }
+  | { readonly format: "parquet" }
+  | { readonly format: "json"; readonly isArray?: boolean }
   | {
       readonly format: "delimited";
       readonly delimiter: string;
       readonly header: boolean;
       readonly names: readonly string[];
-      /** Whether its first rows have any quoted cell. */
+      /** The lines before its first row: a title, and the header. */
+      readonly headLines: number;
+      /** Whether cells may be in quotes, and whether a space follows each delimiter. */
       readonly isQuoted: boolean;
+      readonly isPadded: boolean;
     };
 
 /** A file as a table. Its columns are c0, c1, … since the file's own names may be empty or repeat. */

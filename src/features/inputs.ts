@@ -100,7 +100,12 @@ export async function readInput(
   const expected = [...Object.keys(schema), ...Object.values({ ...earlier, ...columns })].map((name) =>
     plainName(`${name}`),
   );
-  const sheets = await openSheets(engine, source, { header, isExpected: (name) => expected.includes(plainName(name)) });
+  const sheets = await openSheets(
+    engine,
+    source,
+    { header, isExpected: (name) => expected.includes(plainName(name)) },
+    run,
+  );
   run.onNote(describeReading(sheets));
 
   const places = {

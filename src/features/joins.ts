@@ -63,7 +63,7 @@ export async function readJoins(
 async function readJoin(engine: Engine, join: Join, source: Source, run: Run): Promise<LookupTable> {
   const names = Object.keys(join.columns);
   const isExpected = (name: string) => [join.key, ...names].map(plainName).includes(plainName(name));
-  const sheets = await openSheets(engine, source, { isExpected });
+  const sheets = await openSheets(engine, source, { isExpected }, run);
   const label = labelOf(sheets);
   const version = versionColumn(join, sheets[0]);
   const stored = names.map((_, place) => `c${place}`);

@@ -6,6 +6,7 @@ import { replaceFile } from "../base/atomic.ts";
 import { RecsmithError, UsageError } from "../base/errors.ts";
 import { quoted } from "../base/words.ts";
 import { isReserved } from "../data/read/names.ts";
+import { TYPE_PREFIX } from "../data/read/source.ts";
 import { outputFormat, writeTable } from "../data/write.ts";
 import { type Engine, isUri, type Table } from "../engine/engine.ts";
 import { finite } from "../expr/arithmetic.ts";
@@ -134,7 +135,15 @@ export function checkOutputPath(
 ): void {
   if ((outputFormat(path) !== "parquet" || engine === undefined) && isUri(path))
     throw new UsageError(`Only --engine can write to a URI such as ${path}, and only Parquet.`);
-  if (sources.flat().some((source) => typeof source === "string" && resolve(source) === resolve(path))) {
+  if (
+    sources
+      .flat()
+      .some(
+        (source) =>
+          typeof source === "string" &&
+          [source, source.replace(TYPE_PREFIX, "")].some((one) => resolve(one) === resolve(path)),
+      )
+  ) {
     throw new UsageError(`${path} is an input, and the results would replace it. Write them to another file.`);
   }
   if (folder && resolve(path).startsWith(resolve(folder) + sep))

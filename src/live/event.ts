@@ -10,7 +10,7 @@ import { asText } from "../data/attributes/cells.ts";
 import { knownEventWeight } from "../data/event-types.ts";
 import { topType } from "../data/labels.ts";
 import { MISSING } from "../data/read/cells.ts";
-import { HABITS } from "../data/read/habits.ts";
+import { HABITS } from "../data/read/habits/all.ts";
 import { rowReader } from "../data/read/row.ts";
 import { plainName } from "../data/read/sheets.ts";
 import { ROLE_KINDS, type Role, usualNames } from "../data/roles.ts";

@@ -88,7 +88,7 @@ async function readIds(
   trained: FoundRoles,
   options: Pick<ReadOptions, "columns" | "header"> & Run,
 ): Promise<string[][]> {
-  const sheets = await openWithRoles(engine, source, { ...options, mayBeEmpty: needed.includes("item") }, [
+  const sheets = await openWithRoles(engine, source, { ...options, mayBeEmpty: needed.includes("item") }, options, [
     ...Object.values(trained),
     "id",
     "email",

@@ -114,8 +114,8 @@ export async function embed(source: Source, given: EmbedOptions): Promise<{ rows
   checkOutputPath(options.out, [source]);
   return withEngine(options, async (engine) => {
     await checkpoint(options, { stage: "Reading" });
-    const logged = { ids: new Set<string>() };
-    const sheets = await openSide(engine, "items", source, logged);
+    const logged = { ids: new Map<string, number>() };
+    const sheets = await openSide(engine, "items", source, logged, options);
     const unknown = Object.keys(options.kinds ?? {}).find((name) => toldColumn("items", sheets[0], name) === undefined);
     if (unknown) throw new UsageError(`--kinds names ${quoted(unknown)}, which is no column of ${sheets[0].label}.`);
     const told = { key: options.columns?.items, kinds: options.kinds };

@@ -65,7 +65,7 @@ async function evaluateLists(
 ): Promise<ListEvaluation> {
   const { settings, histories } = lists.contents;
   await checkpoint(options, { stage: "Reading" });
-  const sheets = await openWithRoles(engine, source, options, Object.values(settings.roles));
+  const sheets = await openWithRoles(engine, source, options, options, Object.values(settings.roles));
   const { table, label } = await readEvents(engine, sheets, options, options, settings);
   const later = await loadHistories(engine, table);
   // Without times, a second purchase looks just like the first, and so it is kept.
@@ -87,7 +87,7 @@ async function evaluateRatings(
 ): Promise<RatingEvaluation> {
   const { settings, histories } = estimator.contents;
   await checkpoint(options, { stage: "Reading" });
-  const sheets = await openWithRoles(engine, source, options, Object.values(settings.roles));
+  const sheets = await openWithRoles(engine, source, options, options, Object.values(settings.roles));
   const columns = { ...continuedRoles(settings.roles, sheets[0].names), ...options.columns };
   const { table, label } = await readRatings(engine, sheets, columns, options);
   const later = await loadHistories(engine, table);

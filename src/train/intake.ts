@@ -4,7 +4,7 @@ import { RecsmithError } from "../base/errors.ts";
 import { quiet, type Run } from "../base/run.ts";
 import { counted } from "../base/words.ts";
 import { tailOf } from "../data/edge.ts";
-import { continuedRoles, readEvents } from "../data/events.ts";
+import { continuedRoles, readEvents, withSoundUsers } from "../data/events.ts";
 import { loadHistories } from "../data/histories.ts";
 import { labeller, topType } from "../data/labels.ts";
 import { readRatings } from "../data/ratings.ts";
@@ -127,7 +127,12 @@ async function describeFiles(
   }
   if (task === "recommend") {
     const earlier = reused?.task === "recommend" ? reused.settings : undefined;
-    const { table, rules } = await readEvents(engine, sheets, options, quiet(run), earlier);
+    const { table, rules } = await withSoundUsers(
+      engine,
+      await readEvents(engine, sheets, options, quiet(run), earlier),
+      { ...options, force: true },
+      quiet(run),
+    );
     const labelOf = labeller(roles, rules);
     return {
       files: filesOfHistories(await loadHistories(engine, table), (row) => labelOf(form.named(row))),

@@ -44,7 +44,9 @@ export interface TrainOptions<Task extends TaskName = TaskName>
   readonly store?: string;
   /** With `reuse`, leaves the earlier model's rules behind. */
   readonly dropRules?: boolean;
-  /** Replaces the model in `out` even if the data or the quality has collapsed. */
+  /** Keeps a user who has a large share of all events. */
+  readonly keepBots?: boolean;
+  /** Trains even if the users or the catalogue look wrong, and replaces the model in `out` even if the data or the quality has collapsed. */
   readonly force?: boolean;
   /** By default "click" if there is a label column or another option calls for it, and otherwise "recommend". */
   readonly task?: Task;
@@ -85,6 +87,7 @@ export const trainOptions = z
     ...ruleFields,
     reuse: z.string().min(1).optional(),
     store: z.string().min(1).optional(),
+    keepBots: z.boolean().optional(),
     dropRules: z.boolean().optional(),
     force: z.boolean().optional(),
     columns: z.partialRecord(z.enum([...ROLES, ...SIDES, ...FACTS]), readFields.columns.unwrap().valueType).optional(),

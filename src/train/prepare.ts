@@ -70,7 +70,7 @@ export async function prepare(source: Source, given: PrepareOptions): Promise<Pr
   const run = noting(options);
   return withEngine(run, async (engine) => {
     await checkpoint(run, { stage: "Reading" });
-    const sheets = await openWithRoles(engine, source, options);
+    const sheets = await openWithRoles(engine, source, options, run);
     const rules = await inferExampleRules(engine, sheets, options, run);
     const { table, ...counts } = await labelForTraining(
       engine,

@@ -2,7 +2,7 @@
 
 import { checkpoint, type NotingRun, type Run } from "../base/run.ts";
 import { counted } from "../base/words.ts";
-import { continuedRoles, type EventTable } from "../data/events.ts";
+import { continuedRoles, type EventTable, withSoundUsers } from "../data/events.ts";
 import { type Histories, loadHistories } from "../data/histories.ts";
 import { latestRatings, type Ratings, readRatings } from "../data/ratings.ts";
 import type { Sheet } from "../data/read/sheets.ts";
@@ -66,6 +66,7 @@ export async function trainRatings(
     { ...(reused && continuedRoles(reused.settings.roles, sheets[0].names)), ...options.columns },
     run,
   );
+  await withSoundUsers(engine, events, { ...options, keepBots: true }, run);
   const parts = await splitEvents(engine, events, { ...options, repeats: false }, run);
 
   const whole = await prepareRatings(engine, parts.all, run);

@@ -6,7 +6,20 @@ import type { Settled } from "./options.ts";
 
 /** These decide what the test measures. Figures are comparable only where they are the same. */
 const MEASURING = ["split", "k", "repeats", "events", "minRating", "funnel", "negatives"] as const;
-const REMEMBERED = [...MEASURING, "columns", "header", "kinds", "metric", "textModel", "imageModel", "images"] as const;
+const REMEMBERED = [
+  ...MEASURING,
+  "columns",
+  "header",
+  "encoding",
+  "dates",
+  "decimal",
+  "keepBots",
+  "kinds",
+  "metric",
+  "textModel",
+  "imageModel",
+  "images",
+] as const;
 
 type Told = Partial<Pick<Settled, (typeof REMEMBERED)[number]>>;
 

@@ -5,11 +5,19 @@ import { checkpoint, type Run } from "../base/run.ts";
 import { counted, quoted } from "../base/words.ts";
 import { type Logged, openSide, SIDES, type SideName } from "../data/attributes/key.ts";
 import { type Attributes, readAttributes, toldColumn } from "../data/attributes/table.ts";
-import type { Engine } from "../engine/engine.ts";
+import type { Engine, Table } from "../engine/engine.ts";
+import { fetchBatch } from "../engine/query.ts";
 import { pretrainedColumns } from "./embed.ts";
 import type { Settled } from "./options.ts";
 
 export type SideTables = { readonly [Name in SideName]?: Attributes };
+
+/** How many rows have each value of a column of ids. */
+export async function countsOf(engine: Engine, { sql }: Table, column: string): Promise<Map<string, number>> {
+  const query = `SELECT log.${column} AS id, count(*) AS n FROM ${sql} AS log WHERE log.${column} IS NOT NULL GROUP BY log.${column} ORDER BY id`;
+  const { id, n } = (await fetchBatch(engine, query, { id: "id", n: "integer" })).columns;
+  return new Map((id as string[]).map((one, row) => [one, n[row] as number]));
+}
 
 /** Every name in `options.kinds` must be a column of one of them. */
 export async function readSides(
@@ -22,8 +30,8 @@ export async function readSides(
   const opened = [];
   for (const side of SIDES) {
     if (!options.tables[side]) continue;
-    const logged = await loggedOf(side);
-    const sheets = await openSide(engine, side, options.tables[side], logged);
+    const logged = { ...(await loggedOf(side)), mayMatchFew: options.force };
+    const sheets = await openSide(engine, side, options.tables[side], logged, run);
     for (const name of untold) if (toldColumn(side, sheets[0], name) !== undefined) untold.delete(name);
     opened.push({ side, logged, sheets });
   }

@@ -50,12 +50,8 @@ export async function storedSheet(
   const seam = new Seam(files, undefined, id);
   const columns = names.map((name, place) => {
     const role = ROLES.find((one) => roles[one] === name);
-    return {
-      name,
-      role,
-      plain: plainName(name),
-      isReadable: readableAs(role ? ROLE_KINDS[role] : guesses[place].kind),
-    };
+    const kind = role ? ROLE_KINDS[role] : guesses.find(({ from }) => from === name || from === place + 1)?.kind;
+    return { name, role, plain: plainName(name), isReadable: readableAs(kind ?? "text") };
   });
   const schema: Schema = Object.fromEntries(
     columns.map(({ role }, place) => [`c${place}`, role === "time" ? "time" : "text"]),

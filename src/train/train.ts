@@ -83,7 +83,7 @@ async function trainContents(source: Source, given: TrainOptions): Promise<{ con
   const run = noting(options);
   return withEngine(run, async (engine) => {
     await checkpoint(run, { stage: "Reading" });
-    const files = await openWithRoles(engine, source, options);
+    const files = await openWithRoles(engine, source, options, run);
     const task = named ?? guessTask(files, options, run);
     checkForCluster(options, task, reused);
     const isAls = engine.cluster && task === "recommend" && !options.model && !reused;

@@ -17,7 +17,7 @@ const [START, MINUTE] = [Date.UTC(2024, 0, 1), 60_000];
 const funnel = ["cart", "purchase"];
 
 async function labelled(source, options = {}, run = makeRun()) {
-  const sheets = await openWithRoles(engine, source, options);
+  const sheets = await openWithRoles(engine, source, options, run);
   const rules = await inferExampleRules(engine, sheets, options, run);
   const table = await labelRows(engine, await readRows(engine, sheets, rules, () => true, run), rules, run);
   return rowsIn(select(engine, table, { ...columnsOf(rules.schema), label: roleOf.label, known: roleOf.known }));
@@ -55,7 +55,7 @@ describe("a label column", () => {
 test("a price with a currency sign is a number, and a date that cannot be read is refused, not taken for a category", async () => {
   expect((await labelled(file("t.csv", "price,label\n$1.50,1\n$20,0\n"))).map(({ price }) => price)).toEqual([1.5, 20]);
   await expect(labelled(file("t.csv", "day,label\n01/02/2024,1\n03/02/2024,0\n"))).rejects.toThrow(
-    /row 2, column "day".*not a time/,
+    /row 2, column "day".*day or the month first/,
   );
 });
 

@@ -95,10 +95,10 @@ test.each(["1,10,NULL\n2,10,3\n", "alice,book\nbob,book\n"])("the first row of %
 });
 
 describe("ids", () => {
-  test("a column written wholly with .0 means whole numbers, and any other is left as it is", async () => {
-    expect(await readText("user,item\n17850.0,1.0\n,1\n13047.0,1\n")).toMatchObject([
+  test("a column of whole numbers loses its .0, and any other is left as it is", async () => {
+    expect(await readText("user,item\n17850.0,1.0\n,1\n13047,1.5\n")).toMatchObject([
       { user: "17850", item: "1.0" },
-      { user: "13047", item: "1" },
+      { user: "13047", item: "1.5" },
     ]);
   });
 
@@ -196,12 +196,12 @@ test.each([
   ["user,item,item\n1,2,3\n", /2 columns named "item"/],
   ["who,what\nann,mug\n", /--header or --no-header/],
   ["user,item,time\na,b,2024-01-01\na,b,2023-02-29\n", /row 3, column "time": "2023-02-29" is not a time/],
-  ["user,item,time\na,b,01/02/03\n", /"01\/02\/03" is not a time/],
+  ["user,item,time\na,b,01/02/03\n", /"01\/02\/03" may have the day or the month first.*--dates dmy/],
   ["user,item,time\na,b,2024-01-01 10:00:00 EST\n", /is not a time/],
   ["user,item,rating\na,b,good\n", /"good" is not a number/],
   ["user,item\na,b\na,b,c\n", /Line: 3.*Expected Number of Columns: 2 Found: 3/],
   ['user,item\na,"b\nc,d\n', /Line: 2.*unterminated quote/],
-  [Buffer.from("user,item\na,caf\xe9\n", "latin1"), /Line: 2.*utf-8/],
+  [Buffer.from("user,item\na,caf\xe9\n", "latin1"), /line 2, is not UTF-8.*--encoding/],
   [Buffer.from("user,item\na,b\n", "utf16le"), /not UTF-8/],
   [gzipSync(lines(",")).subarray(0, -4), /damaged gzip/],
   ['{"user":1,"item":2}\n{"user":', /Malformed JSON/],
@@ -209,7 +209,6 @@ test.each([
   ["user,item,time\na,b,45382.5\n", /spreadsheet's day number/],
   ['{"user":1,"item":[1,2]}\n', /a list or an object/],
   ["{}\n{}\n", /no fields/],
-  ["user,item\r\na,b\n\nc,d\r\n", /mixes line endings/],
   ["PAR1 and no more", /cannot be read/],
 ])("%j is refused with its cause", async (contents, cause) => {
   await expect(readText(contents)).rejects.toMatchObject({

@@ -39,7 +39,7 @@ export async function useEngine() {
 }
 
 export const eventsOf = async (engine, source, options, run) =>
-  readEvents(engine, await openWithRoles(engine, source, options), options, run);
+  readEvents(engine, await openWithRoles(engine, source, options, run), options, run);
 
 /** A temporary folder, removed when the test file ends. Each `fresh` path has a parent of its own. */
 export function useFolder() {

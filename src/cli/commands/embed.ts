@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { counted, listed } from "../../base/words.ts";
 import { type EmbedOptions, embed } from "../../index.ts";
-import { columnsFlag, number, withKindsFlag, withPretrainedFlags } from "../flags.ts";
+import { columnsFlag, number, withKindsFlag, withPretrainedFlags, withTextFlags } from "../flags.ts";
 import { printJson, printLine, terminalRun } from "../terminal.ts";
 
 export function addEmbed(program: Command): void {
@@ -13,7 +13,7 @@ export function addEmbed(program: Command): void {
     .option("--columns <items=column>", "the ids' column", columnsFlag)
     .option("--threads <count>", "default: every core", number)
     .option("--json", "print one JSON value");
-  withKindsFlag(withPretrainedFlags(command)).action(
+  withTextFlags(withKindsFlag(withPretrainedFlags(command))).action(
     async (table: string, { json, ...options }: EmbedOptions & { json?: boolean }) => {
       const { rows, columns } = await embed(table, { ...options, ...terminalRun });
       if (json) printJson({ out: options.out, rows, columns });

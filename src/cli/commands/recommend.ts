@@ -91,6 +91,7 @@ export function addRecommend(program: Command): void {
     )
     .addOption(new Option("--header", "their first row names the columns").conflicts(forOne))
     .option("--no-header", "their first row is data")
+    .addOption(new Option("--encoding <name>", "their encoding (default: utf-8)").conflicts(forOne))
     .option("--explain", "say which of the user's items, and which features, led to each item")
     .option("--new-only", "leave out seen items, even for a model trained with --repeats")
     .option("--at <time>", "when the list is for (default: just after the model's last event)")

@@ -28,7 +28,7 @@ export function addTrain(program: Command): void {
   const command = program
     .command("train")
     .description("train a model on an event log or a labelled table")
-    .argument("<events...>", "delimited text, JSON Lines or Parquet, gzipped or not; globs work")
+    .argument("<events...>", "delimited text, JSON, a workbook or Parquet; globs work, and TYPE=FILE")
     .requiredOption("--out <folder>", "where to write the model")
     .option("--task <task>", `${TASKS.join(", ")} (default: click if there is a label column)`)
     .option("--model <name>", `${MODEL_NAMES.join(", ")} (default: the best on validation data)`)
@@ -46,7 +46,8 @@ export function addTrain(program: Command): void {
     .option("--store <folder|url>", "also train on the live events that `serve` has kept there")
     .option("--drop-rules", "with --reuse, leave the earlier rules behind")
     .option("--no-repeats", "with --reuse, turn the earlier --repeats off")
-    .option("--force", "replace the model even if the data or the quality has collapsed");
+    .option("--keep-bots", "keep a user who has a large share of all events")
+    .option("--force", "go on even if the data looks wrong, or it or the quality has collapsed");
   withEventFlags(withCutOffFlag(withPretrainedFlags(withJoinFlags(withExampleFlags(withRuleFlags(command)))))).action(
     async (
       events: string[],

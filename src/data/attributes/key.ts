@@ -1,6 +1,7 @@
 // Which column of a catalogue, or of a table of users, holds the ids that the log uses.
 
 import { RecsmithError } from "../../base/errors.ts";
+import type { Run } from "../../base/run.ts";
 import { listed, quoted } from "../../base/words.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { fetchSample } from "../../engine/query.ts";
@@ -14,7 +15,10 @@ export type SideName = (typeof SIDES)[number];
 /** What the log says of the ids. */
 export interface Logged {
   readonly column?: string;
-  readonly ids: ReadonlySet<string>;
+  /** Each with its number of events. */
+  readonly ids: ReadonlyMap<string, number>;
+  /** Whether a table that has few of them is meant so. */
+  readonly mayMatchFew?: boolean;
 }
 
 const SAMPLE_ROWS = 5000;
@@ -29,9 +33,9 @@ const namesFor = (side: SideName, { column }: Logged): string[] => [
   "id",
 ];
 
-export function openSide(engine: Engine, side: SideName, source: Source, logged: Logged): Promise<Sheet[]> {
+export function openSide(engine: Engine, side: SideName, source: Source, logged: Logged, run: Run): Promise<Sheet[]> {
   const expected = [...namesFor(side, logged), ...ATTRIBUTE_NAMES];
-  return openSheets(engine, source, { isExpected: (name) => expected.includes(plainName(name)) });
+  return openSheets(engine, source, { isExpected: (name) => expected.includes(plainName(name)) }, run);
 }
 
 /** Of the columns with a likely name, or else of all, the one with most of the log's ids. With no log, the first. */
@@ -50,10 +54,34 @@ export async function findKey(engine: Engine, side: SideName, sheet: Sheet, logg
   );
 }
 
-export function checkMatched(side: SideName, sheet: Sheet, key: number, ids: readonly string[], logged: Logged): void {
-  if (logged.ids.size === 0 || ids.some((id) => logged.ids.has(id))) return;
-  const [theirs] = logged.ids;
+/** An item that the catalogue lacks is in no list, so one that matches few events would leave little to recommend. */
+const [LEAST_SHARE, USUAL_SHARE] = [0.2, 0.8];
+
+export function checkMatched(
+  side: SideName,
+  sheet: Sheet,
+  key: number,
+  ids: readonly string[],
+  logged: Logged,
+  run: Run,
+): void {
+  if (logged.ids.size === 0) return;
+  const matched = ids.filter((id) => logged.ids.has(id));
+  const share =
+    matched.reduce((sum, id) => sum + (logged.ids.get(id) ?? 0), 0) /
+    [...logged.ids.values()].reduce((sum, count) => sum + count);
+  const [subject, own] = [`column ${quoted(sheet.names[key])} of ${sheet.label}`, new Set(ids)];
+  const part = `${Number((100 * share).toPrecision(2))}% of the events`;
+  const isFew = side === "items" && share < LEAST_SHARE && !logged.mayMatchFew;
+  if (matched.length > 0 && !isFew) {
+    if (share < USUAL_SHARE) run.onNote(`The ids in ${subject} match only ${part}.`);
+    return;
+  }
+  const [theirs, ours] = [
+    [...logged.ids.keys()].find((id) => !own.has(id)),
+    ids.find((id) => !logged.ids.has(id)) ?? ids[0],
+  ];
   throw new RecsmithError(
-    `No id in column ${quoted(sheet.names[key])} of ${sheet.label} is in the log: they look like ${quoted(ids[0] ?? "")}, and the log's like ${quoted(theirs)}. Name the right one of ${listed(sheet.names.map(quoted))} with --columns ${side}=NAME.`,
+    `${matched.length > 0 ? `The ids in ${subject} match only ${part}` : `No id in ${subject} is in the log`}: they look like ${quoted(ours ?? "")}, and the log's like ${quoted(`${theirs}`)}. Name the right one of ${listed(sheet.names.map(quoted))} with --columns ${side}=NAME${matched.length > 0 ? ", or go on with --force" : ""}.`,
   );
 }

@@ -1,12 +1,17 @@
 // A catalogue, or a table of users: one row for each id, with columns whose meaning nobody has to declare.
 
+import { RecsmithError } from "../../base/errors.ts";
 import { groupBy } from "../../base/grouping.ts";
 import type { Run } from "../../base/run.ts";
 import { counted, listed, quoted } from "../../base/words.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { fetchBatch, inOrder } from "../../engine/query.ts";
-import { isList, type Schema, type Value } from "../../expr/tree.ts";
-import { readColumns } from "../read/columns.ts";
+import { toProgram } from "../../expr/program.ts";
+import { column, isList, type Schema, type Value } from "../../expr/tree.ts";
+import { formatOf, readColumns } from "../read/columns.ts";
+import { habitOf, withoutHabit } from "../read/habits/all.ts";
+import { SPELT_DATE } from "../read/habits/dates.ts";
+import type { Format } from "../read/habits/habit.ts";
 import type { Meaning } from "../read/meanings.ts";
 import { usableColumns } from "../read/names.ts";
 import { type ColumnRef, findColumn, hasColumn, labelOf, plainName, type Sheet } from "../read/sheets.ts";
@@ -71,7 +76,7 @@ export async function readAttributes(
     named++;
   }
   const [ids, rows] = [[...lastRows.keys()], [...lastRows.values()]];
-  checkMatched(side, first, key, ids, logged);
+  checkMatched(side, first, key, ids, logged, run);
   run.onNote(
     `Read ${counted(ids.length, side.slice(0, -1))} from ${label}, by column ${quoted(first.names[key])}. Change with --columns ${side}=NAME.`,
   );
@@ -85,7 +90,8 @@ export async function readAttributes(
   const judged = usable.flatMap(({ name }, place) => {
     if (place === key) return [];
     const cell = (value: Value) => (kindAt(place) === "time" && value !== null ? new Date(value as number) : value);
-    const texts = rows.map((row) => asText(cell(raw[`c${place}`][row])));
+    const written = rows.map((row) => asText(cell(raw[`c${place}`][row]))?.normalize() ?? null);
+    const texts = withoutHabits(`Column ${quoted(name)} of ${label}`, written, kinds.get(place), formatOf(first), run);
     const present = texts.filter((text) => text !== null);
     const stride = Math.ceil(present.length / JUDGED_CELLS);
     const sample = present.filter((_, row) => row % stride === 0);
@@ -105,6 +111,32 @@ export async function readAttributes(
       cells: readCells(`Column ${quoted(name)} of ${label}`, meaning, texts, run),
     }));
   return { key: usable[key].name, ids, columns };
+}
+
+/** Numbers and dates as the rest of this file reads them, if the whole column is written in some other way. */
+function withoutHabits(
+  subject: string,
+  texts: (string | null)[],
+  told: Meaning | undefined,
+  format: Format,
+  run: Run,
+): (string | null)[] {
+  const present = texts.filter((text) => text !== null);
+  // A column of plain digits is a number here, unless it is said to be a time.
+  const kinds = (["number", "time"] as const).filter(
+    (kind) => kind === (told ?? kind) && (told || present.some((text) => /\D/.test(text))),
+  );
+  const habit = kinds
+    .map((kind) => habitOf(kind, format, present, run))
+    .find((one) => one && (told || one.kind === "number" || present.some((text) => SPELT_DATE.test(text))));
+  if (!habit) return texts;
+  if (!habit.rewrite)
+    throw new RecsmithError(
+      `${subject}: ${quoted(`${present.find((text) => habit.some.test(text))}`)} ${habit.meaning}.`,
+    );
+  run.onNote(`${subject} is read as ${habit.meaning}.`);
+  const program = toProgram({ text: withoutHabit(habit, column("cell", "text")) });
+  return texts.map((cell) => program({ cell }).text as string | null);
 }
 
 function readCells(subject: string, meaning: Meaning, texts: readonly (string | null)[], run: Run): Value[] {

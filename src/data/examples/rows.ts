@@ -10,6 +10,7 @@ import { type Columns, column, columnsOf, type Expr, literal } from "../../expr/
 import { withoutMarks } from "../read/cells.ts";
 import { type Read, readColumns } from "../read/columns.ts";
 import { hasColumn, type Sheet } from "../read/sheets.ts";
+import { withOneSpelling } from "../read/spellings.ts";
 import { ROLE_KINDS, ROLES, type Role } from "../roles.ts";
 import type { ExampleRules } from "./rules.ts";
 
@@ -30,7 +31,7 @@ const LABEL_ADVICE =
 export async function readRows(
   engine: Engine,
   sheets: readonly Sheet[],
-  { roles, schema, from }: ExampleRules,
+  { roles, schema, from, labelling }: ExampleRules,
   isNeeded: (name: string) => boolean,
   run: Run,
 ): Promise<Read<Table["schema"]>> {
@@ -51,7 +52,18 @@ export async function readRows(
     const cell = isRead(name) ? column(name, kind) : literal(null, kind);
     return Object.hasOwn(schema, name) ? cell : withoutMarks(cell);
   });
-  return { ...select(engine, read, cells), habits: read.habits };
+  const rows: Read<Table["schema"]> = { ...select(engine, read, cells), habits: read.habits };
+  const known =
+    labelling.by === "funnel"
+      ? labelling.steps
+      : Object.keys((labelling.by === "negatives" && labelling.likes.events) || {});
+  const typed = isRead(roleName("event"))
+    ? [roleName("event"), ...Object.keys(schema).filter((name) => from[name] === roles.event)]
+    : [];
+  return typed.reduce(
+    async (table, name) => withOneSpelling(engine, await table, name, known, run),
+    Promise.resolve(rows),
+  );
 }
 
 /** The same table with some columns replaced or added. */

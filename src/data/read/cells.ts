@@ -19,7 +19,7 @@ import {
 } from "../../expr/tree.ts";
 
 /** How exports write "no value". */
-export const MISSING = /^(|NA|N\/A|n\/a|#N\/A|NULL|null|NaN|nan|None|<NA>|NaT|\\N)$/;
+export const MISSING = /^(|NA|N\/A|n\/a|#N\/A|NULL|Null|null|\(null\)|undefined|NaN|nan|None|<NA>|NaT|\\N)$/;
 /** It is null too, as in every number that is worked out. */
 export const INFINITY = /^[+-]?(inf|Inf|INF|Infinity)$/;
 const OFFSET = /:\d\d(?:\.\d+)? ?([+-]\d\d(?::?\d\d)?)$/;

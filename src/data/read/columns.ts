@@ -5,20 +5,23 @@ import { type Engine, ORDINAL, type Table } from "../../engine/engine.ts";
 import { fetchRows, filter, materialize, ordinal, select, union } from "../../engine/query.ts";
 import { add } from "../../expr/arithmetic.ts";
 import { and, equal, isNull, not, when } from "../../expr/conditions.ts";
+import { toSql } from "../../expr/sql.ts";
 import { matches, spell } from "../../expr/text.ts";
 import {
   type Condition,
   column,
   columnsOf,
   type Expr,
+  isList,
   type Kind,
   retyped,
   type Schema,
   type Textual,
 } from "../../expr/tree.ts";
 import { EXPECTED, isMissingMark, readAs } from "./cells.ts";
-import { HABITS, type Habit, withoutHabit } from "./habits.ts";
-import { type ColumnRef, findColumn, isHeaderless, type Sheet } from "./sheets.ts";
+import { possibleHabits, proofOf, withoutHabit } from "./habits/all.ts";
+import type { Format, Habit } from "./habits/habit.ts";
+import { type ColumnRef, findColumn, type Sheet } from "./sheets.ts";
 
 export interface Read<S extends Schema> extends Table<S> {
   /** For each column that was written with a habit, the habit's name. */
@@ -47,9 +50,9 @@ export async function readColumns<S extends Schema>(
       place: findColumn(sheet, from[name] ?? name),
       advice: Object.hasOwn(advice, name) ? ` ${advice[name]}` : "",
     }));
-    const cells = new Map<Field, Expr>();
+    const [cells, found] = [new Map<Field, Expr>(), await findHabits(engine, sheet, fields, run)];
     for (const field of fields) {
-      const habit = await findHabit(engine, sheet, field, run);
+      const habit = found.get(field);
       if (habit) habits[field.name] = habit.name;
       const cell = await withoutBlanks(engine, sheet, cellOf(sheet, field));
       cells.set(field, habit ? withoutHabit(habit, cell) : cell);
@@ -74,15 +77,21 @@ const cellOf = (sheet: Sheet, { place }: Field): Expr => column(`c${place}`, she
 async function readSheet(engine: Engine, sheet: Sheet, cells: ReadonlyMap<Field, Expr>): Promise<Table> {
   const exprs: Record<string, Expr> = {};
   const faults = new Map<Field, Condition>();
-  for (const [field, cell] of cells) {
-    const { value, present } = readAs(field.kind, cell);
+  // Reading names a cell many times, so each is a column first.
+  const plain = select(
+    engine,
+    sheet.table,
+    Object.fromEntries([...cells.values()].map((cell, place) => [`_${place}cell`, cell])),
+  );
+  for (const [place, [field, { kind }]] of [...cells].entries()) {
+    const { value, present } = readAs(field.kind, column(`_${place}cell`, kind));
     exprs[field.name] = value;
     if (!present) continue;
     const flag = `_${faults.size}present`;
     exprs[flag] = present;
     faults.set(field, and(column(flag, "boolean"), isNull(column(field.name, field.kind))));
   }
-  const parsed = select(engine, sheet.table, exprs);
+  const parsed = select(engine, plain, exprs);
   // Parsing text is slow enough to be done only once. Parquet is read again from the file when it is needed.
   const table = sheet.layout.format === "parquet" ? parsed : await materialize(engine, parsed);
   for (const [field, fault] of faults) {
@@ -100,21 +109,60 @@ async function withoutBlanks(engine: Engine, sheet: Sheet, cell: Expr): Promise<
   return clean ? cell : when(not(blank), cell);
 }
 
-async function findHabit(engine: Engine, sheet: Sheet, field: Field, run: Run): Promise<Habit | undefined> {
-  const text = spell(cellOf(sheet, field));
-  for (const habit of HABITS) {
-    const { kind, formats, some, all, meaning, rewrite } = habit;
-    if (kind !== field.kind || !formats.includes(sheet.layout.format)) continue;
-    // Most columns break a habit in their first row, which ends the search.
-    const broken = all && filter(engine, sheet.table, and(not(matches(text, all)), not(isMissingMark(text))));
-    if (broken && (await fetchRows(engine, `SELECT 1 FROM ${broken.sql} LIMIT 1`)).length > 0) continue;
-    const at = await firstRow(engine, sheet.table, matches(text, some));
-    if (at === undefined) continue;
-    if (!rewrite) throw await refusal(engine, sheet, field, at, meaning);
-    run.onNote(`Column ${quoted(sheet.names[field.place])} of ${sheet.label} is read as ${meaning}.`);
-    return habit;
+export const formatOf = ({ layout }: Sheet): Format =>
+  layout.format === "delimited" && layout.delimiter === ";" ? "semicolons" : layout.format;
+
+const FIRST_ROWS = 100;
+
+/** The first rows rule most habits out, and one scan tries the rest. */
+async function findHabits(
+  engine: Engine,
+  sheet: Sheet,
+  fields: readonly Field[],
+  run: Run,
+): Promise<Map<Field, Habit>> {
+  const textOf = (field: Field) => spell(cellOf(sheet, field));
+  const open = fields.filter(
+    (field) => !isList(cellOf(sheet, field).kind) && possibleHabits(field.kind, formatOf(sheet), [], run).length > 0,
+  );
+  const found = new Map<Field, Habit>();
+  if (open.length === 0) return found;
+  const texts = select(
+    engine,
+    sheet.table,
+    Object.fromEntries(open.map((field, place) => [`c${place}`, textOf(field)])),
+  );
+  const first = await fetchRows<Record<string, string | null>>(
+    engine,
+    `SELECT * FROM ${texts.sql} LIMIT ${FIRST_ROWS}`,
+  );
+  const tries = open.flatMap((field, place) => {
+    const [text, cells] = [column(`c${place}`, "text"), first.flatMap((row) => row[`c${place}`] ?? [])];
+    return possibleHabits(field.kind, formatOf(sheet), cells, run).map((habit) => ({ field, habit, text }));
+  });
+  /** For each test, the first row that passes it. */
+  async function firstRows(tests: readonly Condition[]): Promise<(number | null)[]> {
+    const list = tests.map(
+      (test, place) => `min(CASE WHEN ${toSql(test, engine.dialect)} THEN ${ORDINAL} END) AS t${place}`,
+    );
+    return tests.length === 0
+      ? []
+      : Object.values((await fetchRows<Record<string, number | null>>(engine, `SELECT ${list} FROM ${texts.sql}`))[0]);
   }
-  return undefined;
+  const shown = await firstRows(tries.map(({ habit, text }) => matches(text, habit.some)));
+  for (const [place, { field, habit, text }] of tries.entries()) {
+    const at = shown[place];
+    if (at === null || found.has(field)) continue;
+    const [proven, broken = null] = await firstRows([
+      matches(text, proofOf(habit, run) ?? habit.some),
+      ...(habit.all ? [and(not(matches(text, habit.all)), not(isMissingMark(text)))] : []),
+    ]);
+    if (proven === null || broken !== null) continue;
+    if (!habit.rewrite) throw await refusal(engine, sheet, field, at, habit.meaning);
+    run.onNote(`Column ${quoted(sheet.names[field.place])} of ${sheet.label} is read as ${habit.meaning}.`);
+    found.set(field, habit);
+  }
+  return found;
 }
 
 async function firstRow(engine: Engine, table: Table, test: Condition): Promise<number | undefined> {
@@ -125,8 +173,8 @@ async function firstRow(engine: Engine, table: Table, test: Condition): Promise<
 async function refusal(engine: Engine, sheet: Sheet, field: Field, at: number, reason: string): Promise<RecsmithError> {
   const found = select(engine, sheet.table, { cell: spell(cellOf(sheet, field)) }, equal(ordinal, at));
   const [{ cell }] = await fetchRows<{ cell: string }>(engine, `SELECT cell FROM ${found.sql}`);
-  // The header is row 1, as in a spreadsheet.
-  const row = at + (sheet.layout.format === "delimited" && !isHeaderless(sheet) ? 2 : 1);
+  // Counted from the top, as in a spreadsheet.
+  const row = at + 1 + (sheet.layout.format === "delimited" ? sheet.layout.headLines : 0);
   const place = `${sheet.label}, row ${row}, column ${quoted(sheet.names[field.place])}`;
   return new RecsmithError(`${place}: ${quoted(cell)} ${reason}.${field.advice}`);
 }

@@ -6,7 +6,8 @@ import { not } from "../../expr/conditions.ts";
 import { toProgram } from "../../expr/program.ts";
 import { type Column, column, type Kind } from "../../expr/tree.ts";
 import { INFINITY, isMissingMark, readAs } from "./cells.ts";
-import { MONEY } from "./habits.ts";
+import { SPELT_DATE } from "./habits/dates.ts";
+import { WITH_COMMAS, WITH_POINTS } from "./habits/numbers.ts";
 import { usableColumns } from "./names.ts";
 import type { ColumnRef, Sheet } from "./sheets.ts";
 
@@ -20,16 +21,12 @@ export interface Guess {
 
 const SAMPLE_ROWS = 5000;
 /** A column with a few cells that do not fit is still of its kind, and those cells are then refused by name. */
-const FITTING_SHARE = 0.97;
+const mostMisfits = (distinct: number): number => (distinct < 10 ? 0 : Math.max(1, 0.03 * distinct));
 
 const ID_NAME = /(^|[^a-z])(id|uid|uuid|guid|code|key|sku|zip|postcode|zipcode|phone)s?$/;
 const TIME_NAME = /(^|[^a-z])(time|timestamp|date|ts|at)$/;
 /** Digits that would not come back from a number as they were. */
 const ID_DIGITS = /^(0\d+|\d{16,})$/;
-/** Forms that cannot be read. Taking them for what they are gets them refused by name, and not learnt as categories. */
-const DECIMAL_COMMA = /^-?\d+,\d+$/;
-const LOCAL_DATE = /^(\d\d?[./-]\d\d?[./-](19|20)\d\d|(19|20)\d\d[./]\d\d?[./]\d\d?)( |$)/;
-
 const wordsOf = (name: string): string => name.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase();
 
 function readableAs(kind: Kind): (cell: string) => boolean {
@@ -38,7 +35,7 @@ function readableAs(kind: Kind): (cell: string) => boolean {
 }
 
 export async function guessKinds(engine: Engine, sheets: readonly Sheet[]): Promise<Guess[]> {
-  const [{ table }] = sheets;
+  const [{ table, names }] = sheets;
   const sample = await fetchSample(engine, table, SAMPLE_ROWS);
   const [isNumber, isTime, isBoolean, isVector, isList] = (
     ["number", "time", "boolean", "number[]", "id[]"] as const
@@ -46,7 +43,8 @@ export async function guessKinds(engine: Engine, sheets: readonly Sheet[]): Prom
   const presence = toProgram({ present: not(isMissingMark(column("cell", "text"))) });
 
   function kindOf(name: string, stored: Kind, cells: readonly string[]): Kind {
-    const mostly = (test: (cell: string) => boolean) => cells.filter(test).length >= FITTING_SHARE * cells.length;
+    const mostly = (test: (cell: string) => boolean) =>
+      cells.filter((cell) => !test(cell)).length <= mostMisfits(cells.length);
     if (!["text", "integer", "number"].includes(stored)) return stored;
     if (cells.length === 0) return stored === "text" ? "id" : "number";
     if (cells.some((cell) => cell.startsWith("{"))) return "text";
@@ -55,14 +53,14 @@ export async function guessKinds(engine: Engine, sheets: readonly Sheet[]): Prom
       !cells.some((cell) => /^\[|\.\d*[1-9]\d*$/.test(cell) && (isNumber(cell) || isList(cell)))
     )
       return "id";
-    if (TIME_NAME.test(wordsOf(name)) && mostly((cell) => /^(\d{9,19}|(19|20)\d{6})(\.\d+)?$/.test(cell)))
+    if (TIME_NAME.test(wordsOf(name)) && mostly((cell) => /^(\d{9,19}|(19|20)\d{6}|[2-5]\d{4})(\.\d+)?$/.test(cell)))
       return "time";
     if (cells.some((cell) => ID_DIGITS.test(cell))) return "id";
 
-    if (mostly((cell) => isNumber(cell) || [INFINITY, MONEY, DECIMAL_COMMA].some((form) => form.test(cell))))
+    if (mostly((cell) => isNumber(cell) || [INFINITY, WITH_COMMAS, WITH_POINTS].some((form) => form.test(cell))))
       return "number";
     if (cells.every(isBoolean)) return "boolean";
-    if (mostly((cell) => isTime(cell) || LOCAL_DATE.test(cell))) return "time";
+    if (mostly((cell) => isTime(cell) || SPELT_DATE.test(cell))) return "time";
     if (!mostly(isList)) return "id";
     const lengths = new Set(cells.map((cell) => cell.split(",").length));
     return lengths.size === 1 && cells.every(isVector) && cells.some((cell) => cell.includes("."))
@@ -70,8 +68,10 @@ export async function guessKinds(engine: Engine, sheets: readonly Sheet[]): Prom
       : "id[]";
   }
 
-  return usableColumns(sheets).map(({ name, from }, place) => {
+  return usableColumns(sheets).flatMap(({ name, from }, place) => {
     const cells = distinctCells(sample.columns[`c${place}`]).filter((cell) => presence({ cell }).present);
+    // As a separator at the end of each line leaves.
+    if (names[place] === "" && cells.length === 0) return [];
     const binary = cells.length === 2 && cells.every((cell) => isBoolean(cell) || Number(cell) === -1);
     return { name, from, binary, kind: kindOf(name, table.schema[`c${place}`], cells) };
   });

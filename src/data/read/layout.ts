@@ -2,9 +2,13 @@
 
 import { parse } from "csv-parse/sync";
 import { RecsmithError } from "../../base/errors.ts";
-import { listed, quoted } from "../../base/words.ts";
-import type { FileLayout, Located } from "../../engine/engine.ts";
-import { HEAD_BYTES } from "./source.ts";
+import { groupBy } from "../../base/grouping.ts";
+import type { Run } from "../../base/run.ts";
+import { counted, listed, quoted } from "../../base/words.ts";
+import type { FileLayout } from "../../engine/engine.ts";
+import { checkWidth } from "./limits.ts";
+import { HEAD_BYTES, type InputFile } from "./source.ts";
+import { encodingOf, notText, withPlainEnds } from "./text.ts";
 
 export interface HeaderHints {
   /** Whether the first row of delimited text names the columns. By default it is inferred. */
@@ -13,58 +17,119 @@ export interface HeaderHints {
   isExpected(name: string): boolean;
 }
 
-type Rows = readonly (readonly string[])[];
+type Cells = readonly string[];
+
+interface Split {
+  readonly delimiter: string;
+  readonly rows: readonly Cells[];
+  /** The line on which each row ends. */
+  readonly ends: readonly number[];
+  /** The usual number of cells, and the share of the rows that have it. */
+  readonly width: number;
+  readonly even: number;
+}
 
 /** In order of preference, where two split the rows equally well. */
 const DELIMITERS = ["\t", "::", ";", "|", ","];
-const SAMPLE_ROWS = 200;
-const NUMBER_OR_DATE = /^[+-]?[\d.]+$|^\d{4}-\d\d-\d\d/;
+const [SAMPLE_ROWS, MOST_TITLE_ROWS] = [200, 20];
+const NUMBER_OR_DATE = /^[+-]?[\d.]+(,\d+)?$|^\d{4}-\d\d-\d\d|^\d\d?[./-]\d\d?[./-]\d\d/;
 
-export function detectLayout({ label, head }: Located, hints: HeaderHints): FileLayout {
-  const text = new TextDecoder().decode(head);
-  if (text.startsWith("PAR1")) return { format: "parquet" };
-  if (head.includes(0)) {
-    throw new RecsmithError(`${label} is not UTF-8 text or Parquet. Save it as CSV in UTF-8, JSON Lines or Parquet.`);
-  }
-  if (text.trim() === "") throw new RecsmithError(`${label} is empty.`);
-  if (/^\s*\{/.test(text)) return { format: "json" };
-  if (/^\s*\[\s*\{/.test(text)) throw new RecsmithError(`${label} is a JSON array. Write one object on each line.`);
+export function detectLayout(file: InputFile, hints: HeaderHints, run: Run): FileLayout {
+  const [{ label, head }, encoding] = [file, encodingOf(file, run)];
+  if (Buffer.from(head.subarray(0, 4)).toString() === "PAR1") return { format: "parquet" };
+  const whole = withPlainEnds(new TextDecoder(encoding).decode(head, { stream: true }));
+  // A stray one in a cell is only dirt.
+  if (whole.slice(0, whole.indexOf("\n") + 2 || undefined).includes("\0")) throw notText(label, 1, encoding);
+  if (whole.trim() === "") throw new RecsmithError(`${label} is empty.`);
+  if (/^\s*(\[\s*)?\{|^\s*\[\s*\]\s*$/.test(whole)) return { format: "json", isArray: /^\s*\[/.test(whole) };
+  if (/^\s*\[\s*\[/.test(whole))
+    throw new RecsmithError(`${label} is a JSON array of arrays. Write each row as an object.`);
 
-  const { delimiter, rows } = splitRows(head.length < HEAD_BYTES ? text : text.replace(/[^\r\n]*$/, ""));
-  if (rows.length === 0)
+  const [hint, told] = /^"?sep=(.)"?[,;]*\n/i.exec(whole) ?? [""];
+  const text = (head.length < HEAD_BYTES ? whole : whole.replace(/(?<=\n)[^\n]*$/, "")).slice(hint.length);
+  const split = told ? splitBy(text, told) : bestSplit(text);
+  if (split.rows.length === 0)
     throw new RecsmithError(`The first row of ${label} has a quote that is never closed, or no end.`);
-  const header = hints.header ?? hasHeader(label, rows, hints);
+  const titles = hints.header === false ? 0 : titleRows(split, hints);
+  const rows = split.rows.slice(titles);
+  checkWidth(label, rows[0].length);
+  if (titles > 0) run.onNote(`Skipped ${counted(titles, "row")} above the header of ${label}.`);
+  const header = hints.header ?? hasHeader(rows, hints);
+  if (header === undefined)
+    throw new RecsmithError(
+      `The first row of ${label} (${listed(rows[0].map(quoted))}) could be names or data. Say which with --header or --no-header.`,
+    );
+  const { delimiter } = split;
   return {
     format: "delimited",
     delimiter,
     header,
+    headLines: Number(hint !== "") + (header ? split.ends[titles] : 0),
     isQuoted: delimiter !== "::" && text.includes('"'),
-    names: rows[0].map((name, index) => (header ? name : `${index + 1}`)),
+    isPadded: text
+      .split("\n", (split.ends[titles] ?? 0) + 2)
+      .filter((line) => line.includes(delimiter))
+      .every((line) => line.includes(`${delimiter} `)),
+    // As `shieldFormula` wrote them.
+    names: rows[0].map((name, index) => (header ? name.replace(/^'(?=\s*'*[=+@-])/, "") : `${index + 1}`)),
   };
 }
 
-/** The delimiter that gives most rows the first row's width, and of those the widest. Space is the last resort. */
-function splitRows(text: string): { delimiter: string; rows: Rows } {
-  const split = (delimiter: string) => {
-    const lenient = {
-      relax_column_count: true,
-      relax_quotes: true,
-      skip_empty_lines: true,
-      skip_records_with_error: true,
-    };
-    const rows = parse(text, { delimiter, to: SAMPLE_ROWS, ...lenient }).map((row) => row.map((cell) => cell.trim()));
-    const width = rows[0]?.length ?? 0;
-    return { delimiter, rows, width, even: rows.filter((row) => row.length === width).length / rows.length };
+function splitBy(text: string, delimiter: string): Split {
+  const lenient = {
+    relax_column_count: true,
+    relax_quotes: true,
+    skip_records_with_error: true,
+    ltrim: !/\s/.test(delimiter),
   };
-  const [best] = DELIMITERS.map(split)
-    .filter(({ width }) => width > 1)
-    .sort((a, b) => b.even - a.even || b.width - a.width);
+  const parsed = parse(text, {
+    delimiter,
+    to: SAMPLE_ROWS,
+    info: true,
+    skip_empty_lines: true,
+    ...lenient,
+  }) as unknown as { record: string[]; info: { lines: number } }[];
+  const filled = parsed.filter(({ record }) => record.some((cell) => cell.trim()));
+  const rows = filled.map(({ record }) => record.map((cell) => cell.trim()));
+  const [usual = []] = [...groupBy(rows, ({ length }) => length).values()].sort((a, b) => b.length - a.length);
+  return {
+    delimiter,
+    rows,
+    ends: filled.map(({ info }) => info.lines),
+    width: usual[0]?.length ?? 0,
+    even: usual.length / rows.length,
+  };
+}
+
+/** The delimiter that gives most rows one width, and of those the widest. Space is the last resort. */
+function bestSplit(text: string): Split {
+  const [best] = DELIMITERS.map((delimiter) => splitBy(text, delimiter))
+    .filter(({ width, rows }) => width > 1 || rows[0]?.length > 1)
+    .sort((a, b) => Number(b.width > 1) - Number(a.width > 1) || b.even - a.even || b.width - a.width);
   if (best) return best;
-  const spaced = split(" ");
-  return spaced.width > 1 && spaced.even > 0.5 ? spaced : split(",");
+  const spaced = splitBy(text, " ");
+  return spaced.width > 1 && spaced.width === spaced.rows[0].length && spaced.even > 0.5 ? spaced : splitBy(text, ",");
 }
 
-function hasHeader(label: string, [first, ...rest]: Rows, hints: HeaderHints): boolean {
+/** How many rows stand above the header: the one that is plainly a header, under rows that are all of another shape or emptier. */
+function titleRows({ rows, width }: Split, hints: HeaderHints): number {
+  const filled = (row: Cells) => row.filter(Boolean).length;
+  const expected = (row: Cells) => row.filter((cell) => !NUMBER_OR_DATE.test(cell) && hints.isExpected(cell)).length;
+  const isHeader = (row: Cells, place: number) =>
+    row.length === width &&
+    !row.some((cell) => NUMBER_OR_DATE.test(cell)) &&
+    rows
+      .slice(0, place)
+      .every(
+        (above) =>
+          (above.length !== width || filled(above) < filled(row)) && expected(above) < Math.max(expected(row), 1),
+      ) &&
+    hasHeader(rows.slice(place), hints) === true;
+  return Math.max(0, rows.slice(0, MOST_TITLE_ROWS).findLastIndex(isHeader));
+}
+
+/** Undefined if it cannot be told. */
+function hasHeader([first, ...rest]: readonly Cells[], hints: HeaderHints): boolean | undefined {
   const below = first.map((_, index) => rest.map((row) => row[index]).filter(Boolean));
   // An item may be called "book", but then it is likely to come again.
   const expected = first.filter((cell) => !NUMBER_OR_DATE.test(cell) && hints.isExpected(cell)).length;
@@ -76,8 +141,5 @@ function hasHeader(label: string, [first, ...rest]: Rows, hints: HeaderHints): b
     return true;
   // "u1" above "u27" is data, as is any value that comes again.
   const shape = (cell: string) => cell.replace(/\d+/g, "0");
-  if (below.some((cells, index) => cells.map(shape).includes(shape(first[index])))) return false;
-  throw new RecsmithError(
-    `The first row of ${label} (${listed(first.map(quoted))}) could be names or data. Say which with --header or --no-header.`,
-  );
+  return below.some((cells, index) => cells.map(shape).includes(shape(first[index]))) ? false : undefined;
 }

@@ -5,7 +5,7 @@ import { listed, quoted } from "../../base/words.ts";
 import { toProgram } from "../../expr/program.ts";
 import { column, isList, type Kind, literal, type Row, type Schema, type Value } from "../../expr/tree.ts";
 import { EXPECTED, readAs } from "./cells.ts";
-import { HABITS, withoutHabit } from "./habits.ts";
+import { HABITS, withoutHabit } from "./habits/all.ts";
 import { type ColumnRef, plainName } from "./sheets.ts";
 import { keepDigits } from "./source.ts";
 
@@ -40,7 +40,10 @@ function cellReader(name: string, kind: Kind, habitName: string | undefined): (c
   const habit = HABITS.find((known) => known.name === habitName);
   const readerFor = (given: Kind) => {
     const cell = column("cell", given);
-    const { value, present = literal(false, "boolean") } = readAs(kind, habit ? withoutHabit(habit, cell) : cell);
+    const { value, present = literal(false, "boolean") } = readAs(
+      kind,
+      habit && (given === "text" || habit.kind !== "number") ? withoutHabit(habit, cell) : cell,
+    );
     return toProgram({ value, present });
   };
   const [asText, asNumber] = [readerFor("text"), readerFor("number")];

@@ -1,12 +1,15 @@
-import { RecsmithError } from "../../base/errors.ts";
+import { RecsmithError, UsageError } from "../../base/errors.ts";
 import { mapValues } from "../../base/grouping.ts";
+import type { Run } from "../../base/run.ts";
 import { counted, listed, quoted } from "../../base/words.ts";
-import type { Engine, FileLayout, Located, Scan } from "../../engine/engine.ts";
+import type { Engine, FileLayout, Scan } from "../../engine/engine.ts";
 import { select } from "../../engine/query.ts";
-import { columnsOf, type Textual } from "../../expr/tree.ts";
+import { columnsOf, literal, type Textual } from "../../expr/tree.ts";
 import { delimitedCell } from "./cells.ts";
 import { detectLayout, type HeaderHints } from "./layout.ts";
-import { locateFiles, type Source } from "./source.ts";
+import { checkWidth } from "./limits.ts";
+import { type InputFile, locateFiles, type Source } from "./source.ts";
+import { plainText } from "./text.ts";
 
 /** One file, open in the engine, before its columns have been given a meaning. */
 export interface Sheet extends Scan {
@@ -22,14 +25,17 @@ export async function openSheets(
   engine: Engine,
   source: Source,
   hints: HeaderHints & { mayBeEmpty?: boolean },
+  run: Run,
 ): Promise<Sheet[]> {
   const sheets: Sheet[] = [];
-  const files = await locateFiles(source, engine);
+  const files = await locateFiles(source, engine, run);
   for (const file of files)
     if (file.head.length > 0 || (files.length === 1 && !hints.mayBeEmpty))
-      sheets.push(await openSheet(engine, file, hints));
+      sheets.push(await openSheet(engine, file, hints, run));
   const filled = sheets.filter(({ rows }) => rows > 0);
   if (filled.length === 0 && !hints.mayBeEmpty) throw new RecsmithError(`There are no rows in ${labelOf(files)}.`);
+  if (new Set(files.map(({ eventType }) => eventType === undefined)).size > 1)
+    throw new UsageError("Give every file a type, as in view=FILE, or none.");
   const bare = filled.filter(isHeaderless);
   if (bare.length > 0 && bare.length < filled.length) {
     throw new RecsmithError(
@@ -39,16 +45,46 @@ export async function openSheets(
   return filled;
 }
 
-async function openSheet(engine: Engine, file: Located, hints: HeaderHints): Promise<Sheet> {
-  const { label, path } = file;
-  const layout = detectLayout(file, hints);
-  const scan = await engine.scan(path, layout).catch((error) => {
+/** The column that `view=FILE` adds. One of that name in the file gives way. */
+export const TYPE_COLUMN = "event_type";
+
+async function openSheet(engine: Engine, file: InputFile, hints: HeaderHints, run: Run): Promise<Sheet> {
+  const { label, eventType } = file;
+  const layout = detectLayout(file, hints, run);
+  if (engine.cluster) checkPlain(label, layout, run);
+  const plain =
+    engine.cluster || layout.format === "parquet"
+      ? { ...file, layout }
+      : await plainText(file, layout, engine.scratch, run);
+  const scan = await engine.scan(plain.path, plain.layout).catch((error) => {
     if (!(error instanceof RecsmithError)) throw error;
-    throw new RecsmithError(`${label} cannot be read. ${error.message.replaceAll(path, label)}`, { cause: error });
+    const skipped = layout.format === "delimited" ? layout.headLines : 0;
+    const cause = error.message
+      .replaceAll(plain.path, label)
+      .replace(/(?<=Error on Line: )\d+/, (line) => `${Number(line) + skipped}`);
+    const advice = layout.format === "json" ? " JSON must be an array of objects, or one object on each line." : "";
+    throw new RecsmithError(`${label} cannot be read. ${cause.replace(/[^.]$/, "$&.")}${advice}`, { cause: error });
   });
-  if (layout.format !== "delimited") return { ...scan, label, layout };
-  const cells = mapValues(columnsOf(scan.table.schema), (cell) => delimitedCell(cell as Textual));
-  return { ...scan, label, layout, table: select(engine, scan.table, cells) };
+  checkWidth(label, scan.names.length);
+  const cells = mapValues(columnsOf(scan.table.schema), (cell) =>
+    layout.format === "delimited" ? delimitedCell(cell as Textual) : cell,
+  );
+  if (eventType === undefined) return { ...scan, label, layout, table: select(engine, scan.table, cells) };
+  const names = scan.names.map((name) => (plainName(name) === plainName(TYPE_COLUMN) ? `${name} in the file` : name));
+  const table = select(engine, scan.table, { ...cells, [`c${names.length}`]: literal(eventType, "text") });
+  return { ...scan, label, layout, table, names: [...names, TYPE_COLUMN] };
+}
+
+/** A cluster reads a file as it is. */
+function checkPlain(label: string, layout: FileLayout, { encoding }: Run): void {
+  const isUntidy =
+    layout.format === "delimited"
+      ? layout.headLines > Number(layout.header)
+      : layout.format === "json" && layout.isArray;
+  if (isUntidy || (encoding && layout.format !== "parquet"))
+    throw new RecsmithError(
+      `Spark cannot read ${label}. It takes Parquet, JSON Lines, or delimited text that starts with its header, in UTF-8.`,
+    );
 }
 
 export const labelOf = (files: readonly { label: string }[]): string => listed(files.map(({ label }) => label));

@@ -9,36 +9,57 @@ import { pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
 import { glob, isDynamicPattern } from "tinyglobby";
 import { isSystemError, messageOf, RecsmithError, UsageError } from "../../base/errors.ts";
+import type { Run } from "../../base/run.ts";
 import type { Engine, Located } from "../../engine/engine.ts";
+import { LIMITS, pastLimit } from "./limits.ts";
 
-/** A path or a glob, several of them, or the rows themselves. */
+/** A path or a glob, several of them, or the rows themselves. `view=FILE` says that all of a file's rows are of that type. */
 export type Source = string | readonly string[] | Iterable<object> | AsyncIterable<object>;
+
+export interface InputFile extends Located {
+  /** The type of all its events. */
+  readonly eventType?: string;
+  /** Whether it was written here, and so is UTF-8 whatever the user's files are. */
+  readonly isOwn?: boolean;
+}
 
 export const HEAD_BYTES = 1 << 18;
 
-export async function locateFiles(source: Source, { scratch, cluster }: Engine): Promise<Located[]> {
+export async function locateFiles(source: Source, { scratch, cluster }: Engine, run: Run): Promise<InputFile[]> {
   const patterns = typeof source === "string" ? [source] : source;
-  if (!isPaths(patterns)) {
-    const path = join(scratch, randomUUID());
-    await pipeline(jsonLines(patterns), createWriteStream(path));
-    return [{ label: "the input", path, head: await readHead(path) }];
+  if (!isPaths(patterns)) return [await written("the input", jsonLines(patterns), scratch)];
+  const files = new Map<string, InputFile>();
+  for (const given of patterns) {
+    const { eventType, pattern } = await typed(given);
+    for (const path of cluster ? [pattern] : await expand(pattern)) {
+      const key = JSON.stringify([eventType, path]);
+      if (!files.has(key))
+        files.set(key, { ...(await (cluster?.locate(path) ?? unpack(path, scratch, run))), eventType });
+    }
   }
-  const files: Located[] = [];
-  if (cluster) {
-    for (const pattern of new Set(patterns)) files.push(await cluster.locate(pattern));
-    return files;
-  }
-  for (const path of new Set((await Promise.all(patterns.map(expand))).flat())) files.push(await unpack(path, scratch));
-  return files;
+  return [...files.values()];
 }
 
 function isPaths(source: unknown): source is readonly string[] {
   return Array.isArray(source) && source.length > 0 && source.every((entry) => typeof entry === "string");
 }
 
+export const TYPE_PREFIX = /^([\p{L}\p{N}_ -]+)=(?=.)/u;
+
+/** A path such as date=2024/a.csv is no type, if there is such a file. */
+async function typed(given: string): Promise<{ eventType?: string; pattern: string }> {
+  const [prefix, eventType] = TYPE_PREFIX.exec(given) ?? [];
+  if (!prefix || existsSync(given) || (await glob(given)).length > 0) return { pattern: given };
+  return { eventType, pattern: given.slice(prefix.length) };
+}
+
+/** A workbook's sheet is named after a #. */
+const SHEET = /(?<=\.xls[xm])#(.+)$/i;
+
 async function expand(pattern: string): Promise<string[]> {
-  if (existsSync(pattern)) {
-    if ((await stat(pattern)).isFile()) return [pattern];
+  const path = pattern.replace(SHEET, "");
+  if (existsSync(path)) {
+    if ((await stat(path)).isFile()) return [pattern];
     throw new RecsmithError(`${pattern} is not a file. Give files, or a glob such as "${join(pattern, "*.csv")}".`);
   }
   if (!isDynamicPattern(pattern)) throw new RecsmithError(`${pattern} does not exist.`);
@@ -48,16 +69,45 @@ async function expand(pattern: string): Promise<string[]> {
 }
 
 /** DuckDB can read gzip, but takes a download that was cut short for a complete file. zlib checks the trailer. */
-async function unpack(label: string, scratch: string): Promise<Located> {
-  const head = await readHead(label);
-  if (head[0] !== 0x1f || head[1] !== 0x8b) return { label, path: label, head };
+async function unpack(label: string, scratch: string, run: Run): Promise<InputFile> {
+  const path = label.replace(SHEET, "");
+  const head = await readHead(path);
+  const startsWith = (...bytes: number[]) => bytes.every((byte, place) => head[place] === byte);
+  if (startsWith(0x50, 0x4b, 3, 4)) {
+    const { workbookLines } = await import("./workbook.ts");
+    return written(label, await workbookLines(path, SHEET.exec(label)?.[1], run), scratch);
+  }
+  if (startsWith(0xd0, 0xcf, 0x11, 0xe0))
+    throw new RecsmithError(`${label} is an old or a locked workbook. Save it as .xlsx with no password, or as CSV.`);
+  if (!startsWith(0x1f, 0x8b)) return { label, path, head };
+
+  const most = Math.max(LIMITS.unpackedBytes, LIMITS.inflation * (await stat(path)).size);
+  async function* limited(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+    let bytes = 0;
+    for await (const chunk of chunks) {
+      bytes += chunk.length;
+      if (bytes > most) throw pastLimit(`${label} unpacks to`, most, "bytes", "If it is sound, unpack it yourself.");
+      yield chunk;
+    }
+  }
+  const plain = join(scratch, randomUUID());
+  await pipeline(createReadStream(path), createGunzip({ chunkSize: 1 << 20 }), limited, createWriteStream(plain), {
+    signal: run.signal,
+  }).catch((error) => {
+    const isKnown = isSystemError(error) || error instanceof RecsmithError || run.signal.aborted;
+    throw isKnown ? error : new RecsmithError(`${label} is a damaged gzip file: ${messageOf(error)}.`);
+  });
+  return { label, path: plain, head: await readHead(plain) };
+}
+
+async function written(
+  label: string,
+  texts: Iterable<string> | AsyncIterable<string>,
+  scratch: string,
+): Promise<InputFile> {
   const path = join(scratch, randomUUID());
-  await pipeline(createReadStream(label), createGunzip({ chunkSize: 1 << 20 }), createWriteStream(path)).catch(
-    (error) => {
-      throw isSystemError(error) ? error : new RecsmithError(`${label} is a damaged gzip file: ${messageOf(error)}.`);
-    },
-  );
-  return { label, path, head: await readHead(path) };
+  await pipeline(texts, createWriteStream(path));
+  return { label, path, head: await readHead(path), isOwn: true };
 }
 
 function readHead(path: string): Promise<Uint8Array> {

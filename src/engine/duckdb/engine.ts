@@ -125,7 +125,7 @@ function readable(error: unknown): unknown {
   const [, cause] = /^(?:Invalid Input|IO|Conversion|Invalid) Error: (.*)/s.exec(messageOf(error)) ?? [];
   if (!cause) return error;
   const brief = cause
-    .replace(/^The CSV Parser state machine.*/s, "It mixes line endings or has a stray quote. Save it again as CSV.")
+    .replace(/^The CSV Parser state machine.*/s, "It has a stray quote. Save it again as CSV.")
     .split(/\s*(?:Possible (?:fixes|solution)|Try |\nLINE \d)/i)[0]
     .replace(/Original Line: .*\n(?=.+\n*$)/s, "")
     .replace(/\s*\n\s*/g, ": ");

@@ -3,7 +3,15 @@
 import { resolve } from "node:path";
 import { RecsmithError } from "../../base/errors.ts";
 import { isList, type Kind } from "../../expr/tree.ts";
-import { type Engine, type FileLayout, ORDINAL, type OutputFormat, type Scan, type Table } from "../engine.ts";
+import {
+  type Engine,
+  type FileLayout,
+  MOST_COLUMNS,
+  ORDINAL,
+  type OutputFormat,
+  type Scan,
+  type Table,
+} from "../engine.ts";
 import { fetchRows, inOrder } from "../query.ts";
 import { dialect, millisOf } from "./dialect.ts";
 
@@ -19,7 +27,7 @@ export async function scanFile(engine: Engine, path: string, layout: FileLayout)
   const { fields, from, position } = await (layout.format === "delimited"
     ? openDelimited(engine, file, layout)
     : layout.format === "json"
-      ? openJson(engine, file)
+      ? openJson(engine, file, layout.isArray)
       : openParquet(engine, file));
   const list = [`${position} AS ${ORDINAL}`, ...fields.map(({ sql }, index) => `${sql} AS c${index}`)];
   const schema = Object.fromEntries(fields.map(({ kind }, index) => [`c${index}`, kind]));
@@ -46,24 +54,28 @@ async function storeText(engine: Engine, reader: string, names: readonly string[
 const asText = (names: readonly string[]): string => `{${names.map((name) => `${dialect.text(name)}: 'VARCHAR'`)}}`;
 
 function openDelimited(engine: Engine, file: string, layout: FileLayout & { format: "delimited" }): Promise<Opened> {
-  // Two colons are chosen as a separator so that nothing needs quoting, and a quote in such a file is only text.
-  const quote = dialect.text(layout.delimiter === "::" ? "" : '"');
+  const quote = dialect.text(layout.isQuoted ? '"' : "");
   const shape = `delim = ${dialect.text(layout.delimiter)}, header = ${layout.header}, quote = ${quote}, escape = ${quote}`;
   const columns = asText(layout.names.map((_, index) => `c${index}`));
   return storeText(
     engine,
-    `read_csv(${file}, ${shape}, columns = ${columns}, auto_detect = false, ${AS_IT_IS})`,
+    `read_csv(${file}, ${shape}, columns = ${columns}, auto_detect = false, max_line_size = 16000000, ${AS_IT_IS})`,
     layout.names,
   );
 }
 
-async function openJson(engine: Engine, file: string): Promise<Opened> {
-  const shape = `${file}, format = 'newline_delimited', records = true, ${AS_IT_IS}`;
+async function openJson(engine: Engine, file: string, isArray = false): Promise<Opened> {
+  const format = isArray ? "array" : "newline_delimited";
+  const shape = `${file}, format = '${format}', records = true, ${AS_IT_IS}`;
   const everyKey = "sample_size = -1, maximum_depth = 1, map_inference_threshold = -1, field_appearance_threshold = 0";
-  const objects = `read_ndjson_objects(${file}, ${AS_IT_IS})`;
-  if ((await fetchRows(engine, `SELECT 1 FROM ${objects} WHERE len(json_keys(json)) > 0 LIMIT 1`)).length === 0) {
-    throw new RecsmithError("Its rows have no fields.");
-  }
+  const objects = `read_json_objects(${file}, format = '${format}', ${AS_IT_IS})`;
+  const keys = `SELECT count(DISTINCT name) AS count FROM (SELECT unnest(json_keys(json)) AS name FROM ${objects})`;
+  const [{ count }] = await fetchRows<{ count: number }>(engine, keys);
+  if (count === 0) throw new RecsmithError("Its rows have no fields.");
+  if (count > MOST_COLUMNS)
+    throw new RecsmithError(
+      `Its rows have over ${MOST_COLUMNS.toLocaleString("en-US")} different fields, which is the limit.`,
+    );
   const names = (await describe(engine, `read_json(${shape}, ${everyKey})`)).map(({ name }) => name);
   return storeText(engine, `read_json(${shape}, columns = ${asText(names)})`, names);
 }

@@ -39,10 +39,11 @@ async function openLater(
   source: Source,
   { rules }: ClickContents["settings"],
   { header, columns }: LaterOptions,
+  run: Run,
 ): Promise<Sheet[]> {
   const { positions, roles, from } = rules;
   const names = [...Object.values(roles), ...Object.values(from)].map(String);
-  const sheets = await openWithRoles(engine, source, { columns, header }, names);
+  const sheets = await openWithRoles(engine, source, { columns, header }, run, names);
   return sheets.map((sheet) => {
     if (!positions) return sheet;
     const fitting = [positions, positions.filter((name) => name !== roles.label)].find(
@@ -89,7 +90,7 @@ async function readLater(
 ) {
   const { plan, settings } = contents;
   await checkpoint(run, { stage: "Reading" });
-  const sheets = await openLater(engine, source, settings, options);
+  const sheets = await openLater(engine, source, settings, options, run);
   run.onNote(describeReading(sheets));
   const lacksLabel = settings.rules.positions?.length === sheets[0].names.length + 1;
   const unlabelled = lacksLabel || (use === "predict" && plan.settings.ledgers.length === 0);

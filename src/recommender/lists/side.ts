@@ -11,7 +11,6 @@ import { plainName } from "../../data/read/sheets.ts";
 import { describer, fitLexicon, type Lexicon } from "../../embed/lexicon.ts";
 import { pickRows, type Traits } from "../../embed/traits.ts";
 import type { Value } from "../../expr/tree.ts";
-import { withoutMarkup } from "../../expr/words.ts";
 
 /** Beside these are the traits, which alone hold the vectors. */
 export type SideArrays = Arrays & { ids: readonly string[]; columns: readonly Attribute[]; lexicon: Lexicon };
@@ -63,7 +62,7 @@ export class Side {
 
   titleOf(row: number): string | undefined {
     const cell = this.#titles()?.cells[row];
-    return (cell && shortened(withoutMarkup(`${cell}`), LONGEST_TITLE)) || undefined;
+    return (cell && shortened(`${cell}`, LONGEST_TITLE)) || undefined;
   }
 
   traitsOf(ids: readonly string[]): Traits {

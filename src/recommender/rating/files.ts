@@ -21,7 +21,7 @@ export async function predictRatings(
 ): Promise<{ sheets: Sheet[]; predictions: Float64Array }> {
   const earlier = estimator.contents.settings.roles;
   await checkpoint(run, { stage: "Reading" });
-  const sheets = await openWithRoles(engine, source, options, Object.values(earlier));
+  const sheets = await openWithRoles(engine, source, options, run, Object.values(earlier));
   run.onNote(describeReading(sheets));
   const wanted = { ...continuedRoles(earlier, sheets[0].names), ...options.columns };
   const roles = await findRoles(engine, sheets, wanted, { needed: ["user", "item"], optional: [] });

@@ -8,11 +8,10 @@ import { roleName } from "../../data/examples/rows.ts";
 import type { ExampleRules } from "../../data/examples/rules.ts";
 import { KIND_OF_MEANING } from "../../data/read/meanings.ts";
 import type { Engine, Table } from "../../engine/engine.ts";
-import { fetchBatch } from "../../engine/query.ts";
 import { isNumeric, type LookupTable, type Value } from "../../expr/tree.ts";
 import type { Join, JoinedTables } from "../../features/joins.ts";
 import type { Settled } from "../options.ts";
-import { readSides } from "../sides.ts";
+import { countsOf, readSides } from "../sides.ts";
 
 /** A join, and the log's column that it is on. */
 export type SideJoin = Pick<Join, "name" | "columns" | "key"> & { readonly on: string };
@@ -32,11 +31,7 @@ export async function joinSides(
     const role = roleOf(side);
     if (!keyOf(side))
       throw new RecsmithError(`--${side} needs the log's ${role} column. Name it with --columns ${role}=NAME.`);
-    const query = `SELECT DISTINCT ${roleName(role)} AS id FROM ${rows.sql} WHERE ${roleName(role)} IS NOT NULL ORDER BY id`;
-    return {
-      column: rules.roles[role],
-      ids: new Set((await fetchBatch(engine, query, { id: "id" })).columns.id as string[]),
-    };
+    return { column: rules.roles[role], ids: await countsOf(engine, rows, roleName(role)) };
   }
   const sides = await readSides(engine, loggedOf, options, run);
 

@@ -6,7 +6,7 @@ import { mapValues } from "../../base/grouping.ts";
 import { lazy } from "../../base/lazy.ts";
 import { type NotingRun, type Run, within } from "../../base/run.ts";
 import type { SideName } from "../../data/attributes/key.ts";
-import { type EventTable, readEvents } from "../../data/events.ts";
+import { type EventTable, readEvents, withSoundUsers } from "../../data/events.ts";
 import { readFacts } from "../../data/facts.ts";
 import { loadHistories, numberEvents } from "../../data/histories.ts";
 import type { Sheet } from "../../data/read/sheets.ts";
@@ -31,7 +31,7 @@ import { packSide, Side } from "../../recommender/lists/side.ts";
 import { chooseMetric } from "../contest.ts";
 import { DEFAULT_CUT_OFF, type Settled } from "../options.ts";
 import { type Task, trainTask } from "../protocol.ts";
-import { readSides } from "../sides.ts";
+import { countsOf, readSides } from "../sides.ts";
 import { aimAsBefore, typesFrom } from "./aim.ts";
 import { checkAsked, checkLearnable, checkRules } from "./checks.ts";
 import { type Choice, choose, wantsRanker } from "./choose.ts";
@@ -50,7 +50,12 @@ export async function trainLists(
 ): Promise<ListContents & { spilled?: Writable }> {
   const { repeats = false, k = DEFAULT_CUT_OFF } = options;
   const metric = chooseMetric(LIST_METRICS, options.metric);
-  const events = await readEvents(engine, sheets, options, run, reused?.settings);
+  const events = await withSoundUsers(
+    engine,
+    await readEvents(engine, sheets, options, run, reused?.settings),
+    options,
+    run,
+  );
   const { roles, rules } = events;
   await checkLearnable(engine, events);
   const lacked = (model: RetrieverName) =>
@@ -65,7 +70,7 @@ export async function trainLists(
   const users = (all?.owners as string[] | undefined) ?? log.users;
   const loggedOf = async (side: SideName) => ({
     column: roles[side === "items" ? "item" : "user"],
-    ids: new Set(side === "users" ? users : log.items),
+    ids: await countsOf(engine, parts.all, side === "items" ? "item" : "user"),
   });
   const plan = options.features?.[definition];
   const mayRank = reused ? reused.settings.ranking !== undefined : wantsRanker(options, by);

@@ -1,0 +1,120 @@
+import type { Command } from "commander";
+import { counted, shortened } from "../../base/words.ts";
+import { type Inspection, type InspectOptions, inspect } from "../../index.ts";
+import type { Tail } from "../../inspect/report.ts";
+import { list, withEventFlags } from "../flags.ts";
+import { print, printJson, printLine, printTable, terminalRun } from "../terminal.ts";
+
+const BAR_WIDTH = 30;
+const whole = (count: number): string => count.toLocaleString("en-US");
+const percent = (share: number | null, digits = 3): string =>
+  share === null ? "" : `${Number((100 * share).toPrecision(digits))}%`;
+
+function bar(value: number, most: number): string {
+  const eighths = value > 0 ? Math.max(1, Math.round((8 * BAR_WIDTH * value) / most)) : 0;
+  return "█".repeat(eighths >> 3) + ["", ..."▏▎▍▌▋▊▉"][eighths % 8];
+}
+
+function printBars<Row extends object>(
+  rows: readonly Row[],
+  lengthOf: (row: Row) => number,
+  shown: (row: Row) => object,
+): void {
+  const most = Math.max(...rows.map(lengthOf));
+  printTable(rows.map((row) => ({ ...shown(row), "": bar(lengthOf(row), most) })));
+}
+
+function heading(text: string): void {
+  print("");
+  printLine(text);
+}
+
+function printTail(noun: string, { count, median, most, topTenthShare, histogram }: Tail): void {
+  heading(
+    `${counted(count, noun)}, with a median of ${counted(median, "row")} and at most ${whole(most)}. The busiest tenth have ${percent(topTenthShare)} of the rows.`,
+  );
+  printBars(
+    histogram,
+    (range) => range.count,
+    (range) => ({ rows: [...new Set([range.from, range.to])].map(whole).join("–"), [`${noun}s`]: range.count }),
+  );
+}
+
+function printInspection({
+  rows,
+  columns,
+  matrix,
+  users,
+  items,
+  repeatRate,
+  activity,
+  funnel,
+  label,
+  warnings,
+  next,
+}: Inspection): void {
+  printLine(`${counted(rows, "row")}, ${counted(columns.length, "column")}.`);
+  printTable(
+    columns.map(({ name, kind, role, missing, distinct, examples }) => ({
+      column: shortened(name, 40),
+      role: role ?? "",
+      kind,
+      missing: missing > 0 ? percent(missing / rows) : "",
+      distinct,
+      "first values": shortened(examples.map((example) => shortened(example, 24)).join(", "), 44),
+    })),
+  );
+  if (matrix && users && items) {
+    heading(
+      `${counted(matrix.pairs, "pair")} of a user and an item: the matrix is ${percent(matrix.sparsity, 5)} empty. ${percent(repeatRate ?? 0)} of the rows are repeats.`,
+    );
+    printTail("user", users);
+    printTail("item", items);
+  }
+  if (activity) {
+    const most = Math.max(...activity.periods.map((period) => period.rows));
+    heading(
+      `From ${activity.first} to ${activity.last}, by ${activity.step}, with up to ${counted(most, "row")} each:`,
+    );
+    print(activity.periods.map((period) => "·▁▂▃▄▅▆▇█"[Math.ceil((8 * period.rows) / most)]).join(""));
+  }
+  if (funnel) {
+    heading("The funnel, where a step is reached by a share of the pairs that had the one before:");
+    printBars(
+      funnel,
+      (step) => step.rows,
+      ({ reached, ...step }) => ({ ...step, event: shortened(step.event, 40), reached: percent(reached) }),
+    );
+  }
+  if (label) heading(`The mean of ${label.column} is ${label.rate.toFixed(4)}.`);
+  for (const { by, groups, otherRows } of label?.rates ?? []) {
+    heading(`By ${by.join(" × ")}${otherRows > 0 ? `, but for ${counted(otherRows, "row")} in smaller groups` : ""}:`);
+    printBars(
+      groups,
+      (group) => group.rate,
+      (group) => ({
+        value: group.values.map((value) => shortened(value ?? "(missing)", 30)).join(" × "),
+        rows: group.rows,
+        mean: group.rate,
+      }),
+    );
+  }
+  if (warnings.length > 0) print("");
+  for (const warning of warnings) printLine(`Warning: ${warning}`);
+  heading(`Next: ${next}`);
+}
+
+export function addInspect(program: Command): void {
+  const command = program
+    .command("inspect")
+    .description("describe a log or a table, and say what to run next")
+    .argument("<files...>", "delimited text, JSON, a workbook or Parquet; TYPE=FILE for one file of each event type")
+    .option(
+      "--by <column,...>",
+      "the label's rate by a column, or a cross of several; may be given again",
+      (text, earlier: string[][] = []) => [...earlier, list(text)],
+    );
+  withEventFlags(command).action(async (files: string[], { json, ...options }: InspectOptions & { json?: boolean }) => {
+    (json ? printJson : printInspection)(await inspect(files, { ...options, ...terminalRun }));
+  });
+}

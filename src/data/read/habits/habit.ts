@@ -1,0 +1,34 @@
+import type { TextOptions } from "../../../base/run.ts";
+import type { Kind, Textual } from "../../../expr/tree.ts";
+
+/** "semicolons" is delimited text from a place where the comma is taken, as it is by decimals. */
+export type Format = "delimited" | "semicolons" | "json" | "parquet";
+
+/** A way in which a column may be written that changes what its cells mean. The first that fits applies. */
+export interface Habit {
+  /** Fitted plans store it, to read single rows as their table was read. */
+  readonly name: string;
+  readonly kind: Kind;
+  readonly formats: readonly Format[];
+  /** It shows in at least one cell. Those are the cells that are rewritten. */
+  readonly some: RegExp;
+  /** And every cell that is not missing allows it. */
+  readonly all?: RegExp;
+  /** Where the same cells could mean something else: the option that settles it, and what in any one cell would. */
+  readonly settled?: {
+    readonly by: "dates" | "decimal";
+    readonly as: TextOptions["dates" | "decimal"];
+    readonly proof?: RegExp;
+  };
+  /** How the column is then read or, without `rewrite`, why it is refused. */
+  readonly meaning: string;
+  readonly rewrite?: (text: Textual) => Textual;
+}
+
+export const DELIMITED = ["delimited", "semicolons"] as const;
+export const TEXT = [...DELIMITED, "json"] as const;
+export const ANY = [...TEXT, "parquet"] as const;
+
+export const wholly = (pattern: RegExp) => ({ some: pattern, all: pattern });
+/** For a cell that is nothing but one of these. */
+export const oneOf = (...sources: string[]): RegExp => new RegExp(`^(?:${sources.join("|")})$`);

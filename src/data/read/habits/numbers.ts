@@ -1,0 +1,70 @@
+import { extract, replace } from "../../../expr/text.ts";
+import { node, type Textual } from "../../../expr/tree.ts";
+import { type Habit, oneOf, TEXT, wholly } from "./habit.ts";
+
+/** No separator of thousands, which could be a decimal comma, and no sign before the currency's. */
+export const MONEY = /^([$€£¥] ?-?\d+(\.\d+)?|-?\d+(\.\d+)? ?[$€£¥])$/;
+
+const SPACE = " \u00a0\u202f";
+const amount = (digits: string): string => `(?:[$€£¥][${SPACE}]?)?-?(?:${digits})(?:[${SPACE}]?[$€£¥])?`;
+const grouped = (marks: string): string => `[1-9]\\d{0,2}(?:[${marks}]\\d{3})+`;
+const written = (marks: string, decimal: string): string =>
+  amount(`(?:\\d+|${grouped(`${marks}${SPACE}'`)})(?:${decimal}\\d+(?:[eE][+-]?\\d+)?)?`);
+/** A mark that cannot separate thousands, or one after the other mark, or that other mark twice. */
+const proofOf = (decimal: string, other: string): RegExp =>
+  new RegExp(
+    `${decimal}(?:\\d\\d?|\\d{4,})(?:\\D|$)|(?:\\d{4}|(?:^|\\D)0|\\d[${SPACE}']\\d{3})${decimal}|${other}\\d{3}[.,]`,
+  );
+const without = (marks: string, text: Textual): Textual =>
+  node("replaceAll", "text", [text], [`[${marks}${SPACE}'$€£¥]`, ""]);
+
+export const [WITH_COMMAS, WITH_POINTS] = [oneOf(written(".", ",")), oneOf(written(",", "\\."))];
+const FLAG = "Say which mark is the decimal one with --decimal comma or --decimal point";
+
+export const NUMBER_HABITS: readonly Habit[] = [
+  {
+    name: "decimal comma",
+    kind: "number",
+    formats: TEXT,
+    some: oneOf(amount(`.*,.*|${grouped(".")}|${grouped(`${SPACE}'`)}`)),
+    all: WITH_COMMAS,
+    settled: { by: "decimal", as: "comma", proof: proofOf(",", "\\.") },
+    meaning: "numbers with a decimal comma",
+    rewrite: (text) => replace(without(".", text), ",", "."),
+  },
+  {
+    name: "thousands",
+    kind: "number",
+    formats: TEXT,
+    some: new RegExp(`\\d[,${SPACE}']\\d{3}`),
+    all: WITH_POINTS,
+    settled: { by: "decimal", as: "point", proof: new RegExp(`\\.|,\\d{3},|\\d[${SPACE}']\\d{3}`) },
+    meaning: "numbers with marks between thousands",
+    rewrite: (text) => without(",", text),
+  },
+  {
+    name: "unclear comma",
+    kind: "number",
+    formats: TEXT,
+    some: /,/,
+    all: oneOf(amount("\\d+|\\d{1,3},\\d{3}")),
+    meaning: `may have a decimal comma, or one between thousands. ${FLAG}`,
+  },
+  {
+    name: "unclear point",
+    kind: "number",
+    formats: ["semicolons"],
+    some: /\./,
+    all: oneOf(amount("\\d{1,3}|[1-9]\\d{0,2}\\.\\d{3}")),
+    settled: { by: "decimal", as: undefined },
+    meaning: `may have a decimal point, or one between thousands. ${FLAG}`,
+  },
+  {
+    name: "money",
+    kind: "number",
+    formats: TEXT,
+    ...wholly(MONEY),
+    meaning: "numbers, without their currency sign",
+    rewrite: (text) => extract(text, /(-?\d+(?:\.\d+)?)/),
+  },
+];

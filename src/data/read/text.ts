@@ -1,0 +1,153 @@
+// A file of text, as people save it, becomes a plain one for the engine: UTF-8, one kind of line end, and only the rows.
+
+import { randomUUID } from "node:crypto";
+import { createReadStream, createWriteStream } from "node:fs";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { RecsmithError } from "../../base/errors.ts";
+import type { Run } from "../../base/run.ts";
+import { counted } from "../../base/words.ts";
+import type { FileLayout } from "../../engine/engine.ts";
+import { LIMITS, pastLimit } from "./limits.ts";
+import type { InputFile } from "./source.ts";
+
+type Texts = AsyncIterable<string>;
+
+export const withPlainEnds = (text: string): string => (text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text);
+export const encodingOf = ({ isOwn }: InputFile, { encoding = "utf-8" }: Run): string => (isOwn ? "utf-8" : encoding);
+
+async function* decoded(path: string, encoding: string, fatal: boolean): AsyncGenerator<string> {
+  const decoder = new TextDecoder(encoding, { fatal });
+  let held = "";
+  for await (const bytes of createReadStream(path, { highWaterMark: 1 << 20 })) {
+    const text = held + decoder.decode(bytes, { stream: true });
+    held = text.endsWith("\r") ? "\r" : "";
+    yield withPlainEnds(held ? text.slice(0, -1) : text);
+  }
+  yield withPlainEnds(held + decoder.decode());
+}
+
+/** The line on which a test first finds something, for a message. */
+async function lineOf(texts: Texts, find: (text: string) => number): Promise<number> {
+  let line = 1;
+  for await (const text of texts) {
+    const at = find(text);
+    line += text.slice(0, at < 0 ? undefined : at).split("\n").length - 1;
+    if (at >= 0) break;
+  }
+  return line;
+}
+
+export const notText = (label: string, line: number, encoding: string): RecsmithError =>
+  new RecsmithError(
+    `${label}, line ${line}, is not ${encoding.toUpperCase()} text. Name its encoding with --encoding, such as windows-1252, utf-16le or shift_jis.`,
+  );
+
+/** The same text in pieces of whole lines. */
+async function* wholeLines(texts: Texts, label: string): AsyncGenerator<string> {
+  let rest = "";
+  for await (const text of texts) {
+    const [first, last] = [text.indexOf("\n"), text.lastIndexOf("\n")];
+    if (rest.length + (first < 0 ? text.length : first) > LIMITS.lineLength)
+      throw pastLimit(`${label} has a line of`, LIMITS.lineLength, "characters", "Write one row on each line.");
+    if (last >= 0) yield rest + text.slice(0, last + 1);
+    rest = last < 0 ? rest + text : text.slice(last + 1);
+  }
+  if (rest) yield `${rest}\n`;
+}
+
+async function* shallow(texts: Texts, label: string): AsyncGenerator<string> {
+  let [depth, isInText, isEscaped] = [0, false, false];
+  for await (const text of texts) {
+    for (let at = 0; at < text.length; at++) {
+      const mark = text[at];
+      if (isEscaped) isEscaped = false;
+      else if (mark === '"') isInText = !isInText;
+      else if (isInText) isEscaped = mark === "\\";
+      else if (mark === "}" || mark === "]") depth--;
+      else if ((mark === "{" || mark === "[") && ++depth > LIMITS.depth)
+        throw pastLimit(`${label} is nested`, LIMITS.depth, "levels deep", "Flatten its rows.");
+    }
+    yield text;
+  }
+}
+
+const TOTAL = /^"?(grand )?totals?:?"?\W/i;
+
+/** Blank lines stay where empty rows were, so that the engine counts lines as the file does. */
+async function* rowsOnly(
+  lines: Texts,
+  layout: FileLayout & { format: "delimited" },
+  label: string,
+  found: { isQuoted: boolean },
+  run: Run,
+): AsyncGenerator<string> {
+  const { delimiter, names, headLines } = layout;
+  const [mark, pad] = [delimiter.replace("|", "\\|"), delimiter === " " ? "" : delimiter === "\t" ? " *" : "[ \\t]*"];
+  const emptyRow = new RegExp(
+    `^(?=[ \\t"${delimiter}])(?:[ \\t]+|${pad}(?:"")?${pad && "(?![ ])"}(?:${mark}${pad}(?:""${pad})?)+)$`,
+    "gm",
+  );
+  // Programs that separate by tabs or bars seldom quote, and a title may then start with a quoted word.
+  const strayQuote = /^[\t|]$/.test(delimiter)
+    ? new RegExp(`(?:^|${mark})"[^"\\n${delimiter}]*" *[^" \\n${delimiter}]`, "m")
+    : undefined;
+  const paddedQuote = delimiter === " " ? undefined : new RegExp(`(^|${mark}) +(?=")`, "gm");
+  let [skipping, last, empty] = [headLines, "", 0];
+  for await (let text of lines) {
+    for (; skipping > 0 && text; skipping--) text = text.slice(text.indexOf("\n") + 1);
+    if (names.length > 1) {
+      empty += text.match(emptyRow)?.length ?? 0;
+      if (empty > 0) text = text.replace(emptyRow, "");
+    }
+    if (text.includes('"')) {
+      found.isQuoted = found.isQuoted && !strayQuote?.test(text);
+      if (paddedQuote && layout.isPadded) text = text.replace(paddedQuote, "$1");
+    }
+    const end = text.trimEnd().length;
+    if (end === 0) {
+      last += text;
+      continue;
+    }
+    const from = text.lastIndexOf("\n", end - 1) + 1;
+    yield last + text.slice(0, from);
+    last = text.slice(from);
+  }
+  if (empty > 0) run.onNote(`Skipped ${counted(empty, "empty row")} of ${label}.`);
+  // Totals leave the columns of text empty.
+  if (
+    TOTAL.test(last) &&
+    last
+      .trimEnd()
+      .split(delimiter)
+      .some((cell) => /^("")?$/.test(cell.trim()))
+  )
+    run.onNote(`Skipped the last row of ${label}, which holds totals.`);
+  else yield last;
+}
+
+/** Gives the plain file's path, and its layout. */
+export async function plainText(
+  file: InputFile,
+  layout: FileLayout,
+  scratch: string,
+  run: Run,
+): Promise<{ path: string; layout: FileLayout }> {
+  const [{ label }, encoding, path, found] = [
+    file,
+    encodingOf(file, run),
+    join(scratch, randomUUID()),
+    { isQuoted: true },
+  ];
+  const texts = decoded(file.path, encoding, true);
+  const plain =
+    layout.format === "delimited"
+      ? rowsOnly(wholeLines(texts, label), layout, label, found, run)
+      : shallow(layout.format === "json" && layout.isArray ? texts : wholeLines(texts, label), label);
+  await pipeline(plain, createWriteStream(path), { signal: run.signal }).catch(async (error) => {
+    if (error.code !== "ERR_ENCODING_INVALID_ENCODED_DATA") throw error;
+    throw notText(label, await lineOf(decoded(file.path, encoding, false), (text) => text.indexOf("\ufffd")), encoding);
+  });
+  if (layout.format !== "delimited") return { path, layout };
+  return { path, layout: { ...layout, header: false, isQuoted: found.isQuoted && layout.delimiter !== "::" } };
+}

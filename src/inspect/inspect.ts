@@ -1,0 +1,151 @@
+// A first look at a file. Whatever would stop a training is a warning here, so that the rest can still be seen.
+
+import { z } from "zod";
+import { RecsmithError, UsageError } from "../base/errors.ts";
+import { mapValues } from "../base/grouping.ts";
+import { parseOptions } from "../base/options.ts";
+import { checkpoint, noting, type Run, type RunOptions, runFields } from "../base/run.ts";
+import { counted, listed, quoted } from "../base/words.ts";
+import { crowdOf, describeBots, describeUnique, isEachOwnUser } from "../data/crowd.ts";
+import { type ReadOptions, readFields, withStandIns } from "../data/events.ts";
+import { inferLabelRules } from "../data/labels.ts";
+import { withoutMarks } from "../data/read/cells.ts";
+import { readColumns } from "../data/read/columns.ts";
+import { describeReading, plainName, rowCount, type Sheet } from "../data/read/sheets.ts";
+import type { Source } from "../data/read/source.ts";
+import { withOneSpelling } from "../data/read/spellings.ts";
+import { type FoundRoles, findRoles, openWithRoles, ROLE_KINDS, ROLES, type Role } from "../data/roles.ts";
+import type { Engine, Table } from "../engine/engine.ts";
+import { withEngine } from "../engine/open.ts";
+import { fetchRows, filter, select } from "../engine/query.ts";
+import { asNumber, isNull, not } from "../expr/conditions.ts";
+import { column, columnsOf, type Numeric } from "../expr/tree.ts";
+import { profileColumns, ratesBy } from "./columns.ts";
+import { activityOf, funnelOf, matrixOf } from "./log.ts";
+import { nextCommand } from "./next.ts";
+import type { ColumnProfile, Inspection } from "./report.ts";
+
+export interface InspectOptions extends ReadOptions, Omit<RunOptions, "seed"> {
+  /** The columns to give the label's rate by. A list among them is a cross. Default: a few with few values. */
+  readonly by?: readonly (string | readonly string[])[];
+}
+
+const inspectOptions = z.strictObject({
+  ...readFields,
+  ...runFields,
+  by: z.array(z.union([z.string(), z.array(z.string()).min(1)])).optional(),
+});
+
+const [FEW_VALUES, USUAL_RATES] = [12, 4];
+
+export async function inspect(source: Source, given: InspectOptions = {}): Promise<Inspection> {
+  const options = parseOptions(inspectOptions, given, "options");
+  const run = noting(options);
+  const warnings: string[] = [];
+  async function tried<Result>(work: () => Promise<Result>): Promise<Result | undefined> {
+    return work().catch((error) => {
+      if (!(error instanceof RecsmithError) || error instanceof UsageError) throw error;
+      warnings.push(error.message);
+      return undefined;
+    });
+  }
+
+  return withEngine(run, async (engine) => {
+    await checkpoint(run, { stage: "Reading" });
+    const sheets = await openWithRoles(engine, source, options, run);
+    run.onNote(describeReading(sheets));
+    const roles = await findRoles(
+      engine,
+      sheets,
+      options.columns ?? {},
+      { needed: [], optional: ROLES, isLog: !options.columns?.label },
+      (doubt) => warnings.push(doubt),
+    );
+    const { columns, texts } = await profileColumns(engine, sheets, roles);
+    const readable: Role[] = [];
+    for (const role of ROLES.filter((one) => one in roles))
+      if (await tried(() => readRoles(engine, sheets, roles, [role], run))) readable.push(role);
+    const table = await readRoles(engine, sheets, roles, readable, run);
+    await checkpoint(run, { stage: "Counting" });
+
+    const isLog = "user" in table.schema && "item" in table.schema;
+    const log = isLog ? (await withStandIns(engine, table, undefined, run)).table : undefined;
+    const crowd = log && (await crowdOf(engine, log));
+    const hasOwnIds = crowd !== undefined && isEachOwnUser(crowd);
+    if (hasOwnIds && !roles.label)
+      warnings.push(`${describeUnique(crowd, `${roles.user}`)}, unless this is a table of items or users.`);
+    if (crowd?.bots.length) warnings.push(`Lists leave out what looks like a bot: ${describeBots(crowd)}.`);
+    for (const { name, role, missing } of columns)
+      if (missing > 0 && ["user", "item", "time"].includes(`${role}`))
+        warnings.push(`Column ${quoted(name)} is missing in ${counted(missing, "row")}.`);
+    const typed = log && "event" in log.schema ? filter(engine, log, not(isNull(column("event", "text")))) : undefined;
+    const rules = typed && (await tried(() => inferLabelRules(engine, typed, options, run)));
+
+    const found = {
+      rows: rowCount(sheets),
+      columns,
+      roles,
+      ...(log && !hasOwnIds && (await matrixOf(engine, log))),
+      activity: "time" in table.schema ? await activityOf(engine, table) : undefined,
+      funnel:
+        typed && Object.keys(rules?.events ?? {}).length > 0 ? await funnelOf(engine, typed, rules ?? {}) : undefined,
+      label: await labelOf(engine, table, { columns, texts, roles }, options.by),
+    };
+    return { ...found, warnings, notes: run.notes, next: nextCommand(source, given, found) };
+  });
+}
+
+async function readRoles(
+  engine: Engine,
+  sheets: readonly Sheet[],
+  roles: FoundRoles,
+  wanted: readonly Role[],
+  run: Run,
+): Promise<Table> {
+  const read = await readColumns(
+    engine,
+    sheets,
+    Object.fromEntries(wanted.map((role) => [role, ROLE_KINDS[role]])),
+    roles,
+    run,
+  );
+  const table: Table = select(engine, read, mapValues(columnsOf(read.schema), withoutMarks));
+  return wanted.includes("event") ? withOneSpelling(engine, table, "event", [], run) : table;
+}
+
+async function labelOf(
+  engine: Engine,
+  table: Table,
+  { columns, texts, roles }: { columns: readonly ColumnProfile[]; texts: Table; roles: FoundRoles },
+  asked: InspectOptions["by"],
+): Promise<Inspection["label"]> {
+  const role = (["label", "rating"] as const).find((one) => one in table.schema);
+  if (!role && asked)
+    throw new UsageError(
+      "--by gives a label's rate, and no label or rating column was found. Name it with --columns label=NAME.",
+    );
+  if (!role) return undefined;
+  const outcomes = select(engine, table, { outcome: asNumber(column(role, ROLE_KINDS[role]) as Numeric) });
+  const [{ rate }] = await fetchRows<{ rate: number | null }>(
+    engine,
+    `SELECT avg(outcome) AS rate FROM ${outcomes.sql}`,
+  );
+  function placeOf(wanted: string): number {
+    const place = [(name: string) => name === wanted, (name: string) => plainName(name) === plainName(wanted)]
+      .map((test) => columns.findIndex(({ name }) => test(name)))
+      .find((one) => one >= 0);
+    if (place !== undefined) return place;
+    throw new UsageError(
+      `--by names ${quoted(wanted)}, and the columns are ${listed(columns.map(({ name }) => quoted(name)))}.`,
+    );
+  }
+  const usual = columns
+    .filter((one) => one.role !== role && one.distinct > 1 && one.distinct <= FEW_VALUES)
+    .slice(0, USUAL_RATES);
+  const rates = [];
+  for (const names of asked ?? usual.map(({ name }) => name)) {
+    const places = [...new Set([names].flat().map(placeOf))];
+    rates.push({ by: places.map((place) => columns[place].name), ...(await ratesBy(engine, texts, outcomes, places)) });
+  }
+  return rate === null ? undefined : { column: `${roles[role]}`, rate, rates };
+}

@@ -1,0 +1,49 @@
+import type { TextOptions } from "../base/run.ts";
+import type { ReadOptions } from "../data/events.ts";
+import type { Source } from "../data/read/source.ts";
+import type { Inspection } from "./report.ts";
+
+/** Where at least this share of the rows repeat a pair, a list that leaves out what was seen misses much of what people want. */
+const MANY_REPEATS = 0.3;
+
+const forShell = (word: string): string => (/^[\w./,=:@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+const pairsOf = (given: object): string =>
+  Object.entries(given)
+    .map(([name, value]) => `${name}=${value ?? ""}`)
+    .map((pair) => (/[,"]/.test(pair) ? `"${pair.replaceAll('"', '""')}"` : pair))
+    .join();
+
+/** The training that suits what was found, with all that `inspect` itself was told. */
+export function nextCommand(
+  source: Source,
+  told: ReadOptions & TextOptions,
+  found: Omit<Inspection, "warnings" | "notes" | "next">,
+): string {
+  const paths = [source].flat();
+  const files = paths.every((path) => typeof path === "string")
+    ? paths.map((path) => (path.startsWith("-") ? `./${path}` : path))
+    : ["FILE"];
+  const { columns, header, events, minRating, encoding, dates, decimal } = told;
+  const flags = (given: object) =>
+    Object.entries(given).flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, `${value}`]));
+  const text = flags({ encoding, dates, decimal });
+  const command = (...words: string[]) => ["recsmith", "train", ...words, "--out", "model"].map(forShell).join(" ");
+
+  const { roles, matrix, repeatRate = 0, rows } = found;
+  const key = found.columns.find(({ distinct }) => distinct > 0.6 * rows && distinct > 1);
+  if (!matrix && !roles.label && key && key === found.columns[0])
+    return command("EVENTS", key.role === "user" && !roles.item ? "--users" : "--items", files[0], ...text);
+  const lacking = matrix || roles.label ? {} : { user: roles.user ?? "NAME", item: roles.item ?? "NAME" };
+  const named = { ...columns, ...lacking };
+  return command(
+    ...files,
+    ...flags({
+      columns: Object.keys(named).length > 0 ? pairsOf(named) : undefined,
+      events: events && pairsOf(events),
+      "min-rating": minRating,
+    }),
+    ...(header === undefined ? [] : [header ? "--header" : "--no-header"]),
+    ...text,
+    ...(roles.label ? ["--task", "click"] : repeatRate >= MANY_REPEATS && !roles.event ? ["--repeats"] : []),
+  );
+}

@@ -1,0 +1,78 @@
+// What `inspect` finds.
+
+import type { FoundRoles, Role } from "../data/roles.ts";
+import type { Kind } from "../expr/tree.ts";
+
+export interface ColumnProfile {
+  readonly name: string;
+  readonly kind: Kind;
+  readonly role?: Role;
+  /** Rows with nothing, or a mark such as NA. */
+  readonly missing: number;
+  readonly distinct: number;
+  /** Up to three of its first values. */
+  readonly examples: readonly string[];
+}
+
+/** How rows are spread over users, or over items. */
+export interface Tail {
+  readonly count: number;
+  readonly median: number;
+  readonly most: number;
+  /** The share of the rows that the busiest tenth have. */
+  readonly topTenthShare: number;
+  /** How many have from `from` to `to` rows, in ranges that double. */
+  readonly histogram: readonly { readonly from: number; readonly to: number; readonly count: number }[];
+}
+
+export interface LabelRates {
+  /** One column, or several that are crossed. */
+  readonly by: readonly string[];
+  /** The largest groups first. */
+  readonly groups: readonly {
+    readonly values: readonly (string | null)[];
+    readonly rows: number;
+    readonly rate: number;
+  }[];
+  /** The rows in the groups that are not listed. */
+  readonly otherRows: number;
+}
+
+export interface Inspection {
+  readonly rows: number;
+  readonly columns: readonly ColumnProfile[];
+  readonly roles: FoundRoles;
+  /** Of the rows with both a user and an item. `sparsity` is the share of all pairs that have no row. */
+  readonly matrix?: {
+    readonly users: number;
+    readonly items: number;
+    readonly pairs: number;
+    readonly sparsity: number;
+  };
+  readonly users?: Tail;
+  readonly items?: Tail;
+  /** The share of those rows whose user has had that item, in that type of event, in another row. */
+  readonly repeatRate?: number;
+  /** Times are ISO, in UTC. */
+  readonly activity?: {
+    readonly first: string;
+    readonly last: string;
+    readonly step: string;
+    readonly periods: readonly { readonly from: string; readonly rows: number }[];
+  };
+  /** From the least valuable type to the most. `reached` is the share of the step before's pairs that have this type too. */
+  readonly funnel?: readonly {
+    readonly event: string;
+    readonly weight: number;
+    readonly rows: number;
+    readonly users: number;
+    readonly reached: number | null;
+  }[];
+  /** For a log with ratings and no label, the rate is the mean rating. */
+  readonly label?: { readonly column: string; readonly rate: number; readonly rates: readonly LabelRates[] };
+  /** What would stop a training, or harm it. */
+  readonly warnings: readonly string[];
+  readonly notes: readonly string[];
+  /** The command to run next. */
+  readonly next: string;
+}
