@@ -1,12 +1,17 @@
 // Folders that earlier versions stored, made from simulated rows. They are never made again.
 
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
-import { describe, test } from "vitest";
+import { gunzipSync } from "node:zlib";
+import { describe, expect, test } from "vitest";
 import { load, loadFeatures } from "../../src/index.ts";
+import { useFolder } from "../support/harness.js";
 import { expectClose } from "../support/operators.js";
+import { open } from "../support/serving.js";
 
 const TRAINING_ROWS = 56;
+const { fresh, file } = useFolder();
 
 describe.each(["v1"])("format %s", (version) => {
   const path = (name) => fileURLToPath(new URL(`${version}/${name}`, import.meta.url));
@@ -34,6 +39,28 @@ describe.each(["v1"])("format %s", (version) => {
       [...(await plan.transform(training).toRows()), ...(await plan.transform(later).toRows())],
       rows("features.jsonl"),
     );
+  });
+
+  test("a store has its events, their ids, its edits and its deletions", async () => {
+    const [model, store] = [fresh("model"), dirname(file("data.mdb", gunzipSync(readFileSync(path("store.mdb.gz")))))];
+    cpSync(path("../v3/two-stage"), model, { recursive: true });
+    const server = await open(model, { store });
+    const found = await Promise.all(
+      ["users/ann", "users/bob", "items/kettle", "items/p4"].map((one) => server.get(`/v1/${one}`)),
+    );
+    expect(found).toMatchObject([
+      {
+        events: [
+          { item: "p1", event: "view", time: "2025-01-26T10:00:00.000Z" },
+          { item: "p2", event: "purchase" },
+        ],
+      },
+      { count: 0 },
+      { attributes: { title: "Copper kettle" } },
+      { hidden: true },
+    ]);
+    const again = { id: "first", user: "ann", item: "p1", event: "view", time: "2025-01-26T10:00:00Z" };
+    expect(await server.send(again)).toMatchObject({ stored: 0, duplicates: 1, position: 6 });
   });
 });
 
