@@ -53,7 +53,8 @@ const plan = features({ user: "id", item: "id", time: "time", price: "number" })
 /** The greatest difference between two files of those features, relatively. */
 async function differenceOf(a, b) {
   const gaps = ["day", "spread", "items", "faded", "usual"].map(
-    (name) => `abs(a.${name} - b.${name}) / greatest(1, abs(a.${name}))`,
+    (name) =>
+      `coalesce(abs(a.${name} - b.${name}) / greatest(1, abs(a.${name})), (a.${name} IS DISTINCT FROM b.${name})::INT)`,
   );
   const query = `SELECT max(greatest(${gaps}, (a.previous IS DISTINCT FROM b.previous OR a.day IS NULL OR b.day IS NULL)::INT)) FROM '${a}' AS a POSITIONAL JOIN '${b}' AS b`;
   return (await duck.runAndReadAll(query)).getRows()[0][0];
@@ -91,13 +92,17 @@ const CASES = {
 
   async hotKey() {
     await featuresOf(await simulated(20_000, 1), "warm", { engine });
-    for (const rows of [250_000, 500_000, 1_000_000]) {
+    const times = [];
+    for (const rows of [250_000, 1_000_000]) {
       const log = await simulated(rows, 1);
       const [there, here] = [await featuresOf(log, "there", { engine }), await featuresOf(log, "here")];
       const difference = await differenceOf(here.transformed, there.transformed);
       console.log(JSON.stringify({ rowsOfOneKey: rows, seconds: there.seconds, difference }));
       assert.ok(difference < 1e-9);
+      times.push(there.seconds);
     }
+    // Time that went with the square of the rows would grow 16 times.
+    assert.ok(times[1] < 6 * times[0]);
   },
 
   async kill() {
@@ -123,6 +128,7 @@ const CASES = {
 
   async memory() {
     const peak = "data:text/javascript,process.on('exit',()=>console.log(process.resourceUsage().maxRSS))";
+    const peaks = [];
     for (const rows of [1e6, 1e7]) {
       const args = [
         "train",
@@ -140,10 +146,11 @@ const CASES = {
         promisify(execFile)(process.execPath, ["--import", peak, CLI, ...args, "--out", join(work, `${rows}`)]),
       );
       const { report } = await load(join(work, `${rows}`));
-      console.log(
-        JSON.stringify({ events: report.events, peakMB: Math.round(stdout.trim().split("\n").at(-1) / 1024), seconds }),
-      );
+      peaks.push(Math.round(stdout.trim().split("\n").at(-1) / 1024));
+      console.log(JSON.stringify({ events: report.events, peakMB: peaks.at(-1), seconds }));
     }
+    // Nine million more events would take 180 MB.
+    assert.ok(peaks[1] < peaks[0] + 60);
   },
 
   async clicks() {

@@ -65,6 +65,8 @@ test("files are read in order and as text, across blocks, gzip, quotes and Parqu
     "c[1].csv.gz",
     gzipSync(`id;note;t\n${notes.map((note, row) => `q${row};"${note}";`).join("\n")}\n`),
   );
+  const padded = file("d.csv", 'id, note, t\n"p1", "a, b", 1700000000002000000\n,,\n"p2", "c", 1\n');
+  const json = file("e.jsonl", '{"id": 12345678.0, "note": "x", "t": 1700000000002}\n');
   const plan = features({ id: "id", note: "text", t: "time" }).derive((c) => ({
     id: c.id,
     note: c.note,
@@ -73,7 +75,7 @@ test("files are read in order and as text, across blocks, gzip, quotes and Parqu
   }));
   const [fitted, sources, parts] = [
     await plan.fit([{ id: 1, note: "", t: 1 }]),
-    [join(dirname(first), "*.csv"), quoted],
+    [join(dirname(first), "*.csv"), quoted, padded, json],
     fresh("parts.parquet"),
   ];
   const expected = await fitted.transform(sources).toRows();
@@ -105,7 +107,7 @@ test("MLlib's ALS gives a folder like our own, which serves and folds in, and ha
     "train",
     log,
     "--engine",
-    engine,
+    `${engine};spark.connect.session.connectML.mlCache.memoryControl.maxModelSize=1k`,
     "--model",
     "als",
     "--trials",

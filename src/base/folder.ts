@@ -9,6 +9,7 @@ import { z } from "zod";
 import { ARRAY_TYPES, type Arrays, decodeArray, encodeArray, FileArray, type Writable } from "./arrays.ts";
 import { PARTIAL_SUFFIX, replaceFile } from "./atomic.ts";
 import { isSystemError, RecsmithError, UsageError } from "./errors.ts";
+import { isUri } from "./machine.ts";
 
 export interface Format {
   /** What such a folder holds, as messages name it: "model". */
@@ -43,6 +44,8 @@ const isArrayOrPartial = (file: string): boolean =>
 
 /** Refuses a path that holds anything but an earlier folder of this format, or the remains of one. */
 export async function checkReplaceable(folder: string, format: Format): Promise<void> {
+  if (isUri(folder))
+    throw new UsageError(`A ${format.holds} is saved in a folder of this machine, and not at ${folder}.`);
   const files = await listFiles(folder);
   const found = await readStamp(folder, files);
   const remains =

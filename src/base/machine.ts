@@ -9,3 +9,5 @@ export function isLoopback(host: string): boolean {
   const bare = host.replace(/^\[(.*)\]$/, "$1").replace(/^::ffff:/, "");
   return bare === "localhost" || bare === "::1" || (isIPv4(bare) && bare.startsWith("127."));
 }
+
+export const isUri = (path: string): boolean => /^[a-z][a-z\d+.-]+:\//i.test(path);

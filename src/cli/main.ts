@@ -12,12 +12,13 @@ import { addPrepare } from "./commands/prepare.ts";
 import { addRecommend, addSimilar } from "./commands/recommend.ts";
 import { addParity, addServe } from "./commands/serve.ts";
 import { addTrain } from "./commands/train.ts";
-import { cancellation, say } from "./terminal.ts";
+import { cancellation, say, withoutTokens } from "./terminal.ts";
 
 const { version, description } = manifest;
 const program = new Command("recsmith")
   .description(description)
   .version(version)
+  .configureOutput({ outputError: (text, write) => write(withoutTokens(text)) })
   .exitOverride()
   .showHelpAfterError("Add --help for usage.");
 for (const add of [

@@ -17,7 +17,7 @@ function printable(text: string): string {
 }
 
 export function say(line: string): void {
-  process.stderr.write(`${live ? CLEAR_LINE : ""}${printable(line)}\n`);
+  process.stderr.write(`${live ? CLEAR_LINE : ""}${printable(withoutTokens(line))}\n`);
 }
 
 export function print(text: string): void {
@@ -80,3 +80,7 @@ export function printTable(rows: readonly object[]): void {
     print(table.toString().replace(/ +$/gm, ""));
   }
 }
+
+/** An engine's address may be given where none is taken, and then come back in a message. */
+export const withoutTokens = (text: string): string =>
+  text.replace(/(;(?:token|authorization)=)(?!TOKEN\b)[^;\s'"]+/gi, "$1…");

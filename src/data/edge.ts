@@ -10,6 +10,8 @@ import { isTextual, type Row } from "../expr/tree.ts";
 /** A server's stamp on an event may be so much later than the time that the shop's own database gave it. */
 export const SKEW = 5000;
 const GRAINS = [DAY, MINUTE, 1000];
+/** Where times are dates, the tail is a whole day, which may not fit here. */
+const MOST_FROM_CLUSTER = 200_000;
 
 /** The last rows of a table. */
 export type Tail = {
@@ -45,7 +47,7 @@ export async function tailOf(engine: Engine, { sql, schema }: Table, timeColumn:
   const list = [timeColumn, ...columns].map(name);
   const rows = await fetchRows(
     engine,
-    `SELECT ${list} FROM ${sql} WHERE ${time} >= ${whole.until - SKEW} ORDER BY ${list.map((one) => `${one} NULLS LAST`)}`,
+    `SELECT ${list} FROM ${sql} WHERE ${time} >= ${whole.until - SKEW} ORDER BY ${list.map((one) => `${one} NULLS LAST`)}${engine.cluster ? ` LIMIT ${MOST_FROM_CLUSTER}` : ""}`,
   );
   return {
     end: Float64Array.of(whole.until, GRAINS.find((_, place) => whole[`rest${place}`] === 0) ?? 1),

@@ -57,8 +57,6 @@ export interface Located {
   readonly head: Uint8Array;
 }
 
-export const isUri = (path: string): boolean => /^[a-z][a-z\d+.-]+:\//i.test(path);
-
 /** What an engine on other machines has besides. Its tables keep no order, and must not come into this process whole. */
 export interface Cluster {
   /** A path, a glob, a folder or a URI, as the cluster sees it. */

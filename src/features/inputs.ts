@@ -82,6 +82,8 @@ export interface Wanted extends Pick<TableOptions, "columns" | "header"> {
   readonly needed: Schema;
   /** Where columns were in another table, which holds here if this one has such columns too. */
   readonly earlier?: TableOptions["columns"];
+  /** How that table was written. */
+  readonly habits?: Input["habits"];
 }
 
 export interface Input extends Read<Schema> {
@@ -94,7 +96,7 @@ export interface Input extends Read<Schema> {
 export async function readInput(
   engine: Engine,
   source: Source,
-  { schema, needed, columns = {}, earlier = {}, header }: Wanted,
+  { schema, needed, columns = {}, earlier = {}, habits, header }: Wanted,
   run: Run,
 ): Promise<Input> {
   const expected = [...Object.keys(schema), ...Object.values({ ...earlier, ...columns })].map((name) =>
@@ -117,7 +119,7 @@ export async function readInput(
       !Object.hasOwn(needed, name) && !Object.hasOwn(places, name) && !sheets.some((sheet) => hasColumn(sheet, name)),
   );
   const present = Object.fromEntries(Object.entries(schema).filter(([name]) => !absent.includes(name)));
-  const read = await readColumns(engine, sheets, present, places, run);
+  const read = await readColumns(engine, sheets, present, places, run, { habits });
   const table = select(
     engine,
     read,

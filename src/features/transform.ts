@@ -44,7 +44,7 @@ export async function transformSource(
   const treesFor = (rows: RowsAre) => runnable(state.exprs, joins, tables, rows);
   const forNewRows = treesFor("new");
   const read = (rows: Source, needed: Schema) =>
-    readInput(engine, rows, { ...options, schema: inputs, needed, earlier }, run);
+    readInput(engine, rows, { ...options, schema: inputs, needed, earlier, habits: state.settings.habits }, run);
 
   const input = await read(source, neededColumns(inputs, forNewRows));
   // Without ids, folds are worked out again from the statistics that were left unfitted.

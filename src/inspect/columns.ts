@@ -11,11 +11,12 @@ import type { ColumnProfile, LabelRates } from "./report.ts";
 
 const [FIRST_ROWS, EXAMPLES, MOST_GROUPS] = [100, 3, 20];
 
-/** The columns that every file has, as text, under the names c0, c1, … */
+/** The columns that every file has, as text, under the names c0, c1, … Those of the roles are counted as they were `read`. */
 export async function profileColumns(
   engine: Engine,
   sheets: readonly Sheet[],
   roles: FoundRoles,
+  read: Table,
 ): Promise<{ columns: ColumnProfile[]; texts: Table }> {
   const guesses = (await guessKinds(engine, sheets)).filter(({ from }) =>
     sheets.every((sheet) => hasColumn(sheet, from)),
@@ -40,9 +41,13 @@ export async function profileColumns(
   );
   const columns: ColumnProfile[] = [];
   for (const [place, { name, from, kind }] of guesses.entries()) {
-    const query = `SELECT count(*) - count(cell) AS missing, count(DISTINCT cell) AS kinds FROM (SELECT c${place} AS cell FROM ${texts.sql})`;
-    const [{ missing, kinds }] = await fetchRows<Record<string, number>>(engine, query);
     const role = ROLES.find((one) => roles[one] === from);
+    const cells =
+      role && role in read.schema
+        ? `${engine.dialect.name(role)} AS cell FROM ${read.sql}`
+        : `c${place} AS cell FROM ${texts.sql}`;
+    const query = `SELECT count(*) - count(cell) AS missing, count(DISTINCT cell) AS kinds FROM (SELECT ${cells})`;
+    const [{ missing, kinds }] = await fetchRows<Record<string, number>>(engine, query);
     const examples = [...new Set(first.flatMap((row) => (row[`c${place}`] as string | null) ?? []))].slice(0, EXAMPLES);
     columns.push({ name, kind: role ? ROLE_KINDS[role] : kind, role, missing, distinct: kinds, examples });
   }

@@ -61,12 +61,12 @@ export async function inspect(source: Source, given: InspectOptions = {}): Promi
       { needed: [], optional: ROLES, isLog: !options.columns?.label },
       (doubt) => warnings.push(doubt),
     );
-    const { columns, texts } = await profileColumns(engine, sheets, roles);
     const readable: Role[] = [];
     for (const role of ROLES.filter((one) => one in roles))
       if (await tried(() => readRoles(engine, sheets, roles, [role], run))) readable.push(role);
     const table = await readRoles(engine, sheets, roles, readable, run);
     await checkpoint(run, { stage: "Counting" });
+    const { columns, texts } = await profileColumns(engine, sheets, roles, table);
 
     const isLog = "user" in table.schema && "item" in table.schema;
     const log = isLog ? (await withStandIns(engine, table, undefined, run)).table : undefined;

@@ -14,10 +14,11 @@ async function tailOf(engine: Engine, table: Table, role: "user" | "item"): Prom
   const sizes = await fetchRows<{ size: number; count: number }>(engine, query);
   const total = (of: (one: (typeof sizes)[number]) => number) => sizes.reduce((sum, one) => sum + of(one), 0);
   const count = total((one) => one.count);
+  const middle = [Math.floor((count - 1) / 2), Math.floor(count / 2)];
   let [passed, top, median] = [0, 0, 0];
   for (const one of sizes) {
     top += one.size * Math.max(0, Math.min(one.count, Math.ceil(count / 10) - passed));
-    if (passed <= Math.floor(count / 2)) median = one.size;
+    for (const place of middle) if (place >= passed && place < passed + one.count) median += one.size / 2;
     passed += one.count;
   }
   const histogram = Array.from({ length: Math.floor(Math.log2(sizes[0].size)) + 1 }, (_, power) => {

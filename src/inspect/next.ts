@@ -31,8 +31,15 @@ export function nextCommand(
 
   const { roles, matrix, repeatRate = 0, rows } = found;
   const key = found.columns.find(({ distinct }) => distinct > 0.6 * rows && distinct > 1);
-  if (!matrix && !roles.label && key && key === found.columns[0])
-    return command("EVENTS", key.role === "user" && !roles.item ? "--users" : "--items", files[0], ...text);
+  // Without a header, any table's first two columns are taken for a user and an item.
+  const isLog = matrix || (roles.user && roles.item && roles.user !== "1");
+  if (!isLog && !roles.label && key && key === found.columns[0])
+    return command(
+      "EVENTS",
+      key.role === "user" && !roles.item ? "--users" : "--items",
+      files.length > 1 ? `{${files}}` : files[0],
+      ...text,
+    );
   const lacking = matrix || roles.label ? {} : { user: roles.user ?? "NAME", item: roles.item ?? "NAME" };
   const named = { ...columns, ...lacking };
   return command(

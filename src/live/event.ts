@@ -8,11 +8,13 @@ import { parseOptions } from "../base/options.ts";
 import { quoted } from "../base/words.ts";
 import { asText } from "../data/attributes/cells.ts";
 import { knownEventWeight } from "../data/event-types.ts";
+import { namedTypes } from "../data/examples/rows.ts";
 import { topType } from "../data/labels.ts";
 import { MISSING } from "../data/read/cells.ts";
 import { HABITS } from "../data/read/habits/all.ts";
 import { rowReader } from "../data/read/row.ts";
 import { plainName } from "../data/read/sheets.ts";
+import { spelledAs } from "../data/read/spellings.ts";
 import { ROLE_KINDS, type Role, usualNames } from "../data/roles.ts";
 import type { Value } from "../expr/tree.ts";
 import { Estimator } from "../recommender/rating/estimator.ts";
@@ -74,6 +76,11 @@ export function isRead(form: Form, name: string): boolean {
   return form.reads(name) || form.taken.includes(MEANT.get(plainName(name)) as Role);
 }
 
+function typesOf({ ranking, predictor }: Served): readonly string[] {
+  if (predictor && !(predictor instanceof Estimator)) return namedTypes(predictor.contents.settings.rules.labelling);
+  return Object.keys(ranking?.lists.contents.settings.rules.events ?? {});
+}
+
 /** Times before this, in 1973, are what a zero or a date such as 20240331 comes to. */
 const EARLIEST = 1e11;
 
@@ -93,6 +100,7 @@ export function eventOf({ served, seam }: LiveState, given: Cells, now: number):
     if (role === "time") time = cell as number | null;
     if (role in row || cell !== null) row[role] = role === "time" || cell === null ? undefined : cell;
   }
+  if (typeof row.event === "string") row.event = spelledAs(typesOf(served), row.event);
   if (served.ranking) completeForLists(served.ranking, row, meant);
   if (served.predictor instanceof Estimator) checkRating(served.predictor, row.rating as number);
 

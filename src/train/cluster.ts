@@ -17,6 +17,8 @@ export function checkForCluster(options: Settled, task: TaskName | undefined, re
   if (options.features) checkRunsOnCluster(options.features[definition]);
   if (options.store !== undefined) refuse("--store", "Put the live events in the export.");
   if (task === "rating") refuse('The task "rating"', "Train without --engine.");
+  if (options.features && !task)
+    throw new UsageError("On Spark, --config is for clicks alone. Say so with --task click.");
   if (task !== "recommend") return;
   const earlier =
     reused?.task === "recommend" ? (reused.settings.ranking ? TWO_STAGE : reused.settings.model) : undefined;

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { z } from "zod";
+import { isUri } from "../base/machine.ts";
 import { parseOptions } from "../base/options.ts";
 import { checkpoint, type EngineOptions, engineFields, noting, type RunOptions, runFields } from "../base/run.ts";
 import { counted } from "../base/words.ts";
@@ -14,7 +15,6 @@ import type { Source } from "../data/read/source.ts";
 import { openWithRoles } from "../data/roles.ts";
 import { type ParsedSplit, type Split, splitField } from "../data/splits.ts";
 import { writeTable } from "../data/write.ts";
-import { isUri } from "../engine/engine.ts";
 import { withEngine } from "../engine/open.ts";
 import { select } from "../engine/query.ts";
 import { asInteger, when } from "../expr/conditions.ts";

@@ -91,6 +91,6 @@ export async function storedSheet(
     run.onNote(
       `Taken as missing, since the files have another kind of value there: ${counted(unreadable.length, "stored cell")} of ${listed([...new Set(unreadable)].map(quoted))}.`,
     );
-  const sheet: Sheet = { label: "the store", layout: { format: "json" }, names, rows, table };
+  const sheet: Sheet = { label: "the store", format: "json", layout: { format: "json" }, names, rows, table };
   return { sheet, read: { id, position } };
 }

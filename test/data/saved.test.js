@@ -4,6 +4,7 @@ import { gzipSync } from "node:zlib";
 import { strToU8, zipSync } from "fflate";
 import { describe, expect, test } from "vitest";
 import { LIMITS } from "../../src/data/read/limits.ts";
+import { features } from "../../src/index.ts";
 import { eventsOf, makeRun, useEngine, useFolder } from "../support/harness.js";
 
 const { engine, rowsIn } = await useEngine();
@@ -52,6 +53,9 @@ test.each(
     "a padded title": [`Orders,,,\n,,,\n${clean}`],
     "empty rows": [`${HEADER}\n,,,\n${ROWS.join("\n\n  \n")}\n,,,\n`],
     "a row of totals": [`${clean}Total,,,1201.5\n`],
+    "totals from the second column": [`${clean},Total,,1201.5\n`],
+    "a title as wide as the table": [`Period,2024-01-01,to,2024-06-30\n${clean}`],
+    "two files pasted together": [`${HEADER}\n${ROWS[0]}\n\ufeff${HEADER}\n${ROWS[1]}\n`],
     "a header in capitals": [clean.replace(HEADER, " User ID ,ITEM ID,Timestamp,Quantity")],
     "decimal commas": [semicolons.replace("1.5", "1,5").replace("1200", "1.200,00")],
     "marks between thousands": [clean.replace("1200", '"1,200"')],
@@ -62,6 +66,10 @@ test.each(
     "dotted dates": [dated("13.03.24 14:05", "2.4.24 0:30")],
     "the year first": [dated("2024/3/13 14:05", "2024/4/2 0:30")],
     "months by name": [dated("Wed, 13 Mar 2024 15:05:00 +0100", "April 2nd, 2024 at 12:30 am")],
+    "packed minutes": [dated("202403131405", "202404020030")],
+    "JavaScript's dates": [
+      dated("Wed Mar 13 2024 15:05:00 GMT+0100 (Central European Time)", "Tue Apr 02 2024 00:30:00 GMT+0000"),
+    ],
     "day numbers": [dated("45364.5868055556", "45384.0208333333"), { dates: "serial" }],
     "Windows-1252": [Buffer.from(clean, "latin1"), { encoding: "windows-1252" }],
     "UTF-16": [Buffer.from(`\ufeff${clean.replaceAll(",", "\t")}`, "utf16le"), { encoding: "utf-16le" }],
@@ -89,6 +97,42 @@ test("so does a workbook, whose sheet can be named", async () => {
   await expect(
     read(file("c.xlsx", workbook({ Orders: [rows[0], [1234567890123456800, ...rows[1].slice(1)]] }))),
   ).rejects.toThrow(/loses digits/);
+});
+
+test.each([
+  ["a name that starts like a total", "user,item,note\na,b,c\nTotal Recall,1990,\n", ["b", "1990"]],
+  ["a quoted cell with a line like an empty row", 'user,item\na,"x\n,\ny"\n', ["x\n,\ny"]],
+  ["quotes that are text", 'user\titem\n1\t"Weird Al\n2\tFoo\n3\tSingle 12"\n', ['"Weird Al', "Foo", 'Single 12"']],
+  ["quotes that are quotes", 'user\titem\n1\t"He said\n""hi"" there"\n', ['He said\n"hi" there']],
+  ["a title above no header", "My export\n1,10\n2,11\n", ["10", "11"]],
+  ["ids of two sorts", "user;item\n1;A1\n2;17850.0\n3;17850,0\n", ["A1", "17850", "17850"]],
+])("%s loses nothing", async (_, text, items) => {
+  expect((await readText(text)).map(({ item }) => item)).toEqual(items);
+});
+
+test("nanoseconds keep their millisecond, and rounded times are refused", async () => {
+  expect((await readText("user,item,time\na,b,1700000000002000000\n"))[0].time).toBe(1700000000002);
+  await expect(readText("user,item,time\na,b,1.71188E+12\n")).rejects.toThrow(/rounded by a spreadsheet/);
+});
+
+test("--decimal leaves the numbers of JSON and of workbooks alone", async () => {
+  const row = { user: "a", item: "b", quantity: 4.125 };
+  for (const source of [[row], file("a.xlsx", workbook({ Orders: [Object.keys(row), Object.values(row)] }))])
+    expect((await read(source, { decimal: "comma" }))[0].amount).toBe(4.125);
+});
+
+test("a file that does not show how it is written goes by the others, or by the one that a plan was fitted on", async () => {
+  const [plain, unclear] = ["31/03/2024;-1,5", "01/04/2024;1.500"].map((cells) =>
+    file("a.csv", `user;item;time;quantity\na;b;${cells}\n`),
+  );
+  const meant = { time: Date.UTC(2024, 3, 1), amount: 1500 };
+  expect((await read([unclear, plain]))[0]).toMatchObject(meant);
+  const plan = features({ time: "time", quantity: "number" }).derive((c) => ({ time: c.time, amount: c.quantity }));
+  const fitted = await plan.fit(plain);
+  expect([
+    ...(await fitted.transform(unclear).toRows()),
+    fitted.transformRow({ time: "01/04/2024", quantity: "1.500" }),
+  ]).toEqual([meant, meant]);
 });
 
 test("a file for each type of event is one log", async () => {
@@ -125,6 +169,7 @@ describe("what is ambiguous is refused, and a flag settles it", () => {
   test("bytes that are not UTF-8, however late", async () => {
     const text = Buffer.from(`user,item\n${"a,b\n".repeat(300_000)}a,café\n`, "latin1");
     await expect(readText(text)).rejects.toThrow(/line 300002, is not UTF-8 text.*--encoding/);
+    await expect(readText(`\ufeff${clean}`, { encoding: "latin1" })).rejects.toThrow(/line 1, is not/);
   });
 });
 

@@ -3,6 +3,7 @@
 import { expect, test } from "vitest";
 import { parseAddress } from "../../src/engine/spark/address.ts";
 import { features, tfIdf, train } from "../../src/index.ts";
+import { cli } from "../support/harness.js";
 
 test("a token brings TLS to any other machine, and no message repeats it", () => {
   expect(parseAddress("sc://spark.example/;token=a%3Bb=;x-cluster=7;spark.sql.shuffle.partitions=9")).toMatchObject({
@@ -29,4 +30,12 @@ test("a step that cannot run on a cluster is refused by name, before any connect
     [{ task: "recommend" }, /--out/],
   ])
     await expect(train(rows, { ...options, engine })).rejects.toThrow(named);
+});
+
+test("no spelling of a secret goes out in the clear, or comes back in a message", () => {
+  for (const secret of ["Token=sesame", "authorization=Bearer%20sesame"]) {
+    expect(parseAddress(`sc://spark.example/;${secret}`).isSecure).toBe(true);
+    expect(cli("evaluate", "a", "b", `--engine=sc://spark.example/;${secret}`).stderr).toMatch(/=…'/);
+  }
+  expect(() => parseAddress("sc://spark.example/;use_ssl=1")).toThrow(/true or false/);
 });

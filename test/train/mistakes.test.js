@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { recommendAll, train, writeLists } from "../../src/index.ts";
 import { cli, useFolder } from "../support/harness.js";
-import { open } from "../support/serving.js";
+import { copyShop, open } from "../support/serving.js";
 
 const { fresh, file } = useFolder();
 const rows = (length, rowOf) => Array.from({ length }, (_, row) => rowOf(row));
@@ -27,6 +27,17 @@ test("a bot is left out, unless it is wanted", async () => {
 test("a catalogue whose ids match few events is refused", async () => {
   const items = rows(40, (row) => ({ item_id: row < 4 ? `i${row}` : `SKU-${row}`, title: `Thing ${row}` }));
   await expect(train(log, { ...quick, items })).rejects.toThrow(/match only 10% of the events.*"SKU-4".*"i\d+"/);
+});
+
+test("a catalogue's sizes and lists of ids are no dates or numbers", async () => {
+  const items = rows(40, (row) => ({ item_id: `i${row}`, size: `1-5-1${row % 3}`, category_ids: `101,20${row % 3}` }));
+  expect((await train(log, { ...quick, items })).report.notes.join()).toMatch(/category: "size", "category_ids"/);
+});
+
+test("a live event's type may be spelt as in any file", async () => {
+  const server = await open(copyShop(fresh("model")));
+  await server.send({ user: "new", item: "p1", event: "Purchase." });
+  expect((await server.get("/v1/users/new")).events).toMatchObject([{ event: "purchase" }]);
 });
 
 test("hostile names and values stay text through train, the report, serve, the terminal and CSV", async () => {

@@ -5,6 +5,7 @@ import { decodeHTMLStrict } from "entities";
 import { toProgram } from "../../expr/program.ts";
 import { column, type Kind, type Scalar, type Value } from "../../expr/tree.ts";
 import { readAs, withoutMarks } from "../read/cells.ts";
+import { wordsOf } from "../read/kinds.ts";
 import { EMAIL, type Meaning } from "../read/meanings.ts";
 
 const cell = column("cell", "text");
@@ -64,7 +65,7 @@ export function readCell(meaning: Meaning, text: string): Value {
 const IMAGE = /\.(jpe?g|png|webp|gif|avif|tiff?)$/i;
 const ADDRESS = /^(https?:\/\/|www\.)\S+$/i;
 /** Codes, not amounts: zip codes, category ids, and digits that a number would lose. */
-const CODE_NAME = /(^|[^a-z])(id|code|zip|zipcode|postcode)s?$/;
+export const isCodeName = (name: string): boolean => /(^|[^a-z])(id|code|zip|zipcode|postcode)s?$/.test(wordsOf(name));
 const CODE_DIGITS = /^(0\d+|\d{16,})$/;
 /** Where values differ more often than this and have several words, they are text and not categories. */
 const DISTINCT_SHARE = 0.5;
@@ -84,9 +85,8 @@ export function judgeCells(name: string, cells: readonly string[]): { meaning: M
   const isRegular = lengths[0] >= 4 && lengths.every((length) => length === lengths[0]);
   if (lengths.length > cells.length / 2 && (isRegular || share((text) => /\d\.\d/.test(text)) > 0.1))
     return { meaning: "vector" };
-  const isCode = CODE_NAME.test(name.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase());
   if (share((text) => numberIn(text) !== null) > 0.7)
-    return { meaning: isCode || share((text) => CODE_DIGITS.test(text)) > 0.02 ? "category" : "number" };
+    return { meaning: isCodeName(name) || share((text) => CODE_DIGITS.test(text)) > 0.02 ? "category" : "number" };
   if (share((text) => readTime(text) !== null) > 0.7) return { meaning: "time" };
 
   const wordy = (least: number) =>

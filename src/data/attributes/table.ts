@@ -8,14 +8,14 @@ import type { Engine } from "../../engine/engine.ts";
 import { fetchBatch, inOrder } from "../../engine/query.ts";
 import { toProgram } from "../../expr/program.ts";
 import { column, isList, type Schema, type Value } from "../../expr/tree.ts";
-import { formatOf, readColumns } from "../read/columns.ts";
+import { readColumns } from "../read/columns.ts";
 import { habitOf, withoutHabit } from "../read/habits/all.ts";
 import { SPELT_DATE } from "../read/habits/dates.ts";
-import type { Format } from "../read/habits/habit.ts";
+import { isTimeName } from "../read/kinds.ts";
 import type { Meaning } from "../read/meanings.ts";
 import { usableColumns } from "../read/names.ts";
 import { type ColumnRef, findColumn, hasColumn, labelOf, plainName, type Sheet } from "../read/sheets.ts";
-import { asText, judgeCells, readCell } from "./cells.ts";
+import { asText, isCodeName, judgeCells, readCell } from "./cells.ts";
 import { checkMatched, findKey, type Logged, type SideName } from "./key.ts";
 
 export interface Attribute {
@@ -91,7 +91,7 @@ export async function readAttributes(
     if (place === key) return [];
     const cell = (value: Value) => (kindAt(place) === "time" && value !== null ? new Date(value as number) : value);
     const written = rows.map((row) => asText(cell(raw[`c${place}`][row]))?.normalize() ?? null);
-    const texts = withoutHabits(`Column ${quoted(name)} of ${label}`, written, kinds.get(place), formatOf(first), run);
+    const texts = withoutHabits(first, name, written, kinds.get(place), run);
     const present = texts.filter((text) => text !== null);
     const stride = Math.ceil(present.length / JUDGED_CELLS);
     const sample = present.filter((_, row) => row % stride === 0);
@@ -115,24 +115,25 @@ export async function readAttributes(
 
 /** Numbers and dates as the rest of this file reads them, if the whole column is written in some other way. */
 function withoutHabits(
-  subject: string,
+  { label, format }: Sheet,
+  name: string,
   texts: (string | null)[],
   told: Meaning | undefined,
-  format: Format,
   run: Run,
 ): (string | null)[] {
-  const present = texts.filter((text) => text !== null);
-  // A column of plain digits is a number here, unless it is said to be a time.
-  const kinds = (["number", "time"] as const).filter(
-    (kind) => kind === (told ?? kind) && (told || present.some((text) => /\D/.test(text))),
-  );
-  const habit = kinds
-    .map((kind) => habitOf(kind, format, present, run))
-    .find((one) => one && (told || one.kind === "number" || present.some((text) => SPELT_DATE.test(text))));
+  const [subject, present] = [`Column ${quoted(name)} of ${label}`, texts.filter((text) => text !== null)];
+  // Unless something more says so, plain digits are no date, and nor is a size or a version such as 1.2.10.
+  const looks = {
+    number: !isCodeName(name) && present.some((text) => /\D/.test(text)),
+    time: present.some((text) => SPELT_DATE.test(text) && (isTimeName(name) || /(19|20)\d\d|:|[a-z]/.test(text))),
+  };
+  const [habit] = (["number", "time"] as const)
+    .filter((kind) => (told ? kind === told : looks[kind]))
+    .flatMap((kind) => habitOf(kind, format, present, run) ?? []);
   if (!habit) return texts;
   if (!habit.rewrite)
     throw new RecsmithError(
-      `${subject}: ${quoted(`${present.find((text) => habit.some.test(text))}`)} ${habit.meaning}.`,
+      `${subject}: ${quoted(`${present.find((text) => habit.some.test(text))}`)} ${habit.meaning}, or take it as it is with --kinds ${name}=category.`,
     );
   run.onNote(`${subject} is read as ${habit.meaning}.`);
   const program = toProgram({ text: withoutHabit(habit, column("cell", "text")) });

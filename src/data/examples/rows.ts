@@ -27,6 +27,12 @@ export const isExample = not(isNull(roleOf.label));
 const LABEL_ADVICE =
   "A label must be binary: 0 and 1, -1 and 1, or true and false. Name another column with --columns label=NAME, or none with label=.";
 
+/** The types of event that labels are made of. */
+export const namedTypes = (labelling: ExampleRules["labelling"]): readonly string[] =>
+  labelling.by === "funnel"
+    ? labelling.steps
+    : Object.keys((labelling.by === "negatives" && labelling.likes.events) || {});
+
 /** The columns and roles that are `needed` must be in the file. Any other that is not becomes null. */
 export async function readRows(
   engine: Engine,
@@ -34,6 +40,7 @@ export async function readRows(
   { roles, schema, from, labelling }: ExampleRules,
   isNeeded: (name: string) => boolean,
   run: Run,
+  habits?: Read<Table["schema"]>["habits"],
 ): Promise<Read<Table["schema"]>> {
   const all = { ...schema, ...Object.fromEntries(ROLES.map((role) => [roleName(role), ROLE_KINDS[role]])) };
   const places = {
@@ -47,21 +54,17 @@ export async function readRows(
     [roleName("label")]: LABEL_ADVICE,
   };
   const wanted = Object.fromEntries(Object.entries(all).filter(([name]) => isRead(name)));
-  const read = await readColumns(engine, sheets, wanted, places, run, advice);
+  const read = await readColumns(engine, sheets, wanted, places, run, { advice, habits });
   const cells = mapValues(all, (kind, name): Expr => {
     const cell = isRead(name) ? column(name, kind) : literal(null, kind);
     return Object.hasOwn(schema, name) ? cell : withoutMarks(cell);
   });
   const rows: Read<Table["schema"]> = { ...select(engine, read, cells), habits: read.habits };
-  const known =
-    labelling.by === "funnel"
-      ? labelling.steps
-      : Object.keys((labelling.by === "negatives" && labelling.likes.events) || {});
   const typed = isRead(roleName("event"))
     ? [roleName("event"), ...Object.keys(schema).filter((name) => from[name] === roles.event)]
     : [];
   return typed.reduce(
-    async (table, name) => withOneSpelling(engine, await table, name, known, run),
+    async (table, name) => withOneSpelling(engine, await table, name, namedTypes(labelling), run),
     Promise.resolve(rows),
   );
 }

@@ -58,7 +58,7 @@ export function readAs(kind: Kind, cell: Expr): Reading {
   if (cell.kind === "text") return fromText(kind, cell as Textual);
   if (kind === "id" || kind === "text") return { value: retyped(spell(cell), kind) };
   if (cell.kind === "integer" && kind === "number") return { value: retyped(cell, kind) };
-  if (cell.kind === "integer" && kind === "time") return { value: unixTime(cell as Numeric) };
+  if (cell.kind === "integer" && kind === "time") return { value: unixTime(cell as Numeric, spell(cell)) };
   return fromText(kind, spell(cell));
 }
 
@@ -95,7 +95,7 @@ function fromText(kind: Kind, text: Textual): Reading {
   const number = finite(parseNumber(text));
   if (kind === "number") return { value: number, present: and(present, not(matches(text, INFINITY))) };
   if (kind === "integer") return { value: toInteger(number), present };
-  if (kind === "time") return { value: coalesce(isoTime(text), unixTime(number)), present };
+  if (kind === "time") return { value: coalesce(isoTime(text), unixTime(number, text)), present };
   const isFalse = when(matches(text, /^(false|False|FALSE|[fFnN]|no|No|NO|0(\.0+)?)$/), literal(false, "boolean"));
   return {
     value: when(matches(text, /^(true|True|TRUE|[tTyY]|yes|Yes|YES|\+?1(\.0+)?)$/), literal(true, "boolean"), isFalse),
@@ -104,9 +104,13 @@ function fromText(kind: Kind, text: Textual): Reading {
 }
 
 /** Seconds up to the year 5138, and past that milliseconds, microseconds or nanoseconds, a thousandfold each. */
-function unixTime(count: Numeric): Expr<"time"> {
+function unixTime(count: Numeric, digits?: Textual): Expr<"time"> {
   const below = (limit: number) => less(abs(count), limit);
-  const finer = when(below(1e17), divide(count, 1e3), when(below(1e20), divide(count, 1e6)));
+  // A double cannot hold nanoseconds, and may come to just under their millisecond.
+  const ofNanos = digits
+    ? coalesce(parseNumber(extract(digits, /^(\d+)\d{6}$/)), divide(count, 1e6))
+    : divide(count, 1e6);
+  const finer = when(below(1e17), divide(count, 1e3), when(below(1e20), ofNanos));
   // The half keeps 1.001 s, which is a little under 1,001 ms as a double, from rounding down.
   const millis = when(below(1e11), add(multiply(count, 1000), 0.5), when(below(1e14), retyped(count, "number"), finer));
   return retyped(floor(millis), "time");

@@ -19,8 +19,8 @@ import {
   type Textual,
 } from "../../expr/tree.ts";
 import { EXPECTED, isMissingMark, readAs } from "./cells.ts";
-import { possibleHabits, proofOf, withoutHabit } from "./habits/all.ts";
-import type { Format, Habit } from "./habits/habit.ts";
+import { HABITS, possibleHabits, proofOf, withoutHabit } from "./habits/all.ts";
+import type { Habit } from "./habits/habit.ts";
 import { type ColumnRef, findColumn, type Sheet } from "./sheets.ts";
 
 export interface Read<S extends Schema> extends Table<S> {
@@ -28,9 +28,16 @@ export interface Read<S extends Schema> extends Table<S> {
   readonly habits: Readonly<Record<string, string>>;
 }
 
+interface Hints {
+  /** By column, what ends the error for a cell that is neither missing nor of its kind. */
+  readonly advice?: Readonly<Record<string, string>>;
+  /** Those of a table read earlier. */
+  readonly habits?: Read<Schema>["habits"];
+}
+
 /**
  * The sheets as one table of the given schema, their rows in turn. A column is found under its own name unless
- * `from` gives another. A cell that is neither missing nor of its kind is an error, which ends with the `advice`.
+ * `from` gives another. Where a sheet does not show how a column is written, the other sheets settle it, or else an earlier table.
  */
 export async function readColumns<S extends Schema>(
   engine: Engine,
@@ -38,11 +45,9 @@ export async function readColumns<S extends Schema>(
   schema: S,
   from: Readonly<Record<string, ColumnRef | undefined>>,
   run: Run,
-  advice: Readonly<Record<string, string>> = {},
+  { advice = {}, habits: earlier = {} }: Hints = {},
 ): Promise<Read<S>> {
-  const tables: Table[] = [];
-  const habits: Record<string, string> = {};
-  let rowsBefore = 0;
+  const judged = [];
   for (const sheet of sheets) {
     const fields = Object.entries(schema).map(([name, kind]) => ({
       name,
@@ -50,10 +55,33 @@ export async function readColumns<S extends Schema>(
       place: findColumn(sheet, from[name] ?? name),
       advice: Object.hasOwn(advice, name) ? ` ${advice[name]}` : "",
     }));
-    const [cells, found] = [new Map<Field, Expr>(), await findHabits(engine, sheet, fields, run)];
+    judged.push({ sheet, fields, found: await findHabits(engine, sheet, fields, run) });
+  }
+  const shown = judged.flatMap(({ found }) => [...found]);
+  function usualHabit(name: string): Habit | undefined {
+    const own = new Set(shown.flatMap(([field, { habit }]) => (field.name === name && habit.settled?.as ? habit : [])));
+    return own.size === 1
+      ? [...own][0]
+      : own.size === 0
+        ? HABITS.find((habit) => habit.name === earlier[name])
+        : undefined;
+  }
+
+  const tables: Table[] = [];
+  const habits: Record<string, string> = {};
+  let rowsBefore = 0;
+  for (const { sheet, fields, found } of judged) {
+    const cells = new Map<Field, Expr>();
     for (const field of fields) {
-      const habit = found.get(field);
-      if (habit) habits[field.name] = habit.name;
+      const { settled } = usualHabit(field.name) ?? {};
+      const isOpen = settled && run[settled.by] === undefined && !found.get(field)?.habit.rewrite;
+      const again = isOpen && (await findHabits(engine, sheet, [field], { ...run, [settled.by]: settled.as }));
+      const { habit, at = 0 } = (again || found).get(field) ?? {};
+      if (habit && !habit.rewrite) throw await refusal(engine, sheet, field, at, habit.meaning);
+      if (habit) {
+        run.onNote(`Column ${quoted(sheet.names[field.place])} of ${sheet.label} is read as ${habit.meaning}.`);
+        habits[field.name] = habit.name;
+      }
       const cell = await withoutBlanks(engine, sheet, cellOf(sheet, field));
       cells.set(field, habit ? withoutHabit(habit, cell) : cell);
     }
@@ -109,23 +137,20 @@ async function withoutBlanks(engine: Engine, sheet: Sheet, cell: Expr): Promise<
   return clean ? cell : when(not(blank), cell);
 }
 
-export const formatOf = ({ layout }: Sheet): Format =>
-  layout.format === "delimited" && layout.delimiter === ";" ? "semicolons" : layout.format;
-
 const FIRST_ROWS = 100;
 
-/** The first rows rule most habits out, and one scan tries the rest. */
+/** The first rows rule most habits out, and one scan tries the rest. `at` is the first row that shows one. */
 async function findHabits(
   engine: Engine,
   sheet: Sheet,
   fields: readonly Field[],
   run: Run,
-): Promise<Map<Field, Habit>> {
+): Promise<Map<Field, { habit: Habit; at: number }>> {
   const textOf = (field: Field) => spell(cellOf(sheet, field));
   const open = fields.filter(
-    (field) => !isList(cellOf(sheet, field).kind) && possibleHabits(field.kind, formatOf(sheet), [], run).length > 0,
+    (field) => !isList(cellOf(sheet, field).kind) && possibleHabits(field.kind, sheet.format, [], run).length > 0,
   );
-  const found = new Map<Field, Habit>();
+  const found = new Map<Field, { habit: Habit; at: number }>();
   if (open.length === 0) return found;
   const texts = select(
     engine,
@@ -138,7 +163,7 @@ async function findHabits(
   );
   const tries = open.flatMap((field, place) => {
     const [text, cells] = [column(`c${place}`, "text"), first.flatMap((row) => row[`c${place}`] ?? [])];
-    return possibleHabits(field.kind, formatOf(sheet), cells, run).map((habit) => ({ field, habit, text }));
+    return possibleHabits(field.kind, sheet.format, cells, run).map((habit) => ({ field, habit, text }));
   });
   /** For each test, the first row that passes it. */
   async function firstRows(tests: readonly Condition[]): Promise<(number | null)[]> {
@@ -154,13 +179,10 @@ async function findHabits(
     const at = shown[place];
     if (at === null || found.has(field)) continue;
     const [proven, broken = null] = await firstRows([
-      matches(text, proofOf(habit, run) ?? habit.some),
+      matches(text, proofOf(habit, sheet.format, run) ?? habit.some),
       ...(habit.all ? [and(not(matches(text, habit.all)), not(isMissingMark(text)))] : []),
     ]);
-    if (proven === null || broken !== null) continue;
-    if (!habit.rewrite) throw await refusal(engine, sheet, field, at, habit.meaning);
-    run.onNote(`Column ${quoted(sheet.names[field.place])} of ${sheet.label} is read as ${habit.meaning}.`);
-    found.set(field, habit);
+    if (proven !== null && broken === null) found.set(field, { habit, at });
   }
   return found;
 }

@@ -24,10 +24,10 @@ const SAMPLE_ROWS = 5000;
 const mostMisfits = (distinct: number): number => (distinct < 10 ? 0 : Math.max(1, 0.03 * distinct));
 
 const ID_NAME = /(^|[^a-z])(id|uid|uuid|guid|code|key|sku|zip|postcode|zipcode|phone)s?$/;
-const TIME_NAME = /(^|[^a-z])(time|timestamp|date|ts|at)$/;
 /** Digits that would not come back from a number as they were. */
 const ID_DIGITS = /^(0\d+|\d{16,})$/;
-const wordsOf = (name: string): string => name.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase();
+export const wordsOf = (name: string): string => name.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase();
+export const isTimeName = (name: string): boolean => /(^|[^a-z])(time|timestamp|date|ts|at)$/.test(wordsOf(name));
 
 function readableAs(kind: Kind): (cell: string) => boolean {
   const program = toProgram({ value: readAs(kind, column("cell", "text")).value });
@@ -53,8 +53,7 @@ export async function guessKinds(engine: Engine, sheets: readonly Sheet[]): Prom
       !cells.some((cell) => /^\[|\.\d*[1-9]\d*$/.test(cell) && (isNumber(cell) || isList(cell)))
     )
       return "id";
-    if (TIME_NAME.test(wordsOf(name)) && mostly((cell) => /^(\d{9,19}|(19|20)\d{6}|[2-5]\d{4})(\.\d+)?$/.test(cell)))
-      return "time";
+    if (isTimeName(name) && mostly((cell) => /^(\d{9,19}|(19|20)\d{6}|[2-5]\d{4})(\.\d+)?$/.test(cell))) return "time";
     if (cells.some((cell) => ID_DIGITS.test(cell))) return "id";
 
     if (mostly((cell) => isNumber(cell) || [INFINITY, WITH_COMMAS, WITH_POINTS].some((form) => form.test(cell))))

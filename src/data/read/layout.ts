@@ -38,9 +38,9 @@ export function detectLayout(file: InputFile, hints: HeaderHints, run: Run): Fil
   const [{ label, head }, encoding] = [file, encodingOf(file, run)];
   if (Buffer.from(head.subarray(0, 4)).toString() === "PAR1") return { format: "parquet" };
   const whole = withPlainEnds(new TextDecoder(encoding).decode(head, { stream: true }));
-  // A stray one in a cell is only dirt.
-  if (whole.slice(0, whole.indexOf("\n") + 2 || undefined).includes("\0")) throw notText(label, 1, encoding);
-  if (whole.trim() === "") throw new RecsmithError(`${label} is empty.`);
+  // UTF-16 shows as NULs, and UTF-8's mark as three letters. A NUL in a later cell is only dirt.
+  if (/^ï»¿|^[^\n]*\n?\0/.test(whole)) throw notText(label, 1, encoding);
+  if (/^\s*(sep=.\s*)?$/i.test(whole)) throw new RecsmithError(`${label} is empty.`);
   if (/^\s*(\[\s*)?\{|^\s*\[\s*\]\s*$/.test(whole)) return { format: "json", isArray: /^\s*\[/.test(whole) };
   if (/^\s*\[\s*\[/.test(whole))
     throw new RecsmithError(`${label} is a JSON array of arrays. Write each row as an object.`);
@@ -50,10 +50,10 @@ export function detectLayout(file: InputFile, hints: HeaderHints, run: Run): Fil
   const split = told ? splitBy(text, told) : bestSplit(text);
   if (split.rows.length === 0)
     throw new RecsmithError(`The first row of ${label} has a quote that is never closed, or no end.`);
-  const titles = hints.header === false ? 0 : titleRows(split, hints);
+  const titles = Math.max(loneRows(split), hints.header === false ? 0 : titleRows(split, hints));
   const rows = split.rows.slice(titles);
   checkWidth(label, rows[0].length);
-  if (titles > 0) run.onNote(`Skipped ${counted(titles, "row")} above the header of ${label}.`);
+  if (titles > 0) run.onNote(`Skipped ${counted(titles, "row")} above the table in ${label}.`);
   const header = hints.header ?? hasHeader(rows, hints);
   if (header === undefined)
     throw new RecsmithError(
@@ -64,7 +64,7 @@ export function detectLayout(file: InputFile, hints: HeaderHints, run: Run): Fil
     format: "delimited",
     delimiter,
     header,
-    headLines: Number(hint !== "") + (header ? split.ends[titles] : 0),
+    headLines: Number(hint !== "") + (split.ends[header ? titles : titles - 1] ?? 0),
     isQuoted: delimiter !== "::" && text.includes('"'),
     isPadded: text
       .split("\n", (split.ends[titles] ?? 0) + 2)
@@ -111,7 +111,16 @@ function bestSplit(text: string): Split {
   return spaced.width > 1 && spaced.width === spaced.rows[0].length && spaced.even > 0.5 ? spaced : splitBy(text, ",");
 }
 
-/** How many rows stand above the header: the one that is plainly a header, under rows that are all of another shape or emptier. */
+/** The first rows, of one cell each, above a table of more. */
+const loneRows = ({ rows, width }: Split): number =>
+  width > 1
+    ? Math.max(
+        0,
+        rows.slice(0, MOST_TITLE_ROWS).findIndex(({ length }) => length > 1),
+      )
+    : 0;
+
+/** How many rows stand above the header: the one that is plainly a header, under rows of another shape, emptier, or with no name that is known. */
 function titleRows({ rows, width }: Split, hints: HeaderHints): number {
   const filled = (row: Cells) => row.filter(Boolean).length;
   const expected = (row: Cells) => row.filter((cell) => !NUMBER_OR_DATE.test(cell) && hints.isExpected(cell)).length;
@@ -122,7 +131,8 @@ function titleRows({ rows, width }: Split, hints: HeaderHints): number {
       .slice(0, place)
       .every(
         (above) =>
-          (above.length !== width || filled(above) < filled(row)) && expected(above) < Math.max(expected(row), 1),
+          (above.length !== width || filled(above) < filled(row) || (expected(row) > 1 && expected(above) === 0)) &&
+          expected(above) < Math.max(expected(row), 1),
       ) &&
     hasHeader(rows.slice(place), hints) === true;
   return Math.max(0, rows.slice(0, MOST_TITLE_ROWS).findLastIndex(isHeader));

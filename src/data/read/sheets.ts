@@ -6,6 +6,7 @@ import type { Engine, FileLayout, Scan } from "../../engine/engine.ts";
 import { select } from "../../engine/query.ts";
 import { columnsOf, literal, type Textual } from "../../expr/tree.ts";
 import { delimitedCell } from "./cells.ts";
+import type { Format } from "./habits/habit.ts";
 import { detectLayout, type HeaderHints } from "./layout.ts";
 import { checkWidth } from "./limits.ts";
 import { type InputFile, locateFiles, type Source } from "./source.ts";
@@ -15,6 +16,7 @@ import { plainText } from "./text.ts";
 export interface Sheet extends Scan {
   readonly label: string;
   readonly layout: FileLayout;
+  readonly format: Format;
 }
 
 /** A column's name, or its position from 1. */
@@ -69,10 +71,16 @@ async function openSheet(engine: Engine, file: InputFile, hints: HeaderHints, ru
   const cells = mapValues(columnsOf(scan.table.schema), (cell) =>
     layout.format === "delimited" ? delimitedCell(cell as Textual) : cell,
   );
-  if (eventType === undefined) return { ...scan, label, layout, table: select(engine, scan.table, cells) };
+  const sheet = { ...scan, label, layout, format: formatOf(file, layout) };
+  if (eventType === undefined) return { ...sheet, table: select(engine, scan.table, cells) };
   const names = scan.names.map((name) => (plainName(name) === plainName(TYPE_COLUMN) ? `${name} in the file` : name));
   const table = select(engine, scan.table, { ...cells, [`c${names.length}`]: literal(eventType, "text") });
-  return { ...scan, label, layout, table, names: [...names, TYPE_COLUMN] };
+  return { ...sheet, table, names: [...names, TYPE_COLUMN] };
+}
+
+function formatOf({ isOwn }: InputFile, layout: FileLayout): Format {
+  if (layout.format !== "delimited") return layout.format;
+  return isOwn ? "workbook" : layout.delimiter === ";" ? "semicolons" : "delimited";
 }
 
 /** A cluster reads a file as it is. */
@@ -81,7 +89,7 @@ function checkPlain(label: string, layout: FileLayout, { encoding }: Run): void 
     layout.format === "delimited"
       ? layout.headLines > Number(layout.header)
       : layout.format === "json" && layout.isArray;
-  if (isUntidy || (encoding && layout.format !== "parquet"))
+  if (isUntidy || (new TextDecoder(encoding).encoding !== "utf-8" && layout.format !== "parquet"))
     throw new RecsmithError(
       `Spark cannot read ${label}. It takes Parquet, JSON Lines, or delimited text that starts with its header, in UTF-8.`,
     );

@@ -12,6 +12,9 @@ const MOST_SPELLINGS = 1000;
 
 const plainly = (type: string): string => type.normalize("NFKC").toLowerCase().replace(/\s+/g, " ").replace(/\.$/, "");
 
+export const spelledAs = (known: readonly string[], type: string): string =>
+  known.includes(type) ? type : (known.find((one) => plainly(one) === plainly(type)) ?? type);
+
 /** The table with each type spelt in one way: as among the `known`, or else in its commonest. */
 export async function withOneSpelling<Read extends Table>(
   engine: Engine,
@@ -25,8 +28,7 @@ export async function withOneSpelling<Read extends Table>(
   const found = (await fetchRows<{ spelling: string }>(engine, query)).map(({ spelling }) => spelling);
   const usual = groupBy([...known, ...found], plainly);
   const others = found
-    .filter((one) => !known.includes(one))
-    .map((one) => [one, usual.get(plainly(one))?.[0] as string])
+    .map((one) => [one, known.includes(one) ? one : (usual.get(plainly(one))?.[0] as string)])
     .filter(([one, first]) => one !== first);
   if (others.length === 0) return table;
   run.onNote(`Other spellings of an event type: ${listed(others.map((pair) => pair.map(quoted).join(" is ")))}.`);

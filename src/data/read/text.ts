@@ -6,9 +6,9 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { RecsmithError } from "../../base/errors.ts";
 import type { Run } from "../../base/run.ts";
-import { counted } from "../../base/words.ts";
 import type { FileLayout } from "../../engine/engine.ts";
 import { LIMITS, pastLimit } from "./limits.ts";
+import { rowsOnly } from "./rows.ts";
 import type { InputFile } from "./source.ts";
 
 type Texts = AsyncIterable<string>;
@@ -72,60 +72,6 @@ async function* shallow(texts: Texts, label: string): AsyncGenerator<string> {
   }
 }
 
-const TOTAL = /^"?(grand )?totals?:?"?\W/i;
-
-/** Blank lines stay where empty rows were, so that the engine counts lines as the file does. */
-async function* rowsOnly(
-  lines: Texts,
-  layout: FileLayout & { format: "delimited" },
-  label: string,
-  found: { isQuoted: boolean },
-  run: Run,
-): AsyncGenerator<string> {
-  const { delimiter, names, headLines } = layout;
-  const [mark, pad] = [delimiter.replace("|", "\\|"), delimiter === " " ? "" : delimiter === "\t" ? " *" : "[ \\t]*"];
-  const emptyRow = new RegExp(
-    `^(?=[ \\t"${delimiter}])(?:[ \\t]+|${pad}(?:"")?${pad && "(?![ ])"}(?:${mark}${pad}(?:""${pad})?)+)$`,
-    "gm",
-  );
-  // Programs that separate by tabs or bars seldom quote, and a title may then start with a quoted word.
-  const strayQuote = /^[\t|]$/.test(delimiter)
-    ? new RegExp(`(?:^|${mark})"[^"\\n${delimiter}]*" *[^" \\n${delimiter}]`, "m")
-    : undefined;
-  const paddedQuote = delimiter === " " ? undefined : new RegExp(`(^|${mark}) +(?=")`, "gm");
-  let [skipping, last, empty] = [headLines, "", 0];
-  for await (let text of lines) {
-    for (; skipping > 0 && text; skipping--) text = text.slice(text.indexOf("\n") + 1);
-    if (names.length > 1) {
-      empty += text.match(emptyRow)?.length ?? 0;
-      if (empty > 0) text = text.replace(emptyRow, "");
-    }
-    if (text.includes('"')) {
-      found.isQuoted = found.isQuoted && !strayQuote?.test(text);
-      if (paddedQuote && layout.isPadded) text = text.replace(paddedQuote, "$1");
-    }
-    const end = text.trimEnd().length;
-    if (end === 0) {
-      last += text;
-      continue;
-    }
-    const from = text.lastIndexOf("\n", end - 1) + 1;
-    yield last + text.slice(0, from);
-    last = text.slice(from);
-  }
-  if (empty > 0) run.onNote(`Skipped ${counted(empty, "empty row")} of ${label}.`);
-  // Totals leave the columns of text empty.
-  if (
-    TOTAL.test(last) &&
-    last
-      .trimEnd()
-      .split(delimiter)
-      .some((cell) => /^("")?$/.test(cell.trim()))
-  )
-    run.onNote(`Skipped the last row of ${label}, which holds totals.`);
-  else yield last;
-}
-
 /** Gives the plain file's path, and its layout. */
 export async function plainText(
   file: InputFile,
@@ -137,7 +83,7 @@ export async function plainText(
     file,
     encodingOf(file, run),
     join(scratch, randomUUID()),
-    { isQuoted: true },
+    { isQuoted: layout.format === "delimited" && layout.delimiter !== "::" },
   ];
   const texts = decoded(file.path, encoding, true);
   const plain =
@@ -149,5 +95,5 @@ export async function plainText(
     throw notText(label, await lineOf(decoded(file.path, encoding, false), (text) => text.indexOf("\ufffd")), encoding);
   });
   if (layout.format !== "delimited") return { path, layout };
-  return { path, layout: { ...layout, header: false, isQuoted: found.isQuoted && layout.delimiter !== "::" } };
+  return { path, layout: { ...layout, header: false, ...found } };
 }

@@ -26,9 +26,11 @@ export function parseAddress(text: string): Address {
     .split(";")
     .slice(1)
     .map((pair) => pair.split(/=(.*)/, 2));
-  const given: Record<string, string> = Object.fromEntries(pairs.map(([name, value]) => [name, unescaped(value)]));
+  const given: Record<string, string> = Object.fromEntries(
+    pairs.map(([name, value]) => [name.startsWith("spark.") ? name : name.toLowerCase(), unescaped(value)]),
+  );
   const {
-    use_ssl: ssl,
+    use_ssl: ssl = "false",
     token = process.env.SPARK_CONNECT_AUTHENTICATE_TOKEN || undefined,
     user_id: user = "recsmith",
     scratch,
@@ -39,7 +41,11 @@ export function parseAddress(text: string): Address {
   const [settings, headers] = [having(true), having(false)];
   if ([token ?? "", ...Object.values(headers)].some((value) => /[^ -~]/.test(value)))
     throw new UsageError("The engine's token and other parameters must be printable ASCII.");
+  if (!/^(true|false)$/i.test(ssl)) throw new UsageError("The engine's use_ssl is true or false.");
+  if (Object.keys(headers).some((name) => name.endsWith("-bin")))
+    throw new UsageError("The engine takes no binary parameters.");
   // A token never crosses a network in the clear.
-  const isSecure = ssl?.toLowerCase() === "true" || (token !== undefined && !isLoopback(host));
+  const isSecure =
+    ssl.toLowerCase() === "true" || ((token ?? headers.authorization) !== undefined && !isLoopback(host));
   return { target: `${host}:${port}`, isSecure, token, user, scratch, settings, headers };
 }

@@ -14,6 +14,8 @@ export const SETTINGS = {
   "spark.sql.legacy.parquet.nanosAsLong": "true",
   "spark.sql.mapKeyDedupPolicy": "LAST_WIN",
   "spark.sql.optimizer.dynamicPartitionPruning.enabled": "false",
+  // It refuses factors of over 1 GB, and passes smaller ones through the driver.
+  "spark.connect.session.connectML.mlCache.memoryControl.enabled": "false",
   // Inferring them takes time exponential in a chain of aliases.
   "spark.sql.constraintPropagation.enabled": "false",
 };

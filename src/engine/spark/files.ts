@@ -4,8 +4,9 @@ import { createReadStream, existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { RecsmithError } from "../../base/errors.ts";
+import { isUri } from "../../base/machine.ts";
 import type { Batch, Kind } from "../../expr/tree.ts";
-import { type Engine, type FileLayout, isUri, type Located, ORDINAL, type Scan } from "../engine.ts";
+import { type Engine, type FileLayout, type Located, ORDINAL, type Scan } from "../engine.ts";
 import { batchOf, fetchRows } from "../query.ts";
 import { dialect, millisOf } from "./dialect.ts";
 import type { Tables } from "./tables.ts";
@@ -108,7 +109,7 @@ async function readDelimited(
   engine: Engine,
   tables: Tables,
   path: string,
-  { delimiter, header, names, isQuoted }: FileLayout & { format: "delimited" },
+  { delimiter, header, names, isQuoted, isPadded }: FileLayout & { format: "delimited" },
 ): Promise<Read> {
   const cells = names.map((_, place) => `c${place}`);
   // Where a cell may hold a line break, a file cannot be cut into blocks, and one task reads it.
@@ -118,8 +119,10 @@ async function readDelimited(
     escape: '"',
     mode: "FAILFAST",
     multiLine: `${isQuoted}`,
+    ignoreLeadingWhiteSpace: `${Boolean(isPadded) && /\S/.test(delimiter)}`,
   };
-  const from = await tables.view(source("csv", path, options, cells.map((cell) => `${cell} STRING`).join()));
+  const rows = await tables.view(source("csv", path, options, cells.map((cell) => `${cell} STRING`).join()));
+  const from = names.length > 1 ? `(SELECT * FROM ${rows} WHERE trim(concat_ws('', ${cells})) <> '')` : rows;
   return {
     names,
     ...(await numbered(engine, tables, from, cells, header).catch(

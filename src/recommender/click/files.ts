@@ -105,7 +105,7 @@ async function readLater(
     ),
     ...(use === "evaluate" ? neededRoles(rules).map(roleName) : []),
   ];
-  const rows = await readRows(engine, sheets, rules, (name) => needed.includes(name), run);
+  const rows = await readRows(engine, sheets, rules, (name) => needed.includes(name), run, plan.settings.habits);
   return { sheets, rules, rows };
 }
 

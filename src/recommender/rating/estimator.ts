@@ -36,7 +36,11 @@ export class Estimator {
 
   /** The row names its user and item so, or by the columns of training. Either may be null, but not left out. */
   predict(row: object, alias: (user: string) => string = String): number {
-    this.#read ??= rowReader(PAIR, { columns: this.contents.settings.roles, habits: {}, required: Object.keys(PAIR) });
+    this.#read ??= rowReader(PAIR, {
+      columns: this.contents.settings.roles,
+      habits: { user: "decimal", item: "decimal" },
+      required: Object.keys(PAIR),
+    });
     const { user, item } = this.#read(row);
     return this.estimate(user === null ? null : alias(user as string), item as string | null);
   }

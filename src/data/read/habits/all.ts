@@ -26,8 +26,9 @@ export const HABITS: readonly Habit[] = [
     name: "decimal",
     kind: "id",
     formats: ANY,
-    some: /^-?\d{1,15}\.0+$/,
-    all: /^-?\d+(\.0+)?$/,
+    some: /^-?\d{1,15}(\.0+|,00?)$/,
+    // Beside 2.5, 2.0 is a name of its own.
+    all: /^-?\d+(\.0+|,00?)?$|[^\d.,-]/,
     meaning: 'whole numbers, without their ".0"',
     rewrite: (text) => extract(text, /^(-?\d+)/),
   },
@@ -66,11 +67,15 @@ export function possibleHabits(kind: Kind, format: Format, cells: readonly strin
 }
 
 /** What some cell must show, besides the habit itself, for it to hold. */
-export const proofOf = ({ settled }: Habit, run: Run): RegExp | undefined =>
-  settled && run[settled.by] === undefined ? settled.proof : undefined;
+export function proofOf({ settled }: Habit, format: Format, run: Run): RegExp | undefined {
+  if (settled && run[settled.by] === undefined) return settled.proof;
+  return format === "json" || format === "workbook" ? settled?.typedProof : undefined;
+}
 
 /** The habit of a column whose every cell is at hand. */
 export function habitOf(kind: Kind, format: Format, cells: readonly string[], run: Run): Habit | undefined {
   const isShown = (pattern?: RegExp) => !pattern || cells.some((cell) => pattern.test(cell));
-  return possibleHabits(kind, format, cells, run).find((habit) => isShown(habit.some) && isShown(proofOf(habit, run)));
+  return possibleHabits(kind, format, cells, run).find(
+    (habit) => isShown(habit.some) && isShown(proofOf(habit, format, run)),
+  );
 }

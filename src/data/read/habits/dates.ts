@@ -17,7 +17,7 @@ const twoDigits = (digits: Textual) => part(concat("0", digits), "(\\d\\d)$");
 
 const CLOCK = "\\d\\d?:\\d\\d(?::\\d\\d(?:\\.\\d+)?)?";
 const HALF = "[ \u202f]?[AaPp]\\.?[Mm]\\.?";
-const ZONE = " ?(?:Z|UTC|GMT|[+-]\\d\\d:?\\d\\d)";
+const ZONE = " ?(?:Z|UTC|GMT|(?:GMT)?[+-]\\d\\d:?\\d\\d(?: \\(.*\\))?)";
 const TIME = `(?:(?:,? +|T| at )${CLOCK}(?:${HALF})?(?:${ZONE})?)?`;
 const ISO = "\\d{4}-\\d\\d-\\d\\d(?:[T ].*)?";
 
@@ -29,7 +29,7 @@ function isoOf(cell: Textual, year: Textual, month: Textual, day: Textual): Text
     " ",
     hours,
     part(cell, "[ T]\\d\\d?(:\\d\\d(?::\\d\\d(?:\\.\\d+)?)?)"),
-    part(cell, ":.*([+-]\\d\\d:?\\d\\d)$"),
+    part(cell, ":.*([+-]\\d\\d:?\\d\\d)(?: \\(.*\\))?$"),
   );
   const century = when(matches(year, /^\d{4}$/), text(""), when(matches(year, /^[7-9]/), text("19"), text("20")));
   return concat(century, year, "-", twoDigits(month), "-", twoDigits(day), when(equal(hour, ""), text(""), clock));
@@ -66,7 +66,7 @@ export const DATE_HABITS: readonly Habit[] = [
     name: "packed date",
     kind: "time",
     formats: ANY,
-    ...wholly(/^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d$/),
+    ...wholly(/^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\.0+)?$/),
     meaning: "YYYYMMDD",
     rewrite: packedDate,
   },
@@ -74,10 +74,25 @@ export const DATE_HABITS: readonly Habit[] = [
     name: "packed time",
     kind: "time",
     formats: ANY,
-    ...wholly(/^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d{7}$/),
+    ...wholly(/^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d{7}(\.0+)?$/),
     meaning: "YYYYMMDDhhmmss",
     rewrite: (cell) =>
       concat(packedDate(cell), " ", digitsAt(cell, 8, 2), ":", digitsAt(cell, 10, 2), ":", digitsAt(cell, 12, 2)),
+  },
+  {
+    name: "packed minute",
+    kind: "time",
+    formats: ANY,
+    ...wholly(/^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d[0-5]\d(\.0+)?$/),
+    meaning: "YYYYMMDDhhmm",
+    rewrite: (cell) => concat(packedDate(cell), " ", digitsAt(cell, 8, 2), ":", digitsAt(cell, 10, 2)),
+  },
+  {
+    name: "rounded time",
+    kind: "time",
+    formats: DELIMITED,
+    some: /^\d([.,]\d{1,7})?E\+\d\d$/,
+    meaning: "was rounded by a spreadsheet, which loses hours. Export the column with all its digits",
   },
   {
     name: "month first",

@@ -2,7 +2,7 @@ import type { TextOptions } from "../../../base/run.ts";
 import type { Kind, Textual } from "../../../expr/tree.ts";
 
 /** "semicolons" is delimited text from a place where the comma is taken, as it is by decimals. */
-export type Format = "delimited" | "semicolons" | "json" | "parquet";
+export type Format = "delimited" | "semicolons" | "workbook" | "json" | "parquet";
 
 /** A way in which a column may be written that changes what its cells mean. The first that fits applies. */
 export interface Habit {
@@ -19,13 +19,15 @@ export interface Habit {
     readonly by: "dates" | "decimal";
     readonly as: TextOptions["dates" | "decimal"];
     readonly proof?: RegExp;
+    /** What it takes in JSON or a workbook even with the option, since their own numbers are written in one way only. */
+    readonly typedProof?: RegExp;
   };
   /** How the column is then read or, without `rewrite`, why it is refused. */
   readonly meaning: string;
   readonly rewrite?: (text: Textual) => Textual;
 }
 
-export const DELIMITED = ["delimited", "semicolons"] as const;
+export const DELIMITED = ["delimited", "semicolons", "workbook"] as const;
 export const TEXT = [...DELIMITED, "json"] as const;
 export const ANY = [...TEXT, "parquet"] as const;
 

@@ -1,12 +1,12 @@
-import { extract, replace } from "../../../expr/text.ts";
+import { replace } from "../../../expr/text.ts";
 import { node, type Textual } from "../../../expr/tree.ts";
 import { type Habit, oneOf, TEXT, wholly } from "./habit.ts";
 
-/** No separator of thousands, which could be a decimal comma, and no sign before the currency's. */
-export const MONEY = /^([$€£¥] ?-?\d+(\.\d+)?|-?\d+(\.\d+)? ?[$€£¥])$/;
+/** No separator of thousands, which could be a decimal comma. */
+const MONEY = /^((-[$€£¥] ?|[$€£¥] ?-?)\d+(\.\d+)?|-?\d+(\.\d+)? ?[$€£¥])$/;
 
 const SPACE = " \u00a0\u202f";
-const amount = (digits: string): string => `(?:[$€£¥][${SPACE}]?)?-?(?:${digits})(?:[${SPACE}]?[$€£¥])?`;
+const amount = (digits: string): string => `(?:-?[$€£¥][${SPACE}]?)?-?(?:${digits})(?:[${SPACE}]?[$€£¥])?`;
 const grouped = (marks: string): string => `[1-9]\\d{0,2}(?:[${marks}]\\d{3})+`;
 const written = (marks: string, decimal: string): string =>
   amount(`(?:\\d+|${grouped(`${marks}${SPACE}'`)})(?:${decimal}\\d+(?:[eE][+-]?\\d+)?)?`);
@@ -28,7 +28,7 @@ export const NUMBER_HABITS: readonly Habit[] = [
     formats: TEXT,
     some: oneOf(amount(`.*,.*|${grouped(".")}|${grouped(`${SPACE}'`)}`)),
     all: WITH_COMMAS,
-    settled: { by: "decimal", as: "comma", proof: proofOf(",", "\\.") },
+    settled: { by: "decimal", as: "comma", proof: proofOf(",", "\\."), typedProof: /,/ },
     meaning: "numbers with a decimal comma",
     rewrite: (text) => replace(without(".", text), ",", "."),
   },
@@ -65,6 +65,6 @@ export const NUMBER_HABITS: readonly Habit[] = [
     formats: TEXT,
     ...wholly(MONEY),
     meaning: "numbers, without their currency sign",
-    rewrite: (text) => extract(text, /(-?\d+(?:\.\d+)?)/),
+    rewrite: (text) => without("", text),
   },
 ];
