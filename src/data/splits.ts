@@ -1,6 +1,7 @@
 // Train, validation and test: each split is one expression that gives a row its part.
 
 import { z } from "zod";
+import { HOUR } from "../base/durations.ts";
 import { RecsmithError } from "../base/errors.ts";
 import type { Run } from "../base/run.ts";
 import { counted } from "../base/words.ts";
@@ -153,10 +154,22 @@ export async function cutOffs(
   events: Table<{ time: "time" }>,
   share: number,
 ): Promise<[number, number]> {
-  const start = (shares: number) => `percentile_disc(${shares * share}) WITHIN GROUP (ORDER BY time DESC)`;
-  const query = `SELECT ${start(2)} AS validation, ${start(1)} AS test FROM ${events.sql}`;
-  const [{ validation, test }] = await fetchRows<{ validation: number; test: number }>(engine, query);
-  return [validation, test];
+  const [{ rows }] = await fetchRows<{ rows: number }>(engine, `SELECT count(time) AS rows FROM ${events.sql}`);
+  // A tenth of 30 is a little over 3 as a double.
+  const start = (shares: number) => nthLatest(engine, events, Math.ceil(shares * share * rows * (1 - 1e-12)));
+  return [await start(2), await start(1)];
+}
+
+/** Finds the hour, and then the time within it. Spark's own percentile would hold every time in one executor's memory. */
+async function nthLatest(engine: Engine, { sql }: Table, nth: number): Promise<number> {
+  async function slotOf(length: number, among: string, rank: number): Promise<{ slot: number; later: number }> {
+    const slots = `SELECT floor(time / ${length}) AS slot, count(*) AS n FROM ${sql} WHERE ${among} GROUP BY slot`;
+    const summed = `SELECT slot, n, sum(n) OVER (ORDER BY slot DESC) AS sofar FROM (${slots})`;
+    const query = `SELECT coalesce(max(slot), 0) AS slot, CAST(coalesce(min(sofar - n), 0) AS DOUBLE) AS later FROM (${summed}) WHERE sofar >= ${rank}`;
+    return (await fetchRows<{ slot: number; later: number }>(engine, query))[0];
+  }
+  const hour = await slotOf(HOUR, "time IS NOT NULL", nth);
+  return (await slotOf(1, `floor(time / ${HOUR}) = ${hour.slot}`, nth - hour.later)).slot;
 }
 
 /** How many users have likes both in a held-out part and before it, in whichever part has fewer. */

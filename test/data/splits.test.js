@@ -1,10 +1,12 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { loadHistories } from "../../src/data/histories.ts";
 import { simulateShop } from "../../src/data/simulate.ts";
-import { splitEvents } from "../../src/data/splits.ts";
+import { cutOffs, splitEvents } from "../../src/data/splits.ts";
+import { fetchRows } from "../../src/engine/query.ts";
 import { eventsOf, likes, makeRun, useEngine } from "../support/harness.js";
 
-const { engine, rowsIn } = await useEngine();
+const { engine, rowsIn, tableOf } = await useEngine();
 
 async function split(rows, options = {}, run = makeRun()) {
   const parts = await splitEvents(engine, await eventsOf(engine, rows, {}, run), { repeats: false, ...options }, run);
@@ -82,4 +84,20 @@ test("changing a held-out item changes nothing that is fitted on", async () => {
       (await split(likes({ ann: history, bob: "BAE" }), { split: { by: "last" } })).parts.test.known,
     );
   expect(await known("ABC")).toEqual(await known("ABD"));
+});
+
+test("cut-offs are the exact percentiles of the times", async () => {
+  const logs = fc.array(fc.integer({ min: -9, max: 40 }), { minLength: 1, maxLength: 60, size: "max" });
+  for (const [steps, share] of fc.sample(fc.tuple(logs, fc.constantFrom(0.1, 0.15, 0.3)), 25)) {
+    const table = await tableOf(
+      { time: "time" },
+      steps.map((step) => ({ time: step * 1_000_003 })),
+    );
+    const at = (level) => `percentile_disc(${level}) WITHIN GROUP (ORDER BY time DESC)`;
+    const [{ first, second }] = await fetchRows(
+      engine,
+      `SELECT ${at(2 * share)} AS first, ${at(share)} AS second FROM ${table.sql}`,
+    );
+    expect(await cutOffs(engine, table, share)).toEqual([first, second]);
+  }
 });
