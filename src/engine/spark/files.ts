@@ -109,7 +109,7 @@ async function readDelimited(
   engine: Engine,
   tables: Tables,
   path: string,
-  { delimiter, header, names, isQuoted, isPadded }: FileLayout & { format: "delimited" },
+  { delimiter, header, names, isQuoted }: FileLayout & { format: "delimited" },
 ): Promise<Read> {
   const cells = names.map((_, place) => `c${place}`);
   // Where a cell may hold a line break, a file cannot be cut into blocks, and one task reads it.
@@ -119,7 +119,7 @@ async function readDelimited(
     escape: '"',
     mode: "FAILFAST",
     multiLine: `${isQuoted}`,
-    ignoreLeadingWhiteSpace: `${Boolean(isPadded) && /\S/.test(delimiter)}`,
+    ignoreLeadingWhiteSpace: `${/\S/.test(delimiter)}`,
   };
   const rows = await tables.view(source("csv", path, options, cells.map((cell) => `${cell} STRING`).join()));
   const from = names.length > 1 ? `(SELECT * FROM ${rows} WHERE trim(concat_ws('', ${cells})) <> '')` : rows;
@@ -148,6 +148,10 @@ async function* linesOf(path: string): AsyncGenerator<Batch> {
   yield batch();
 }
 
+/** from_json gives the number 12345678.0, which may be an id, as 1.2345678E7. */
+const asWritten = (cell: string): string =>
+  `CASE WHEN ${cell} RLIKE '^-?[0-9][.][0-9]+E[12]?[0-9]$' AND NOT contains(line, ${cell}) AND ${cell} % 1 = 0 THEN CAST(CAST(${cell} AS DECIMAL(38, 1)) AS STRING) ELSE ${cell} END`;
+
 async function readJson(engine: Engine, tables: Tables, path: string): Promise<Read> {
   const lines = path.startsWith(engine.scratch)
     ? await engine.load({ c0: "text" }, linesOf(path))
@@ -157,14 +161,14 @@ async function readJson(engine: Engine, tables: Tables, path: string): Promise<R
         `(SELECT * FROM ${await tables.view(source("text", path))} WHERE trim(value) <> '')`,
         ["value"],
       );
-  const objects = `(SELECT ${ORDINAL}, from_json(c0, 'MAP<STRING, STRING>', map('mode', 'FAILFAST')) AS fields FROM ${lines.sql})`;
+  const objects = `(SELECT ${ORDINAL}, c0 AS line, from_json(c0, 'MAP<STRING, STRING>', map('mode', 'FAILFAST')) AS fields FROM ${lines.sql})`;
   const keys = `SELECT name FROM (SELECT ${ORDINAL}, posexplode(map_keys(fields)) AS (place, name) FROM ${objects}) GROUP BY name ORDER BY min(struct(${ORDINAL}, place))`;
   const names = (
     await fetchRows<{ name: string }>(engine, keys).catch(asMalformed("every line must be one JSON object"))
   ).map(({ name }) => name);
   if (names.length === 0) throw new RecsmithError("Its rows have no fields.");
   const sql = await engine.store(
-    `SELECT ${ORDINAL}, ${names.map((name, place) => `fields[${dialect.text(name)}] AS c${place}`)} FROM ${objects}`,
+    `SELECT ${ORDINAL}, ${names.map((name, place) => `${asWritten(`fields[${dialect.text(name)}]`)} AS c${place}`)} FROM ${objects}`,
   );
   return {
     names,
