@@ -3,17 +3,13 @@
 
 import { decodeHTMLStrict } from "entities";
 import { toProgram } from "../../expr/program.ts";
-import { column, type Kind, type Scalar, type Value } from "../../expr/tree.ts";
-import { readAs, withoutMarks } from "../read/cells.ts";
+import { column, type Scalar, type Value } from "../../expr/tree.ts";
+import { textReader, withoutMarks } from "../read/cells.ts";
 import { wordsOf } from "../read/kinds.ts";
 import { EMAIL, type Meaning } from "../read/meanings.ts";
 
 const cell = column("cell", "text");
-function readerOf(kind: Kind): (text: string) => Value {
-  const program = toProgram({ value: readAs(kind, cell).value });
-  return (text) => program({ cell: text }).value;
-}
-const [readNumber, readTime, readList] = (["number", "time", "id[]"] as const).map(readerOf);
+const [readNumber, readTime, readList] = (["number", "time", "id[]"] as const).map(textReader);
 const unmarked = toProgram({ text: withoutMarks(cell) });
 
 /** Any value as a file would have it, or null if it is missing. */

@@ -70,13 +70,14 @@ export function checkMatched(
   const share =
     matched.reduce((sum, id) => sum + (logged.ids.get(id) ?? 0), 0) /
     [...logged.ids.values()].reduce((sum, count) => sum + count);
-  const [subject, own] = [`column ${quoted(sheet.names[key])} of ${sheet.label}`, new Set(ids)];
+  const subject = `column ${quoted(sheet.names[key])} of ${sheet.label}`;
   const part = `${Number((100 * share).toPrecision(2))}% of the events`;
   const isFew = side === "items" && share < LEAST_SHARE && !logged.mayMatchFew;
   if (matched.length > 0 && !isFew) {
     if (share < USUAL_SHARE) run.onNote(`The ids in ${subject} match only ${part}.`);
     return;
   }
+  const own = new Set(ids);
   const [theirs, ours] = [
     [...logged.ids.keys()].find((id) => !own.has(id)),
     ids.find((id) => !logged.ids.has(id)) ?? ids[0],

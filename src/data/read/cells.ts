@@ -3,9 +3,11 @@
 import { abs, add, divide, finite, floor, multiply, subtract } from "../../expr/arithmetic.ts";
 import { and, asInteger, coalesce, equal, isNull, less, not, when } from "../../expr/conditions.ts";
 import { contains, each } from "../../expr/lists.ts";
+import { toProgram } from "../../expr/program.ts";
 import { concat, extract, matches, parseList, parseMoment, parseNumber, spell, trim } from "../../expr/text.ts";
 import {
   type Condition,
+  column,
   type Expr,
   elementKind,
   isList,
@@ -16,6 +18,7 @@ import {
   type Numeric,
   retyped,
   type Textual,
+  type Value,
 } from "../../expr/tree.ts";
 
 /** How exports write "no value". */
@@ -60,6 +63,12 @@ export function readAs(kind: Kind, cell: Expr): Reading {
   if (cell.kind === "integer" && kind === "number") return { value: retyped(cell, kind) };
   if (cell.kind === "integer" && kind === "time") return { value: unixTime(cell as Numeric, spell(cell)) };
   return fromText(kind, spell(cell));
+}
+
+/** For one text at a time. It gives null for what cannot be read. */
+export function textReader(kind: Kind): (text: string) => Value {
+  const program = toProgram({ value: readAs(kind, column("cell", "text")).value });
+  return (cell) => program({ cell }).value;
 }
 
 /** A list with an element that cannot be read cannot be read. */

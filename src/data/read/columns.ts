@@ -60,11 +60,8 @@ export async function readColumns<S extends Schema>(
   const shown = judged.flatMap(({ found }) => [...found]);
   function usualHabit(name: string): Habit | undefined {
     const own = new Set(shown.flatMap(([field, { habit }]) => (field.name === name && habit.settled?.as ? habit : [])));
-    return own.size === 1
-      ? [...own][0]
-      : own.size === 0
-        ? HABITS.find((habit) => habit.name === earlier[name])
-        : undefined;
+    if (own.size > 1) return undefined;
+    return [...own][0] ?? HABITS.find((habit) => habit.name === earlier[name]);
   }
 
   const tables: Table[] = [];

@@ -5,7 +5,7 @@ import { fetchSample } from "../../engine/query.ts";
 import { not } from "../../expr/conditions.ts";
 import { toProgram } from "../../expr/program.ts";
 import { type Column, column, type Kind } from "../../expr/tree.ts";
-import { INFINITY, isMissingMark, readAs } from "./cells.ts";
+import { INFINITY, isMissingMark, textReader } from "./cells.ts";
 import { SPELT_DATE } from "./habits/dates.ts";
 import { WITH_COMMAS, WITH_POINTS } from "./habits/numbers.ts";
 import { usableColumns } from "./names.ts";
@@ -30,8 +30,8 @@ export const wordsOf = (name: string): string => name.replace(/([a-z])([A-Z])/g,
 export const isTimeName = (name: string): boolean => /(^|[^a-z])(time|timestamp|date|ts|at)$/.test(wordsOf(name));
 
 function readableAs(kind: Kind): (cell: string) => boolean {
-  const program = toProgram({ value: readAs(kind, column("cell", "text")).value });
-  return (cell) => program({ cell }).value !== null;
+  const read = textReader(kind);
+  return (cell) => read(cell) !== null;
 }
 
 export async function guessKinds(engine: Engine, sheets: readonly Sheet[]): Promise<Guess[]> {

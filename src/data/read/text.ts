@@ -27,11 +27,11 @@ async function* decoded(path: string, encoding: string, fatal: boolean): AsyncGe
   yield withPlainEnds(held + decoder.decode());
 }
 
-/** The line on which a test first finds something, for a message. */
-async function lineOf(texts: Texts, find: (text: string) => number): Promise<number> {
+/** The first line with bytes that are no text. */
+async function faultyLine(path: string, encoding: string): Promise<number> {
   let line = 1;
-  for await (const text of texts) {
-    const at = find(text);
+  for await (const text of decoded(path, encoding, false)) {
+    const at = text.indexOf("\ufffd");
     line += text.slice(0, at < 0 ? undefined : at).split("\n").length - 1;
     if (at >= 0) break;
   }
@@ -92,7 +92,7 @@ export async function plainText(
       : shallow(layout.format === "json" && layout.isArray ? texts : wholeLines(texts, label), label);
   await pipeline(plain, createWriteStream(path), { signal: run.signal }).catch(async (error) => {
     if (error.code !== "ERR_ENCODING_INVALID_ENCODED_DATA") throw error;
-    throw notText(label, await lineOf(decoded(file.path, encoding, false), (text) => text.indexOf("\ufffd")), encoding);
+    throw notText(label, await faultyLine(file.path, encoding), encoding);
   });
   if (layout.format !== "delimited") return { path, layout };
   return { path, layout: { ...layout, header: false, ...found } };
