@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the package in empty folders, from a tarball and from a git URL, and uses it as its docs say.
+# Installs the package in empty folders, from a tarball and from a git URL, and runs examples/ there. docs.js runs the docs.
 set -euo pipefail
 repo=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
@@ -18,17 +18,15 @@ for source in "$work/$tarball" "git+file://$repo"; do
 
   # With only the package's own dependencies in reach, so that its types must stand alone.
   cp -r "$repo"/examples/* "$repo/checks/types.ts" .
-  "$repo/node_modules/.bin/tsc" --strict --module nodenext --target es2022 train.ts click.ts features/run.ts own-model/recsmith.config.ts types.ts
+  "$repo/node_modules/.bin/tsc" --strict --module nodenext --target es2022 features/run.ts own-model/recsmith.config.ts types.ts
   node -e 'import("recsmith/serve").then(async ({ serve }) => {
     const { url, close } = await serve("tiny", { port: 0, logLevel: "error" });
     console.log(await (await fetch(`${url}/health`)).text());
     await close();
   })' | grep '"status":"ok"'
-  node train.js | grep "rank: 3"
   node features/run.js | grep -E 'had ([0-9]+) views online and \1 offline'
 done
 
-node click.js | grep -E "Chance of a purchase: 0\.[0-9]"
 # LightGBM comes from the environment that `npm run bench` makes.
 cd own-model
 PYTHON="$repo/bench/.venv/bin/python" ./run.sh | grep -E "AUC on the test part is 0\.(5[6-9]|6)"

@@ -1,4 +1,5 @@
-import { loadFeatures, simulateShop } from "recsmith";
+import { simulateShop } from "recsmith";
+import { loadFeatures } from "recsmith/runtime";
 import config from "./recsmith.config.js";
 
 // Paths such as "train.parquet" work in place of these simulated rows.
@@ -15,7 +16,7 @@ const fitted = await config.features.fit(train, {
 await fitted.transform(valid).toFile("valid.parquet");
 await fitted.transform(test, { history: valid }).toFile("test.parquet");
 
-// Online: the same features, one row at a time.
+// Online: the same features, one row at a time, and without DuckDB.
 const live = await loadFeatures<typeof config.features>("plan");
 for (const event of valid) live.observe(event);
 const views: number | null = live.transformRow(test[0]).itemViews;
