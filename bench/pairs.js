@@ -2,8 +2,8 @@ import { writeFileSync } from "node:fs";
 import { simulateShop } from "../dist/index.js";
 
 /** Distinct pairs in compressed rows. Each user's last new item is held out. */
-export function writePairs(data, scale) {
-  const [users, items, sessions] = [100_000, 20_000, 1_820_000].map((count) => Math.ceil(count * scale));
+export function writePairs(data, scale, catalogue = 20_000) {
+  const [users, items, sessions] = [100_000, catalogue, 1_820_000].map((count) => Math.ceil(count * scale));
   const touched = Array.from({ length: users }, () => new Set());
   for (const { user_id, item_id } of simulateShop({ users, items, sessions }).events)
     touched[user_id.slice(1) - 1].add(item_id.slice(1) - 1);

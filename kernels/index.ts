@@ -11,6 +11,7 @@ export { addPairGradients, addPairs, embedRows, spreadGradients } from "./networ
 export { rectify, unrectify } from "./network/layers";
 export { softmaxRows } from "./network/softmax";
 export { stepRatings } from "./ratings";
+export { dotRow, encodeRows, encodeVector, measureRows, searchTiles } from "./search";
 export { addSparseProduct, multiplySparse, spreadRows } from "./sparse";
 export { findLargest, packTriangle, scaleByRoots, spreadShortRows, unpackTriangle } from "./symmetric";
 export { binValues } from "./trees/bins";

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { retrievers } from "../../dist/models/retrievers.js";
-import { topN } from "../../dist/recommender/lists/top.js";
+import { Tally } from "../../dist/models/scores/tally.js";
+import { topN } from "../../dist/models/scores/top.js";
 import { input, readArray, run, timed } from "../side.js";
 
 const [offsets, items] = ["offsets", "indices"].map((name) => readArray(Int32Array, `${input.data}.${name}`));
@@ -13,11 +14,12 @@ const options = retriever.options.parse({
 const fitted = await timed(() => retriever.fit({ offsets, items, weights, itemCount: input.items }, options, run));
 
 const scorer = retriever.load(fitted, options);
+const tally = new Tally();
 const lists = new Int32Array(10 * input.judged).fill(-1);
 for (let user = 0; user < Math.min(input.judged, offsets.length - 1); user++) {
   const item = items.subarray(offsets[user], offsets[user + 1]);
   const ones = weights.subarray(0, item.length);
   const history = { item, time: new Float64Array(item.length), worth: ones, amount: ones };
-  lists.set(topN(scorer.score(history), 10, new Set(item)), 10 * user);
+  lists.set(topN(scorer.score(history, tally).all(), 10, new Set(item)), 10 * user);
 }
 writeFileSync(input.out, lists);

@@ -18,11 +18,26 @@ export type Embedding = [
 export type Compressed = [offsets: I32, indices: I32, values: F32];
 /** Where kernels put each item's k nearest. */
 export type Best = [items: number, k: number, heaps: F64, indices: I32, values: F32];
+type Encoded = [matrix: F32, width: number, order: I32, codes: Int8Array, steps: F32, slacks: F32];
 type Adagrad = [weights: F32, gradients: F32, squares: F32];
 
 /** The arguments of each function in kernels/, after the (from, to, thread) that all take. Arrays must be a workspace's. */
 export interface KernelArguments {
   dotRows: [matrix: F32, width: number, vector: F32, out: F32];
+  dotRow: [row: number, matrix: F32, width: number, vector: F32, scores: F32];
+  measureRows: [matrix: F32, width: number, norms: F32];
+  encodeRows: Encoded;
+  encodeVector: [vector: F32, width: number, shorts: Int16Array, sizes: F32];
+  searchTiles: [
+    first: number,
+    bar: number,
+    ...Encoded,
+    vector: F32,
+    shorts: Int16Array,
+    sizes: F32,
+    scores: F32,
+    found: I32,
+  ];
   addRows: [matrix: F32, width: number, weights: F32, out: F32];
   gramian: [matrix: F32, width: number, blockSize: number, partials: F32];
   rotateRows: [matrix: F32, width: number, rotation: F32, scratch: F32];

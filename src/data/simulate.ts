@@ -73,7 +73,9 @@ export function simulateShop({
   const tastes = activity.map(() =>
     Array.from({ length: 2 + Math.floor(setup() * 3) }, () => Math.floor(setup() * niches)),
   );
-  const shelves = Array.from({ length: niches }, (_, niche) => appeal.filter((_, item) => item % niches === niche));
+  const shelves = Array.from({ length: niches }, (_, niche) =>
+    Array.from({ length: Math.ceil((items - niche) / niches) }, (_, place) => appeal[niche + place * niches]),
+  );
 
   function* events(): Generator<ShopEvent> {
     const random = seededRandom(seed + 1);

@@ -2,11 +2,14 @@ import type { z } from "zod";
 import type { Arrays } from "../base/arrays.ts";
 import type { Run } from "../base/run.ts";
 import type { Space } from "../base/space.ts";
+import { rowsIn } from "../compute/sparse.ts";
 import type { History } from "../data/histories.ts";
 import type { Interactions } from "../data/likes.ts";
 import type { Ratings } from "../data/ratings.ts";
 import { noTraits, type Traits } from "../embed/traits.ts";
 import type { Inputs, RankerData } from "./examples.ts";
+import type { RetrieverScores } from "./scores/scores.ts";
+import type { Tally } from "./scores/tally.ts";
 
 /** A model fits to named arrays and loads from them. It knows nothing of ids, files or filters. */
 export interface Model<Options, Data, Fitted extends Arrays, Scorer> {
@@ -28,11 +31,10 @@ export interface Cost {
   readonly work: number;
 }
 
-/** Each method gives a score for every item of the catalogue, valid until the next call. Higher is better. */
 export interface CatalogueScorer {
-  /** The history may be anyone's: it need not have been in training. `person` has one row. */
-  score(history: History, person?: Traits): Float32Array;
-  /** Likeness to the given items. Absent if the model has no notion of it. */
+  /** The history may be anyone's: it need not have been in training. `person` has one row. The scores last until `into` is next used. */
+  score(history: History, into: Tally, person?: Traits): RetrieverScores;
+  /** Every item's likeness to the given ones, valid until the next call. Absent if the model has no notion of it. */
   alike?(items: readonly number[]): Float32Array;
 }
 
@@ -44,9 +46,14 @@ export interface RetrieverData extends Interactions {
 export const itemTraits = ({ traits, itemCount }: RetrieverData): Traits => traits?.items ?? noTraits(itemCount);
 export const userTraits = ({ traits, offsets }: RetrieverData): Traits => traits?.users ?? noTraits(offsets.length - 1);
 
+/** Whether a model that works out every item's score can do so within a request. */
+export const isScannable = (data: RetrieverData): boolean => rowsIn(itemTraits(data)) <= 200_000;
+
 export interface Retriever<Options = object, Fitted extends Arrays = Arrays>
   extends Model<Options, RetrieverData, Fitted, CatalogueScorer> {
   load(arrays: Fitted, options: Options, items?: Traits): CatalogueScorer;
+  /** Adds what only makes its lists faster. That is worth its time for the finished model alone. */
+  index?(arrays: Fitted, options: Options, run: Run): Promise<Fitted>;
   /** The role that a log must have for it, or the catalogue. */
   readonly needs?: "time" | "session" | "items";
   /** Whether it is worth trying unasked on this data. Absent if it always is. */

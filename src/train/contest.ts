@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import { resolve } from "node:path";
 import type { Arrays } from "../base/arrays.ts";
-import { UsageError } from "../base/errors.ts";
+import { RecsmithError, UsageError } from "../base/errors.ts";
 import type { Run } from "../base/run.ts";
 import type { Settings } from "../base/space.ts";
 import { checkRoom } from "../models/fit.ts";
@@ -34,6 +34,8 @@ export interface Field<Name extends string, Data> {
   readonly metric: string;
   /** All the data, if it is at hand. A model is tried only if its last fit would have room too. */
   readonly whole?: Data;
+  /** What that fit may cost, unless the user named the model. */
+  readonly mostWork?: number;
   /** The share of the usual tuning that it gets by default. */
   readonly tuning?: number;
 }
@@ -78,7 +80,7 @@ export async function chooseModel<Name extends string, Data>(
 }
 
 export async function contest<Name extends string, Data>(
-  { models, names, metric, whole, tuning }: Field<Name, Data>,
+  { models, names, metric, whole, mostWork = Number.POSITIVE_INFINITY, tuning }: Field<Name, Data>,
   ground: Ground<Name, Data>,
   options: Settled,
   run: Run,
@@ -92,7 +94,10 @@ export async function contest<Name extends string, Data>(
     ),
     work: (settings: Settings) => models[model].cost(ground.dataFor(model), settings).work,
     estimate(settings: Settings, stage: Run) {
-      if (whole) checkRoom(model, models[model].cost(whole, settings));
+      const cost = whole && models[model].cost(whole, settings);
+      if (cost) checkRoom(model, cost);
+      if (cost && cost.work > mostWork && !options.model)
+        throw new RecsmithError(`It would take too long on all the data. Insist with --model ${model}.`);
       return ground.estimate(model, settings, stage);
     },
   }));

@@ -9,6 +9,7 @@ import { als } from "../../src/models/retrieval/als.ts";
 import { eigenbasis } from "../../src/models/retrieval/eigenbasis.ts";
 import { factorize } from "../../src/models/retrieval/factorize.ts";
 import { makeRun } from "../support/harness.js";
+import { scoresOf } from "../support/likes.js";
 
 const dense = (values, columns) => Dense.from1DArray(values.length / columns, columns, Array.from(values));
 const farthest = (a, b) => Dense.sub(a, b).abs().max();
@@ -102,7 +103,10 @@ describe.each([1, 5, 16, 27])("with %i factors", (factors) => {
     for (const [item, weight] of Object.entries({ 3: 1, 40: 2, 7: 2, 9: 1, 12: 1 }))
       row.set(0, Number(item), 3 * weight);
     expect(
-      farthest(dense(scorer.score(history), itemCount), solveSide(row, items, regularization).mmul(items.transpose())),
+      farthest(
+        dense(scoresOf(scorer, history), itemCount),
+        solveSide(row, items, regularization).mmul(items.transpose()),
+      ),
     ).toBeLessThan(1e-4);
 
     const unit = new Dense(items.to2DArray().map((vector) => vector.map((value) => value / Math.hypot(...vector))));

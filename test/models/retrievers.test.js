@@ -6,10 +6,10 @@ import { settingAt } from "../../src/base/space.ts";
 import { historyOf } from "../../src/data/histories.ts";
 import { likeMatrix } from "../../src/data/likes.ts";
 import { retrievers } from "../../src/models/retrievers.ts";
+import { topN } from "../../src/models/scores/top.ts";
 import { packSide, Side } from "../../src/recommender/lists/side.ts";
-import { topN } from "../../src/recommender/lists/top.ts";
 import { makeRun } from "../support/harness.js";
-import { historiesOf } from "../support/likes.js";
+import { historiesOf, scoresOf } from "../support/likes.js";
 
 // Even users like the even items and odd users the odd ones, each lacking one: the one to recommend.
 const ITEMS = 40;
@@ -40,9 +40,9 @@ describe.each(Object.entries(retrievers))("%s", (name, retriever) => {
 
   test("scores a history alike, whatever it scored before", async () => {
     const scorer = await scorerOf(board);
-    const first = scorer.score(historyOf(board, 0)).slice();
-    scorer.score(historyOf(board, 1));
-    expect(scorer.score(historyOf(board, 0))).toEqual(first);
+    const first = scoresOf(scorer, historyOf(board, 0));
+    scoresOf(scorer, historyOf(board, 1));
+    expect(scoresOf(scorer, historyOf(board, 0))).toEqual(first);
   });
 
   test.each([
@@ -52,7 +52,7 @@ describe.each(Object.entries(retrievers))("%s", (name, retriever) => {
   ])("gives a finite score to every item with %s", async (_, rows) => {
     const scorer = await scorerOf(historiesOf(rows, 3));
     for (const history of [[], [0], [2, 2]]) {
-      expect(Array.from(scorer.score(historyOf(historiesOf([history], 3), 0)), Number.isFinite)).toEqual([
+      expect(Array.from(scoresOf(scorer, historyOf(historiesOf([history], 3), 0)), Number.isFinite)).toEqual([
         true,
         true,
         true,
@@ -67,7 +67,7 @@ describe.each(Object.entries(retrievers))("%s", (name, retriever) => {
         mapValues(retriever.space(dataOf(small)), (dimension) => settingAt(dimension, place)),
       );
       const scorer = await scorerOf(small, { ...settings, iterations: 1 });
-      expect(scorer.score(historyOf(small, 0)).every(Number.isFinite)).toBe(true);
+      expect(scoresOf(scorer, historyOf(small, 0)).every(Number.isFinite)).toBe(true);
     }
   });
 
@@ -76,10 +76,10 @@ describe.each(Object.entries(retrievers))("%s", (name, retriever) => {
     const scorer = await scorerOf(board);
     for (let user = 0; user < ITEMS; user++) {
       const history = historyOf(board, user);
-      expect(topN(scorer.score(history), 1, new Set(history.item))).toEqual([user]);
+      expect(topN(scoresOf(scorer, history), 1, new Set(history.item))).toEqual([user]);
     }
     const odd = (scores) => topN(scores, 18, new Set([1, 3])).every((item) => item % 2 === 1);
-    expect(odd(scorer.score(historyOf(historiesOf([[1, 3]], ITEMS), 0)))).toBe(true);
+    expect(odd(scoresOf(scorer, historyOf(historiesOf([[1, 3]], ITEMS), 0)))).toBe(true);
     expect(odd(scorer.alike([1, 3]))).toBe(true);
   });
 });

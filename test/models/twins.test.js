@@ -9,7 +9,7 @@ import { fitModel } from "../../src/models/fit.ts";
 import { retrievers } from "../../src/models/retrievers.ts";
 import { packSide, Side } from "../../src/recommender/lists/side.ts";
 import { makeRun } from "../support/harness.js";
-import { denseOf, historiesOf, randomRows } from "../support/likes.js";
+import { denseOf, historiesOf, randomRows, scoresOf } from "../support/likes.js";
 
 /** Row i has the scores for a history of item i alone. */
 async function weightsOf(name, data, settings) {
@@ -17,7 +17,9 @@ async function weightsOf(name, data, settings) {
   const scorer = retrievers[name].load(await retrievers[name].fit(data, options, makeRun()), options);
   const { itemCount } = data;
   return new Matrix(
-    Array.from({ length: itemCount }, (_, item) => [...scorer.score(historyOf(historiesOf([[item]], itemCount), 0))]),
+    Array.from({ length: itemCount }, (_, item) => [
+      ...scoresOf(scorer, historyOf(historiesOf([[item]], itemCount), 0)),
+    ]),
   );
 }
 const likesIn = (rows, items) => likeMatrix(historiesOf(rows, items));
@@ -182,7 +184,7 @@ test("a half-life fades old likes in training, and in the history that is scored
     makeRun(),
   );
   const scores = (history) =>
-    retrievers["item-knn"].load(fitted, options).score(historyOf(historiesOf([history], 5), 0));
+    scoresOf(retrievers["item-knn"].load(fitted, options), historyOf(historiesOf([history], 5), 0));
   expect(scores([0])[2]).toBeGreaterThan(scores([0])[1]);
   expect(scores([3, 0])[4] / scores([0, 3])[4]).toBeCloseTo(Math.SQRT1_2, 5);
 });
@@ -214,7 +216,7 @@ test("kernel is a kernel ridge regression, for a user of training and for anyone
 
   const options = retrievers.kernel.options.parse({ popularity: 0.1 });
   const scorer = retrievers.kernel.load(await retrievers.kernel.fit(likesIn(rows, 30), options, makeRun()), options);
-  const scores = new Matrix(histories.map((items) => [...scorer.score(historyOf(historiesOf([items], 30), 0))]));
+  const scores = new Matrix(histories.map((items) => [...scoresOf(scorer, historyOf(historiesOf([items], 30), 0))]));
   expect(farthest(scores, expected.mulRowVector(powers(counts, 0.1)))).toBeLessThan(3e-4);
 });
 
@@ -239,7 +241,7 @@ test("content is TF-IDF with the leading singular values cut down to the next", 
   const data = { ...likesIn(randomRows(20, 300), 300), traits: { items: traits } };
   const scorer = retrievers.content.load(await retrievers.content.fit(data, options, makeRun()), options, traits);
   expect(
-    farthest(new Matrix([[...scorer.score(historyOf(historiesOf([[7]], 300), 0))]]), cut.getRowVector(7)),
+    farthest(new Matrix([[...scoresOf(scorer, historyOf(historiesOf([[7]], 300), 0))]]), cut.getRowVector(7)),
   ).toBeLessThan(1e-3);
   expect(farthest(new Matrix([[...scorer.alike([7])]]), F.mmul(F.transpose()).getRowVector(7))).toBeLessThan(1e-5);
 });

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { evaluate, load, simulateShop, train } from "../../src/index.ts";
 import { RETRIEVER_NAMES } from "../../src/models/retrievers.ts";
-import { topN } from "../../src/recommender/lists/top.ts";
+import { topN } from "../../src/models/scores/top.ts";
 import { likes, useFolder } from "../support/harness.js";
 import { table } from "../support/plans.js";
 

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { load, recommendAll, train } from "../../src/index.ts";
+import { fixedScores } from "../../src/models/scores/scores.ts";
 import { arrange } from "../../src/recommender/lists/rules/arrange.ts";
 import { NO_RULES } from "../../src/recommender/lists/rules/selection.ts";
 import { cli, csv, likes, useFolder } from "../support/harness.js";
@@ -87,8 +88,8 @@ test("a list is the greedy one, and as long as the rules allow", () => {
     fc.property(entries, fc.integer({ min: 1, max: 12 }), fc.integer({ min: 1, max: 3 }), (all, n, most) => {
       const scores = Float32Array.from(all, ({ score }) => score);
       const offer = {
-        scores,
-        popularity: new Float32Array(all.length),
+        scores: fixedScores(scores),
+        popular: fixedScores(new Float32Array(all.length)),
         blocked: { has: (item) => !all[item].open },
         likeness: () => scores,
       };

@@ -1,5 +1,6 @@
 import { Matrix } from "ml-matrix";
 import { seededRandom } from "../../src/base/random.ts";
+import { Tally } from "../../src/models/scores/tally.ts";
 
 /** Each row is one user's items. Event n is on day n. */
 export function historiesOf(rows, itemCount) {
@@ -28,3 +29,5 @@ export function randomRows(users, items, seed = 1) {
 
 export const denseOf = (rows, items) =>
   new Matrix(rows.map((row) => Array.from({ length: items }, (_, item) => Number(row.includes(item)))));
+
+export const scoresOf = (scorer, history) => scorer.score(history, new Tally()).all().slice();

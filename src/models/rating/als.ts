@@ -7,7 +7,7 @@ import { copySparse, rowsIn, transpose } from "../../compute/sparse.ts";
 import { Workspace } from "../../compute/workspace.ts";
 import { runEpochs } from "../epochs.ts";
 import type { Rater } from "../model.ts";
-import { factorBytes } from "../retrieval/factors.ts";
+import { factorBytes } from "../retrieval/factors/factors.ts";
 import { type Factors, loadFactors } from "./baseline.ts";
 
 const options = z.strictObject({

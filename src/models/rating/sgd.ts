@@ -8,7 +8,7 @@ import { compressed, copySparse, rescale, rowsIn } from "../../compute/sparse.ts
 import { Workspace } from "../../compute/workspace.ts";
 import { checkFinite, runEpochs } from "../epochs.ts";
 import type { Rater } from "../model.ts";
-import { factorBytes } from "../retrieval/factors.ts";
+import { factorBytes } from "../retrieval/factors/factors.ts";
 import { type Factors, loadFactors } from "./baseline.ts";
 
 const options = z.strictObject({

@@ -5,7 +5,7 @@ import { Workspace } from "../../compute/workspace.ts";
 import type { CatalogueScorer, Retriever } from "../model.ts";
 import { eigenbasis } from "./eigenbasis.ts";
 import { factorize } from "./factorize.ts";
-import { factorBytes, ItemFactors } from "./factors.ts";
+import { factorBytes, ItemFactors, indexed, type StoredFactors } from "./factors/factors.ts";
 import { noiseLevel, unitScale, weighLikes, weightingFields, weightingSpace } from "./weighting.ts";
 
 const options = z.strictObject({
@@ -19,8 +19,7 @@ const options = z.strictObject({
 });
 export type AlsOptions = z.output<typeof options>;
 
-type Fitted = {
-  factors: Float32Array;
+type Fitted = StoredFactors & {
   diagonal: Float32Array;
   boostPerWeight: Float32Array;
   penaltyPerLike?: Float32Array;
@@ -86,22 +85,23 @@ export const als: Retriever<AlsOptions, Fitted> = {
     const solved = await factorize(boosts, likes.itemCount, { ...settings, factors, regularization }, run);
     return { factors: solved.items, diagonal: solved.diagonal, boostPerWeight };
   },
+  index: (fitted, _, run) => indexed(fitted, fitted.diagonal.length, run),
   load,
 };
 
 function load(fitted: Fitted, settings: AlsOptions): CatalogueScorer {
-  const factors = new ItemFactors(fitted.factors, fitted.diagonal.length);
+  const factors = new ItemFactors(fitted, fitted.diagonal.length);
   const { workspace, vector, items } = factors;
   const diagonal = workspace.allocate(Float32Array, items.width).fill(1);
   diagonal.set(fitted.diagonal);
   const scratch = workspace.allocate(Float32Array, 4 * items.width);
   return {
-    score(history) {
+    score(history, into) {
       const likes = factors.start(history, settings, fitted.boostPerWeight[0]);
       const penalty = (fitted.penaltyPerLike?.[0] ?? 0) * likes[0][1];
       if (penalty > 0) diagonal.set(fitted.diagonal.map((value) => value + penalty));
       workspace.run("solveRows", 1, 1, ...likes, 0, items.data, diagonal, vector, items.width, FOLD_IN_STEPS, scratch);
-      return factors.scores();
+      return factors.scores(into);
     },
     alike: (given) => factors.alike(given),
   };

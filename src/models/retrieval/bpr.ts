@@ -11,7 +11,7 @@ import { Workspace } from "../../compute/workspace.ts";
 import type { LikeMatrix } from "../../data/likes.ts";
 import { checkFinite, runEpochs } from "../epochs.ts";
 import type { Retriever } from "../model.ts";
-import { factorBytes, ItemFactors } from "./factors.ts";
+import { factorBytes, ItemFactors, indexed, type StoredFactors } from "./factors/factors.ts";
 import { unitScale, weighLikes, weightingFields, weightingSpace } from "./weighting.ts";
 
 const options = z.strictObject({
@@ -23,7 +23,7 @@ const options = z.strictObject({
   ...weightingFields(0),
 });
 type Options = z.output<typeof options>;
-type Fitted = { factors: Float32Array; perWeight: Float32Array };
+type Fitted = StoredFactors & { perWeight: Float32Array };
 
 /** The most threads that can work at once. */
 const TASKS = 4;
@@ -47,12 +47,14 @@ export const bpr: Retriever<Options, Fitted> = {
     work: 12 * iterations * likes.items.length * (factors + 32),
   }),
   fit,
-  load({ factors: vectors, perWeight }, settings) {
-    const factors = new ItemFactors(vectors, settings.factors);
+  index: (fitted, { factors }, run) => indexed(fitted, factors, run),
+  load(fitted, settings) {
+    const { factors: vectors, perWeight } = fitted;
+    const factors = new ItemFactors(fitted, settings.factors);
     const { workspace, items, vector } = factors;
     let unbiased: ItemFactors | undefined;
     return {
-      score(history) {
+      score(history, into) {
         const likes = factors.start(history, settings, perWeight[0]);
         const [[, count], , weights] = likes;
         for (let like = 0; like < count; like++) weights[like] = Math.min(weights[like], HEAVIEST);
@@ -60,11 +62,11 @@ export const bpr: Retriever<Options, Fitted> = {
         const steps = count && Math.max(FOLD_IN_PASSES * count, FOLD_IN_STEPS);
         const catalogue = [items.rows, vector, items.data, items.width] as const;
         workspace.run("foldInPairs", steps, steps || 1, ...likes, ...catalogue, FOLD_IN_RATE, settings.penalty);
-        return factors.scores();
+        return factors.scores(into);
       },
       alike(given) {
         unbiased ??= new ItemFactors(
-          vectors.map((value, at) => (at % settings.factors === 0 ? 0 : value)),
+          { factors: vectors.map((value, at) => (at % settings.factors === 0 ? 0 : value)) },
           settings.factors,
         );
         return unbiased.alike(given);

@@ -1,10 +1,30 @@
 import { RecsmithError } from "../../base/errors.ts";
-import { Matrix } from "../../compute/matrix.ts";
+import { Matrix, roundUp } from "../../compute/matrix.ts";
 import type { Workspace } from "../../compute/workspace.ts";
 
 /** Partial sums are kept per block and added in order, so their number must not depend on the threads. */
 const GRAMIAN_BLOCKS = 32;
 const ROTATION_BLOCK = 256;
+
+/** Gives the function from a matrix of so many columns to matrixᵀ × matrix. */
+export function gramianOf(workspace: Workspace, columns: number): (matrix: Matrix) => number[][] {
+  const width = roundUp(columns, 8);
+  const partials = workspace.allocate(Float32Array, GRAMIAN_BLOCKS * width * width);
+  return ({ groups, data }) => {
+    const blockSize = Math.ceil(groups / GRAMIAN_BLOCKS);
+    const blocks = Math.ceil(groups / blockSize);
+    workspace.run("gramian", groups, blockSize, data, width, blockSize, partials);
+    const gramian = Array.from({ length: columns }, () => new Array<number>(columns));
+    for (let row = 0; row < columns; row++) {
+      for (let column = 0; column <= row; column++) {
+        let sum = 0;
+        for (let block = 0; block < blocks; block++) sum += partials[(block * width + row) * width + column];
+        gramian[row][column] = gramian[column][row] = sum;
+      }
+    }
+    return gramian;
+  };
+}
 
 /**
  * Gives a function that turns `fixed` and the `others` by one rotation, which leaves all their dot products as they were,
@@ -16,26 +36,16 @@ export async function eigenbasis(
 ): Promise<(fixed: Matrix, ...others: Matrix[]) => number[]> {
   // Only training needs it, and it is slow to load.
   const { EigenvalueDecomposition } = await import("ml-matrix");
-  const rotation = new Matrix(workspace, Math.ceil(columns / 8) * 8, columns);
+  const rotation = new Matrix(workspace, roundUp(columns, 8), columns);
   const { width } = rotation;
-  const partials = workspace.allocate(Float32Array, GRAMIAN_BLOCKS * width * width);
+  const multiply = gramianOf(workspace, columns);
   const scratch = workspace.allocate(Float32Array, workspace.threads * 4 * width);
 
   return (fixed, ...others) => {
-    const blockSize = Math.ceil(fixed.groups / GRAMIAN_BLOCKS);
-    const blocks = Math.ceil(fixed.groups / blockSize);
-    workspace.run("gramian", fixed.groups, blockSize, fixed.data, width, blockSize, partials);
-    const gramian = Array.from({ length: columns }, () => new Array<number>(columns));
-    for (let row = 0; row < columns; row++) {
-      for (let column = 0; column <= row; column++) {
-        let sum = 0;
-        for (let block = 0; block < blocks; block++) sum += partials[(block * width + row) * width + column];
-        // The decomposition would never return.
-        if (!Number.isFinite(sum))
-          throw new RecsmithError("The factors overflowed. Lower the confidence or raise the shrinkage.");
-        gramian[row][column] = gramian[column][row] = sum;
-      }
-    }
+    const gramian = multiply(fixed);
+    // The decomposition would never return.
+    if (!gramian.every((row) => row.every(Number.isFinite)))
+      throw new RecsmithError("The factors overflowed. Lower the confidence or raise the shrinkage.");
     const { realEigenvalues, eigenvectorMatrix } = new EigenvalueDecomposition(gramian, { assumeSymmetric: true });
     for (let row = 0; row < columns; row++) rotation.row(row).set(eigenvectorMatrix.getRow(row));
     for (const { groups, data } of [fixed, ...others])

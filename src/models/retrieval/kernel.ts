@@ -109,13 +109,13 @@ function load(arrays: Arrays, settings: Options): CatalogueScorer {
     return scores;
   }
 
-  const { score } = linearScorer(weights, settings, () => {
+  const { score } = linearScorer(weights, settings, (into) => {
     let squares = 0;
     for (let item = 0; item < items; item++) {
       weights[item] *= dampings[item];
       squares += weights[item] * weights[item];
     }
-    if (squares === 0) return scores.fill(0);
+    if (squares === 0) return into.clear(items);
     findCosines();
     const length = Math.sqrt(squares);
     const nearest = cosines.reduce((best, cosine, user) => (cosine > cosines[best] ? user : best), 0);
@@ -131,7 +131,7 @@ function load(arrays: Arrays, settings: Options): CatalogueScorer {
     votes[nearest] -= settings.penalty;
     solve();
     votes[nearest]++;
-    return count(votes);
+    return into.set(count(votes));
   });
   return {
     score,

@@ -1,35 +1,45 @@
-import { compressed, copySparse, rowsIn, type Sparse } from "../../compute/sparse.ts";
-import { Workspace } from "../../compute/workspace.ts";
+import { rowsIn, type Sparse } from "../../compute/sparse.ts";
 import type { CatalogueScorer } from "../model.ts";
+import { Tally } from "../scores/tally.ts";
 import { type Weighting, weighHistory } from "./weighting.ts";
 
 /** Where scoring is slow, so many requests count towards the work of a fit, for the validation that follows it. */
 export const REQUESTS = 2000;
 
-/** From a function of a vector of weights over the catalogue. For `alike`, the given items have equal shares of 1. */
-export function linearScorer(weights: Float32Array, weighting: Weighting, scores: () => Float32Array): CatalogueScorer {
+type Weighed = ReturnType<typeof weighHistory>;
+
+/** From a function of some items with weights. For `alike`, the given items have equal shares of 1. */
+function weighedScorer(weighting: Weighting, scores: (likes: Weighed, into: Tally) => Tally): CatalogueScorer {
+  const likeness = new Tally();
   return {
-    score(history) {
-      const likes = weighHistory(history, weighting);
-      weights.fill(0);
-      for (let like = 0; like < likes.items.length; like++) weights[likes.items[like]] = likes.weights[like];
-      return scores();
-    },
-    alike(items) {
-      weights.fill(0);
-      for (const item of items) weights[item] = 1 / items.length;
-      return scores();
+    score: (history, into) => scores(weighHistory(history, weighting), into),
+    alike(given) {
+      const items = Int32Array.from(new Set(given)).sort();
+      return scores({ items, weights: new Float32Array(items.length).fill(1 / given.length) }, likeness).all();
     },
   };
 }
 
+/** The same, from a function that reads them as a vector over the catalogue. */
+export const linearScorer = (
+  vector: Float32Array,
+  weighting: Weighting,
+  scores: (into: Tally) => Tally,
+): CatalogueScorer =>
+  weighedScorer(weighting, ({ items, weights }, into) => {
+    vector.fill(0);
+    for (let like = 0; like < items.length; like++) vector[items[like]] = weights[like];
+    return scores(into);
+  });
+
 /** An item's score is the sum, over the liked items, of the like's weight times that item's weight for it. */
 export function loadNeighbours(neighbours: Sparse, weighting: Weighting): CatalogueScorer {
-  const workspace = new Workspace();
-  const [matrix, items] = [compressed(copySparse(workspace, neighbours)), rowsIn(neighbours)];
-  const [weights, scores] = [0, 1].map(() => workspace.allocate(Float32Array, items));
-  return linearScorer(weights, weighting, () => {
-    workspace.run("spreadRows", items, items, ...matrix, weights, scores.fill(0));
-    return scores;
+  const { offsets, indices, values } = neighbours;
+  return weighedScorer(weighting, ({ items, weights }, into) => {
+    into.clear(rowsIn(neighbours));
+    for (let like = 0; like < items.length; like++)
+      for (let at = offsets[items[like]]; at < offsets[items[like] + 1]; at++)
+        into.add(indices[at], weights[like] * values[at]);
+    return into;
   });
 }

@@ -4,7 +4,7 @@
 import { z } from "zod";
 import { columnSums, compressed, copySparse, rescale, rowsIn, type Sparse, transpose } from "../../compute/sparse.ts";
 import { Workspace } from "../../compute/workspace.ts";
-import type { Retriever } from "../model.ts";
+import { isScannable, type Retriever } from "../model.ts";
 import { linearScorer, REQUESTS } from "./linear.ts";
 import { weighLikes, weightingFields, weightingSpace } from "./weighting.ts";
 
@@ -17,8 +17,12 @@ const options = z.strictObject({
   ...weightingFields(0),
 });
 
+/** With more, a request would take over ten milliseconds. */
+const MOST_LIKES = 2_000_000;
+
 export const pagerank: Retriever<z.output<typeof options>, Sparse & { totals: Float64Array }> = {
   options,
+  suits: (data) => data.items.length <= MOST_LIKES && isScannable(data),
   space: (likes) => ({
     persistence: { low: 0.02, high: 0.8 },
     damping: { low: 0, high: 0.9 },
@@ -40,7 +44,7 @@ export const pagerank: Retriever<z.output<typeof options>, Sparse & { totals: Fl
     const scales = totals.map((total) => (1 - persistence) / Math.max(total, 1) ** damping);
     const [atItems, atUsers] = [items, users].map((length) => workspace.allocate(Float32Array, length));
     const scores = new Float32Array(items);
-    return linearScorer(atItems, settings, () => {
+    return linearScorer(atItems, settings, (into) => {
       scores.fill(0);
       for (let step = 0; step < steps; step++) {
         workspace.run("spreadRows", items, items, ...compressed(toUsers), atItems, atUsers.fill(0));
@@ -48,7 +52,7 @@ export const pagerank: Retriever<z.output<typeof options>, Sparse & { totals: Fl
         const reached = persistence ** step;
         for (let item = 0; item < items; item++) scores[item] += reached * scales[item] * atItems[item];
       }
-      return scores;
+      return into.set(scores);
     });
   },
 };

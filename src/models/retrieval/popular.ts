@@ -3,10 +3,16 @@
 import { z } from "zod";
 import { columnSums } from "../../compute/sparse.ts";
 import type { LikeMatrix } from "../../data/likes.ts";
-import type { Cost, Retriever } from "../model.ts";
+import type { CatalogueScorer, Cost, Retriever } from "../model.ts";
+import { fixedScores } from "../scores/scores.ts";
 import { halfLifeField, weighLikes, weightingFields, weightingSpace } from "./weighting.ts";
 
 const cost = ({ items }: LikeMatrix): Cost => ({ bytes: 4 * items.length, work: 500 * items.length });
+
+function forEveryone(values: Float32Array): CatalogueScorer {
+  const scores = fixedScores(values);
+  return { score: () => scores };
+}
 
 /** An item's score is the number of users who like it. One user's repeats cannot lift an item for everyone. */
 export const popular: Retriever<Record<string, never>, { likers: Float32Array }> = {
@@ -16,7 +22,7 @@ export const popular: Retriever<Record<string, never>, { likers: Float32Array }>
   fit: async (likes) => ({
     likers: Float32Array.from(columnSums(weighLikes(likes, { emphasis: 0 }), likes.itemCount)),
   }),
-  load: ({ likers }) => ({ score: () => likers }),
+  load: ({ likers }) => forEveryone(likers),
 };
 
 const options = z.strictObject({ ...weightingFields(0), halfLife: halfLifeField.default("14d") });
@@ -37,5 +43,5 @@ export const trending: Retriever<z.output<typeof options>, { counts: Float32Arra
     }
     return { counts: Float32Array.from(counts) };
   },
-  load: ({ counts }) => ({ score: () => counts }),
+  load: ({ counts }) => forEveryone(counts),
 };

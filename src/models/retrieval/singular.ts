@@ -9,7 +9,7 @@ import { Workspace } from "../../compute/workspace.ts";
 import { runEpochs } from "../epochs.ts";
 import type { Cost } from "../model.ts";
 import { eigenbasis } from "./eigenbasis.ts";
-import { factorBytes } from "./factors.ts";
+import { factorBytes } from "./factors/factors.ts";
 
 /** Each column's place in the vectors, times √(1 − (σ of the first vector left out / σ)²). */
 export type Leading = { factors: Float32Array; singularValues: Float32Array };

@@ -6,7 +6,7 @@ import { z } from "zod";
 import { rowsIn } from "../../compute/sparse.ts";
 import type { LikeMatrix } from "../../data/likes.ts";
 import type { Retriever } from "../model.ts";
-import { ItemFactors } from "./factors.ts";
+import { ItemFactors, indexed } from "./factors/factors.ts";
 import { type Leading, leadingVectors, singularCost } from "./singular.ts";
 import { weighLikes, weightingFields, weightingSpace } from "./weighting.ts";
 
@@ -40,22 +40,21 @@ export const svd: Retriever<z.output<typeof options>, Leading> = {
   }),
   fit: (likes, { factors, iterations, ...weighting }, run) =>
     leadingVectors(weighLikes(likes, weighting), likes.itemCount, Math.min(factors, mostRank(likes)), iterations, run),
-  load({ factors: vectors, singularValues }, settings) {
+  index: (fitted, _, run) => indexed(fitted, fitted.singularValues.length, run),
+  load(fitted, settings) {
+    const { factors: vectors, singularValues } = fitted;
     const rank = singularValues.length;
-    const factors = new ItemFactors(vectors, rank);
+    const factors = new ItemFactors(fitted, rank);
     const { workspace, items, vector } = factors;
     let stretched: ItemFactors | undefined;
     return {
-      score(history) {
+      score(history, into) {
         workspace.run("multiplySparse", 1, 1, ...factors.start(history, settings, 1), items.data, items.width, vector);
-        return factors.scores();
+        return factors.scores(into);
       },
       /** The rows of V Σ have about the cosines of the items' own columns, as far as this rank can. */
       alike(given) {
-        stretched ??= new ItemFactors(
-          vectors.map((value, at) => value * singularValues[at % rank]),
-          rank,
-        );
+        stretched ??= new ItemFactors({ factors: vectors.map((value, at) => value * singularValues[at % rank]) }, rank);
         return stretched.alike(given);
       },
     };

@@ -3,10 +3,13 @@
 import { RecsmithError } from "../../base/errors.ts";
 import { lazy } from "../../base/lazy.ts";
 import { listed, quoted } from "../../base/words.ts";
+import { NO_EVENTS } from "../../data/histories.ts";
 import { likesOf } from "../../data/likes.ts";
 import { isBlank } from "../../embed/traits.ts";
 import type { CatalogueScorer } from "../../models/model.ts";
 import { retrievers } from "../../models/retrievers.ts";
+import { fixedScores, type Scores } from "../../models/scores/scores.ts";
+import { Tally } from "../../models/scores/tally.ts";
 import type { ListContents } from "./contents.ts";
 import { type Explanation, ledBy } from "./explain.ts";
 import type { Asked } from "./ranking/candidates.ts";
@@ -49,7 +52,8 @@ export class Lists {
   readonly world: World;
   readonly reranker: Reranker | undefined;
   readonly #lead: CatalogueScorer;
-  readonly #fallback: Float32Array;
+  readonly #fallback: Scores;
+  readonly #tally = new Tally();
   readonly #standing: Selection;
   readonly #denied: ReadonlySet<string>;
   readonly #search = lazy(() => this.world.catalogue && new Search(this.world, this.world.catalogue));
@@ -70,7 +74,7 @@ export class Lists {
     });
     this.reranker = ranking && new Reranker(world, ranking, this.#lead);
     const impersonal = retrievers[model].impersonal ? this.#lead : this.reranker?.candidates.impersonal;
-    this.#fallback = impersonal?.score(world.person(undefined).history).slice() ?? world.popularity;
+    this.#fallback = impersonal ? fixedScores(impersonal.score(NO_EVENTS, this.#tally).all()) : world.popular;
   }
 
   get contents(): ListContents {
@@ -131,13 +135,13 @@ export class Lists {
     const matches = await search.find(query);
     const [matched, open] = [new Set(matches.map(({ item }) => item)), this.ask(person, wish)];
     const asked = { ...open, blocked: { has: (item: number) => !matched.has(item) || open.blocked.has(item) } };
-    const scores = personalize(matches, this.#scores(asked) ?? this.#fallback, this.world.popularity);
-    return this.#explained(this.#list(scores, asked, wish), asked, wish);
+    const scores = personalize(matches, (this.#scores(asked) ?? this.#fallback).all(), this.world.popularity);
+    return this.#explained(this.#list(this.#tally.set(scores), asked, wish), asked, wish);
   }
 
   /** The baseline that every model is measured against. */
   popular(person: Person, wish: Wish): Recommendation[] {
-    return this.#list(this.world.popularity, this.ask(person, wish), wish);
+    return this.#list(this.world.popular, this.ask(person, wish), wish);
   }
 
   similar(kind: "alike" | "together", ids: readonly string[], wish: Wish): Recommendation[] {
@@ -154,7 +158,8 @@ export class Lists {
         "The model's log had no sessions or orders, so nothing is known to go together. Train with --columns session=NAME.",
       );
     const scores = kind === "alike" ? this.#alike(items) : this.#together()?.alike?.(items);
-    return this.#list(scores, { blocked: withoutItems(wish.selection ?? this.#standing, new Set(items)) }, wish);
+    const blocked = withoutItems(wish.selection ?? this.#standing, new Set(items));
+    return this.#list(scores && this.#tally.set(scores), { blocked }, wish);
   }
 
   /** By the events where they say anything, and otherwise by the catalogue. */
@@ -167,20 +172,21 @@ export class Lists {
   }
 
   /** Undefined with nothing to go on. */
-  #scores(asked: Asked): Float32Array | undefined {
+  #scores(asked: Asked): Scores | undefined {
     const { history, traits } = asked.person;
-    if (likesOf(history).items.length > 0) return this.reranker?.scores(asked) ?? this.#lead.score(history, traits);
+    if (likesOf(history).items.length > 0)
+      return this.reranker?.scores(asked) ?? this.#lead.score(history, this.#tally, traits);
     if (!traits || isBlank(traits, 0)) return undefined;
     const readsUsers = retrievers[this.contents.settings.model].reads?.includes("users");
-    return readsUsers ? this.#lead.score(history, traits) : this.world.peers()?.(traits);
+    return (readsUsers ? this.#lead : this.world.peers())?.score(history, this.#tally, traits);
   }
 
   /** A score of exactly 0 is no evidence at all: such an item only fills the list, by its popularity. */
-  #list(own: Float32Array | undefined, { blocked }: Pick<Asked, "blocked">, wish: Wish): Recommendation[] {
+  #list(own: Scores | undefined, { blocked }: Pick<Asked, "blocked">, wish: Wish): Recommendation[] {
     const { world } = this;
     const likeness = (item: number) => world.likeness()?.alike([item]) ?? this.#lead.alike?.([item]);
-    const arranged = (scores: Float32Array): Scored[] =>
-      arrange({ scores, popularity: world.popularity, blocked, likeness }, wish.selection ?? this.#standing, wish.n);
+    const arranged = (scores: Scores): Scored[] =>
+      arrange({ scores, popular: world.popular, blocked, likeness }, wish.selection ?? this.#standing, wish.n);
     const list = own ? arranged(own) : [];
     const isPersonal = list.some(({ score }) => score !== 0);
     return (isPersonal ? list : arranged(this.#fallback)).map(({ item, score }, place) => ({

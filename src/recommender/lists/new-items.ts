@@ -1,9 +1,11 @@
 // An item with no events is known only by its traits. For a model that learns from events alone, it stands for the few
 // liked items that look most like it.
 
+import { range } from "../../base/grouping.ts";
 import { checkpoint, type Run } from "../../base/run.ts";
 import { counted } from "../../base/words.ts";
-import { buildSparse, columnSums, rowsIn, type Sparse } from "../../compute/sparse.ts";
+import { buildSparse, columnSums, rowsIn, type Sparse, transpose } from "../../compute/sparse.ts";
+import { Workspace } from "../../compute/workspace.ts";
 import type { History } from "../../data/histories.ts";
 import type { LikeMatrix } from "../../data/likes.ts";
 import { entriesIn, type Traits } from "../../embed/traits.ts";
@@ -11,7 +13,9 @@ import type { CatalogueScorer } from "../../models/model.ts";
 import { Likeness } from "../../models/retrieval/content/likeness.ts";
 import { columnShares, raritiesOf, USUAL_WEIGHTING, weighTraits } from "../../models/retrieval/content/weights.ts";
 import { weighLikes } from "../../models/retrieval/weighting.ts";
-import { topN } from "./top.ts";
+import { momentsOf, type RetrieverScores } from "../../models/scores/scores.ts";
+import { Tally } from "../../models/scores/tally.ts";
+import { topN } from "../../models/scores/top.ts";
 
 /** A row for each new item, with its lookalikes' weights; and the columns' shares, by which they were found. */
 export type NewItems = Sparse & { readonly shares: Float32Array };
@@ -19,6 +23,8 @@ export type NewItems = Sparse & { readonly shares: Float32Array };
 export type Lookalikes = readonly (readonly [item: number, cosine: number])[];
 
 const LOOKALIKES = 5;
+/** The mean and spread of new items' scores are taken from so many of them. */
+const MOMENTS_SAMPLE = 512;
 /** The search is over all pairs. This much takes about half a minute. */
 const MOST_WORK = 2e11;
 
@@ -72,14 +78,48 @@ export function withNewItems(scorer: CatalogueScorer, logged: number, lookalikes
   if (rowsIn(lookalikes) === 0) return scorer;
   const { offsets, indices, values } = lookalikes;
   const all = new Float32Array(logged + rowsIn(lookalikes));
+  function standing(item: number, scoreOf: (item: number) => number): number {
+    let sum = 0;
+    for (let at = offsets[item - logged]; at < offsets[item - logged + 1]; at++)
+      sum += values[at] * scoreOf(indices[at]);
+    return Math.fround(sum);
+  }
   function extend(scores: Float32Array): Float32Array {
+    const scoreOf = (item: number) => scores[item];
     all.set(scores);
-    for (let row = 0; row + 1 < offsets.length; row++) {
-      let sum = 0;
-      for (let at = offsets[row]; at < offsets[row + 1]; at++) sum += values[at] * scores[indices[at]];
-      all[logged + row] = sum;
-    }
+    for (let item = logged; item < all.length; item++) all[item] = standing(item, scoreOf);
     return all;
+  }
+  const [followers, merged] = [transpose(new Workspace(), lookalikes, logged), new Tally()];
+  const matched = range(rowsIn(lookalikes)).filter((row) => offsets[row] < offsets[row + 1]);
+  const stride = Math.ceil(matched.length / MOMENTS_SAMPLE);
+  const sample = matched.filter((_, place) => place % stride === 0).map((row) => logged + row);
+  function extended(own: RetrieverScores): RetrieverScores {
+    const scoreOf = (item: number) => own.of(item);
+    const of = (item: number) => (item < logged ? own.of(item) : standing(item, scoreOf));
+    return {
+      of,
+      all: () => extend(own.all()),
+      moments() {
+        const [known, others] = [own.moments(), momentsOf(Float32Array.from(sample, of))];
+        const weight = matched.length / sample.length || 0;
+        return { sum: known.sum + weight * others.sum, squares: known.squares + weight * others.squares };
+      },
+      // A new item can be among the best only if a lookalike is, or would be if it were not blocked.
+      best(n, blocked, ties) {
+        const asked = new Set<number>();
+        const best = own.best(n, { has: (item) => asked.add(item) && blocked.has(item) }, ties);
+        const [bar, hopeful] = [best.length === n ? own.of(best[n - 1]) : 0, new Set(best)];
+        for (const item of asked)
+          if (followers.offsets[item] < followers.offsets[item + 1] && own.of(item) >= bar)
+            for (let at = followers.offsets[item]; at < followers.offsets[item + 1]; at++)
+              hopeful.add(logged + followers.indices[at]);
+        if (hopeful.size === best.length) return best;
+        merged.clear(all.length);
+        for (const item of hopeful) merged.add(item, of(item));
+        return merged.best(n, blocked, ties);
+      },
+    };
   }
   const standIn = (item: number) =>
     item < logged ? item : offsets[item - logged] < offsets[item - logged + 1] ? indices[offsets[item - logged]] : -1;
@@ -94,7 +134,7 @@ export function withNewItems(scorer: CatalogueScorer, logged: number, lookalikes
   }
   const { alike } = scorer;
   return {
-    score: (history, person) => extend(scorer.score(withStandIns(history), person)),
+    score: (history, into, person) => extended(scorer.score(withStandIns(history), into, person)),
     ...(alike && { alike: (items) => extend(alike(items.map(standIn).filter((item) => item >= 0))) }),
   };
 }

@@ -7,8 +7,8 @@ import { textEncoder } from "../../embed/pretrained/transformers.ts";
 import { BM25, bm25IdfOf } from "../../embed/terms.ts";
 import { vectorsAt } from "../../embed/traits.ts";
 import { wordsIn } from "../../expr/words.ts";
+import { topN } from "../../models/scores/top.ts";
 import { type Side, wordyColumns } from "./side.ts";
-import { topN } from "./top.ts";
 import type { World } from "./world.ts";
 
 /** An item that a query finds. */

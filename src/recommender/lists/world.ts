@@ -13,6 +13,7 @@ import type { LivePlan } from "../../features/live.ts";
 import type { CatalogueScorer } from "../../models/model.ts";
 import { peerScorer } from "../../models/retrieval/content/peers.ts";
 import { type RetrieverName, retrievers } from "../../models/retrievers.ts";
+import { fixedScores, type Scores } from "../../models/scores/scores.ts";
 import type { ListContents } from "./contents.ts";
 import { likenessOf, type NewItems, withNewItems } from "./new-items.ts";
 import { Side } from "./side.ts";
@@ -46,6 +47,7 @@ export class World {
   readonly logged: number;
   /** How many users like each item. */
   readonly popularity: Float32Array;
+  readonly popular: Scores;
   readonly topWorth: number;
 
   /** Just after the last event. NaN if the log has no times. */
@@ -61,11 +63,10 @@ export class World {
     const traits = this.itemTraits();
     return traits && likenessOf(traits, (this.contents.newItems as NewItems).shares);
   });
-  readonly peers: () => ((person: Traits) => Float32Array) | undefined = lazy(() => {
+  readonly peers: () => CatalogueScorer | undefined = lazy(() => {
     const [{ histories }, trained] = [this.contents, this.revision?.trained.peers()];
     if (!trained) return this.people && peerScorer(likeMatrix(histories), this.people.traitsOf(histories.users));
-    const { score } = this.#revised({ score: (_, person) => trained(person as Traits) });
-    return (person: Traits) => score(NO_EVENTS, person);
+    return this.#revised(trained);
   });
   readonly #made = new Map<string, unknown>();
 
@@ -80,7 +81,8 @@ export class World {
     this.logged = trained?.logged ?? histories.items.length - (newItems ? newItems.offsets.length - 1 : 0);
     this.topWorth = Math.fround(topWorth(settings.rules));
     this.popularity = new Float32Array(histories.items.length);
-    this.popularity.set(retrievers.popular.load(contents.fallback, {}).score(NO_EVENTS));
+    this.popularity.set(contents.fallback.likers as Float32Array);
+    this.popular = fixedScores(this.popularity);
   }
 
   /** Makes what no revision changes, once for the trained model and all its revisions. */

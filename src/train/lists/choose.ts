@@ -8,7 +8,7 @@ import type { EventTable } from "../../data/events.ts";
 import { loadHistories } from "../../data/histories.ts";
 import type { Holdout } from "../../data/splits.ts";
 import type { RetrieverData } from "../../models/model.ts";
-import type { RetrieverName } from "../../models/retrievers.ts";
+import { type RetrieverName, retrievers } from "../../models/retrievers.ts";
 import { type ListContents, type ListReport, TWO_STAGE } from "../../recommender/lists/contents.ts";
 import { Lists } from "../../recommender/lists/lists.ts";
 import { ListJudge, type Marks } from "../../recommender/lists/measure.ts";
@@ -42,6 +42,10 @@ const VALIDATION_USERS = 3000;
 const ENOUGH_USERS = 100;
 /** A ranker's sources need less tuning than a retriever that works alone. */
 const TUNING_BEFORE_RANKER = 0.35;
+
+/** No model is tried unasked whose fit on all the data would take much over a minute, and much longer than `als` too. */
+export const mostWork = (likes: RetrieverData): number =>
+  Math.max(8e11, 1.5 * retrievers.als.cost(likes, retrievers.als.options.parse({})).work);
 
 export const wantsRanker = ({ model }: Settled, by: Choosing["by"]): boolean =>
   model === TWO_STAGE || (!model && by !== "items");

@@ -5,44 +5,16 @@ import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { type Arrays, FileArray, nest, type Writable } from "../../base/arrays.ts";
 import { millis } from "../../base/durations.ts";
-import { RecsmithError } from "../../base/errors.ts";
 import { checkpoint, type Run } from "../../base/run.ts";
 import { countAtMost } from "../../base/sorted.ts";
 import { counted } from "../../base/words.ts";
-import { type EventTable, eventColumns } from "../../data/events.ts";
 import type { Numbered } from "../../data/histories.ts";
 import { type Cluster, type Engine, ORDINAL } from "../../engine/engine.ts";
-import { fetchRows, filter, isDrawn } from "../../engine/query.ts";
-import { coalesce } from "../../expr/conditions.ts";
-import { hashText } from "../../expr/text.ts";
 import { type AlsOptions, importFactors, penaltyPerLike } from "../../models/retrieval/als.ts";
 import { MOST_HALVINGS } from "../../models/retrieval/weighting.ts";
 
-const SAMPLE_EVENTS = 500_000;
-/** A model folder is read whole, and Node reads no file of over 2 GB. Times take 8 bytes. */
-const MOST_EVENTS = 250_000_000;
 const PAGE_EVENTS = 1_000_000;
 const LIKES_A_BLOCK = 1_000_000;
-
-/** Gives the function from any part of the events to those of the same few users. Without a cluster, of all. */
-export async function userSampler(
-  engine: Engine,
-  all: EventTable,
-  run: Run,
-): Promise<(rows: EventTable) => EventTable> {
-  if (!engine.cluster) return (rows) => rows;
-  const [{ events }] = await fetchRows<{ events: number }>(engine, `SELECT count(*) AS events FROM ${all.sql}`);
-  if (events > MOST_EVENTS)
-    throw new RecsmithError(
-      `A model holds its users' events, ${MOST_EVENTS.toLocaleString("en-US")} at most, and this log has ${events.toLocaleString("en-US")}. Train on its latest part.`,
-    );
-  const share = SAMPLE_EVENTS / events;
-  if (share >= 1) return (rows) => rows;
-  run.onNote(
-    `Options are tuned, metrics measured and carts completed from a sample of ${+(100 * share).toPrecision(2)}% of the users. ALS learns from them all.`,
-  );
-  return (rows) => filter(engine, rows, isDrawn(hashText(coalesce(eventColumns.user, eventColumns.session)), share));
-}
 
 /** As `likesOf` and `weighLikes` have them. A balance that stops at 0 is the total, less the lowest that the running total has been. */
 async function storeLikes(engine: Engine, { sql }: Numbered, { emphasis, halfLife }: AlsOptions): Promise<string> {

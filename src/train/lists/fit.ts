@@ -1,6 +1,6 @@
 // Fitting a top-N model, all but its ranker's trees, on a part of the events.
 
-import { type Arrays, nest } from "../../base/arrays.ts";
+import { type Arrays, nest, unnest } from "../../base/arrays.ts";
 import { checkpoint, quiet, type Run } from "../../base/run.ts";
 import type { SideName } from "../../data/attributes/key.ts";
 import type { EventTable } from "../../data/events.ts";
@@ -18,6 +18,7 @@ import { Counters } from "../../recommender/lists/ranking/counters.ts";
 import { describedBy, type Facts } from "../../recommender/lists/ranking/facts.ts";
 import type { Side } from "../../recommender/lists/side.ts";
 import type { Config } from "./config.ts";
+import type { Sampler } from "./sample.ts";
 
 /** What every fit of one training shares. */
 export interface Context {
@@ -27,8 +28,8 @@ export interface Context {
   /** The log's own columns about items. */
   readonly facts?: Table;
   readonly config?: Config;
-  /** The part of some events that comes into memory: on a cluster a sample of the users, and otherwise all. */
-  sample(rows: EventTable): EventTable;
+  /** The part of some events that comes into memory. */
+  readonly sample: Sampler;
 }
 
 export interface Prepared {
@@ -74,6 +75,21 @@ export async function fitFirstStage(
     retriever: await fitModel(model, retrievers[model], likes, options, run),
     fallback: await retrievers.popular.fit(likes, {}, run),
     ...(ranking && { ranker: await fitForRanker(context, prepared, ranking, run) }),
+  };
+}
+
+/** The same model, with whatever makes its retrievers faster to serve. */
+export async function withIndexes(contents: ListContents, run: Run): Promise<ListContents> {
+  const { settings, ranker } = contents;
+  const indexed = async ({ model, options }: Pick<Design, "model" | "options">, arrays: Arrays) =>
+    (await retrievers[model].index?.(arrays, options, run)) ?? arrays;
+  const sources: Record<string, Arrays> = {};
+  for (const [place, source] of settings.ranking?.others.entries() ?? [])
+    sources[`source${place}`] = await indexed(source, unnest(ranker as Arrays, `source${place}`));
+  return {
+    ...contents,
+    retriever: await indexed(settings, contents.retriever),
+    ...(ranker && { ranker: { ...ranker, ...nest(sources) } }),
   };
 }
 

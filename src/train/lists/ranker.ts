@@ -86,11 +86,12 @@ export async function earlierHoldouts(
   { engine, settings }: Context,
   events: Events,
   { split, validation: [{ known }] }: Parts<EventTable>,
-  heldEvents: number,
+  { heldEvents, isSampled }: { heldEvents: number; isSampled: boolean },
   run: Run,
 ): Promise<Holdout<EventTable>[]> {
   const holdouts: Holdout<EventTable>[] = [];
-  const count = split.by === "time" ? MOST_EARLIER : Math.min(MOST_EARLIER, Math.ceil(ENOUGH_EVENTS / heldEvents));
+  const wanted = split.by === "time" ? MOST_EARLIER : Math.ceil(ENOUGH_EVENTS / heldEvents);
+  const count = Math.min(wanted, isSampled ? 1 : MOST_EARLIER);
   for (let turn = 1; turn <= count; turn++) {
     const table = split.by === "random" ? known : (holdouts[0]?.known ?? known);
     const options = { split: { by: split.by, size: split.size }, repeats: settings.repeats };
@@ -115,7 +116,7 @@ export class School {
 
   /** `fitted` is the first stage on the holdout's known rows, if that is at hand. */
   async lesson(holdout: Holdout<EventTable>, run: Run, fitted?: ListContents): Promise<Lesson> {
-    const { engine, config } = this.#context;
+    const { engine, config, sample } = this.#context;
     const known = this.#lessons.get(holdout);
     if (known) return known;
     const contents =
@@ -124,7 +125,7 @@ export class School {
     const rows = this.#isByTime ? ((await config?.rowsOf(holdout.unseen)) ?? []) : undefined;
     const lesson = await makeLesson(
       new Lists(contents),
-      { later: await loadHistories(engine, holdout.unseen), rows },
+      { later: await loadHistories(engine, sample(holdout.unseen)), rows },
       run,
     );
     this.#lessons.set(holdout, lesson);

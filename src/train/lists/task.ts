@@ -34,11 +34,12 @@ import { type Task, trainTask } from "../protocol.ts";
 import { countsOf, readSides } from "../sides.ts";
 import { aimAsBefore, typesFrom } from "./aim.ts";
 import { checkAsked, checkLearnable, checkRules } from "./checks.ts";
-import { type Choice, choose, wantsRanker } from "./choose.ts";
-import { fitOnCluster, spillHistories, userSampler } from "./cluster.ts";
+import { type Choice, choose, mostWork, wantsRanker } from "./choose.ts";
+import { fitOnCluster, spillHistories } from "./cluster.ts";
 import { readConfig } from "./config.ts";
-import { type Context, fitFirstStage, prepare } from "./fit.ts";
+import { type Context, fitFirstStage, prepare, withIndexes } from "./fit.ts";
 import { earlierHoldouts, School, withTrees } from "./ranker.ts";
+import { type Sampler, userSampler } from "./sample.ts";
 import { showcase } from "./showcase.ts";
 
 export async function trainLists(
@@ -64,8 +65,11 @@ export async function trainLists(
   const parts = await splitEvents(engine, events, { ...options, repeats }, run);
   const { by } = parts.split;
 
-  const sample = await userSampler(engine, parts.all, run);
-  const log = await loadHistories(engine, sample(parts.all), parts.all);
+  const sampler = await userSampler(engine, parts.all, run);
+  const everyone: Sampler = (rows) => rows;
+  const sample = sampler ?? everyone;
+  const inMemory = engine.cluster ? sample : everyone;
+  const log = await loadHistories(engine, inMemory(parts.all), parts.all);
   const all = engine.cluster && (await numberEvents(engine, parts.all));
   const users = (all?.owners as string[] | undefined) ?? log.users;
   const loggedOf = async (side: SideName) => ({
@@ -76,7 +80,7 @@ export async function trainLists(
   const mayRank = reused ? reused.settings.ranking !== undefined : wantsRanker(options, by);
   const context: Context = {
     engine,
-    sample,
+    sample: inMemory,
     settings: {
       repeats,
       roles,
@@ -95,23 +99,27 @@ export async function trainLists(
     names: RETRIEVER_NAMES.filter((model) => !lacked(model) && (retrievers[model].suits?.(whole.likes) ?? true)),
     metric,
     whole: whole.likes,
+    mostWork: mostWork(whole.likes),
   };
-  const earlier = lazy(() =>
-    earlierHoldouts(context, events, parts, log.item.length * Math.min(parts.split.size ?? 0.1, 0.1), run),
-  );
+  const heldEvents = log.item.length * Math.min(parts.split.size ?? 0.1, 0.1);
+  const earlier = lazy(() => earlierHoldouts(context, events, parts, { heldEvents, isSampled: Boolean(sampler) }, run));
   let tested: ListContents | undefined;
   let recalls: readonly SourceRecall[] | undefined;
   const task: Task<EventTable, Choice, ListContents, ListEvaluation> = {
-    choose: async ([holdout]) =>
-      reused
-        ? chosenBefore(context, reused.settings, by === "time", run)
-        : choose(context, holdout, { field, options, by, earlier }, run),
+    async choose([holdout]) {
+      if (reused) return chosenBefore(context, reused.settings, by === "time", run);
+      const choice = await choose({ ...context, sample }, holdout, { field, options, by, earlier }, run);
+      // A sample's retrievers and counters are noisier than those that the trees will meet, so its lessons serve only to choose.
+      return sampler && choice.school
+        ? { ...choice, school: new School(context, choice.design, by === "time") }
+        : choice;
+    },
     // A fit learns from every holdout that lies within its own rows.
     async fit(rows, { design, school }, stage) {
       const isLast = rows === parts.all;
       if (isLast) recalls = (await school?.lesson(parts.test, stage, tested))?.recalls;
       const lessons = await school?.lessons(
-        [...(await earlier()), ...parts.validation, ...(isLast ? [parts.test] : [])],
+        [...(sampler ? [] : await earlier()), ...parts.validation, ...(isLast ? [parts.test] : [])],
         stage,
       );
       if (lessons?.length === 0)
@@ -135,7 +143,8 @@ export async function trainLists(
     measure: async (contents, rows, stage) =>
       new ListJudge(new Lists(contents), await loadHistories(engine, sample(rows)), k, by === "items").evaluate(stage),
   };
-  const { choice, test, fitted } = await trainTask(task, parts, run);
+  const { choice, test, fitted: refitted } = await trainTask(task, parts, run);
+  const fitted = await withIndexes(refitted, run);
 
   // The cart page needs `together` whichever model makes the lists. Options that were tuned for those lists would not suit it.
   const forCarts = retrievers.together.options.parse(options.model === "together" ? (options.options ?? {}) : {});

@@ -10,7 +10,7 @@ import { type Arrays, nest, unnest } from "../../../base/arrays.ts";
 import { compressed, copySparse, rescale, rowsIn, type Sparse, transpose } from "../../../compute/sparse.ts";
 import { Workspace } from "../../../compute/workspace.ts";
 import { entriesIn, entriesOf, indicesIn, type Traits, vectorsAt, widthOf } from "../../../embed/traits.ts";
-import { itemTraits, type Retriever } from "../../model.ts";
+import { isScannable, itemTraits, type Retriever } from "../../model.ts";
 import { itemKnn } from "../item-knn.ts";
 import { linearScorer, REQUESTS } from "../linear.ts";
 import { leadingVectors, singularCost } from "../singular.ts";
@@ -40,6 +40,7 @@ const themesIn = (traits: Traits, { themes }: Pick<Options, "themes">): number =
 export const content: Retriever<Options> = {
   needs: "items",
   reads: ["items"],
+  suits: isScannable,
   options,
   space(likes) {
     const most = themesIn(itemTraits(likes), { themes: 192 });
@@ -88,10 +89,10 @@ export const content: Retriever<Options> = {
     const { workspace, weights } = likeness;
     const company = copySparse(workspace, unnest<Sparse>(arrays, "company"));
     const liked = workspace.allocate(Float32Array, weights.length);
-    const { score } = linearScorer(liked, settings, () => {
+    const { score } = linearScorer(liked, settings, (into) => {
       weights.set(liked);
       workspace.run("spreadRows", rowsIn(company), rowsIn(company), ...compressed(company), liked, weights);
-      return likeness.scores();
+      return into.set(likeness.scores());
     });
     return { score, alike: (given) => likeness.alike(given) };
   },

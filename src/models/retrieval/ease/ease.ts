@@ -127,7 +127,7 @@ function diagonalOfS(workspace: Workspace, byItem: Sparse, negated: Float32Array
 function load(arrays: Arrays, settings: Options): CatalogueScorer {
   const { items, scales, diagonal, catalogue } = unnest<Head>(arrays, "head");
   const workspace = new Workspace();
-  const [weights, scores] = [0, 1].map(() => new Float32Array(catalogue[0]));
+  const weights = new Float32Array(catalogue[0]);
   const vector = workspace.allocate(Float32Array, items.length);
   const inverse = unnest<Packed>(arrays, "inverse");
   const isByItems = inverse.roots.length === items.length;
@@ -135,14 +135,17 @@ function load(arrays: Arrays, settings: Options): CatalogueScorer {
     ? multiplier(workspace, inverse, vector)
     : byWayOfUsers(workspace, unnest(arrays, "likes"), inverse, vector);
   const outScales = diagonal.map((own, place) => 1 / (isByItems ? -own : Math.max(1 - own, 1e-6)) / scales[place]);
-  return linearScorer(weights, settings, () => {
+  return linearScorer(weights, settings, (into) => {
     for (let place = 0; place < items.length; place++) vector[place] = weights[items[place]] * scales[place];
     multiply();
+    into.clear(weights.length);
     // An item's own weight must not count for it.
     for (let place = 0; place < items.length; place++)
-      scores[items[place]] =
-        (vector[place] - diagonal[place] * weights[items[place]] * scales[place]) * outScales[place];
-    return scores;
+      into.add(
+        items[place],
+        (vector[place] - diagonal[place] * weights[items[place]] * scales[place]) * outScales[place],
+      );
+    return into;
   });
 }
 

@@ -10,9 +10,16 @@ import { columnSums, rowsIn } from "../../../compute/sparse.ts";
 import { Workspace } from "../../../compute/workspace.ts";
 import { entriesIn, entriesOf, indicesIn, isBlank } from "../../../embed/traits.ts";
 import { checkFinite, runEpochs } from "../../epochs.ts";
-import { type CatalogueScorer, itemTraits, type Retriever, type RetrieverData, userTraits } from "../../model.ts";
+import {
+  type CatalogueScorer,
+  isScannable,
+  itemTraits,
+  type Retriever,
+  type RetrieverData,
+  userTraits,
+} from "../../model.ts";
 import { columnShares, USER_WEIGHTING, USUAL_WEIGHTING, weighTraits } from "../content/weights.ts";
-import { ItemFactors } from "../factors.ts";
+import { ItemFactors } from "../factors/factors.ts";
 import { unitScale, weighLikes, weightingFields, weightingSpace } from "../weighting.ts";
 import { Batch, normalize } from "./batch.ts";
 import { BATCH_ROWS, Tower } from "./tower.ts";
@@ -40,7 +47,7 @@ const AS_NEW = 0.15;
 
 export const twoTower: Retriever<Options, Fitted> = {
   reads: ["items", "users"],
-  suits: ({ traits }) => Boolean(traits?.items ?? traits?.users),
+  suits: (data) => Boolean(data.traits?.items ?? data.traits?.users) && isScannable(data),
   options,
   space: (likes) => ({
     learningRate: { low: 0.05, high: 1, log: true },
@@ -121,10 +128,10 @@ function fit(likes: RetrieverData, settings: Options, run: Run): Promise<Fitted>
 
 function load({ vectors, biases, userTable }: Fitted, settings: Options): CatalogueScorer {
   const size = roundUp(settings.factors, 8);
-  const factors = new ItemFactors(vectors, size);
+  const factors = new ItemFactors({ factors: vectors }, size);
   const { workspace, items, vector } = factors;
   return {
-    score(history, person) {
+    score(history, into, person) {
       const [offsets, liked, weights] = factors.start(history, settings, 1);
       workspace.run("multiplySparse", 1, 1, offsets, liked, weights, items.data, size, vector);
       const total = weights.subarray(0, offsets[1]).reduce((sum, weight) => sum + weight, 0) || 1;
@@ -132,12 +139,12 @@ function load({ vectors, biases, userTable }: Fitted, settings: Options): Catalo
       const own = person && entriesOf(weighTraits(person, USER_WEIGHTING));
       for (const [entry, index] of own?.indices.entries() ?? [])
         for (let at = 0; at < size; at++) vector[at] += (own?.values[entry] ?? 0) * userTable[index * size + at];
-      const scores = factors.scores();
+      const scores = factors.products();
       // As odds, so that an item with nothing to go on, which scores 0, comes last.
       for (let item = 0; item < scores.length; item++)
         scores[item] =
           scores[item] === 0 ? 0 : Math.exp(Math.min(settings.sharpness * scores[item] + biases[item], 80));
-      return scores;
+      return into.set(scores);
     },
     alike: (given) => factors.alike(given),
   };

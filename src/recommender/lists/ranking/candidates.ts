@@ -4,30 +4,24 @@ import { type Arrays, unnest } from "../../../base/arrays.ts";
 import { rememberingLast } from "../../../base/lazy.ts";
 import { type Inputs, toFloat32 } from "../../../models/examples.ts";
 import type { CatalogueScorer } from "../../../models/model.ts";
+import { ranked } from "../../../models/scores/scores.ts";
 import type { Ranking } from "../contents.ts";
-import { type Blocked, topN } from "../top.ts";
-import type { Person, World } from "../world.ts";
+import type { World } from "../world.ts";
 import { Counters } from "./counters.ts";
 import type { Facts } from "./facts.ts";
-import { consultant, type Opinion } from "./opinions.ts";
+import { consultant, type Opinion, type Question } from "./opinions.ts";
 import { Planned } from "./planned.ts";
 import { automaticSignals, type Signals } from "./signals.ts";
 import { loadSources, type Source } from "./sources.ts";
 import { touchesOf } from "./touches.ts";
 
-export interface Asked {
-  readonly person: Person;
+export interface Asked extends Question {
   /** NaN if the log has no times. */
   readonly at: number;
   /** The same moment on the calendar, which a server's model may lag behind. */
   readonly date: number;
-  /** The candidates, if they are given and not to be retrieved. */
-  readonly among?: readonly number[];
   /** Values for the other inputs of a config's plan. */
   readonly context?: object;
-  /** What the model's own rules block. Ranks are counted among the rest, so that a request's rules change no feature. */
-  readonly usual: Blocked;
-  readonly blocked: Blocked;
   readonly boosts?: Float32Array;
 }
 
@@ -55,7 +49,7 @@ export class Candidates {
     this.#ranking = ranking;
     this.#facts = unnest(arrays, "facts");
     this.#sources = loadSources(world, ranking, lead);
-    this.#consultants = this.#sources.map((source) => consultant(source, ranking.depth, world.popularity));
+    this.#consultants = this.#sources.map((source) => consultant(source, ranking.depth, world.popular));
     this.counters = new Counters(
       histories.items.length,
       ranking.halfLives,
@@ -77,7 +71,7 @@ export class Candidates {
     const opinions = this.#consultants.map((consult) => consult(asked, touches));
     const { blocked, boosts } = asked;
     const unboosted = { has: (item: number) => !boosts || boosts[item] <= 1 || blocked.has(item) };
-    const boosted = boosts ? topN(opinions[0].scores, this.#ranking.depth, unboosted) : [];
+    const boosted = boosts ? ranked(opinions[0].scores, this.#ranking.depth, unboosted, this.#world.popular) : [];
     const scene = {
       world: this.#world,
       facts: this.#facts,
@@ -89,7 +83,7 @@ export class Candidates {
     const signals: Signals = Object.assign(automaticSignals(scene), ...opinions.map((opinion) => opinion.signals));
     const personal = opinions.filter((_, place) => !this.#sources[place].impersonal);
     signals["agreement of the sources"] = (item) =>
-      personal.reduce((sum, { standardized }) => sum + standardized(item), 0);
+      personal.reduce((sum, { scores, standardize }) => sum + standardize(scores.of(item)), 0);
     return {
       items: asked.among ?? [...new Set(([] as number[]).concat(...opinions.map(({ offered }) => offered), boosted))],
       opinions,

@@ -1,64 +1,64 @@
 // A refit changes a retriever's scale, but hardly its ranks, or its scores against their own spread and their best.
 
-import { type Blocked, topN } from "../top.ts";
+import { type RetrieverScores, ranked, type Scores } from "../../../models/scores/scores.ts";
+import { Tally } from "../../../models/scores/tally.ts";
+import type { Blocked } from "../../../models/scores/top.ts";
 import type { Person } from "../world.ts";
 import type { Signals } from "./signals.ts";
 import type { Source } from "./sources.ts";
 import type { Touches } from "./touches.ts";
 
+export interface Question {
+  readonly person: Person;
+  /** The candidates, if they are given and not to be retrieved. */
+  readonly among?: readonly number[];
+  /** What the model's own rules block. Ranks are counted among the rest, so that a request's rules change no feature. */
+  readonly usual: Blocked;
+  readonly blocked: Blocked;
+}
+
 /** What one source made of a request. */
 export interface Opinion {
   readonly name: string;
-  readonly scores: Float32Array;
+  readonly scores: Scores;
   /** Its candidates, best first. */
   readonly offered: readonly number[];
   readonly signals: Signals;
-  /** In deviations from its mean over the catalogue. */
-  standardized(item: number): number;
+  /** One of its scores, in deviations from their mean. */
+  standardize(score: number): number;
 }
 
 /** Ranks are told apart down to so many times the number of candidates. */
 const RANKED = 3;
 
-/** Each opinion is valid until the next. Fresh arrays for every request would bring a full garbage collection every second. */
-export function consultant({ name, score }: Source, depth: number, popularity: Float32Array) {
-  const [scores, ranks] = [new Float32Array(popularity.length), new Int32Array(popularity.length)];
-  const best = (count: number, closed: Blocked) =>
-    topN(scores, count, closed, popularity).filter((item) => scores[item] !== 0);
+/** Each opinion is valid until the next. */
+export function consultant({ name, score }: Source, depth: number, popular: Scores) {
+  const [tally, ranks] = [new Tally(), new Int32Array(popular.all().length).fill(RANKED * depth + 1)];
+  let [scores, leaders]: [RetrieverScores, number[]] = [tally, []];
+  const best = (count: number, closed: Blocked) => {
+    const items = ranked(scores, count, closed, popular);
+    return items.length === 0 || scores.of(items[items.length - 1]) > 0
+      ? items
+      : items.filter((item) => scores.of(item) !== 0);
+  };
   let [mean, deviation, top] = [0, 1, 1];
-  const standardized = (item: number) => (scores[item] - mean) / deviation;
+  const standardize = (value: number) => (value - mean) / deviation;
+  const standardized = (item: number) => standardize(scores.of(item));
   const signals: Signals = {
     [`rank by ${name}`]: (item) => ranks[item],
     [`score by ${name}`]: standardized,
     [`score by ${name}, against its best`]: (item) => standardized(item) / top,
   };
-  return (
-    { person, usual, blocked }: { person: Person; usual: Blocked; blocked: Blocked },
-    touches: Touches,
-  ): Opinion => {
-    scores.set(score(person, touches));
-    const ranked = best(RANKED * depth, usual);
-    ranks.fill(RANKED * depth + 1);
-    for (let place = 0; place < ranked.length; place++) ranks[ranked[place]] = place + 1;
-    ({ mean, deviation } = spreadOf(scores));
-    top = Math.max(standardized(ranked[0]) || 0, 1e-3);
-    return {
-      name,
-      scores,
-      offered: blocked === usual ? ranked.slice(0, depth) : best(depth, blocked),
-      standardized,
-      signals,
-    };
+  return ({ person, usual, blocked, among }: Question, touches: Touches): Opinion => {
+    scores = score(person, touches, tally);
+    for (const item of leaders) ranks[item] = RANKED * depth + 1;
+    leaders = best(RANKED * depth, usual);
+    for (let place = 0; place < leaders.length; place++) ranks[leaders[place]] = place + 1;
+    const { sum, squares } = scores.moments();
+    mean = sum / ranks.length;
+    deviation = Math.sqrt(squares / ranks.length - mean * mean) || 1;
+    top = Math.max(leaders.length > 0 ? standardized(leaders[0]) : 0, 1e-3);
+    const offered = among ? [] : blocked === usual ? leaders.slice(0, depth) : best(depth, blocked);
+    return { name, scores, offered, standardize, signals };
   };
-}
-
-function spreadOf(scores: Float32Array): { mean: number; deviation: number } {
-  let sum = 0;
-  let squares = 0;
-  for (let item = 0; item < scores.length; item++) {
-    sum += scores[item];
-    squares += scores[item] * scores[item];
-  }
-  const mean = sum / scores.length;
-  return { mean, deviation: Math.sqrt(squares / scores.length - mean * mean) || 1 };
 }

@@ -5,6 +5,9 @@ import { lazy } from "../../../base/lazy.ts";
 import { meanOf, sigmoid } from "../../../metrics/classification.ts";
 import { type Forest, loadForest } from "../../../models/gbdt/forest.ts";
 import type { CatalogueScorer } from "../../../models/model.ts";
+import type { Scores } from "../../../models/scores/scores.ts";
+import { Tally } from "../../../models/scores/tally.ts";
+import { topPositive } from "../../../models/scores/top.ts";
 import type { Ranking } from "../contents.ts";
 import { MOST_REASONS, type Reason } from "../explain.ts";
 import type { World } from "../world.ts";
@@ -20,6 +23,7 @@ export class Reranker {
   readonly #world: World;
   readonly #arrays: Arrays;
   readonly #room = new Float32Array(ROOM);
+  readonly #chances = new Tally();
   /** While examples are being made, there are candidates but no trees yet. */
   readonly #trees = lazy(() => ({
     names: this.#arrays.features as readonly string[],
@@ -34,20 +38,30 @@ export class Reranker {
   }
 
   /** Every item's score, from 0 to 1. The rest come after all the candidates, in the order of the first source. */
-  scores(asked: Asked): Float32Array {
+  scores(asked: Asked): Scores {
     const { items, opinions, signalsFor } = this.candidates.gather(asked);
     const [{ names, blend, score }, [lead]] = [this.#trees(), opinions];
     const inputs = inputsOf(signalsFor(items), names, items, this.#room);
     const starts = blended(blend, inputs);
     const chances = score(inputs).map((margin, row) => sigmoid(starts[row] + margin));
     const least = chances.reduce((sofar, chance) => Math.min(sofar, chance), 1);
-    const scores = new Float32Array(lead.scores.length);
-    for (let item = 0; item < scores.length; item++) {
-      const standing = lead.standardized(item);
-      if (lead.scores[item] !== 0) scores[item] = least * (0.5 + (0.49 * standing) / (1 + Math.abs(standing)));
+    const ranked = this.#chances.clear(this.#world.itemIndex.size);
+    for (const [row, item] of items.entries()) ranked.add(item, chances[row]);
+    function behind(own: number): number {
+      const standing = lead.standardize(own);
+      return own && Math.fround(least * (0.5 + (0.49 * standing) / (1 + Math.abs(standing))));
     }
-    for (const [row, item] of items.entries()) scores[item] = chances[row];
-    return scores;
+    const all = () => lead.scores.all().map((own, item) => ranked.of(item) || behind(own));
+    return {
+      of: (item) => ranked.of(item) || behind(lead.scores.of(item)),
+      all,
+      best(n, blocked, ties) {
+        const best = ranked.best(n, blocked, ties);
+        const taken = { has: (item: number) => ranked.of(item) > 0 || blocked.has(item) };
+        const longer = best.length < n ? [...best, ...lead.scores.best(n - best.length, taken, ties)] : best;
+        return longer.length === n ? longer : topPositive(all(), n, blocked, ties);
+      },
+    };
   }
 
   /** For each item, the features that moved its score most, of those that differ between items. None for an item that was no candidate. */

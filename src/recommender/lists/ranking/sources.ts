@@ -4,6 +4,8 @@ import { type Arrays, unnest } from "../../../base/arrays.ts";
 import { type History, sliceOf } from "../../../data/histories.ts";
 import type { CatalogueScorer } from "../../../models/model.ts";
 import { retrievers } from "../../../models/retrievers.ts";
+import type { RetrieverScores } from "../../../models/scores/scores.ts";
+import type { Tally } from "../../../models/scores/tally.ts";
 import type { Ranking } from "../contents.ts";
 import type { Person, World } from "../world.ts";
 import type { Touches } from "./touches.ts";
@@ -12,8 +14,7 @@ export interface Source {
   readonly name: string;
   /** There if everyone gets the same scores. */
   readonly impersonal?: CatalogueScorer;
-  /** Valid until any source is next asked. */
-  score(person: Person, touches: Touches): Float32Array;
+  score(person: Person, touches: Touches, into: Tally): RetrieverScores;
 }
 
 const LATEST_EVENTS = 5;
@@ -30,7 +31,7 @@ export function loadSources(world: World, { others }: Ranking, lead: CatalogueSc
   const { settings, ranker } = world.contents;
   const of = (name: string, scorer: CatalogueScorer): Source => ({
     name,
-    score: ({ history, traits }) => scorer.score(history, traits),
+    score: ({ history, traits }, _, into) => scorer.score(history, into, traits),
   });
   const fitted = others.map(({ name, model, options }, place) => {
     const scorer = world.load(`source${place}`, model, unnest(ranker as Arrays, `source${place}`), options);
@@ -39,27 +40,23 @@ export function loadSources(world: World, { others }: Ranking, lead: CatalogueSc
 
   const latest: Source = {
     name: "latest items",
-    score: ({ history, traits }) => lead.score(latestOf(history), traits),
+    score: ({ history, traits }, _, into) => lead.score(latestOf(history), into, traits),
   };
-  const scores = new Float32Array(world.itemIndex.size);
   const own: Source = {
     name: "own items",
-    score(_, { byItem }) {
-      scores.fill(0);
-      for (const [item, { strength, faded }] of byItem) scores[item] = strength * (0.1 + (faded.at(-1) ?? 0));
-      return scores;
+    score(_, { byItem }, into) {
+      into.clear(world.itemIndex.size);
+      for (const [item, { strength, faded }] of byItem) into.add(item, strength * (0.1 + (faded.at(-1) ?? 0)));
+      return into;
     },
   };
-  const peers: Source = {
-    name: "similar users",
-    score: ({ traits }) => (traits && world.peers()?.(traits)) ?? scores.fill(0),
-  };
+  const peers = world.peers();
   const mayReturn = settings.repeats || Object.keys(settings.rules.events ?? {}).length > 1;
   return [
     of(settings.model, lead),
     ...fitted,
     ...(settings.roles.time ? [latest] : []),
     ...(mayReturn ? [own] : []),
-    ...(world.people ? [peers] : []),
+    ...(peers ? [of("similar users", peers)] : []),
   ];
 }

@@ -1,7 +1,8 @@
 // From a score for every item to a list that keeps the rules, and is as long as they allow.
 
 import type { Scalar } from "../../../expr/tree.ts";
-import { type Blocked, topN } from "../top.ts";
+import { fixedScores, ranked, type Scores } from "../../../models/scores/scores.ts";
+import type { Blocked } from "../../../models/scores/top.ts";
 import type { Selection } from "./selection.ts";
 
 export interface Scored {
@@ -10,8 +11,8 @@ export interface Scored {
 }
 
 export interface Offer {
-  readonly scores: Float32Array;
-  readonly popularity: Float32Array;
+  readonly scores: Scores;
+  readonly popular: Scores;
   readonly blocked: Blocked;
   /** Of every item to this one, valid until the next call. */
   likeness(item: number): Float32Array | undefined;
@@ -30,7 +31,7 @@ export function arrange(offer: Offer, selection: Selection, n: number): Scored[]
     const taken = new Set(list);
     const size = (n - list.length) * (selection.diversity > 0 ? CHOICES_A_PLACE : 1);
     const closed = { has: (item: number) => offer.blocked.has(item) || taken.has(item) || !room.has(item) };
-    const pool = topN(scores, size, closed, offer.popularity);
+    const pool = ranked(scores, size, closed, offer.popular);
     if (pool.length === 0) break;
     for (const item of selection.diversity > 0 ? varied(pool, list, scores, offer, selection.diversity) : pool) {
       if (!room.has(item)) continue;
@@ -38,17 +39,18 @@ export function arrange(offer: Offer, selection: Selection, n: number): Scored[]
       if (list.push(item) === n) break;
     }
   }
-  return list.map((item) => ({ item, score: scores[item] }));
+  return list.map((item) => ({ item, score: scores.of(item) }));
 }
 
 /** Times the boosts, and times (1 + the item's users)^−novelty. A negative score is divided, so that it moves the same way. */
-function adjusted({ scores, popularity }: Offer, { boosts, novelty, diversity }: Selection): Float32Array {
-  // Asking for likeness may write over the scores.
-  if (!boosts && novelty === 0) return diversity > 0 ? scores.slice() : scores;
-  return scores.map((score, item) => {
-    const factor = (boosts?.[item] ?? 1) * (1 + popularity[item]) ** -novelty;
-    return score < 0 ? score / factor : score * factor;
-  });
+function adjusted({ scores, popular }: Offer, { boosts, novelty }: Selection): Scores {
+  if (!boosts && novelty === 0) return scores;
+  return fixedScores(
+    scores.all().map((score, item) => {
+      const factor = (boosts?.[item] ?? 1) * (1 + popular.of(item)) ** -novelty;
+      return score < 0 ? score / factor : score * factor;
+    }),
+  );
 }
 
 function roomUnder(caps: Selection["caps"]): { has(item: number): boolean; take(item: number): void } {
@@ -71,12 +73,12 @@ function roomUnder(caps: Selection["caps"]): { has(item: number): boolean; take(
 function* varied(
   pool: readonly number[],
   list: readonly number[],
-  scores: Float32Array,
+  scores: Scores,
   offer: Offer,
   diversity: number,
 ): Generator<number> {
-  const [best, worst] = [scores[pool[0]], scores[pool[pool.length - 1]]];
-  const left = pool.map((item) => ({ item, merit: (scores[item] - worst) / (best - worst) || 0, alike: 0 }));
+  const [best, worst] = [scores.of(pool[0]), scores.of(pool[pool.length - 1])];
+  const left = pool.map((item) => ({ item, merit: (scores.of(item) - worst) / (best - worst) || 0, alike: 0 }));
   const worthOf = ({ merit, alike }: (typeof left)[number]) => (1 - diversity) * merit - diversity * alike;
   for (let compared = 0; left.length > 0; ) {
     for (; compared < list.length; compared++) {

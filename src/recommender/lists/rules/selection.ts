@@ -3,7 +3,7 @@
 import { RecsmithError } from "../../../base/errors.ts";
 import { listed, quoted } from "../../../base/words.ts";
 import type { Scalar } from "../../../expr/tree.ts";
-import type { Blocked } from "../top.ts";
+import type { Blocked } from "../../../models/scores/top.ts";
 import type { World } from "../world.ts";
 import { attributeOf, matcher } from "./conditions.ts";
 import type { ParsedRules } from "./rules.ts";

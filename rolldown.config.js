@@ -1,0 +1,16 @@
+// The command line as a few files. Node takes half a second to find and load it as the hundreds that it is written in.
+// Only the libraries that every command loads are taken in; they stay dependencies, and so come with their licences.
+
+import { readFileSync } from "node:fs";
+
+const TAKEN_IN = ["cli-table3", "commander", "csv-parse", "entities", "tinyglobby", "zod"];
+const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const apart = Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !TAKEN_IN.includes(name));
+
+export default {
+  input: "src/cli/main.ts",
+  platform: "node",
+  external: (id) => apart.some((name) => id === name || id.startsWith(`${name}/`)),
+  // As deep in dist/ as the files that find the kernels and the workers by a relative path.
+  output: { dir: "dist/cli", cleanDir: true },
+};

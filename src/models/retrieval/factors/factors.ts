@@ -1,0 +1,119 @@
+import { lazy } from "../../../base/lazy.ts";
+import type { Run } from "../../../base/run.ts";
+import { Matrix } from "../../../compute/matrix.ts";
+import { Workspace } from "../../../compute/workspace.ts";
+import type { History } from "../../../data/histories.ts";
+import type { RetrieverScores } from "../../scores/scores.ts";
+import type { Tally } from "../../scores/tally.ts";
+import { type Weighting, weighHistory } from "../weighting.ts";
+import { buildGraph, openGraph } from "./graph.ts";
+import { momentsFinder } from "./moments.ts";
+import { byLength, searcher } from "./search.ts";
+
+/** Up to so many items, scoring them all is quicker than searching. */
+const MOST_SCORED_WHOLE = 8192;
+/** From so many on, all but the longest SCANNED get a graph. */
+const [LEAST_INDEXED, SCANNED] = [250_000, 65_536];
+
+/** What a model of factors stores of its items. */
+export type StoredFactors = { factors: Float32Array } & Partial<Record<"graph", Int32Array>>;
+
+/** The same with a graph, if there are enough items to need one. */
+export async function indexed<Stored extends StoredFactors>(
+  stored: Stored,
+  columns: number,
+  run: Run,
+): Promise<Stored> {
+  if (stored.factors.length / columns < LEAST_INDEXED) return stored;
+  const workspace = new Workspace();
+  const items = Matrix.from(workspace, stored.factors, columns);
+  const graph = await buildGraph(items, byLength(workspace, items).order.subarray(SCANNED), run);
+  return graph ? { ...stored, graph } : stored;
+}
+
+/** A vector for each item. A model of this kind differs only in how it makes a user's `vector` from their likes. */
+export class ItemFactors {
+  readonly workspace = new Workspace();
+  readonly items: Matrix;
+  readonly vector: Float32Array;
+  readonly #likes: [offsets: Int32Array, items: Int32Array, weights: Float32Array];
+  readonly #scores: Float32Array;
+  readonly #search: () => ReturnType<typeof searcher>;
+  readonly #moments = lazy(() => momentsFinder(this.workspace, this.items, this.vector));
+  #inverseNorms: Float32Array | undefined;
+
+  constructor({ factors, graph }: StoredFactors, columns: number) {
+    const { workspace } = this;
+    this.items = Matrix.from(workspace, factors, columns);
+    const { width, rows, groups } = this.items;
+    this.vector = workspace.allocate(Float32Array, width);
+    this.#likes = [
+      workspace.allocate(Int32Array, 2),
+      workspace.allocate(Int32Array, rows),
+      workspace.allocate(Float32Array, rows),
+    ];
+    this.#scores = workspace.allocate(Float32Array, 4 * groups).subarray(0, rows);
+    this.#search = lazy(() =>
+      searcher(workspace, this.items, this.vector, this.#scores, graph && openGraph(graph, width)),
+    );
+  }
+
+  /** Clears the vector, and gives the history's likes as a sparse matrix of one row, with their weights times `scale`. */
+  start(history: History, weighting: Weighting, scale: number): [Int32Array, Int32Array, Float32Array] {
+    const { items, weights } = weighHistory(history, weighting);
+    const [offsets, liked, scaled] = this.#likes;
+    offsets[1] = items.length;
+    liked.set(items);
+    scaled.set(weights.map((weight) => weight * scale));
+    this.vector.fill(0);
+    return this.#likes;
+  }
+
+  /** The items' dot products with the vector as it is now. */
+  scores(into: Tally): RetrieverScores {
+    const { workspace, vector, items } = this;
+    if (items.rows <= MOST_SCORED_WHOLE) return into.set(this.products());
+    const own = vector.slice();
+    const withOwn =
+      <Args extends unknown[], Result>(work: (...args: Args) => Result) =>
+      (...args: Args): Result => {
+        vector.set(own);
+        return work(...args);
+      };
+    return {
+      of: withOwn((item) => {
+        workspace.run("dotRow", 1, 1, item, items.data, items.width, vector, this.#scores);
+        return this.#scores[item];
+      }),
+      best: withOwn(this.#search()),
+      all: withOwn(() => this.products()),
+      moments: withOwn(() => this.#moments()()),
+    };
+  }
+
+  /** All of them. */
+  products(): Float32Array {
+    const { groups, data, width } = this.items;
+    this.workspace.run("dotRows", groups, groups, data, width, this.vector, this.#scores);
+    return this.#scores;
+  }
+
+  /** The mean cosine with the given items. */
+  alike(given: readonly number[]): Float32Array {
+    this.#inverseNorms ??= this.#scores.map(
+      (_, item) => 1 / (Math.hypot(...this.items.row(item)) || Number.POSITIVE_INFINITY),
+    );
+    const inverseNorms = this.#inverseNorms;
+    this.vector.fill(0);
+    for (const item of given)
+      for (const [factor, value] of this.items.row(item).entries())
+        this.vector[factor] += (value * inverseNorms[item]) / given.length;
+    const scores = this.products();
+    for (let item = 0; item < scores.length; item++) scores[item] *= inverseNorms[item];
+    return scores;
+  }
+}
+
+/** Of a vector for each user and item, in the workspace and again outside it, and the likes by user and by item. */
+export const factorBytes = (users: number, items: number, likes: number, factors: number): number =>
+  8 * (users + items) * (factors + 8) + 16 * likes;

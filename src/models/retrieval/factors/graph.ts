@@ -1,0 +1,85 @@
+// USearch's HNSW graph over the vectors of a very large catalogue. The longest are left out: a scan of those is quick,
+// and they hold most answers, so the graph's misses cost little.
+
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Index } from "usearch";
+import { lazy } from "../../../base/lazy.ts";
+import { checkpoint, type Run } from "../../../base/run.ts";
+import type { Matrix } from "../../../compute/matrix.ts";
+
+export interface Graph {
+  /** How many items it has. */
+  readonly size: number;
+  /** About the `count` items with the highest dot products. */
+  nearest(vector: Float32Array, count: number): number[];
+}
+
+const [LINKS, BUILDING_BREADTH, SEARCH_BREADTH] = [16, 64, 512];
+const BATCH = 2000;
+
+/** It is native code, which npm leaves out where it has no build. The search is then exact. */
+const library = lazy((): typeof import("usearch") | undefined => {
+  try {
+    return createRequire(import.meta.url)("usearch");
+  } catch {
+    return undefined;
+  }
+});
+
+function emptyIndex(width: number): Index | undefined {
+  const usearch = library();
+  return (
+    usearch &&
+    new usearch.Index(width, usearch.MetricKind.IP, usearch.ScalarKind.BF16, LINKS, BUILDING_BREADTH, SEARCH_BREADTH)
+  );
+}
+
+/** USearch saves to files and loads from them, and nothing else. */
+function throughFile<Result>(use: (path: string) => Result): Result {
+  const folder = mkdtempSync(join(tmpdir(), "recsmith-"));
+  try {
+    return use(join(folder, "graph"));
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+/** The graph of these rows as USearch stores it, padded to whole words. */
+export async function buildGraph({ data, width }: Matrix, rows: Int32Array, run: Run): Promise<Int32Array | undefined> {
+  const index = emptyIndex(width);
+  if (!index) {
+    run.onNote("The package usearch is not installed, so this catalogue gets no index, and each list takes longer.");
+    return undefined;
+  }
+  for (let done = 0; done < rows.length; done += BATCH) {
+    await checkpoint(run, { stage: "Indexing the items", done, total: rows.length });
+    const some = [...rows.subarray(done, done + BATCH)];
+    const vectors = new Float32Array(some.length * width);
+    for (const [at, row] of some.entries()) vectors.set(data.subarray(row * width, (row + 1) * width), at * width);
+    // With more threads than one, the graph would differ between runs.
+    index.add(BigUint64Array.from(some, BigInt), vectors, 1);
+  }
+  const bytes = throughFile((path) => {
+    index.save(path);
+    return readFileSync(path);
+  });
+  const words = new Int32Array(Math.ceil(bytes.length / 4));
+  new Uint8Array(words.buffer).set(bytes);
+  return words;
+}
+
+export function openGraph(stored: Int32Array, width: number): Graph | undefined {
+  const index = emptyIndex(width);
+  if (!index) return undefined;
+  throughFile((path) => {
+    writeFileSync(path, stored);
+    index.load(path);
+  });
+  return {
+    size: index.size(),
+    nearest: (vector, count) => Array.from(index.search(vector.slice(), count, 1).keys, Number),
+  };
+}

@@ -1,0 +1,22 @@
+import { Matrix } from "../../../compute/matrix.ts";
+import type { Workspace } from "../../../compute/workspace.ts";
+import type { Moments } from "../../scores/scores.ts";
+import { gramianOf } from "../eigenbasis.ts";
+
+/** Gives the moments of every item's dot product with `vector` as it then is: Σ u·v = u·Σ v, and Σ (u·v)² = uᵀ VᵀV u. */
+export function momentsFinder(workspace: Workspace, items: Matrix, vector: Float32Array): () => Moments {
+  const { rows, columns, width, data } = items;
+  const totals = new Float64Array(columns);
+  for (let row = 0; row < rows; row++) for (let at = 0; at < columns; at++) totals[at] += data[row * width + at];
+  const gramian = Matrix.from(workspace, Float32Array.from(gramianOf(workspace, columns)(items).flat()), columns);
+  const turned = workspace.allocate(Float32Array, width);
+  return () => {
+    workspace.run("dotRows", gramian.groups, gramian.groups, gramian.data, width, vector, turned);
+    let [sum, squares] = [0, 0];
+    for (let at = 0; at < columns; at++) {
+      sum += vector[at] * totals[at];
+      squares += vector[at] * turned[at];
+    }
+    return { sum, squares };
+  };
+}

@@ -1,0 +1,36 @@
+// In a large log, choices are made and lists are measured on a sample of the users.
+
+import { RecsmithError } from "../../base/errors.ts";
+import type { Run } from "../../base/run.ts";
+import { type EventTable, eventColumns } from "../../data/events.ts";
+import type { Engine } from "../../engine/engine.ts";
+import { fetchRows, filter, isDrawn } from "../../engine/query.ts";
+import { coalesce } from "../../expr/conditions.ts";
+import { hashText } from "../../expr/text.ts";
+
+/** From any part of the events to those of the same few users. */
+export type Sampler = (rows: EventTable) => EventTable;
+
+/** How many events the sample has, and how many a log may have without one. A cluster's must all come over the network. */
+const SIZES = { local: [1_000_000, 2_000_000], cluster: [500_000, 500_000] };
+/** A model folder is read whole, and Node reads no file of over 2 GB. Times take 8 bytes. */
+const MOST_EVENTS = 250_000_000;
+
+/** Undefined if the log is small enough to be taken whole. */
+export async function userSampler(engine: Engine, all: EventTable, run: Run): Promise<Sampler | undefined> {
+  const [{ events }] = await fetchRows<{ events: number }>(engine, `SELECT count(*) AS events FROM ${all.sql}`);
+  if (events > MOST_EVENTS)
+    throw new RecsmithError(
+      `A model holds its users' events, ${MOST_EVENTS.toLocaleString("en-US")} at most, and this log has ${events.toLocaleString("en-US")}. Train on its latest part.`,
+    );
+  const [size, mostWhole] = SIZES[engine.cluster ? "cluster" : "local"];
+  if (events <= mostWhole) return undefined;
+  const share = size / events;
+  const sample = `a sample of ${+(100 * share).toPrecision(2)}% of the users`;
+  run.onNote(
+    engine.cluster
+      ? `Options are tuned, metrics measured and carts completed from ${sample}. ALS learns from them all.`
+      : `Models are chosen, tuned and measured on ${sample}. The chosen ones learn from them all.`,
+  );
+  return (rows) => filter(engine, rows, isDrawn(hashText(coalesce(eventColumns.user, eventColumns.session)), share));
+}
