@@ -12,5 +12,5 @@ export default {
   platform: "node",
   external: (id) => apart.some((name) => id === name || id.startsWith(`${name}/`)),
   // As deep in dist/ as the files that find the kernels and the workers by a relative path.
-  output: { dir: "dist/cli", cleanDir: true },
+  output: { dir: "dist/cli", cleanDir: true, comments: { jsdoc: false } },
 };

@@ -7,11 +7,12 @@ import { encode, row, windows } from "./features/bench.js";
 import { installPeers } from "./harness.js";
 import * as svdpp from "./ratings/bench.js";
 import { bpr, knn } from "./retrieval/bench.js";
+import { catalogue, spill, train } from "./scale/bench.js";
 import * as top from "./top/bench.js";
 import * as trees from "./trees/bench.js";
 import * as tuning from "./tuning/bench.js";
 
-const benchmarks = { als, top, encode, windows, row, trees, knn, bpr, svdpp, tuning };
+const benchmarks = { als, top, encode, windows, row, trees, knn, bpr, svdpp, tuning, train, spill, catalogue };
 const benchmark = Object.hasOwn(benchmarks, process.argv[2]) && benchmarks[process.argv[2]];
 if (!benchmark) {
   console.error(`Name a benchmark: ${Object.keys(benchmarks).join(", ")}.`);

@@ -13,7 +13,7 @@ export { softmaxRows } from "./network/softmax";
 export { stepRatings } from "./ratings";
 export { dotRow, encodeRows, encodeVector, measureRows, searchTiles } from "./search";
 export { addSparseProduct, multiplySparse, spreadRows } from "./sparse";
-export { findLargest, packTriangle, scaleByRoots, spreadShortRows, unpackTriangle } from "./symmetric";
+export { findLargest, packTriangle, scaleByRoots, spreadShortRows } from "./symmetric";
 export { binValues } from "./trees/bins";
 export { scoreForest } from "./trees/forest";
 export { pairGradients, pointGradients, sumGradients } from "./trees/gradients";

@@ -47,24 +47,6 @@ export function packTriangle(
   }
 }
 
-/** Both triangles. A block of rows goes column by column, so that both places are written in runs. */
-export function unpackTriangle(
-  from: usize,
-  to: usize,
-  _thread: usize,
-  triangle: usize,
-  width: usize,
-  matrix: usize,
-): void {
-  for (let column: usize = 0; column < to; column++) {
-    for (let row = max(from, column + 1); row < to; row++) {
-      const value = load<i16>(rowStart(triangle, row) + column * 2);
-      store<i16>(matrix + (row * width + column) * 2, value);
-      store<i16>(matrix + (column * width + row) * 2, value);
-    }
-  }
-}
-
 function shortsAt(at: usize): v128 {
   return f32x4.convert_i32x4_s(v128.load16x4_s(at));
 }

@@ -30,6 +30,7 @@ const label = (c) => ({ bought: c.bought });
 export const plans = {
   encode: log.derive(encodings),
   windows: log.derive(label).derive(windows),
+  both: log.derive(encodings).derive(windows),
   row: log
     .derive(encodings)
     .derive(windows)

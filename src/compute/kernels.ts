@@ -70,7 +70,6 @@ export interface KernelArguments {
   mirrorLower: [matrix: F32, width: number];
   findLargest: [matrix: F32, width: number, scales: F32, out: F32];
   packTriangle: [matrix: F32, width: number, scales: F32, unit: number, triangle: Int16Array];
-  unpackTriangle: [triangle: Int16Array, width: number, matrix: Int16Array];
   scaleByRoots: [vector: F32, roots: F32, sums: F32, unit: number];
   spreadShortRows: [matrix: Int16Array, width: number, vector: F32, out: F32];
 

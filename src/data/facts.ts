@@ -60,12 +60,12 @@ export async function lastFacts(
 ): Promise<Attribute[]> {
   const columns: Attribute[] = [];
   for (const name of Object.keys(facts.schema)) {
-    const rows = `SELECT item, ${name} AS cell, row_number() OVER (PARTITION BY item ORDER BY time DESC, ${ORDINAL} DESC) AS age
-      FROM ${events.sql} JOIN ${facts.sql} USING (${ORDINAL}) WHERE ${name} <> ''`;
-    const last = await fetchBatch(engine, `SELECT item, cell FROM (${rows}) WHERE age = 1`, {
-      item: "id",
-      cell: "text",
-    });
+    // Groupings and joins, where a window would sort every row.
+    const told = `(SELECT ${ORDINAL}, item, coalesce(time, 0) AS time FROM ${events.sql} JOIN ${facts.sql} USING (${ORDINAL}) WHERE ${name} <> '')`;
+    const latest = await engine.store(`SELECT item, max(time) AS time FROM ${told} GROUP BY item`);
+    const rows = `(SELECT item, max(${ORDINAL}) AS ${ORDINAL} FROM ${told} JOIN ${latest} USING (item, time) GROUP BY item)`;
+    const query = `SELECT item, ${name} AS cell FROM ${facts.sql} JOIN ${rows} USING (${ORDINAL})`;
+    const last = await fetchBatch(engine, query, { item: "id", cell: "text" });
     const texts = new Map((last.columns.item as string[]).map((item, row) => [item, asText(last.columns.cell[row])]));
     const meaning = name === "price" ? "number" : "category";
     const cellOf = (text: string | null | undefined) => (text ? readCell(meaning, text) : null);

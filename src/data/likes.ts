@@ -1,5 +1,5 @@
 import { rememberingLast } from "../base/lazy.ts";
-import { type Histories, type History, historyOf } from "./histories.ts";
+import type { Histories, History } from "./histories.ts";
 
 /** The items that one user likes, each once, and how much. */
 export interface Likes {
@@ -24,77 +24,85 @@ export interface Interactions extends LikeMatrix {
   readonly baskets?: LikeMatrix & { readonly firstGuest: number };
 }
 
+const roomFor = (events: number): Likes => ({
+  items: new Int32Array(events),
+  weights: new Float32Array(events),
+  latest: new Int32Array(events),
+});
+
+const firstOf = ({ items, weights, latest }: Likes, count: number): Likes => ({
+  items: items.subarray(0, count),
+  weights: weights.subarray(0, count),
+  latest: latest.subarray(0, count),
+});
+
 /**
- * Folds events into likes, for training and for a request alike.
+ * Folds the events `from` up to `to` into likes, for training and for a request alike. They go after the first `filled`, and it
+ * gives the new number.
  *
  * For each item and kind of event, amounts run up a balance that never falls below 0: a refund cancels what was
  * bought before it, and nothing bought after. An item's weight is Σ worth × log₂(1 + balance) over the kinds.
  */
-function foldLikes({ item, worth, amount }: History): Likes {
-  const order = byItemAndWorth(item, worth);
-  const items = new Int32Array(order.length);
-  const weights = new Float32Array(order.length);
-  const latest = new Int32Array(order.length);
-  let count = 0;
+function foldLikes(
+  events: History,
+  from: number,
+  to: number,
+  { items, weights, latest }: Likes,
+  filled: number,
+): number {
+  const [{ item, worth, amount }, order] = [events, byItemAndWorth(events, from, to)];
+  let count = filled;
   let balance = 0;
   for (let step = 0; step < order.length; step++) {
-    const event = order[step];
-    const next = order[step + 1];
+    const event = order[step] | 0;
+    const next = step + 1 < order.length ? order[step + 1] | 0 : event;
+    const isLastOfItem = next === event || item[next] !== item[event];
     // The margin keeps 0.1 + 0.2 − 0.3 from leaving a like behind.
     balance = balance + amount[event] > balance * 1e-6 ? balance + amount[event] : 0;
-    if (amount[event] > 0) latest[count] = Math.max(latest[count], event);
-    if (item[next] === item[event] && worth[next] === worth[event]) continue;
+    if (amount[event] > 0) latest[count] = Math.max(latest[count], event - from);
+    if (!isLastOfItem && worth[next] === worth[event]) continue;
     weights[count] += worth[event] * Math.log2(1 + balance);
     balance = 0;
-    if (item[next] === item[event]) continue;
+    if (!isLastOfItem) continue;
     if (weights[count] > 0) items[count++] = item[event];
     else latest[count] = 0;
   }
-  return { items: items.subarray(0, count), weights: weights.subarray(0, count), latest: latest.subarray(0, count) };
+  return count;
 }
 
 /** Every source of a request asks for the same history's. The arrays are shared, and must not be changed. */
-export const likesOf = rememberingLast(foldLikes);
+export const likesOf = rememberingLast((history: History): Likes => {
+  const likes = roomFor(history.item.length);
+  return firstOf(likes, foldLikes(history, 0, history.item.length, likes, 0));
+});
 
-/** The events' places, sorted as one number each, which takes no call for each comparison. */
-function byItemAndWorth(item: Int32Array, worth: Float32Array): Int32Array {
-  const { length } = item;
+let sortingRoom = new Float64Array(1024);
+
+/** The events' places, valid until the next call. Each is sorted as one number, which takes no call for each comparison. */
+function byItemAndWorth({ item, worth }: History, from: number, to: number): Float64Array {
+  const length = to - from;
   const kinds: number[] = [];
-  for (let event = 0; event < length; event++) if (!kinds.includes(worth[event])) kinds.push(worth[event]);
-  kinds.sort((a, b) => a - b);
-  const keys = new Float64Array(length);
-  for (let event = 0; event < length; event++)
-    keys[event] = (item[event] * kinds.length + kinds.indexOf(worth[event])) * length + event;
+  for (let event = from; event < to; event++) if (!kinds.includes(worth[event])) kinds.push(worth[event]);
+  if (kinds.length > 1) kinds.sort((a, b) => a - b);
+  if (length > sortingRoom.length) sortingRoom = new Float64Array(2 * length);
+  const keys = sortingRoom.subarray(0, length);
+  for (let event = from; event < to; event++)
+    keys[event - from] = (item[event] * kinds.length + kinds.indexOf(worth[event])) * length + event - from;
   keys.sort();
-  const order = new Int32Array(length);
-  for (let step = 0; step < length; step++) order[step] = keys[step] - Math.floor(keys[step] / length) * length;
-  return order;
+  for (let step = 0; step < length; step++) keys[step] += from - Math.floor(keys[step] / length) * length;
+  return keys;
 }
 
 export function likeMatrix(histories: Omit<Histories, "users">): LikeMatrix {
-  const offsets = new Int32Array(histories.offsets.length);
-  const items = new Int32Array(histories.item.length);
-  const weights = new Float32Array(histories.item.length);
-  const latest = new Int32Array(histories.item.length);
-  const times = new Float64Array(histories.item.length);
+  const [starts, { length }] = [histories.offsets, histories.item];
+  const [offsets, likes, times] = [new Int32Array(starts.length), roomFor(length), new Float64Array(length)];
   for (let user = 0; user + 1 < offsets.length; user++) {
-    const history = historyOf(histories, user);
-    const likes = likesOf(history);
-    latest.set(likes.latest, offsets[user]);
-    for (let like = 0; like < likes.latest.length; like++)
-      times[offsets[user] + like] = history.time[likes.latest[like]];
-    items.set(likes.items, offsets[user]);
-    weights.set(likes.weights, offsets[user]);
-    offsets[user + 1] = offsets[user] + likes.items.length;
+    offsets[user + 1] = foldLikes(histories, starts[user], starts[user + 1], likes, offsets[user]);
+    for (let like = offsets[user]; like < offsets[user + 1]; like++)
+      times[like] = histories.time[starts[user] + likes.latest[like]];
   }
   const count = offsets[offsets.length - 1];
-  return {
-    offsets,
-    items: items.subarray(0, count),
-    weights: weights.subarray(0, count),
-    latest: latest.subarray(0, count),
-    times: times.subarray(0, count),
-    end: times.subarray(0, count).reduce((last, time) => Math.max(last, time), times[0]),
-    itemCount: histories.items.length,
-  };
+  let end = times[0];
+  for (let like = 0; like < count; like++) end = Math.max(end, times[like]);
+  return { offsets, ...firstOf(likes, count), times: times.subarray(0, count), end, itemCount: histories.items.length };
 }

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { simulateShop, train } from "../../index.ts";
+import { library } from "../library.ts";
 import { printReport } from "../scores.ts";
 import { print, printJson, printLine, printTable, say, terminalRun } from "../terminal.ts";
 
@@ -11,6 +11,7 @@ export function addDemo(program: Command): void {
     .option("--json", "print one JSON value")
     .action(async ({ out, json }: { out?: string; json?: boolean }) => {
       say("Simulating a small shop. All its data, and so every figure below, is simulated.");
+      const { simulateShop, train } = await library();
       const shop = simulateShop();
       // Trying every retriever and a ranker would take minutes.
       const recommender = await train(shop.events, {

@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { counted, listed } from "../../base/words.ts";
-import { type EmbedOptions, embed } from "../../index.ts";
+import type { EmbedOptions } from "../../index.ts";
 import { columnsFlag, number, withKindsFlag, withPretrainedFlags, withTextFlags } from "../flags.ts";
+import { library } from "../library.ts";
 import { printJson, printLine, terminalRun } from "../terminal.ts";
 
 export function addEmbed(program: Command): void {
@@ -15,7 +16,7 @@ export function addEmbed(program: Command): void {
     .option("--json", "print one JSON value");
   withTextFlags(withKindsFlag(withPretrainedFlags(command))).action(
     async (table: string, { json, ...options }: EmbedOptions & { json?: boolean }) => {
-      const { rows, columns } = await embed(table, { ...options, ...terminalRun });
+      const { rows, columns } = await (await library()).embed(table, { ...options, ...terminalRun });
       if (json) printJson({ out: options.out, rows, columns });
       else printLine(`Wrote ${counted(rows, "row")} to ${options.out}, with ${listed(columns)}.`);
     },

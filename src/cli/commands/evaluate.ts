@@ -1,6 +1,7 @@
 import type { Command } from "commander";
-import { type EvaluateOptions, evaluate, load } from "../../index.ts";
+import type { EvaluateOptions } from "../../index.ts";
 import { withCutOffFlag, withEventFlags, withHistoryFlag } from "../flags.ts";
+import { library } from "../library.ts";
 import { printEvaluation } from "../scores.ts";
 import { printJson, terminalRun } from "../terminal.ts";
 
@@ -12,6 +13,7 @@ export function addEvaluate(program: Command): void {
     .argument("<events...>", "later events, or labelled rows");
   withEventFlags(withCutOffFlag(withHistoryFlag(command))).action(
     async (folder: string, events: string[], { json, ...options }: EvaluateOptions & { json?: boolean }) => {
+      const { load, evaluate } = await library();
       const recommender = await load(folder);
       const evaluation = await evaluate(recommender, events, { ...options, ...terminalRun });
       if (json) printJson(evaluation);

@@ -1,13 +1,7 @@
 import type { Command } from "commander";
 import { counted } from "../../base/words.ts";
-import {
-  type FitOptions,
-  type FittedPlan,
-  load,
-  loadFeatures,
-  RecsmithError,
-  type TransformOptions,
-} from "../../index.ts";
+import type { FitOptions } from "../../index.ts";
+import { type FittedPlan, load, loadFeatures, RecsmithError, type TransformOptions } from "../../runtime.ts";
 import { loadConfig } from "../config.ts";
 import {
   type JoinFlags,

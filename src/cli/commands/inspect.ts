@@ -1,8 +1,9 @@
 import type { Command } from "commander";
 import { counted, shortened } from "../../base/words.ts";
-import { type Inspection, type InspectOptions, inspect } from "../../index.ts";
+import type { Inspection, InspectOptions } from "../../index.ts";
 import type { Tail } from "../../inspect/report.ts";
 import { list, withEventFlags } from "../flags.ts";
+import { library } from "../library.ts";
 import { print, printJson, printLine, printTable, terminalRun } from "../terminal.ts";
 
 const BAR_WIDTH = 30;
@@ -115,6 +116,6 @@ export function addInspect(program: Command): void {
       (text, earlier: string[][] = []) => [...earlier, list(text)],
     );
   withEventFlags(command).action(async (files: string[], { json, ...options }: InspectOptions & { json?: boolean }) => {
-    (json ? printJson : printInspection)(await inspect(files, { ...options, ...terminalRun }));
+    (json ? printJson : printInspection)(await (await library()).inspect(files, { ...options, ...terminalRun }));
   });
 }

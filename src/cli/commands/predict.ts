@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { counted } from "../../base/words.ts";
-import { load, type PredictOptions, predict } from "../../index.ts";
+import type { PredictOptions } from "../../index.ts";
 import { columnsFlag, withCommonFlags, withHistoryFlag } from "../flags.ts";
+import { library } from "../library.ts";
 import { printJson, printLine, printTable, terminalRun } from "../terminal.ts";
 
 export function addPredict(program: Command): void {
@@ -18,6 +19,7 @@ export function addPredict(program: Command): void {
       files: string[],
       { out, json, ...options }: PredictOptions & { out?: string; json?: boolean },
     ) => {
+      const { load, predict } = await library();
       const predictions = predict(await load(folder), files, { ...options, ...terminalRun });
       if (out === undefined) return (json ? printJson : printTable)(await predictions.toRows());
       const rows = await predictions.toFile(out);

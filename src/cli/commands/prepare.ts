@@ -1,6 +1,7 @@
 import type { Command } from "commander";
-import { type PrepareOptions, prepare } from "../../index.ts";
+import type { PrepareOptions } from "../../index.ts";
 import { withEventFlags, withExampleFlags } from "../flags.ts";
+import { library } from "../library.ts";
 import { printJson, printTable, terminalRun } from "../terminal.ts";
 
 export function addPrepare(program: Command): void {
@@ -12,7 +13,7 @@ export function addPrepare(program: Command): void {
     .option("--keep-events", "also write the rows that are no examples, with a null label");
   withEventFlags(withExampleFlags(command)).action(
     async (events: string[], { json, ...options }: PrepareOptions & { json?: boolean }) => {
-      const prepared = await prepare(events, { ...options, ...terminalRun });
+      const prepared = await (await library()).prepare(events, { ...options, ...terminalRun });
       if (json) printJson(prepared);
       else printTable(Object.values(prepared.parts));
     },

@@ -1,20 +1,13 @@
 import { type Command, Option } from "commander";
 import { counted, listed, quoted } from "../../base/words.ts";
 import { checkOutputPath } from "../../features/outputs.ts";
-import {
-  type BatchOptions,
-  load,
-  type Recommendation,
-  type RecommendRequest,
-  recommendAll,
-  type SimilarRequest,
-  UsageError,
-  writeLists,
-} from "../../index.ts";
+import type { BatchOptions } from "../../index.ts";
 import { describeExplanation } from "../../recommender/lists/explain.ts";
 import { itemsNamed } from "../../recommender/lists/rules/rules.ts";
 import { partsOf } from "../../recommender/recommender.ts";
+import { load, type Recommendation, type RecommendRequest, type SimilarRequest, UsageError } from "../../runtime.ts";
 import { columnsFlag, list, number, pairs } from "../flags.ts";
+import { library } from "../library.ts";
 import { withRuleFlags } from "../rules.ts";
 import { printJson, printLine, printTable, say, terminalRun } from "../terminal.ts";
 
@@ -37,7 +30,7 @@ async function deliver(
   ifEmpty = "No item is left to recommend.",
 ): Promise<void> {
   if (out !== undefined) {
-    const rows = await writeLists(lists, out, terminalRun);
+    const rows = await (await library()).writeLists(lists, out, terminalRun);
     return json ? printJson({ out, rows }) : printLine(`Wrote ${counted(rows, "row")} to ${out}.`);
   }
   const gathered: Recommendation[][] = [];
@@ -109,7 +102,8 @@ export function addRecommend(program: Command): void {
       (id) => !itemIndex.has(id),
     );
     if (unknown.length > 0) say(`Ignored, as the model does not know them: ${listed(unknown.map(quoted))}.`);
-    if (all || request.for) return deliver(recommendAll(recommender, { ...request, ...terminalRun }), { out, json });
+    if (all || request.for)
+      return deliver((await library()).recommendAll(recommender, { ...request, ...terminalRun }), { out, json });
 
     const items = await recommender.recommend(request);
     if (user !== undefined && !userIndex.has(user))

@@ -1,9 +1,11 @@
 import { once } from "node:events";
 import { type Command, Option } from "commander";
+import { RecsmithError } from "../../base/errors.ts";
 import { counted } from "../../base/words.ts";
-import { type ParityOptions, parity, RecsmithError } from "../../index.ts";
+import type { ParityOptions } from "../../index.ts";
 import { LOG_LEVELS, type ServeOptions } from "../../serve/options.ts";
 import { number } from "../flags.ts";
+import { library } from "../library.ts";
 import { cancellation, printJson, printLine, printTable, say, terminalRun } from "../terminal.ts";
 
 const storeFlag = () =>
@@ -42,7 +44,7 @@ export function addParity(program: Command): void {
     .option("--most <count>", "how many logged requests to check (default: 1000)", number)
     .option("--json", "print one JSON value")
     .action(async (folder: string, { json, ...options }: ParityOptions & { json?: boolean }) => {
-      const report = await parity(folder, { ...options, ...terminalRun });
+      const report = await (await library()).parity(folder, { ...options, ...terminalRun });
       const { requests, values, differences, late, skipped, features } = report;
       if (skipped.otherModel > 0) say(`Skipped ${counted(skipped.otherModel, "request")} that another model served.`);
       if (skipped.beforeDeletion > 0)

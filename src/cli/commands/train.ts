@@ -1,9 +1,12 @@
 import { join } from "node:path";
 import type { Command } from "commander";
-import { type TrainOptions, trainFolder } from "../../index.ts";
+import type { TrainOptions } from "../../index.ts";
+import { RANKER_NAMES } from "../../models/rankers.ts";
+import { RATER_NAMES } from "../../models/raters.ts";
+import { RETRIEVER_NAMES } from "../../models/retrievers.ts";
 import { REPORT_FILE } from "../../recommender/folder.ts";
+import { TWO_STAGE } from "../../recommender/lists/contents.ts";
 import { TASKS } from "../../recommender/recommender.ts";
-import { MODEL_NAMES } from "../../train/options.ts";
 import { SEARCHES } from "../../tune/samplers.ts";
 import { loadConfig } from "../config.ts";
 import {
@@ -17,12 +20,17 @@ import {
   withJoinFlags,
   withPretrainedFlags,
 } from "../flags.ts";
+import { library } from "../library.ts";
 import { withRuleFlags } from "../rules.ts";
 import { printReport } from "../scores.ts";
 import { printJson, printLine, terminalRun } from "../terminal.ts";
 
 const numberOrWord = (text: string): number | string =>
   text === "" || Number.isNaN(Number(text)) ? text : Number(text);
+
+const MODELS = Object.entries({ lists: [TWO_STAGE, ...RETRIEVER_NAMES], clicks: RANKER_NAMES, ratings: RATER_NAMES })
+  .map(([task, names]) => `for ${task}: ${names.join(", ")}`)
+  .join("; ");
 
 export function addTrain(program: Command): void {
   const command = program
@@ -31,7 +39,7 @@ export function addTrain(program: Command): void {
     .argument("<events...>", "delimited text, JSON, a workbook or Parquet; globs work, and TYPE=FILE")
     .requiredOption("--out <folder>", "where to write the model")
     .option("--task <task>", `${TASKS.join(", ")} (default: click if there is a label column)`)
-    .option("--model <name>", `${MODEL_NAMES.join(", ")} (default: the best on validation data)`)
+    .option("--model <name>", `${MODELS} (default: the best on validation data)`)
     .option("--options <name=value,...>", "options of that model, which tuning leaves alone", pairs(numberOrWord))
     .option(
       "--trials <count>",
@@ -54,7 +62,7 @@ export function addTrain(program: Command): void {
       { json, config, ...flags }: TrainOptions & JoinFlags & { out: string; json?: boolean; config?: string },
     ) => {
       const features = config === undefined ? undefined : (await loadConfig(config)).features;
-      const report = await trainFolder(events, { ...tableOptions(flags), features, ...terminalRun });
+      const report = await (await library()).trainFolder(events, { ...tableOptions(flags), features, ...terminalRun });
       if (json) return printJson(report);
       printReport(report);
       printLine(`Saved in ${flags.out}. Open ${join(flags.out, REPORT_FILE)} for the report.`);

@@ -4,7 +4,17 @@ import { abs, add, divide, finite, floor, multiply, subtract } from "../../expr/
 import { and, asInteger, coalesce, equal, isNull, less, not, when } from "../../expr/conditions.ts";
 import { contains, each } from "../../expr/lists.ts";
 import { toProgram } from "../../expr/program.ts";
-import { concat, extract, matches, parseList, parseMoment, parseNumber, spell, trim } from "../../expr/text.ts";
+import {
+  concat,
+  extract,
+  matches,
+  parseList,
+  parseMoment,
+  parseNumber,
+  replace,
+  spell,
+  trim,
+} from "../../expr/text.ts";
 import {
   type Condition,
   column,
@@ -126,13 +136,15 @@ function unixTime(count: Numeric, digits?: Textual): Expr<"time"> {
 }
 
 function isoTime(text: Textual): Expr<"time"> {
-  const utc = parseMoment(extract(text, /^(.*\d) ?(?:Z|UTC)$/));
+  // Capturing is several times as slow as matching, and most times end in Z or in no zone at all.
+  const usual = parseMoment(when(matches(text, /^[^Z]*\dZ$/), replace(text, "Z", ""), text));
+  const utc = parseMoment(extract(text, /^(.*\d)(?: Z| ?UTC)$/));
   const offset = extract(text, OFFSET);
   const hours = parseNumber(extract(offset, /^.(\d\d)/));
   const minutes = add(multiply(hours, 60), coalesce(parseNumber(extract(offset, /^...:?(\d\d)/)), 0));
   const ahead = multiply(minutes, when(matches(offset, /^-/), literal(-60_000, "number"), 60_000));
   const local = parseMoment(extract(text, /^(.*\d) ?[+-]\d\d(?::?\d\d)?$/));
-  return coalesce(parseMoment(text), coalesce(utc, retyped(subtract(local, ahead), "time")));
+  return coalesce(usual, coalesce(utc, retyped(subtract(local, ahead), "time")));
 }
 
 /**

@@ -53,8 +53,9 @@ export class World {
   /** Just after the last event. NaN if the log has no times. */
   readonly now = (): number =>
     this.once("now", () => {
-      const { time } = this.contents.histories;
-      return time.reduce((last, one) => Math.max(last, one), time[0]) + 1;
+      // Each user's events are in order of time.
+      const { time, offsets } = this.contents.histories;
+      return offsets.reduce((last, end) => (end > 0 ? Math.max(last, time[end - 1]) : last), time[0]) + 1;
     });
   /** Each item's row in the catalogue, or -1. */
   readonly rows = lazy(() => this.contents.histories.items.map((id) => this.catalogue?.rowOf(id) ?? -1));

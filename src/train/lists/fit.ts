@@ -110,12 +110,16 @@ async function fitForRanker(
   return { ...nest(owners), counters: counters.values };
 }
 
-async function factsOf({ engine, sides, facts }: Context, { histories, likes, rows }: Prepared): Promise<Facts> {
+async function factsOf(
+  { engine, sides, facts, sample }: Context,
+  { histories, likes, rows }: Prepared,
+): Promise<Facts> {
   const listed = sides.items?.columnsOf(histories.items) ?? [];
-  const logged = facts ? await lastFacts(engine, facts, rows, histories.items) : [];
+  const logged = facts ? await lastFacts(engine, facts, sample(rows), histories.items) : [];
 
   const [events, likers, sums] = [0, 1, 2].map(() => new Float32Array(histories.items.length));
-  for (const [event, item] of histories.item.entries()) events[item] += Number(histories.amount[event] > 0);
+  for (let event = 0; event < histories.item.length; event++)
+    events[histories.item[event]] += Number(histories.amount[event] > 0);
   for (let user = 0; user < histories.users.length; user++)
     for (const item of likes.items.subarray(likes.offsets[user], likes.offsets[user + 1])) {
       likers[item]++;

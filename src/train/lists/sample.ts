@@ -4,9 +4,11 @@ import { RecsmithError } from "../../base/errors.ts";
 import type { Run } from "../../base/run.ts";
 import { type EventTable, eventColumns } from "../../data/events.ts";
 import type { Engine } from "../../engine/engine.ts";
-import { fetchRows, filter, isDrawn } from "../../engine/query.ts";
+import { fetchRows, isDrawn } from "../../engine/query.ts";
 import { coalesce } from "../../expr/conditions.ts";
+import { toSql } from "../../expr/sql.ts";
 import { hashText } from "../../expr/text.ts";
+import { column } from "../../expr/tree.ts";
 
 /** From any part of the events to those of the same few users. */
 export type Sampler = (rows: EventTable) => EventTable;
@@ -32,5 +34,13 @@ export async function userSampler(engine: Engine, all: EventTable, run: Run): Pr
       ? `Options are tuned, metrics measured and carts completed from ${sample}. ALS learns from them all.`
       : `Models are chosen, tuned and measured on ${sample}. The chosen ones learn from them all.`,
   );
-  return (rows) => filter(engine, rows, isDrawn(hashText(coalesce(eventColumns.user, eventColumns.session)), share));
+  // A hash takes as long as all else that is done to a row, so each id gets one, once.
+  const [owner, id] = [coalesce(eventColumns.user, eventColumns.session), column("id", "id")];
+  const [ownerSql, drawnSql] = [owner, isDrawn(hashText(id), share)].map((expr) => toSql(expr, engine.dialect));
+  const owners = await engine.store(`SELECT DISTINCT ${ownerSql} AS id FROM ${all.sql}`);
+  const drawn = await engine.store(`SELECT id FROM ${owners} WHERE ${drawnSql}`);
+  return ({ sql, schema }) => ({
+    schema,
+    sql: `(SELECT * FROM ${sql} WHERE ${ownerSql} IN (SELECT id FROM ${drawn}))`,
+  });
 }

@@ -25,9 +25,18 @@ export function packNegated(workspace: Workspace, matrix: Float32Array, width: n
 export function multiplier(workspace: Workspace, { roots, triangle, unit }: Packed, vector: Float32Array): () => void {
   const [side, width] = [roots.length, roundUp(roots.length, 8)];
   const matrix = workspace.allocate(Int16Array, side * width);
-  workspace.run("unpackTriangle", side, BLOCK_ROWS, workspace.copy(triangle), width, matrix);
+  // A row is laid out when it is first needed. All of them would take most of the time of a single request's process.
+  const isLaidOut = new Uint8Array(side);
+  function layOut(row: number): void {
+    const start = (row * (row - 1)) / 2;
+    matrix.set(triangle.subarray(start, start + row), row * width);
+    for (let other = row + 1, at = start + 2 * row; other < side; at += other++)
+      matrix[row * width + other] = triangle[at];
+    isLaidOut[row] = 1;
+  }
   const [sums, ownRoots] = [workspace.allocate(Float32Array, width), workspace.copy(roots)];
   return () => {
+    for (let row = 0; row < side; row++) if (vector[row] !== 0 && !isLaidOut[row]) layOut(row);
     workspace.run("scaleByRoots", side, side, vector, ownRoots, sums.fill(0), 0);
     workspace.run("spreadShortRows", side, side, matrix, width, vector, sums);
     workspace.run("scaleByRoots", side, side, vector, ownRoots, sums, unit[0]);

@@ -1,0 +1,23 @@
+// node bench/cold.js MODEL: `recommend --user` from a new process, beside a process that does nothing.
+
+import { execFileSync } from "node:child_process";
+import { CLI } from "../checks/serving/processes.js";
+import { someOf } from "../dist/base/grouping.js";
+import { load } from "../dist/runtime.js";
+import { race, report } from "./harness.js";
+
+const [model, ROUNDS] = [process.argv[2], 21];
+const users = someOf((await load(model)).users, ROUNDS);
+
+function timed(...args) {
+  const start = performance.now();
+  execFileSync(process.execPath, args, { stdio: "ignore" });
+  return { seconds: (performance.now() - start) / 1000 };
+}
+
+report(
+  race(users.length, {
+    recsmith: () => timed(CLI, "recommend", model, "--user", users.pop()),
+    "bare Node": () => timed("--eval", ""),
+  }),
+);
