@@ -1,19 +1,88 @@
 import { randomBytes } from "node:crypto";
-import { open, rename, rm } from "node:fs/promises";
+import { renameSync, rmdirSync, rmSync } from "node:fs";
+import { mkdir, open, stat, writeFile } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import { explainFull, RecsmithError } from "./errors.ts";
+import { alsoAtExit } from "./scratch.ts";
 
 /** Ends the name of a file that is still being written. */
 export const PARTIAL_SUFFIX = /\.[0-9a-f]{8}\.partial$/;
 
-/** Has `write` fill a file beside `path`, then renames it: a reader sees the old file or the new one, never a part. */
-export async function replaceFile(path: string, write: (partial: string) => Promise<void>): Promise<void> {
-  const partial = `${path}.${randomBytes(4).toString("hex")}.partial`;
+type Filling = string | ((partial: string) => Promise<void>);
+
+/** Files that take their places together, once all are written. A reader sees an old file or a new one, never a part. */
+export class Draft {
+  readonly #files: { path: string; partial: string; isNew: boolean }[] = [];
+  readonly #obsolete: string[] = [];
+  /** What a failure must remove. Folders are innermost first. */
+  readonly #made = { files: [] as string[], folders: [] as string[] };
+
+  /** If the work fails or is cancelled, the disk is left as it was. */
+  static async with<Result>(work: (draft: Draft) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    const draft = new Draft();
+    const discard = alsoAtExit(() => draft.#discard());
+    try {
+      const result = await work(draft);
+      signal?.throwIfAborted();
+      draft.#commit();
+      return result;
+    } finally {
+      discard();
+    }
+  }
+
+  async makeFolder(folder: string): Promise<void> {
+    const outermost = await mkdir(resolve(folder), { recursive: true }).catch((error) => {
+      throw explainFull(error, folder);
+    });
+    for (let made = resolve(folder); outermost && made.startsWith(outermost); made = dirname(made))
+      this.#made.folders.push(made);
+  }
+
+  /** Takes the file's text, or a function that fills the path which it is given. */
+  async write(path: string, filling: Filling): Promise<void> {
+    const earlier = await stat(path).catch(() => undefined);
+    if (earlier?.isDirectory()) throw new RecsmithError(`${path} is a folder, where a file must be written. Move it.`);
+    const partial = `${path}.${randomBytes(4).toString("hex")}.partial`;
+    this.#files.push({ path, partial, isNew: !earlier });
+    this.#made.files.push(partial);
+    try {
+      await (typeof filling === "string" ? writeFile(partial, filling) : filling(partial));
+      // Without this, a power cut can keep the rename and lose the contents.
+      const file = await open(partial, "r+");
+      await file.sync().finally(() => file.close());
+    } catch (error) {
+      throw explainFull(error, dirname(path));
+    }
+  }
+
+  /** Once the written files are in place. */
+  remove(path: string): void {
+    this.#obsolete.push(path);
+  }
+
+  /** Synchronous, so that no signal is handled halfway. New names go first: only they need room, and only they can be undone. */
+  #commit(): void {
+    for (const { path, partial } of this.#files.filter(({ isNew }) => isNew)) {
+      renameSync(partial, path);
+      this.#made.files.push(path);
+    }
+    this.#made.files = this.#files.map(({ partial }) => partial);
+    for (const { path, partial } of this.#files.filter(({ isNew }) => !isNew)) renameSync(partial, path);
+    this.#made.files = this.#obsolete;
+    this.#made.folders = [];
+  }
+
+  #discard(): void {
+    for (const file of this.#made.files) attempt(() => rmSync(file));
+    for (const folder of this.#made.folders) attempt(() => rmdirSync(folder));
+  }
+}
+
+function attempt(removal: () => void): void {
   try {
-    await write(partial);
-    // Without this, a power cut can keep the rename and lose the contents.
-    const file = await open(partial, "r+");
-    await file.sync().finally(() => file.close());
-    await rename(partial, path);
-  } finally {
-    await rm(partial, { force: true });
+    removal();
+  } catch {
+    // A file that was never made, or a folder that has others' files by now, must not change the outcome.
   }
 }

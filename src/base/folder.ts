@@ -3,11 +3,11 @@
 
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
-import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { ARRAY_TYPES, type Arrays, decodeArray, encodeArray, FileArray, type Writable } from "./arrays.ts";
-import { PARTIAL_SUFFIX, replaceFile } from "./atomic.ts";
+import { Draft, PARTIAL_SUFFIX } from "./atomic.ts";
 import { isSystemError, RecsmithError, UsageError } from "./errors.ts";
 import { isUri } from "./machine.ts";
 
@@ -57,42 +57,33 @@ export async function checkReplaceable(folder: string, format: Format): Promise<
   );
 }
 
-export async function writeFolder<Content>(
+export async function draftFolder<Content>(
+  draft: Draft,
   folder: string,
   format: Format,
   stored: { content: Content; arrays: Writable },
 ): Promise<void> {
   await checkReplaceable(folder, format);
-  const before = await listFiles(folder);
-  const created = await mkdir(folder, { recursive: true });
+  const obsolete = new Set((await listFiles(folder)).filter(isArrayOrPartial));
+  await draft.makeFolder(folder);
   const index: z.infer<typeof arrayIndex> = {};
-  const files: string[] = [];
-  try {
-    for (const [name, array] of Object.entries(stored.arrays)) {
-      const { type, chunks } = chunksOf(array);
-      const hash = createHash("sha256");
-      for await (const chunk of chunks()) hash.update(chunk);
-      index[name] = { type, sha256: hash.digest("hex") };
-      const file = arrayFile(name, index[name].sha256);
-      files.push(file);
-      await replaceFile(join(folder, file), (partial) => writeFile(partial, chunks()));
-    }
-    const body = { recsmith: format.holds, version: format.version, content: stored.content, arrays: index };
-    const manifest = JSON.stringify({ ...body, sha256: sha256(JSON.stringify(body)) }, null, 2);
-    await replaceFile(join(folder, MANIFEST), (partial) => writeFile(partial, `${manifest}\n`));
-  } catch (error) {
-    await removeFiles(
-      folder,
-      files.filter((file) => !before.includes(file)),
-    );
-    if (created) await rm(folder, { recursive: true });
-    throw error;
+  for (const [name, array] of Object.entries(stored.arrays)) {
+    const { type, chunks } = chunksOf(array);
+    const hash = createHash("sha256");
+    for await (const chunk of chunks()) hash.update(chunk);
+    index[name] = { type, sha256: hash.digest("hex") };
+    const file = arrayFile(name, index[name].sha256);
+    obsolete.delete(file);
+    await draft.write(join(folder, file), (partial) => writeFile(partial, chunks()));
   }
-  await removeFiles(
-    folder,
-    before.filter((file) => isArrayOrPartial(file) && !files.includes(file)),
-  );
+  const body = { recsmith: format.holds, version: format.version, content: stored.content, arrays: index };
+  const manifest = JSON.stringify({ ...body, sha256: sha256(JSON.stringify(body)) }, null, 2);
+  await draft.write(join(folder, MANIFEST), `${manifest}\n`);
+  for (const file of obsolete) draft.remove(join(folder, file));
 }
+
+export const writeFolder = <Content>(folder: string, format: Format, stored: Stored<Content>): Promise<void> =>
+  Draft.with((draft) => draftFolder(draft, folder, format, stored));
 
 function chunksOf(array: Writable[string]) {
   if (array instanceof FileArray)
@@ -189,8 +180,4 @@ async function readStamp(folder: string, files: readonly string[]): Promise<z.in
   } catch {
     return undefined;
   }
-}
-
-async function removeFiles(folder: string, files: readonly string[]): Promise<void> {
-  await Promise.all(files.map((file) => rm(join(folder, file), { force: true })));
 }

@@ -1,6 +1,5 @@
-import { mkdir } from "node:fs/promises";
 import { dirname, extname } from "node:path";
-import { replaceFile } from "../base/atomic.ts";
+import { Draft } from "../base/atomic.ts";
 import { UsageError } from "../base/errors.ts";
 import { mapValues } from "../base/grouping.ts";
 import { isUri } from "../base/machine.ts";
@@ -25,7 +24,10 @@ export function outputFormat(path: string): OutputFormat {
 }
 
 /** Writes the whole table or nothing, in the format that the path's extension names. */
-export async function writeTable(engine: Engine, table: Table, path: string): Promise<void> {
+export const writeTable = (engine: Engine, table: Table, path: string): Promise<void> =>
+  Draft.with((draft) => draftTable(draft, engine, table, path));
+
+export async function draftTable(draft: Draft, engine: Engine, table: Table, path: string): Promise<void> {
   const format = outputFormat(path);
   if (engine.cluster && isUri(path)) return engine.cluster.writeFolder(table, path);
   const cells = mapValues(columnsOf(table.schema), (cell) =>
@@ -36,6 +38,6 @@ export async function writeTable(engine: Engine, table: Table, path: string): Pr
     format === "csv"
       ? Object.fromEntries(Object.entries(cells).map(([name, cell]) => [shielded({ name }).name, cell]))
       : cells;
-  await mkdir(dirname(path), { recursive: true });
-  await replaceFile(path, (partial) => engine.write(select(engine, table, named), partial, format));
+  await draft.makeFolder(dirname(path));
+  await draft.write(path, (partial) => engine.write(select(engine, table, named), partial, format));
 }

@@ -11,6 +11,10 @@ export async function withEngine<Result>(run: Run, work: (engine: Engine) => Pro
   const engine = await openEngine(run);
   try {
     return await work(engine);
+  } catch (error) {
+    // Whatever an interrupted step threw, the caller is told of the cancellation.
+    run.signal.throwIfAborted();
+    throw error;
   } finally {
     await engine.close();
   }

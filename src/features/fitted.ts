@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Draft } from "../base/atomic.ts";
 import { UsageError } from "../base/errors.ts";
 import { readFolder, writeFolder } from "../base/folder.ts";
 import type { Id } from "../base/ids.ts";
@@ -13,11 +14,11 @@ import { tableFields } from "./inputs.ts";
 import { LivePlan } from "./live.ts";
 import {
   checkOutputPath,
+  draftOutputs,
   type Layout,
   type OutputColumn,
   type VocabularyEntry,
   vocabularyOf,
-  writeOutputs,
 } from "./outputs.ts";
 import { FEATURES_FORMAT, layoutOf, packState, type State, unpackState } from "./state.ts";
 import { type Applying, transformSource } from "./transform.ts";
@@ -115,7 +116,7 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
         return withEngine(options, async (engine) => {
           const { table, rows } = await transformSource(engine, state, layout, source, options, options);
           await checkpoint(options, { stage: "Writing" });
-          await writeOutputs(engine, table, layout, path);
+          await Draft.with((draft) => draftOutputs(draft, engine, table, layout, path), options.signal);
           return rows;
         });
       },

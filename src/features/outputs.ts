@@ -1,14 +1,13 @@
 // The last step of a transform, and the description of what it gives.
 
-import { writeFile } from "node:fs/promises";
 import { resolve, sep } from "node:path";
-import { replaceFile } from "../base/atomic.ts";
+import type { Draft } from "../base/atomic.ts";
 import { RecsmithError, UsageError } from "../base/errors.ts";
 import { isUri } from "../base/machine.ts";
 import { quoted } from "../base/words.ts";
 import { isReserved } from "../data/read/names.ts";
 import { TYPE_PREFIX } from "../data/read/source.ts";
-import { outputFormat, writeTable } from "../data/write.ts";
+import { draftTable, outputFormat } from "../data/write.ts";
 import type { Engine, Table } from "../engine/engine.ts";
 import { finite } from "../expr/arithmetic.ts";
 import { asInteger, equal } from "../expr/conditions.ts";
@@ -152,14 +151,15 @@ export function checkOutputPath(
 }
 
 /** Writes the table, and beside a local file NAME.schema.json. */
-export async function writeOutputs(
+export async function draftOutputs(
+  draft: Draft,
   engine: Engine,
   table: Table,
   layout: readonly Layout[],
   path: string,
 ): Promise<void> {
-  await writeTable(engine, table, path);
+  await draftTable(draft, engine, table, path);
   if (isUri(path)) return;
   const schema = JSON.stringify({ columns: layout.map(({ column }) => column) }, null, 2);
-  await replaceFile(path.replace(/\.\w+$/, ".schema.json"), (partial) => writeFile(partial, `${schema}\n`));
+  await draft.write(path.replace(/\.\w+$/, ".schema.json"), `${schema}\n`);
 }

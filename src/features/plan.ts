@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { Draft } from "../base/atomic.ts";
 import { UsageError } from "../base/errors.ts";
-import { checkReplaceable } from "../base/folder.ts";
+import { checkReplaceable, draftFolder } from "../base/folder.ts";
 import { mapValues } from "../base/grouping.ts";
 import { parseOptions } from "../base/options.ts";
 import { checkpoint, type EngineOptions, engineFields, type RunOptions, runFields } from "../base/run.ts";
@@ -17,8 +18,8 @@ import { type Join, readJoins } from "./joins.ts";
 import { attribute, type Indicators } from "./nodes.ts";
 import { aTime } from "./operators/calendar.ts";
 import { aKey, type Key } from "./operators/keys.ts";
-import { checkNames, checkOutputPath, type Layout, writeOutputs } from "./outputs.ts";
-import { FEATURES_FORMAT, type State } from "./state.ts";
+import { checkNames, checkOutputPath, draftOutputs, type Layout } from "./outputs.ts";
+import { FEATURES_FORMAT, packState, type State } from "./state.ts";
 import { OUT_OF_FOLD } from "./transform.ts";
 
 type Derived = Readonly<Record<string, Expr | Indicators>>;
@@ -150,14 +151,14 @@ export class Plan<In extends Schema = Schema, Scope extends Schema = Schema, Out
       checkOutputPath(options.transformed, [source, ...Object.values(options.tables)], options);
     if (options.engine !== undefined) checkRunsOnCluster(this.#definition);
     if (options.out) await checkReplaceable(options.out, FEATURES_FORMAT);
-    const fitted = new FittedPlan<In, Out>(
-      await withEngine(options, (engine) => fitSource(engine, this.#definition, source, options)),
-    );
-    if (options.out) {
-      await checkpoint(options, { stage: "Saving" });
-      await fitted.save(options.out);
-    }
-    return fitted;
+    return Draft.with(async (draft) => {
+      const state = await withEngine(options, (engine) => fitSource(draft, engine, this.#definition, source, options));
+      if (options.out) {
+        await checkpoint(options, { stage: "Saving" });
+        await draftFolder(draft, options.out, FEATURES_FORMAT, packState(state));
+      }
+      return new FittedPlan<In, Out>(state);
+    }, options.signal);
   }
 
   #column(name: string): Expr {
@@ -169,6 +170,7 @@ export class Plan<In extends Schema = Schema, Scope extends Schema = Schema, Out
 }
 
 async function fitSource(
+  draft: Draft,
   engine: Engine,
   plan: Definition,
   source: Source,
@@ -177,7 +179,7 @@ async function fitSource(
   const write = (path: string) => async (table: Table, layout: readonly Layout[]) => {
     await checkpoint(options, { stage: "Writing" });
     if (usesFolds(plan.outputs)) options.onNote(OUT_OF_FOLD);
-    await writeOutputs(engine, table, layout, path);
+    await draftOutputs(draft, engine, table, layout, path);
   };
   await checkpoint(options, { stage: "Reading" });
   const fitting: Fitting = {

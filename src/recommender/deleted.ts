@@ -1,10 +1,10 @@
 // Users who were deleted after a model was trained. A server lists them in the model's folder, so that whatever loads it
 // or trains over it leaves them out.
 
-import { readFile, writeFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { replaceFile } from "../base/atomic.ts";
+import { Draft } from "../base/atomic.ts";
 import { RecsmithError } from "../base/errors.ts";
 import { listFiles } from "../base/folder.ts";
 
@@ -45,9 +45,11 @@ export async function readDeleted(folder: string): Promise<Deleted> {
   }
 }
 
-export async function addDeleted(folder: string, more: Deleted): Promise<void> {
+export async function draftDeleted(draft: Draft, folder: string, more: Deleted): Promise<void> {
   const listed = await readDeleted(folder);
   if (unheeded(more, { deleted: listed }).length === 0) return;
-  const text = JSON.stringify({ version: 1, users: merged(listed, more) });
-  await replaceFile(join(folder, DELETED_FILE), (partial) => writeFile(partial, text));
+  await draft.write(join(folder, DELETED_FILE), JSON.stringify({ version: 1, users: merged(listed, more) }));
 }
+
+export const addDeleted = (folder: string, more: Deleted): Promise<void> =>
+  Draft.with((draft) => draftDeleted(draft, folder, more));

@@ -1,14 +1,13 @@
 // How each task's model lies in a folder.
 
-import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { nest, unnest, type Writable } from "../base/arrays.ts";
-import { replaceFile } from "../base/atomic.ts";
-import { type Format, readFolder, type Stored, writeFolder } from "../base/folder.ts";
+import { Draft } from "../base/atomic.ts";
+import { draftFolder, type Format, readFolder, type Stored } from "../base/folder.ts";
 import { NOBODY } from "../base/ids.ts";
 import { type PackedState, packState, unpackState } from "../features/state.ts";
 import type { ClickContents } from "./click/contents.ts";
-import { addDeleted, DELETED_FILE, readDeleted, unheeded } from "./deleted.ts";
+import { DELETED_FILE, draftDeleted, readDeleted, unheeded } from "./deleted.ts";
 import type { ListContents, ListEvaluation } from "./lists/contents.ts";
 import type { RatingContents } from "./rating/contents.ts";
 
@@ -68,12 +67,19 @@ function fromVersion1({ content, arrays }: Stored<Content>): Stored<Content> {
 }
 
 /** The `spilled` arrays take the place of those of their names. */
-export async function writeContents(folder: string, contents: Contents, spilled: Writable = {}): Promise<void> {
+export async function writeContents(
+  folder: string,
+  contents: Contents,
+  spilled: Writable = {},
+  signal?: AbortSignal,
+): Promise<void> {
   const page = contents.report && (await import("./page/page.ts")).reportPage(contents.report);
   const { content, arrays } = pack(contents);
-  await writeFolder(folder, MODEL_FORMAT, { content, arrays: { ...arrays, ...spilled } });
-  await addDeleted(folder, contents.settings.intake?.deleted ?? []);
-  if (page) await replaceFile(join(folder, REPORT_FILE), (partial) => writeFile(partial, page));
+  await Draft.with(async (draft) => {
+    await draftFolder(draft, folder, MODEL_FORMAT, { content, arrays: { ...arrays, ...spilled } });
+    if (page) await draft.write(join(folder, REPORT_FILE), page);
+    await draftDeleted(draft, folder, contents.settings.intake?.deleted ?? []);
+  }, signal);
 }
 
 async function readStored(folder: string, isWanted?: (name: string) => boolean): Promise<Stored<Content>> {

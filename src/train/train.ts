@@ -17,7 +17,7 @@ import { type Contents, MODEL_FORMAT, readReport, writeContents } from "../recom
 import { TWO_STAGE } from "../recommender/lists/contents.ts";
 import { ruleFields } from "../recommender/lists/rules/rules.ts";
 import { load, Recommender, TASKS, type TaskName, type TrainingReport } from "../recommender/recommender.ts";
-import { removeJournal } from "../tune/journal.ts";
+import { leaveJournal, removeJournal } from "../tune/journal.ts";
 import { trainClicks } from "./click/task.ts";
 import { checkForCluster } from "./cluster.ts";
 import { checkNotCollapsed } from "./collapse.ts";
@@ -106,10 +106,13 @@ async function trainContents(source: Source, given: TrainOptions): Promise<{ con
       const replaced = options.force ? undefined : await earlierReport(options.out);
       if (replaced) checkNotCollapsed(options.out, replaced, contents.report as TrainingReport);
       await checkpoint(run, { stage: "Saving" });
-      await writeContents(options.out, contents, spilled);
+      await writeContents(options.out, contents, spilled, run.signal);
       await removeJournal(journalPath(options.out));
     }
     return { contents, isWhole: !spilled };
+  }).catch(async (error) => {
+    await leaveJournal(journalPath(options.out), run);
+    throw error;
   });
 }
 

@@ -5,7 +5,7 @@ import { hash } from "node:crypto";
 import { appendFile, mkdir, readFile, rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { z } from "zod";
-import { isSystemError, messageOf, RecsmithError } from "../base/errors.ts";
+import { explainFull, isSystemError, messageOf, RecsmithError } from "../base/errors.ts";
 import type { Run } from "../base/run.ts";
 
 const LINE_START = '\n{"key":';
@@ -22,21 +22,26 @@ export interface Journal {
 
 export const NO_JOURNAL: Journal = { recall: (_, work) => work() };
 
-/** `context` is all that an outcome depends on besides its own identity, such as a digest of the data. */
-export async function openJournal(path: string | undefined, context: () => unknown, run: Run): Promise<Journal> {
-  if (path === undefined) return NO_JOURNAL;
-  const known = new Map<string, Outcome>();
-  const text = await readText(path);
-  if (!isJournal(text))
-    throw new RecsmithError(`${path} is not a journal of trials, so it was left alone. Move it, or use another name.`);
+function outcomesIn(text: string): Map<string, Outcome> {
+  const outcomes = new Map<string, Outcome>();
   for (const line of text.split("\n")) {
     try {
       const { key, ...outcome } = entry.parse(JSON.parse(line));
-      known.set(key, outcome);
+      outcomes.set(key, outcome);
     } catch {
       // A line that an interruption cut short is a trial to run again.
     }
   }
+  return outcomes;
+}
+
+/** `context` is all that an outcome depends on besides its own identity, such as a digest of the data. */
+export async function openJournal(path: string | undefined, context: () => unknown, run: Run): Promise<Journal> {
+  if (path === undefined) return NO_JOURNAL;
+  const text = await readText(path);
+  if (!isJournal(text))
+    throw new RecsmithError(`${path} is not a journal of trials, so it was left alone. Move it, or use another name.`);
+  const known = outcomesIn(text);
   const shared = JSON.stringify(context());
   let resumed = false;
   return {
@@ -52,11 +57,19 @@ export async function openJournal(path: string | undefined, context: () => unkno
         await appendFile(path, `\n${JSON.stringify({ key, ...outcome })}`);
       } catch (error) {
         if (!isSystemError(error)) throw error;
-        run.onNote(`This search cannot be resumed if it is interrupted: ${messageOf(error)}.`);
+        run.onNote(
+          `This search cannot be resumed if it is interrupted. ${messageOf(explainFull(error, dirname(path)))}`,
+        );
       }
       return outcome;
     },
   };
+}
+
+/** After a failure or a cancellation: says that the journal stays, unless it holds nothing to resume from. */
+export async function leaveJournal(path: string | undefined, run: Run): Promise<void> {
+  if (path === undefined || outcomesIn(await readText(path)).size === 0) return removeJournal(path);
+  run.onNote(`The trials so far are kept in ${path}. Train again to resume from them, or delete it.`);
 }
 
 export async function removeJournal(path: string | undefined): Promise<void> {

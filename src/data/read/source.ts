@@ -1,15 +1,15 @@
 // Whatever the user gave becomes files that the engine can read.
 
-import { randomUUID } from "node:crypto";
-import { createReadStream, createWriteStream, existsSync } from "node:fs";
+import { createReadStream, existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
+import { pipeline } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
 import { glob, isDynamicPattern } from "tinyglobby";
 import { isSystemError, messageOf, RecsmithError, UsageError } from "../../base/errors.ts";
 import type { Run } from "../../base/run.ts";
+import { writeScratch } from "../../base/scratch.ts";
 import type { Engine, Located } from "../../engine/engine.ts";
 import { LIMITS, pastLimit } from "./limits.ts";
 
@@ -27,7 +27,7 @@ export const HEAD_BYTES = 1 << 18;
 
 export async function locateFiles(source: Source, { scratch, cluster }: Engine, run: Run): Promise<InputFile[]> {
   const patterns = typeof source === "string" ? [source] : source;
-  if (!isPaths(patterns)) return [await written("the input", jsonLines(patterns), scratch)];
+  if (!isPaths(patterns)) return [await written("the input", jsonLines(patterns, run), scratch, run)];
   const files = new Map<string, InputFile>();
   for (const given of patterns) {
     const { eventType, pattern } = await typed(given);
@@ -75,7 +75,7 @@ async function unpack(label: string, scratch: string, run: Run): Promise<InputFi
   const startsWith = (...bytes: number[]) => bytes.every((byte, place) => head[place] === byte);
   if (startsWith(0x50, 0x4b, 3, 4)) {
     const { workbookLines } = await import("./workbook.ts");
-    return written(label, await workbookLines(path, SHEET.exec(label)?.[1], run), scratch);
+    return written(label, await workbookLines(path, SHEET.exec(label)?.[1], run), scratch, run);
   }
   if (startsWith(0xd0, 0xcf, 0x11, 0xe0))
     throw new RecsmithError(`${label} is an old or a locked workbook. Save it as .xlsx with no password, or as CSV.`);
@@ -90,10 +90,9 @@ async function unpack(label: string, scratch: string, run: Run): Promise<InputFi
       yield chunk;
     }
   }
-  const plain = join(scratch, randomUUID());
-  await pipeline(createReadStream(path), createGunzip({ chunkSize: 1 << 20 }), limited, createWriteStream(plain), {
-    signal: run.signal,
-  }).catch((error) => {
+  // A fault in either stream reaches the reader of the last.
+  const unpacked = pipeline(createReadStream(path), createGunzip({ chunkSize: 1 << 20 }), () => {});
+  const plain = await writeScratch(scratch, limited(unpacked), run.signal).catch((error) => {
     const isKnown = isSystemError(error) || error instanceof RecsmithError || run.signal.aborted;
     throw isKnown ? error : new RecsmithError(`${label} is a damaged gzip file: ${messageOf(error)}.`);
   });
@@ -104,9 +103,9 @@ async function written(
   label: string,
   texts: Iterable<string> | AsyncIterable<string>,
   scratch: string,
+  run: Run,
 ): Promise<InputFile> {
-  const path = join(scratch, randomUUID());
-  await pipeline(texts, createWriteStream(path));
+  const path = await writeScratch(scratch, texts, run.signal);
   return { label, path, head: await readHead(path), isOwn: true };
 }
 
@@ -114,12 +113,13 @@ function readHead(path: string): Promise<Uint8Array> {
   return buffer(createReadStream(path, { end: HEAD_BYTES - 1 }));
 }
 
-async function* jsonLines(rows: Iterable<object> | AsyncIterable<object>): AsyncGenerator<string> {
+async function* jsonLines(rows: Iterable<object> | AsyncIterable<object>, run: Run): AsyncGenerator<string> {
   if (typeof rows !== "object" || rows === null || !(Symbol.iterator in rows || Symbol.asyncIterator in rows)) {
     throw new UsageError("Expected a path, a list of paths, or an iterable of objects.");
   }
   let pending = "";
   for await (const row of rows) {
+    run.signal.throwIfAborted();
     if (typeof row !== "object" || row === null || Array.isArray(row)) {
       throw new UsageError(`Each row must be an object, not ${JSON.stringify(row, keepDigits)}.`);
     }

@@ -1,11 +1,9 @@
 // A file of text, as people save it, becomes a plain one for the engine: UTF-8, one kind of line end, and only the rows.
 
-import { randomUUID } from "node:crypto";
-import { createReadStream, createWriteStream } from "node:fs";
-import { join } from "node:path";
-import { pipeline } from "node:stream/promises";
+import { createReadStream } from "node:fs";
 import { RecsmithError } from "../../base/errors.ts";
 import type { Run } from "../../base/run.ts";
+import { writeScratch } from "../../base/scratch.ts";
 import type { FileLayout } from "../../engine/engine.ts";
 import { LIMITS, pastLimit } from "./limits.ts";
 import { rowsOnly } from "./rows.ts";
@@ -79,10 +77,9 @@ export async function plainText(
   scratch: string,
   run: Run,
 ): Promise<{ path: string; layout: FileLayout }> {
-  const [{ label }, encoding, path, found] = [
+  const [{ label }, encoding, found] = [
     file,
     encodingOf(file, run),
-    join(scratch, randomUUID()),
     { isQuoted: layout.format === "delimited" && layout.delimiter !== "::" },
   ];
   const texts = decoded(file.path, encoding, true);
@@ -90,7 +87,7 @@ export async function plainText(
     layout.format === "delimited"
       ? rowsOnly(wholeLines(texts, label), layout, label, found, run)
       : shallow(layout.format === "json" && layout.isArray ? texts : wholeLines(texts, label), label);
-  await pipeline(plain, createWriteStream(path), { signal: run.signal }).catch(async (error) => {
+  const path = await writeScratch(scratch, plain, run.signal).catch(async (error) => {
     if (error.code !== "ERR_ENCODING_INVALID_ENCODED_DATA") throw error;
     throw notText(label, await faultyLine(file.path, encoding), encoding);
   });

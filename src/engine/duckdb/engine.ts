@@ -1,17 +1,16 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { messageOf, RecsmithError } from "../../base/errors.ts";
 import { machineMemory } from "../../base/machine.ts";
 import type { Run } from "../../base/run.ts";
+import { explainFullScratch, makeScratch } from "../../base/scratch.ts";
 import { type Engine, ORDINAL } from "../engine.ts";
 import { dialect } from "./dialect.ts";
 import { copyStatement, scanFile } from "./files.ts";
 import { chunkWriter, readBatches } from "./vectors.ts";
 
 export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engine> {
-  const scratch = await mkdtemp(join(tmpdir(), "recsmith-"));
+  const { scratch, removeScratch } = makeScratch();
   let limit = memory ?? 0.5 + threads / 8;
   const mostMemory = memory ?? (0.8 * machineMemory()) / 2 ** 30;
   const instance = await DuckDBInstance.create(":memory:", {
@@ -26,6 +25,8 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
   const connections = new Set([connection]);
   const interrupt = () => {
     for (const open of connections) open.interrupt();
+    // DuckDB forgets an interruption that comes just before a query starts.
+    if (connections.size > 0) setTimeout(interrupt, 50).unref();
   };
   signal.addEventListener("abort", interrupt);
 
@@ -35,7 +36,7 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
       return await call();
     } catch (error) {
       signal.throwIfAborted();
-      if (!isOutOfMemory(error) || limit >= mostMemory) throw readable(error);
+      if (!isOutOfMemory(error) || limit >= mostMemory) throw readable(error, scratch);
       // The default limit is there to make tables spill. A step that cannot spill gets what the machine has.
       limit = Math.min(4 * limit, mostMemory);
       await connection.run(`SET GLOBAL memory_limit = '${limit}GiB'`);
@@ -69,7 +70,10 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
               throw error;
             });
         });
-        yield* readBatches(result, how);
+        for await (const batch of readBatches(result, how)) {
+          signal.throwIfAborted();
+          yield batch;
+        }
         // A stream that fails midway just ends, but it spoils its transaction. Storing the query then gives the cause.
         await reader.run("SELECT 1").catch(async () => {
           await engine.store(query);
@@ -87,14 +91,17 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
       await connection.run("BEGIN");
       const appender = await connection.createAppender(name);
       try {
-        for await (const batch of batches) for (const chunk of chunksOf(batch)) appender.appendDataChunk(chunk);
+        for await (const batch of batches) {
+          signal.throwIfAborted();
+          for (const chunk of chunksOf(batch)) appender.appendDataChunk(chunk);
+        }
         appender.closeSync();
         await connection.run("COMMIT");
       } catch (error) {
         appender.clear();
         appender.closeSync();
         await connection.run("ROLLBACK");
-        throw readable(error);
+        throw readable(error, scratch);
       }
       const list = Object.keys(schema).map((column, index) => `c${index} AS ${dialect.name(column)}`);
       return { sql: `(SELECT rowid AS ${ORDINAL}, ${list.join(", ")} FROM ${name})`, schema, ordered: true };
@@ -104,9 +111,10 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
     },
     async close() {
       signal.removeEventListener("abort", interrupt);
+      connections.clear();
       connection.closeSync();
       instance.closeSync();
-      await rm(scratch, { recursive: true, force: true });
+      removeScratch();
     },
   };
   return engine;
@@ -115,12 +123,16 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
 const isOutOfMemory = (error: unknown): boolean => messageOf(error).startsWith("Out of Memory");
 
 /** Keeps the cause of a fault in a file or the machine, and drops DuckDB's advice on options that users do not have. */
-function readable(error: unknown): unknown {
+function readable(error: unknown, scratch: string): unknown {
+  // DuckDB stops spilling shortly before the disk is full, and calls that a lack of memory.
+  if (messageOf(error).includes("max_temp_directory_size"))
+    return explainFullScratch(Object.assign(error as Error, { code: "ENOSPC", syscall: "write" }));
+  const explained = messageOf(error).includes(scratch) ? explainFullScratch(error) : error;
+  if (explained !== error) return explained;
   if (isOutOfMemory(error)) {
-    return new RecsmithError(
-      "A step needs more memory or temporary disk space than it may use. Raise --memory, or lower --threads.",
-      { cause: error },
-    );
+    return new RecsmithError("A step needs more memory than it may use. Raise --memory, or lower --threads.", {
+      cause: error,
+    });
   }
   const [, cause] = /^(?:Invalid Input|IO|Conversion|Invalid) Error: (.*)/s.exec(messageOf(error)) ?? [];
   if (!cause) return error;
