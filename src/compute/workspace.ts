@@ -23,6 +23,23 @@ function kernelModule(): WebAssembly.Module {
   return compiled;
 }
 
+function reserveMemory(): WebAssembly.Memory {
+  try {
+    return new WebAssembly.Memory({ initial: 1, maximum: MOST_PAGES, shared: true });
+  } catch (cause) {
+    throw new RecsmithError(
+      "WebAssembly could not reserve its memory, which takes 10 GB of addresses however little is used. Lift the limit on virtual memory (ulimit -v), or set NODE_OPTIONS=--disable-wasm-trap-handler.",
+      { cause },
+    );
+  }
+}
+
+function tooLarge(bytes: number, limit: string): RecsmithError {
+  return new RecsmithError(
+    `This model needs over ${(bytes / 2 ** 30).toFixed(1)} GB, and ${limit}. Use a smaller model or fewer events.`,
+  );
+}
+
 type ArrayType<Made> = {
   new (buffer: ArrayBuffer, offset: number, length: number): Made;
   readonly BYTES_PER_ELEMENT: number;
@@ -30,7 +47,7 @@ type ArrayType<Made> = {
 
 /** One WebAssembly memory, handed out as an arena, and the threads that run kernels on it. By itself it has one thread. */
 export class Workspace {
-  readonly #memory = new WebAssembly.Memory({ initial: 1, maximum: MOST_PAGES, shared: true });
+  readonly #memory = reserveMemory();
   readonly #instance = instantiate(kernelModule(), this.#memory);
   readonly #board = new Board();
   readonly #workers: Worker[] = [];
@@ -70,14 +87,14 @@ export class Workspace {
     const start = Math.ceil(this.#used / ALIGNMENT) * ALIGNMENT;
     const end = start + length * Type.BYTES_PER_ELEMENT + 16;
     const pages = Math.ceil(end / PAGE);
-    if (pages >= MOST_PAGES) {
-      throw new RecsmithError(
-        `This model needs over ${(end / 2 ** 30).toFixed(1)} GB, and WebAssembly has 4. Use a smaller model or fewer events.`,
-      );
-    }
+    if (pages >= MOST_PAGES) throw tooLarge(end, "WebAssembly has 4");
     // A shared memory grows in place, so earlier arrays stay valid.
     const missing = pages - this.#memory.buffer.byteLength / PAGE;
-    if (missing > 0) this.#memory.grow(missing);
+    try {
+      if (missing > 0) this.#memory.grow(missing);
+    } catch {
+      throw tooLarge(end, "the system gives this process less");
+    }
     this.#used = end;
     return new Type(this.#memory.buffer, start, length);
   }
