@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
-import { isSystemError, RecsmithError, UsageError } from "../base/errors.ts";
+import { explainFull, isSystemError, messageOf, RecsmithError, UsageError } from "../base/errors.ts";
 import { manifest } from "../base/package.ts";
 import { addDemo } from "./commands/demo.ts";
 import { addEmbed } from "./commands/embed.ts";
@@ -12,7 +12,7 @@ import { addPrepare } from "./commands/prepare.ts";
 import { addRecommend, addSimilar } from "./commands/recommend.ts";
 import { addParity, addServe } from "./commands/serve.ts";
 import { addTrain } from "./commands/train.ts";
-import { cancellation, say, withoutTokens } from "./terminal.ts";
+import { cancellation, cancelled, say, withoutTokens } from "./terminal.ts";
 
 const { version, description } = manifest;
 const program = new Command("recsmith")
@@ -37,18 +37,27 @@ for (const add of [
 ])
   add(program);
 
-// A reader such as `head` may leave before the output ends.
+let out: string | undefined;
+program.hook("preAction", (_, command) => {
+  out = command.opts().out;
+});
+
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") throw error;
-  process.exit(0);
+  // A reader such as `head` may leave before the output ends.
+  if (error.code === "EPIPE") process.exit(0);
+  const fault = messageOf(explainFull(error, "the file that stdout goes to"));
+  // Nothing is printed until --out is in place, and a run that has replaced it must not report failure.
+  say(out === undefined ? `error: ${fault}` : `${out} is written, but its summary could not be printed. ${fault}`);
+  process.exit(out === undefined ? 1 : 0);
 });
 
 /** Only a fault in recsmith itself is left to print a stack trace. */
 function exitStatus(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-  if (cancellation.aborted) {
-    say("Cancelled.");
-    return 130;
+  if (cancellation.aborted) return cancelled();
+  if (error instanceof RangeError && error.message === "Array buffer allocation failed") {
+    say("error: The system gives this process no more memory. Use a smaller model or fewer events.");
+    return 1;
   }
   if (!(error instanceof RecsmithError) && !isSystemError(error)) throw error;
   say(`error: ${error.message}`);

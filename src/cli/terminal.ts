@@ -1,5 +1,7 @@
 // Results go to stdout; progress, notes and errors to stderr.
 
+import { fstatSync, writeFileSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
 import Table from "cli-table3";
 import type { Progress, RunOptions } from "../base/run.ts";
 
@@ -7,9 +9,24 @@ const CLEAR_LINE = "\r\x1b[K";
 const live = process.stderr.isTTY;
 
 const controller = new AbortController();
-// The first signal lets the work stop and clean up. A second one finds no handler, and ends the process.
-for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => controller.abort());
+/** npx passes on a Ctrl-C that the terminal has sent too, so even a second signal gives the work a moment to stop. */
+const LAST_WAIT_MS = 500;
+for (const signal of ["SIGINT", "SIGTERM"]) {
+  process.on(signal, () => {
+    if (controller.signal.aborted) setTimeout(() => process.exit(cancelled()), LAST_WAIT_MS).unref();
+    controller.abort();
+  });
+}
 export const cancellation: AbortSignal = controller.signal;
+
+/** Says so, and gives the exit status. */
+export function cancelled(): number {
+  say("Cancelled.");
+  return 130;
+}
+
+// Progress that nobody can read is no reason to lose the work.
+process.stderr.on("error", () => {});
 
 /** Users' text must not move the cursor or recolour the terminal. */
 function printable(text: string): string {
@@ -22,7 +39,13 @@ export function say(line: string): void {
 
 export function print(text: string): void {
   if (live) process.stderr.write(CLEAR_LINE);
-  process.stdout.write(`${text}\n`);
+  if (!fstatSync(1).isFile()) return void process.stdout.write(`${text}\n`);
+  // Node's stream does not notice when a file takes only a part of the text.
+  try {
+    writeFileSync(1, `${text}\n`);
+  } catch (error) {
+    process.stdout.emit("error", error);
+  }
 }
 
 export const printLine = (line: string): void => print(printable(line));
@@ -64,6 +87,19 @@ const PAGE_ROWS = 200;
 
 /** Prints rows under their keys, numbers to the right and fractions to four places. */
 export function printTable(rows: readonly object[]): void {
+  for (const page of pagesOf(rows)) print(page);
+}
+
+/** As `printTable`, for as many rows as the user's data has: Ctrl-C is heard between pages. */
+export async function printLongTable(rows: readonly object[]): Promise<void> {
+  for (const page of pagesOf(rows)) {
+    print(page);
+    await setImmediate();
+    cancellation.throwIfAborted();
+  }
+}
+
+function* pagesOf(rows: readonly object[]): Generator<string> {
   const head = Object.keys(rows[0] ?? {});
   const show = (value: unknown) =>
     typeof value === "number" && !Number.isInteger(value) ? value.toFixed(4) : printable(String(value ?? ""));
@@ -77,7 +113,7 @@ export function printTable(rows: readonly object[]): void {
       style: { head: [], border: [], "padding-left": 0, "padding-right": 0 },
     });
     table.push(...rows.slice(from, from + PAGE_ROWS).map((row) => Object.values(row).map(show)));
-    print(table.toString().replace(/ +$/gm, ""));
+    yield table.toString().replace(/ +$/gm, "");
   }
 }
 
