@@ -28,7 +28,7 @@ export interface BatchOptions extends ListOptions, RunOptions, Pick<ReadOptions,
 type Entries = Recommendation | readonly Recommendation[];
 
 const BATCH_ROWS = 8192;
-const USERS_PER_CHECKPOINT = 500;
+const USERS_PER_CHECKPOINT = 50;
 
 const batchOptions = z.strictObject({
   ...runFields,

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { z } from "zod";
+import { Draft } from "../base/atomic.ts";
 import { isUri } from "../base/machine.ts";
 import { parseOptions } from "../base/options.ts";
 import { checkpoint, type EngineOptions, engineFields, noting, type RunOptions, runFields } from "../base/run.ts";
@@ -14,7 +15,7 @@ import { nameGiver } from "../data/read/names.ts";
 import type { Source } from "../data/read/source.ts";
 import { openWithRoles } from "../data/roles.ts";
 import { type ParsedSplit, type Split, splitField } from "../data/splits.ts";
-import { writeTable } from "../data/write.ts";
+import { draftTable } from "../data/write.ts";
 import { withEngine } from "../engine/open.ts";
 import { select } from "../engine/query.ts";
 import { asInteger, when } from "../expr/conditions.ts";
@@ -98,15 +99,18 @@ export async function prepare(source: Source, given: PrepareOptions): Promise<Pr
       ...((rules.roles.known || (isFunnel && rules.roles.time)) && { [rules.known]: when(isExample, roleOf.known) }),
     };
     const parts: [string, ExampleCounts & { file: string }][] = [];
-    for (const part of PARTS) {
-      await checkpoint(run, { stage: "Writing", done: parts.length, total: PARTS.length });
-      await writeTable(
-        engine,
-        select(engine, tables[part], columns, options.keepEvents ? undefined : isExample),
-        fileOf(part),
-      );
-      parts.push([part, { file: fileOf(part), ...(await countExamples(engine, tables[part])) }]);
-    }
+    await Draft.with(async (draft) => {
+      for (const part of PARTS) {
+        await checkpoint(run, { stage: "Writing", done: parts.length, total: PARTS.length });
+        await draftTable(
+          draft,
+          engine,
+          select(engine, tables[part], columns, options.keepEvents ? undefined : isExample),
+          fileOf(part),
+        );
+        parts.push([part, { file: fileOf(part), ...(await countExamples(engine, tables[part])) }]);
+      }
+    }, run.signal);
     const open = parts.reduce((left, [, { examples }]) => left - examples, counts.examples);
     if (open > 0)
       run.onNote(`Skipped ${counted(open, "example")} whose label was not yet known when the next part starts.`);

@@ -3,7 +3,7 @@ import { counted } from "../../base/words.ts";
 import type { PredictOptions } from "../../index.ts";
 import { columnsFlag, withCommonFlags, withHistoryFlag } from "../flags.ts";
 import { library } from "../library.ts";
-import { printJson, printLine, printTable, terminalRun } from "../terminal.ts";
+import { printJson, printLine, printLongTable, terminalRun } from "../terminal.ts";
 
 export function addPredict(program: Command): void {
   const command = program
@@ -21,7 +21,7 @@ export function addPredict(program: Command): void {
     ) => {
       const { load, predict } = await library();
       const predictions = predict(await load(folder), files, { ...options, ...terminalRun });
-      if (out === undefined) return (json ? printJson : printTable)(await predictions.toRows());
+      if (out === undefined) return (json ? printJson : printLongTable)(await predictions.toRows());
       const rows = await predictions.toFile(out);
       if (json) printJson({ out, rows });
       else printLine(`Wrote ${counted(rows, "row")} to ${out}.`);

@@ -9,7 +9,7 @@ import { load, type Recommendation, type RecommendRequest, type SimilarRequest, 
 import { columnsFlag, list, number, pairs } from "../flags.ts";
 import { library } from "../library.ts";
 import { withRuleFlags } from "../rules.ts";
-import { printJson, printLine, printTable, say, terminalRun } from "../terminal.ts";
+import { printJson, printLine, printLongTable, say, terminalRun } from "../terminal.ts";
 
 interface Delivery {
   readonly out?: string;
@@ -40,7 +40,7 @@ async function deliver(
   if (rows.length === 0) return say(ifEmpty);
   if (rows[0].because) return rows.forEach(printExplained);
   const [anyTitle, anyFallback] = [rows.some(({ title }) => title), rows.some(({ fallback }) => fallback)];
-  printTable(
+  await printLongTable(
     rows.map(({ user, item, title, rank, score, fallback }) => ({
       ...(user !== undefined && { user }),
       item,

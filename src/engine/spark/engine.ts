@@ -1,8 +1,6 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { messageOf } from "../../base/errors.ts";
 import type { Run } from "../../base/run.ts";
+import { makeScratch } from "../../base/scratch.ts";
 import type { Cluster, Engine } from "../engine.ts";
 import { inOrder } from "../query.ts";
 import { parseAddress } from "./address.ts";
@@ -26,7 +24,7 @@ export async function openSpark(text: string, run: Run): Promise<Engine> {
     await session.close(dropping).catch(() => {});
     throw error;
   }
-  const scratch = await mkdtemp(join(tmpdir(), "recsmith-"));
+  const { scratch, removeScratch } = makeScratch();
 
   const cluster: Cluster = {
     locate: (pattern) => locate(engine, tables, pattern),
@@ -82,7 +80,7 @@ export async function openSpark(text: string, run: Run): Promise<Engine> {
       }
     },
     async close() {
-      await rm(scratch, { recursive: true, force: true });
+      removeScratch();
       await session
         .close(dropping)
         .catch((error) =>

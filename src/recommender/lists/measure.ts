@@ -1,6 +1,7 @@
 // Scores the very lists that users would get against their later likes. A liked item that the model lacks is a miss.
 
 import { groupBy } from "../../base/grouping.ts";
+import { lazy } from "../../base/lazy.ts";
 import { checkpoint, type Run } from "../../base/run.ts";
 import { countAtMost } from "../../base/sorted.ts";
 import { type Histories, type History, historyOf } from "../../data/histories.ts";
@@ -19,12 +20,12 @@ export interface Case {
   readonly own: Int32Array;
   readonly gains: ReadonlyMap<string, number>;
   /** What the popularity baseline gives them. */
-  readonly obvious: readonly Recommendation[];
+  readonly obvious: () => readonly Recommendation[];
 }
 
 export type Marks = Partial<ListMetrics> & { readonly list: readonly number[] };
 
-const USERS_PER_CHECKPOINT = 250;
+const USERS_PER_CHECKPOINT = 25;
 const ACTIVITY_GROUPS = 4;
 
 /** The items that are liked by events of at least this worth. */
@@ -68,7 +69,8 @@ export class ListJudge {
           person,
           gains,
           own: likesOf(person.history).items,
-          obvious: lists.popular(person, this.#wish),
+          // Made between checkpoints: for all users at once, it would keep Ctrl-C waiting.
+          obvious: lazy(() => lists.popular(person, this.#wish)),
         });
     }
   }
@@ -96,7 +98,7 @@ export class ListJudge {
     if (cases.length === 0)
       return { ...counts, metrics: null, baseline: null, intervals: null, gain: null, byActivity: [] };
     const own = await this.mark(this.#lists, cases, run);
-    const obvious = cases.map((one) => this.#markList(one, one.obvious, true));
+    const obvious = cases.map((one) => this.#markList(one, one.obvious(), true));
     const means = (marks: readonly Marks[]) =>
       Object.fromEntries(LIST_METRICS.map((name) => [name, this.mean(marks, name)])) as ListMetrics;
 
@@ -131,7 +133,7 @@ export class ListJudge {
     const { itemIndex, contents } = this.#lists.world;
     const ids = entries.map(({ item }) => item);
     const list = ids.map((id) => itemIndex.get(id) as number);
-    const surprises = ids.filter((id) => gains.has(id) && !obvious.some(({ item }) => item === id));
+    const surprises = ids.filter((id) => gains.has(id) && !obvious().some(({ item }) => item === id));
     if (withVariety) this.#meter ??= varietyMeter(likeMatrix(contents.histories));
     const variety = withVariety && list.length > 0 && this.#meter?.(list, own);
     return { list, ...rankingMetrics(ids, gains, this.#k), serendipity: surprises.length / this.#k, ...variety };

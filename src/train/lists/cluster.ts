@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { type Arrays, FileArray, nest, type Writable } from "../../base/arrays.ts";
 import { millis } from "../../base/durations.ts";
 import { checkpoint, type Run } from "../../base/run.ts";
+import { explainFullScratch } from "../../base/scratch.ts";
 import { countAtMost } from "../../base/sorted.ts";
 import { counted } from "../../base/words.ts";
 import type { Numbered } from "../../data/histories.ts";
@@ -87,6 +88,8 @@ export async function spillHistories(engine: Engine, { sql, owners, offsets }: N
         for (const { name, Type, file } of files)
           await file.writeFile(new Uint8Array(new Type(columns[name] as Float64Array).buffer));
     }
+  } catch (error) {
+    throw explainFullScratch(error);
   } finally {
     await Promise.all(files.map(({ file }) => file.close()));
   }

@@ -55,7 +55,7 @@ export async function makeLesson(lists: Lists, { later: own, rows }: Aftermath, 
   let [names, wantedInAll, counted]: [string[], number, number] = [[], 0, 0];
 
   for (const [done, { person, at, future }] of requests.entries()) {
-    if (done % 250 === 0) await checkpoint(run, { stage: "making examples", done, total: requests.length });
+    if (done % 25 === 0) await checkpoint(run, { stage: "making examples", done, total: requests.length });
     const asked = lists.ask(person, { at, context: at === undefined ? undefined : advanceTo(at, person.user) });
     const gains = gainsOf(future, world.contents.settings.aim);
     const wanted = [...gains].filter(([item, gain]) => gain === 1 && !asked.blocked.has(item)).length;

@@ -1,13 +1,13 @@
 // USearch's HNSW graph over the vectors of a very large catalogue. The longest are left out: a scan of those is quick,
 // and they hold most answers, so the graph's misses cost little.
 
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Index } from "usearch";
 import { lazy } from "../../../base/lazy.ts";
 import { checkpoint, type Run } from "../../../base/run.ts";
+import { explainFullScratch, makeScratch } from "../../../base/scratch.ts";
 import type { Matrix } from "../../../compute/matrix.ts";
 
 export interface Graph {
@@ -39,11 +39,13 @@ function emptyIndex(width: number): Index | undefined {
 
 /** USearch saves to files and loads from them, and nothing else. */
 function throughFile<Result>(use: (path: string) => Result): Result {
-  const folder = mkdtempSync(join(tmpdir(), "recsmith-"));
+  const { scratch, removeScratch } = makeScratch();
   try {
-    return use(join(folder, "graph"));
+    return use(join(scratch, "graph"));
+  } catch (error) {
+    throw explainFullScratch(error);
   } finally {
-    rmSync(folder, { recursive: true });
+    removeScratch();
   }
 }
 
