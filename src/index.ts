@@ -1,6 +1,6 @@
 export type { Duration } from "./base/durations.ts";
 export type { Progress, RunOptions } from "./base/run.ts";
-export type { Dimension, Settings, Space } from "./base/space.ts";
+export type { Dimension, Space } from "./base/space.ts";
 export type { Source } from "./data/read/source.ts";
 export type { Roles } from "./data/roles.ts";
 export { type ShopEvent, type ShopItem, type ShopSize, type SimulatedShop, simulateShop } from "./data/simulate.ts";

@@ -16,6 +16,15 @@ export type Setting = number | string | boolean;
 export type Space = Readonly<Record<string, Dimension>>;
 export type Settings = Readonly<Record<string, Setting>>;
 
+/** The settings that a space gives, each with its own type. */
+export type SettingsOf<Given extends Space> = {
+  readonly [Name in keyof Given]: Given[Name] extends { readonly choices: readonly (infer Choice)[] }
+    ? Choice
+    : Given[Name] extends { readonly unit: string }
+      ? string
+      : number;
+};
+
 /** Numbers get three digits, so that what is printed is what was tried. */
 export function settingAt(dimension: Dimension, place: number): Setting {
   if ("choices" in dimension)

@@ -3,7 +3,7 @@
 
 import type { Kernel } from "./kernels.ts";
 
-export interface Job {
+interface Job {
   readonly kernel: number;
   /** It does the blocks from this one on, up to row `rows`. */
   readonly firstBlock: number;

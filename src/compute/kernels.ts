@@ -223,7 +223,7 @@ export interface KernelArguments {
 
 export type Kernel = (from: number, to: number, thread: number, ...addressesAndNumbers: number[]) => void;
 
-export interface Instance {
+interface Instance {
   /** In the same order in every thread, so that a job can name one by its place. */
   readonly names: readonly string[];
   readonly kernels: readonly Kernel[];

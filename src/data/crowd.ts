@@ -11,7 +11,7 @@ const leastForBot = (all: number, usual: number): number =>
 const TELLING_ROWS = 30;
 const UNIQUE_SHARE = 0.99;
 
-export interface Crowd {
+interface Crowd {
   readonly events: number;
   readonly users: number;
   readonly bots: readonly { readonly id: string; readonly events: number }[];

@@ -39,7 +39,7 @@ export async function readFacts(
   });
   if (found.length === 0) return undefined;
   run.onNote(
-    `The ranker also reads each item's last ${found.map((pair) => pair.join("=")).join(", ")}. Change with --columns.`,
+    `A ranker may also read each item's last ${found.map((pair) => pair.join("=")).join(", ")}. Change with --columns.`,
   );
   const from = Object.fromEntries(found);
   return readColumns(

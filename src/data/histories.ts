@@ -68,7 +68,7 @@ export function inTimeOrder(history: History): History {
 }
 
 /** The same events by session or order. Those from `firstGuest` on have no user. */
-export type Baskets = Omit<Histories, "users"> & { readonly firstGuest: number };
+type Baskets = Omit<Histories, "users"> & { readonly firstGuest: number };
 
 const USERS = { keys: "events.user", where: "events.user IS NOT NULL", order: "" };
 // Some shops number each user's sessions from 1.

@@ -2,7 +2,7 @@ import { rememberingLast } from "../base/lazy.ts";
 import type { Histories, History } from "./histories.ts";
 
 /** The items that one user likes, each once, and how much. */
-export interface Likes {
+interface Likes {
   readonly items: Int32Array;
   readonly weights: Float32Array;
   /** The place in the history of the last event that added to each. */

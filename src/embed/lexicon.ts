@@ -8,7 +8,7 @@ import { wordsIn } from "../expr/words.ts";
 import { countTerms } from "./terms.ts";
 import { type Traits, widthOf } from "./traits.ts";
 
-export interface Source {
+interface Source {
   readonly meaning: string;
   readonly cells: readonly Value[];
 }

@@ -6,7 +6,7 @@ export interface Limits {
   readonly maxSize: number;
 }
 
-export interface Terms {
+interface Terms {
   /** Those in the most documents first, and then in order of their text. */
   readonly terms: readonly string[];
   /** In how many documents each is. */

@@ -76,7 +76,7 @@ export function timeInput(schema: Schema, outputs: Exprs): string | undefined {
   return read.length > 0 || times.length === 1 ? times[0] : undefined;
 }
 
-export interface Wanted extends Pick<TableOptions, "columns" | "header"> {
+interface Wanted extends Pick<TableOptions, "columns" | "header"> {
   readonly schema: Schema;
   /** The columns that must be there. Any other that is not becomes null. */
   readonly needed: Schema;

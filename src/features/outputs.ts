@@ -92,7 +92,7 @@ export function layOut(outputs: Exprs, indicators: readonly string[]): Layout[] 
     const embeddingSize = Math.min(512, Math.ceil(1.6 * cardinality ** 0.56));
     if (!indicators.includes(source))
       return [{ source, column: { name: source, kind: output.kind, ...range, embeddingSize } }];
-    if (cardinality > MOST_INDICATORS) {
+    if (cardinality - 1 > MOST_INDICATORS) {
       throw new RecsmithError(
         `${quoted(source)} would be ${cardinality - 1} columns, and the limit is ${MOST_INDICATORS}. Give it a maxSize, or use categorify.`,
       );

@@ -37,7 +37,7 @@ type Spread<More extends Derived> = {
 type NamesOf<S extends Schema, K extends Kind> = { [Name in keyof S]: S[Name] extends K ? Name : never }[keyof S] &
   string;
 
-export interface JoinOptions<Scope extends Schema> {
+interface JoinOptions<Scope extends Schema> {
   /** The plan's column to join by. */
   readonly on: NamesOf<Scope, Key["kind"]>;
   /** That column's name in the joined table, if it is another. */

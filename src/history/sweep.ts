@@ -14,7 +14,7 @@ export interface Rows {
   readonly accounts: readonly (readonly Float64Array[])[];
 }
 
-export interface SweepOptions {
+interface SweepOptions {
   /** The latest time at which a row is read. Events may be later, if that is when they become known. */
   readonly until: number;
   readonly threads: number;
@@ -47,7 +47,10 @@ export class Sweep {
 
     async function* turn(keepers: Crew): AsyncGenerator<Float64Array[]> {
       // Each slab copies the ledgers and rebuilds their windows, so it must not be much smaller than they are.
-      wanted = Math.max(leastRows, ...(await carried).map((size) => size / 8));
+      wanted = Math.max(
+        leastRows,
+        ...(await carried).map((size) => Math.max(size / 8, Math.min(size / 2, 4 * leastRows))),
+      );
       [filling, working] = [working, filling];
       carried = keepers.advance(working.slabs(Math.min(lastTime, until)));
       // A failure is met at the next turn, and must not count as unhandled before it.

@@ -8,7 +8,7 @@ import type { Cells, EventEntry } from "../store/entries.ts";
 import type { Form } from "./form.ts";
 
 /** From a user's id to the one that the model is to know them by. */
-export type Alias = (user: string) => string;
+type Alias = (user: string) => string;
 
 export class Feed {
   readonly state: State;

@@ -3,7 +3,7 @@
 import { range } from "../base/grouping.ts";
 
 export const VARIETY_METRICS = ["novelty", "diversity", "popularityBias"] as const;
-export type VarietyMetrics = Record<(typeof VARIETY_METRICS)[number], number>;
+type VarietyMetrics = Record<(typeof VARIETY_METRICS)[number], number>;
 
 interface Likes {
   readonly offsets: Int32Array;

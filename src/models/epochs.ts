@@ -1,7 +1,7 @@
 import { RecsmithError } from "../base/errors.ts";
 import { checkpoint, type Run } from "../base/run.ts";
 
-export interface EarlyStopping {
+interface EarlyStopping {
   /** On held-out rows, after each epoch. Lower is better. */
   loss(): number;
   /** How many epochs may pass without a better loss. */

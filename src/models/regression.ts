@@ -2,7 +2,7 @@
 
 import { logLoss, sigmoid } from "../metrics/classification.ts";
 
-export interface Regressor {
+interface Regressor {
   readonly values: Float32Array;
   /** Its weight's prior: the mean, and 1 / the variance. */
   readonly mean: number;

@@ -4,9 +4,9 @@ import { dot, line, type Markish, type PlotOptions, plot, rectY, ruleY } from "@
 import { parseHTML } from "linkedom";
 import { Html, html } from "./html.ts";
 
-export type Point = readonly [x: number, y: number];
+type Point = readonly [x: number, y: number];
 
-export interface Axes {
+interface Axes {
   /** What it shows, for someone who cannot see it. */
   readonly about: string;
   readonly x: string;

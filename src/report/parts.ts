@@ -59,7 +59,7 @@ export function table(rows: readonly Readonly<Record<string, string>>[]): Html {
   return html`<div class="scroll"><table><thead><tr>${head}</tr></thead><tbody>${rows.map((row) => html`<tr>${cells(row)}</tr>`)}</tbody></table></div>`;
 }
 
-export interface Bar {
+interface Bar {
   readonly label: Content;
   readonly value: number;
   readonly shown: string;

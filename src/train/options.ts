@@ -72,7 +72,7 @@ export interface TrainOptions<Task extends TaskName = TaskName>
   readonly kinds?: Readonly<Record<string, Meaning>>;
 }
 
-export const MODEL_NAMES = [...new Set([TWO_STAGE, ...RETRIEVER_NAMES, ...RANKER_NAMES, ...RATER_NAMES])];
+const MODEL_NAMES = [...new Set([TWO_STAGE, ...RETRIEVER_NAMES, ...RANKER_NAMES, ...RATER_NAMES])];
 
 export const cutOffField = z.int().min(1).optional();
 export const DEFAULT_CUT_OFF = 10;

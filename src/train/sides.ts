@@ -10,7 +10,7 @@ import { fetchBatch } from "../engine/query.ts";
 import { pretrainedColumns } from "./embed.ts";
 import type { Settled } from "./options.ts";
 
-export type SideTables = { readonly [Name in SideName]?: Attributes };
+type SideTables = { readonly [Name in SideName]?: Attributes };
 
 /** How many rows have each value of a column of ids. */
 export async function countsOf(engine: Engine, { sql }: Table, column: string): Promise<Map<string, number>> {

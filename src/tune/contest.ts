@@ -8,7 +8,7 @@ import type { SearchName } from "./samplers.ts";
 import { Search, type Trial } from "./search.ts";
 import { bestSoFar } from "./tune.ts";
 
-export interface Contender<Name extends string> {
+interface Contender<Name extends string> {
   readonly model: Name;
   /** Its defaults, with what the user gave. */
   readonly options: Settings;
@@ -19,7 +19,7 @@ export interface Contender<Name extends string> {
   estimate(options: Settings, run: Run): AsyncIterable<number>;
 }
 
-export interface Effort {
+interface Effort {
   /** By default, as many of DEFAULT_TRIALS as a fixed amount of work allows. */
   readonly trials?: number;
   /** A share of that work. The trials shrink by its root. */

@@ -5,16 +5,16 @@ import type { Journal, Outcome } from "./journal.ts";
 import { type Sampler, type SearchName, samplers } from "./samplers.ts";
 
 /** The score of some settings. It may come as a series of ever better estimates, so that a hopeless trial can be cut short. */
-export type Objective = (settings: Settings) => number | Promise<number> | AsyncIterable<number>;
+export type Objective<Given = Settings> = (settings: Given) => number | Promise<number> | AsyncIterable<number>;
 
-export interface Trial {
-  readonly settings: Settings;
+export interface Trial<Given = Settings> {
+  readonly settings: Given;
   /** The last estimate, or null if the trial failed. */
   readonly score: number | null;
   readonly pruned: boolean;
 }
 
-export interface Searching {
+interface Searching {
   readonly search: SearchName;
   /** How many trials a grid has. */
   readonly trials: number;

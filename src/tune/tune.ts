@@ -2,7 +2,7 @@ import { z } from "zod";
 import { RecsmithError } from "../base/errors.ts";
 import { parseOptions } from "../base/options.ts";
 import { checkpoint, type RunOptions, runFields } from "../base/run.ts";
-import type { Space } from "../base/space.ts";
+import type { SettingsOf, Space } from "../base/space.ts";
 import { openJournal, removeJournal } from "./journal.ts";
 import { SEARCHES, type SearchName } from "./samplers.ts";
 import { type Objective, Search, type Trial } from "./search.ts";
@@ -16,6 +16,11 @@ export interface TuneOptions extends Omit<RunOptions, "threads" | "memory"> {
   readonly minimize?: boolean;
   /** A file that keeps the trials until the search ends, so that the same call can resume it. */
   readonly journal?: string;
+}
+
+interface Tuned<Given> {
+  readonly best: Trial<Given>;
+  readonly trials: Trial<Given>[];
 }
 
 export const searchField = z.enum(SEARCHES).default("tpe");
@@ -45,14 +50,14 @@ export const bestSoFar = (score: number | null | undefined): string =>
   typeof score === "number" ? `best so far ${Number(score.toPrecision(4))}` : "nothing scored yet";
 
 /** Searches a space for the settings that an objective of your own scores best. */
-export async function tune(
-  space: Space,
-  objective: Objective,
+export async function tune<const Given extends Space>(
+  space: Given,
+  objective: Objective<SettingsOf<Given>>,
   given: TuneOptions = {},
-): Promise<{ best: Trial; trials: Trial[] }> {
+): Promise<Tuned<SettingsOf<Given>>> {
   const options = parseOptions(tuneOptions, given, "options");
   const journal = await openJournal(options.journal, () => [space, options.minimize, `${objective}`], options);
-  const search = new Search(parseOptions(spaceField, space, "space"), objective, { ...options, journal });
+  const search = new Search(parseOptions(spaceField, space, "space"), objective as Objective, { ...options, journal });
   let failure: RecsmithError | undefined;
   for (let done = 0; done < options.trials; done++) {
     await checkpoint(options, { stage: "Tuning", step: bestSoFar(search.best?.score), done, total: options.trials });
@@ -63,5 +68,5 @@ export async function tune(
   await removeJournal(options.journal);
   const { best, trials } = search;
   if (!best) throw failure ?? new RecsmithError("No trial gave a finite score.");
-  return { best: { settings: best.settings, score: best.score, pruned: false }, trials };
+  return { best: { settings: best.settings, score: best.score, pruned: false }, trials } as Tuned<SettingsOf<Given>>;
 }

@@ -34,7 +34,7 @@ export interface Attributes {
   readonly columns: readonly Attribute[];
 }
 
-export interface Told {
+interface Told {
   readonly key?: ColumnRef | null;
   /** By a column's name, or by that after "items." or "users.". */
   readonly kinds?: Readonly<Record<string, Meaning>>;

@@ -43,7 +43,7 @@ export const isMissingMark = (text: Textual): Condition => matches(text, MISSING
 export const withoutMarks = <K extends Kind>(cell: Expr<K>): Expr<K> =>
   isTextual(cell.kind) ? when(not(isMissingMark(cell as Expr as Textual)), cell) : cell;
 
-export interface Reading {
+interface Reading {
   /** Null where the cell is missing or cannot be read. */
   readonly value: Expr;
   /** True where the cell is not missing, so that a null value is a fault. Absent if every cell can be read. */
@@ -159,5 +159,7 @@ export function shieldFormula(text: Textual): Textual {
 /** A cell of delimited text, without its padding or the apostrophe that `shieldFormula` adds. */
 export function delimitedCell(cell: Textual): Textual {
   const text = trim(cell);
-  return when(matches(text, /^'\s*'*[=+@-]/), extract(text, /^'([\s\S]*)/), text);
+  const bare = when(matches(text, /^'\s*'*[=+@-]/), extract(text, /^'([\s\S]*)/), text);
+  // One test passes the usual cell, at a fifth of the cost.
+  return when(matches(cell, /^[ \t\xa0']|[ \t\xa0]$/), bare, cell);
 }

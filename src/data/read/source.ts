@@ -5,8 +5,6 @@ import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { createGunzip } from "node:zlib";
-import { glob, isDynamicPattern } from "tinyglobby";
 import { isSystemError, messageOf, RecsmithError, UsageError } from "../../base/errors.ts";
 import type { Run } from "../../base/run.ts";
 import { writeScratch } from "../../base/scratch.ts";
@@ -48,6 +46,7 @@ export const TYPE_PREFIX = /^([\p{L}\p{N}_ -]+)=(?=.)/u;
 
 /** A path such as date=2024/a.csv is no type, if there is such a file. */
 async function typed(given: string): Promise<{ eventType?: string; pattern: string }> {
+  const { glob } = await import("tinyglobby");
   const [prefix, eventType] = TYPE_PREFIX.exec(given) ?? [];
   if (!prefix || existsSync(given) || (await glob(given)).length > 0) return { pattern: given };
   return { eventType, pattern: given.slice(prefix.length) };
@@ -62,6 +61,7 @@ async function expand(pattern: string): Promise<string[]> {
     if ((await stat(path)).isFile()) return [pattern];
     throw new RecsmithError(`${pattern} is not a file. Give files, or a glob such as "${join(pattern, "*.csv")}".`);
   }
+  const { glob, isDynamicPattern } = await import("tinyglobby");
   if (!isDynamicPattern(pattern)) throw new RecsmithError(`${pattern} does not exist.`);
   const matched = await glob(pattern, { expandDirectories: false });
   if (matched.length === 0) throw new RecsmithError(`No file matches ${pattern}.`);
@@ -90,6 +90,7 @@ async function unpack(label: string, scratch: string, run: Run): Promise<InputFi
       yield chunk;
     }
   }
+  const { createGunzip } = await import("node:zlib");
   // A fault in either stream reaches the reader of the last.
   const unpacked = pipeline(createReadStream(path), createGunzip({ chunkSize: 1 << 20 }), () => {});
   const plain = await writeScratch(scratch, limited(unpacked), run.signal).catch((error) => {

@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 import { checkpoint, type Run } from "../../base/run.ts";
 import type { Encoder } from "./transformers.ts";
 
-export interface Network<Input> {
+interface Network<Input> {
   readonly identity: string;
   /** Called only if some vector is not in the cache. */
   load(): Promise<Encoder<Input>>;

@@ -71,7 +71,7 @@ function meanOfOthers(coded: Coded, values: Float64Array): Float64Array {
   return means;
 }
 
-export interface Gain {
+interface Gain {
   /** How much of the residuals' sum of squares the codes explain, in rows that they were not fitted on. */
   readonly explained: number;
   /** The gain in standard errors. */

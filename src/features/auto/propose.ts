@@ -22,7 +22,7 @@ export interface Setting {
   readonly eventTypes: readonly string[];
 }
 
-export interface Proposal {
+interface Proposal {
   readonly outputs: Readonly<Record<string, Term>>;
   /** Further outputs, which are worth their cost only if they help. */
   readonly histories: Readonly<Record<string, Term>>;

@@ -24,7 +24,7 @@ export const options = (given: Readonly<Record<string, Term | undefined>>): Term
   options: Object.fromEntries(Object.entries(given).filter((entry): entry is [string, Term] => entry[1] !== undefined)),
 });
 
-export interface Recipe {
+interface Recipe {
   /** The columns that the outputs may read. */
   readonly schema: Schema;
   readonly joins: readonly { name: string; columns: Schema; on: string; key: string }[];

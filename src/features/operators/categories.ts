@@ -27,7 +27,7 @@ function perKey<Result extends "id" | "integer">(value: Key | KeyList, change: (
     : change(aKey(value as Key));
 }
 
-export interface VocabularyOptions {
+interface VocabularyOptions {
   /** Values that occur less often are rare. Default 1. */
   readonly minCount?: number;
   /** At most this many values are kept, besides the reserved indices. */

@@ -177,7 +177,7 @@ const timeSince =
 export const timeSinceFirst = timeSince(min);
 export const timeSinceLast = timeSince(max);
 
-export interface Decaying extends Past {
+interface Decaying extends Past {
   readonly halfLife: Duration;
   /** What each event adds, such as `mapping(c.event, { view: 1, purchase: 5 })`. Default 1. */
   readonly weight?: Operand;

@@ -13,14 +13,14 @@ interface Smoothed {
   readonly smoothing?: number;
 }
 
-export interface ByFolds extends Smoothed {
+interface ByFolds extends Smoothed {
   /** Default 5. */
   readonly folds?: number;
   /** Rows that share this, such as a session, share a fold. */
   readonly group?: Keys;
 }
 
-export type ByTime = Smoothed & Omit<Windowed, "by">;
+type ByTime = Smoothed & Omit<Windowed, "by">;
 
 const byFolds = z.strictObject({
   smoothing: smoothingField,

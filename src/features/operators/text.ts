@@ -12,14 +12,14 @@ import { learned } from "../nodes.ts";
 import { exprField } from "./keys.ts";
 import { word2vecFields } from "./vectors.ts";
 
-export interface TextOptions {
+interface TextOptions {
   /** The columns to learn from. Default: the text itself. Texts with the same corpus and options can be compared. */
   readonly corpus?: Textual | readonly Textual[];
   /** A word in fewer documents is ignored. Default 1. */
   readonly minCount?: number;
 }
 
-export interface TermOptions extends TextOptions {
+interface TermOptions extends TextOptions {
   /** Only this many of the commonest words count, so it is a vector's greatest length. Default 2,000. */
   readonly maxSize?: number;
 }

@@ -13,7 +13,7 @@ import { aTime } from "./calendar.ts";
 import { lastValues, type Windowed } from "./history.ts";
 import { aKey, exprField, groupedFields, type Key, type Keys, keyText, oneKey } from "./keys.ts";
 
-export interface InSequence {
+interface InSequence {
   /** What a sequence is: a session, an order or a user. */
   readonly by: Keys;
   /** Its order. Default: that of the rows. */

@@ -39,7 +39,7 @@ export type Sweeper = (
   states: readonly (() => Promise<Omit<Snapshot, "rowsAtHorizon">>)[];
 }>;
 
-export interface Start {
+interface Start {
   /** Whether the fitted history carries on, or the table and the rows given with it are all the history there is. */
   readonly continued: boolean;
   /** The given rows that the fitted history already holds. */

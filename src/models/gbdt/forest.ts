@@ -63,21 +63,20 @@ export function branchAt(
 const MOST_SPLITS = 255;
 
 /** Each tree as the splits that grow it, level by level, in the form that kernels/trees/forest.ts describes. */
-function splitsOf(forest: Forest): [ends: Int32Array, splits: Int32Array, places: Int32Array] {
+function splitsOf({ roots, nodes }: Forest): [ends: Int32Array, splits: Int32Array, places: Int32Array] {
   const [splits, places]: number[][] = [[], []];
-  const ends = forest.roots.map((root) => {
+  const ends = roots.map((root) => {
     const leaves = [root];
     const waiting = [0];
-    for (const leaf of waiting) {
-      const branch = leaves.length <= MOST_SPLITS ? branchAt(forest, leaves[leaf]) : undefined;
-      if (!branch) continue;
-      splits.push(
-        leaves[leaf],
-        leaf,
-        ...rangeOf(forest.nodes.subarray(leaves[leaf] * NODE_WORDS + 2, (leaves[leaf] + 1) * NODE_WORDS)),
-      );
-      leaves[leaf] = branch.left;
-      waiting.push(leaf, leaves.push(branch.left + 1) - 1);
+    for (let turn = 0; turn < waiting.length && leaves.length <= MOST_SPLITS; turn++) {
+      const leaf = waiting[turn];
+      const at = leaves[leaf] * NODE_WORDS;
+      const left = nodes[at + 1];
+      if (left === 0) continue;
+      const range = rangeOf(nodes, at + 2, at + NODE_WORDS);
+      splits.push(leaves[leaf], leaf, range[0], range[1]);
+      leaves[leaf] = left;
+      waiting.push(leaf, leaves.push(left + 1) - 1);
     }
     places.push(...leaves);
     return splits.length / 4;
@@ -85,13 +84,16 @@ function splitsOf(forest: Forest): [ends: Int32Array, splits: Int32Array, places
   return [ends, Int32Array.from(splits), Int32Array.from(places)];
 }
 
-/** The first and last bins of a set, or -1 unless it has all those between. */
-function rangeOf(set: Int32Array): [number, number] {
+/** The first and last bins of the set in these words, or -1 unless it has all those between. */
+function rangeOf(words: Int32Array, from: number, to: number): [number, number] {
   // The bins whose lower neighbour is on the other side.
   const edges: number[] = [];
-  for (let word = 0; word <= set.length; word++)
-    for (let bits = set[word] ^ ((set[word] << 1) | (set[word - 1] >>> 31)); bits !== 0; bits &= bits - 1)
-      edges.push(32 * word + 31 - Math.clz32(bits & -bits));
+  for (let word = from, carry = 0; word <= to; word++) {
+    const own = word < to ? words[word] : 0;
+    for (let bits = own ^ ((own << 1) | carry); bits !== 0; bits &= bits - 1)
+      edges.push(32 * (word - from) + 31 - Math.clz32(bits & -bits));
+    carry = own >>> 31;
+  }
   return edges.length === 2 ? [edges[0], edges[1] - 1] : [-1, -1];
 }
 
@@ -162,7 +164,7 @@ export function loadForest(forest: Forest): Required<RowScorer> {
 function shareOfGains({ fields, features, nodes, gains }: Forest): number[] {
   const total = gains.reduce((sum, gain) => sum + gain, 0);
   const shares = fields.map(() => 0);
-  for (const [node, gain] of gains.entries())
-    if (gain > 0) shares[features[nodes[node * NODE_WORDS]].field] += gain / total;
+  for (let node = 0; node < gains.length; node++)
+    if (gains[node] > 0) shares[features[nodes[node * NODE_WORDS]].field] += gains[node] / total;
   return shares;
 }

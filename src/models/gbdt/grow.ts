@@ -8,7 +8,7 @@ import type { Tree } from "./forest.ts";
 import { RowOrder } from "./row-order.ts";
 import { type Split, Splitter, type Sums } from "./splitter.ts";
 
-export interface Growth {
+interface Growth {
   readonly learningRate: number;
   readonly leaves: number;
   readonly leafRows: number;

@@ -4,7 +4,7 @@ import type { Workspace } from "../../compute/workspace.ts";
 import { logit, logLoss, meanOf } from "../../metrics/classification.ts";
 import type { Examples } from "../examples.ts";
 
-export interface Objective {
+interface Objective {
   /** The best score for every row alike. */
   start(examples: Examples): number;
   /** Gives the function that works out the rows' gradients from their scores. */

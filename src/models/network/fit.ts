@@ -12,7 +12,7 @@ import type { RowScorer } from "../model.ts";
 import { countEntries, type Encoded, encode, type ScaledField, type Shape, scaleFields } from "./encoding.ts";
 import { BATCH_ROWS, Network, type Rates } from "./network.ts";
 
-export interface Training {
+interface Training {
   readonly iterations: number;
   readonly dropout: number;
   readonly rates: Rates;

@@ -9,13 +9,13 @@ import { Workspace } from "../../compute/workspace.ts";
 import { runEpochs } from "../epochs.ts";
 import { eigenbasis } from "./eigenbasis.ts";
 
-export interface Objective {
+interface Objective {
   readonly factors: number;
   readonly regularization: number;
   readonly iterations: number;
 }
 
-export interface Factors {
+interface Factors {
   readonly users: Float32Array;
   /** Rotated so that itemsᵀ × items is diagonal. */
   readonly items: Float32Array;

@@ -24,7 +24,7 @@ import { type Feed, inputsOf, sizeVectors } from "./feeds.ts";
 /** More than any table has rows, so that taking it from an ordinal makes the row a given one. */
 const ALL_ROWS = 2 ** 40;
 
-export interface Showing {
+interface Showing {
   /** Whether the plan may read these rows' labels. */
   readonly labels: boolean;
   /** The rows that get features. The others are only history. Default: the examples. */

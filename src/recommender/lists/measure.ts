@@ -15,7 +15,7 @@ import { LIST_METRICS, type ListIntervals, type ListMetric, type ListMetrics, PE
 import type { Person } from "./world.ts";
 
 /** A user who can be evaluated. */
-export interface Case {
+interface Case {
   readonly person: Person;
   readonly own: Int32Array;
   readonly gains: ReadonlyMap<string, number>;

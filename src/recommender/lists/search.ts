@@ -12,7 +12,7 @@ import { type Side, wordyColumns } from "./side.ts";
 import type { World } from "./world.ts";
 
 /** An item that a query finds. */
-export interface Match {
+interface Match {
   readonly item: number;
   /** How many of the query's words it has. */
   readonly words: number;

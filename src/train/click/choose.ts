@@ -17,7 +17,7 @@ import type { Settled } from "../options.ts";
 import type { Features } from "./features.ts";
 import { type Context, prepareTraining, prepareUnseen } from "./fit.ts";
 
-export type Entrant = Omit<Member, "weight">;
+type Entrant = Omit<Member, "weight">;
 
 export interface Choice extends Pick<ClickReport, "model" | "members" | "validation" | "tuning"> {
   readonly features: Features;

@@ -22,7 +22,7 @@ export interface Context {
   readonly habits: Readonly<Record<string, string>>;
 }
 
-export interface Prepared {
+interface Prepared {
   readonly plan: State;
   readonly feeds: readonly Feed[];
   readonly training: Examples;

@@ -17,7 +17,7 @@ import { chooseModel, type Field, type Ground, isBetter } from "../contest.ts";
 import { DEFAULT_CUT_OFF, type Settled } from "../options.ts";
 import { chooseAim } from "./aim.ts";
 import { type Context, type Design, fitFirstStage, prepare } from "./fit.ts";
-import { designRanker, School, withTrees } from "./ranker.ts";
+import { affordable, designRanker, School, withTrees } from "./ranker.ts";
 
 export interface Choice {
   /** A retriever's name, or "two-stage". */
@@ -28,8 +28,8 @@ export interface Choice {
   readonly school?: School;
 }
 
-export interface Choosing {
-  readonly field: Field<RetrieverName, RetrieverData> & { readonly metric: ListMetric };
+interface Choosing {
+  readonly field: Field<RetrieverName, RetrieverData> & { readonly metric: ListMetric; readonly whole: RetrieverData };
   readonly options: Settled;
   readonly by: ListReport["split"]["by"];
   /** The holdouts before validation, for the ranker to learn from. */
@@ -110,7 +110,7 @@ export async function choose(
 
   const design = { ...designRanker(best.validation, prepared.likes), aim };
   const school = new School(context, design, by === "time");
-  const lessons = await school.lessons(await choosing.earlier(), run);
+  const lessons = await school.lessons(affordable(await choosing.earlier(), design, field.whole), run);
   const validating = within(run, "Validating the ranker");
   const firstStage = await fitFirstStage(context, prepared, design, validating);
   const check = await school.lesson(holdout, validating, firstStage);

@@ -23,7 +23,7 @@ export interface Lesson {
 }
 
 /** What came after the cut-off. With `rows`, which a config's plan observes, requests are made after events too. */
-export interface Aftermath {
+interface Aftermath {
   readonly later: Histories;
   readonly rows?: readonly Record<string, unknown>[];
 }

@@ -32,7 +32,7 @@ export interface Context {
   readonly sample: Sampler;
 }
 
-export interface Prepared {
+interface Prepared {
   readonly rows: EventTable;
   readonly histories: Histories;
   readonly likes: RetrieverData;

@@ -86,12 +86,11 @@ export async function earlierHoldouts(
   { engine, settings }: Context,
   events: Events,
   { split, validation: [{ known }] }: Parts<EventTable>,
-  { heldEvents, isSampled }: { heldEvents: number; isSampled: boolean },
+  heldEvents: number,
   run: Run,
 ): Promise<Holdout<EventTable>[]> {
   const holdouts: Holdout<EventTable>[] = [];
-  const wanted = split.by === "time" ? MOST_EARLIER : Math.ceil(ENOUGH_EVENTS / heldEvents);
-  const count = Math.min(wanted, isSampled ? 1 : MOST_EARLIER);
+  const count = split.by === "time" ? MOST_EARLIER : Math.min(MOST_EARLIER, Math.ceil(ENOUGH_EVENTS / heldEvents));
   for (let turn = 1; turn <= count; turn++) {
     const table = split.by === "random" ? known : (holdouts[0]?.known ?? known);
     const options = { split: { by: split.by, size: split.size }, repeats: settings.repeats };
@@ -99,6 +98,16 @@ export async function earlierHoldouts(
     holdouts.unshift(parts.test);
   }
   return holdouts;
+}
+
+/** What all the fits at those cut-offs may cost: some three minutes. */
+const EARLIER_WORK = 1.6e12;
+
+/** The latest of them, as many as the first stage can be fitted for. */
+export function affordable<Earlier>(holdouts: readonly Earlier[], design: Design, likes: RetrieverData): Earlier[] {
+  const sources = [design, ...(design.ranking?.others ?? [])];
+  const work = sources.reduce((sum, { model, options }) => sum + retrievers[model].cost(likes, options).work, 0);
+  return holdouts.slice(-Math.max(1, Math.floor(EARLIER_WORK / work)));
 }
 
 /** Makes each holdout's lesson once, for all the fits that may learn from it. */

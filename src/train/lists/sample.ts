@@ -14,7 +14,7 @@ import { column } from "../../expr/tree.ts";
 export type Sampler = (rows: EventTable) => EventTable;
 
 /** How many events the sample has, and how many a log may have without one. A cluster's must all come over the network. */
-const SIZES = { local: [1_000_000, 2_000_000], cluster: [500_000, 500_000] };
+const SIZES = { local: [1_000_000, 1_500_000], cluster: [500_000, 500_000] };
 /** A model folder is read whole, and Node reads no file of over 2 GB. Times take 8 bytes. */
 const MOST_EVENTS = 250_000_000;
 

@@ -38,7 +38,7 @@ import { type Choice, choose, mostWork, wantsRanker } from "./choose.ts";
 import { fitOnCluster, spillHistories } from "./cluster.ts";
 import { readConfig } from "./config.ts";
 import { type Context, fitFirstStage, prepare, withIndexes } from "./fit.ts";
-import { earlierHoldouts, School, withTrees } from "./ranker.ts";
+import { affordable, earlierHoldouts, School, withTrees } from "./ranker.ts";
 import { type Sampler, userSampler } from "./sample.ts";
 import { showcase } from "./showcase.ts";
 
@@ -102,7 +102,7 @@ export async function trainLists(
     mostWork: mostWork(whole.likes),
   };
   const heldEvents = log.item.length * Math.min(parts.split.size ?? 0.1, 0.1);
-  const earlier = lazy(() => earlierHoldouts(context, events, parts, { heldEvents, isSampled: Boolean(sampler) }, run));
+  const earlier = lazy(() => earlierHoldouts(context, events, parts, heldEvents, run));
   let tested: ListContents | undefined;
   let recalls: readonly SourceRecall[] | undefined;
   const task: Task<EventTable, Choice, ListContents, ListEvaluation> = {
@@ -119,7 +119,11 @@ export async function trainLists(
       const isLast = rows === parts.all;
       if (isLast) recalls = (await school?.lesson(parts.test, stage, tested))?.recalls;
       const lessons = await school?.lessons(
-        [...(sampler ? [] : await earlier()), ...parts.validation, ...(isLast ? [parts.test] : [])],
+        [
+          ...(sampler ? [] : affordable(await earlier(), design, whole.likes)),
+          ...parts.validation,
+          ...(isLast ? [parts.test] : []),
+        ],
         stage,
       );
       if (lessons?.length === 0)

@@ -6,7 +6,7 @@ import { columnSums, rescale, rowsIn, type Sparse } from "../../../compute/spars
 import { idfOf } from "../../../embed/terms.ts";
 import { type Traits, widthOf } from "../../../embed/traits.ts";
 
-export interface TermWeighting {
+interface TermWeighting {
   /** A term weighs (1 + ln count) × idf^rarity. */
   readonly rarity: number;
   /** 1 brings each row to a length of 1 in each column. With less, a row with more to say counts for more. */
@@ -18,7 +18,7 @@ export const USUAL_WEIGHTING: TermWeighting = { rarity: 1.5, evenness: 1 };
 export const USER_WEIGHTING: TermWeighting = { rarity: 0, evenness: 1 };
 
 const termColumnsIn = ({ termColumns }: Traits): number => (termColumns.at(-1) ?? -1) + 1;
-export const columnsIn = (traits: Traits): number => termColumnsIn(traits) + traits.sizes.length;
+const columnsIn = (traits: Traits): number => termColumnsIn(traits) + traits.sizes.length;
 
 /** The column of each place in a row's vectors. */
 const vectorColumns = (traits: Traits): number[] =>

@@ -8,6 +8,9 @@ export type Packed = { roots: Float32Array; triangle: Int16Array; unit: Float32A
 
 const BLOCK_ROWS = 32;
 const LARGEST_SHORT = 32_767;
+const MANY_ROWS = 300;
+
+const startOf = (row: number): number => (row * (row - 1)) / 2;
 
 /** Packs the negative of the first `side` rows and columns. */
 export function packNegated(workspace: Workspace, matrix: Float32Array, width: number, side: number): Packed {
@@ -16,7 +19,7 @@ export function packNegated(workspace: Workspace, matrix: Float32Array, width: n
   const largest = workspace.allocate(Float32Array, side);
   workspace.run("findLargest", side, BLOCK_ROWS, matrix, width, scales, largest);
   const unit = Float32Array.of(largest.reduce((most, size) => Math.max(most, size), 0) / LARGEST_SHORT || 1);
-  const triangle = workspace.allocate(Int16Array, (side * (side - 1)) / 2);
+  const triangle = workspace.allocate(Int16Array, startOf(side));
   workspace.run("packTriangle", side, BLOCK_ROWS, matrix, width, scales, -unit[0], triangle);
   return { roots, triangle: triangle.slice(), unit };
 }
@@ -27,12 +30,16 @@ export function multiplier(workspace: Workspace, { roots, triangle, unit }: Pack
   const matrix = workspace.allocate(Int16Array, side * width);
   // A row is laid out when it is first needed. All of them would take most of the time of a single request's process.
   const isLaidOut = new Uint8Array(side);
-  function layOut(row: number): void {
-    const start = (row * (row - 1)) / 2;
-    matrix.set(triangle.subarray(start, start + row), row * width);
-    for (let other = row + 1, at = start + 2 * row; other < side; at += other++)
-      matrix[row * width + other] = triangle[at];
-    isLaidOut[row] = 1;
+  let needed = 0;
+  function layOut(wanted: number): void {
+    // Half of a row is a column of the triangle. Once many are needed, its neighbours in the cache line come along.
+    const count = ++needed < MANY_ROWS ? 1 : BLOCK_ROWS;
+    const first = wanted - (wanted % count);
+    const end = Math.min(first + count, side);
+    for (let other = first + 1, start = startOf(other); other < side; start += other++)
+      for (let row = first; row < end && row < other; row++) matrix[row * width + other] = triangle[start + row];
+    for (let row = first; row < end; row++) matrix.set(triangle.subarray(startOf(row), startOf(row + 1)), row * width);
+    isLaidOut.fill(1, first, end);
   }
   const [sums, ownRoots] = [workspace.allocate(Float32Array, width), workspace.copy(roots)];
   return () => {

@@ -80,11 +80,14 @@ export class ItemFactors {
         vector.set(own);
         return work(...args);
       };
+    const known = new Map<number, number>();
+    const workOut = withOwn((item: number) => {
+      workspace.run("dotRow", 1, 1, item, items.data, items.width, vector, this.#scores);
+      known.set(item, this.#scores[item]);
+      return this.#scores[item];
+    });
     return {
-      of: withOwn((item) => {
-        workspace.run("dotRow", 1, 1, item, items.data, items.width, vector, this.#scores);
-        return this.#scores[item];
-      }),
+      of: (item) => known.get(item) ?? workOut(item),
       best: withOwn(this.#search()),
       all: withOwn(() => this.products()),
       moments: withOwn(() => this.#moments()()),

@@ -14,7 +14,7 @@ const MARGIN = 1.001;
 /** The graph is asked for so many items for each that is wanted, and then for more, until a scan would be quicker. */
 const [ASKED_FOR_EACH, LEAST_ASKED, MOST_ASKED] = [2, 256, 4096];
 
-export interface ByLength {
+interface ByLength {
   /** The rows, longest first. */
   readonly order: Int32Array;
   readonly lengths: Float32Array;

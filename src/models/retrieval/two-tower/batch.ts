@@ -6,7 +6,7 @@ import type { Workspace } from "../../../compute/workspace.ts";
 import { makeUnits, type Units } from "../../network/perceptron.ts";
 import { BATCH_ROWS, type Tower } from "./tower.ts";
 
-export interface Steps {
+interface Steps {
   /** What a cosine is multiplied by to give a logit. */
   readonly sharpness: number;
   readonly dropout: number;

@@ -26,7 +26,7 @@ export interface Asked extends Question {
 }
 
 /** Valid until the next gathering. */
-export interface Gathered {
+interface Gathered {
   readonly items: readonly number[];
   readonly opinions: readonly Opinion[];
   /** For any of the items, or others. */

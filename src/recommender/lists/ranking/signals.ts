@@ -12,9 +12,9 @@ import { type Touch, type Touches, VISIT_GAP } from "./touches.ts";
 export type Signals = Record<string, number | ((item: number) => number)>;
 
 /** The names of the half-lives, from the shortest. */
-export const SPANS = ["latest", "recent", "medium-term", "long-term"] as const;
+const SPANS = ["latest", "recent", "medium-term", "long-term"] as const;
 
-export interface Scene {
+interface Scene {
   readonly world: World;
   readonly facts: Facts;
   readonly counters: Counters;

@@ -10,7 +10,7 @@ export interface Scored {
   readonly score: number;
 }
 
-export interface Offer {
+interface Offer {
   readonly scores: Scores;
   readonly popular: Scores;
   readonly blocked: Blocked;
