@@ -11,6 +11,7 @@ export default {
   input: "src/cli/main.ts",
   platform: "node",
   external: (id) => apart.some((name) => id === name || id.startsWith(`${name}/`)),
+  treeshake: { moduleSideEffects: false },
   // As deep in dist/ as the files that find the kernels and the workers by a relative path.
   output: { dir: "dist/cli", cleanDir: true, comments: { jsdoc: false } },
 };

@@ -1,7 +1,7 @@
 // A stored folder is manifest.json plus one file per array, named after its checksum. New arrays are written beside
 // the old ones and the manifest is renamed into place last, so the folder is whole at every moment.
 
-import { createHash, subtle } from "node:crypto";
+import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -37,7 +37,7 @@ const arrayIndex = z.record(
   z.object({ type: z.enum(ARRAY_TYPES), sha256: z.hash("sha256") }),
 );
 
-const sha256 = (text: string): string => createHash("sha256").update(text).digest("hex");
+const sha256 = (bytes: Uint8Array | string): string => createHash("sha256").update(bytes).digest("hex");
 const arrayFile = (name: string, checksum: string): string => `${name}-${checksum.slice(0, 16)}.array`;
 const isArrayOrPartial = (file: string): boolean =>
   file !== MANIFEST && OWN_FILE.test(file.replace(PARTIAL_SUFFIX, ""));
@@ -142,9 +142,7 @@ async function readOnce<Content>(
       const file = arrayFile(name, entry.sha256);
       if (!files.includes(file)) throw damaged(`${file} is missing`);
       const bytes = await readFile(join(folder, file));
-      // Unlike `createHash`, this runs on other threads.
-      const found = Buffer.from(await subtle.digest("SHA-256", bytes)).toString("hex");
-      if (found !== entry.sha256) throw damaged(`${file} does not match its checksum`);
+      if (sha256(bytes) !== entry.sha256) throw damaged(`${file} does not match its checksum`);
       return [name, decodeArray(entry.type, bytes)] as const;
     });
   return {

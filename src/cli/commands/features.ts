@@ -1,7 +1,7 @@
 import type { Command } from "commander";
+import { RecsmithError } from "../../base/errors.ts";
 import { counted } from "../../base/words.ts";
-import type { FitOptions } from "../../index.ts";
-import { type FittedPlan, load, loadFeatures, RecsmithError, type TransformOptions } from "../../runtime.ts";
+import type { FitOptions, FittedPlan, TransformOptions } from "../../index.ts";
 import { loadConfig } from "../config.ts";
 import {
   type JoinFlags,
@@ -13,6 +13,7 @@ import {
   withHistoryFlag,
   withJoinFlags,
 } from "../flags.ts";
+import { library } from "../library.ts";
 import { print, printJson, printLine, printTable, terminalRun } from "../terminal.ts";
 
 type TableFlags = JoinFlags & { readonly json?: boolean };
@@ -66,7 +67,7 @@ export function addFeatures(program: Command): void {
     .option("--new-rows", "take the rows as new even if they look like the training table")
     .action(
       async (folder: string, files: string[], { out, ...flags }: TableFlags & TransformOptions & { out: string }) => {
-        const fitted = await loadFeatures(folder);
+        const fitted = await (await library()).loadFeatures(folder);
         const rows = await fitted.transform(files, optionsOf(flags)).toFile(out);
         if (flags.json) printJson({ out, rows, columns: fitted.schema });
         else printLine(`Wrote ${counted(rows, "row")} of ${counted(fitted.schema.length, "column")} to ${out}.`);
@@ -78,7 +79,7 @@ export function addFeatures(program: Command): void {
     .description("print a click model's automatic features as a config file, to edit and give to train --config")
     .argument("<model>", "a model folder")
     .action(async (folder: string) => {
-      const { report } = await load(folder);
+      const { report } = await (await library()).load(folder);
       if (report.task !== "click" || !report.features)
         throw new RecsmithError(`The model in ${folder} has no automatic features.`);
       print(report.features.trimEnd());

@@ -1,11 +1,11 @@
 import { type Command, Option } from "commander";
+import { UsageError } from "../../base/errors.ts";
 import { counted, listed, quoted } from "../../base/words.ts";
 import { checkOutputPath } from "../../features/outputs.ts";
-import type { BatchOptions } from "../../index.ts";
+import type { BatchOptions, Recommendation, RecommendRequest, SimilarRequest } from "../../index.ts";
 import { describeExplanation } from "../../recommender/lists/explain.ts";
 import { itemsNamed } from "../../recommender/lists/rules/rules.ts";
-import { partsOf } from "../../recommender/recommender.ts";
-import { load, type Recommendation, type RecommendRequest, type SimilarRequest, UsageError } from "../../runtime.ts";
+import { load, partsOf } from "../../recommender/recommender.ts";
 import { columnsFlag, list, number, pairs } from "../flags.ts";
 import { library } from "../library.ts";
 import { withRuleFlags } from "../rules.ts";
