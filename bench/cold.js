@@ -9,9 +9,12 @@ import { race, report } from "./harness.js";
 const [model, ROUNDS] = [process.argv[2], 21];
 const users = someOf((await load(model)).users, ROUNDS);
 
+// With this set, Node parses a file of certificates before it runs any program.
+const { NODE_EXTRA_CA_CERTS: _, ...env } = process.env;
+
 function timed(...args) {
   const start = performance.now();
-  execFileSync(process.execPath, args, { stdio: "ignore" });
+  execFileSync(process.execPath, args, { stdio: "ignore", env });
   return { seconds: (performance.now() - start) / 1000 };
 }
 

@@ -1,3 +1,4 @@
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -5,6 +6,8 @@ from implicit.cpu.als import AlternatingLeastSquares
 from scipy.sparse import csr_matrix
 from side import given, timed
 from threadpoolctl import threadpool_limits
+
+warnings.simplefilter("ignore")
 
 
 def read(name, kind=np.float32):

@@ -35,18 +35,16 @@ export class Board {
   }
 
   /**
-   * Runs a job on the calling thread and, if it is `shared`, on any other that comes while blocks are left. A thread that
+   * Runs a job on the calling thread and on any other that comes while blocks are left. A thread that
    * the system has put aside is not waited for: it says that it is busy before it looks whether the job is still open.
    */
-  lead(job: Job, kernels: readonly Kernel[], shared: boolean): void {
+  lead(job: Job, kernels: readonly Kernel[]): void {
     const words = this.#words;
     words.set([job.firstBlock, 0, job.kernel, job.rows, job.blockSize, job.args.length], NEXT_BLOCK);
     this.#args.set(job.args);
-    if (shared) {
-      Atomics.store(words, OPEN, 1);
-      Atomics.add(words, POSTED, 1);
-      Atomics.notify(words, POSTED);
-    }
+    Atomics.store(words, OPEN, 1);
+    Atomics.add(words, POSTED, 1);
+    Atomics.notify(words, POSTED);
     try {
       this.#work(kernels, 0);
     } finally {

@@ -225,7 +225,7 @@ export type Kernel = (from: number, to: number, thread: number, ...addressesAndN
 
 interface Instance {
   /** In the same order in every thread, so that a job can name one by its place. */
-  readonly names: readonly string[];
+  readonly places: ReadonlyMap<string, number>;
   readonly kernels: readonly Kernel[];
   readonly heapBase: number;
 }
@@ -234,7 +234,7 @@ export function instantiate(module: WebAssembly.Module, memory: WebAssembly.Memo
   const { exports } = new WebAssembly.Instance(module, { env: { memory } });
   const names = Object.keys(exports).filter((name) => typeof exports[name] === "function");
   return {
-    names,
+    places: new Map(names.map((name, place) => [name, place])),
     kernels: names.map((name) => exports[name] as Kernel),
     heapBase: (exports.heapBase as WebAssembly.Global).value,
   };

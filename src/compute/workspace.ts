@@ -137,12 +137,13 @@ export class Workspace {
     blockSize: number,
     given: readonly (number | ArrayBufferView)[],
   ): void {
-    const { names, kernels } = this.#instance;
+    const { places, kernels } = this.#instance;
+    const kernel = places.get(name) as number;
     const args = given.map((arg) => (typeof arg === "number" ? arg : arg.byteOffset));
-    this.#board.lead(
-      { kernel: names.indexOf(name), firstBlock, rows, blockSize, args },
-      kernels,
-      rows > blockSize && this.#workers.length > 0,
-    );
+    if (rows > blockSize && this.#workers.length > 0)
+      this.#board.lead({ kernel, firstBlock, rows, blockSize, args }, kernels);
+    else
+      for (let from = firstBlock * blockSize; from < rows; from += blockSize)
+        kernels[kernel](from, Math.min(from + blockSize, rows), 0, ...args);
   }
 }

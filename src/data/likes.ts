@@ -24,11 +24,15 @@ export interface Interactions extends LikeMatrix {
   readonly baskets?: LikeMatrix & { readonly firstGuest: number };
 }
 
-const roomFor = (events: number): Likes => ({
-  items: new Int32Array(events),
-  weights: new Float32Array(events),
-  latest: new Int32Array(events),
-});
+function roomFor(events: number): Likes {
+  // Taking memory from the system costs more than folding a usual history, so it is taken once.
+  const memory = new ArrayBuffer(12 * events);
+  return {
+    items: new Int32Array(memory, 0, events),
+    weights: new Float32Array(memory, 4 * events, events),
+    latest: new Int32Array(memory, 8 * events, events),
+  };
+}
 
 const firstOf = ({ items, weights, latest }: Likes, count: number): Likes => ({
   items: items.subarray(0, count),

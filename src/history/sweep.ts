@@ -47,10 +47,7 @@ export class Sweep {
 
     async function* turn(keepers: Crew): AsyncGenerator<Float64Array[]> {
       // Each slab copies the ledgers and rebuilds their windows, so it must not be much smaller than they are.
-      wanted = Math.max(
-        leastRows,
-        ...(await carried).map((size) => Math.max(size / 8, Math.min(size / 2, 4 * leastRows))),
-      );
+      wanted = Math.max(leastRows, ...(await carried).map((size) => size / 8));
       [filling, working] = [working, filling];
       carried = keepers.advance(working.slabs(Math.min(lastTime, until)));
       // A failure is met at the next turn, and must not count as unhandled before it.

@@ -11,7 +11,7 @@ import { chunkWriter, readBatches } from "./vectors.ts";
 
 export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engine> {
   const { scratch, removeScratch } = makeScratch();
-  let limit = memory ?? 1 + threads / 4;
+  let limit = memory ?? 0.5 + threads / 8;
   const mostMemory = memory ?? (0.8 * machineMemory()) / 2 ** 30;
   const instance = await DuckDBInstance.create(":memory:", {
     threads: String(threads),

@@ -189,13 +189,14 @@ export class Lists {
       arrange({ scores, popular: world.popular, blocked, likeness }, wish.selection ?? this.#standing, wish.n);
     const list = own ? arranged(own) : [];
     const isPersonal = list.some(({ score }) => score !== 0);
-    return (isPersonal ? list : arranged(this.#fallback)).map(({ item, score }, place) => ({
-      ...world.named(item),
-      rank: place + 1,
-      // Seven digits are all that a 32-bit score has.
-      score: Number(score.toPrecision(7)),
-      fallback: !isPersonal || score === 0,
-    }));
+    return (isPersonal ? list : arranged(this.#fallback)).map(({ item, score }, place) =>
+      // Spreading would take a sixth of a batch's time. Seven digits are all that a 32-bit score has.
+      Object.assign(world.named(item), {
+        rank: place + 1,
+        score: Number(score.toPrecision(7)),
+        fallback: !isPersonal || score === 0,
+      }),
+    );
   }
 
   #explained(list: Recommendation[], asked: Asked, { explain, selection = this.#standing }: Wish): Recommendation[] {

@@ -151,7 +151,7 @@ export class World {
 
   /** The item's id, and its title if the catalogue has one. */
   named(item: number): { item: string; title?: string } {
-    const title = this.catalogue?.titleOf(this.rows()[item]);
-    return { item: this.contents.histories.items[item], ...(title && { title }) };
+    const [id, title] = [this.contents.histories.items[item], this.catalogue?.titleOf(this.rows()[item])];
+    return title ? { item: id, title } : { item: id };
   }
 }

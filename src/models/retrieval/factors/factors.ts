@@ -64,7 +64,7 @@ export class ItemFactors {
     const [offsets, liked, scaled] = this.#likes;
     offsets[1] = items.length;
     liked.set(items);
-    scaled.set(weights.map((weight) => weight * scale));
+    for (let like = 0; like < weights.length; like++) scaled[like] = weights[like] * scale;
     this.vector.fill(0);
     return this.#likes;
   }
