@@ -56,6 +56,8 @@ export interface TrainOptions<Task extends TaskName = TaskName>
   readonly options?: Readonly<Record<string, number | string | boolean>>;
   /** How many settings to try beyond each model's defaults. By default up to 24, fewer on a large log, and none for clicks. */
   readonly trials?: number;
+  /** For lists, about how many events the users that are chosen and measured on have. Default: a million, in a log of over 1.5. */
+  readonly sample?: number;
   /** Default "tpe". */
   readonly search?: SearchName;
   /** What to choose and tune by. Default "ndcg", "logLoss" or "rmse". */
@@ -98,6 +100,7 @@ export const trainOptions = z
     model: z.enum(MODEL_NAMES).optional(),
     options: z.record(z.string(), z.unknown()).optional(),
     trials: trialsField.optional(),
+    sample: z.int().min(1000).optional(),
     search: searchField,
     metric: z.string().optional(),
     split: splitField,

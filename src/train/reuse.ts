@@ -14,6 +14,7 @@ const REMEMBERED = [
   "dates",
   "decimal",
   "keepBots",
+  "sample",
   "kinds",
   "metric",
   "textModel",

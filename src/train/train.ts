@@ -36,6 +36,7 @@ const TRAINERS = {
     own: {
       repeats: "--repeats",
       k: "-k",
+      sample: "--sample",
       ...mapValues(ruleFields, (_, name) => `--${name.replace("atMost", "at-most")}`),
     },
   },

@@ -6,7 +6,7 @@ import { count, decayedCount, equal, features, load, simulateShop, train } from 
 import { Lists } from "../../src/recommender/lists/lists.ts";
 import { Counters } from "../../src/recommender/lists/ranking/counters.ts";
 import { partsOf } from "../../src/recommender/recommender.ts";
-import { makeLesson } from "../../src/train/lists/examples.ts";
+import { makeLesson } from "../../src/train/lists/ranker/examples.ts";
 import { makeRun, useFolder } from "../support/harness.js";
 import { DAY } from "../support/operators.js";
 
@@ -49,6 +49,19 @@ test("noise in the test period changes no choice, on any number of threads, and 
   // Ten of 200 items find a twentieth of what is drawn at random.
   const [low, high] = noisy.report.test.intervals.recall;
   expect([low < 10 / 200, high > 10 / 200, high < report.test.intervals.recall[0]]).toEqual([true, true, true]);
+});
+
+test("with a sample, choices and metrics are of its users, and the model still knows them all", async () => {
+  const sampled = await train(events, { ...options, trials: 0, sample: events.length >> 1 });
+  const { test, users, validation } = sampled.report;
+  expect([users, sampled.report.events]).toEqual([report.users, report.events]);
+  expect(test.users / report.test.users).toBeGreaterThan(0.25);
+  expect(test.users / report.test.users).toBeLessThan(0.75);
+  expect(test.metrics.ndcg).toBeGreaterThan(test.baseline.ndcg);
+  const popular = (board) => board.find(({ model }) => model === "popular").score;
+  expect(popular(validation)).not.toBe(popular(report.validation));
+  // What a stranger gets is counted from everyone's events.
+  expect(await sampled.recommend({})).toEqual(await recommender.recommend({}));
 });
 
 test("a loaded model gives the same lists, a longer list starts with a shorter one, and rules leave the scores alone", async () => {

@@ -46,6 +46,7 @@ export function addTrain(program: Command): void {
       "settings to try beyond the defaults; 0 turns tuning off (default: up to 24, and 0 for clicks)",
       number,
     )
+    .option("--sample <events>", "choose and measure on users with about so many events (default: 1000000)", number)
     .option("--search <method>", `${SEARCHES.join(", ")} (default: tpe)`)
     .option("--metric <name>", "what to choose and tune by (default: ndcg, logLoss or rmse)")
     .option("--repeats", "also recommend what a user already has")

@@ -17,7 +17,9 @@ import { chooseModel, type Field, type Ground, isBetter } from "../contest.ts";
 import { DEFAULT_CUT_OFF, type Settled } from "../options.ts";
 import { chooseAim } from "./aim.ts";
 import { type Context, type Design, fitFirstStage, prepare } from "./fit.ts";
-import { affordable, designRanker, School, withTrees } from "./ranker.ts";
+import { designRanker } from "./ranker/design.ts";
+import { affordable, School } from "./ranker/school.ts";
+import { withTrees } from "./ranker/trees.ts";
 
 export interface Choice {
   /** A retriever's name, or "two-stage". */

@@ -19,20 +19,25 @@ const SIZES = { local: [1_000_000, 1_500_000], cluster: [500_000, 500_000] };
 const MOST_EVENTS = 250_000_000;
 
 /** Undefined if the log is small enough to be taken whole. */
-export async function userSampler(engine: Engine, all: EventTable, run: Run): Promise<Sampler | undefined> {
+export async function userSampler(
+  engine: Engine,
+  all: EventTable,
+  wanted: number | undefined,
+  run: Run,
+): Promise<Sampler | undefined> {
   const [{ events }] = await fetchRows<{ events: number }>(engine, `SELECT count(*) AS events FROM ${all.sql}`);
   if (events > MOST_EVENTS)
     throw new RecsmithError(
       `A model holds its users' events, ${MOST_EVENTS.toLocaleString("en-US")} at most, and this log has ${events.toLocaleString("en-US")}. Train on its latest part.`,
     );
-  const [size, mostWhole] = SIZES[engine.cluster ? "cluster" : "local"];
+  const [size, mostWhole] = wanted ? [wanted, wanted] : SIZES[engine.cluster ? "cluster" : "local"];
   if (events <= mostWhole) return undefined;
   const share = size / events;
   const sample = `a sample of ${+(100 * share).toPrecision(2)}% of the users`;
   run.onNote(
     engine.cluster
-      ? `Options are tuned, metrics measured and carts completed from ${sample}. ALS learns from them all.`
-      : `Models are chosen, tuned and measured on ${sample}. The chosen ones learn from them all.`,
+      ? `Options are tuned, metrics measured and carts completed from ${sample}. ALS learns from them all. Change with --sample.`
+      : `Models are chosen, tuned and measured on ${sample}. The chosen ones learn from them all. Change with --sample.`,
   );
   // A hash takes as long as all else that is done to a row, so each id gets one, once.
   const [owner, id] = [coalesce(eventColumns.user, eventColumns.session), column("id", "id")];

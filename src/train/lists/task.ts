@@ -38,7 +38,8 @@ import { type Choice, choose, mostWork, wantsRanker } from "./choose.ts";
 import { fitOnCluster, spillHistories } from "./cluster.ts";
 import { readConfig } from "./config.ts";
 import { type Context, fitFirstStage, prepare, withIndexes } from "./fit.ts";
-import { affordable, earlierHoldouts, School, withTrees } from "./ranker.ts";
+import { affordable, earlierHoldouts, School } from "./ranker/school.ts";
+import { withTrees } from "./ranker/trees.ts";
 import { type Sampler, userSampler } from "./sample.ts";
 import { showcase } from "./showcase.ts";
 
@@ -65,7 +66,7 @@ export async function trainLists(
   const parts = await splitEvents(engine, events, { ...options, repeats }, run);
   const { by } = parts.split;
 
-  const sampler = await userSampler(engine, parts.all, run);
+  const sampler = await userSampler(engine, parts.all, options.sample, run);
   const everyone: Sampler = (rows) => rows;
   const sample = sampler ?? everyone;
   const inMemory = engine.cluster ? sample : everyone;

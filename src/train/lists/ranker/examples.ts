@@ -2,18 +2,18 @@
 // by what the user liked afterwards. Some are made at the cut-off, as a nightly batch would be, and some just after
 // one of the user's later events, when the counters have moved on and the retrievers have not.
 
-import { range } from "../../base/grouping.ts";
-import { type Random, seededRandom, shuffle } from "../../base/random.ts";
-import { checkpoint, type Run } from "../../base/run.ts";
-import { countAtMost } from "../../base/sorted.ts";
-import { continued, type Histories, type History, historyOf, sliceOf } from "../../data/histories.ts";
-import { likesOf } from "../../data/likes.ts";
-import { type Examples, type Inputs, joinInputs } from "../../models/examples.ts";
-import type { SourceRecall } from "../../recommender/lists/contents.ts";
-import type { Lists } from "../../recommender/lists/lists.ts";
-import { aimedAt } from "../../recommender/lists/measure.ts";
-import { type Candidates, inputsOf } from "../../recommender/lists/ranking/candidates.ts";
-import type { Person, World } from "../../recommender/lists/world.ts";
+import { range } from "../../../base/grouping.ts";
+import { type Random, seededRandom, shuffle } from "../../../base/random.ts";
+import { checkpoint, type Run } from "../../../base/run.ts";
+import { countAtMost } from "../../../base/sorted.ts";
+import { continued, type Histories, type History, historyOf, sliceOf } from "../../../data/histories.ts";
+import { likesOf } from "../../../data/likes.ts";
+import { type Examples, type Inputs, joinInputs } from "../../../models/examples.ts";
+import type { SourceRecall } from "../../../recommender/lists/contents.ts";
+import type { Lists } from "../../../recommender/lists/lists.ts";
+import { aimedAt } from "../../../recommender/lists/measure.ts";
+import { type Candidates, inputsOf } from "../../../recommender/lists/ranking/candidates.ts";
+import type { Person, World } from "../../../recommender/lists/world.ts";
 
 export interface Lesson {
   readonly names: readonly string[];
