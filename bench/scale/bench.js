@@ -52,8 +52,9 @@ export const catalogue = {
     const log = await shopLog(scaled({ events: 10_000_000, users: 500_000, items: 1_150_000 }, scale));
     const out = workFile("catalogue");
     report({ training: runSide("scale/train.js", { log, threads, out, model: "als", trials: 0 }) });
-    const served = runSide("scale/serve.js", { model: out });
+    const served = runSide("scale/serve.js", { model: out, threads });
     console.table(served);
-    holdTo({ p99: served.index["p99 ms"], missed: 1 - served.index["recall@100"] }, { p99: 20, missed: 0.05 });
+    for (const figures of [served["as trained"], served["equal lengths"]])
+      holdTo({ p99: figures["p99 ms"], missed: 1 - figures["recall@100"] }, { p99: 20, missed: 0.05 });
   },
 };

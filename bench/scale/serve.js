@@ -1,25 +1,34 @@
-// A model as it was saved, and again without its index: each one's lists over HTTP, one request at a time.
+// An ALS model's lists over HTTP, one request at a time, with its index and without. Then the same with vectors of equal
+// length, which is the worst case for a scan, and leaves nearly all to the index.
 
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { startServer } from "../../checks/serving/processes.js";
 import { someOf } from "../../dist/base/grouping.js";
+import { retrievers } from "../../dist/models/retrievers.js";
 import { readContents, writeContents } from "../../dist/recommender/folder.js";
-import { input } from "../side.js";
+import { input, run } from "../side.js";
 
 const [REQUESTS, WARMING] = [2000, 200];
 const work = mkdtempSync(join(tmpdir(), "bench-"));
 process.on("exit", () => rmSync(work, { recursive: true }));
 
 const contents = await readContents(input.model);
-const unindexed = (arrays) => Object.fromEntries(Object.entries(arrays).filter(([name]) => !name.endsWith("graph")));
-const { retriever, ranker } = contents;
-await writeContents(join(work, "exact"), {
-  ...contents,
-  retriever: unindexed(retriever),
-  ...(ranker && { ranker: unindexed(ranker) }),
-});
+async function saved(name, retriever) {
+  await writeContents(join(work, name), { ...contents, retriever });
+  return join(work, name);
+}
+function ofEqualLength({ factors, diagonal }) {
+  const lengthAt = (at) => Math.hypot(...factors.subarray(at, at + diagonal.length));
+  const [evened, length] = [new Float32Array(factors.length), lengthAt(0)];
+  for (let at = 0; at < factors.length; at += diagonal.length) {
+    const scale = length / lengthAt(at);
+    if (Number.isFinite(scale))
+      for (let place = at; place < at + diagonal.length; place++) evened[place] = scale * factors[place];
+  }
+  return evened;
+}
 const users = someOf(contents.histories.users, WARMING + REQUESTS);
 
 async function listsFrom(model) {
@@ -37,7 +46,20 @@ async function listsFrom(model) {
   return { lists, figures: { "p50 ms": at(0.5), "p99 ms": at(0.99) } };
 }
 
-const [index, exact] = [await listsFrom(input.model), await listsFrom(join(work, "exact"))];
-const found = exact.lists.flatMap((list, user) => list.filter((item) => index.lists[user].includes(item)));
-const recall = found.length / exact.lists.flat().length;
-console.log(JSON.stringify({ index: { ...index.figures, "recall@100": recall }, exact: exact.figures }));
+async function compared(name, { graph, ...plain }) {
+  const [index, exact] = [
+    await listsFrom(await saved(name, { ...plain, ...(graph && { graph }) })),
+    await listsFrom(await saved(name, plain)),
+  ];
+  const found = exact.lists.flatMap((list, user) => list.filter((item) => index.lists[user].includes(item)));
+  return {
+    [name]: { ...index.figures, "recall@100": found.length / exact.lists.flat().length },
+    [`${name}, with no index`]: exact.figures,
+  };
+}
+
+const { retriever, settings } = contents;
+const evened = await retrievers.als.index({ ...retriever, factors: ofEqualLength(retriever) }, settings.options, run);
+console.log(
+  JSON.stringify({ ...(await compared("as trained", retriever)), ...(await compared("equal lengths", evened)) }),
+);

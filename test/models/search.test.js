@@ -73,7 +73,7 @@ test("a graph finds nearly all that a scan does, is the same each time, and give
   expect(Buffer.from((await build()).buffer).equals(Buffer.from(stored.buffer))).toBe(true);
 
   const [vector, scores] = [items.width, rows].map((length) => workspace.allocate(Float32Array, length));
-  const [graph, ties] = [openGraph(stored, items.width), new Float32Array(rows)];
+  const [graph, ties] = [{ ...openGraph(stored, items.width), cost: 0 }, new Float32Array(rows)];
   const [exact, approximate, blind] = [
     undefined,
     graph,

@@ -13,7 +13,7 @@ import { byLength, searcher } from "./search.ts";
 /** Up to so many items, scoring them all is quicker than searching. */
 const MOST_SCORED_WHOLE = 8192;
 /** From so many on, all but the longest SCANNED get a graph. */
-const [LEAST_INDEXED, SCANNED] = [250_000, 65_536];
+const [LEAST_INDEXED, SCANNED] = [400_000, 65_536];
 
 /** What a model of factors stores of its items. */
 export type StoredFactors = { factors: Float32Array } & Partial<Record<"graph", Int32Array>>;

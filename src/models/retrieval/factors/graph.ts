@@ -13,11 +13,14 @@ import type { Matrix } from "../../../compute/matrix.ts";
 export interface Graph {
   /** How many items it has. */
   readonly size: number;
+  /** So many items can be scanned in the time of one search. */
+  readonly cost: number;
   /** About the `count` items with the highest dot products. */
   nearest(vector: Float32Array, count: number): number[];
 }
 
 const [LINKS, BUILDING_BREADTH, SEARCH_BREADTH] = [16, 64, 512];
+const SEARCH_COST = 200_000;
 const BATCH = 2000;
 
 /** It is native code, which npm leaves out where it has no build. The search is then exact. */
@@ -82,6 +85,7 @@ export function openGraph(stored: Int32Array, width: number): Graph | undefined 
   });
   return {
     size: index.size(),
+    cost: SEARCH_COST,
     nearest: (vector, count) => Array.from(index.search(vector.slice(), count, 1).keys, Number),
   };
 }

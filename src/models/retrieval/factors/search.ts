@@ -53,10 +53,12 @@ export function searcher(
   return (n: number, blocked: Blocked, ties: Float32Array): number[] => {
     workspace.run("encodeVector", 1, 1, vector, width, shorts, sizes);
     let [best, bar, tile, tiles]: [number[], number, number, number] = [[], LEAST_POSITIVE, 0, FIRST_TILES];
-    const isSettled = () => tile * TILE >= rows || MARGIN * sizes[1] * lengths[order[tile * TILE]] < bar;
+    /** Whether the scan ends within so many more items. */
+    const endsWithin = (more: number) =>
+      tile * TILE + more >= rows || MARGIN * sizes[1] * lengths[order[tile * TILE + more]] < bar;
 
     function scan(until: number): void {
-      for (; tile * TILE < until && !isSettled(); tiles = Math.min(2 * tiles, MOST_TILES)) {
+      for (; tile * TILE < until && !endsWithin(0); tiles = Math.min(2 * tiles, MOST_TILES)) {
         const count = Math.min(tiles, Math.ceil(until / TILE) - tile);
         workspace.run("searchTiles", count, count, tile, bar, ...encoded, vector, shorts, sizes, scores, found);
         tile += count;
@@ -80,7 +82,7 @@ export function searcher(
     }
 
     scan(graph ? rows - graph.size : rows);
-    const walked = graph && !isSettled() && walk(graph);
+    const walked = graph && !endsWithin(graph.cost) && walk(graph);
     if (walked) return walked;
     scan(rows);
     return bestOf(best, n, scores, ties);
