@@ -60,8 +60,8 @@ test("with a sample, choices and metrics are of its users, and the model still k
   expect(test.metrics.ndcg).toBeGreaterThan(test.baseline.ndcg);
   const popular = (board) => board.find(({ model }) => model === "popular").score;
   expect(popular(validation)).not.toBe(popular(report.validation));
-  // What a stranger gets is counted from everyone's events.
-  expect(await sampled.recommend({})).toEqual(await recommender.recommend({}));
+  const likers = (model) => partsOf(model, "", "recommend").lists.world.popularity;
+  expect(likers(sampled)).toEqual(likers(recommender));
 });
 
 test("a loaded model gives the same lists, a longer list starts with a shorter one, and rules leave the scores alone", async () => {
