@@ -41,6 +41,7 @@ writeFileSync(
   `import { count, features } from "${LIBRARY}";
   export default { features: features({ item_id: "id", event_time: "time" }).derive((c) => ({ views: count({ by: c.item_id, at: c.event_time }) })) };`,
 );
+writeFileSync("stuck.mjs", 'console.error("Started"); await new Promise(() => setInterval(() => {}, 1000));');
 const columns = { user_id: "id", item_id: "id", event_time: "time" };
 const copies = features(columns).derive((c) =>
   Object.fromEntries(Array.from(range(40), (n) => [`user${n}`, c.user_id])),
@@ -130,13 +131,11 @@ const CASES = {
   "Ctrl-C in a sweep": cancels("features fit log.csv --config views.mjs --out out/plan", /Following/),
   "Ctrl-C in a batch": cancels("recommend lists --all -n 100 --out out/rows.csv", /Recommending/),
   "SIGTERM for clicks": cancels("train log.csv --funnel cart,purchase --out out/model", /Making/, ["SIGTERM"]),
-  "Ctrl-C twice, when the work cannot stop": {
-    args: script(`await import("${new URL("terminal.js", CLI)}"); ${ENDLESS} await recsmith.train(rows());`),
-    at: /Started/,
-    signals: ["SIGINT", "SIGINT"],
-    status: 130,
-    message: /Cancelled/,
-  },
+  "Ctrl-C twice, when the work cannot stop": cancels(
+    "features fit log.csv --config stuck.mjs --out out/plan",
+    /Started/,
+    ["SIGINT", "SIGINT"],
+  ),
   "a signal ends the reading of endless rows": {
     args: script(`${ENDLESS} const stop = new AbortController(); process.on("SIGINT", () => stop.abort());
       await recsmith.train(rows(), { signal: stop.signal }).catch((error) => console.error(error.name));`),
@@ -154,6 +153,15 @@ const CASES = {
 
   "no room for the copy": fails(`train log.csv ${QUICK}`, "ulimit -f 20", noRoom("the temporary folder .*tmp")),
   "no room to unpack": fails(`train log.csv.gz ${QUICK}`, "ulimit -f 20", noRoom("the temporary folder .*tmp")),
+  // USearch writes in blocks of 4 KB, and this graph ends in the middle of its second.
+  "no room for the end of an index": {
+    args: script(`const { buildGraph } = await import("${new URL("models/retrieval/factors/graph.js", LIBRARY)}");
+      const [items, run] = [{ data: new Float32Array(240).map(Math.random), width: 8 }, { onProgress() {}, signal: new AbortController().signal }];
+      await buildGraph(items, new Int32Array(30).map((_, row) => row), run).catch((error) => console.error("error:", error.message));`),
+    shell: "ulimit -f 4",
+    status: 0,
+    message: noRoom("the temporary folder .*tmp"),
+  },
   "no room for an array": fails(`train log.parquet ${QUICK}`, "ulimit -f 20", noRoom("out/model")),
   "no room in a new folder": fails("recommend lists --all --out out/a/b/c.csv", "ulimit -f 1", noRoom("out/a/b")),
   "no room for the schema": fails("features apply copies one.csv --out out/rows.csv", "ulimit -f 1", noRoom("out")),

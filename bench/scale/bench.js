@@ -8,7 +8,7 @@ import { shopLog } from "./shop.js";
 
 function holdTo(figures, limits) {
   for (const [name, most] of Object.entries(limits))
-    if (figures[name] > most) throw new Error(`${name} is ${figures[name]}, past its limit of ${most}.`);
+    if (!(figures[name] <= most)) throw new Error(`${name} is ${figures[name]}, past its limit of ${most}.`);
 }
 
 const scaled = (size, scale) =>
@@ -24,6 +24,8 @@ export const train = {
     }
     report(results);
     holdTo(results.whole, { seconds: 900, peakMB: 6144 });
+    const growth = (name) => results.whole[name] / results["a tenth"][name];
+    holdTo({ time: growth("seconds"), memory: growth("peakMB") }, { time: 10, memory: 10 });
   },
 };
 

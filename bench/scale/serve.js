@@ -47,8 +47,9 @@ async function listsFrom(model) {
 }
 
 async function compared(name, { graph, ...plain }) {
+  if (!graph) throw new Error("The model has no index.");
   const [index, exact] = [
-    await listsFrom(await saved(name, { ...plain, ...(graph && { graph }) })),
+    await listsFrom(await saved(name, { ...plain, graph })),
     await listsFrom(await saved(name, plain)),
   ];
   const found = exact.lists.flatMap((list, user) => list.filter((item) => index.lists[user].includes(item)));

@@ -11,7 +11,7 @@ const live = process.stderr.isTTY;
 const controller = new AbortController();
 /** npx passes on a Ctrl-C that the terminal has sent too, so even a second signal gives the work a moment to stop. */
 const LAST_WAIT_MS = 500;
-for (const signal of ["SIGINT", "SIGTERM"]) {
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
   process.on(signal, () => {
     if (controller.signal.aborted) setTimeout(() => process.exit(cancelled()), LAST_WAIT_MS).unref();
     controller.abort();

@@ -56,7 +56,7 @@ export interface TrainOptions<Task extends TaskName = TaskName>
   readonly options?: Readonly<Record<string, number | string | boolean>>;
   /** How many settings to try beyond each model's defaults. By default up to 24, fewer on a large log, and none for clicks. */
   readonly trials?: number;
-  /** For lists, about how many events the users that are chosen and measured on have. Default: a million, in a log of over 1.5. */
+  /** Lists are chosen and measured on users with about so many events. Default: a million, once the log has 1.5 million. */
   readonly sample?: number;
   /** Default "tpe". */
   readonly search?: SearchName;

@@ -5,7 +5,7 @@ import { type Contents, readChoices } from "../recommender/folder.ts";
 import type { Settled } from "./options.ts";
 
 /** These decide what the test measures. Figures are comparable only where they are the same. */
-const MEASURING = ["split", "k", "repeats", "events", "minRating", "funnel", "negatives"] as const;
+const MEASURING = ["split", "k", "sample", "repeats", "events", "minRating", "funnel", "negatives"] as const;
 const REMEMBERED = [
   ...MEASURING,
   "columns",
@@ -14,7 +14,6 @@ const REMEMBERED = [
   "dates",
   "decimal",
   "keepBots",
-  "sample",
   "kinds",
   "metric",
   "textModel",

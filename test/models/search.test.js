@@ -1,7 +1,7 @@
 // Every shortcut to the best items, beside sorting all the scores.
 
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { normal, seededRandom } from "../../src/base/random.ts";
 import { Matrix } from "../../src/compute/matrix.ts";
 import { Workspace } from "../../src/compute/workspace.ts";
@@ -73,7 +73,7 @@ test("a graph finds nearly all that a scan does, is the same each time, and give
   expect(Buffer.from((await build()).buffer).equals(Buffer.from(stored.buffer))).toBe(true);
 
   const [vector, scores] = [items.width, rows].map((length) => workspace.allocate(Float32Array, length));
-  const [graph, ties] = [{ ...openGraph(stored, items.width), cost: 0 }, new Float32Array(rows)];
+  const [graph, ties] = [{ ...openGraph(stored, items.width, rows - 200), cost: 0 }, new Float32Array(rows)];
   const [exact, approximate, blind] = [
     undefined,
     graph,
@@ -89,6 +89,11 @@ test("a graph finds nearly all that a scan does, is the same each time, and give
   for (const share of [0, 0.3, 0.9]) expect(recallOf(approximate, share)).toBeGreaterThan(0.95);
   expect(recallOf(blind, 0)).toBeLessThan(0.6);
   expect(recallOf(blind, 0.99)).toBe(1);
+
+  vi.stubEnv("TMPDIR", "/no/such/folder");
+  onTestFinished(() => vi.unstubAllEnvs());
+  const unloadable = { ...openGraph(stored, items.width, rows - 200), cost: 0 };
+  expect(recallOf(searcher(workspace, items, vector, scores, unloadable), 0)).toBe(1);
 });
 
 test("sparse scores, and new items that stand for others, come in the order of all the scores", () => {

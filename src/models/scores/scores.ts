@@ -9,7 +9,7 @@ export interface Scores {
   of(item: number): number;
   /** As `topPositive`. `blocked` is asked about every item that scores above the last of them. */
   best(n: number, blocked: Blocked, ties: Float32Array): number[];
-  /** By item. Valid until the model that gave the scores is next used. */
+  /** By item. Unlike the scores themselves, the array may be written over when their model is next used. */
   all(): Float32Array;
 }
 
@@ -37,7 +37,7 @@ export function momentsOf(values: Float32Array, among?: Int32Array): Moments {
 
 const FIRST_LEADERS = 256;
 
-/** Scores that never change, so that their order is worked out once, as far down as it has been needed. */
+/** Scores that never change, so that their order is worked out once, as far down as it has been needed. The ties must not change either. */
 export function fixedScores(values: Float32Array): RetrieverScores {
   let [leaders, depth]: [number[], number] = [[], 0];
   return {

@@ -74,7 +74,7 @@ export class Lists {
     });
     this.reranker = ranking && new Reranker(world, ranking, this.#lead);
     const impersonal = retrievers[model].impersonal ? this.#lead : this.reranker?.candidates.impersonal;
-    this.#fallback = impersonal ? fixedScores(impersonal.score(NO_EVENTS, this.#tally).all()) : world.popular;
+    this.#fallback = impersonal ? fixedScores(impersonal.score(NO_EVENTS, this.#tally).all().slice()) : world.popular;
   }
 
   get contents(): ListContents {

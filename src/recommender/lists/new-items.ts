@@ -23,7 +23,7 @@ export type NewItems = Sparse & { readonly shares: Float32Array };
 export type Lookalikes = readonly (readonly [item: number, cosine: number])[];
 
 const LOOKALIKES = 5;
-/** The mean and spread of new items' scores are taken from so many of them. */
+/** Where each score has to be worked out, the mean and spread of the new items' are taken from so many of them. */
 const MOMENTS_SAMPLE = 512;
 /** The search is over all pairs. This much takes about half a minute. */
 const MOST_WORK = 2e11;
@@ -91,9 +91,12 @@ export function withNewItems(scorer: CatalogueScorer, logged: number, lookalikes
     return all;
   }
   const [followers, merged] = [transpose(new Workspace(), lookalikes, logged), new Tally()];
-  const matched = range(rowsIn(lookalikes)).filter((row) => offsets[row] < offsets[row + 1]);
+  const matched = range(rowsIn(lookalikes))
+    .filter((row) => offsets[row] < offsets[row + 1])
+    .map((row) => logged + row);
   const stride = Math.ceil(matched.length / MOMENTS_SAMPLE);
-  const sample = matched.filter((_, place) => place % stride === 0).map((row) => logged + row);
+  const sample = matched.filter((_, place) => place % stride === 0);
+  const drawn = new Float32Array(matched.length);
   function extended(own: RetrieverScores): RetrieverScores {
     const scoreOf = (item: number) => own.of(item);
     const of = (item: number) => (item < logged ? own.of(item) : standing(item, scoreOf));
@@ -101,8 +104,10 @@ export function withNewItems(scorer: CatalogueScorer, logged: number, lookalikes
       of,
       all: () => extend(own.all()),
       moments() {
-        const [known, others] = [own.moments(), momentsOf(Float32Array.from(sample, of))];
-        const weight = matched.length / sample.length || 0;
+        const counted = own instanceof Tally ? matched : sample;
+        for (let place = 0; place < counted.length; place++) drawn[place] = of(counted[place]);
+        const [known, others] = [own.moments(), momentsOf(drawn.subarray(0, counted.length))];
+        const weight = matched.length / counted.length || 0;
         return { sum: known.sum + weight * others.sum, squares: known.squares + weight * others.squares };
       },
       // A new item can be among the best only if a lookalike is, or would be if it were not blocked.

@@ -16,7 +16,9 @@ export function chooseAim(rules: LabelRules, isMeasurable: (aim: number) => bool
   const named = (least: number) => listed(typesFrom(rules, least).map(quoted));
   const aiming =
     aim === undefined ? "Every like counts as a hit" : `Lists aim at ${named(aim)}, and only such events count as hits`;
-  run.onNote(`${aiming}${aim === worths[0] ? "" : `: too few users have ${named(worths[0])} to aim at that alone`}.`);
+  run.onNote(
+    `${aiming}${aim === worths[0] ? "" : `: too few of the measured users have ${named(worths[0])} to aim at that alone`}.`,
+  );
   return aim;
 }
 

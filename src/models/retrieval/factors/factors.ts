@@ -54,7 +54,7 @@ export class ItemFactors {
     ];
     this.#scores = workspace.allocate(Float32Array, 4 * groups).subarray(0, rows);
     this.#search = lazy(() =>
-      searcher(workspace, this.items, this.vector, this.#scores, graph && openGraph(graph, width)),
+      searcher(workspace, this.items, this.vector, this.#scores, graph && openGraph(graph, width, rows - SCANNED)),
     );
   }
 

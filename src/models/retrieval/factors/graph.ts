@@ -1,10 +1,11 @@
 // USearch's HNSW graph over the vectors of a very large catalogue. The longest are left out: a scan of those is quick,
 // and they hold most answers, so the graph's misses cost little.
 
-import { readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import type { Index } from "usearch";
+import { isSystemError } from "../../../base/errors.ts";
 import { lazy } from "../../../base/lazy.ts";
 import { checkpoint, type Run } from "../../../base/run.ts";
 import { explainFullScratch, makeScratch } from "../../../base/scratch.ts";
@@ -15,13 +16,14 @@ export interface Graph {
   readonly size: number;
   /** So many items can be scanned in the time of one search. */
   readonly cost: number;
-  /** About the `count` items with the highest dot products. */
+  /** About the `count` items with the highest dot products. None if it cannot be loaded. */
   nearest(vector: Float32Array, count: number): number[];
 }
 
-const [LINKS, BUILDING_BREADTH, SEARCH_BREADTH] = [16, 64, 512];
+const [LINKS, BUILDING_BREADTH, SEARCH_BREADTH] = [16, 64, 1024];
 const SEARCH_COST = 200_000;
 const BATCH = 2000;
+const PADDING = 1 << 16;
 
 /** It is native code, which npm leaves out where it has no build. The search is then exact. */
 const library = lazy((): typeof import("usearch") | undefined => {
@@ -52,7 +54,7 @@ function throughFile<Result>(use: (path: string) => Result): Result {
   }
 }
 
-/** The graph of these rows as USearch stores it, padded to whole words. */
+/** The graph of these rows as USearch stores it, and then zeros. */
 export async function buildGraph({ data, width }: Matrix, rows: Int32Array, run: Run): Promise<Int32Array | undefined> {
   const index = emptyIndex(width);
   if (!index) {
@@ -68,24 +70,36 @@ export async function buildGraph({ data, width }: Matrix, rows: Int32Array, run:
     index.add(BigUint64Array.from(some, BigInt), vectors, 1);
   }
   const bytes = throughFile((path) => {
-    index.save(path);
+    try {
+      index.save(path);
+    } finally {
+      // USearch does not notice a disk that fills at its last write, and never says that one has. This write does both.
+      appendFileSync(path, new Uint8Array(PADDING));
+    }
     return readFileSync(path);
   });
-  const words = new Int32Array(Math.ceil(bytes.length / 4));
-  new Uint8Array(words.buffer).set(bytes);
-  return words;
+  return new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length >>> 2);
 }
 
-export function openGraph(stored: Int32Array, width: number): Graph | undefined {
-  const index = emptyIndex(width);
-  if (!index) return undefined;
-  throughFile((path) => {
-    writeFileSync(path, stored);
-    index.load(path);
+/** It is loaded when it is first searched, which most requests never need. */
+export function openGraph(stored: Int32Array, width: number, size: number): Graph {
+  const loaded = lazy(() => {
+    const index = emptyIndex(width);
+    try {
+      if (index)
+        throughFile((path) => {
+          writeFileSync(path, stored);
+          index.load(path);
+        });
+      return index;
+    } catch (error) {
+      // With no temporary folder to write to, lists are exact and slower, which is better than none.
+      if (!isSystemError(error)) throw error;
+    }
   });
   return {
-    size: index.size(),
+    size,
     cost: SEARCH_COST,
-    nearest: (vector, count) => Array.from(index.search(vector.slice(), count, 1).keys, Number),
+    nearest: (vector, count) => Array.from(loaded()?.search(vector.slice(), count, 1).keys ?? [], Number),
   };
 }

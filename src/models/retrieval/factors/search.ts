@@ -73,6 +73,7 @@ export function searcher(
     function walk({ nearest }: Graph): number[] | undefined {
       for (let asked = Math.max(ASKED_FOR_EACH * n, LEAST_ASKED); asked <= MOST_ASKED; asked *= 4) {
         const near = nearest(vector, asked);
+        if (near.length === 0) break;
         for (const item of near) workspace.run("dotRow", 1, 1, item, data, width, vector, scores);
         const above = near.filter((item) => scores[item] >= bar);
         const joined = new Set([...best, ...above.filter((item) => !blocked.has(item))]);

@@ -45,19 +45,19 @@ export class Reranker {
     const starts = blended(blend, inputs);
     const chances = score(inputs).map((margin, row) => sigmoid(starts[row] + margin));
     const least = chances.reduce((sofar, chance) => Math.min(sofar, chance), 1);
-    const ranked = this.#chances.clear(this.#world.itemIndex.size);
-    for (const [row, item] of items.entries()) ranked.add(item, chances[row]);
+    const byTrees = this.#chances.clear(this.#world.itemIndex.size);
+    for (const [row, item] of items.entries()) byTrees.add(item, chances[row]);
     function behind(own: number): number {
       const standing = lead.standardize(own);
       return own && Math.fround(least * (0.5 + (0.49 * standing) / (1 + Math.abs(standing))));
     }
-    const all = () => lead.scores.all().map((own, item) => ranked.of(item) || behind(own));
+    const all = () => lead.scores.all().map((own, item) => byTrees.of(item) || behind(own));
     return {
-      of: (item) => ranked.of(item) || behind(lead.scores.of(item)),
+      of: (item) => byTrees.of(item) || behind(lead.scores.of(item)),
       all,
       best(n, blocked, ties) {
-        const best = ranked.best(n, blocked, ties);
-        const taken = { has: (item: number) => ranked.of(item) > 0 || blocked.has(item) };
+        const best = byTrees.best(n, blocked, ties);
+        const taken = { has: (item: number) => byTrees.of(item) > 0 || blocked.has(item) };
         const longer = best.length < n ? [...best, ...lead.scores.best(n - best.length, taken, ties)] : best;
         return longer.length === n ? longer : topPositive(all(), n, blocked, ties);
       },

@@ -1,4 +1,4 @@
-// Where candidates come from. Each source scores every item for a person.
+// Where candidates come from.
 
 import { type Arrays, unnest } from "../../../base/arrays.ts";
 import { type History, sliceOf } from "../../../data/histories.ts";
