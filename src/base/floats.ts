@@ -1,3 +1,6 @@
+/** A shorter run is copied by a loop in less time than it takes to make a subarray. */
+const LONG_RUN = 48;
+
 /** A growable array of doubles. Only the first `length` of `data` count. */
 export class Floats {
   data: Float64Array = new Float64Array(0);
@@ -28,13 +31,11 @@ export class Floats {
     this.data[this.length++] = value;
   }
 
-  /** A loop, since most runs are too short to pay for a subarray. */
-  append(source: ArrayLike<number>, from: number, to: number): void {
-    this.reserve(to - from);
-    const { data } = this;
+  append(source: Float64Array, from: number, to: number): void {
     let length = this.length;
-    for (let at = from; at < to; at++) data[length++] = source[at];
-    this.length = length;
+    const data = this.resize(length + to - from);
+    if (to - from >= LONG_RUN) data.set(source.subarray(from, to), length);
+    else for (let at = from; at < to; at++) data[length++] = source[at];
   }
 
   view(): Float64Array {

@@ -36,6 +36,13 @@ export function ledgerWriter({ coded, folds }: LedgerSpec): LedgerWriter {
   return { times: byKey(), values: coded.map(() => new Floats()), tiles: folds.map(byKey) };
 }
 
+/** A tile is stored as its start, the length of its packed state, and that state. */
+export function writeTile(out: Floats, start: number, packed: readonly number[]): void {
+  out.push(start);
+  out.push(packed.length);
+  for (const number of packed) out.push(number);
+}
+
 export function clearWriter(writer: LedgerWriter): LedgerWriter {
   mapParts(writer, (floats) => floats.resize(0));
   return writer;

@@ -7,11 +7,13 @@
 //               fronts: the state of each suffix   back: one running state
 //
 // When `low` passes `split`, the fronts are rebuilt from the entries in `back`. Each entry is added at most twice.
+// A front costs several times what adding to `back` does, so only entries that a coming read will drop get one.
 
 import type { Floats } from "../base/floats.ts";
 import { countAtMost } from "../base/sorted.ts";
 import type { Aggregate } from "./aggregates/aggregate.ts";
 import { aggregateOf, type Fold } from "./fold.ts";
+import { writeTile } from "./ledger.ts";
 
 const EVER = Number.NEGATIVE_INFINITY;
 
@@ -26,7 +28,7 @@ export class Slider {
   readonly #times: Floats;
   readonly #values: Floats;
 
-  /** Tiles as stored: for each, its start, the length of its packed state, and that state. */
+  /** Tiles as `writeTile` left them. */
   #packed: Float64Array = new Float64Array(0);
   #packedFrom = 0;
   #packedTo = 0;
@@ -71,20 +73,17 @@ export class Slider {
     if (time < this.#end) this.#end = Number.POSITIVE_INFINITY;
   }
 
-  read(at: number): void {
+  /** `last` is the latest time at which it is likely to be read, and changes only the work that is done. */
+  read(at: number, last = Number.POSITIVE_INFINITY): void {
     const aggregate = this.#aggregate;
     const end = at - this.#offset;
     if (end === this.#end) return;
     if (end < this.#end) this.#rewind();
     this.#end = end;
-    const entries = this.#times.length + this.#shift;
-    const start = this.#startOf(end);
 
-    let low = this.#low;
-    let high = this.#high;
-    while (low < entries && this.#timeOf(low) < start) low++;
-    while (high < entries && this.#timeOf(high) < end) high++;
-    if (low > this.#split && !aggregate.unmerge) this.#flip(low, high);
+    const low = this.#firstFrom(this.#startOf(end), this.#low);
+    const high = this.#firstFrom(end, this.#high);
+    if (low > this.#split && !aggregate.unmerge) this.#flip(low, high, last);
     else this.#slide(low, high);
     this.#low = low;
     this.#high = high;
@@ -115,15 +114,10 @@ export class Slider {
       if (Number.isNaN(values.data[event])) continue;
       const start = this.#roundDown(times.data[event]);
       if (tiles.at(-1)?.start !== start) tiles.push({ start, state: aggregate.empty() });
-      aggregate.add(tiles[tiles.length - 1].state, times.data[event], values.data[event]);
+      aggregate.add(tiles[tiles.length - 1].state, values.data, event, event + 1, times.data);
     }
-    for (const { start, state } of tiles) {
-      if (start < this.#startOf(until)) continue;
-      const numbers = aggregate.pack(state);
-      out.push(start);
-      out.push(numbers.length);
-      out.append(numbers, 0, numbers.length);
-    }
+    for (const { start, state } of tiles)
+      if (start >= this.#startOf(until)) writeTile(out, start, aggregate.pack(state));
   }
 
   #roundDown(time: number): number {
@@ -134,40 +128,47 @@ export class Slider {
     return this.#step === 0 ? end - this.#length : this.#roundDown(end - this.#length);
   }
 
-  #timeOf(entry: number): number {
-    return entry < this.#tiles.length ? this.#tiles[entry].start : this.#times.data[entry - this.#shift];
+  /** The first entry at or after this time, looking from `entry` on. */
+  #firstFrom(time: number, entry: number): number {
+    const tiles = this.#tiles;
+    const { data: times, length } = this.#times;
+    for (; entry < tiles.length; entry++) if (tiles[entry].start >= time) return entry;
+    let event = entry - this.#shift;
+    while (event < length && times[event] < time) event++;
+    return event + this.#shift;
   }
 
-  #add(state: unknown, entry: number): void {
-    if (entry < this.#tiles.length) {
-      this.#aggregate.merge?.(state, this.#tiles[entry].state);
-      return;
-    }
-    const value = this.#values.data[entry - this.#shift];
-    if (!Number.isNaN(value)) this.#aggregate.add(state, this.#times.data[entry - this.#shift], value);
+  #add(state: unknown, from: number, to: number): void {
+    const tiles = this.#tiles;
+    for (; from < to && from < tiles.length; from++) this.#aggregate.merge?.(state, tiles[from].state);
+    if (from < to)
+      this.#aggregate.add(state, this.#values.data, from - this.#shift, to - this.#shift, this.#times.data);
   }
 
   #slide(low: number, high: number): void {
     const aggregate = this.#aggregate;
-    for (let entry = this.#low; aggregate.unmerge && entry < low && entry < this.#high; entry++) {
+    const dropped = Math.min(low, this.#high);
+    if (aggregate.unmerge && dropped > this.#low) {
       aggregate.clear(this.#spare);
-      this.#add(this.#spare, entry);
+      this.#add(this.#spare, this.#low, dropped);
       aggregate.unmerge(this.#back, this.#spare);
     }
-    for (let entry = Math.max(low, this.#high); entry < high; entry++) this.#add(this.#back, entry);
+    this.#add(this.#back, Math.max(low, this.#high), high);
   }
 
-  #flip(low: number, high: number): void {
+  #flip(low: number, high: number, last: number): void {
     const aggregate = this.#aggregate;
     const fronts = this.#fronts;
-    for (let depth = 0; depth < high - low; depth++) {
+    const split = Math.min(high, this.#firstFrom(this.#startOf(last - this.#offset), low));
+    for (let depth = 0; depth < split - low; depth++) {
       if (depth === fronts.length) fronts.push(aggregate.empty());
       aggregate.clear(fronts[depth]);
-      this.#add(fronts[depth], high - 1 - depth);
+      this.#add(fronts[depth], split - 1 - depth, split - depth);
       if (depth > 0) aggregate.merge?.(fronts[depth], fronts[depth - 1]);
     }
-    this.#split = high;
+    this.#split = split;
     aggregate.clear(this.#back);
+    this.#add(this.#back, split, high);
   }
 
   #unpack(): void {

@@ -6,8 +6,10 @@ export const count: Aggregate<{ events: number }> = {
   clear(state) {
     state.events = 0;
   },
-  add(state) {
-    state.events++;
+  add(state, values, from, to) {
+    let { events } = state;
+    for (let event = from; event < to; event++) if (!Number.isNaN(values[event])) events++;
+    state.events = events;
   },
   merge(state, later) {
     state.events += later.events;

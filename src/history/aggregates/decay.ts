@@ -24,14 +24,17 @@ export function decay(halfLife: number, dailyCap?: number): Aggregate<Decayed> {
     clear(state) {
       Object.assign(state, empty());
     },
-    add(state, time, weight) {
-      const period = Math.floor(time / length);
-      if (period > state.period) {
-        state.past = worthIn(state, period);
-        state.current = 0;
-        state.period = period;
+    add(state, weights, from, to, times) {
+      for (let event = from; event < to; event++) {
+        if (Number.isNaN(weights[event])) continue;
+        const period = Math.floor(times[event] / length);
+        if (period > state.period) {
+          state.past = worthIn(state, period);
+          state.current = 0;
+          state.period = period;
+        }
+        state.current += weights[event];
       }
-      state.current += weight;
     },
     read(state, at, out) {
       out[0] = worthIn(state, Math.floor(at / length));

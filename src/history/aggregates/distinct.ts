@@ -14,7 +14,9 @@ export const distinct: Aggregate<Tally> = {
   width: 1,
   empty: () => new Map(),
   clear: (tally) => tally.clear(),
-  add: (tally, _time, value) => change(tally, value, 1),
+  add(tally, values, from, to) {
+    for (let event = from; event < to; event++) if (!Number.isNaN(values[event])) change(tally, values[event], 1);
+  },
   merge(tally, later) {
     for (const [value, times] of later) change(tally, value, times);
   },

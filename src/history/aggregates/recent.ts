@@ -2,8 +2,9 @@ import type { Aggregate } from "./aggregate.ts";
 
 /** The last k values, oldest first. It reads them newest first. */
 export function recent(k: number): Aggregate<number[]> {
-  const add = (values: number[], _time: number, value: number): void => {
-    if (values.push(value) > k) values.shift();
+  const add = (last: number[], values: ArrayLike<number>, from: number, to: number): void => {
+    for (let event = from; event < to; event++)
+      if (!Number.isNaN(values[event]) && last.push(values[event]) > k) last.shift();
   };
   return {
     width: k,
@@ -12,9 +13,7 @@ export function recent(k: number): Aggregate<number[]> {
       values.length = 0;
     },
     add,
-    merge(values, later) {
-      for (const value of later) add(values, 0, value);
-    },
+    merge: (values, later) => add(values, later, 0, later.length),
     read(values, _at, out) {
       for (let back = 0; back < k; back++)
         out[back] = back < values.length ? values[values.length - 1 - back] : Number.NaN;

@@ -12,18 +12,6 @@ interface Summary {
   max: number;
 }
 
-function merge(state: Summary, n: number, sum: number, mean: number, squares: number, min: number, max: number): void {
-  const gap = mean - state.mean;
-  // Half of all merges are into an empty state, and need no division.
-  const share = state.n === 0 ? 1 : n / (state.n + n);
-  state.squares += squares + gap * state.n * gap * share;
-  state.mean += gap * share;
-  state.n += n;
-  state.sum += sum;
-  if (min < state.min) state.min = min;
-  if (max > state.max) state.max = max;
-}
-
 export const summary: Aggregate<Summary> = {
   width: SUMMARY_FIELDS.length,
   empty: () => ({ n: 0, sum: 0, mean: 0, squares: 0, min: Number.POSITIVE_INFINITY, max: Number.NEGATIVE_INFINITY }),
@@ -32,11 +20,37 @@ export const summary: Aggregate<Summary> = {
     state.min = Number.POSITIVE_INFINITY;
     state.max = Number.NEGATIVE_INFINITY;
   },
-  add(state, _time, value) {
-    merge(state, 1, value, value, 0, value, value);
+  add(state, values, from, to) {
+    let { n, sum, mean, squares, min, max } = state;
+    for (let event = from; event < to; event++) {
+      const value = values[event];
+      if (Number.isNaN(value)) continue;
+      const gap = value - mean;
+      const share = 1 / (n + 1);
+      squares += gap * n++ * gap * share;
+      mean += gap * share;
+      sum += value;
+      if (value < min) min = value;
+      if (value > max) max = value;
+    }
+    state.n = n;
+    state.sum = sum;
+    state.mean = mean;
+    state.squares = squares;
+    state.min = min;
+    state.max = max;
   },
-  merge(state, later) {
-    if (later.n > 0) merge(state, later.n, later.sum, later.mean, later.squares, later.min, later.max);
+  merge(state, { n, sum, mean, squares, min, max }) {
+    if (n === 0) return;
+    const gap = mean - state.mean;
+    // Half of all merges are into an empty state, and need no division.
+    const share = state.n === 0 ? 1 : n / (state.n + n);
+    state.squares += squares + gap * state.n * gap * share;
+    state.mean += gap * share;
+    state.n += n;
+    state.sum += sum;
+    if (min < state.min) state.min = min;
+    if (max > state.max) state.max = max;
   },
   read({ n, sum, mean, squares, min, max }, _at, out) {
     out[0] = n;

@@ -6,7 +6,14 @@ import type { Engine, Table } from "../../../engine/engine.ts";
 import { batchOf, rowsOf } from "../../../engine/query.ts";
 import type { Batch, Row, Schema } from "../../../expr/tree.ts";
 import type { AggregateSpec } from "../../../history/fold.ts";
-import { finishLedger, type LedgerSpec, ledgerWriter, type Snapshot, trimmed } from "../../../history/ledger.ts";
+import {
+  finishLedger,
+  type LedgerSpec,
+  ledgerWriter,
+  type Snapshot,
+  trimmed,
+  writeTile,
+} from "../../../history/ledger.ts";
 import { decay } from "./decay.ts";
 import type { Part, SqlAggregate } from "./frame.ts";
 import { count, summary } from "./summary.ts";
@@ -90,11 +97,7 @@ export async function fetchLedger(
     if (!tile) return;
     const [fold, start] = [tile.first.fold as number, tile.first.t as number];
     const packed = sqlAggregateOf(spec.folds[fold].aggregate).pack(tile.parts);
-    writer.tiles[fold].data.append(
-      [start === EVER ? Number.NEGATIVE_INFINITY : start, packed.length, ...packed],
-      0,
-      packed.length + 2,
-    );
+    writeTile(writer.tiles[fold].data, start === EVER ? Number.NEGATIVE_INFINITY : start, packed);
     tile = undefined;
   }
   function endKey(): void {
