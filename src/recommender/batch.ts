@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { groupBy } from "../base/grouping.ts";
 import { parseOptions } from "../base/options.ts";
-import { checkpoint, type Run, type RunOptions, runFields } from "../base/run.ts";
+import { type Run, type RunOptions, runFields } from "../base/run.ts";
 import { counted } from "../base/words.ts";
 import { type ReadOptions, readFields } from "../data/events.ts";
 import { readColumns } from "../data/read/columns.ts";
@@ -15,8 +15,9 @@ import { batchOf, fetchBatch, inOrder } from "../engine/query.ts";
 import type { Batch, Schema } from "../expr/tree.ts";
 import { describeExplanation } from "./lists/explain.ts";
 import type { Recommendation } from "./lists/lists.ts";
-import { type ListOptions, listFields, wishOf } from "./lists/request.ts";
+import { type ListOptions, listFields, type ParsedListOptions } from "./lists/request.ts";
 import { partsOf, type Recommender } from "./recommender.ts";
+import { makeLists, type Order } from "./team.ts";
 
 export interface BatchOptions extends ListOptions, RunOptions, Pick<ReadOptions, "columns" | "header"> {
   /** A table with a column of users, who need not be known. Default: every known user. */
@@ -28,7 +29,6 @@ export interface BatchOptions extends ListOptions, RunOptions, Pick<ReadOptions,
 type Entries = Recommendation | readonly Recommendation[];
 
 const BATCH_ROWS = 8192;
-const USERS_PER_CHECKPOINT = 50;
 
 const batchOptions = z.strictObject({
   ...runFields,
@@ -47,7 +47,6 @@ export async function* recommendAll(
   const options = parseOptions(batchOptions, given, "options");
   const { lists } = partsOf(recommender, "recommend items", "recommend");
   const { world } = lists;
-  const wish = wishOf(lists, options);
   const read = (source: Source, needed: readonly ("user" | "item")[]) =>
     withEngine(options, (engine) => readIds(engine, source, needed, lists.contents.settings.roles, options));
 
@@ -70,14 +69,9 @@ export async function* recommendAll(
       `Of ${counted(pairs.length, "pair")} to exclude, ${applied.toLocaleString("en-US")} name one of these users and a known item.`,
     );
 
-  for (const [done, user] of users.entries()) {
-    if (done % USERS_PER_CHECKPOINT === 0)
-      await checkpoint(options, { stage: "Recommending", done, total: users.length });
-    const items = excluded.get(user)?.map(([, item]) => item);
-    yield lists
-      .personal(world.person(user), { ...wish, exclude: items && new Set(world.indicesOf(items)) })
-      .map((entry) => ({ user, ...entry }));
-  }
+  const orders = users.map((user): Order => [user, excluded.get(user)?.map(([, item]) => item)]);
+  const request = Object.fromEntries(Object.entries(options).filter(([name]) => name in listFields));
+  yield* makeLists(lists, request as ParsedListOptions, orders, options);
 }
 
 /** The ids in each row that has them all. A table of one column is that column, whatever its name. */

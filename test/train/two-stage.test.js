@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { seededRandom } from "../../src/base/random.ts";
-import { count, decayedCount, equal, features, load, simulateShop, train } from "../../src/index.ts";
+import { count, decayedCount, equal, features, load, recommendAll, simulateShop, train } from "../../src/index.ts";
 import { Lists } from "../../src/recommender/lists/lists.ts";
 import { Counters } from "../../src/recommender/lists/ranking/counters.ts";
 import { partsOf } from "../../src/recommender/recommender.ts";
@@ -49,6 +49,34 @@ test("noise in the test period changes no choice, on any number of threads, and 
   // Ten of 200 items find a twentieth of what is drawn at random.
   const [low, high] = noisy.report.test.intervals.recall;
   expect([low < 10 / 200, high > 10 / 200, high < report.test.intervals.recall[0]]).toEqual([true, true, true]);
+});
+
+describe("a batch that is shared among threads", () => {
+  const strangers = (count) => Array.from({ length: count }, (_, place) => `new${place}`);
+  const users = [...strangers(60), ...recommender.users, ...strangers(940).slice(60)];
+  const given = { for: users.map((user) => ({ user })), threads: 3 };
+  const threads = () => process.report.getReport().workers.length;
+
+  test("gives each user the list of a single request, in order", async () => {
+    const rules = { n: 4, deny: ["p1"], novelty: 0.2, explain: true };
+    const exclude = recommender.users.map((user, place) => ({ user, item: recommender.items[place % 9] }));
+    const lists = [];
+    for await (const list of recommendAll(recommender, { ...given, ...rules, exclude })) lists.push(list);
+    expect(lists.map(([{ user }]) => user)).toEqual(users);
+    for (const [place, { user, item }] of exclude.entries())
+      if (place % 5 === 0)
+        expect(lists[60 + place]).toEqual(await recommender.recommend({ ...rules, user, deny: ["p1", item] }));
+  });
+
+  test("ends its threads when it is cancelled", async () => {
+    const controller = new AbortController();
+    const lists = recommendAll(recommender, { ...given, signal: controller.signal });
+    for (let taken = 0; taken < 150; taken++) await lists.next();
+    expect(threads()).toBe(2);
+    controller.abort();
+    await expect(lists.next()).rejects.toThrow(/abort/i);
+    expect(threads()).toBe(0);
+  });
 });
 
 test("with a sample, choices and metrics are of its users, and the model still knows them all", async () => {

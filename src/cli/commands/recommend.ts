@@ -85,6 +85,9 @@ export function addRecommend(program: Command): void {
     .addOption(new Option("--header", "their first row names the columns").conflicts(forOne))
     .option("--no-header", "their first row is data")
     .addOption(new Option("--encoding <name>", "their encoding (default: utf-8)").conflicts(forOne))
+    .addOption(
+      new Option("--threads <count>", "for many users (default: every core)").argParser(number).conflicts(forOne),
+    )
     .option("--explain", "say which of the user's items, and which features, led to each item")
     .option("--new-only", "leave out seen items, even for a model trained with --repeats")
     .option("--at <time>", "when the list is for (default: just after the model's last event)")

@@ -56,6 +56,7 @@ export const listFields = {
   at: momentField.optional(),
   context: values,
 };
+export type ParsedListOptions = z.output<z.ZodObject<typeof listFields>>;
 
 export const recommendRequest = z.strictObject({
   ...listFields,
@@ -76,11 +77,7 @@ export const similarRequest = z.strictObject({
 });
 
 /** `latest` is the time of the last event since training. */
-export function wishOf(
-  lists: Lists,
-  request: z.output<z.ZodObject<typeof listFields>>,
-  latest = Number.NEGATIVE_INFINITY,
-): Wish {
+export function wishOf(lists: Lists, request: ParsedListOptions, latest = Number.NEGATIVE_INFINITY): Wish {
   const { n, newOnly, explain, at, context, allow, deny, where } = request;
   const last = Math.max(lists.world.now() - 1, latest);
   checkPins(lists.world, request);
