@@ -101,7 +101,7 @@ export class Account {
         const { slider, columns, fields } = reads[read];
         for (let row = from; row < to; row++) {
           if (Number.isNaN(rows[row * stride + 1])) continue;
-          slider.read(rows[row * stride], rows[(to - 1) * stride]);
+          slider.read(rows[row * stride]);
           for (let output = 0; output < fields.length; output++)
             results[row * width + columns[output]] = slider.results[fields[output]];
         }

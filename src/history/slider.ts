@@ -7,7 +7,7 @@
 //               fronts: the state of each suffix   back: one running state
 //
 // When `low` passes `split`, the fronts are rebuilt from the entries in `back`. Each entry is added at most twice.
-// A front costs several times what adding to `back` does, so only entries that a coming read will drop get one.
+// Which entries get a front decides how sums round, so it must never depend on the reads that are still to come.
 
 import type { Floats } from "../base/floats.ts";
 import { countAtMost } from "../base/sorted.ts";
@@ -73,8 +73,7 @@ export class Slider {
     if (time < this.#end) this.#end = Number.POSITIVE_INFINITY;
   }
 
-  /** `last` is the latest time at which it is likely to be read, and changes only the work that is done. */
-  read(at: number, last = Number.POSITIVE_INFINITY): void {
+  read(at: number): void {
     const aggregate = this.#aggregate;
     const end = at - this.#offset;
     if (end === this.#end) return;
@@ -83,7 +82,7 @@ export class Slider {
 
     const low = this.#firstFrom(this.#startOf(end), this.#low);
     const high = this.#firstFrom(end, this.#high);
-    if (low > this.#split && !aggregate.unmerge) this.#flip(low, high, last);
+    if (low > this.#split && !aggregate.unmerge) this.#flip(low, high);
     else this.#slide(low, high);
     this.#low = low;
     this.#high = high;
@@ -156,19 +155,17 @@ export class Slider {
     this.#add(this.#back, Math.max(low, this.#high), high);
   }
 
-  #flip(low: number, high: number, last: number): void {
+  #flip(low: number, high: number): void {
     const aggregate = this.#aggregate;
     const fronts = this.#fronts;
-    const split = Math.min(high, this.#firstFrom(this.#startOf(last - this.#offset), low));
-    for (let depth = 0; depth < split - low; depth++) {
+    for (let depth = 0; depth < high - low; depth++) {
       if (depth === fronts.length) fronts.push(aggregate.empty());
       aggregate.clear(fronts[depth]);
-      this.#add(fronts[depth], split - 1 - depth, split - depth);
+      this.#add(fronts[depth], high - 1 - depth, high - depth);
       if (depth > 0) aggregate.merge?.(fronts[depth], fronts[depth - 1]);
     }
-    this.#split = split;
+    this.#split = high;
     aggregate.clear(this.#back);
-    this.#add(this.#back, split, high);
   }
 
   #unpack(): void {

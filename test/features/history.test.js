@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { seededRandom } from "../../src/base/random.ts";
 import * as r from "../../src/index.ts";
 import { useFolder } from "../support/harness.js";
 import { columnsOf, listening, outputs, table } from "../support/plans.js";
@@ -29,6 +30,24 @@ test("rows at one time both come out, and neither counts for the other", async (
     label: [0, 1],
     n: [0, 0],
   });
+});
+
+test("later rows change no earlier row's features, even in the last bit", async () => {
+  const random = seededRandom(1);
+  const rows = Array.from({ length: 900 }, (_, row) => ({
+    key: "abc"[row % 3],
+    t: row * 3600,
+    x: Math.round(10_000 * random()) / 100,
+  }));
+  const plan = r.features({ ...timed, x: "number" }).derive((c) => {
+    const week = { by: c.key, at: c.t, last: "7d" };
+    return { sum: r.sum(c.x, week), deviation: r.deviation(c.x, week), stepped: r.mean(c.x, { ...week, step: "1d" }) };
+  });
+  const featuresOf = async (some) => columnsOf((await plan.fit(some)).transform(some));
+  const all = await featuresOf(rows);
+  for (const length of [200, 400, 700])
+    for (const [name, values] of Object.entries(await featuresOf(rows.slice(0, length))))
+      expect(values).toEqual(all[name].slice(0, length));
 });
 
 test("each column has each window", async () => {
