@@ -2,7 +2,6 @@
 
 import { on } from "node:events";
 import { Worker } from "node:worker_threads";
-import { RecsmithError } from "../base/errors.ts";
 import { machineMemory } from "../base/machine.ts";
 import { checkpoint, type Run } from "../base/run.ts";
 import type { ListContents } from "./lists/contents.ts";
@@ -24,6 +23,8 @@ export type Order = readonly [user: string, exclude?: readonly string[]];
 export interface Briefing {
   readonly contents: ListContents;
   readonly request: ParsedListOptions;
+  /** Shared, and 1 once no more lists are wanted. A message would wait behind the shares that it has been given. */
+  readonly dismissed: Int32Array;
 }
 
 export function listMaker(lists: Lists, request: ParsedListOptions): (order: Order) => Recommendation[] {
@@ -42,56 +43,67 @@ export async function* makeLists(
   run: Run,
 ): AsyncGenerator<Recommendation[]> {
   const make = listMaker(lists, request);
-  const worthStarting = orders.length / LEAST_ORDERS[lists.reranker ? "ranked" : "retrieved"];
-  // No copy of the model is larger than this whole process.
-  const fitting = machineMemory() / 2 / process.memoryUsage.rss();
-  const threads = Math.max(1, Math.floor(Math.min(run.threads, worthStarting, fitting)));
   const shareAt = (turn: number) => orders.slice(turn * SHARE, (turn + 1) * SHARE);
   const helpers: Helper[] = [];
-  try {
+  const dismissAll = () => Promise.all(helpers.map((helper) => helper.dismiss()));
+  function startHelpers(): void {
+    const worthStarting = orders.length / LEAST_ORDERS[lists.reranker ? "ranked" : "retrieved"];
+    // A thread takes about as much as this whole process, now that a first share has built all that lists need.
+    const fitting = machineMemory() / 2 / process.memoryUsage.rss();
+    const threads = Math.floor(Math.min(run.threads, worthStarting, fitting));
     for (let thread = 1; thread < threads; thread++) {
-      helpers[thread] = startHelper({ contents: lists.contents, request });
+      const helper = startHelper(lists.contents, request);
+      helpers.push(helper);
       // It is kept two shares ahead, so that it never waits for this thread.
-      for (const turn of [thread, thread + threads]) helpers[thread].give(shareAt(turn));
+      for (const turn of [thread, thread + threads]) helper.give(shareAt(turn));
     }
+  }
+
+  // A caller who cancels may never ask for another list.
+  run.signal.addEventListener("abort", dismissAll);
+  try {
     for (let turn = 0; turn * SHARE < orders.length; turn++) {
+      if (turn === 1 && !run.signal.aborted) startHelpers();
+      const team = [undefined, ...helpers];
+      const helper = team[turn % team.length];
+      helper?.give(shareAt(turn + 2 * team.length));
+      const made = await helper?.take();
       await checkpoint(run, { stage: "Recommending", done: turn * SHARE, total: orders.length });
-      const helper = helpers[turn % threads];
-      helper?.give(shareAt(turn + 2 * threads));
-      yield* helper ? await helper.take() : shareAt(turn).map(make);
+      // A failed helper's shares are made here. If the fault was in the request or the data, it is then met again.
+      yield* made ?? shareAt(turn).map(make);
     }
   } finally {
-    await Promise.all(helpers.map((helper) => helper.dismiss()));
+    run.signal.removeEventListener("abort", dismissAll);
+    await dismissAll();
   }
 }
 
 interface Helper {
   give(orders: readonly Order[]): void;
-  /** The lists of the earliest share that has not been taken. */
-  take(): Promise<Recommendation[][]>;
+  /** The lists of the earliest share that has not been taken, or undefined if the thread ended before it made them. */
+  take(): Promise<Recommendation[][] | undefined>;
   dismiss(): Promise<unknown>;
 }
 
-function startHelper(workerData: Briefing): Helper {
-  const worker = new Worker(WORKER, { workerData, execArgv: [] });
+function startHelper(contents: ListContents, request: ParsedListOptions): Helper {
+  const dismissed = new Int32Array(new SharedArrayBuffer(4));
+  const worker = new Worker(WORKER, { workerData: { contents, request, dismissed } satisfies Briefing, execArgv: [] });
   const ended = new Promise((resolve) => worker.once("exit", resolve));
-  const answers = on(worker, "message");
+  const answers = on(worker, "message", { close: ["exit"] });
   // A caller who stops asking for lists, and never says so, must not keep the process alive.
   worker.unref();
   return {
     give: (orders) => worker.postMessage(orders),
     async take() {
       worker.ref();
-      const { value } = await answers.next().catch((error: Error) => {
-        // An error loses its class between threads.
-        throw error.name === RecsmithError.name ? new RecsmithError(error.message, { cause: error }) : error;
-      });
+      const answer = await answers.next().catch(() => undefined);
       worker.unref();
-      return value[0];
+      return answer?.value?.[0];
     },
     dismiss() {
-      // Stopped by force, it might leave a working file behind.
-      worker.postMessage(null);
+      // Stopped by force, it might leave a working file behind. The empty share wakes it if it is idle.
+      Atomics.store(dismissed, 0, 1);
+      worker.postMessage([]);
       worker.ref();
       return ended;
     },

@@ -1,12 +1,15 @@
-// Makes some of a batch's lists. Each message is a share of the orders, or null to end.
+// Makes some of a batch's lists. Each message is a share of the orders.
 
 import { parentPort, workerData } from "node:worker_threads";
 import { Lists } from "./lists/lists.ts";
 import { type Briefing, listMaker, type Order } from "./team.ts";
 
-const { contents, request } = workerData as Briefing;
+const { contents, request, dismissed } = workerData as Briefing;
 const make = listMaker(new Lists(contents), request);
+const isWanted = (): boolean => Atomics.load(dismissed, 0) === 0;
 
-parentPort?.on("message", (orders: Order[] | null) =>
-  orders ? parentPort?.postMessage(orders.map(make)) : parentPort?.close(),
-);
+parentPort?.on("message", (orders: Order[]) => {
+  const lists = orders.map((order) => isWanted() && make(order));
+  if (isWanted()) parentPort?.postMessage(lists);
+  else parentPort?.close();
+});

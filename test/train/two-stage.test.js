@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -74,8 +75,16 @@ describe("a batch that is shared among threads", () => {
     for (let taken = 0; taken < 150; taken++) await lists.next();
     expect(threads()).toBe(2);
     controller.abort();
+    await expect.poll(threads, { timeout: 20_000 }).toBe(0);
     await expect(lists.next()).rejects.toThrow(/abort/i);
-    expect(threads()).toBe(0);
+  });
+
+  test("is whole, and in order, even if a thread ends midway", async () => {
+    const started = once(process, "worker");
+    const found = [];
+    for await (const [{ user }] of recommendAll(recommender, given))
+      if (found.push(user) === 250) await (await started)[0].terminate();
+    expect(found).toEqual(users);
   });
 });
 
