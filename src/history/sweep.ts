@@ -21,8 +21,10 @@ interface SweepOptions {
   readonly leastRows?: number;
 }
 
-/** A slab of inputs and results is at most about 64 MB. */
+/** A slab of inputs and results is about 64 MB, until the ledgers are large. */
 const SLAB_NUMBERS = 1 << 23;
+/** Each slab copies the ledgers and rebuilds their windows, so it grows with them. But a row on its way takes some fifteen times an entry's memory. */
+const ENTRIES_PER_ROW = 16;
 
 export class Sweep {
   /** Each account's ledger, once `run` has ended. */
@@ -46,8 +48,7 @@ export class Sweep {
     let lastTime = Number.NEGATIVE_INFINITY;
 
     async function* turn(keepers: Crew): AsyncGenerator<Float64Array[]> {
-      // Each slab copies the ledgers and rebuilds their windows, so it must not be much smaller than they are.
-      wanted = Math.max(leastRows, ...(await carried).map((size) => size / 8));
+      wanted = Math.max(leastRows, ...(await carried).map((size) => size / ENTRIES_PER_ROW));
       [filling, working] = [working, filling];
       carried = keepers.advance(working.slabs(Math.min(lastTime, until)));
       // A failure is met at the next turn, and must not count as unhandled before it.
