@@ -79,6 +79,14 @@ describe("a batch that is shared among threads", () => {
     await expect(lists.next()).rejects.toThrow(/abort/i);
   });
 
+  test("has ended its threads by the time its caller has left it", async () => {
+    const lists = recommendAll(recommender, given);
+    for (let taken = 0; taken < 150; taken++) await lists.next();
+    expect(threads()).toBe(2);
+    await lists.return();
+    expect(threads()).toBe(0);
+  });
+
   test("is whole, and in order, even if a thread ends midway", async () => {
     const started = once(process, "worker");
     const found = [];
