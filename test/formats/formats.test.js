@@ -76,3 +76,19 @@ describe.each(["v2", "v3"])("format %s", (version) => {
     },
   );
 });
+
+/** A model trained with its store and a plan fitted twice, with live events, deletions and a hidden item. */
+const served = (name) => fileURLToPath(new URL(`v3/served/${name}`, import.meta.url));
+test.each(Object.entries(JSON.parse(readFileSync(served("answers.json"), "utf8"))))(
+  "a %s and its store of format 1 are served as they were",
+  async (name, calls) => {
+    const [folder, store] = [
+      fresh(name),
+      dirname(file("data.mdb", gunzipSync(readFileSync(served(`${name}.mdb.gz`))))),
+    ];
+    cpSync(served(name), folder, { recursive: true });
+    const server = await open(folder, { store });
+    for (const [[method, path, body], answer] of calls)
+      expect(await (method === "GET" ? server.get(path) : server.post(path, body))).toMatchObject(answer);
+  },
+);
