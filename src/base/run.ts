@@ -15,8 +15,8 @@ export interface Progress {
 export interface TextOptions {
   /** Of all its text files, by its WHATWG name, such as "windows-1252". Default "utf-8". */
   readonly encoding?: string;
-  /** Whether 01/02/2024 has the day or the month first, and whether 45000 is a spreadsheet's day or a Unix second. */
-  readonly dates?: "dmy" | "mdy" | "serial" | "unix";
+  /** Whether 01/02/24 has the day, the month or the year first, and whether 45000 is a spreadsheet's day or a Unix second. */
+  readonly dates?: "dmy" | "mdy" | "ymd" | "serial" | "unix";
   /** Which mark in 1,234 or 1.234 is the decimal one. */
   readonly decimal?: "comma" | "point";
 }
@@ -63,7 +63,7 @@ export const runFields = {
     .string()
     .refine(isEncoding, "expected a name such as utf-8, windows-1252, latin1, utf-16le or shift_jis")
     .optional(),
-  dates: z.enum(["dmy", "mdy", "serial", "unix"]).optional(),
+  dates: z.enum(["dmy", "mdy", "ymd", "serial", "unix"]).optional(),
   decimal: z.enum(["comma", "point"]).optional(),
   seed: z.uint32().default(0),
   threads: z.int().min(1).max(256).default(availableParallelism),

@@ -35,7 +35,7 @@ export const columnsFlag = pairs((name) => name || null);
 export const withTextFlags = (command: Command): Command =>
   command
     .option("--encoding <name>", "of the text files, such as windows-1252 or utf-16le (default: utf-8)")
-    .option("--dates <order>", "where dates are ambiguous: dmy, mdy, serial (a spreadsheet's day numbers) or unix")
+    .option("--dates <order>", "where dates are ambiguous: dmy, mdy, ymd, serial (a spreadsheet's day numbers) or unix")
     .option("--decimal <mark>", "where numbers are ambiguous: comma or point");
 
 /** For every command that reads a table. */

@@ -2,7 +2,7 @@ const VIEW = 1;
 const WISH = 2;
 const CART = 3;
 const CHECKOUT = 4;
-const PURCHASE = 6;
+export const PURCHASE = 6;
 
 /** The weight of a type that is not known: it shows interest, as a view does. */
 export const UNKNOWN_EVENT_WEIGHT = VIEW;
@@ -13,11 +13,11 @@ export const UNKNOWN_EVENT_WEIGHT = VIEW;
  */
 const PATTERNS: readonly (readonly [RegExp, number])[] = [
   [
-    /\b(impression|impr|shown|displayed|exposure|served|skip|dismiss|hide|ignore|abandon|fail|not?\b)|\b(item|product) list\b/,
+    /\b(impression|impr|shown|displayed|exposure|served|skip|dismiss|hid(e|den)|block(ed)?\b|ignore|abandon|fail|(not|un)interest|don ?t\b|not?\b)|\b(item|product) list\b/,
     0,
   ],
   [
-    /\b(un|dis)(like|fav|save|follow|bookmark)|\b(downvote|thumbs? down)|\b(remov|delet).*(wish|fav|bookmark)|(wish|fav|bookmark).*\b(remov|delet)/,
+    /\b(un|dis)(like|fav|save|follow|bookmark)|\b(down ?vote|thumbs? ?down)|\b(remov|delet).*(wish|fav|bookmark)|(wish|fav|bookmark).*\b(remov|delet)/,
     -WISH,
   ],
   [/\b(remov|delet|uncart)/, -CART],
@@ -34,10 +34,20 @@ const PATTERNS: readonly (readonly [RegExp, number])[] = [
   [/\b(play|watch|listen|read)/, VIEW],
 ];
 
-export function knownEventWeight(type: string): number | undefined {
-  const words = type
+const wordsIn = (type: string): string =>
+  type
     .replace(/([a-z])([A-Z])/g, "$1 $2")
     .replace(/[\W_]+/g, " ")
     .toLowerCase();
+
+export function knownEventWeight(type: string): number | undefined {
+  const words = wordsIn(type);
   return PATTERNS.find(([pattern]) => pattern.test(words))?.[1];
 }
+
+const REJECTION =
+  /\b(dislik|down ?vote|thumbs? ?down|not ?interest|uninterest|not for me|(do not|don ?t) (show|recommend)|hid(e|den)\b|dismiss|block(ed)?\b)/;
+
+/** Whether the user asks not to be shown the item. To take a like back, or to skip, says less. */
+export const isRejection = (type: string): boolean =>
+  REJECTION.test(wordsIn(type)) && !/\b(un|undo|remov\w*|delet\w*)\b/.test(wordsIn(type));

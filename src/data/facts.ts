@@ -4,10 +4,12 @@ import { mapValues } from "../base/grouping.ts";
 import type { Run } from "../base/run.ts";
 import { type Engine, ORDINAL, type Table } from "../engine/engine.ts";
 import { fetchBatch } from "../engine/query.ts";
-import { asText, readCell } from "./attributes/cells.ts";
+import { amountIn, asText, attributeReader, isAmount, orMissing } from "./attributes/cells.ts";
 import type { Attribute } from "./attributes/table.ts";
 import type { EventTable } from "./events.ts";
 import { readColumns } from "./read/columns.ts";
+import { habitOf } from "./read/habits/all.ts";
+import type { Format } from "./read/habits/habit.ts";
 import { type ColumnRef, findColumn, hasColumn, plainName, type Sheet } from "./read/sheets.ts";
 
 /** Each one's usual names, the likeliest first. */
@@ -19,13 +21,15 @@ export const FACT_NAMES = {
 export const FACTS = Object.keys(FACT_NAMES) as (keyof typeof FACT_NAMES)[];
 export type FactColumns = { readonly [Fact in (typeof FACTS)[number]]?: ColumnRef | null };
 
+export type LoggedFacts = Table & { readonly format: Format };
+
 /** Those columns as text, so that no cell of theirs can stop a training. */
 export async function readFacts(
   engine: Engine,
   sheets: readonly Sheet[],
   told: FactColumns,
   run: Run,
-): Promise<Table | undefined> {
+): Promise<LoggedFacts | undefined> {
   const isPlain = (name: string) =>
     sheets.every(
       (sheet) =>
@@ -42,21 +46,23 @@ export async function readFacts(
     `A ranker may also read each item's last ${found.map((pair) => pair.join("=")).join(", ")}. Change with --columns.`,
   );
   const from = Object.fromEntries(found);
-  return readColumns(
+  const table = await readColumns(
     engine,
     sheets,
     mapValues(from, () => "text" as const),
     from,
     run,
   );
+  return { ...table, format: sheets[0].format };
 }
 
 /** For each of the items, the last value that these events give. */
 export async function lastFacts(
   engine: Engine,
-  facts: Table,
+  facts: LoggedFacts,
   events: EventTable,
   items: readonly string[],
+  run: Run,
 ): Promise<Attribute[]> {
   const columns: Attribute[] = [];
   for (const name of Object.keys(facts.schema)) {
@@ -67,9 +73,11 @@ export async function lastFacts(
     const query = `SELECT item, ${name} AS cell FROM ${facts.sql} JOIN ${rows} USING (${ORDINAL})`;
     const last = await fetchBatch(engine, query, { item: "id", cell: "text" });
     const texts = new Map((last.columns.item as string[]).map((item, row) => [item, asText(last.columns.cell[row])]));
-    const meaning = name === "price" ? "number" : "category";
-    const cellOf = (text: string | null | undefined) => (text ? readCell(meaning, text) : null);
-    columns.push({ name, meaning, cells: items.map((item) => cellOf(texts.get(item))) });
+    const cells = items.map((item) => texts.get(item) ?? null);
+    const amounts = cells.filter((text) => text !== null && isAmount(text)).map((text) => amountIn(text as string));
+    const habit = name === "price" ? habitOf("number", facts.format, amounts, run) : undefined;
+    const format = { meaning: name === "price" ? "number" : "category", habit: habit?.rewrite && habit.name } as const;
+    columns.push({ name, ...format, cells: cells.map(attributeReader(format)).map(orMissing) });
   }
   return columns;
 }

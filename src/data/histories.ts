@@ -2,8 +2,8 @@ import { type Engine, ORDINAL } from "../engine/engine.ts";
 import { fetchBatch } from "../engine/query.ts";
 import type { EventTable } from "./events.ts";
 
-/** One user's events, oldest first. Items are indices into a catalogue. */
-export type History = {
+/** Events as arrays. Items are indices into a catalogue. */
+type EventArrays = {
   readonly item: Int32Array;
   /** NaN where the log has no times. */
   readonly time: Float64Array;
@@ -11,8 +11,14 @@ export type History = {
   readonly amount: Float32Array;
 };
 
+/** One user's events, oldest first. */
+export type History = EventArrays & {
+  /** The last `count` came with a request, and have an order but no times. Each weighs `recency` times the next. */
+  readonly given?: { readonly count: number; readonly recency: number };
+};
+
 /** Every user's events, end to end. Users and items are numbered in the order in which the source first has them. */
-export type Histories = History & {
+export type Histories = EventArrays & {
   readonly users: readonly string[];
   readonly items: readonly string[];
   /** User u's events are at offsets[u] up to offsets[u + 1]. */
@@ -39,7 +45,7 @@ export const NO_EVENTS: History = {
   amount: new Float32Array(),
 };
 
-function ofLength(length: number): History {
+function ofLength(length: number): EventArrays {
   return {
     item: new Int32Array(length),
     time: new Float64Array(length),
@@ -51,7 +57,7 @@ function ofLength(length: number): History {
 export function continued(past: History, later: History): History {
   if (later.item.length === 0) return past;
   const all = ofLength(past.item.length + later.item.length);
-  for (const name of Object.keys(all) as (keyof History)[]) {
+  for (const name of Object.keys(all) as (keyof EventArrays)[]) {
     all[name].set(past[name]);
     all[name].set(later[name], past.item.length);
   }
@@ -63,7 +69,8 @@ export function inTimeOrder(history: History): History {
   const { time } = history;
   if (!time.some((own, event) => own < time[event - 1])) return history;
   const [order, all] = [[...time.keys()].sort((a, b) => time[a] - time[b]), ofLength(time.length)];
-  for (const name of Object.keys(all) as (keyof History)[]) all[name].set(order.map((event) => history[name][event]));
+  for (const name of Object.keys(all) as (keyof EventArrays)[])
+    all[name].set(order.map((event) => history[name][event]));
   return all;
 }
 

@@ -6,10 +6,11 @@ import { counted, listed, quoted } from "../base/words.ts";
 import type { Engine, Table } from "../engine/engine.ts";
 import { fetchRows } from "../engine/query.ts";
 import { abs, multiply } from "../expr/arithmetic.ts";
-import { coalesce, equal, less, when } from "../expr/conditions.ts";
+import { coalesce, equal, less, or, when } from "../expr/conditions.ts";
 import { toProgram } from "../expr/program.ts";
+import type { Condition } from "../expr/tree.ts";
 import { column, type Expr, literal, type Schema } from "../expr/tree.ts";
-import { knownEventWeight, UNKNOWN_EVENT_WEIGHT } from "./event-types.ts";
+import { isRejection, knownEventWeight, PURCHASE, UNKNOWN_EVENT_WEIGHT } from "./event-types.ts";
 import type { FoundRoles } from "./roles.ts";
 
 export interface LabelRules {
@@ -17,6 +18,8 @@ export interface LabelRules {
   readonly events?: Readonly<Record<string, number>>;
   /** The lowest rating that is a like. */
   readonly minRating?: number;
+  /** There if the log's types were turned off, so that live events' types are not read either. */
+  readonly ignoresTypes?: true;
   /** There if a row with no user was taken as its session's. */
   readonly sessionsAreUsers?: true;
 }
@@ -59,7 +62,8 @@ async function weighEvents(
     const weight = weights.get(event) ?? 0;
     const remarks = [counted(n, "row")];
     if (!Object.hasOwn(given, event) && knownEventWeight(event) === undefined) remarks.push("an unknown type");
-    if (weight <= 0) remarks.push(weight === 0 ? "not a like" : `cancels ${having(-weight) || "nothing"}`);
+    if (rejects(event, weight)) remarks.push("takes the item out of that user's lists");
+    else if (weight <= 0) remarks.push(weight === 0 ? "not a like" : `cancels ${having(-weight) || "nothing"}`);
     return `${quoted(event)} ${weight} (${remarks.join(", ")})`;
   });
   const events = Object.fromEntries(weights);
@@ -99,23 +103,35 @@ export const topWorth = ({ events }: LabelRules): number => (events ? Math.max(.
 export const topType = (rules: LabelRules): string | undefined =>
   Object.entries(rules.events ?? {}).find(([, weight]) => weight === topWorth(rules))?.[0];
 
-/** `worth` is the weight of the event's type. `amount` is how many such events the row adds or, if negative, cancels. */
+/**
+ * `worth` is the weight of the event's type. `amount` is how many such events the row adds or, if negative, cancels.
+ * A rejection is worth 0 and has an amount of -1.
+ */
 export type Label = Readonly<Record<"worth" | "amount", number>>;
 
 const number = (value: number) => literal(value, "number");
+const rejects = (type: string, weight: number): boolean => weight <= 0 && isRejection(type);
 
-export function labelColumns(schema: Schema, rules: LabelRules): Record<keyof Label, Expr<"number">> {
-  const weight = Object.entries("event" in schema ? (rules.events ?? {}) : {}).reduce(
-    (otherwise, [type, value]) => when(equal(column("event", "text"), type), number(value), otherwise),
+/** `weights` are those of the table's types. */
+export function labelColumns(
+  schema: Schema,
+  rules: LabelRules,
+  weights = rules.events,
+): Record<keyof Label, Expr<"number">> {
+  const [event, types] = [column("event", "text"), Object.entries("event" in schema ? (weights ?? {}) : {})];
+  const weight = types.reduce(
+    (otherwise, [type, value]) => when(equal(event, type), number(value), otherwise),
     number(topWorth(rules)),
   );
-  return labelsByWeight(schema, rules, weight);
+  const rejections = types.flatMap(([type, value]) => (rejects(type, value) ? equal(event, type) : []));
+  return labelsByWeight(schema, rules, weight, or(literal(false, "boolean"), ...rejections));
 }
 
 function labelsByWeight(
   schema: object,
   rules: LabelRules,
   weight: Expr<"number">,
+  isRejected: Condition,
 ): Record<keyof Label, Expr<"number">> {
   const quantity = "weight" in schema ? coalesce(column("weight", "number"), 1) : number(1);
   const cancelled = multiply(abs(quantity), -1);
@@ -123,22 +139,30 @@ function labelsByWeight(
     "rating" in schema && rules.minRating !== undefined
       ? when(less(column("rating", "number"), rules.minRating), cancelled, quantity)
       : quantity;
-  return { worth: abs(weight), amount: when(less(weight, 0), cancelled, when(equal(weight, 0), number(0), rated)) };
+  const amount = when(less(weight, 0), cancelled, when(equal(weight, 0), number(0), rated));
+  return { worth: when(isRejected, number(0), abs(weight)), amount: when(isRejected, number(-1), amount) };
 }
 
-/** A type that training lacked is weighed as training would have, up to the most valuable. No type is the most valuable. */
+/**
+ * A type that training lacked is weighed as training would have, up to the most valuable. No type is the most valuable.
+ * A log with no types is taken for one of purchases, each of weight 1.
+ */
 export function weightOfType(rules: LabelRules, type: unknown): number {
-  const [{ events }, top] = [rules, topWorth(rules)];
-  if (!events || typeof type !== "string") return top;
+  const [{ events, ignoresTypes }, top] = [rules, topWorth(rules)];
+  if (ignoresTypes || typeof type !== "string") return top;
+  if (!events) return (knownEventWeight(type) ?? UNKNOWN_EVENT_WEIGHT) / PURCHASE;
   if (Object.hasOwn(events, type)) return events[type];
   return Math.max(-top, Math.min(top, weightOf(type, Object.keys(events), new Map(Object.entries(events)))));
 }
 
 /** Gives the function from one event, with its roles under their own names, to its label. */
 export function labeller(roles: FoundRoles, rules: LabelRules): (event: Readonly<Record<string, unknown>>) => Label {
-  const program = toProgram(labelsByWeight(roles, rules, column("type", "number")));
-  return ({ event, weight, rating }) =>
-    program({ type: weightOfType(rules, event), weight: numberOrNull(weight), rating: numberOrNull(rating) }) as Label;
+  const program = toProgram(labelsByWeight(roles, rules, column("type", "number"), column("isRejected", "boolean")));
+  return ({ event, weight, rating }) => {
+    const type = weightOfType(rules, event);
+    const isRejected = rejects(`${event}`, type);
+    return program({ type, isRejected, weight: numberOrNull(weight), rating: numberOrNull(rating) }) as Label;
+  };
 }
 
 export const numberOrNull = (cell: unknown): number | null =>

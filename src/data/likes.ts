@@ -45,7 +45,7 @@ const firstOf = ({ items, weights, latest }: Likes, count: number): Likes => ({
  * gives the new number.
  *
  * For each item and kind of event, amounts run up a balance that never falls below 0: a refund cancels what was
- * bought before it, and nothing bought after. An item's weight is Σ worth × log₂(1 + balance) over the kinds.
+ * bought before it, and nothing bought after. A rejection cancels all that came before it. An item's weight is Σ worth × log₂(1 + balance) over the kinds.
  */
 function foldLikes(
   events: History,
@@ -57,17 +57,22 @@ function foldLikes(
   const [{ item, worth, amount }, order] = [events, byItemAndWorth(events, from, to)];
   let count = filled;
   let balance = 0;
+  // Of the item in hand. Rejections are worth 0, so they come before its other events.
+  let rejectedAt = -1;
   for (let step = 0; step < order.length; step++) {
     const event = order[step] | 0;
     const next = step + 1 < order.length ? order[step + 1] | 0 : event;
     const isLastOfItem = next === event || item[next] !== item[event];
+    if (worth[event] === 0 && amount[event] < 0) rejectedAt = event;
+    const added = event > rejectedAt ? amount[event] : 0;
     // The margin keeps 0.1 + 0.2 − 0.3 from leaving a like behind.
-    balance = balance + amount[event] > balance * 1e-6 ? balance + amount[event] : 0;
-    if (amount[event] > 0) latest[count] = Math.max(latest[count], event - from);
+    balance = balance + added > balance * 1e-6 ? balance + added : 0;
+    if (added > 0) latest[count] = Math.max(latest[count], event - from);
     if (!isLastOfItem && worth[next] === worth[event]) continue;
     weights[count] += worth[event] * Math.log2(1 + balance);
     balance = 0;
     if (!isLastOfItem) continue;
+    rejectedAt = -1;
     if (weights[count] > 0) items[count++] = item[event];
     else latest[count] = 0;
   }

@@ -2,9 +2,11 @@
 
 import { RecsmithError } from "../base/errors.ts";
 import type { Run } from "../base/run.ts";
+import { counted } from "../base/words.ts";
 import { buildSparse, type Sparse } from "../compute/sparse.ts";
-import type { Engine } from "../engine/engine.ts";
-import { countWhere, materialize, select } from "../engine/query.ts";
+import type { Engine, Table } from "../engine/engine.ts";
+import { countWhere, fetchRows, filter, materialize, select } from "../engine/query.ts";
+import { and, greater, less, not, or } from "../expr/conditions.ts";
 import { column, literal } from "../expr/tree.ts";
 import { dropIncomplete, type Events, eventColumns } from "./events.ts";
 import type { Histories } from "./histories.ts";
@@ -15,7 +17,38 @@ import { describeRoles, findRoles, ROLE_KINDS, ROLES, type Roles } from "./roles
 /** Users by items. */
 export type Ratings = Sparse & { readonly itemCount: number };
 
-export async function readRatings(engine: Engine, sheets: readonly Sheet[], columns: Roles, run: Run): Promise<Events> {
+interface Range {
+  readonly low: number;
+  readonly high: number;
+}
+
+/** Training may not have seen both ends of the scale, but one rating far beyond it would move every prediction. */
+export function plausibleFor({ low, high }: Range): Range {
+  const margin = Math.max(Math.abs(low), Math.abs(high));
+  return { low: low - margin, high: high + margin };
+}
+
+/** From the middle nine tenths outwards, for as long as the next rating is plausible beside those so far. */
+async function scaleOf(engine: Engine, { sql }: Table): Promise<Range> {
+  const end = (share: number) => `percentile_disc(${share}) WITHIN GROUP (ORDER BY worth)`;
+  let [scale] = await fetchRows<Range>(engine, `SELECT ${end(0.05)} AS low, ${end(0.95)} AS high FROM ${sql}`);
+  for (;;) {
+    const { low, high } = plausibleFor(scale);
+    const query = `SELECT min(worth) AS low, max(worth) AS high FROM ${sql} WHERE worth BETWEEN ${low.toExponential()} AND ${high.toExponential()}`;
+    const [wider] = await fetchRows<Range>(engine, query);
+    if (wider.low === scale.low && wider.high === scale.high) return scale;
+    scale = wider;
+  }
+}
+
+/** `trained` is the scale of an earlier model, if these are rows to measure it on. */
+export async function readRatings(
+  engine: Engine,
+  sheets: readonly Sheet[],
+  columns: Roles,
+  run: Run,
+  trained?: Range,
+): Promise<Events> {
   const roles = await findRoles(engine, sheets, columns, { needed: ["user", "item", "rating"], optional: ["time"] });
   run.onNote(describeReading(sheets));
   run.onNote(describeRoles(roles));
@@ -38,7 +71,17 @@ export async function readRatings(engine: Engine, sheets: readonly Sheet[], colu
   const label = labelOf(sheets);
   if ((await countWhere(engine, table, { rows: literal(true, "boolean") })).rows === 0)
     throw new RecsmithError(`Every row of ${label} lacks one of: ${used.join(", ")}.`);
-  return { table, label, roles, rules: {} };
+  const scale = trained ?? (await scaleOf(engine, table));
+  const { low, high } = plausibleFor(scale);
+  // One value says nothing of a scale.
+  const isOff = and(
+    literal(low < high, "boolean"),
+    or(less(eventColumns.worth, low), greater(eventColumns.worth, high)),
+  );
+  const { off } = await countWhere(engine, table, { off: isOff });
+  if (off > 0)
+    run.onNote(`Set aside ${counted(off, "rating")} far outside the scale of ${scale.low} to ${scale.high}.`);
+  return { table: off > 0 ? filter(engine, table, not(isOff)) : table, label, roles, rules: {} };
 }
 
 /** Each user's latest rating of each item, in the order of time. */

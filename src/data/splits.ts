@@ -12,7 +12,7 @@ import { and, atLeast, atMost, equal, greater, less, noLessThan, when } from "..
 import { hashText } from "../expr/text.ts";
 import { type Condition, column, type Expr, literal } from "../expr/tree.ts";
 import { type Events, type EventTable, eventColumns } from "./events.ts";
-import { rowReader } from "./read/row.ts";
+import { valueReader } from "./read/value.ts";
 
 export interface Split {
   /** `time` holds out the log's end; `last` each user's last moments; `random` some of each user's items; `items` whole items, as if they were new. */
@@ -27,14 +27,12 @@ export type Moment = string | number | Date;
 /** With its dates in milliseconds. */
 export type ParsedSplit = Omit<Split, "dates"> & { readonly dates?: readonly [number, number] };
 
-const readTime = rowReader({ date: "time" }, { columns: {}, habits: {}, required: [] });
+const readTime = valueReader("time");
 export const momentField = z.union([z.string(), z.number(), z.date()]).transform((date, { addIssue }) => {
-  try {
-    return z.number().parse(readTime({ date }).date);
-  } catch {
-    addIssue(`${JSON.stringify(date)} is not a date such as 2024-03-31`);
-    return z.NEVER;
-  }
+  const time = readTime(date);
+  if (typeof time === "number") return time;
+  addIssue(`${JSON.stringify(date)} is not a date such as 2024-03-31`);
+  return z.NEVER;
 });
 
 export const splitField = z

@@ -5,9 +5,11 @@ import { mapValues } from "../base/grouping.ts";
 import { isUri } from "../base/machine.ts";
 import type { Engine, OutputFormat, Table } from "../engine/engine.ts";
 import { select } from "../engine/query.ts";
+import { each } from "../expr/lists.ts";
 import { toProgram } from "../expr/program.ts";
+import type { Expr } from "../expr/tree.ts";
 import { column, columnsOf, isTextual, type Textual } from "../expr/tree.ts";
-import { shieldFormula } from "./read/cells.ts";
+import { shieldElement, shieldFormula } from "./read/cells.ts";
 
 const FORMATS = new Map<string, OutputFormat>([
   [".csv", "csv"],
@@ -30,9 +32,7 @@ export const writeTable = (engine: Engine, table: Table, path: string): Promise<
 export async function draftTable(draft: Draft, engine: Engine, table: Table, path: string): Promise<void> {
   const format = outputFormat(path);
   if (engine.cluster && isUri(path)) return engine.cluster.writeFolder(table, path);
-  const cells = mapValues(columnsOf(table.schema), (cell) =>
-    format === "csv" && isTextual(cell.kind) ? shieldFormula(cell as Textual) : cell,
-  );
+  const cells = mapValues(columnsOf(table.schema), (cell) => (format === "csv" ? shieldCell(cell) : cell));
   const shielded = toProgram({ name: shieldFormula(column("name", "text")) });
   const named =
     format === "csv"
@@ -40,4 +40,9 @@ export async function draftTable(draft: Draft, engine: Engine, table: Table, pat
       : cells;
   await draft.makeFolder(dirname(path));
   await draft.write(path, (partial) => engine.write(select(engine, table, named), partial, format));
+}
+
+function shieldCell(cell: Expr): Expr {
+  if (cell.kind === "id[]") return each(cell as Expr<"id[]">, shieldElement);
+  return isTextual(cell.kind) ? shieldFormula(cell as Textual) : cell;
 }

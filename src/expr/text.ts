@@ -34,3 +34,7 @@ export const replace = (text: Textual, from: string, to: string): Expr<"text"> =
 
 /** A whole number below 2⁵², from the text's MD5. */
 export const hashText = (text: Textual): Expr<"integer"> => node("hash", "integer", [text]);
+
+/** `$1` in the replacement is the pattern's first group. */
+export const replaceAll = (text: Textual, pattern: string, replacement: string): Expr<"text"> =>
+  node("replaceAll", "text", [text], [pattern, replacement]);

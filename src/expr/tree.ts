@@ -54,8 +54,17 @@ export type Numeric = Expr<"number" | "integer" | "time">;
 export type Textual = Expr<"id" | "text">;
 export type Condition = Expr<"boolean">;
 
+/** JavaScript would make `c.x > 2` false and `c.x + 1` text, once, while the plan is built. */
+function refuseCoercion(): never {
+  throw new UsageError(
+    "An expression stands for a whole column, and what JavaScript's own operators and templates make of it is not an expression. Use greater(a, b), add(a, b), cross(a, b) and the like, and when(test, yes, no) in place of test ? yes : no.",
+  );
+}
+
 export function node<K extends Kind>(op: string, kind: K, args: readonly Expr[], param?: unknown): Expr<K> {
-  return param === undefined ? { op, kind, args } : { op, kind, args, param };
+  // Its own property, so that a spread copy has it too.
+  const made = { op, kind, args, [Symbol.toPrimitive]: refuseCoercion };
+  return param === undefined ? made : Object.assign(made, { param });
 }
 
 export function column<K extends Kind>(name: string, kind: K): Expr<K> {

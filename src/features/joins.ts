@@ -1,20 +1,23 @@
 // Tables about items, users or anything else, joined on by key and, if they have versions, by time.
 
 import { RecsmithError, UsageError } from "../base/errors.ts";
-import { groupBy } from "../base/grouping.ts";
+import { groupBy, mapValues, range } from "../base/grouping.ts";
 import type { Run } from "../base/run.ts";
 import { counted, listed, quoted } from "../base/words.ts";
+import { byId } from "../data/attributes/repeats.ts";
 import { readColumns } from "../data/read/columns.ts";
-import { labelOf, openSheets, plainName, rowCount, type Sheet } from "../data/read/sheets.ts";
+import { labelOf, openSheets, plainName, rowCount } from "../data/read/sheets.ts";
 import type { Source } from "../data/read/source.ts";
 import { type Engine, ORDINAL, type Table } from "../engine/engine.ts";
 import { project } from "../engine/project.ts";
-import { countWhere, fetchBatch, fetchRows } from "../engine/query.ts";
+import { countWhere, fetchBatch } from "../engine/query.ts";
 import { subtract } from "../expr/arithmetic.ts";
 import { isNull } from "../expr/conditions.ts";
 import { lookup } from "../expr/lookup.ts";
 import { type Exprs, nodesOf } from "../expr/rewrite.ts";
-import { column, type Expr, type Kind, type LookupTable, type Numeric, type Schema } from "../expr/tree.ts";
+import type { Batch, Value } from "../expr/tree.ts";
+import { column, type Expr, type Kind, type LookupTable, type Numeric, type Schema, valueAt } from "../expr/tree.ts";
+import { tableOf, versionColumns, versionsOf } from "./versions.ts";
 
 export interface Join {
   readonly name: string;
@@ -29,12 +32,6 @@ export interface Join {
 }
 
 export type JoinedTables = Readonly<Record<string, LookupTable>>;
-
-/** Names for when a version starts. `created_at` and `release_date` are facts about a thing, and so are not here. */
-const VERSION_NAMES =
-  "time ts timestamp date datetime eventtime updated updatedat modifiedat changedat validfrom effectivefrom effectivedate asof snapshotdate".split(
-    " ",
-  );
 
 /** Reads the tables that are given. The others are taken from `earlier`. */
 export async function readJoins(
@@ -65,61 +62,53 @@ async function readJoin(engine: Engine, join: Join, source: Source, run: Run): P
   const isExpected = (name: string) => [join.key, ...names].map(plainName).includes(plainName(name));
   const sheets = await openSheets(engine, source, { isExpected }, run);
   const label = labelOf(sheets);
-  const version = versionColumn(join, sheets[0]);
-  const stored = names.map((_, place) => `c${place}`);
-  const identity = version ? ["key", "start"] : ["key"];
-  const schema: Schema = {
-    key: join.keyKind,
-    ...(version && { start: "time" }),
-    ...Object.fromEntries(names.map((name, place) => [stored[place], join.columns[name]])),
-  };
-  const from = {
-    key: join.key,
-    start: version,
-    ...Object.fromEntries(names.map((name, place) => [stored[place], name])),
-  };
-  const { sql } = await readColumns(engine, sheets, schema, from, run);
-
-  const complete = `(SELECT * FROM ${sql} WHERE ${identity.map((name) => `${name} IS NOT NULL`).join(" AND ")})`;
-  const latest = `(SELECT *, row_number() OVER (PARTITION BY ${identity} ORDER BY ${ORDINAL} DESC) AS age FROM ${complete})`;
-  const rows = await fetchBatch(
-    engine,
-    `SELECT ${Object.keys(schema)} FROM ${latest} WHERE age = 1 ORDER BY ${identity}`,
-    schema,
-  );
-  const [{ usable, distinct }] = await fetchRows<Record<string, number>>(
-    engine,
-    `SELECT (SELECT count(*) FROM ${complete}) AS usable, count(*) AS ${engine.dialect.name("distinct")} FROM (SELECT DISTINCT ${Object.keys(schema)} FROM ${complete})`,
-  );
-  if (distinct > rows.length && join.rowTime !== "none" && join.asOf === undefined && !version) {
+  const times = versionColumns(join, sheets[0]);
+  const stored = Object.fromEntries(names.map((name, place) => [`c${place}`, name]));
+  const schema: Schema = { key: join.keyKind, ...mapValues(stored, (name) => join.columns[name]) };
+  const read = { ...schema, ...mapValues(times, () => "time" as const) };
+  const { sql } = await readColumns(engine, sheets, read, { key: join.key, ...stored, ...times }, run);
+  const identity = ["key", "start", "known"].filter((name) => name in read);
+  const complete = `(SELECT * FROM ${sql} WHERE key IS NOT NULL${times.start ? " AND start IS NOT NULL" : ""})`;
+  const order = [...identity.map((name) => `${name} NULLS FIRST`), ORDINAL];
+  const all = await fetchBatch(engine, `SELECT ${Object.keys(read)} FROM ${complete} ORDER BY ${order}`, read);
+  const { table, count, isInDoubt } = times.start ? versionsOf(all, schema) : lastOfEach(all, schema);
+  if (isInDoubt && join.rowTime !== "none" && join.asOf === undefined) {
     throw new RecsmithError(
       `${label} has rows with the same ${quoted(join.key)} and different values. If they are versions, name their time column with asOf in the join. To keep the last of each, set asOf: false.`,
     );
   }
   const total = rowCount(sheets);
-  run.onNote(
-    `Joined ${counted(rows.length, "row")} of ${label} on ${quoted(join.key)}${version ? `, as of its column ${quoted(version)} (change with asOf)` : ""}.`,
-  );
-  if (usable < total)
-    run.onNote(`Skipped ${counted(total - usable, "row")} of ${label} with no ${version ? "key or time" : "key"}.`);
-  if (rows.length < usable)
-    run.onNote(`Skipped ${counted(usable - rows.length, "row")} of ${label} that a later row repeats.`);
-  return { schema, rows };
+  const asOf = [
+    times.start && `, as of its column ${quoted(times.start)} (change with asOf)`,
+    times.known && `, known from ${quoted(times.known)}`,
+    times.ends && `, until ${quoted(times.ends)}`,
+  ];
+  run.onNote(`Joined ${counted(count, "row")} of ${label} on ${quoted(join.key)}${asOf.filter(Boolean).join("")}.`);
+  if (all.length < total)
+    run.onNote(
+      `Skipped ${counted(total - all.length, "row")} of ${label} with no ${times.start ? "key or time" : "key"}.`,
+    );
+  if (count < all.length)
+    run.onNote(`Skipped ${counted(all.length - count, "row")} of ${label} that another row repeats.`);
+  return table;
 }
 
-function versionColumn({ asOf, rowTime, name }: Join, { names, label }: Sheet): string | undefined {
-  const found =
-    asOf === undefined ? names.filter((field) => VERSION_NAMES.includes(plainName(field))) : asOf ? [asOf] : [];
-  if (found.length > 1)
-    throw new RecsmithError(
-      `Any of ${listed(found.map(quoted))} in ${label} could be when a version starts. Choose with asOf in the join, or set asOf: false.`,
-    );
-  if (found.length === 1 && rowTime !== "one") {
-    throw new RecsmithError(
-      `${label} has versions by ${quoted(found[0])}, but the join of ${quoted(name)} does not say which time is the row's. Name it with at, or set asOf: false.`,
-    );
-  }
-  return found[0];
+/** It is in doubt if a row that was left out says anything else than the one that was kept. */
+function lastOfEach({ columns }: Batch, schema: Schema): { table: LookupTable; count: number; isInDoubt: boolean } {
+  const names = Object.keys(schema);
+  const { ids, cells } = byId<Value>(
+    columns.key,
+    names.map((name) => columns[name]),
+  );
+  const places = new Map(ids.map((id, place) => [id, place]));
+  const differs = (name: string, field: number) => (row: number) => {
+    const [own, kept] = [valueAt(columns[name], row), cells[field][places.get(columns.key[row]) as number]];
+    return own !== null && JSON.stringify(own) !== JSON.stringify(kept);
+  };
+  const isInDoubt =
+    ids.length < columns.key.length &&
+    names.some((name, field) => range(columns.key.length).some(differs(name, field)));
+  return { table: tableOf(schema, cells), count: ids.length, isInDoubt };
 }
 
 /** What an attribute node stands for. */

@@ -1,7 +1,7 @@
 // Live edits of a catalogue's row, or a user's.
 
-import { asText, readCell } from "../data/attributes/cells.ts";
 import { findAttribute } from "../data/attributes/table.ts";
+import { Unreadable } from "../data/read/value.ts";
 import type { Side } from "../recommender/lists/side.ts";
 import type { Cells, Edit } from "../store/entries.ts";
 
@@ -11,9 +11,9 @@ import type { Cells, Edit } from "../store/entries.ts";
  */
 export function afterEdit(side: Side | undefined, standing: Cells, { id, attributes, replaces }: Edit): Cells {
   const cells = Object.entries(attributes).flatMap(([name, given]) => {
-    const [column, text] = [side && findAttribute(side.arrays.columns, name), asText(given)];
-    const value = column && text !== null ? readCell(column.meaning, text) : null;
-    if (!side || !column || (text !== null && value === null)) return [];
+    const column = side && findAttribute(side.arrays.columns, name);
+    const value = column && side.read(name, given);
+    if (!side || !column || value instanceof Unreadable) return [];
     const own = JSON.stringify(column.cells[side.rowOf(id)] ?? null);
     const isKnown = [null, value, replaces[name]].some((earlier) => JSON.stringify(earlier) === own);
     return isKnown || Object.hasOwn(standing, column.name) ? [[column.name, given]] : [];

@@ -15,7 +15,9 @@ import { batchOf, fetchBatch, inOrder } from "../engine/query.ts";
 import type { Batch, Schema } from "../expr/tree.ts";
 import { describeExplanation } from "./lists/explain.ts";
 import type { Recommendation } from "./lists/lists.ts";
+import { noteUnknown } from "./lists/lists.ts";
 import { type ListOptions, listFields, type ParsedListOptions } from "./lists/request.ts";
+import { itemsNamed } from "./lists/rules/rules.ts";
 import { partsOf, type Recommender } from "./recommender.ts";
 import { makeLists, type Order } from "./team.ts";
 
@@ -69,6 +71,7 @@ export async function* recommendAll(
       `Of ${counted(pairs.length, "pair")} to exclude, ${applied.toLocaleString("en-US")} name one of these users and a known item.`,
     );
 
+  noteUnknown(world, itemsNamed({ ...options, pin: [] }), options);
   const orders = users.map((user): Order => [user, excluded.get(user)?.map(([, item]) => item)]);
   const request = Object.fromEntries(Object.entries(options).filter(([name]) => name in listFields));
   yield* makeLists(lists, request as ParsedListOptions, orders, options);

@@ -3,6 +3,8 @@ import { RecsmithError, UsageError } from "../base/errors.ts";
 import { type Id, idField } from "../base/ids.ts";
 import { lazy } from "../base/lazy.ts";
 import { parseOptions } from "../base/options.ts";
+import { runFields } from "../base/run.ts";
+import { knownId } from "../data/read/value.ts";
 import type { ClickReport } from "./click/contents.ts";
 import { type Contributions, Predictor } from "./click/predictor.ts";
 import { type Contents, readMasked, writeContents } from "./folder.ts";
@@ -17,6 +19,7 @@ import {
   similarRequest,
   wishOf,
 } from "./lists/request.ts";
+import type { Person } from "./lists/world.ts";
 import type { RatingReport } from "./rating/contents.ts";
 import { Estimator } from "./rating/estimator.ts";
 
@@ -40,6 +43,21 @@ function assemble(contents: Contents): Parts {
   if (contents.task === "click") return { task: "click", contents, predictor: new Predictor(contents) };
   return { task: "rating", contents, predictor: new Estimator(contents) };
 }
+
+const noted = { onNote: runFields.onNote };
+const REQUESTS = {
+  recommend: recommendRequest.extend(noted),
+  similar: similarRequest.extend(noted),
+  rank: rankRequest.extend(noted),
+};
+
+const personOf = (
+  { world }: Lists,
+  { user, history, attributes }: Omit<z.output<typeof recommendRequest>, "n">,
+): Person => world.person(user && knownId(user, world.userIndex), history, attributes);
+
+const withUser = (list: Recommendation[], { user }: { user?: string }): Recommendation[] =>
+  user === undefined ? list : list.map((entry) => ({ user, ...entry }));
 
 const internals = Symbol("internals");
 
@@ -84,32 +102,23 @@ export class Recommender<Task extends TaskName = TaskName> {
 
   /** The best items for a user or a history. With nothing to go on, the most popular, marked `fallback`. */
   async recommend(request: RecommendRequest = {}): Promise<Recommendation[]> {
-    const { user, history, attributes, query, ...options } = parseOptions(recommendRequest, request, "request");
-    const lists = this.#lists;
-    const [person, wish] = [lists.world.person(user, history, attributes), wishOf(lists, options)];
-    const list = query?.trim() ? await lists.found(query, person, wish) : lists.personal(person, wish);
-    return user === undefined ? list : list.map((entry) => ({ user, ...entry }));
+    const asked = parseOptions(REQUESTS.recommend, request, "request");
+    const [lists, { query }] = [this.#lists, asked];
+    const [person, wish] = [personOf(lists, asked), wishOf(lists, asked)];
+    return withUser(query?.trim() ? await lists.found(query, person, wish) : lists.personal(person, wish), asked);
   }
 
   /** The items most like one or several others, or those that complete a cart. */
   async similar(request: SimilarRequest): Promise<Recommendation[]> {
-    const { item, kind, ...options } = parseOptions(similarRequest, request, "request");
+    const { item, kind, ...options } = parseOptions(REQUESTS.similar, request, "request");
     return this.#lists.similar(kind, item, wishOf(this.#lists, options));
   }
 
   /** The given items, in the order that suits a user or a history. */
   async rank(request: RankRequest): Promise<Recommendation[]> {
-    const {
-      user,
-      history,
-      attributes,
-      items,
-      n = items.length,
-      ...options
-    } = parseOptions(rankRequest, request, "request");
-    const lists = this.#lists;
-    const list = lists.ranked(items, lists.world.person(user, history, attributes), wishOf(lists, { ...options, n }));
-    return user === undefined ? list : list.map((entry) => ({ user, ...entry }));
+    const asked = parseOptions(REQUESTS.rank, request, "request");
+    const [lists, { items, n = items.length }] = [this.#lists, asked];
+    return withUser(lists.ranked(items, personOf(lists, asked), wishOf(lists, { ...asked, n })), asked);
   }
 
   /** Takes items out of every list at once. `save` keeps that. */

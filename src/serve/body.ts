@@ -27,13 +27,22 @@ function isDeeper(value: unknown, levels: number): boolean {
   );
 }
 
+/** Bytes that are not UTF-8 would all become one character, and so two ids one. */
+const UTF8 = new TextDecoder("utf-8", { fatal: true });
+
+function parseJson(bytes: ArrayBuffer): unknown {
+  try {
+    return JSON.parse(UTF8.decode(bytes));
+  } catch (error) {
+    throw new UsageError(`The body is not JSON in UTF-8: ${messageOf(error)}.`);
+  }
+}
+
 export async function readBody(c: Context): Promise<unknown> {
   // A form on any page can post text that happens to be JSON, but not with this type.
   if (!/^application\/json\s*(;|$)/i.test(c.req.header("content-type") ?? ""))
     throw new HTTPException(415, { message: "Send JSON, with the header Content-Type: application/json." });
-  const body = await c.req.json().catch((error) => {
-    throw new UsageError(`The body is not JSON: ${messageOf(error)}.`);
-  });
+  const body = parseJson(await c.req.arrayBuffer());
   if (isDeeper(body, LIMITS.depth)) throw new UsageError(`A body may be nested ${LIMITS.depth} levels deep.`);
   return body;
 }

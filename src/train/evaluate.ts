@@ -89,7 +89,7 @@ async function evaluateRatings(
   await checkpoint(options, { stage: "Reading" });
   const sheets = await openWithRoles(engine, source, options, options, Object.values(settings.roles));
   const columns = { ...continuedRoles(settings.roles, sheets[0].names), ...options.columns };
-  const { table, label } = await readRatings(engine, sheets, columns, options);
+  const { table, label } = await readRatings(engine, sheets, columns, options, settings.scale);
   const later = await loadHistories(engine, table);
   skipTrained(histories, later, label, true, options);
   return estimator.evaluate(later, options.seed);

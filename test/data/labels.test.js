@@ -129,7 +129,10 @@ test("the fold equals a ledger kept by hand", () => {
   fc.assert(
     fc.property(fc.array(event, { maxLength: 40 }), (events) => {
       const ledger = Array.from({ length: 5 }, () => [0, 0, 0, 0]);
-      for (const { item, worth, amount } of events) ledger[item][worth] = Math.max(0, ledger[item][worth] + amount);
+      for (const { item, worth, amount } of events) {
+        if (worth === 0 && amount < 0) ledger[item].fill(0);
+        ledger[item][worth] = Math.max(0, ledger[item][worth] + amount);
+      }
       const expected = ledger
         .map((balances, item) => [
           item,

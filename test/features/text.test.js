@@ -105,14 +105,14 @@ test("words, items and ids that keep the same company get similar vectors", asyn
 });
 
 test("PageRank solves its linear system", async () => {
-  // The links are A→B twice, B→C and B→A. C has none.
+  // The links are A→A, A→B twice, B→C and B→A. C has none.
   const rows = { session: "1112222", item: "CBAAABA", time: [3, 2, 1, 1, 2, 3, 4] };
   const schema = { session: "id", item: "id", time: "time" };
   const derive = (c) => ({ rank: pageRank(c.item, { by: c.session, at: c.time }) });
   const { rank } = await outputs(schema, derive, rows, { item: "ABCD" });
   const into = new Matrix([
-    [0, 0.5, 1 / 3],
-    [1, 0, 1 / 3],
+    [1 / 3, 0.5, 1 / 3],
+    [2 / 3, 0, 1 / 3],
     [0, 0.5, 1 / 3],
   ]);
   const exact = solve(Matrix.eye(3).sub(into.mul(0.85)), Matrix.columnVector([0.15, 0.15, 0.15])).to1DArray();

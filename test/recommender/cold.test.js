@@ -2,7 +2,7 @@
 
 import { describe, expect, test } from "vitest";
 import { seededRandom } from "../../src/base/random.ts";
-import { readCell } from "../../src/data/attributes/cells.ts";
+import { attributeReader, orMissing } from "../../src/data/attributes/cells.ts";
 import { load, train } from "../../src/index.ts";
 import { cli, likes, useFolder } from "../support/harness.js";
 
@@ -138,5 +138,9 @@ test("prices are read as people write them, and a doubtful one is not guessed", 
     "12%": 12,
     "1,106": null,
   };
-  expect(Object.keys(prices).map((text) => readCell("number", text))).toEqual(Object.values(prices));
+  expect(
+    Object.keys(prices)
+      .map(attributeReader({ meaning: "number" }))
+      .map(orMissing),
+  ).toEqual(Object.values(prices));
 });

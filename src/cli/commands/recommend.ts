@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
 import { UsageError } from "../../base/errors.ts";
-import { counted, listed, quoted } from "../../base/words.ts";
+import { counted, quoted } from "../../base/words.ts";
+import { knownId } from "../../data/read/value.ts";
 import { checkOutputPath } from "../../features/outputs.ts";
 import type { BatchOptions, Recommendation, RecommendRequest, SimilarRequest } from "../../index.ts";
 import { describeExplanation } from "../../recommender/lists/explain.ts";
-import { itemsNamed } from "../../recommender/lists/rules/rules.ts";
 import { load, partsOf } from "../../recommender/recommender.ts";
 import { columnsFlag, list, number, pairs } from "../flags.ts";
 import { library } from "../library.ts";
@@ -100,16 +100,12 @@ export function addRecommend(program: Command): void {
       );
     if (out !== undefined) checkOutputPath(out, [request.for, request.exclude]);
     const recommender = await load(folder);
-    const { userIndex, itemIndex } = partsOf(recommender, "recommend items", "recommend").lists.world;
-    const unknown = [...(history ?? []).map(String), ...itemsNamed({ ...request, pin: [] })].filter(
-      (id) => !itemIndex.has(id),
-    );
-    if (unknown.length > 0) say(`Ignored, as the model does not know them: ${listed(unknown.map(quoted))}.`);
+    const { userIndex } = partsOf(recommender, "recommend items", "recommend").lists.world;
     if (all || request.for)
       return deliver((await library()).recommendAll(recommender, { ...request, ...terminalRun }), { out, json });
 
-    const items = await recommender.recommend(request);
-    if (user !== undefined && !userIndex.has(user))
+    const items = await recommender.recommend({ ...request, onNote: say });
+    if (user !== undefined && !userIndex.has(knownId(user, userIndex)))
       say(`User ${quoted(user)} has no events in the model, whose users look like ${quoted(recommender.users[0])}.`);
     if (items[0]?.fallback) say("With no likes or known attributes to go on, these are the most popular items.");
     await deliver([items], { out, json }, query ? "No item that may be listed matches the query." : undefined);
@@ -123,7 +119,7 @@ export function addSimilar(program: Command): void {
     .requiredOption("--item <item,...>", "one item or several", list)
     .option("--kind <kind>", "alike (the default), or together: what shares their sessions or orders");
   withListFlags(command).action(async (folder: string, { out, json, ...request }: Delivery & SimilarRequest) => {
-    const items = await (await load(folder)).similar(request);
+    const items = await (await load(folder)).similar({ ...request, onNote: say });
     if (items[0]?.fallback)
       say(
         `The model knows of nothing ${request.kind === "together" ? "that goes with these" : "alike"}, so these are the most popular items.`,

@@ -3,40 +3,71 @@
 
 import { decodeHTMLStrict } from "entities";
 import { toProgram } from "../../expr/program.ts";
-import { column, type Scalar, type Value } from "../../expr/tree.ts";
-import { textReader, withoutMarks } from "../read/cells.ts";
+import { column, type Value } from "../../expr/tree.ts";
+import { withoutMarks } from "../read/cells.ts";
+import { SPELT_DATE } from "../read/habits/dates.ts";
+import { WITH_COMMAS, WITH_POINTS } from "../read/habits/numbers.ts";
 import { wordsOf } from "../read/kinds.ts";
 import { EMAIL, type Meaning } from "../read/meanings.ts";
+import { textOf, Unreadable, valueReader } from "../read/value.ts";
 
 const cell = column("cell", "text");
-const [readNumber, readTime, readList] = (["number", "time", "id[]"] as const).map(textReader);
+const [readNumber, readTime, readList] = (["number", "time", "id[]"] as const).map((kind) => valueReader(kind));
 const unmarked = toProgram({ text: withoutMarks(cell) });
 
 /** Any value as a file would have it, or null if it is missing. */
 export function asText(value: unknown): string | null {
   if (value === null || value === undefined) return null;
-  const plain = ArrayBuffer.isView(value) ? Array.from(value as Float64Array) : value;
-  const text =
-    plain instanceof Date ? plain.toJSON() : typeof plain === "object" ? JSON.stringify(plain) : String(plain);
-  return text === "[]" ? null : (unmarked({ cell: text?.trim() }).text as string | null);
+  const text = value instanceof Date ? value.toJSON() : textOf(value);
+  return text === "[]" ? null : (unmarked({ cell: text?.trim().normalize() }).text as string | null);
+}
+
+/** How a column was written, beside what it means. It is stored, so that later values are read alike. */
+export interface AttributeFormat {
+  readonly meaning: Meaning;
+  readonly habit?: string;
+  /** Between the values of a list, if that is not a bar. */
+  readonly separator?: string;
 }
 
 const UNIT = /^([$€£¥]|USD|EUR|GBP)\s?|\s?([$€£¥%]|USD|EUR|GBP)$/g;
-/** Commas that cannot be decimal ones: there are two, or a point follows, or the amount is in dollars or pounds. */
-const THOUSANDS = /^\D*\d{1,3}(,\d{3})+(,\d{3}|\.\d+)\D*$|^[$£]\d{1,3},\d{3}$/;
-/** With one or two digits after it, a comma cannot separate thousands. */
-const DECIMAL_COMMA = /^\D*(\d+|\d{1,3}([.\s]\d{3})+),\d\d?\D*$/;
+/** Without its unit. In dollars or pounds, a comma is between thousands. */
+export const amountIn = (text: string): string =>
+  (/^[$£]\d{1,3}(,\d{3})+$/.test(text) ? text.replaceAll(",", "") : text).replace(UNIT, "");
 
-function numberIn(text: string): Value {
-  const bare = text.replace(UNIT, "");
-  if (THOUSANDS.test(text)) return readNumber(bare.replaceAll(",", ""));
-  return readNumber(DECIMAL_COMMA.test(text) ? bare.replace(/[.\s]/g, "").replace(",", ".") : bare);
+const isRead = (value: Value | Unreadable): value is Value => value !== null && !(value instanceof Unreadable);
+export const isAmount = (text: string): boolean =>
+  [WITH_COMMAS, WITH_POINTS].some((form) => form.test(amountIn(text))) || isRead(readNumber(amountIn(text)));
+
+/** An element of a list as PostgreSQL or Python prints it. */
+const ELEMENT = /"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'(?=\s*(?:[,']|$))|([^,\s][^,]*)/g;
+
+/** A JSON array, `{a,b}`, `['a', 'b']`, or parts between separators. */
+export function listIn(text: string, separator = "|"): string[] {
+  const json = text.startsWith("[") ? readList(text) : null;
+  const isPrinted = /^\{(?!"[^"]*"\s*:).*\}$|^\[['"].*['"]\]$/s.test(text);
+  const printed = () =>
+    [...text.slice(1, -1).matchAll(ELEMENT)].map(
+      ([, double, single, bare]) => bare ?? (double ?? single).replace(/\\(.)/g, "$1"),
+    );
+  const parts = Array.isArray(json) ? json : isPrinted ? printed() : text.split(separator);
+  return parts.flatMap((part) => asText(part) ?? []);
 }
 
-/** A JSON array, or parts between bars. */
-function listIn(text: string): string[] {
-  const parts = (text.startsWith("[") && (readList(text) as Scalar[] | null)) || text.split("|");
-  return parts.flatMap((part) => asText(part) ?? []);
+const LIST_NAME = /(^|[^a-z])(tags|genres|categories|keywords|labels|collections|topics|colou?rs|sizes)$/;
+
+/** A comma or a semicolon is part of many names, so it separates only where the column's name, or the parts, say so. */
+export function separatorOf(name: string, cells: readonly string[], isList: boolean): string | undefined {
+  if (cells.some((text) => text.includes("|"))) return undefined;
+  const distinct = [...new Set(cells)];
+  return [";", ","].find((mark) => {
+    const lists = distinct.map((text) => listIn(text, mark)).filter(({ length }) => length > 1);
+    if (!distinct.some((text) => text.includes(mark) && !/^[[{]/.test(text))) return false;
+    if (isList || LIST_NAME.test(wordsOf(name))) return true;
+    // The parts of an address or of "Smith, John" each keep to their own place.
+    const firsts = new Set(distinct.map((text) => listIn(text, mark)[0]));
+    return lists.length >= 3 && lists.filter((parts) => firsts.has(parts[1])).length > lists.length / 2;
+  });
 }
 
 function vectorIn(text: string): number[] | null {
@@ -49,14 +80,28 @@ function vectorIn(text: string): number[] | null {
   return numbers.every((number) => Number.isFinite(Math.fround(number))) ? numbers : null;
 }
 
-export function readCell(meaning: Meaning, text: string): Value {
-  if (meaning === "number") return numberIn(text);
-  if (meaning === "time") return readTime(text);
-  if (meaning === "list") return listIn(text).map((part) => decodeHTMLStrict(part));
-  if (meaning === "vector") return vectorIn(text);
-  if (meaning === "image") return listIn(text)[0] ?? null;
-  return decodeHTMLStrict(meaning === "text" && text.startsWith("[") ? listIn(text).join(" ") : text);
+type AttributeReader = (given: unknown) => Value | Unreadable;
+
+/** For a table's cells, and for the values of edits, requests and conditions alike. */
+export function attributeReader({ meaning, habit, separator }: AttributeFormat): AttributeReader {
+  const readScalar = valueReader(meaning === "time" ? "time" : "number", habit);
+  function read(text: string, given: unknown): Value | Unreadable {
+    if (meaning === "number") return readScalar(typeof given === "number" ? given : amountIn(text));
+    if (meaning === "time") return readScalar(text);
+    if (meaning === "list") return listIn(text, separator).map((part) => decodeHTMLStrict(part));
+    if (meaning === "vector") return vectorIn(text);
+    if (meaning === "image") return listIn(text)[0] ?? null;
+    return decodeHTMLStrict(meaning === "text" && text.startsWith("[") ? listIn(text).join(" ") : text);
+  }
+  return (given) => {
+    const text = asText(given);
+    const value = text === null ? null : read(text, given);
+    const isAmbiguous = value instanceof Unreadable && !value.reason.startsWith("is not");
+    return text === null || isRead(value) || isAmbiguous ? value : new Unreadable(text, `is not a ${meaning}`);
+  };
 }
+
+export const orMissing = (value: Value | Unreadable): Value => (value instanceof Unreadable ? null : value);
 
 const IMAGE = /\.(jpe?g|png|webp|gif|avif|tiff?)$/i;
 const ADDRESS = /^(https?:\/\/|www\.)\S+$/i;
@@ -69,7 +114,7 @@ const DISTINCT_SHARE = 0.5;
 /** From a sample of a column's cells that are not missing. A useless one gets its reason. */
 export function judgeCells(name: string, cells: readonly string[]): { meaning: Meaning; reason?: string } {
   const share = (test: (text: string) => unknown, among = cells) => among.filter(test).length / among.length;
-  const parts = cells.flatMap(listIn);
+  const parts = cells.flatMap((text) => listIn(text));
   const distinct = new Set(cells).size / cells.length;
   if (cells.length === 0) return { meaning: "useless", reason: "empty" };
   if (share((text) => IMAGE.test(text), parts) > 0.5) return { meaning: "image" };
@@ -81,9 +126,10 @@ export function judgeCells(name: string, cells: readonly string[]): { meaning: M
   const isRegular = lengths[0] >= 4 && lengths.every((length) => length === lengths[0]);
   if (lengths.length > cells.length / 2 && (isRegular || share((text) => /\d\.\d/.test(text)) > 0.1))
     return { meaning: "vector" };
-  if (share((text) => numberIn(text) !== null) > 0.7)
+  if (share(isAmount) > 0.7)
     return { meaning: isCodeName(name) || share((text) => CODE_DIGITS.test(text)) > 0.02 ? "category" : "number" };
-  if (share((text) => readTime(text) !== null) > 0.7) return { meaning: "time" };
+  if (share((text) => isRead(readTime(text)) && !SPELT_DATE.test(text)) > 0.7) return { meaning: "time" };
+  if (separatorOf(name, cells, false)) return { meaning: "list" };
 
   const wordy = (least: number) =>
     share((text) => text.split(/\s+/).length >= least || /[^\0-\u0dff]{4}/.test(text), parts);

@@ -3,7 +3,6 @@
 import { abs, add, divide, finite, floor, multiply, subtract } from "../../expr/arithmetic.ts";
 import { and, asInteger, coalesce, equal, isNull, less, not, when } from "../../expr/conditions.ts";
 import { contains, each } from "../../expr/lists.ts";
-import { toProgram } from "../../expr/program.ts";
 import {
   concat,
   extract,
@@ -12,12 +11,12 @@ import {
   parseMoment,
   parseNumber,
   replace,
+  replaceAll,
   spell,
   trim,
 } from "../../expr/text.ts";
 import {
   type Condition,
-  column,
   type Expr,
   elementKind,
   isList,
@@ -28,7 +27,6 @@ import {
   type Numeric,
   retyped,
   type Textual,
-  type Value,
 } from "../../expr/tree.ts";
 
 /** How exports write "no value". */
@@ -73,12 +71,6 @@ export function readAs(kind: Kind, cell: Expr): Reading {
   if (cell.kind === "integer" && kind === "number") return { value: retyped(cell, kind) };
   if (cell.kind === "integer" && kind === "time") return { value: unixTime(cell as Numeric, spell(cell)) };
   return fromText(kind, spell(cell));
-}
-
-/** For one text at a time. It gives null for what cannot be read. */
-export function textReader(kind: Kind): (text: string) => Value {
-  const program = toProgram({ value: readAs(kind, column("cell", "text")).value });
-  return (cell) => program({ cell }).value;
 }
 
 /** A list with an element that cannot be read cannot be read. */
@@ -147,19 +139,28 @@ function isoTime(text: Textual): Expr<"time"> {
   return coalesce(usual, coalesce(utc, retyped(subtract(local, ahead), "time")));
 }
 
+/** What a spreadsheet would run: at a cell's start, and after what ends a cell in some locale, in quotes or not. */
+const [FORMULA, BREAK, AFTER_BREAK] = ["\\s*'*[=+@-]", "[;\\t\\r\\n]", `[ "']*[=+@-]`];
+
 /**
  * A spreadsheet runs a CSV cell that starts with one of = + - @ as a formula, unless an apostrophe comes first.
- * Writing adds one apostrophe to such a cell and reading takes one off, so every text comes back as it went.
+ * Writing adds one apostrophe wherever such a cell could start and reading takes it off, so every text comes back as it went.
  */
 export function shieldFormula(text: Textual): Textual {
-  const risky = and(matches(text, /^\s*'*[=+@-]/), not(matches(text, /^-\d+(\.\d+)?$/)));
-  return when(risky, concat("'", text), text);
+  const risky = and(matches(text, new RegExp(`^${FORMULA}`)), not(matches(text, /^-\d+(\.\d+)?$/)));
+  return concat(when(risky, "'", ""), replaceAll(text, `(${BREAK})(${AFTER_BREAK})`, "$1'$2"));
 }
 
-/** A cell of delimited text, without its padding or the apostrophe that `shieldFormula` adds. */
+/** The same for an element of a list, which is written as JSON and so has no start, tab or line end of its own. */
+export const shieldElement = (text: Textual): Textual => replaceAll(text, `;([ ']*[=+@-])`, ";'$1");
+
+export const isPadded = (text: Textual): Condition => matches(text, /^[ \t\xa0]|[ \t\xa0]$/);
+/** The test passes the usual cell at a fraction of the cost. */
+export const unpadded = (text: Textual): Textual => when(isPadded(text), trim(text), text);
+
+/** A cell of delimited text, without its padding or the apostrophes that `shieldFormula` adds. */
 export function delimitedCell(cell: Textual): Textual {
-  const text = trim(cell);
-  const bare = when(matches(text, /^'\s*'*[=+@-]/), extract(text, /^'([\s\S]*)/), text);
+  const bare = replaceAll(replaceAll(trim(cell), `(${BREAK})'(${AFTER_BREAK})`, "$1$2"), `^'(${FORMULA})`, "$1");
   // One test passes the usual cell, at a fifth of the cost.
-  return when(matches(cell, /^[ \t\xa0']|[ \t\xa0]$/), bare, cell);
+  return when(matches(cell, /^[ \t\xa0]|'|[ \t\xa0]$/), bare, cell);
 }

@@ -4,9 +4,9 @@ import { quoted } from "../../base/words.ts";
 import { type Engine, ORDINAL, type Table } from "../../engine/engine.ts";
 import { fetchRows, filter, materialize, ordinal, select, union } from "../../engine/query.ts";
 import { add } from "../../expr/arithmetic.ts";
-import { and, equal, isNull, not, when } from "../../expr/conditions.ts";
+import { and, equal, isNull, not, or, when } from "../../expr/conditions.ts";
 import { toSql } from "../../expr/sql.ts";
-import { matches, spell } from "../../expr/text.ts";
+import { extract, matches, spell } from "../../expr/text.ts";
 import {
   type Condition,
   column,
@@ -18,10 +18,19 @@ import {
   type Schema,
   type Textual,
 } from "../../expr/tree.ts";
-import { EXPECTED, isMissingMark, readAs } from "./cells.ts";
-import { HABITS, possibleHabits, proofOf, withoutHabit } from "./habits/all.ts";
+import { EXPECTED, isMissingMark, isPadded, readAs, unpadded } from "./cells.ts";
+import {
+  DATE_PART,
+  habitNamed,
+  possibleHabits,
+  proofOf,
+  settledBy,
+  toldHabit,
+  VERBATIM,
+  withoutHabit,
+} from "./habits/all.ts";
 import type { Habit } from "./habits/habit.ts";
-import { type ColumnRef, findColumn, type Sheet } from "./sheets.ts";
+import { type ColumnRef, findColumn, formatAt, type Sheet } from "./sheets.ts";
 
 export interface Read<S extends Schema> extends Table<S> {
   /** For each column that was written with a habit, the habit's name. */
@@ -61,7 +70,7 @@ export async function readColumns<S extends Schema>(
   function usualHabit(name: string): Habit | undefined {
     const own = new Set(shown.flatMap(([field, { habit }]) => (field.name === name && habit.settled?.as ? habit : [])));
     if (own.size > 1) return undefined;
-    return [...own][0] ?? HABITS.find((habit) => habit.name === earlier[name]);
+    return [...own][0] ?? habitNamed(earlier[name]);
   }
 
   const tables: Table[] = [];
@@ -70,22 +79,27 @@ export async function readColumns<S extends Schema>(
   for (const { sheet, fields, found } of judged) {
     const cells = new Map<Field, Expr>();
     for (const field of fields) {
-      const { settled } = usualHabit(field.name) ?? {};
-      const isOpen = settled && run[settled.by] === undefined && !found.get(field)?.habit.rewrite;
-      const again = isOpen && (await findHabits(engine, sheet, [field], { ...run, [settled.by]: settled.as }));
-      const { habit, at = 0 } = (again || found).get(field) ?? {};
+      const usual = usualHabit(field.name);
+      const told = settledBy(usual, run);
+      const isOpen = told !== run && !found.get(field)?.habit.rewrite;
+      const shown = (isOpen ? await findHabits(engine, sheet, [field], told) : found).get(field);
+      const { habit, at = 0 } = usual?.isBinding ? { habit: usual } : (shown ?? {});
       if (habit && !habit.rewrite) throw await refusal(engine, sheet, field, at, habit.meaning);
       if (habit) {
         run.onNote(`Column ${quoted(sheet.names[field.place])} of ${sheet.label} is read as ${habit.meaning}.`);
         habits[field.name] = habit.name;
       }
-      const cell = await withoutBlanks(engine, sheet, cellOf(sheet, field));
+      const cell = habit === VERBATIM ? cellOf(sheet, field) : await bareCell(engine, sheet, cellOf(sheet, field));
       cells.set(field, habit ? withoutHabit(habit, cell) : cell);
     }
     const table = await readSheet(engine, sheet, cells);
     const continued = rowsBefore === 0 ? ordinal : retyped(add(ordinal, rowsBefore), "integer");
     tables.push(select(engine, table, { ...columnsOf(schema), [ORDINAL]: continued }));
     rowsBefore += sheet.rows;
+  }
+  for (const [name, kind] of Object.entries(schema)) {
+    const told = toldHabit(kind, run);
+    if (told) habits[name] ??= told.name;
   }
   return { ...(union(tables) as Table<S>), habits };
 }
@@ -126,12 +140,14 @@ async function readSheet(engine: Engine, sheet: Sheet, cells: ReadonlyMap<Field,
   return table;
 }
 
-/** Empty text is null, as it has to be in CSV. Parquet's statistics show at once that most columns have none. */
-async function withoutBlanks(engine: Engine, sheet: Sheet, cell: Expr): Promise<Expr> {
+/** Text has no spaces around it, and is null if that leaves nothing, as in CSV. Most columns of Parquet need neither. */
+async function bareCell(engine: Engine, { layout, table }: Sheet, cell: Expr): Promise<Expr> {
   if (cell.kind !== "text") return cell;
-  const blank = equal(cell as Textual, "");
-  const clean = sheet.layout.format === "parquet" && (await firstRow(engine, sheet.table, blank)) === undefined;
-  return clean ? cell : when(not(blank), cell);
+  const text = cell as Textual;
+  const isClean =
+    layout.format === "parquet" && (await firstRow(engine, table, or(equal(text, ""), isPadded(text)))) === undefined;
+  const bare = layout.format === "delimited" ? text : unpadded(text);
+  return isClean ? cell : when(not(equal(bare, "")), bare);
 }
 
 const FIRST_ROWS = 100;
@@ -143,9 +159,13 @@ async function findHabits(
   fields: readonly Field[],
   run: Run,
 ): Promise<Map<Field, { habit: Habit; at: number }>> {
-  const textOf = (field: Field) => spell(cellOf(sheet, field));
+  const textOf = (field: Field) => {
+    const text = spell(cellOf(sheet, field));
+    return sheet.layout.format === "json" ? unpadded(text) : text;
+  };
+  const formatOf = ({ place }: Field) => formatAt(sheet, place);
   const open = fields.filter(
-    (field) => !isList(cellOf(sheet, field).kind) && possibleHabits(field.kind, sheet.format, [], run).length > 0,
+    (field) => !isList(cellOf(sheet, field).kind) && possibleHabits(field.kind, formatOf(field), [], run).length > 0,
   );
   const found = new Map<Field, { habit: Habit; at: number }>();
   if (open.length === 0) return found;
@@ -160,7 +180,7 @@ async function findHabits(
   );
   const tries = open.flatMap((field, place) => {
     const [text, cells] = [column(`c${place}`, "text"), first.flatMap((row) => row[`c${place}`] ?? [])];
-    return possibleHabits(field.kind, sheet.format, cells, run).map((habit) => ({ field, habit, text }));
+    return possibleHabits(field.kind, formatOf(field), cells, run).map((habit) => ({ field, habit, text }));
   });
   /** For each test, the first row that passes it. */
   async function firstRows(tests: readonly Condition[]): Promise<(number | null)[]> {
@@ -176,12 +196,19 @@ async function findHabits(
     const at = shown[place];
     if (at === null || found.has(field)) continue;
     const [proven, broken = null] = await firstRows([
-      matches(text, proofOf(habit, sheet.format, run) ?? habit.some),
+      matches(text, proofOf(habit, formatOf(field), run) ?? habit.some),
       ...(habit.all ? [and(not(matches(text, habit.all)), not(isMissingMark(text)))] : []),
     ]);
-    if (proven !== null && broken === null) found.set(field, { habit, at });
+    if (broken !== null) continue;
+    if (proven !== null || habit.settled?.jointProof?.(await distinctDates(engine, texts, text)))
+      found.set(field, { habit, at });
   }
   return found;
+}
+
+async function distinctDates(engine: Engine, table: Table, text: Textual): Promise<string[]> {
+  const { sql } = select(engine, table, { part: extract(text, DATE_PART) }, not(isNull(text)));
+  return (await fetchRows<{ part: string }>(engine, `SELECT DISTINCT part FROM ${sql}`)).map(({ part }) => part);
 }
 
 async function firstRow(engine: Engine, table: Table, test: Condition): Promise<number | undefined> {

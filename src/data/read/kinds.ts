@@ -5,11 +5,12 @@ import { fetchSample } from "../../engine/query.ts";
 import { not } from "../../expr/conditions.ts";
 import { toProgram } from "../../expr/program.ts";
 import { type Column, column, type Kind } from "../../expr/tree.ts";
-import { INFINITY, isMissingMark, textReader } from "./cells.ts";
+import { INFINITY, isMissingMark, readAs } from "./cells.ts";
 import { SPELT_DATE } from "./habits/dates.ts";
 import { WITH_COMMAS, WITH_POINTS } from "./habits/numbers.ts";
 import { usableColumns } from "./names.ts";
 import type { ColumnRef, Sheet } from "./sheets.ts";
+import { withoutPadding } from "./value.ts";
 
 export interface Guess {
   readonly name: string;
@@ -30,11 +31,20 @@ export const wordsOf = (name: string): string => name.replace(/([a-z])([A-Z])/g,
 export const isTimeName = (name: string): boolean => /(^|[^a-z])(time|timestamp|date|ts|at)$/.test(wordsOf(name));
 
 function readableAs(kind: Kind): (cell: string) => boolean {
-  const read = textReader(kind);
-  return (cell) => read(cell) !== null;
+  const program = toProgram({ value: readAs(kind, column("cell", "text")).value });
+  return (cell) => program({ cell }).value !== null;
 }
 
-export async function guessKinds(engine: Engine, sheets: readonly Sheet[]): Promise<Guess[]> {
+const guessed = new WeakMap<Sheet, Promise<Guess[]>>();
+
+/** From the first sheet, which is looked at once however often this is asked. */
+export function guessKinds(engine: Engine, sheets: readonly Sheet[]): Promise<Guess[]> {
+  const guesses = guessed.get(sheets[0]) ?? judgeKinds(engine, sheets);
+  guessed.set(sheets[0], guesses);
+  return guesses;
+}
+
+async function judgeKinds(engine: Engine, sheets: readonly Sheet[]): Promise<Guess[]> {
   const [{ table, names }] = sheets;
   const sample = await fetchSample(engine, table, SAMPLE_ROWS);
   const [isNumber, isTime, isBoolean, isVector, isList] = (
@@ -77,5 +87,5 @@ export async function guessKinds(engine: Engine, sheets: readonly Sheet[]): Prom
 }
 
 function distinctCells(values: Column): string[] {
-  return [...new Set<unknown>(values)].flatMap((value) => (value === null ? [] : String(value)));
+  return [...new Set<unknown>(values)].flatMap((value) => (value === null ? [] : withoutPadding(String(value))));
 }

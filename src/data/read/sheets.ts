@@ -17,7 +17,14 @@ export interface Sheet extends Scan {
   readonly label: string;
   readonly layout: FileLayout;
   readonly format: Format;
+  /** The places of a workbook's columns that have numbers as text, which may be from any locale. */
+  readonly typedAsText?: ReadonlySet<number>;
+  /** The names of the columns that its folders give it. */
+  readonly partitions?: readonly string[];
 }
+
+export const formatAt = ({ format, typedAsText }: Sheet, place: number): Format =>
+  typedAsText?.has(place) ? "semicolons" : format;
 
 /** A column's name, or its position from 1. */
 export type ColumnRef = string | number;
@@ -71,11 +78,34 @@ async function openSheet(engine: Engine, file: InputFile, hints: HeaderHints, ru
   const cells = mapValues(columnsOf(scan.table.schema), (cell) =>
     layout.format === "delimited" ? delimitedCell(cell as Textual) : cell,
   );
-  const sheet = { ...scan, label, layout, format: formatOf(file, layout) };
-  if (eventType === undefined) return { ...sheet, table: select(engine, scan.table, cells) };
-  const names = scan.names.map((name) => (plainName(name) === plainName(TYPE_COLUMN) ? `${name} in the file` : name));
-  const table = select(engine, scan.table, { ...cells, [`c${names.length}`]: literal(eventType, "text") });
-  return { ...sheet, table, names: [...names, TYPE_COLUMN] };
+  const isType = (name: string) => eventType !== undefined && plainName(name) === plainName(TYPE_COLUMN);
+  const own = scan.names.map((name) => (isType(name) ? `${name} in the file` : name));
+  const partitions = (file.partitions ?? []).filter(
+    ([name]) => !isType(name) && !own.some((other) => plainName(other) === plainName(name)),
+  );
+  const sheet = {
+    ...scan,
+    table: select(engine, scan.table, cells),
+    names: own,
+    label,
+    layout,
+    format: formatOf(file, layout),
+    typedAsText: file.typedAsText,
+    partitions: partitions.map(([name]) => name),
+  };
+  return withConstants(engine, sheet, eventType === undefined ? partitions : [...partitions, [TYPE_COLUMN, eventType]]);
+}
+
+/** The sheet with more columns, each with one text in all its rows. */
+export function withConstants(
+  engine: Engine,
+  sheet: Sheet,
+  constants: readonly (readonly [name: string, text: string | null])[],
+): Sheet {
+  if (constants.length === 0) return sheet;
+  const added = constants.map(([, text], place) => [`c${sheet.names.length + place}`, literal(text, "text")]);
+  const table = select(engine, sheet.table, { ...columnsOf(sheet.table.schema), ...Object.fromEntries(added) });
+  return { ...sheet, table, names: [...sheet.names, ...constants.map(([name]) => name)] };
 }
 
 function formatOf({ isOwn }: InputFile, layout: FileLayout): Format {
@@ -106,8 +136,9 @@ export function describeReading(sheets: readonly Sheet[]): string {
 
 export const isHeaderless = ({ layout }: Sheet): boolean => layout.format === "delimited" && !layout.header;
 
-/** `User ID`, `userId` and `user_id` are one name. */
-export const plainName = (name: string): string => name.toLowerCase().replace(/[\s_.-]/g, "");
+/** `User ID`, `userId`, `user_id` and, with its type, `user_id:token` are one name. */
+export const plainName = (name: string): string =>
+  name.toLowerCase().replace(/[\s_.-]|:(token|float|int|long|double|str|string|text)(_seq)?$/g, "");
 
 export const hasColumn = (sheet: Sheet, wanted: ColumnRef): boolean => placesOf(sheet, wanted) !== undefined;
 

@@ -3,6 +3,7 @@
 import { createReadStream, existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
+import querystring from "node:querystring";
 import { pipeline } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { isSystemError, messageOf, RecsmithError, UsageError } from "../../base/errors.ts";
@@ -19,6 +20,10 @@ export interface InputFile extends Located {
   readonly eventType?: string;
   /** Whether it was written here, and so is UTF-8 whatever the user's files are. */
   readonly isOwn?: boolean;
+  /** The places of a workbook's columns that have numbers as text. */
+  readonly typedAsText?: ReadonlySet<number>;
+  /** What its folders say of all its rows, as in event_type=view/part-0.parquet. */
+  readonly partitions?: readonly (readonly [name: string, text: string | null])[];
 }
 
 export const HEAD_BYTES = 1 << 18;
@@ -32,10 +37,22 @@ export async function locateFiles(source: Source, { scratch, cluster }: Engine, 
     for (const path of cluster ? [pattern] : await expand(pattern)) {
       const key = JSON.stringify([eventType, path]);
       if (!files.has(key))
-        files.set(key, { ...(await (cluster?.locate(path) ?? unpack(path, scratch, run))), eventType });
+        files.set(key, {
+          ...(await (cluster?.locate(path) ?? unpack(path, scratch, run))),
+          eventType,
+          partitions: cluster ? [] : partitionsOf(path),
+        });
     }
   }
   return [...files.values()];
+}
+
+/** Hive's layout, which Spark, Athena and DuckDB write. */
+function partitionsOf(path: string): InputFile["partitions"] {
+  const folders = [...path.matchAll(/(?<=^|[\\/])([^\\/=]+)=([^\\/]*)(?=[\\/])/g)];
+  const cellOf = (text: string) =>
+    /^(|__HIVE_DEFAULT_PARTITION__|NULL)$/.test(text) ? null : querystring.unescape(text);
+  return [...new Map(folders.map(([, name, text]) => [querystring.unescape(name), cellOf(text)]))];
 }
 
 function isPaths(source: unknown): source is readonly string[] {
@@ -74,8 +91,9 @@ async function unpack(label: string, scratch: string, run: Run): Promise<InputFi
   const head = await readHead(path);
   const startsWith = (...bytes: number[]) => bytes.every((byte, place) => head[place] === byte);
   if (startsWith(0x50, 0x4b, 3, 4)) {
-    const { workbookLines } = await import("./workbook.ts");
-    return written(label, await workbookLines(path, SHEET.exec(label)?.[1], run), scratch, run);
+    const { readWorksheet } = await import("./workbook.ts");
+    const { lines, typedAsText } = await readWorksheet(path, SHEET.exec(label)?.[1], run);
+    return { ...(await written(label, lines, scratch, run)), typedAsText };
   }
   if (startsWith(0xd0, 0xcf, 0x11, 0xe0))
     throw new RecsmithError(`${label} is an old or a locked workbook. Save it as .xlsx with no password, or as CSV.`);

@@ -6,7 +6,7 @@ import type { Run } from "../../base/run.ts";
 import { explainFullScratch, makeScratch } from "../../base/scratch.ts";
 import { type Engine, ORDINAL } from "../engine.ts";
 import { dialect } from "./dialect.ts";
-import { copyStatement, scanFile } from "./files.ts";
+import { copyStatement, quotingOf, scanFile } from "./files.ts";
 import { chunkWriter, readBatches } from "./vectors.ts";
 
 export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engine> {
@@ -107,7 +107,8 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
       return { sql: `(SELECT rowid AS ${ORDINAL}, ${list.join(", ")} FROM ${name})`, schema, ordered: true };
     },
     async write(table, path, format) {
-      await guarded(() => connection.run(copyStatement(table, path, format)));
+      const { rows, inQuotes } = format === "csv" ? await quotingOf(engine, table) : { rows: table, inQuotes: [] };
+      await guarded(() => connection.run(copyStatement(rows, path, format, inQuotes)));
     },
     async close() {
       signal.removeEventListener("abort", interrupt);

@@ -2,7 +2,8 @@
 
 import { resolve } from "node:path";
 import { RecsmithError } from "../../base/errors.ts";
-import { isList, type Kind } from "../../expr/tree.ts";
+import { matches } from "../../expr/text.ts";
+import { column, isList, isTextual, type Kind } from "../../expr/tree.ts";
 import {
   type Engine,
   type FileLayout,
@@ -12,7 +13,7 @@ import {
   type Scan,
   type Table,
 } from "../engine.ts";
-import { fetchRows, inOrder } from "../query.ts";
+import { countWhere, fetchRows, inOrder, materialize } from "../query.ts";
 import { dialect, millisOf } from "./dialect.ts";
 
 interface Field {
@@ -95,6 +96,10 @@ async function openParquet(engine: Engine, file: string): Promise<Opened> {
 /** Decimals and 64-bit unsigned integers may hold ids too long for a number, so they are read as text. */
 function fromParquet(column: string, type: string): { kind: Kind; sql: string } {
   if (/^(TIMESTAMP[\w ]*|DATE)$/.test(type)) return { kind: "time", sql: millisOf(`CAST(${column} AS TIMESTAMP)`) };
+  // Older writers store text as bytes. A cast would escape every quote and accent, so it is only for what is not UTF-8.
+  const decoded = (bytes: string) => `coalesce(try(decode(${bytes})), CAST(${bytes} AS VARCHAR))`;
+  if (type === "BLOB") return { kind: "text", sql: decoded(column) };
+  if (type === "BLOB[]") return { kind: "id[]", sql: dialect.mapList(column, "bytes", decoded("bytes")) };
   const kind = PARQUET_KINDS.find(([pattern]) => pattern.test(type))?.[1] ?? "text";
   return { kind, sql: `CAST(${column} AS ${dialect.type(kind)})` };
 }
@@ -111,13 +116,29 @@ function describe(engine: Engine, from: string): Promise<{ name: string; type: s
   return fetchRows(engine, `SELECT column_name AS name, column_type AS type FROM (DESCRIBE SELECT * FROM ${from})`);
 }
 
-export function copyStatement(table: Table, path: string, format: OutputFormat): string {
+/** DuckDB quotes only for its own delimiter, and a spreadsheet may be told to split at others too. Gives the rows to write, and the columns that have one. */
+export async function quotingOf(engine: Engine, table: Table): Promise<{ rows: Table; inQuotes: string[] }> {
+  const texts = Object.keys(table.schema).filter((name) => isTextual(table.schema[name]));
+  if (texts.length === 0) return { rows: table, inQuotes: [] };
+  const rows = await materialize(engine, table);
+  const tests = texts.map((name, place) => [`c${place}`, matches(column(name, "text"), /[;\t]/)]);
+  const counts = await countWhere<string>(engine, rows, Object.fromEntries(tests));
+  return { rows, inQuotes: texts.filter((_, place) => counts[`c${place}`] > 0) };
+}
+
+export function copyStatement(
+  table: Table,
+  path: string,
+  format: OutputFormat,
+  inQuotes: readonly string[] = [],
+): string {
   const list = Object.entries(table.schema).map(([name, kind]) => {
     const column = dialect.name(name);
     if (kind === "time") return `${dialect.timestamp(column)} AS ${column}`;
     return isList(kind) && format === "csv" ? `to_json(${column}) AS ${column}` : column;
   });
-  return `COPY (${inOrder(table, list)}) TO ${dialect.text(resolve(path))} (FORMAT ${format}${format === "parquet" ? PARQUET_OPTIONS : ""})`;
+  const quoting = inQuotes.length > 0 ? `, FORCE_QUOTE (${inQuotes.map(dialect.name)})` : "";
+  return `COPY (${inOrder(table, list)}) TO ${dialect.text(resolve(path))} (FORMAT ${format}${format === "parquet" ? PARQUET_OPTIONS : quoting})`;
 }
 
 // Features are mostly distinct numbers. Giving up on a dictionary early, and on filters, saves a quarter of the time.

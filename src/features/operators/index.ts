@@ -15,7 +15,7 @@ export {
   sqrt,
   when,
 } from "../../expr/conditions.ts";
-export { cosine, dot } from "../../expr/vectors.ts";
+
 export { tokenize } from "../../expr/words.ts";
 export { isIn, mapping, pathPart, split } from "./basics.ts";
 export { cycleCos, cycleSin, day, hour, minute, month, weekday, year } from "./calendar.ts";
@@ -43,4 +43,4 @@ export { bins, clip, cutOff, gaussRank, log1p, minMax, quantileBins, standardize
 export { stats } from "./stats.ts";
 export { targetEncode } from "./target.ts";
 export { bagOfWords, bm25, idf, termFrequency, tfIdf, word2vec } from "./text.ts";
-export { idEmbeddings, item2vec, pageRank, pooled } from "./vectors.ts";
+export { cosine, dot, idEmbeddings, item2vec, pageRank, pooled } from "./vectors.ts";

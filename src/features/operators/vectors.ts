@@ -2,12 +2,16 @@
 
 import { z } from "zod";
 import { UsageError } from "../../base/errors.ts";
+import { numbering } from "../../base/grouping.ts";
 import { parseOptions } from "../../base/options.ts";
 import { element } from "../../expr/lists.ts";
 import { ELEMENT } from "../../expr/primitives/lists.ts";
+import type { Exprs } from "../../expr/rewrite.ts";
 import { intern, nodesOf } from "../../expr/rewrite.ts";
 import { type Expr, literal, type Textual } from "../../expr/tree.ts";
+import * as vectors from "../../expr/vectors.ts";
 import { aVector, meanOfVectors, type Vector } from "../../expr/vectors.ts";
+import type { LearnedSpec } from "../nodes.ts";
 import { isFitted, isHistory, learned } from "../nodes.ts";
 import { aTime } from "./calendar.ts";
 import { lastValues, type Windowed } from "./history.ts";
@@ -62,6 +66,34 @@ export function idEmbeddings(user: Key, item: Key, options: { readonly size?: nu
     learned({ lesson: { of: "factors", size }, field }, "number[]", key, sources);
   return [side("owner", sources[1]), side("vector", sources[0])];
 }
+
+/** What gives each place of a learnt vector its meaning: the lesson, and the columns that it was learnt from. */
+function spacesOf(given: Exprs): string[] {
+  const numberOf = numbering<Expr>();
+  const spaceOf = ({ args: [, ...sources], param }: Expr) =>
+    JSON.stringify([(param as LearnedSpec).lesson, sources.map(numberOf)]);
+  // A number, such as a cosine that scales a vector, brings no places of its own.
+  const argsOf = ({ op, kind, args }: Expr) => (op === "learned" || kind === "number" ? [] : args);
+  return Object.values(intern(given)).flatMap((vector) =>
+    nodesOf([vector], argsOf)
+      .filter(({ op, kind }) => op === "learned" && kind !== "number")
+      .map(spaceOf),
+  );
+}
+
+const inOneSpace =
+  (compare: (a: Vector, b: Vector) => Expr<"number">) =>
+  (a: Vector, b: Vector): Expr<"number"> => {
+    if (new Set(spacesOf({ a: aVector(a), b: aVector(b) })).size <= 1) return compare(a, b);
+    throw new UsageError(
+      "These vectors were learnt apart, so their places mean different things and cannot be compared. Give both texts the same corpus and options, as in tfIdf(c.query, { corpus: c.title }), or take both vectors from one call.",
+    );
+  };
+
+/** Σ a × b. Null unless the two are equally long. */
+export const dot = inOneSpace(vectors.dot);
+/** From −1 to 1. Null where either vector is null or all zeros, or their lengths differ. */
+export const cosine = inOneSpace(vectors.cosine);
 
 /** The mean of what `vector` is for the last k values of `item`. It must follow from the item alone. */
 export function pooled(vector: Vector, item: Textual, k: number, options: Windowed): Vector {

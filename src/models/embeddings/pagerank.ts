@@ -4,7 +4,7 @@ import type { Sequences } from "./sequences.ts";
 const TOLERANCE = 1e-9;
 
 /**
- * PageRank (Brin and Page, 1998) with a link from each token to the next different one in its sequence, as often as
+ * PageRank (Brin and Page, 1998) with a link from each token to the next in its sequence, as often as
  * that happens. A token with no link leads anywhere. The ranks have a mean of 1.
  */
 export function pageRanks({ offsets, tokens, tokenCount }: Sequences, damping: number): Float64Array {
@@ -12,7 +12,6 @@ export function pageRanks({ offsets, tokens, tokenCount }: Sequences, damping: n
   const outgoing = new Float64Array(tokenCount);
   for (let sequence = 0; sequence + 1 < offsets.length; sequence++)
     for (let at = offsets[sequence]; at + 1 < offsets[sequence + 1]; at++) {
-      if (tokens[at] === tokens[at + 1]) continue;
       links.push(at);
       outgoing[tokens[at]]++;
     }

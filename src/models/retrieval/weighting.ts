@@ -69,7 +69,10 @@ export function weighHistory(history: History, weighting: Weighting): { items: I
     times[like] = history.time[latest[like]];
     if (times[like] > now) now = times[like];
   }
-  return { items, weights: weigh(weights, times, now, weighting) };
+  const [weighed, { given, item }] = [weigh(weights, times, now, weighting), history];
+  for (let like = 0; given && like < weighed.length; like++)
+    weighed[like] *= given.recency ** Math.min(item.length - 1 - latest[like], given.count, MOST_HALVINGS);
+  return { items, weights: weighed };
 }
 
 /** What brings the values' mean, or with a power of 2 their mean square, to 1. */

@@ -40,6 +40,8 @@ export interface ListSettings {
   readonly listRules?: ParsedRules;
   /** The least worth of an event that counts as a hit. Without it, every like does. */
   readonly aim?: number;
+  /** What each item of a request's history weighs beside the next. Without it, their order does not matter. */
+  readonly recency?: number;
   readonly ranking?: Ranking;
   readonly intake?: Intake;
 }

@@ -46,6 +46,13 @@ export interface Wish {
   /** Whether an id that the model lacks passes the request's rules. */
   readonly admits?: (id: string) => boolean;
   readonly context?: object;
+  /** Hears of what the request named and the list could not heed. */
+  readonly onNote?: (note: string) => void;
+}
+
+export function noteUnknown(world: World, ids: readonly string[], { onNote }: Pick<Wish, "onNote">): void {
+  const unknown = world.unknownAmong(ids);
+  if (unknown.length > 0) onNote?.(`Ignored, as the model does not know them: ${listed(unknown.map(quoted))}.`);
 }
 
 export class Lists {
@@ -92,20 +99,18 @@ export class Lists {
     { selection = this.#standing, newOnly, exclude, at = this.world.now(), date = at, context }: Omit<Wish, "n"> = {},
   ): Asked {
     const { repeats } = this.contents.settings;
-    const seen = repeats && !newOnly ? new Set<number>() : this.world.seen(person.history);
-    const usual = withoutItems(this.#standing, repeats ? new Set() : seen);
+    const unwanted = this.world.unwanted(person.history, repeats);
+    const usual = withoutItems(this.#standing, unwanted);
     const isUsual = selection.barred === this.#standing.barred && !(repeats && newOnly) && !exclude;
-    const blocked = isUsual ? usual : withoutItems(selection, new Set([...seen, ...(exclude ?? [])]));
+    const own = () => [...(newOnly ? this.world.unwanted(person.history, false) : unwanted), ...(exclude ?? [])];
+    const blocked = isUsual ? usual : withoutItems(selection, new Set(own()));
     return { person, at, date, context, usual, blocked, boosts: selection.boosts };
   }
 
   /** A request whose candidates are given. What the person has seen stays among them. */
   askAmong(ids: readonly string[], person: Person, wish: Wish): Asked {
     const [given, open] = [new Set(this.world.indicesOf(ids)), this.ask(person, wish)];
-    const closed = withoutItems(
-      wish.selection ?? this.#standing,
-      wish.newOnly ? this.world.seen(person.history) : new Set(),
-    );
+    const closed = withoutItems(wish.selection ?? this.#standing, this.world.unwanted(person.history, !wish.newOnly));
     return { ...open, among: [...given], blocked: { has: (item) => !given.has(item) || closed.has(item) } };
   }
 
@@ -121,9 +126,9 @@ export class Lists {
     asked = this.askAmong(ids, person, wish),
   ): Recommendation[] {
     const known = this.personal(person, wish, asked);
-    const unknown = [...new Set(ids)].filter(
-      (id) => !this.world.itemIndex.has(id) && !this.#denied.has(id) && (wish.admits?.(id) ?? true),
-    );
+    const unknown = this.world
+      .unknownAmong([...new Set(ids)])
+      .filter((id) => !this.#denied.has(id) && (wish.admits?.(id) ?? true));
     const last = unknown.map((item, place) => ({ item, rank: known.length + place + 1, score: 0, fallback: true }));
     return [...known, ...last].slice(0, wish.n);
   }
@@ -145,14 +150,12 @@ export class Lists {
   }
 
   similar(kind: "alike" | "together", ids: readonly string[], wish: Wish): Recommendation[] {
-    const [unknown, items] = [
-      ids.filter((id) => !this.world.itemIndex.has(id)),
-      this.world.indicesOf([...new Set(ids)]),
-    ];
-    if (unknown.length > 0)
+    const [unknown, items] = [this.world.unknownAmong(ids), [...new Set(this.world.indicesOf(ids))]];
+    if (items.length === 0)
       throw new RecsmithError(
         `The model has no item ${listed(unknown.map(quoted))}. Its items look like ${quoted(this.contents.histories.items[0])}.`,
       );
+    noteUnknown(this.world, ids, wish);
     if (kind === "together" && !this.#together())
       throw new RecsmithError(
         "The model's log had no sessions or orders, so nothing is known to go together. Train with --columns session=NAME.",
@@ -187,6 +190,11 @@ export class Lists {
     const likeness = (item: number) => world.likeness()?.alike([item]) ?? this.#lead.alike?.([item]);
     const arranged = (scores: Scores): Scored[] =>
       arrange({ scores, popular: world.popular, blocked, likeness }, wish.selection ?? this.#standing, wish.n);
+    const removed = wish.onNote ? (wish.selection ?? this.#standing).pins.filter((item) => blocked.has(item)) : [];
+    if (removed.length > 0)
+      wish.onNote?.(
+        `Not pinned, as they are seen, hidden or ruled out: ${listed(removed.map((item) => quoted(world.named(item).item)))}.`,
+      );
     const list = own ? arranged(own) : [];
     const isPersonal = list.some(({ score }) => score !== 0);
     return (isPersonal ? list : arranged(this.#fallback)).map(({ item, score }, place) =>

@@ -60,9 +60,9 @@ export class ListJudge {
         continue;
       }
       const person = world.person(user);
-      const seen = lists.contents.settings.repeats ? undefined : world.seen(person.history);
+      const unwanted = world.unwanted(person.history, lists.contents.settings.repeats);
       const gains = new Map(
-        liked.filter((item) => !seen?.has(world.itemIndex.get(item) ?? -1)).map((item) => [item, 1]),
+        liked.filter((item) => !unwanted.has(world.itemIndex.get(item) ?? -1)).map((item) => [item, 1]),
       );
       if (gains.size > 0)
         this.cases.push({

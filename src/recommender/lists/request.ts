@@ -7,7 +7,8 @@ import { listed, quoted } from "../../base/words.ts";
 import { plainName } from "../../data/read/sheets.ts";
 import { type Moment, momentField } from "../../data/splits.ts";
 import type { Lists, Wish } from "./lists.ts";
-import { type ListRules, ruleFields } from "./rules/rules.ts";
+import { noteUnknown } from "./lists.ts";
+import { itemsNamed, type ListRules, ruleFields } from "./rules/rules.ts";
 import { checkPins } from "./rules/selection.ts";
 
 interface Listing extends ListRules {
@@ -26,9 +27,14 @@ export interface ListOptions extends Listing {
   readonly context?: Readonly<Record<string, unknown>>;
 }
 
-export interface RecommendRequest extends ListOptions {
+interface Noted {
+  /** Hears of unknown items, and of pins that a rule took away. */
+  readonly onNote?: (note: string) => void;
+}
+
+export interface RecommendRequest extends ListOptions, Noted {
   readonly user?: Id;
-  /** Items that the person has just liked, added to whatever the model holds of `user`. Unknown ones are ignored. */
+  /** Items that the person has just liked, the latest last, added to whatever the model holds of `user`. Unknown ones are ignored. */
   readonly history?: readonly Id[];
   /** The person's values in the columns of the table of users, in place of any that it has for `user`. */
   readonly attributes?: Readonly<Record<string, unknown>>;
@@ -41,7 +47,7 @@ export interface RankRequest extends Omit<RecommendRequest, "query"> {
   readonly items: readonly Id[];
 }
 
-export interface SimilarRequest extends Listing {
+export interface SimilarRequest extends Listing, Noted {
   readonly item: Id | readonly Id[];
   /** Items that are `alike`, which is the default, or that go `together` with these in a session or an order. */
   readonly kind?: "alike" | "together";
@@ -77,8 +83,12 @@ export const similarRequest = z.strictObject({
 });
 
 /** `latest` is the time of the last event since training. */
-export function wishOf(lists: Lists, request: ParsedListOptions, latest = Number.NEGATIVE_INFINITY): Wish {
-  const { n, newOnly, explain, at, context, allow, deny, where } = request;
+export function wishOf(
+  lists: Lists,
+  request: ParsedListOptions & Noted & { readonly history?: readonly string[] },
+  latest = Number.NEGATIVE_INFINITY,
+): Wish {
+  const { onNote, history = [], n, newOnly, explain, at, context, allow, deny, where } = request;
   const last = Math.max(lists.world.now() - 1, latest);
   checkPins(lists.world, request);
   if (at !== undefined && !(at > last))
@@ -93,7 +103,9 @@ export function wishOf(lists: Lists, request: ParsedListOptions, latest = Number
     throw new RecsmithError(
       `The model reads no context ${listed(unknown.map(quoted))}. It takes the inputs of its --config: ${listed(inputs.map(quoted)) || "none"}.`,
     );
+  noteUnknown(lists.world, [...history, ...itemsNamed({ ...request, pin: [] })], request);
   return {
+    onNote,
     n,
     newOnly,
     explain,

@@ -5,9 +5,10 @@ import { RecsmithError } from "../../base/errors.ts";
 import { indexIds, NOBODY } from "../../base/ids.ts";
 import { lazy } from "../../base/lazy.ts";
 import { listed, quoted, shortened } from "../../base/words.ts";
-import { asText, readCell } from "../../data/attributes/cells.ts";
+import { attributeReader } from "../../data/attributes/cells.ts";
 import { type Attribute, type Attributes, findAttribute } from "../../data/attributes/table.ts";
 import { plainName } from "../../data/read/sheets.ts";
+import { Unreadable } from "../../data/read/value.ts";
 import { describer, fitLexicon, type Lexicon } from "../../embed/lexicon.ts";
 import { pickRows, type Traits } from "../../embed/traits.ts";
 import type { Value } from "../../expr/tree.ts";
@@ -43,6 +44,7 @@ export class Side {
     const named = wordy.find(({ name }) => /^(product|item|movie|book|track)?(title|name)$/.test(plainName(name)));
     return named ?? wordy.find(({ meaning }) => meaning === "text");
   });
+  readonly #readers = new Map<Attribute, ReturnType<typeof attributeReader>>();
   readonly #describe = lazy(() => describer(this.arrays.lexicon));
 
   constructor(arrays: SideArrays, traits = (): Traits => unnest(arrays, "traits")) {
@@ -111,16 +113,23 @@ export class Side {
     );
   }
 
+  /** A value for a column, as its cells were read. */
+  read(name: string, given: unknown): Value | Unreadable {
+    const column = this.column(name);
+    const read = this.#readers.get(column) ?? attributeReader(column);
+    this.#readers.set(column, read);
+    return read(given);
+  }
+
   /** One row, by column: the table's for this id, if any, with the given attributes in place of its own. */
   cellsOf(id: string | undefined, given: Given): Value[] {
     const cells = new Map(
       this.arrays.columns.map((column) => [column, column.cells[this.rowOf(id ?? NOBODY)] ?? null]),
     );
     for (const [name, value] of Object.entries(given)) {
-      const [column, text] = [this.column(name), asText(value)];
-      cells.set(column, text === null ? null : readCell(column.meaning, text));
-      if (text !== null && cells.get(column) === null)
-        throw new RecsmithError(`Attribute ${quoted(name)}: ${quoted(text)} is not a ${column.meaning}.`);
+      const [column, cell] = [this.column(name), this.read(name, value)];
+      if (cell instanceof Unreadable) throw cell.error(`Attribute ${quoted(name)}`);
+      cells.set(column, cell);
     }
     return [...cells.values()];
   }

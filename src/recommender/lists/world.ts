@@ -8,6 +8,7 @@ import type { Sparse } from "../../compute/sparse.ts";
 import { continued, type History, historyOf, inTimeOrder, NO_EVENTS } from "../../data/histories.ts";
 import { topWorth } from "../../data/labels.ts";
 import { likeMatrix } from "../../data/likes.ts";
+import { knownId } from "../../data/read/value.ts";
 import type { Traits } from "../../embed/traits.ts";
 import type { LivePlan } from "../../features/live.ts";
 import type { CatalogueScorer } from "../../models/model.ts";
@@ -111,7 +112,7 @@ export class World {
 
   /**
    * What the model holds of the user, with their `later` events, which may be in any order. Then each known one of
-   * `items`, as an event of the most valuable type.
+   * `items` in turn, as an event of the most valuable type.
    */
   person(
     user: string | undefined,
@@ -130,23 +131,36 @@ export class World {
       amount: new Float32Array(item.length).fill(1),
     };
     const past = place === undefined ? NO_EVENTS : historyOf(this.contents.histories, place);
+    const [history, { recency }] = [continued(inTimeOrder(continued(past, later)), added), this.contents.settings];
     return {
       user,
-      history: continued(inTimeOrder(continued(past, later)), added),
+      history: recency && item.length > 1 ? { ...history, given: { count: item.length, recency } } : history,
       traits: this.people?.describe(user, attributes),
     };
   }
 
   /** Of the items that it knows. */
   indicesOf(ids: readonly string[]): number[] {
-    return ids.flatMap((id) => this.itemIndex.get(id) ?? []);
+    return ids.flatMap((id) => this.itemIndex.get(knownId(id, this.itemIndex)) ?? []);
   }
 
-  /** The items with the most valuable event, whether or not it was a like. People buy what they have just viewed. */
-  seen({ item, worth }: History): Set<number> {
-    const seen = new Set<number>();
-    for (let event = 0; event < item.length; event++) if (worth[event] === this.topWorth) seen.add(item[event]);
-    return seen;
+  /** Those that it does not know. */
+  unknownAmong(ids: readonly string[]): string[] {
+    return ids.filter((id) => !this.itemIndex.has(knownId(id, this.itemIndex)));
+  }
+
+  /**
+   * The items that a person is not offered: those that they rejected and have not had since and, unless `repeats`, those
+   * with the most valuable event, whether or not it was a like. People buy what they have just viewed.
+   */
+  unwanted({ item, worth, amount }: History, repeats: boolean): Set<number> {
+    const unwanted = new Set<number>();
+    for (let event = 0; event < item.length; event++) {
+      const isTop = worth[event] === this.topWorth;
+      if (isTop ? !repeats : worth[event] === 0 && amount[event] < 0) unwanted.add(item[event]);
+      else if (isTop && amount[event] > 0) unwanted.delete(item[event]);
+    }
+    return unwanted;
   }
 
   /** The item's id, and its title if the catalogue has one. */

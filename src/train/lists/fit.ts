@@ -4,11 +4,12 @@ import { type Arrays, nest, unnest } from "../../base/arrays.ts";
 import { checkpoint, quiet, type Run } from "../../base/run.ts";
 import type { SideName } from "../../data/attributes/key.ts";
 import type { EventTable } from "../../data/events.ts";
+import type { LoggedFacts } from "../../data/facts.ts";
 import { lastFacts } from "../../data/facts.ts";
 import { type Histories, loadBaskets, loadHistories } from "../../data/histories.ts";
 import { topWorth } from "../../data/labels.ts";
 import { likeMatrix } from "../../data/likes.ts";
-import type { Engine, Table } from "../../engine/engine.ts";
+import type { Engine } from "../../engine/engine.ts";
 import { fitModel } from "../../models/fit.ts";
 import type { RetrieverData } from "../../models/model.ts";
 import { retrievers } from "../../models/retrievers.ts";
@@ -23,10 +24,10 @@ import type { Sampler } from "./sample.ts";
 /** What every fit of one training shares. */
 export interface Context {
   readonly engine: Engine;
-  readonly settings: Pick<ListSettings, "repeats" | "roles" | "rules" | "listRules">;
+  readonly settings: Pick<ListSettings, "repeats" | "roles" | "rules" | "listRules" | "recency">;
   readonly sides: { readonly [Name in SideName]?: Side };
   /** The log's own columns about items. */
-  readonly facts?: Table;
+  readonly facts?: LoggedFacts;
   readonly config?: Config;
   /** The part of some events that comes into memory. */
   readonly sample: Sampler;
@@ -100,7 +101,7 @@ async function fitForRanker(
   run: Run,
 ): Promise<Arrays> {
   const { histories, likes, rows } = prepared;
-  const owners: Record<string, Arrays> = { facts: await factsOf(context, prepared) };
+  const owners: Record<string, Arrays> = { facts: await factsOf(context, prepared, run) };
   for (const [place, { model, options }] of others.entries())
     owners[`source${place}`] = await fitModel(model, retrievers[model], likes, options, run);
   if (context.config) owners.config = await context.config.fit(rows, quiet(run));
@@ -113,9 +114,10 @@ async function fitForRanker(
 async function factsOf(
   { engine, sides, facts, sample }: Context,
   { histories, likes, rows }: Prepared,
+  run: Run,
 ): Promise<Facts> {
   const listed = sides.items?.columnsOf(histories.items) ?? [];
-  const logged = facts ? await lastFacts(engine, facts, sample(rows), histories.items) : [];
+  const logged = facts ? await lastFacts(engine, facts, sample(rows), histories.items, run) : [];
 
   const [events, likers, sums] = [0, 1, 2].map(() => new Float32Array(histories.items.length));
   for (let event = 0; event < histories.item.length; event++)

@@ -6,6 +6,7 @@ import { mapValues } from "../../base/grouping.ts";
 import { lazy } from "../../base/lazy.ts";
 import { type NotingRun, type Run, within } from "../../base/run.ts";
 import type { SideName } from "../../data/attributes/key.ts";
+import type { Events } from "../../data/events.ts";
 import { type EventTable, readEvents, withSoundUsers } from "../../data/events.ts";
 import { readFacts } from "../../data/facts.ts";
 import { loadHistories, numberEvents } from "../../data/histories.ts";
@@ -86,6 +87,7 @@ export async function trainLists(
       repeats,
       roles,
       rules,
+      recency: recencyOf(events),
       listRules: { ...(!options.dropRules && reused?.settings.listRules), ...rulesIn(options) },
     },
     sides: mapValues(await readSides(engine, loggedOf, options, run), (table) => new Side(packSide(table))),
@@ -194,4 +196,13 @@ function chosenBefore(context: Context, earlier: ListSettings, isByTime: boolean
     validation: [],
     school: ranking && new School(context, design, isByTime),
   };
+}
+
+/**
+ * Within a visit, interest moves on from item to item. A customer's taste does not, so there the order only decides
+ * between items that are otherwise level. A log with neither times nor sessions has no order to go by.
+ */
+function recencyOf({ roles, rules }: Events): number | undefined {
+  if (rules.sessionsAreUsers || roles.user === roles.session) return 0.8;
+  return roles.time || roles.session ? 0.999 : undefined;
 }

@@ -5,7 +5,7 @@ import { add, modulo, multiply, subtract } from "../../../expr/arithmetic.ts";
 import { asInteger, equal, when } from "../../../expr/conditions.ts";
 import { concat, extract, matches, parseNumber, replace, spell } from "../../../expr/text.ts";
 import { literal, type Textual } from "../../../expr/tree.ts";
-import { ANY, DELIMITED, type Habit, oneOf, wholly } from "./habit.ts";
+import { ANY, DELIMITED, type Habit, oneOf, unchanged, wholly } from "./habit.ts";
 
 const text = (value: string) => literal(value, "text");
 const part = (cell: Textual, source: string) => extract(cell, new RegExp(source));
@@ -57,36 +57,52 @@ function ofMonthName(cell: Textual): Textual {
 
 /** A spreadsheet that opens ISO dates may turn only some of them into its own. */
 const spelt = (form: string) => ({ kind: "time", formats: ANY, some: oneOf(form), all: oneOf(form, ISO) }) as const;
-const DAY_NUMBERS = { kind: "time", formats: DELIMITED, ...wholly(/^[2-5]\d{4}([.,]\d+)?$/) } as const;
+const DAY_NUMBERS = { kind: "time", formats: ANY, ...wholly(/^[2-5]\d{4}([.,]\d+)?$/) } as const;
 /** 1 January 1970, as spreadsheets number days. */
 const EPOCH_DAY = 25_569;
 
+const [YYYY, MM, DD, HH] = ["(?:19|20)\\d\\d", "(?:0[1-9]|1[0-2])", "[0-3]\\d", "[0-2]\\d"];
+const packed = (...forms: string[]) =>
+  ({ kind: "time", formats: ANY, isPacked: true, ...wholly(oneOf(`(?:${forms.join("|")})(?:\\.0+)?`)) }) as const;
+
+/** With a short year, 24.01.31 could start with that. But a log has many more days than years. */
+function startWithDays(dates: readonly string[]): boolean {
+  const [firsts, lasts] = [0, 2].map((place) => new Set(dates.map((date) => date.split(/\D+/)[place])).size);
+  return (
+    firsts >= 8 && firsts >= 4 * lasts && dates.some((date) => new RegExp(`^(?:\\d\\d?\\.|${OVER_12})`).test(date))
+  );
+}
+const ofYearFirst = (cell: Textual) => isoOf(cell, numberAt(cell, 0), numberAt(cell, 1), numberAt(cell, 2));
+
 export const DATE_HABITS: readonly Habit[] = [
-  {
-    name: "packed date",
-    kind: "time",
-    formats: ANY,
-    ...wholly(/^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\.0+)?$/),
-    meaning: "YYYYMMDD",
-    rewrite: packedDate,
-  },
+  { name: "packed date", ...packed(YYYY + MM + DD), meaning: "YYYYMMDD", rewrite: packedDate },
   {
     name: "packed time",
-    kind: "time",
-    formats: ANY,
-    ...wholly(/^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d{7}(\.0+)?$/),
+    ...packed(`${YYYY + MM + DD}\\d{6}`),
     meaning: "YYYYMMDDhhmmss",
     rewrite: (cell) =>
       concat(packedDate(cell), " ", digitsAt(cell, 8, 2), ":", digitsAt(cell, 10, 2), ":", digitsAt(cell, 12, 2)),
   },
   {
     name: "packed minute",
-    kind: "time",
-    formats: ANY,
-    ...wholly(/^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d[0-5]\d(\.0+)?$/),
+    ...packed(`${YYYY + MM + DD + HH}[0-5]\\d`),
     meaning: "YYYYMMDDhhmm",
     rewrite: (cell) => concat(packedDate(cell), " ", digitsAt(cell, 8, 2), ":", digitsAt(cell, 10, 2)),
   },
+  {
+    name: "packed hour",
+    // As Unix seconds, these are in 2032 or later.
+    ...packed(`(?:19[7-9]|20[0-4])\\d${MM + DD + HH}`),
+    meaning: "YYYYMMDDhh",
+    rewrite: (cell) => concat(packedDate(cell), " ", digitsAt(cell, 8, 2), ":00"),
+  },
+  {
+    name: "packed month",
+    ...packed(`${YYYY}[/-]?${MM}`),
+    meaning: "a year and a month",
+    rewrite: (cell) => concat(digitsAt(cell, 0, 4), "-", part(cell, "^.{4}\\D?(..)"), "-01"),
+  },
+  { name: "year", ...packed(YYYY), meaning: "years", rewrite: (cell) => concat(digitsAt(cell, 0, 4), "-01-01") },
   {
     name: "rounded time",
     kind: "time",
@@ -104,15 +120,28 @@ export const DATE_HABITS: readonly Habit[] = [
   {
     name: "day first",
     ...spelt(LOCAL),
-    // Nobody who writes dots puts the month first. With a short year, 24/01/31 could start with that.
-    settled: { by: "dates", as: "dmy", proof: new RegExp(`^\\d\\d?\\.|^${OVER_12}[/-]\\d\\d?[/-]\\d{4}`) },
+    // Nobody who writes dots puts the month first.
+    settled: {
+      by: "dates",
+      as: "dmy",
+      proof: new RegExp(`^(?:\\d\\d?\\. ?\\d\\d?\\. ?|${OVER_12}[/-]\\d\\d?[/-])(?:\\d{4}|3[2-9]|[4-9]\\d)`),
+      jointProof: startWithDays,
+    },
     meaning: "day, month and year",
     rewrite: (cell) => isoOf(cell, numberAt(cell, 2), numberAt(cell, 1), numberAt(cell, 0)),
   },
   {
+    name: "short year first",
+    ...spelt(LOCAL),
+    settled: { by: "dates", as: "ymd" },
+    meaning: "year, month and day",
+    rewrite: ofYearFirst,
+  },
+  {
     name: "unclear order",
     ...spelt(LOCAL),
-    meaning: "may have the day or the month first. Say which with --dates dmy or --dates mdy",
+    meaning:
+      "may have the day or the month first, or a short year. Say which with --dates dmy or --dates mdy, or --dates ymd",
   },
   {
     name: "year first",
@@ -122,7 +151,7 @@ export const DATE_HABITS: readonly Habit[] = [
     some: /^\d{4}(?:[./]|-\d-|-\d\d-\d(?:\D|$)|-.*(?:[Mm]\.?|GMT)$)/,
     all: oneOf(YEAR_FIRST, ISO),
     meaning: "year, month and day",
-    rewrite: (cell) => isoOf(cell, numberAt(cell, 0), numberAt(cell, 1), numberAt(cell, 2)),
+    rewrite: ofYearFirst,
   },
   { name: "month name", ...spelt(NAMED), meaning: "dates with the month's name", rewrite: ofMonthName },
   {
@@ -140,6 +169,29 @@ export const DATE_HABITS: readonly Habit[] = [
     settled: { by: "dates", as: undefined },
     meaning:
       "may be a spreadsheet's day number, or a second of 1 January 1970. Say which with --dates serial or --dates unix",
+  },
+  {
+    name: "unclear digits",
+    ...packed(
+      `\\d\\d${MM + DD}(?:${HH})?`,
+      `[0-3]?\\d${MM}\\d\\d`,
+      `[01]?\\d${DD}\\d\\d`,
+      `[0-3]?\\d${DD + YYYY}`,
+      `${YYYY}(?:[0-5]|${DD})\\d`,
+    ),
+    // Fewer digits are too often a count of seconds.
+    some: /^\d{6}/,
+    meaning:
+      "looks like a date in digits alone, and as Unix seconds it is in the early 1970s. Write the dates as 2024-03-31 or, if they are seconds, say --dates unix",
+  },
+  {
+    name: "seconds",
+    kind: "time",
+    formats: ANY,
+    ...wholly(/^-?\d{1,8}(\.\d+)?$/),
+    isBinding: true,
+    meaning: "seconds from the start of 1970",
+    rewrite: unchanged,
   },
 ];
 

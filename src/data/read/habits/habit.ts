@@ -6,7 +6,7 @@ export type Format = "delimited" | "semicolons" | "workbook" | "json" | "parquet
 
 /** A way in which a column may be written that changes what its cells mean. The first that fits applies. */
 export interface Habit {
-  /** Fitted plans store it, to read single rows as their table was read. */
+  /** Models and plans store it, to read later values as their table was read. */
   readonly name: string;
   readonly kind: Kind;
   readonly formats: readonly Format[];
@@ -21,7 +21,13 @@ export interface Habit {
     readonly proof?: RegExp;
     /** What it takes in JSON or a workbook even with the option, since their own numbers are written in one way only. */
     readonly typedProof?: RegExp;
+    /** What the column's dates, each taken once and without its time of day, would show together. */
+    readonly jointProof?: (dates: readonly string[]) => boolean;
   };
+  /** For digits that are read as a date unless they are said to be Unix times. */
+  readonly isPacked?: true;
+  /** Once stored, it holds whatever later cells would show by themselves. */
+  readonly isBinding?: true;
   /** How the column is then read or, without `rewrite`, why it is refused. */
   readonly meaning: string;
   readonly rewrite?: (text: Textual) => Textual;
@@ -34,3 +40,5 @@ export const ANY = [...TEXT, "parquet"] as const;
 export const wholly = (pattern: RegExp) => ({ some: pattern, all: pattern });
 /** For a cell that is nothing but one of these. */
 export const oneOf = (...sources: string[]): RegExp => new RegExp(`^(?:${sources.join("|")})$`);
+
+export const unchanged = (text: Textual): Textual => text;

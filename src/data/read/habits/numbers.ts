@@ -1,5 +1,5 @@
-import { replace } from "../../../expr/text.ts";
-import { node, type Textual } from "../../../expr/tree.ts";
+import { replace, replaceAll } from "../../../expr/text.ts";
+import type { Textual } from "../../../expr/tree.ts";
 import { type Habit, oneOf, TEXT, wholly } from "./habit.ts";
 
 /** No separator of thousands, which could be a decimal comma. */
@@ -15,8 +15,7 @@ const proofOf = (decimal: string, other: string): RegExp =>
   new RegExp(
     `${decimal}(?:\\d\\d?|\\d{4,})(?:\\D|$)|(?:\\d{4}|(?:^|\\D)0|\\d[${SPACE}']\\d{3})${decimal}|${other}\\d{3}[.,]`,
   );
-const without = (marks: string, text: Textual): Textual =>
-  node("replaceAll", "text", [text], [`[${marks}${SPACE}'$€£¥]`, ""]);
+const without = (marks: string, text: Textual): Textual => replaceAll(text, `[${marks}${SPACE}'$€£¥]`, "");
 
 export const [WITH_COMMAS, WITH_POINTS] = [oneOf(written(".", ",")), oneOf(written(",", "\\."))];
 const FLAG = "Say which mark is the decimal one with --decimal comma or --decimal point";

@@ -2,8 +2,9 @@
 
 import { RecsmithError } from "../../../base/errors.ts";
 import { quoted } from "../../../base/words.ts";
-import { readCell } from "../../../data/attributes/cells.ts";
+import { attributeReader, listIn, orMissing } from "../../../data/attributes/cells.ts";
 import { plainName } from "../../../data/read/sheets.ts";
+import { knownId, Unreadable } from "../../../data/read/value.ts";
 import type { Scalar } from "../../../expr/tree.ts";
 import type { World } from "../world.ts";
 import type { Wanted, Where } from "./rules.ts";
@@ -12,6 +13,8 @@ interface Attribute {
   readonly isNumeric: boolean;
   /** None if it is missing, and several for a list. */
   valuesOf(item: number): Scalar[];
+  /** What a condition may name to match the item: those values, and the parts that they have. */
+  termsOf(item: number): Scalar[];
   /** A rule's value, in the same form. */
   read(given: string | number | boolean): Scalar;
 }
@@ -24,24 +27,51 @@ function comparable(value: Scalar): string {
   return YES.test(text) ? "true" : NO.test(text) ? "false" : text;
 }
 
+const STEP = /\s*(?:>+|›|»|→|::)\s*|\s+\/\s+/;
+/** In a column of categories, also as in "Home/Kitchen" and "home.kitchen". Elsewhere, AC/DC is one name. */
+const CATEGORY_STEP = new RegExp(`${STEP.source}|/|(?<=[a-z])\\.(?=[a-z])`, "i");
+
+/** A path such as "Home > Kitchen > Mugs" is also each of its steps, and each path above it. */
+function levelsOf(path: string, step: RegExp): string[] {
+  const steps = path.split(step);
+  return [...steps, ...steps.map((_, last) => steps.slice(0, last + 1).join(" > "))];
+}
+
 export function attributeOf(world: World, name: string): Attribute {
   const { catalogue, contents } = world;
   if (
     ["item", "itemid", plainName(`${contents.settings.roles.item}`)].includes(plainName(name)) &&
     !catalogue?.has(name)
-  )
-    return { isNumeric: false, valuesOf: (item) => [contents.histories.items[item]], read: String };
+  ) {
+    const valuesOf = (item: number) => [contents.histories.items[item]];
+    return { isNumeric: false, valuesOf, termsOf: valuesOf, read: (given) => knownId(`${given}`, world.itemIndex) };
+  }
   if (!catalogue) throw new RecsmithError(`A rule about ${quoted(name)} needs a catalogue. Train with --items FILE.`);
   const [{ meaning, cells }, rows] = [catalogue.column(name), world.rows()];
   const cellsOf = (item: number) => [cells[rows[item]] ?? []].flat();
-  if (meaning !== "number" && meaning !== "time")
-    return { isNumeric: false, valuesOf: (item) => cellsOf(item).map(comparable), read: comparable };
-  function read(given: string | number | boolean): Scalar {
-    const value = readCell(meaning, `${{ true: 1, false: 0 }[comparable(given)] ?? given}`);
-    if (value !== null) return value as number;
-    throw new RecsmithError(`A rule compares ${quoted(name)} with ${quoted(`${given}`)}, which is not a ${meaning}.`);
+  if (meaning !== "number" && meaning !== "time") {
+    const step = /categor|taxonom|type|department|path/i.test(name) ? CATEGORY_STEP : STEP;
+    const known = new Map<Scalar, string[]>();
+    function partsOf(cell: Scalar): string[] {
+      if (!known.has(cell))
+        known.set(cell, [`${cell}`, ...listIn(`${cell}`)].flatMap((one) => levelsOf(one, step)).map(comparable));
+      return known.get(cell) as string[];
+    }
+    const readText = attributeReader({ meaning: "category" });
+    return {
+      isNumeric: false,
+      valuesOf: (item) => cellsOf(item).map(comparable),
+      termsOf: (item) => cellsOf(item).flatMap(partsOf),
+      read: (given) => comparable(`${orMissing(readText(given)) ?? given}`.split(step).join(" > ")),
+    };
   }
-  return { isNumeric: true, valuesOf: cellsOf, read };
+  const read = (given: string | number | boolean): Scalar => {
+    const value = catalogue.read(name, { true: 1, false: 0 }[comparable(given)] ?? given);
+    if (typeof value === "number") return value;
+    const reason = value instanceof Unreadable ? value.reason : `is not a ${meaning}`;
+    throw new RecsmithError(`A rule compares ${quoted(name)} with ${quoted(`${given}`)}, which ${reason}.`);
+  };
+  return { isNumeric: true, valuesOf: cellsOf, termsOf: cellsOf, read };
 }
 
 const BOUNDS = {
@@ -53,12 +83,12 @@ const BOUNDS = {
 
 /** A missing value matches nothing, and so passes only a `not`. */
 function testsOf(world: World, name: string, wanted: Wanted): ((item: number) => boolean)[] {
-  const { isNumeric, valuesOf, read } = attributeOf(world, name);
+  const { isNumeric, valuesOf, termsOf, read } = attributeOf(world, name);
   const among = (
     given: Exclude<Wanted, { not?: unknown }> | readonly (string | number | boolean)[] | string | number | boolean,
   ) => {
     const choices = new Set([given].flat().map(read));
-    return (item: number) => valuesOf(item).some((value) => choices.has(value));
+    return (item: number) => termsOf(item).some((value) => choices.has(value));
   };
   if (typeof wanted !== "object" || "length" in wanted) return [among(wanted)];
   const { not, ...bounds } = wanted;

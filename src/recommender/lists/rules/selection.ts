@@ -55,6 +55,6 @@ export function withoutItems({ barred }: Selection, items: ReadonlySet<number>):
 
 /** A pin that cannot be kept is a mistake, where an allowed or denied item may just have left the shop. */
 export function checkPins(world: World, { pin = [] }: ParsedRules): void {
-  const unknown = pin.filter((id) => !world.itemIndex.has(id));
+  const unknown = world.unknownAmong(pin);
   if (unknown.length > 0) throw new RecsmithError(`The model has no item ${listed(unknown.map(quoted))} to pin.`);
 }

@@ -1,0 +1,92 @@
+// One column of a catalogue, or of a table of users: what it means, how it is written, and its values.
+
+import { RecsmithError } from "../../base/errors.ts";
+import { groupBy } from "../../base/grouping.ts";
+import type { Run } from "../../base/run.ts";
+import { counted, quoted } from "../../base/words.ts";
+import type { Value } from "../../expr/tree.ts";
+import { habitOf, toldHabit } from "../read/habits/all.ts";
+import { SPELT_DATE } from "../read/habits/dates.ts";
+import type { Format } from "../read/habits/habit.ts";
+import { isTimeName } from "../read/kinds.ts";
+import type { Meaning } from "../read/meanings.ts";
+import type { AttributeFormat } from "./cells.ts";
+import { amountIn, attributeReader, isAmount, judgeCells, orMissing, separatorOf } from "./cells.ts";
+
+const JUDGED_CELLS = 2000;
+/** A column is of numbers or of times if so many of its cells are. The rest are dirt, and say nothing of its format. */
+const LEAST_SHARE = 0.7;
+
+interface Named {
+  readonly name: string;
+  /** What messages call it. */
+  readonly subject: string;
+  readonly format: Format;
+}
+
+/** `told` is what the user says that it means. A useless column gets its reason. */
+export function judgeColumn(
+  column: Named,
+  texts: readonly (string | null)[],
+  told: Meaning | undefined,
+  run: Run,
+): AttributeFormat & { readonly reason?: string } {
+  const present = texts.filter((text) => text !== null);
+  const stride = Math.ceil(present.length / JUDGED_CELLS);
+  const sample = present.filter((_, row) => row % stride === 0);
+  // Unless something more says so, a size or a version such as 1.2.10 is no date.
+  const dates = sample.filter((text) => SPELT_DATE.test(text) || ISO_DATE.test(text));
+  const isDated =
+    dates.length > LEAST_SHARE * sample.length &&
+    (isTimeName(column.name) || dates.some((text) => /(19|20)\d\d|:|[a-z]/.test(text)));
+  const verdict = told || isDated ? { meaning: told ?? "time" } : judgeCells(column.name, sample);
+  const { meaning } = verdict;
+  if (meaning === "list") return { meaning, separator: separatorOf(column.name, sample, told === "list") };
+  if (meaning !== "number" && meaning !== "time") return verdict;
+  const fitting =
+    meaning === "number"
+      ? present.filter(isAmount).map(amountIn)
+      : present.filter((text) => SPELT_DATE.test(text) || /^[\d.,-]+$/.test(text));
+  return { meaning, habit: findHabit(column, meaning, fitting, run) };
+}
+
+const ISO_DATE = /^\d{4}-\d\d-\d\d/;
+
+function findHabit(
+  { name, subject, format }: Named,
+  kind: "number" | "time",
+  cells: readonly string[],
+  run: Run,
+): string | undefined {
+  const habit = habitOf(kind, format, cells, run);
+  if (!habit) return toldHabit(kind, run)?.name;
+  if (!habit.rewrite)
+    throw new RecsmithError(
+      `${subject}: ${quoted(`${cells.find((text) => habit.some.test(text))}`)} ${habit.meaning}, or take it as it is with --kinds ${name}=category.`,
+    );
+  run.onNote(`${subject} is read as ${habit.meaning}.`);
+  return habit.name;
+}
+
+/** A cell that cannot be read is missing, and is counted. */
+export function readCells(
+  subject: string,
+  format: AttributeFormat,
+  texts: readonly (string | null)[],
+  run: Run,
+): Value[] {
+  let cells = texts.map(attributeReader(format)).map(orMissing);
+  let wanted = `a ${format.meaning}`;
+  if (format.meaning === "vector") {
+    const sizeOf = (cell: Value) => (cell as number[] | null)?.length;
+    const [[size] = [0]] = [...groupBy(cells.filter(Boolean), sizeOf)].sort(([, a], [, b]) => b.length - a.length);
+    cells = cells.map((cell) => (sizeOf(cell) === size ? cell : null));
+    if (size) wanted = `a vector of ${size}`;
+  }
+  const faults = texts.filter((text, row) => text !== null && cells[row] === null) as string[];
+  if (faults.length > 0)
+    run.onNote(
+      `${subject} has ${counted(faults.length, "cell")} taken as missing, since it is not ${wanted}: ${quoted(faults[0])}${faults.length > 1 ? ", …" : ""}.`,
+    );
+  return cells;
+}
