@@ -25,3 +25,11 @@ export function indexUsers(ids: readonly string[]): Map<string, number> {
   index.delete(NOBODY);
   return index;
 }
+
+const GUEST = "session:";
+
+/** A guest goes by their session. */
+export const guestId = (session: string): string => GUEST + session;
+/** Undefined for an id that is no guest's. */
+export const sessionOf = (id: string): string | undefined =>
+  id.startsWith(GUEST) ? id.slice(GUEST.length) : undefined;

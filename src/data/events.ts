@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import { RecsmithError } from "../base/errors.ts";
+import { guestId } from "../base/ids.ts";
 import type { Run } from "../base/run.ts";
 import { counted, quoted } from "../base/words.ts";
 import type { Engine, Table } from "../engine/engine.ts";
@@ -16,6 +17,7 @@ import { withoutMarks } from "./read/cells.ts";
 import { readColumns } from "./read/columns.ts";
 import { describeReading, labelOf, type Sheet } from "./read/sheets.ts";
 import { withOneSpelling } from "./read/spellings.ts";
+import type { Sought } from "./roles.ts";
 import { describeRoles, type FoundRoles, findRoles, ROLE_KINDS, ROLES, type Role, type Roles } from "./roles.ts";
 
 const EVENT_SCHEMA = {
@@ -29,7 +31,7 @@ const EVENT_SCHEMA = {
 export const eventColumns = columnsOf(EVENT_SCHEMA);
 export type EventTable = Table<typeof EVENT_SCHEMA>;
 
-export interface ReadOptions extends Omit<LabelRules, "sessionsAreUsers"> {
+export interface ReadOptions extends Pick<LabelRules, "events" | "minRating"> {
   /** Each role's column, by name or by position from 1. Null turns a role off. Others are found by their usual names. */
   readonly columns?: Roles;
   /** Whether delimited text starts with column names. By default it is inferred. */
@@ -41,6 +43,11 @@ export const readFields = {
   header: z.boolean().optional(),
   events: z.record(z.string(), z.number().min(-1e6).max(1e6)).optional(),
   minRating: z.number().optional(),
+};
+
+export const EVENT_ROLES: Sought = {
+  needed: ["user", "item"],
+  optional: ["time", "event", "rating", "weight", "session"],
 };
 
 export interface Events {
@@ -67,7 +74,7 @@ export async function readEvents(
       ...(earlier && continuedRoles(earlier.roles, sheets[0].names)),
       ...options.columns,
     },
-    { needed: ["user", "item"], optional: ["time", "event", "rating", "weight", "session"] },
+    EVENT_ROLES,
   );
 
   const used = ROLES.filter((role) => role in roles);
@@ -89,6 +96,7 @@ export async function readEvents(
   const rules = {
     ...(await inferLabelRules(engine, complete, continuedRules(schema, options, earlier?.rules), run)),
     ...(sessionsAreUsers && { sessionsAreUsers }),
+    ...(options.columns?.event === null && { ignoresTypes: true as const }),
   };
   const [user, item] = [withoutMarks(eventColumns.user), eventColumns.item];
   const session = "session" in schema ? withoutMarks(eventColumns.session) : literal(null, "id");
@@ -122,9 +130,6 @@ export async function readEvents(
   return { table, label, roles, rules };
 }
 
-/** What starts the id of a user who is only a session. */
-const SESSION_USER = "session:";
-
 /** Where most rows have a session and no user, leaving them as guests would waste most of the log. `chosen` is an earlier model's choice. */
 export async function withStandIns(
   engine: Engine,
@@ -140,9 +145,9 @@ export async function withStandIns(
   });
   if (!chosen && guests <= known) return { table, sessionsAreUsers: false };
   run.onNote(
-    `Sessions stand in for the missing users of ${counted(guests, "row")}, as "${SESSION_USER}ID". To leave those rows out, use --columns session=.`,
+    `Sessions stand in for the missing users of ${counted(guests, "row")}, as "${guestId("ID")}". To leave those rows out, use --columns session=.`,
   );
-  const either = coalesce(user, retyped(concat(SESSION_USER, session), "id"));
+  const either = coalesce(user, retyped(concat(guestId(""), session), "id"));
   return { table: select(engine, table, { ...columnsOf(table.schema), user: either }), sessionsAreUsers: true };
 }
 

@@ -10,7 +10,7 @@ import type { EventTable } from "./events.ts";
 import { readColumns } from "./read/columns.ts";
 import { habitOf } from "./read/habits/all.ts";
 import type { Format } from "./read/habits/habit.ts";
-import { type ColumnRef, findColumn, hasColumn, plainName, type Sheet } from "./read/sheets.ts";
+import { type ColumnRef, findColumn, hasPlainColumn, type Sheet } from "./read/sheets.ts";
 
 /** Each one's usual names, the likeliest first. */
 export const FACT_NAMES = {
@@ -30,13 +30,7 @@ export async function readFacts(
   told: FactColumns,
   run: Run,
 ): Promise<LoggedFacts | undefined> {
-  const isPlain = (name: string) =>
-    sheets.every(
-      (sheet) =>
-        hasColumn(sheet, name) &&
-        sheet.names.filter((own) => plainName(own) === name).length === 1 &&
-        !sheet.table.schema[`c${findColumn(sheet, name)}`].endsWith("[]"),
-    );
+  const isPlain = (name: string) => sheets.every((sheet) => hasPlainColumn(sheet, name));
   const found = FACTS.flatMap((fact) => {
     const column = told[fact] === undefined ? FACT_NAMES[fact].find(isPlain) : told[fact];
     return column ? [[fact, sheets[0].names[findColumn(sheets[0], column)]]] : [];

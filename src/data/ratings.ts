@@ -12,10 +12,13 @@ import { dropIncomplete, type Events, eventColumns } from "./events.ts";
 import type { Histories } from "./histories.ts";
 import { readColumns } from "./read/columns.ts";
 import { describeReading, labelOf, type Sheet } from "./read/sheets.ts";
+import type { Sought } from "./roles.ts";
 import { describeRoles, findRoles, ROLE_KINDS, ROLES, type Roles } from "./roles.ts";
 
 /** Users by items. */
 export type Ratings = Sparse & { readonly itemCount: number };
+
+export const RATING_ROLES: Sought = { needed: ["user", "item", "rating"], optional: ["time"] };
 
 interface Range {
   readonly low: number;
@@ -49,7 +52,7 @@ export async function readRatings(
   run: Run,
   trained?: Range,
 ): Promise<Events> {
-  const roles = await findRoles(engine, sheets, columns, { needed: ["user", "item", "rating"], optional: ["time"] });
+  const roles = await findRoles(engine, sheets, columns, RATING_ROLES);
   run.onNote(describeReading(sheets));
   run.onNote(describeRoles(roles));
   const used = ROLES.filter((role) => role in roles);

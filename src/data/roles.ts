@@ -60,7 +60,11 @@ const USUAL_NAMES: Readonly<Record<Role, readonly (readonly string[])[]>> = {
     words("event action interaction behavior behaviour"),
   ],
   rating: [words("rating stars overall")],
-  weight: [words("quantity qty plays playcount"), words("weight count")],
+  weight: [
+    words("quantity qty plays playcount"),
+    words("qtyordered quantityordered quantitypurchased lineitemquantity itemquantity productquantity orderquantity"),
+    words("weight count"),
+  ],
   session: [
     words("sessionid usersession session visitid"),
     words("orderid invoiceno invoiceid invoice ordernumber basketid transactionid"),
@@ -97,16 +101,17 @@ export function describeRoles(roles: FoundRoles): string {
   return `Columns: ${pairs.join(", ")}. Change with --columns.`;
 }
 
+export interface Sought {
+  readonly needed: readonly Role[];
+  readonly optional: readonly Role[];
+}
+
 /** Completes what the user said with the usual names or, without a header, with what the values look like. */
 export async function findRoles(
   engine: Engine,
   sheets: readonly Sheet[],
   given: Roles,
-  {
-    needed,
-    optional,
-    isLog = needed.includes("item"),
-  }: { needed: readonly Role[]; optional: readonly Role[]; isLog?: boolean },
+  { needed, optional, isLog = needed.includes("item") }: Sought & { isLog?: boolean },
   onDoubt = (doubt: string): void => {
     throw new RecsmithError(doubt);
   },
@@ -150,13 +155,18 @@ export async function findRoles(
 /** The columns that could have a role, in tiers from the likeliest. */
 type Candidates = (role: Role) => string[][];
 
-function byNames(sheets: readonly Sheet[]): Candidates {
+export function byNames(sheets: readonly Sheet[]): Candidates {
   // Files may spell one column in different ways, but two spellings in one file are two columns.
   const spellings = (usual: string) =>
     new Set(
       sheets.map(({ names }) => names.filter((name) => plainName(name) === usual)).find(({ length }) => length > 0),
     );
-  return (role) => USUAL_NAMES[role].map((tier) => tier.flatMap((usual) => [...spellings(usual)]));
+  const isFolder = (name: string) => Boolean(sheets[0].partitions?.includes(name));
+  return (role) => {
+    const tiers = USUAL_NAMES[role].map((tier) => tier.flatMap((usual) => [...spellings(usual)]));
+    // A folder's date is coarser than the time that the rows have themselves.
+    return [false, true].flatMap((wanted) => tiers.map((tier) => tier.filter((name) => isFolder(name) === wanted)));
+  };
 }
 
 /** Logs without a header follow one custom: user, item, then a rating or a count, with a time somewhere after. */

@@ -2,15 +2,15 @@ import { RecsmithError, UsageError } from "../base/errors.ts";
 import { groupBy } from "../base/grouping.ts";
 import type { Run } from "../base/run.ts";
 import { counted, quoted } from "../base/words.ts";
-import { tailOf } from "../data/edge.ts";
 import type { Engine, Table } from "../engine/engine.ts";
-import { countWhere, fetchBatch } from "../engine/query.ts";
-import { isNull } from "../expr/conditions.ts";
+import { countWhere, fetchBatch, filter } from "../engine/query.ts";
+import { isNull, not } from "../expr/conditions.ts";
 import { type Exprs, nodesOf, rewrite, tainted } from "../expr/rewrite.ts";
 import { simplify } from "../expr/simplify.ts";
+import type { Condition } from "../expr/tree.ts";
 import { column, type Expr, type LookupTable, literal, type Schema } from "../expr/tree.ts";
 import type { Snapshot } from "../history/ledger.ts";
-import { columnsIn, type Input, neededColumns, timeInput } from "./inputs.ts";
+import { columnsIn, type Input, neededColumns } from "./inputs.ts";
 import { type Join, type JoinedTables, noteMisses } from "./joins.ts";
 import { idOf, isFitted, isHistory, isTrainingRow, type LearnedSpec } from "./nodes.ts";
 import type { Key } from "./operators/keys.ts";
@@ -30,9 +30,16 @@ export interface Definition {
   readonly indicators: readonly string[];
 }
 
+export interface TrainingRows extends Input {
+  /** True for the rows that get features, and that nothing is learnt from. */
+  readonly strays?: Condition;
+  /** The table that the user will know as the training table, if that is another. */
+  readonly asGiven?: Input;
+}
+
 export interface Fitting {
   /** Gives the training table, with these of the plan's inputs. Statistics leave out its given rows. */
-  read(schema: Schema): Promise<Input>;
+  read(schema: Schema): Promise<TrainingRows>;
   readonly tables: JoinedTables;
   /** Gets the training table's own features. Without it, they are not worked out. */
   deliver?(features: Table, layout: readonly Layout[]): Promise<void>;
@@ -66,10 +73,11 @@ export async function fitPlan(
   const kept = new Set(nodesOf(forNewRows).filter(isFitted).map(idOf));
   const lasting = nodesOf(exprs).filter((expr) => isHistory(expr) || (isFitted(expr) && kept.has(idOf(expr))));
   const onTraining = (trees: Exprs) => runnable(trees, joins, tables, "training");
+  const [context, { strays, asGiven = input }] = [{ engine, run, specs: ledgers }, input];
   const resolved = await resolve(
-    { engine, run, specs: ledgers },
-    input,
-    deliver ? onTraining(exprs) : {},
+    context,
+    strays ? filter(engine, input, not(strays)) : input,
+    deliver && !strays ? onTraining(exprs) : {},
     Object.values(onTraining(Object.fromEntries(lasting.entries()))),
   );
   const fitted = rewrite(exprs, (expr) =>
@@ -82,8 +90,11 @@ export async function fitPlan(
   const inputs = { ...columnsIn(schema, saved), ...feeding };
   const needed = neededColumns(inputs, runnable(saved, joins, tables, "new"));
   const names = Object.keys(feeding);
-  const training = names.length > 0 ? await describeTraining(engine, input, names, Object.keys(needed)) : undefined;
-  await deliver?.(await ownFeatures(engine, resolved, layout), layout);
+  const training = names.length > 0 ? await describeTraining(engine, asGiven, names, Object.keys(needed)) : undefined;
+  await deliver?.(
+    await ownFeatures(engine, strays ? await resolve(context, input, onTraining(saved)) : resolved, layout),
+    layout,
+  );
   const snapshots: Snapshot[] = [];
   for (const [ledger, snapshot] of resolved.snapshots) snapshots[ledger] = await snapshot();
   const settings = {
@@ -96,12 +107,7 @@ export async function fitPlan(
     id: id && plan.id,
     training,
   };
-  const time = ledgers.length > 0 ? timeInput(inputs, saved) : undefined;
-  const tail =
-    time === undefined
-      ? undefined
-      : await tailOf(engine, { ...input, schema: columnsIn(schema, nodesOf(saved).filter(isHistory)) }, time);
-  return { settings, exprs: saved, tables, snapshots, tail };
+  return { settings, exprs: saved, tables, snapshots };
 }
 
 async function checkIds(engine: Engine, input: Input, id: Expr): Promise<void> {

@@ -1,17 +1,26 @@
 import { z } from "zod";
 import { Draft } from "../base/atomic.ts";
 import { UsageError } from "../base/errors.ts";
-import { readFolder, writeFolder } from "../base/folder.ts";
+import { draftFolder, readFolder } from "../base/folder.ts";
+import { mapValues } from "../base/grouping.ts";
 import type { Id } from "../base/ids.ts";
 import { parseOptions } from "../base/options.ts";
 import { checkpoint, type EngineOptions, engineFields, type RunOptions, runFields } from "../base/run.ts";
 import { quoted } from "../base/words.ts";
+import type { Form } from "../data/form.ts";
 import type { Source } from "../data/read/source.ts";
+import type { Role } from "../data/roles.ts";
 import { openEngine, withEngine } from "../engine/open.ts";
 import { inOrder, rowsOf } from "../engine/query.ts";
-import type { Kind, Schema } from "../expr/tree.ts";
-import { tableFields } from "./inputs.ts";
+import { nodesOf } from "../expr/rewrite.ts";
+import type { Kind, Schema, Value } from "../expr/tree.ts";
+import type { Changes } from "../intake/changes.ts";
+import { draftChanges, hiddenUsers, NO_CHANGES, readFolderChanges } from "../intake/changes.ts";
+import { unheeded } from "../intake/deleted.ts";
+import type { Cells } from "../store/entries.ts";
+import { columnsIn, tableFields } from "./inputs.ts";
 import { LivePlan } from "./live.ts";
+import { isHistory } from "./nodes.ts";
 import {
   checkOutputPath,
   draftOutputs,
@@ -20,6 +29,9 @@ import {
   type VocabularyEntry,
   vocabularyOf,
 } from "./outputs.ts";
+import type { Masked } from "./people.ts";
+import { maskedPlan } from "./people.ts";
+import { formOf } from "./roles.ts";
 import { FEATURES_FORMAT, layoutOf, packState, type State, unpackState } from "./state.ts";
 import { type Applying, transformSource } from "./transform.ts";
 
@@ -79,14 +91,30 @@ const transformOptions = z.strictObject({
 
 /** A plan with its statistics and histories. Get one from `plan.fit` or `loadFeatures`. */
 export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema> {
-  readonly #state: State;
+  readonly #stored: State;
+  readonly #changes: Changes;
+  readonly #form: Form;
+  readonly #masked: Masked;
   readonly #layout: readonly Layout[];
   readonly #vocabularies = new Map<string, readonly VocabularyEntry[] | undefined>();
+  readonly #observed: Record<string, Value[]>;
   #live: LivePlan | undefined;
 
-  constructor(state: State) {
-    this.#state = state;
+  constructor(state: State, changes: Changes = NO_CHANGES) {
+    const { settings, exprs, observed } = state;
+    this.#stored = state;
+    this.#changes = changes;
+    this.#form = formOf(state);
+    this.#masked = maskedPlan(
+      state,
+      this.#form,
+      unheeded(changes.deleted, settings.intake?.deleted),
+      hiddenUsers(changes),
+    );
     this.#layout = layoutOf(state);
+    this.#observed = mapValues(columnsIn(settings.inputs, nodesOf(exprs).filter(isHistory)), (_, name) => [
+      ...(observed?.[name] ?? []),
+    ]);
   }
 
   /** The output columns, in order. */
@@ -97,7 +125,7 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
   /** As many rows as the source has, in its order. The plan does not change. */
   transform(source: Source, given: TransformOptions = {}): Transformed<Out> {
     const options = parseOptions(transformOptions, given, "options");
-    const [state, layout] = [this.#current(), this.#layout];
+    const [state, layout] = [this.#current(this.#masked.state), this.#layout];
     async function* batches(): AsyncGenerator<OutputBatch<Out>> {
       const engine = await openEngine(options);
       try {
@@ -130,19 +158,29 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
 
   /** One new row's features, just as a table would get them. The plan does not change. */
   transformRow(row: InputRow<In>): OutputRow<Out> {
-    return this.#rows().transform(row) as OutputRow<Out>;
+    return this.#rows().transform(this.#named(row)) as OutputRow<Out>;
   }
 
   /** Adds an event to the histories, for later rows to see. Events may come in any order. */
   observe(event: InputRow<In>): void {
-    this.#rows().observe(event);
+    const row = this.#rows().observe(this.#named(event));
+    for (const name in this.#observed) this.#observed[name].push(row[name] ?? null);
   }
 
   /** Every index of an output that `categorify` made, in order, with its value and its count in training. */
   vocabulary(output: string): readonly VocabularyEntry[] {
-    const { exprs } = this.#state;
+    const [{ exprs }, { names }] = [this.#stored, this.#masked];
+    const isOfPeople = () =>
+      ["user", "session"].some((role) =>
+        Object.hasOwn(columnsIn(this.#stored.settings.inputs, [exprs[output]]), `${this.#form.inputOf(role as Role)}`),
+      );
     if (Object.hasOwn(exprs, output) && !this.#vocabularies.has(output))
-      this.#vocabularies.set(output, vocabularyOf(exprs[output]));
+      this.#vocabularies.set(
+        output,
+        vocabularyOf(exprs[output])?.map((entry) =>
+          entry.value !== null && names(entry.value) && isOfPeople() ? { ...entry, value: null, count: 0 } : entry,
+        ),
+      );
     const entries = this.#vocabularies.get(output);
     if (!entries)
       throw new UsageError(`${quoted(output)} is not an output that categorify made, so it has no vocabulary.`);
@@ -157,16 +195,29 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
 
   /** Writes a folder, with the events observed so far. It replaces an earlier fitted plan but nothing else. */
   save(folder: string): Promise<void> {
-    return writeFolder(folder, FEATURES_FORMAT, packState(this.#current()));
+    return Draft.with(async (draft) => {
+      await draftFolder(draft, folder, FEATURES_FORMAT, packState(this.#current(this.#stored)));
+      await draftChanges(draft, folder, this.#changes);
+    });
+  }
+
+  /** A row may name its user, item and time so, as a request may. Most use the inputs' own names, and are left alone. */
+  #named(row: object): object {
+    const { inputs } = this.#stored.settings;
+    if (typeof row === "object")
+      for (const name in row) if (!(name in inputs)) return this.#form.inputsOf(row as Cells);
+    return row;
   }
 
   #rows(): LivePlan {
-    this.#live ??= new LivePlan(this.#state, this.#layout);
+    this.#live ??= new LivePlan(this.#masked.state, this.#layout);
     return this.#live;
   }
 
-  #current(): State {
-    return { ...this.#state, snapshots: this.#live?.snapshots() ?? this.#state.snapshots };
+  #current(state: State): State {
+    const hasObserved = Object.values(this.#observed).some(({ length }) => length > 0);
+    const observed = hasObserved ? mapValues(this.#observed, (cells) => [...cells]) : undefined;
+    return { ...state, snapshots: this.#live?.snapshots() ?? state.snapshots, observed };
   }
 }
 
@@ -174,5 +225,8 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
 export async function loadFeatures<
   P extends { fit(source: never): Promise<unknown> } = { fit(source: never): Promise<FittedPlan> },
 >(folder: string): Promise<Awaited<ReturnType<P["fit"]>>> {
-  return new FittedPlan(unpackState(await readFolder(folder, FEATURES_FORMAT))) as Awaited<ReturnType<P["fit"]>>;
+  return new FittedPlan(
+    unpackState(await readFolder(folder, FEATURES_FORMAT)),
+    await readFolderChanges(folder),
+  ) as Awaited<ReturnType<P["fit"]>>;
 }

@@ -6,6 +6,7 @@ import { mapValues } from "../base/grouping.ts";
 import type { Run } from "../base/run.ts";
 import { listed, quoted } from "../base/words.ts";
 import { type Read, readColumns } from "../data/read/columns.ts";
+import type { Sheet } from "../data/read/sheets.ts";
 import {
   type ColumnRef,
   describeReading,
@@ -76,7 +77,7 @@ export function timeInput(schema: Schema, outputs: Exprs): string | undefined {
   return read.length > 0 || times.length === 1 ? times[0] : undefined;
 }
 
-interface Wanted extends Pick<TableOptions, "columns" | "header"> {
+export interface Wanted extends Pick<TableOptions, "columns" | "header"> {
   readonly schema: Schema;
   /** The columns that must be there. Any other that is not becomes null. */
   readonly needed: Schema;
@@ -93,12 +94,15 @@ export interface Input extends Read<Schema> {
   readonly places: Readonly<Record<string, ColumnRef>>;
 }
 
-export async function readInput(
+export const readInput = async (engine: Engine, source: Source, wanted: Wanted, run: Run): Promise<Input> =>
+  inputOf(engine, await openInput(engine, source, wanted, run), wanted, run);
+
+export async function openInput(
   engine: Engine,
   source: Source,
-  { schema, needed, columns = {}, earlier = {}, habits, header }: Wanted,
+  { schema, columns, earlier, header }: Wanted,
   run: Run,
-): Promise<Input> {
+): Promise<Sheet[]> {
   const expected = [...Object.keys(schema), ...Object.values({ ...earlier, ...columns })].map((name) =>
     plainName(`${name}`),
   );
@@ -109,7 +113,15 @@ export async function readInput(
     run,
   );
   run.onNote(describeReading(sheets));
+  return sheets;
+}
 
+export async function inputOf(
+  engine: Engine,
+  sheets: readonly Sheet[],
+  { schema, needed, columns = {}, earlier = {}, habits }: Wanted,
+  run: Run,
+): Promise<Input> {
   const places = {
     ...Object.fromEntries(Object.entries(earlier).filter(([, place]) => hasColumn(sheets[0], place))),
     ...columns,

@@ -28,12 +28,15 @@ export class LivePlan {
     const { settings, exprs, tables, snapshots } = state;
     this.#ledgers = settings.ledgers.map((spec, place) => new LiveLedger(spec, snapshots[place]));
     const columns = columnExprs(layout, runnable(exprs, settings.joins, tables, "other"));
-    const history: JsPrimitive = { js: (expr) => this.#historyReader(expr), takesNull: true };
+    const history = (mayBeLate: boolean): JsPrimitive => ({
+      js: (expr) => this.#historyReader(expr, mayBeLate),
+      takesNull: true,
+    });
     // Reading a history takes only the key and the time.
-    const compile = (trees: Exprs) =>
+    const compile = (trees: Exprs, mayBeLate = false) =>
       toProgram(
         rewrite(trees, (expr) => (isHistory(expr) ? { ...expr, args: expr.args.slice(0, 2) } : undefined)),
-        { history },
+        { history: history(mayBeLate) },
       );
     const times = Object.keys(neededColumns(settings.inputs, columns)).filter(
       (name) => settings.inputs[name] === "time",
@@ -42,7 +45,7 @@ export class LivePlan {
     this.run = compile(columns);
     this.#feeds = ledgerUses(nodesOf(columns), settings.ledgers).map(({ ledger, key, known, values }) => ({
       ledger: this.#ledgers[ledger],
-      parts: compile(Object.fromEntries([key, known, ...values].entries())),
+      parts: compile(Object.fromEntries([key, known, ...values].entries()), true),
     }));
   }
 
@@ -50,13 +53,15 @@ export class LivePlan {
     return this.run(this.read(given));
   }
 
-  observe(given: object): void {
-    const early = this.add(this.read(given));
-    if (early) throw new RecsmithError(`An event at ${early}. Fit again to include it.`);
+  /** An event from before the histories' end is refused, since nothing here can tell whether they have it. Gives its inputs. */
+  observe(given: object): Row {
+    const row = this.read(given);
+    this.add(row, true);
+    return row;
   }
 
-  /** Takes the inputs whole or, if they are too early for a history, says so and changes nothing. */
-  add(row: Row): string | undefined {
+  /** Takes an event, as `read` gives it. One from before the histories' end counts at its own time, unless it is `refusedLate`. */
+  add(row: Row, refusedLate = false): void {
     const events = this.#feeds.map(({ ledger, parts }) => {
       const [key, time, ...values] = Object.values(parts(row)) as [
         string | null,
@@ -66,25 +71,26 @@ export class LivePlan {
       return { ledger, key, time, values };
     });
     for (const { ledger, time } of events)
-      if (time !== null && time < ledger.horizon) return tooEarly(time, ledger.horizon);
+      if (refusedLate && time !== null && time < ledger.horizon)
+        throw new RecsmithError(`An event at ${tooEarly(time, ledger.horizon)}. Fit again to include it.`);
     for (const { ledger, key, time, values } of events)
       if (key !== null && time !== null) ledger.add(key, time, values);
-    return undefined;
   }
 
   snapshots(): Snapshot[] {
     return this.#ledgers.map((ledger) => ledger.snapshot());
   }
 
-  #historyReader(expr: Expr): (key: string | null, time: number | null) => Value {
+  /** A late event's own value may need a history, which can be read no earlier than its end. */
+  #historyReader(expr: Expr, mayBeLate: boolean): (key: string | null, time: number | null) => Value {
     const { fold, column, ledger: place } = placeOf(expr);
     const { field } = expr.param as HistorySpec;
     const [ledger, coded] = [this.#ledgers[place], isTextual(expr.kind)];
     return (key, time) => {
-      if (time !== null && time < ledger.horizon)
+      if (time !== null && time < ledger.horizon && !mayBeLate)
         throw new RecsmithError(`A row at ${tooEarly(time, ledger.horizon)}, so its features would see the future.`);
       if (key === null || time === null) return null;
-      const result = ledger.read(key, time, fold)[field];
+      const result = ledger.read(key, Math.max(time, ledger.horizon), fold)[field];
       return Number.isNaN(result) ? null : coded ? ledger.textOf(column, result) : result;
     };
   }

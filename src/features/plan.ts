@@ -7,18 +7,29 @@ import { parseOptions } from "../base/options.ts";
 import { checkpoint, type EngineOptions, engineFields, type RunOptions, runFields } from "../base/run.ts";
 import { listed, quoted } from "../base/words.ts";
 import type { Source } from "../data/read/source.ts";
+import { findStrays } from "../data/tidy.ts";
 import type { Engine, Table } from "../engine/engine.ts";
 import { withEngine } from "../engine/open.ts";
 import type { Exprs } from "../expr/rewrite.ts";
-import { columnsOf, type Expr, KINDS, type Kind, type Schema } from "../expr/tree.ts";
-import { checkRunsOnCluster, type Definition, type Fitting, fitPlan, usesFolds } from "./fit.ts";
+import { nodesOf } from "../expr/rewrite.ts";
+import { column, columnsOf, type Expr, KINDS, type Kind, type Schema } from "../expr/tree.ts";
+import type { Changes } from "../intake/changes.ts";
+import { draftChanges } from "../intake/changes.ts";
+import { scrubStores, withChanges } from "../intake/intake.ts";
+import type { Store } from "../store/store.ts";
+import type { TrainingRows } from "./fit.ts";
+import { checkRunsOnCluster, type Definition, fitPlan, usesFolds } from "./fit.ts";
 import { FittedPlan } from "./fitted.ts";
-import { checkPlaced, readInput, type TableOptions, tableFields } from "./inputs.ts";
+import { checkPlaced, type TableOptions, tableFields, timeInput } from "./inputs.ts";
+import type { TakenTable } from "./intake.ts";
+import { takeTable } from "./intake.ts";
 import { type Join, readJoins } from "./joins.ts";
-import { attribute, type Indicators } from "./nodes.ts";
+import { attribute, type Indicators, isHistory } from "./nodes.ts";
 import { aTime } from "./operators/calendar.ts";
 import { aKey, type Key } from "./operators/keys.ts";
 import { checkNames, checkOutputPath, draftOutputs, type Layout } from "./outputs.ts";
+import { withoutDeleted } from "./people.ts";
+import { inputsByRole } from "./roles.ts";
 import { FEATURES_FORMAT, packState, type State } from "./state.ts";
 import { OUT_OF_FOLD } from "./transform.ts";
 
@@ -53,6 +64,8 @@ export interface FitOptions extends TableOptions, RunOptions, EngineOptions {
   readonly out?: string;
   /** Also writes the training table's own features here, which is faster than transforming it afterwards. */
   readonly transformed?: string;
+  /** A server's store, as a folder or a Redis URL. Its events are read beside the files. */
+  readonly store?: string;
 }
 
 const schemaField = z.record(z.string(), z.enum(KINDS));
@@ -68,6 +81,7 @@ const fitOptions = z.strictObject({
   ...tableFields,
   out: z.string().min(1).optional(),
   transformed: z.string().optional(),
+  store: z.string().min(1).optional(),
 });
 
 /** A plan as plain data, for the rest of the library. Not exported from the package. */
@@ -150,15 +164,24 @@ export class Plan<In extends Schema = Schema, Scope extends Schema = Schema, Out
     if (options.transformed !== undefined)
       checkOutputPath(options.transformed, [source, ...Object.values(options.tables)], options);
     if (options.engine !== undefined) checkRunsOnCluster(this.#definition);
+    if (options.engine !== undefined && options.store !== undefined)
+      throw new UsageError("Spark does not read a --store. Leave one of the two out.");
     if (options.out) await checkReplaceable(options.out, FEATURES_FORMAT);
-    return Draft.with(async (draft) => {
-      const state = await withEngine(options, (engine) => fitSource(draft, engine, this.#definition, source, options));
-      if (options.out) {
-        await checkpoint(options, { stage: "Saving" });
-        await draftFolder(draft, options.out, FEATURES_FORMAT, packState(state));
-      }
-      return new FittedPlan<In, Out>(state);
-    }, options.signal);
+    const fitted = await withChanges(options.store, [options.out], (changes, store) =>
+      Draft.with(async (draft) => {
+        const state = await withEngine(options, (engine) =>
+          fitSource(draft, engine, this.#definition, source, { ...options, changes, store }),
+        );
+        if (options.out) {
+          await checkpoint(options, { stage: "Saving" });
+          await draftFolder(draft, options.out, FEATURES_FORMAT, packState(state));
+          await draftChanges(draft, options.out, changes);
+        }
+        return new FittedPlan<In, Out>(state, changes);
+      }, options.signal),
+    );
+    await scrubStores(options.store, [options.out], options);
+    return fitted;
   }
 
   #column(name: string): Expr {
@@ -174,7 +197,7 @@ async function fitSource(
   engine: Engine,
   plan: Definition,
   source: Source,
-  options: z.output<typeof fitOptions>,
+  options: Omit<z.output<typeof fitOptions>, "store"> & { readonly changes: Changes; readonly store?: Store },
 ): Promise<State> {
   const write = (path: string) => async (table: Table, layout: readonly Layout[]) => {
     await checkpoint(options, { stage: "Writing" });
@@ -182,12 +205,26 @@ async function fitSource(
     await draftOutputs(draft, engine, table, layout, path);
   };
   await checkpoint(options, { stage: "Reading" });
-  const fitting: Fitting = {
-    tables: await readJoins(engine, plan.joins, options.tables, {}, options),
-    read: (schema) => readInput(engine, source, { ...options, schema, needed: schema }, options),
-    deliver: options.transformed === undefined ? undefined : write(options.transformed),
-  };
-  return fitPlan(engine, plan, fitting, options);
+  const { outputs, joins } = plan;
+  let taken: TakenTable | undefined;
+  async function read(schema: Schema): Promise<TrainingRows> {
+    taken = await takeTable(engine, source, { ...options, schema, needed: schema, outputs }, options);
+    const time = nodesOf(outputs).some(isHistory) ? timeInput(schema, outputs) : undefined;
+    const strays =
+      time === undefined ? undefined : await findStrays(engine, taken.input, column(time, "time"), time, options);
+    if (strays?.doubt) options.onNote(`${strays.doubt}, unless that is meant.`);
+    return { ...taken.input, asGiven: taken.given, strays: strays?.count ? strays.test : undefined };
+  }
+  const user = inputsByRole({ inputs: plan.inputs, columns: options.columns }, outputs).user;
+  const tables = withoutDeleted(
+    await readJoins(engine, joins, options.tables, {}, options),
+    outputs,
+    user,
+    options.changes.deleted,
+  );
+  const deliver = options.transformed === undefined ? undefined : write(options.transformed);
+  const state = await fitPlan(engine, plan, { tables, read, deliver }, options);
+  return { ...state, settings: { ...state.settings, intake: taken?.intake }, exported: taken?.exported };
 }
 
 /**

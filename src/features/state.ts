@@ -2,18 +2,23 @@
 
 import { nest, unnest } from "../base/arrays.ts";
 import type { Format, Stored } from "../base/folder.ts";
-import type { Tail } from "../data/edge.ts";
 import type { ColumnRef } from "../data/read/sheets.ts";
 import { type Exprs, rewrite } from "../expr/rewrite.ts";
 import { type PackedExprs, packExprs, unpackExprs, unpackTable } from "../expr/serialize.ts";
 import { simplify } from "../expr/simplify.ts";
+import type { Value } from "../expr/tree.ts";
 import { type Batch, literal, type Schema } from "../expr/tree.ts";
 import { type LedgerSpec, packSnapshot, type Snapshot, unpackSnapshot } from "../history/ledger.ts";
+import { CHANGE_FILES } from "../intake/changes.ts";
+import type { ExportIndex } from "../intake/exported.ts";
+import type { Intake } from "../intake/intake.ts";
+import type { Tail } from "../intake/rows.ts";
 import { attributeLookup, type Join, type JoinedTables } from "./joins.ts";
 import { type Layout, layOut } from "./outputs.ts";
 import type { TrainingTable } from "./recognition.ts";
+import { fromVersion1 } from "./upgrade.ts";
 
-export const FEATURES_FORMAT: Format = { holds: "fitted plan", version: 1 };
+export const FEATURES_FORMAT: Format = { holds: "fitted plan", version: 2, extras: CHANGE_FILES };
 
 export interface Settings {
   /** The input columns that the fitted trees read. */
@@ -29,6 +34,8 @@ export interface Settings {
   readonly id?: string;
   /** Absent if the training table is transformed like any other. */
   readonly training?: TrainingTable;
+  /** Absent in a plan that is part of a model, which has its own. */
+  readonly intake?: Intake;
 }
 
 export interface State {
@@ -37,8 +44,11 @@ export interface State {
   readonly exprs: Exprs;
   readonly tables: JoinedTables;
   readonly snapshots: readonly Snapshot[];
-  /** With histories: the last rows that they have, which a server must not count again. */
+  /** With histories: their rows, which a server must not count again. A plan of format 1 has only the `tail`. */
+  readonly exported?: ExportIndex;
   readonly tail?: Tail;
+  /** By input, the events that were observed, which a table must not count again. */
+  readonly observed?: Readonly<Record<string, readonly Value[]>>;
 }
 
 /** With a row id, an extra tree of this name says whether a row was among the training rows. */
@@ -62,20 +72,39 @@ export function runnable(exprs: Exprs, joins: readonly Join[], tables: JoinedTab
 }
 
 export interface PackedState {
+  /** Here too, since a model's folder has a version of its own. Absent for 1. */
+  readonly version?: number;
   readonly settings: Settings;
   readonly exprs: PackedExprs;
   /** In the order of the joins. */
   readonly tables: readonly Schema[];
 }
 
-export function packState({ settings, exprs, tables, snapshots, tail }: State): Stored<PackedState> {
+export function packState({
+  settings,
+  exprs,
+  tables,
+  snapshots,
+  exported,
+  tail,
+  observed,
+}: State): Stored<PackedState> {
   const packed = packExprs(exprs);
   const joined = settings.joins.map(({ name }) => tables[name]);
   return {
-    content: { settings, exprs: packed.content, tables: joined.map(({ schema }) => schema) },
+    content: {
+      version: FEATURES_FORMAT.version,
+      settings,
+      exprs: packed.content,
+      tables: joined.map(({ schema }) => schema),
+    },
     arrays: nest({
       lookup: packed.arrays,
+      ...(exported && { exported }),
       ...(tail && { tail }),
+      ...(observed && {
+        observed: { names: Object.keys(observed), ...Object.fromEntries(Object.values(observed).entries()) },
+      }),
       ...Object.fromEntries(joined.map(({ rows }, place) => [`join${place}`, (rows as Batch).columns])),
       ...Object.fromEntries(snapshots.map((snapshot, place) => [`history${place}`, packSnapshot(snapshot)])),
     }),
@@ -84,7 +113,11 @@ export function packState({ settings, exprs, tables, snapshots, tail }: State): 
 
 export function unpackState({ content, arrays }: Stored<PackedState>): State {
   const { settings } = content;
-  return {
+  const observed = (arrays["observed.names"] as string[] | undefined)?.map((name, place) => [
+    name,
+    arrays[`observed.${place}`],
+  ]);
+  const state: State = {
     settings,
     exprs: unpackExprs(content.exprs, unnest(arrays, "lookup")),
     tables: Object.fromEntries(
@@ -95,5 +128,14 @@ export function unpackState({ content, arrays }: Stored<PackedState>): State {
     ),
     snapshots: settings.ledgers.map((spec, place) => unpackSnapshot(spec, unnest(arrays, `history${place}`))),
     tail: "tail.end" in arrays ? unnest<Tail>(arrays, "tail") : undefined,
+    exported: "exported.about" in arrays ? unnest<ExportIndex>(arrays, "exported") : undefined,
+    observed: observed && Object.fromEntries(observed),
   };
+  return content.version === undefined ? { ...state, ...fromVersion1(state) } : state;
 }
+
+/** Where its histories end. */
+export const horizonOf = ({ snapshots }: State): number => Math.max(...snapshots.map(({ ledger }) => ledger.horizon));
+
+/** The time of a row that has none. */
+export const presentOf = (state: State, now: number): number => Math.max(now, horizonOf(state) + 1);

@@ -1,4 +1,4 @@
-import { UsageError } from "../base/errors.ts";
+import { RecsmithError, UsageError } from "../base/errors.ts";
 import { checkpoint, type Run } from "../base/run.ts";
 import { counted, listed, quoted } from "../base/words.ts";
 import type { Source } from "../data/read/source.ts";
@@ -8,11 +8,12 @@ import { countWhere, filter } from "../engine/query.ts";
 import { not } from "../expr/conditions.ts";
 import { nodesOf } from "../expr/rewrite.ts";
 import { column, type Schema } from "../expr/tree.ts";
-import { isGiven, withGivenHistory } from "./given-history.ts";
+import { isGiven, withGivenHistory, withoutObserved } from "./given-history.ts";
 import { checkPlaced, columnsIn, neededColumns, readInput, type TableOptions } from "./inputs.ts";
 import { readJoins } from "./joins.ts";
 import { isFitted, isHistory } from "./nodes.ts";
 import { columnExprs, type Layout } from "./outputs.ts";
+import { overlapsTraining } from "./overlap.ts";
 import { isTrainingTable } from "./recognition.ts";
 import { type Resolved, resolve } from "./resolve.ts";
 import { type RowsAre, runnable, type State, TRAINED } from "./state.ts";
@@ -51,6 +52,11 @@ export async function transformSource(
   const unfitted = nodesOf(state.exprs).filter(isFitted);
   const forFolds = id === undefined ? Object.keys(columnsIn(inputs, unfitted)) : [id];
   const training = !options.newRows && (await isTrainingTable(engine, state.settings.training, input, forFolds));
+  const isNamed = id !== undefined && !input.absent.includes(id);
+  if (!training && !options.newRows && !isNamed && (await overlapsTraining(engine, { ...state, tables }, input, run)))
+    throw new RecsmithError(
+      `${input.label} shares many rows with the training table, and is not that table, so their own labels would leak into their target encodings. Transform the whole training table and then filter or extend the result, or name each row's id in the plan: features(schema, { id }). If these are all new rows, say --new-rows.`,
+    );
   const missed = Object.keys(columnsIn(inputs, forNewRows)).filter((name) => input.absent.includes(name));
   if (missed.length > 0)
     run.onNote(
@@ -67,7 +73,8 @@ export async function transformSource(
 
   const given =
     options.history && (await read(options.history, columnsIn(inputs, nodesOf(forNewRows).filter(isHistory))));
-  const rows = given ? await withGivenHistory(engine, input, given, run) : input;
+  const all = given ? await withGivenHistory(engine, input, given, run) : input;
+  const rows = training ? all : await withoutObserved(engine, all, state, run);
   const context = { engine, run, specs: ledgers, snapshots: training ? undefined : state.snapshots };
   const resolved = await resolve(
     context,

@@ -5,7 +5,7 @@ import { Timeline } from "./timeline.ts";
 /** A timeline takes kilobytes, so only a key with this many events has its own. Any other is folded afresh when it is read. */
 const BUSY_EVENTS = 32;
 
-/** A snapshot that answers single reads and takes single events, in any order, from its horizon on. */
+/** A snapshot that answers single reads from its horizon on, and takes single events of any time, in any order. */
 export class LiveLedger {
   readonly #spec: LedgerSpec;
   readonly #base: Snapshot;

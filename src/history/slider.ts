@@ -9,7 +9,7 @@
 // When `low` passes `split`, the fronts are rebuilt from the entries in `back`. Each entry is added at most twice.
 // Which entries get a front decides how sums round, so it must never depend on the reads that are still to come.
 
-import type { Floats } from "../base/floats.ts";
+import { Floats } from "../base/floats.ts";
 import { countAtMost } from "../base/sorted.ts";
 import type { Aggregate } from "./aggregates/aggregate.ts";
 import { aggregateOf, type Fold } from "./fold.ts";
@@ -36,6 +36,8 @@ export class Slider {
   #tiledUntil = EVER;
 
   readonly #tiles: { start: number; state: unknown }[] = [];
+  /** Events from before that time which came since, and so are not in the packed tiles. */
+  readonly #late = { times: new Floats(), values: new Floats() };
   /** An entry's number, less this, is its place among the events. */
   #shift = 0;
   #low = 0;
@@ -65,12 +67,16 @@ export class Slider {
     this.#packedFrom = from;
     this.#packedTo = to;
     this.#tiledUntil = this.#step > 0 ? horizon - this.#offset : EVER;
+    this.#late.times.length = this.#late.values.length = 0;
     this.#end = Number.POSITIVE_INFINITY;
   }
 
-  /** Hears that an event with this time was put among the others. */
-  inserted(time: number): void {
+  /** Hears that an event was put among the others. */
+  inserted(time: number, place: number): void {
     if (time < this.#end) this.#end = Number.POSITIVE_INFINITY;
+    if (time >= this.#tiledUntil || Number.isNaN(this.#values.data[place])) return;
+    this.#late.times.push(time);
+    this.#late.values.push(this.#values.data[place]);
   }
 
   read(at: number): void {
@@ -177,8 +183,19 @@ export class Slider {
         state: this.#aggregate.unpack(packed, at + 2, at + 2 + packed[at + 1]),
       });
     }
+    if (this.#late.times.length > 0) this.#addLate();
     // Times are whole milliseconds.
     this.#shift = this.#tiles.length - countAtMost(this.#times.data, this.#tiledUntil - 1, 0, this.#times.length);
+  }
+
+  #addLate(): void {
+    const [tiles, { times, values }] = [this.#tiles, this.#late];
+    for (let event = 0; event < times.length; event++) {
+      const start = this.#roundDown(times.data[event]);
+      const place = tiles.findLastIndex((tile) => tile.start < start) + 1;
+      if (tiles[place]?.start !== start) tiles.splice(place, 0, { start, state: this.#aggregate.empty() });
+      this.#aggregate.add(tiles[place].state, values.data, event, event + 1, times.data);
+    }
   }
 
   #rewind(): void {

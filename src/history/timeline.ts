@@ -50,7 +50,7 @@ export class Timeline {
     while (place > 0 && times.data[place - 1] > time) place--;
     insert(times, place, time);
     for (let column = 0; column < columns.length; column++) insert(columns[column], place, values[first + column]);
-    for (let fold = 0; fold < this.sliders.length; fold++) this.sliders[fold].inserted(time);
+    for (let fold = 0; fold < this.sliders.length; fold++) this.sliders[fold].inserted(time, place);
   }
 
   /** Writes it as the next key of a ledger that will not be read before `horizon`. */

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { RecsmithError, UsageError } from "../base/errors.ts";
 import { mapValues } from "../base/grouping.ts";
 import { parseOptions } from "../base/options.ts";
-import { checkpoint, noting, type Run, type RunOptions, runFields } from "../base/run.ts";
+import { checkpoint, noting, quiet, type Run, type RunOptions, runFields } from "../base/run.ts";
 import { counted, listed, quoted } from "../base/words.ts";
 import { crowdOf, describeBots, describeUnique, isEachOwnUser } from "../data/crowd.ts";
 import { type ReadOptions, readFields, withStandIns } from "../data/events.ts";
@@ -14,7 +14,9 @@ import { readColumns } from "../data/read/columns.ts";
 import { describeReading, plainName, rowCount, type Sheet } from "../data/read/sheets.ts";
 import type { Source } from "../data/read/source.ts";
 import { withOneSpelling } from "../data/read/spellings.ts";
+import { checkRoles } from "../data/role-checks.ts";
 import { type FoundRoles, findRoles, openWithRoles, ROLE_KINDS, ROLES, type Role } from "../data/roles.ts";
+import { findStrays, withWholeOrders } from "../data/tidy.ts";
 import type { Engine, Table } from "../engine/engine.ts";
 import { withEngine } from "../engine/open.ts";
 import { fetchRows, filter, select } from "../engine/query.ts";
@@ -52,19 +54,27 @@ export async function inspect(source: Source, given: InspectOptions = {}): Promi
 
   return withEngine(run, async (engine) => {
     await checkpoint(run, { stage: "Reading" });
-    const sheets = await openWithRoles(engine, source, options, run);
-    run.onNote(describeReading(sheets));
-    const roles = await findRoles(
-      engine,
-      sheets,
-      options.columns ?? {},
-      { needed: [], optional: ROLES, isLog: !options.columns?.label },
-      (doubt) => warnings.push(doubt),
-    );
+    const files = await openWithRoles(engine, source, options, run);
+    run.onNote(describeReading(files));
+    const [told, sought] = [options.columns ?? {}, { needed: [], optional: ROLES, isLog: !options.columns?.label }];
+    const named = await findRoles(engine, files, told, sought, (doubt) => warnings.push(doubt));
+    const onDoubt = (doubt: string) => named.label || warnings.push(doubt);
+    const corrections =
+      named.user &&
+      named.item &&
+      (await tried(() => checkRoles(engine, files, named, { given: told, sought, onDoubt }, run)));
+    const roles = await findRoles(engine, files, { ...told, ...corrections }, sought, () => {});
+    const sheets = await withWholeOrders(engine, files, roles, run);
     const readable: Role[] = [];
     for (const role of ROLES.filter((one) => one in roles))
       if (await tried(() => readRoles(engine, sheets, roles, [role], run))) readable.push(role);
     const table = await readRoles(engine, sheets, roles, readable, run);
+    const strays = readable.includes("time")
+      ? await findStrays(engine, table, column("time", "time"), `${roles.time}`, quiet(run))
+      : undefined;
+    if (strays?.doubt) warnings.push(`${strays.doubt}.`);
+    if (strays?.count)
+      warnings.push(`Training sets aside ${counted(strays.count, "row")} with a time in the future, or of zero.`);
     await checkpoint(run, { stage: "Counting" });
     const { columns, texts } = await profileColumns(engine, sheets, roles, table);
 

@@ -1,20 +1,21 @@
 // Keeps a state up with its store, and answers from it even while the store is down.
 
 import { setTimeout } from "node:timers/promises";
-import { type Entry, type Logged, topics, topicsOf } from "../store/entries.ts";
+import { sessionOf } from "../base/ids.ts";
+import type { Edit, Erasure } from "../store/entries.ts";
+import { type Entry, eventTopics, isEvent, type Logged, ownerOf, topics, topicsOf } from "../store/entries.ts";
 import { PAGE_ENTRIES, type Receipt, type Store, StoreDown } from "../store/store.ts";
 import { LIMITS } from "./limits.ts";
+import type { Owner } from "./owner.ts";
+import { ownersOf, readOwner } from "./owner.ts";
 import type { Served } from "./served.ts";
 import { LiveState } from "./state.ts";
-
-export interface Owner {
-  readonly user?: string;
-  readonly session?: string;
-}
 
 /** One moment of the log. It holds until the next await. */
 export interface View {
   readonly state: LiveState;
+  /** With its ids as a file would have them. */
+  readonly owner: Owner;
   /** The owner's own, up to the state's position, in order. */
   readonly entries: readonly Logged[];
   /** There while the store is down: the owner's entries are missing, and the state may lag. */
@@ -55,14 +56,17 @@ export class Follower {
     return this.#outage;
   }
 
-  /** Sees every write that any replica has acknowledged. */
-  async read<Result>({ user, session }: Owner, use: (view: View) => Result): Promise<Result> {
+  /** Sees every write that any replica has acknowledged. With `isWhole`, the entries have those events too that the model has. */
+  async read<Result>(given: Owner, use: (view: View) => Result, isWhole = false): Promise<Result> {
     const { state } = this;
-    const wanted = new Map<string, number>();
+    const [owner, wanted] = [readOwner(state.served, given), new Map<string, number>()];
     // No longer id is ever stored, and a store need not take one as a key.
-    const mayBeStored = (id?: string): id is string => id !== undefined && id.length <= LIMITS.idLength;
-    if (mayBeStored(user)) wanted.set(topics.userEvents(user), state.start).set(topics.userEdits(user), 0);
-    if (mayBeStored(session)) wanted.set(topics.guestEvents(session), 0);
+    for (const id of ownersOf(state.served, owner).filter((one) => (sessionOf(one) ?? one).length <= LIMITS.idLength)) {
+      // A model holds a guest's history only at times, and never beside a user's.
+      for (const topic of eventTopics(id))
+        wanted.set(topic, isWhole || id !== owner.user || sessionOf(id) ? 0 : state.start);
+      wanted.set(topics.userEdits(id), 0);
+    }
     const found = new Map<number, Logged>();
     const listener = (entry: Logged) => wanted.has(topicsOf(entry)[0]) && found.set(entry.position, entry);
     this.#listeners.add(listener);
@@ -81,15 +85,18 @@ export class Follower {
     } finally {
       this.#listeners.delete(listener);
     }
-    if (this.state !== state) return this.read({ user, session }, use);
-    const deletedAt = user === undefined ? 0 : state.people.deletedAt(user);
-    const entries = [...found.values()].filter(({ position }) => position > deletedAt && position <= state.position);
-    return use({ state, entries: entries.sort((a, b) => a.position - b.position), outage });
+    if (this.state !== state) return this.read(given, use, isWhole);
+    const deletedAt = new Map(ownersOf(state.served, owner).map((id) => [id, state.people.deletedAt(id)]));
+    const whose = (entry: Logged) => `${isEvent(entry) ? ownerOf(entry) : (entry as Edit).id}`;
+    const entries = [...found.values()].filter(
+      (entry) => entry.position > (deletedAt.get(whose(entry)) ?? 0) && entry.position <= state.position,
+    );
+    return use({ state, owner, entries: entries.sort((a, b) => a.position - b.position), outage });
   }
 
-  async append(entries: readonly Entry[]): Promise<Receipt> {
+  async append(entries: readonly (Entry | Erasure)[]): Promise<Receipt> {
     if (this.outage) throw new StoreDown(this.outage);
-    return this.store.append(entries, { after: this.state.start, most: LIMITS.eventsOfUser });
+    return this.store.append(entries);
   }
 
   /** Reads the log as far as it went at the call. */

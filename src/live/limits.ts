@@ -11,7 +11,6 @@ export const LIMITS = {
   idLength: 256,
   /** Of one event or edit, as JSON. */
   entryLength: 32_768,
-  /** Of one user or guest session, since the model's last event. A request reads them all. */
-  eventsOfUser: 10_000,
+
   future: 5 * MINUTE,
 };

@@ -2,9 +2,9 @@
 
 import type { History } from "../data/histories.ts";
 import type { LivePlan } from "../features/live.ts";
+import { Catalogue } from "../recommender/lists/catalogue.ts";
 import type { Lists } from "../recommender/lists/lists.ts";
 import type { Edit, EventEntry } from "../store/entries.ts";
-import { Catalogue } from "./catalogue.ts";
 import { Clock } from "./clock.ts";
 import type { Served } from "./served.ts";
 
@@ -17,14 +17,22 @@ export class LiveRanking {
   readonly catalogue: Catalogue;
   readonly #trained: Trained;
   readonly #plan: LivePlan | undefined;
+  readonly #countsGuests: boolean;
   #lists: Lists | undefined;
   #isEdited = true;
   /** The items that events have named and the model lacks. */
   readonly #strays = new Set<string>();
 
-  constructor(trained: Trained, plan: LivePlan | undefined, clock = clockOf(trained)) {
+  constructor(
+    trained: Trained,
+    plan: LivePlan | undefined,
+    edits: readonly Edit[],
+    countsGuests: boolean,
+    clock = clockOf(trained),
+  ) {
+    this.#countsGuests = countsGuests;
     this.clock = clock;
-    this.catalogue = new Catalogue(trained.lists.world);
+    this.catalogue = new Catalogue(trained.lists.world, edits);
     this.#trained = trained;
     this.#plan = plan;
   }
@@ -42,12 +50,12 @@ export class LiveRanking {
     return this.#strays.has(edit.id) && this.catalogue.edited.has(edit.id);
   }
 
-  /** As in training, a guest's event counts for no item. */
+  /** As in training, a guest's event counts for no item unless guests are users. */
   count({ row, time }: EventEntry): boolean {
     const hasMoved = this.clock.hear(time);
     const { world, reranker } = this.lists;
     if (!reranker || Number.isNaN(world.now())) return false;
-    if (row.user === undefined || row.item === undefined) return hasMoved;
+    if ((row.user === undefined && !this.#countsGuests) || row.item === undefined) return hasMoved;
     const item = world.itemIndex.get(row.item);
     if (item === undefined) this.#strays.add(row.item);
     else reranker.candidates.counters.add(item, this.clock.read(time), this.#trained.labelOf(row));

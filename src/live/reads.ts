@@ -3,22 +3,27 @@
 import type { z } from "zod";
 import { RecsmithError } from "../base/errors.ts";
 import { listed, quoted } from "../base/words.ts";
+import { asText } from "../data/attributes/cells.ts";
+import type { Role } from "../data/roles.ts";
 import type { Row } from "../expr/tree.ts";
 import type { LivePlan } from "../features/live.ts";
+import { presentOf } from "../features/state.ts";
 import { Predictor } from "../recommender/click/predictor.ts";
+import { afterEdit } from "../recommender/lists/edits.ts";
 import type { Lists, Recommendation, Wish } from "../recommender/lists/lists.ts";
 import type { Asked } from "../recommender/lists/ranking/candidates.ts";
 import { type rankRequest, type recommendRequest, wishOf } from "../recommender/lists/request.ts";
 import type { Person } from "../recommender/lists/world.ts";
-import { type Cells, isEvent, isGuests, type Logged } from "../store/entries.ts";
-import { afterEdit } from "./edits.ts";
-import type { Owner, View } from "./follower.ts";
+import { type Cells, isEvent, type Logged } from "../store/entries.ts";
+import type { View } from "./follower.ts";
+import type { Owner } from "./owner.ts";
+import { askerOf, ownersOf, readOwner } from "./owner.ts";
 import type { LiveRanking } from "./ranking.ts";
 import type { Features, Sample } from "./sample.ts";
 import type { LiveState } from "./state.ts";
 import { eachOf } from "./writes.ts";
 
-type ListRequest = Omit<z.output<typeof recommendRequest>, "query"> & Owner;
+type ListRequest = Omit<z.output<typeof recommendRequest>, "query"> & Owner & Pick<Wish, "onNote">;
 
 /** What was answered, and how to tell what it was made from. That must be asked before the log moves on. */
 export interface Answer<Result> {
@@ -44,35 +49,38 @@ export function attributesOf({ world }: Lists, entries: readonly Logged[]): Cell
 }
 
 function askedOf(
-  { state, entries }: View,
+  { state, owner, entries }: View,
   request: ListRequest,
   now: number,
 ): { lists: Lists; person: Person; wish: Wish; date: number } {
   const ranking = rankingOf(state);
-  const [{ lists, clock }, { user, history, attributes }] = [ranking, request];
-  const own = user !== undefined && state.people.hidden.has(user) ? [] : entries;
-  const later = ranking.historyOf(own.filter(isEvent).filter((event) => isGuests(event) || state.seam.admitted(event)));
-  const asker = user === undefined ? undefined : state.people.asker(user);
-  const person = lists.world.person(asker, history, { ...attributesOf(lists, own), ...attributes }, later);
+  const [{ lists, clock }, { history, attributes }] = [ranking, request];
+  const asker = askerOf(state.served, state.people, owner);
+  const later = ranking.historyOf(
+    entries.filter(isEvent).filter((event) => asker.has(event, state.seam.admitted(event))),
+  );
+  const edits = entries.filter((entry) => entry.type === "user" && !state.people.hidden.has(entry.id));
+  const person = lists.world.person(asker.user, history, { ...attributesOf(lists, edits), ...attributes }, later);
   const wish = wishOf(lists, request, state.latest);
   const date = request.at ?? clock.present(now, state.latest);
   return { lists, person, wish: { ...wish, at: clock.read(date), date }, date };
 }
 
 function answer<Result>(
+  { state, owner }: View,
   result: Result,
   lists: Lists,
   asked: Asked,
   request: ListRequest,
   ids: readonly string[],
 ): Answer<Result> {
-  const { user, session, history, attributes } = request;
+  const [{ user, session }, { history, attributes }] = [owner, request];
   function sample() {
     const items = lists.world.indicesOf(ids).slice(0, MOST_SAMPLED);
     if (!lists.reranker || items.length === 0) return undefined;
     const { planned } = lists.reranker.candidates;
     return {
-      users: user === undefined ? [] : [user],
+      users: ownersOf(state.served, owner),
       list: {
         at: asked.date,
         user,
@@ -99,15 +107,19 @@ export function recommend(
   if (request.query?.trim()) return { result: lists.found(request.query, person, wish) };
   const asked = lists.ask(person, wish);
   const list = lists.personal(person, wish, asked);
-  return answer(list, lists, asked, request, idsIn(list));
+  return answer(view, list, lists, asked, request, idsIn(list));
 }
 
-export function rank(view: View, request: z.output<typeof rankRequest> & Owner, now: number): Answer<Recommendation[]> {
+export function rank(
+  view: View,
+  request: z.output<typeof rankRequest> & Pick<ListRequest, keyof Owner | "onNote">,
+  now: number,
+): Answer<Recommendation[]> {
   const whole = { ...request, n: request.n ?? request.items.length };
   const { lists, person, wish } = askedOf(view, whole, now);
   const asked = lists.askAmong(request.items, person, wish);
   const list = lists.ranked(request.items, person, wish, asked);
-  return answer(list, lists, asked, whole, idsIn(list));
+  return answer(view, list, lists, asked, whole, idsIn(list));
 }
 
 /** The ranker's features of a user and each of some items. */
@@ -120,7 +132,7 @@ export function listFeatures(
   const { lists, person, wish } = askedOf(view, whole, now);
   if (!lists.reranker)
     throw new RecsmithError("This model is one retriever, and has no features. Train with --model two-stage.");
-  const unknown = request.items.filter((id) => !lists.world.itemIndex.has(id));
+  const unknown = lists.world.unknownAmong(request.items);
   if (unknown.length > 0) throw new RecsmithError(`The model has no item ${listed(unknown.map(quoted))}.`);
   const asked = lists.ask(person, wish);
   const columns = Object.entries(lists.reranker.features(asked, lists.world.indicesOf(request.items)));
@@ -128,7 +140,7 @@ export function listFeatures(
     item,
     ...Object.fromEntries(columns.map(([name, values]) => [name, values[row]])),
   }));
-  return answer(rows, lists, asked, whole, request.items);
+  return answer(view, rows, lists, asked, whole, request.items);
 }
 
 /** Each row's features, as `use` gives them on. */
@@ -142,10 +154,10 @@ function throughPlan<Result>(
   if (!feed || state.ranking)
     return cannot(state, state.ranking ? 'take "rows". Send "user" and "items"' : "give features");
   const plan = state.plan as LivePlan;
-  const present = Math.max(now, state.latest + 1, feed.horizon + 1);
+  const present = presentOf(feed.state, Math.max(now, state.latest + 1));
   const rows = eachOf("Row", given, (row) => {
-    const named = feed.inputsOf(row, present, state.people.asker);
-    const inputs = plan.read(predictor instanceof Predictor ? predictor.unlabelled(named) : named);
+    const named = predictor instanceof Predictor ? predictor.planInputs(row, present) : form.inputsOf(row, present);
+    const inputs = feed.read(named, state.people.asker);
     return { inputs, features: plan.run(inputs) };
   });
   function sample() {
@@ -153,7 +165,12 @@ function throughPlan<Result>(
     const features: Features = Object.fromEntries(
       Object.keys(kept[0].features).map((name) => [name, kept.map((row) => row.features[name])]),
     );
-    const users = given.slice(0, MOST_SAMPLED).flatMap((row) => `${form.named(row).user ?? ""}` || []);
+    const idIn = (row: Cells, role: Role) => asText(form.named(row)[role]) ?? undefined;
+    const users = given
+      .slice(0, MOST_SAMPLED)
+      .flatMap((row) =>
+        ownersOf(state.served, readOwner(state.served, { user: idIn(row, "user"), session: idIn(row, "session") })),
+      );
     return { users, rows: kept.map(({ inputs }) => inputs), features };
   }
   return { result: rows.map(({ features }) => use(features)), sample };
@@ -163,8 +180,8 @@ export const rowFeatures = ({ state }: View, rows: readonly Cells[], now: number
   throughPlan(state, rows, now, (features) => features);
 
 export function predict({ state }: View, rows: readonly Cells[], now: number): Answer<number[]> {
-  const { predictor = cannot(state, "predict for rows"), form } = state.served;
+  const { predictor = cannot(state, "predict for rows") } = state.served;
   if (predictor instanceof Predictor)
     return throughPlan(state, rows, now, (features) => predictor.fromFeatures(features));
-  return { result: eachOf("Row", rows, (row) => predictor.predict(form.named(row), state.people.asker)) };
+  return { result: eachOf("Row", rows, (row) => predictor.predict(row, state.people.asker)) };
 }

@@ -2,7 +2,7 @@
 
 import type { Row, Value } from "../expr/tree.ts";
 import type { Cells } from "../store/entries.ts";
-import type { Owner } from "./follower.ts";
+import type { Owner } from "./owner.ts";
 
 /** By name, a value for each item or row. */
 export type Features = Readonly<Record<string, readonly Value[]>>;

@@ -1,18 +1,27 @@
 // A folder, of a model or a fitted plan, as it is served. Nothing here changes with the log.
 
 import { readFolder, readHeading } from "../base/folder.ts";
+import { mapValues } from "../base/grouping.ts";
 import { listed, quoted } from "../base/words.ts";
-import { type Label, labeller } from "../data/labels.ts";
-import { plainName } from "../data/read/sheets.ts";
-import { type FoundRoles, type Role, usualNames } from "../data/roles.ts";
+import { Form } from "../data/form.ts";
+import { type Label, labeller, topType } from "../data/labels.ts";
+import type { ValueReader } from "../data/read/value.ts";
+import { valueReader } from "../data/read/value.ts";
+import { ROLE_KINDS, type Role } from "../data/roles.ts";
 import { type Exprs, nodesOf, tainted } from "../expr/rewrite.ts";
 import type { Expr } from "../expr/tree.ts";
-import { timeInput } from "../features/inputs.ts";
 import { isHistory } from "../features/nodes.ts";
-import { FEATURES_FORMAT, type State, unpackState, visible } from "../features/state.ts";
+import { formOf } from "../features/roles.ts";
+import { FEATURES_FORMAT, horizonOf, type State, unpackState, visible } from "../features/state.ts";
+import type { Changes } from "../intake/changes.ts";
+import { readFolderChanges } from "../intake/changes.ts";
+import type { ExportIndex } from "../intake/exported.ts";
+import type { Intake } from "../intake/intake.ts";
+import type { ExportedRows } from "../intake/rows.ts";
+import { NO_ROWS, rowsOfHistories, rowsOfIndex, rowsOfTail } from "../intake/rows.ts";
 import type { ClickContents } from "../recommender/click/contents.ts";
 import { Predictor } from "../recommender/click/predictor.ts";
-import { type Deleted, type Intake, readDeleted } from "../recommender/deleted.ts";
+import type { Contents } from "../recommender/folder.ts";
 import { readContents } from "../recommender/folder.ts";
 import type { ListContents } from "../recommender/lists/contents.ts";
 import { Lists } from "../recommender/lists/lists.ts";
@@ -23,18 +32,18 @@ import type { TaskName } from "../recommender/recommender.ts";
 import type { EventEntry } from "../store/entries.ts";
 import { periodOf } from "./clock.ts";
 import { Feed } from "./feed.ts";
-import { Form } from "./form.ts";
-import { type Files, filesOfHistories, filesOfTail, ratingLabel } from "./seam.ts";
 
 export interface Served {
   /** The start of the folder's checksum. */
   readonly id: string;
   readonly task: TaskName | "features";
   readonly form: Form;
-  readonly files: Files;
+  /** For each role, from what is sent to what a file would have. */
+  readonly readers: Readonly<Record<Role, ValueReader>>;
+  readonly rows: ExportedRows;
   readonly intake?: Intake;
   /** As the folder lists them. */
-  readonly deleted: Deleted;
+  readonly changes: Changes;
   /** What no live event changes, in sentences. */
   readonly frozen: readonly string[];
   readonly feed?: Feed;
@@ -42,15 +51,17 @@ export interface Served {
   readonly predictor?: Predictor | Estimator;
 }
 
-type Parts = Omit<Served, "id" | "task" | "intake" | "deleted">;
+type Parts = Omit<Served, "id" | "task" | "intake" | "changes" | "readers">;
 
 export const idOf = (checksum: string): string => checksum.slice(0, 12);
 
 export async function openServed(folder: string): Promise<Served> {
   const heading = await readHeading(folder);
-  const read = async (): Promise<Omit<Served, "id" | "deleted">> => {
-    if (heading?.holds === FEATURES_FORMAT.holds)
-      return { task: "features", ...ofPlan(unpackState(await readFolder(folder, FEATURES_FORMAT))) };
+  const read = async (): Promise<Parts & Pick<Served, "task" | "intake">> => {
+    if (heading?.holds === FEATURES_FORMAT.holds) {
+      const plan = unpackState(await readFolder(folder, FEATURES_FORMAT));
+      return { task: "features", intake: plan.settings.intake, ...fed(plan, formOf(plan), [], plan.exported) };
+    }
     const contents = await readContents(folder);
     const parts =
       contents.task === "recommend"
@@ -62,18 +73,40 @@ export async function openServed(folder: string): Promise<Served> {
   };
   const served = await read();
   if (!heading || (await readHeading(folder))?.checksum !== heading.checksum) return openServed(folder);
-  return { id: idOf(heading.checksum), deleted: await readDeleted(folder), ...served };
+  return {
+    id: idOf(heading.checksum),
+    changes: await readFolderChanges(folder),
+    readers: readersOf(served),
+    ...served,
+  };
 }
 
-function ofLists(contents: ListContents): Parts {
-  const { settings, histories, ranker } = contents;
+function readersOf({ form, feed, intake, ranking, predictor }: Parts & Pick<Served, "intake">): Served["readers"] {
+  const known = ranking?.lists.world ?? (predictor instanceof Estimator ? predictor : undefined);
+  return mapValues(ROLE_KINDS, (kind, role): ValueReader => {
+    const read = valueReader(
+      kind,
+      intake?.habits?.[role] ?? feed?.state.settings.habits[form.inputOf(role as Role) ?? ""],
+    );
+    const index = role === "user" ? known?.userIndex : role === "item" ? known?.itemIndex : undefined;
+    return (given) => (typeof given === "string" && index?.has(given) ? given : read(given));
+  }) as Served["readers"];
+}
+
+function ofLists(contents: ListContents & Contents): Parts {
+  const { settings, histories, ranker, exported } = contents;
   const lists = new Lists(contents);
   const plan = lists.reranker?.candidates.planned?.state;
-  const [form, labelOf] = [new Form(settings.roles, plan?.settings), labeller(settings.roles, settings.rules)];
+  const [form, labelOf] = [
+    new Form(settings.roles, plan?.settings, ["event"]),
+    labeller(settings.roles, settings.rules),
+  ];
   const signals = FROZEN_SIGNALS.filter((name) => (ranker?.features as string[] | undefined)?.includes(name));
   return {
     form,
-    files: filesOfHistories(histories, (row) => labelOf(form.named(row)), lists.world.userIndex),
+    rows: exported
+      ? rowsOfIndex(exported, topType(settings.rules))
+      : rowsOfHistories(histories, lists.world.userIndex, (row) => labelOf(form.named(row)), settings.intake?.files),
     ranking: { lists, period: periodOf(lists.world), labelOf: (row) => labelOf(form.named(row)) },
     feed: plan && new Feed(plan, form, []),
     frozen: [
@@ -85,48 +118,29 @@ function ofLists(contents: ListContents): Parts {
 }
 
 /** A label that training derives from a whole session, or from rows that it draws, cannot be sent. */
-function ofClicks(contents: ClickContents): Parts {
-  const { labelling, roles, label, known } = contents.settings.rules;
-  const form = new Form(roles, contents.plan.settings);
+function ofClicks(contents: ClickContents & Contents): Parts {
+  const { labelling, label, known } = contents.settings.rules;
+  const predictor = new Predictor(contents);
   const withheld = { column: [], funnel: [label, known], negatives: Object.keys(contents.plan.settings.inputs) }[
     labelling.by
   ];
-  return { ...fed(contents.plan, form, withheld), predictor: new Predictor(contents) };
+  return { ...fed(contents.plan, predictor.form, withheld, contents.exported), predictor };
 }
 
 function ofRatings(contents: RatingContents): Parts {
   const predictor = new Estimator(contents);
   return {
     form: new Form(contents.settings.roles),
-    files: filesOfHistories(contents.histories, ratingLabel, predictor.userIndex as ReadonlyMap<string, number>),
+    rows: NO_ROWS,
     predictor,
     frozen: ["Predicted ratings stay as trained. Events are stored for the next training."],
   };
 }
 
-function ofPlan(plan: State): Parts {
-  const { inputs, columns } = plan.settings;
-  const columnOf = (input: string) => `${columns[input] ?? input}`;
-  const inputFor = (role: Role) =>
-    role === "time"
-      ? timeInput(inputs, plan.exprs)
-      : usualNames(role).flatMap((usual) =>
-          Object.keys(inputs).filter((input) => [input, columnOf(input)].map(plainName).includes(usual)),
-        )[0];
-  const found = (["user", "item", "time"] as const).flatMap((role) =>
-    [inputFor(role) ?? []].flat().map((input) => [role, columnOf(input)]),
-  );
-  return fed(plan, new Form(Object.fromEntries(found) as FoundRoles, plan.settings), []);
-}
-
-function fed(plan: State, form: Form, withheld: readonly string[]): Parts {
+function fed(plan: State, form: Form, withheld: readonly string[], exported: ExportIndex | undefined): Parts {
   const feed = new Feed(plan, form, withheld);
-  return {
-    form,
-    feed,
-    files: filesOfTail(plan.tail, feed.horizon, (row) => feed.cellsOf(row)),
-    frozen: frozenIn(plan, withheld),
-  };
+  const rows = exported ? rowsOfIndex(exported) : rowsOfTail(plan.tail, horizonOf(plan), (row) => feed.cellsOf(row));
+  return { form, feed, rows, frozen: frozenIn(plan, withheld) };
 }
 
 function frozenIn({ exprs }: State, withheld: readonly string[]): string[] {
@@ -150,3 +164,9 @@ function frozenIn({ exprs }: State, withheld: readonly string[]): string[] {
 
 const frozenBecause = (reason: string, names: readonly string[]): string[] =>
   names.length > 0 ? [`Frozen until the next training, since ${reason}: ${listed(names.map(quoted))}.`] : [];
+
+/** What the folder says that this store does not: all deletions, and the edits of other stores. */
+export const inheritedBy = ({ changes }: Served, store: string): Changes => ({
+  deleted: changes.deleted,
+  stores: changes.stores.filter((own) => own.store !== store),
+});

@@ -3,13 +3,18 @@
 
 import { setImmediate } from "node:timers/promises";
 import { LivePlan } from "../features/live.ts";
-import { type EventEntry, isEvent, type Logged, topics } from "../store/entries.ts";
-import { type Page, pagesOf, type Store } from "../store/store.ts";
+import { maskedPlan } from "../features/people.ts";
+import { editsOf } from "../intake/changes.ts";
+import { Seam } from "../intake/seam.ts";
+import type { Deletion, Edit } from "../store/entries.ts";
+import { type EventEntry, isEvent, type Logged, topics, topicsOf } from "../store/entries.ts";
+import { type Page, pagesOf, readChanges, type Store } from "../store/store.ts";
 import type { Clock } from "./clock.ts";
+import { hasGuestUsers } from "./owner.ts";
 import { People } from "./people.ts";
 import { LiveRanking } from "./ranking.ts";
-import { Seam } from "./seam.ts";
 import type { Served } from "./served.ts";
+import { inheritedBy } from "./served.ts";
 
 export class LiveState {
   readonly served: Served;
@@ -18,31 +23,40 @@ export class LiveState {
   readonly people: People;
   readonly plan: LivePlan | undefined;
   readonly ranking: LiveRanking | undefined;
-  /** The model has every event up to here. */
-  start = 0;
-  position = 0;
+  position: number;
   /** The time of the last event that counted. */
   latest = Number.NEGATIVE_INFINITY;
   /** Why the log must be gone through again, if it must: it has lost entries, or the counts so far are out of date. */
   stale: "entries" | "counts" | undefined;
-  /** Changes up to here were taken before any event. */
-  #changed = 0;
+  /** The position of the last edit of an item, hiding or deletion. Those that the log had at the start were taken before any event. */
+  changed: number;
 
-  constructor(served: Served, store: string, clock?: Clock) {
+  constructor(served: Served, store: string, changes: readonly Logged<Edit | Deletion>[], clock?: Clock) {
+    const [inherited, { feed, form, ranking }] = [inheritedBy(served, store), served];
     this.served = served;
     this.store = store;
-    this.seam = new Seam(served.files, served.intake, store);
-    this.people = new People(served);
-    this.plan = served.feed && new LivePlan(served.feed.state);
-    this.ranking = served.ranking && new LiveRanking(served.ranking, this.plan, clock);
+    this.seam = new Seam(served.rows, served.intake?.store, store);
+    this.position = this.seam.start;
+    this.changed = changes.at(-1)?.position ?? 0;
+    this.people = new People(served, inherited);
+    for (const change of changes) if (change.type !== "item") this.people.apply(change);
+    this.plan = feed && new LivePlan(maskedPlan(feed.state, form, this.people.isUnheeded).state);
+    const edits = [
+      ...editsOf(inherited, "item"),
+      ...changes.flatMap((change) => (change.type === "item" ? change : [])),
+    ];
+    this.ranking = ranking && new LiveRanking(ranking, this.plan, edits, hasGuestUsers(served), clock);
+  }
+
+  /** The model has every event up to here. */
+  get start(): number {
+    return this.seam.start;
   }
 
   /** Goes through the log, and lets requests be answered meanwhile. `clock` has heard the times of the events already. */
   static async replay(served: Served, store: Store, signal: AbortSignal, clock?: Clock): Promise<LiveState> {
-    const state = new LiveState(served, (await store.since(0, 0)).store, clock);
-    state.start = state.position = await state.seam.start(store);
-    for (const change of await store.about(topics.changes, 0)) state.#take(change);
-    state.stale = undefined;
+    const { id, changes } = await readChanges(store);
+    const state = new LiveState(served, id, changes, clock);
     for await (const page of pagesOf(store, state.start)) {
       state.follow(page);
       await setImmediate(undefined, { signal });
@@ -68,17 +82,17 @@ export class LiveState {
       if (this.seam.admit(entry)) this.#count(entry);
       return;
     }
-    if (entry.position <= this.#changed) return;
-    this.#changed = entry.position;
+    if (entry.position <= this.changed || !topicsOf(entry).includes(topics.changes)) return;
+    this.changed = entry.position;
     if (entry.type !== "item") this.people.apply(entry);
     else if (this.ranking?.edit(entry)) this.stale ??= "counts";
-    if (entry.type === "deletion" && Number.isFinite(this.latest)) this.stale = "entries";
+    if (entry.type === "deletion" && (this.plan || Number.isFinite(this.latest))) this.stale = "entries";
   }
 
   #count(event: EventEntry): void {
     this.latest = Math.max(this.latest, event.time);
     if (this.ranking?.count(event)) this.stale ??= "counts";
-    const row = this.served.feed?.eventOf(event, this.seam.until, this.people.alias);
+    const row = this.served.feed?.eventOf(event, this.people.alias);
     if (row) this.plan?.add(row);
   }
 }

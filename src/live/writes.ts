@@ -1,17 +1,22 @@
 // From what is sent to what is stored. Everything is checked first, so a batch is taken whole or not at all.
 
+import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { RecsmithError, UsageError } from "../base/errors.ts";
+import { sessionOf } from "../base/ids.ts";
 import { parseOptions } from "../base/options.ts";
 import { counted, listed, quoted } from "../base/words.ts";
-import type { Cells, Edit, Entry } from "../store/entries.ts";
-import { editOf } from "./edits.ts";
+import { AHEAD } from "../data/tidy.ts";
+import { editOf } from "../recommender/lists/edits.ts";
+import type { Cells, Edit, Entry, Erasure } from "../store/entries.ts";
+import { erasureOf, ownerOf } from "../store/entries.ts";
 import { eventOf, isRead, readId } from "./event.ts";
 import { LIMITS } from "./limits.ts";
+import { idsOf } from "./owner.ts";
 import type { LiveState } from "./state.ts";
 
 export interface Batch {
-  readonly entries: readonly Entry[];
+  readonly entries: readonly (Entry | Erasure)[];
   /** What the sender should know, such as the fields that the model has no use for. */
   readonly notes: readonly string[];
 }
@@ -34,20 +39,23 @@ function checkLength<Checked extends Entry>(entry: Checked): Checked {
 }
 
 export function eventBatch(state: LiveState, events: readonly Cells[], now: number): Batch {
-  const { form, ranking, files } = state.served;
+  const { served, people } = state;
+  const { ranking } = served;
   const all = eachOf("Event", events, (given) => checkLength(eventOf(state, given, now)));
   // A queue that is sent again must not bring a deleted user's past back.
-  const entries = all.filter(
-    ({ row, time, stamped }) => stamped || row.user === undefined || time > state.people.deletedUntil(row.user),
+  const entries = all.filter((event) => event.stamped || event.time > people.deletedUntil(ownerOf(event) ?? ""));
+  const unread = new Set(
+    events.flatMap((event) => Object.keys(event).filter((name) => !isRead(served, name, event[name]))),
   );
-  const unread = new Set(events.flatMap(Object.keys).filter((name) => !isRead(form, name)));
-  const known = ranking?.lists.contents.settings.rules.events;
+  const known = ranking && (ranking.lists.contents.settings.rules.events ?? {});
   const types = new Set(
-    entries.flatMap(({ row }) => (known && !Object.hasOwn(known, `${row.event}`) ? `${row.event}` : [])),
+    entries.flatMap(({ row }) =>
+      known && row.event !== undefined && !Object.hasOwn(known, `${row.event}`) ? `${row.event}` : [],
+    ),
   );
   const { itemIndex } = state.ranking?.lists.world ?? {};
   const strays = new Set(entries.flatMap(({ row }) => (itemIndex?.has(`${row.item}`) === false ? `${row.item}` : [])));
-  const early = files.isWhole ? 0 : entries.filter(({ time }) => time < state.seam.until).length;
+
   return {
     entries,
     notes: [
@@ -59,11 +67,6 @@ export function eventBatch(state: LiveState, events: readonly Cells[], now: numb
       ...naming("Stored, but not read by this model", unread),
       ...naming("Types that training did not have, weighed by their names", types),
       ...naming("Items that count for nothing until they are added or trained on", strays),
-      ...(early > 0
-        ? [
-            `Stored, but not counted, since the training files own the time before ${new Date(state.seam.until).toISOString()}: ${counted(early, "event")}.`,
-          ]
-        : []),
     ],
   };
 }
@@ -97,11 +100,10 @@ export function editBatch({ served }: LiveState, type: Edit["type"], rows: reado
 }
 
 /** Its time is no earlier than any event that may be the user's, whatever clock stamped that. */
-export function deletionBatch({ served, seam, latest }: LiveState, user: string, now: number): Batch {
-  const entries = [
-    { type: "deletion", id: readId(served, "user", user), time: Math.max(now, latest, seam.until || 0) } as const,
-  ];
+export function deletionBatch({ served, store, latest }: LiveState, user: string, now: number): Batch {
+  const time = Math.max(now, latest, Math.min(served.rows.until || 0, now + AHEAD));
+  const entries = idsOf(served, readId(served, "user", user)).map((id) => erasureOf(id, time, store || randomUUID()));
   const unnamed =
     'Only the events that were sent with this "user" are deleted: no input of the plan has a usual name for a user, so its histories are not masked.';
-  return { entries, notes: served.form.roles.user ? [] : [unnamed] };
+  return { entries, notes: served.form.roles.user || (served.form.roles.session && sessionOf(user)) ? [] : [unnamed] };
 }

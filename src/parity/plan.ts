@@ -4,12 +4,15 @@ import { checkpoint, quiet, type Run } from "../base/run.ts";
 import { type Engine, ORDINAL } from "../engine/engine.ts";
 import { batchOf, fetchRows, filter, inOrder, ordinal, select, union } from "../engine/query.ts";
 import { subtract } from "../expr/arithmetic.ts";
-import { less } from "../expr/conditions.ts";
-import { columnsOf, literal, type Row, retyped, type Value } from "../expr/tree.ts";
+import { atLeast, less } from "../expr/conditions.ts";
+import { column, columnsOf, literal, type Row, retyped, type Value } from "../expr/tree.ts";
 import { REPEATED } from "../features/given-history.ts";
+import { timeInput } from "../features/inputs.ts";
+import { LivePlan } from "../features/live.ts";
 import { resolve } from "../features/resolve.ts";
-import { layoutOf, runnable } from "../features/state.ts";
+import { horizonOf, layoutOf, runnable } from "../features/state.ts";
 import { ownFeatures } from "../features/transform.ts";
+import type { Snapshot } from "../history/ledger.ts";
 import type { Feed } from "../live/feed.ts";
 import { People } from "../live/people.ts";
 import type { Features, Sample } from "../live/sample.ts";
@@ -54,10 +57,10 @@ export async function* recomputePlan(
   const feed = served.feed as Feed;
   const { settings, exprs, tables, snapshots } = feed.state;
   const { inputs, joins, ledgers } = settings;
-  const people = new People(served);
+  const people = new People(served, log.inherited);
   for (const change of log.changes) if (change.type !== "item") people.apply(change);
   const events = log.events.flatMap((event): Arrival[] => {
-    const row = feed.eventOf(event, log.until, people.alias);
+    const row = feed.eventOf(event, people.alias);
     return row ? [{ position: event.position, row }] : [];
   });
   const stored = await engine.load(inputs, [
@@ -67,7 +70,17 @@ export async function* recomputePlan(
     ),
   ]);
   const [outputs, layout] = [runnable(exprs, joins, tables, "other"), layoutOf(feed.state)];
-  const context = { engine, run: { ...quiet(run), threads: 1 }, specs: ledgers, snapshots };
+  const [time, horizon] = [timeInput(inputs, exprs) ?? "", horizonOf(feed.state)];
+  const isLate = ({ row }: Arrival) => ((row[time] as number | null) ?? Number.NaN) < horizon;
+  const inTime = ledgers.length > 0 ? filter(engine, stored, atLeast(column(time, "time"), horizon)) : stored;
+
+  /** A sweep goes on from the histories' end, so the events from before that are put into them first. */
+  function snapshotsWith(late: readonly Arrival[]): readonly Snapshot[] {
+    if (late.length === 0) return snapshots;
+    const plan = new LivePlan(feed.state);
+    for (const { row } of late) plan.add(row);
+    return plan.snapshots();
+  }
 
   /** The events are the given history, and the samples' rows are read but add nothing. */
   async function sweep(some: readonly Sample[], arrived: number): Promise<Features[]> {
@@ -80,9 +93,15 @@ export async function* recomputePlan(
       ),
     ]);
     const both = union([
-      select(engine, filter(engine, stored, less(ordinal, arrived)), earlier),
+      select(engine, filter(engine, inTime, less(ordinal, arrived)), earlier),
       select(engine, rows, marked(true)),
     ]);
+    const context = {
+      engine,
+      run: { ...quiet(run), threads: 1 },
+      specs: ledgers,
+      snapshots: snapshotsWith(events.slice(0, arrived).filter(isLate)),
+    };
     const table = await ownFeatures(engine, await resolve(context, both, outputs), layout);
     const found = await fetchRows(engine, inOrder(table, Object.keys(table.schema).map(engine.dialect.name)));
     return some.map((sample) => {

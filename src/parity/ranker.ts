@@ -8,25 +8,29 @@ import { type Label, labelColumns, numberOrNull, weightOfType } from "../data/la
 import { type Engine, ORDINAL } from "../engine/engine.ts";
 import { batchOf, fetchRows, select } from "../engine/query.ts";
 import { column, type Schema } from "../expr/tree.ts";
-import { Catalogue } from "../live/catalogue.ts";
+import { editsOf } from "../intake/changes.ts";
 import type { Clock } from "../live/clock.ts";
+import { askerOf, hasGuestUsers, ownersOf } from "../live/owner.ts";
 import { People } from "../live/people.ts";
 import { clockOf } from "../live/ranking.ts";
 import { attributesOf } from "../live/reads.ts";
 import type { Features, Sample } from "../live/sample.ts";
 import type { Served } from "../live/served.ts";
+import { Catalogue } from "../recommender/lists/catalogue.ts";
 import type { Lists } from "../recommender/lists/lists.ts";
 import { Counters } from "../recommender/lists/ranking/counters.ts";
 import { PLANNED } from "../recommender/lists/ranking/planned.ts";
 import type { Reranker } from "../recommender/lists/ranking/reranker.ts";
+import type { EventEntry } from "../store/entries.ts";
 import type { Log } from "./log.ts";
 import type { Recomputed } from "./tally.ts";
 
 interface Labelled extends Label {
   readonly position: number;
   readonly time: number;
-  readonly user?: string;
-  readonly session?: string;
+  readonly entry: EventEntry;
+  /** False for a guest's event, unless guests are users. */
+  readonly isCounted: boolean;
   readonly item?: string;
   /** False for a guest's event from before the model's end. */
   readonly isNew: boolean;
@@ -34,7 +38,8 @@ interface Labelled extends Label {
 
 type Trained = Required<Served>["ranking"];
 
-async function labelled(engine: Engine, { form }: Served, { lists }: Trained, log: Log): Promise<Labelled[]> {
+async function labelled(engine: Engine, served: Served, { lists }: Trained, log: Log): Promise<Labelled[]> {
+  const { form } = served;
   const [events, uncounted] = [
     [...log.guests, ...log.events].sort((a, b) => a.position - b.position),
     new Set(log.guests),
@@ -50,12 +55,9 @@ async function labelled(engine: Engine, { form }: Served, { lists }: Trained, lo
     };
   });
   const all: Schema = { time: "time", event: "text", weight: "number", rating: "number" };
-  const own = Object.fromEntries(Object.entries(all).filter(([role]) => role in roles));
+  const own = Object.fromEntries(Object.entries(all).filter(([role]) => role in roles || role === "event"));
   const types = [...new Set(rows.flatMap(({ event }) => event ?? []))].map((type) => [type, weightOfType(rules, type)]);
-  const labels = labelColumns(own, {
-    ...rules,
-    events: rules.events && { ...rules.events, ...Object.fromEntries(types) },
-  });
+  const labels = labelColumns(own, rules, Object.fromEntries(types));
   const table = select(engine, await engine.load(all, [batchOf(rows, all)]), {
     time: column("time", "time"),
     ...labels,
@@ -66,8 +68,8 @@ async function labelled(engine: Engine, { form }: Served, { lists }: Trained, lo
     return {
       position,
       time,
-      user: row.user,
-      session: row.session,
+      entry: events[place],
+      isCounted: row.user !== undefined || hasGuestUsers(served),
       item: row.item,
       isNew: !uncounted.has(events[place]),
       ...label,
@@ -101,7 +103,7 @@ class Tape {
     if (!event.isNew) return;
     this.clock.hear(event.time);
     const [item, time] = [this.#lists.world.itemIndex.get(event.item ?? ""), this.clock.read(event.time)];
-    if (item !== undefined && event.user !== undefined && !Number.isNaN(time)) this.counters.add(item, time, event);
+    if (item !== undefined && event.isCounted && !Number.isNaN(time)) this.counters.add(item, time, event);
   }
 }
 
@@ -130,28 +132,30 @@ export async function* recomputeRanker(
   if (settings.roles.time)
     for (let event = 0; event < histories.item.length; event++) start.counters.addFrom(histories, event);
   const userEdits = groupBy(
-    log.changes.filter(({ type }) => type === "user"),
+    log.changes.flatMap((change) => (change.type === "user" ? change : [])),
     ({ id }) => id,
   );
-  const [catalogue, people] = [new Catalogue(trained.lists.world), new People(served)];
+  const [catalogue, people] = [
+    new Catalogue(trained.lists.world, editsOf(log.inherited, "item")),
+    new People(served, log.inherited),
+  ];
   // The events before `settled` had all arrived by the last sample, so they need not be counted again for the next.
-  let [lists, tape, settled, changed] = [trained.lists, start.copy(), 0, 0];
+  let [lists, tape, settled, changed] = [catalogue.lists(), start.copy(catalogue.lists()), 0, 0];
 
   function featuresOf({ list, position }: Sample, isIn: (event: Labelled) => boolean): Features {
     const { user, session, history, attributes, items, at } = list as Required<Sample>["list"];
     const own = tape.copy();
     for (let event = settled; event < events.length; event++) if (isIn(events[event])) own.add(events[event]);
-    const isHidden = user !== undefined && people.hidden.has(user);
-    const isTheirs = (event: Labelled) =>
-      event.user === undefined ? session !== undefined && event.session === session : event.user === user;
-    const later = historyOf(lists, own.clock, isHidden ? [] : events.filter((event) => isTheirs(event) && isIn(event)));
-    const edits = isHidden ? [] : (userEdits.get(user ?? "") ?? []).filter((edit) => edit.position <= position);
-    const person = lists.world.person(
-      user && people.asker(user),
-      history,
-      { ...attributesOf(lists, edits), ...attributes },
-      later,
+    const asker = askerOf(served, people, { user, session });
+    const later = historyOf(
+      lists,
+      own.clock,
+      events.filter((event) => asker.has(event.entry, event.isNew) && isIn(event)),
     );
+    const edits = ownersOf(served, { user, session })
+      .flatMap((id) => (people.hidden.has(id) ? [] : (userEdits.get(id) ?? [])))
+      .filter((edit) => edit.position <= position);
+    const person = lists.world.person(asker.user, history, { ...attributesOf(lists, edits), ...attributes }, later);
     const [reranker, date] = [lists.reranker as Reranker, at ?? Number.NaN];
     reranker.candidates.counters.values.set(own.counters.values);
     const asked = lists.ask(person, { at: own.clock.read(date), date });

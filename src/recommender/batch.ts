@@ -13,6 +13,7 @@ import type { Engine } from "../engine/engine.ts";
 import { withEngine } from "../engine/open.ts";
 import { batchOf, fetchBatch, inOrder } from "../engine/query.ts";
 import type { Batch, Schema } from "../expr/tree.ts";
+import { editsOf } from "../intake/changes.ts";
 import { describeExplanation } from "./lists/explain.ts";
 import type { Recommendation } from "./lists/lists.ts";
 import { noteUnknown } from "./lists/lists.ts";
@@ -47,7 +48,7 @@ export async function* recommendAll(
   given: BatchOptions = {},
 ): AsyncGenerator<Recommendation[]> {
   const options = parseOptions(batchOptions, given, "options");
-  const { lists } = partsOf(recommender, "recommend items", "recommend");
+  const { lists, unedited, changes } = partsOf(recommender, "recommend items", "recommend");
   const { world } = lists;
   const read = (source: Source, needed: readonly ("user" | "item")[]) =>
     withEngine(options, (engine) => readIds(engine, source, needed, lists.contents.settings.roles, options));
@@ -74,7 +75,8 @@ export async function* recommendAll(
   noteUnknown(world, itemsNamed({ ...options, pin: [] }), options);
   const orders = users.map((user): Order => [user, excluded.get(user)?.map(([, item]) => item)]);
   const request = Object.fromEntries(Object.entries(options).filter(([name]) => name in listFields));
-  yield* makeLists(lists, request as ParsedListOptions, orders, options);
+  const model = { contents: { ...unedited, exported: undefined }, edits: editsOf(changes, "item") };
+  yield* makeLists(lists, model, request as ParsedListOptions, orders, options);
 }
 
 /** The ids in each row that has them all. A table of one column is that column, whatever its name. */

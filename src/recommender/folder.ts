@@ -4,18 +4,23 @@ import { join } from "node:path";
 import { nest, unnest, type Writable } from "../base/arrays.ts";
 import { Draft } from "../base/atomic.ts";
 import { draftFolder, type Format, readFolder, type Stored } from "../base/folder.ts";
-import { NOBODY } from "../base/ids.ts";
 import { type PackedState, packState, unpackState } from "../features/state.ts";
+import type { Changes } from "../intake/changes.ts";
+import { CHANGE_FILES, draftChanges, NO_CHANGES } from "../intake/changes.ts";
+import { fromPlainIds } from "../intake/deleted.ts";
+import type { ExportIndex } from "../intake/exported.ts";
 import type { ClickContents } from "./click/contents.ts";
-import { DELETED_FILE, draftDeleted, readDeleted, unheeded } from "./deleted.ts";
 import type { ListContents, ListEvaluation } from "./lists/contents.ts";
 import type { RatingContents } from "./rating/contents.ts";
 
 export const REPORT_FILE = "report.html";
-/** Version 3 only added to version 2: side tables, rules and the ranker. */
-export const MODEL_FORMAT: Format = { holds: "model", version: 3, extras: [REPORT_FILE, DELETED_FILE] };
+/** Version 3 only added to version 2: side tables, rules and the ranker. Version 4 added the index of the export, and hashes deleted users' ids. */
+export const MODEL_FORMAT: Format = { holds: "model", version: 4, extras: [REPORT_FILE, ...CHANGE_FILES] };
 
-export type Contents = ListContents | ClickContents | RatingContents;
+export type Contents = (ListContents | ClickContents | RatingContents) & {
+  /** The training files' rows, which a server must not count again. */
+  readonly exported?: ExportIndex;
+};
 
 /** Besides its description, a model is named sets of arrays. A click model's plan has a description of its own. */
 type Content = Pick<Contents, "task" | "settings" | "report"> & { readonly plan?: PackedState };
@@ -25,10 +30,18 @@ function pack(contents: Contents): Stored<Content> {
     const { task, settings, report, ...owners } = contents;
     return { content: { task, settings, report }, arrays: nest(owners) };
   }
-  const { plan, rankers, ...described } = contents;
+  const { plan, rankers, exported, negatives, ...described } = contents;
   const { content, arrays } = packState(plan);
   const members = rankers.map((own, place) => [`ranker${place}`, own]);
-  return { content: { ...described, plan: content }, arrays: nest({ plan: arrays, ...Object.fromEntries(members) }) };
+  return {
+    content: { ...described, plan: content },
+    arrays: nest({
+      plan: arrays,
+      ...(exported && { exported }),
+      ...(negatives && { negatives }),
+      ...Object.fromEntries(members),
+    }),
+  };
 }
 
 function unpack({ content: { plan, ...described }, arrays }: Stored<Content>): Contents {
@@ -40,6 +53,8 @@ function unpack({ content: { plan, ...described }, arrays }: Stored<Content>): C
   return {
     ...click,
     plan: unpackState({ content: plan, arrays: unnest(arrays, "plan") }),
+    ...("exported.about" in arrays && { exported: unnest<ExportIndex>(arrays, "exported") }),
+    ...("negatives.schema" in arrays && { negatives: unnest(arrays, "negatives") }),
     rankers: click.settings.members.map((_, place) => unnest(arrays, `ranker${place}`)),
   };
 }
@@ -66,53 +81,45 @@ function fromVersion1({ content, arrays }: Stored<Content>): Stored<Content> {
   };
 }
 
-/** The `spilled` arrays take the place of those of their names. */
+/** Up to version 3, a training listed the users whom it left out by their ids. */
+function fromVersion3({ content, arrays }: Stored<Content>): Stored<Content> {
+  const { intake } = content.settings;
+  if (!intake) return { content, arrays };
+  const deleted = fromPlainIds(intake.deleted as unknown as [string, number][]);
+  return { content: { ...content, settings: { ...content.settings, intake: { ...intake, deleted } } }, arrays };
+}
+
+interface Saving {
+  readonly changes?: Changes;
+  /** These arrays take the place of those of their names. */
+  readonly spilled?: Writable;
+  readonly signal?: AbortSignal;
+}
+
 export async function writeContents(
   folder: string,
   contents: Contents,
-  spilled: Writable = {},
-  signal?: AbortSignal,
+  { changes = NO_CHANGES, spilled, signal }: Saving = {},
 ): Promise<void> {
   const page = contents.report && (await import("./page/page.ts")).reportPage(contents.report);
   const { content, arrays } = pack(contents);
   await Draft.with(async (draft) => {
     await draftFolder(draft, folder, MODEL_FORMAT, { content, arrays: { ...arrays, ...spilled } });
     if (page) await draft.write(join(folder, REPORT_FILE), page);
-    await draftDeleted(draft, folder, contents.settings.intake?.deleted ?? []);
+    await draftChanges(draft, folder, changes);
   }, signal);
 }
 
 async function readStored(folder: string, isWanted?: (name: string) => boolean): Promise<Stored<Content>> {
   const stored = await readFolder<Content>(folder, MODEL_FORMAT, isWanted);
-  return stored.version === 1 ? fromVersion1(stored) : stored;
+  return stored.version === 1 ? fromVersion1(stored) : stored.version <= 3 ? fromVersion3(stored) : stored;
 }
 
 export const readContents = async (folder: string): Promise<Contents> => unpack(await readStored(folder));
 
-/** All but the users' events, which may be most of it. */
+/** All but the events, which may be most of it. */
 export const readChoices = async (folder: string): Promise<Contents> =>
-  unpack(await readStored(folder, (name) => !name.startsWith("histories.")));
+  unpack(await readStored(folder, (name) => !/^(histories|exported)\./.test(name)));
 
 export const readReport = async (folder: string): Promise<Contents["report"]> =>
   (await readStored(folder, () => false)).content.report;
-
-/** Without the users who were deleted since its training. Their rows lose their ids, and so are never found again. */
-export async function readMasked(folder: string): Promise<Contents> {
-  const contents = await readContents(folder);
-  const deleted = new Map(unheeded(await readDeleted(folder), contents.settings.intake));
-  if (deleted.size === 0 || contents.task === "click") return contents;
-  const masked = (ids: readonly string[]) => ids.map((id) => (deleted.has(id) ? NOBODY : id));
-  const histories = { ...contents.histories, users: masked(contents.histories.users) };
-  if (contents.task === "rating") return { ...contents, histories };
-  const { users, report } = contents;
-  const showcase = report?.showcase && {
-    ...report.showcase,
-    samples: report.showcase.samples.filter(({ user }) => !deleted.has(user)),
-  };
-  return {
-    ...contents,
-    histories,
-    ...(users && { users: { ...users, ids: masked(users.ids) } }),
-    report: report && { ...report, showcase },
-  };
-}

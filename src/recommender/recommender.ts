@@ -5,11 +5,14 @@ import { lazy } from "../base/lazy.ts";
 import { parseOptions } from "../base/options.ts";
 import { runFields } from "../base/run.ts";
 import { knownId } from "../data/read/value.ts";
+import type { Changes } from "../intake/changes.ts";
+import { editsOf, hiddenUsers, NO_CHANGES, readFolderChanges } from "../intake/changes.ts";
 import type { ClickReport } from "./click/contents.ts";
 import { type Contributions, Predictor } from "./click/predictor.ts";
-import { type Contents, readMasked, writeContents } from "./folder.ts";
-import type { ListReport } from "./lists/contents.ts";
-import { Lists, type Recommendation } from "./lists/lists.ts";
+import { type Contents, readContents, writeContents } from "./folder.ts";
+import { editedLists } from "./lists/catalogue.ts";
+import type { ListContents, ListReport } from "./lists/contents.ts";
+import type { Lists, Recommendation } from "./lists/lists.ts";
 import {
   type RankRequest,
   type RecommendRequest,
@@ -20,6 +23,7 @@ import {
   wishOf,
 } from "./lists/request.ts";
 import type { Person } from "./lists/world.ts";
+import { masked } from "./masked.ts";
 import type { RatingReport } from "./rating/contents.ts";
 import { Estimator } from "./rating/estimator.ts";
 
@@ -32,16 +36,19 @@ export type TrainingReport<Task extends TaskName = TaskName> = {
 }[Task];
 export type Evaluation<Task extends TaskName = TaskName> = TrainingReport<Task>["test"];
 
-type Parts = { readonly contents: Contents } & (
-  | { readonly task: "recommend"; readonly lists: Lists }
+/** `contents` is the model as it is stored, and the rest is as the `changes` leave it. */
+type Parts = { readonly contents: Contents; readonly changes: Changes } & (
+  | { readonly task: "recommend"; readonly lists: Lists; readonly unedited: ListContents }
   | { readonly task: "click"; readonly predictor: Predictor }
   | { readonly task: "rating"; readonly predictor: Estimator }
 );
 
-function assemble(contents: Contents): Parts {
-  if (contents.task === "recommend") return { task: "recommend", contents, lists: new Lists(contents) };
-  if (contents.task === "click") return { task: "click", contents, predictor: new Predictor(contents) };
-  return { task: "rating", contents, predictor: new Estimator(contents) };
+function assemble(contents: Contents, changes: Changes): Parts {
+  const [own, stored] = [masked(contents, changes.deleted, hiddenUsers(changes)), { contents, changes }];
+  if (own.task === "recommend")
+    return { task: "recommend", ...stored, lists: editedLists(own, editsOf(changes, "item")), unedited: own };
+  if (own.task === "click") return { task: "click", ...stored, predictor: new Predictor(own) };
+  return { task: "rating", ...stored, predictor: new Estimator(own) };
 }
 
 const noted = { onNote: runFields.onNote };
@@ -81,9 +88,10 @@ export class Recommender<Task extends TaskName = TaskName> {
   [internals]: Parts;
   readonly #users = lazy(() => [...this.#lists.world.userIndex.keys()]);
 
-  constructor(contents: Contents) {
-    this.report = contents.report as TrainingReport<Task>;
-    this[internals] = assemble(contents);
+  constructor(contents: Contents, changes: Changes = NO_CHANGES) {
+    const parts = assemble(contents, changes);
+    this.report = (parts.task === "recommend" ? parts.unedited : contents).report as TrainingReport<Task>;
+    this[internals] = parts;
   }
 
   /** Every user in the training events, in the order in which they first appear. */
@@ -123,10 +131,14 @@ export class Recommender<Task extends TaskName = TaskName> {
 
   /** Takes items out of every list at once. `save` keeps that. */
   hide(items: readonly Id[]): void {
-    const { contents } = this.#lists;
+    const { contents: stored, changes } = partsOf(this, "hide items", "recommend");
+    const contents = stored as ListContents;
     const { listRules } = contents.settings;
     const deny = [...new Set([...(listRules?.deny ?? []), ...parseOptions(z.array(idField), items, "items")])];
-    this[internals] = assemble({ ...contents, settings: { ...contents.settings, listRules: { ...listRules, deny } } });
+    this[internals] = assemble(
+      { ...contents, settings: { ...contents.settings, listRules: { ...listRules, deny } } },
+      changes,
+    );
   }
 
   /** One row's probability, or its rating, just as a table would get it. */
@@ -141,11 +153,12 @@ export class Recommender<Task extends TaskName = TaskName> {
 
   /** Writes a model folder, replacing an earlier model but nothing else. */
   save(folder: string): Promise<void> {
-    return writeContents(folder, this[internals].contents);
+    const { contents, changes } = this[internals];
+    return writeContents(folder, masked(contents, changes.deleted), { changes });
   }
 }
 
 /** To get the report's type, name the task: `load<"click">(folder)`. */
 export async function load<Task extends TaskName = TaskName>(folder: string): Promise<Recommender<Task>> {
-  return new Recommender(await readMasked(folder));
+  return new Recommender(await readContents(folder), await readFolderChanges(folder));
 }

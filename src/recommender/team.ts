@@ -4,6 +4,7 @@ import { on } from "node:events";
 import { Worker } from "node:worker_threads";
 import { machineMemory } from "../base/machine.ts";
 import { checkpoint, type Run } from "../base/run.ts";
+import type { Edit } from "../store/entries.ts";
 import type { ListContents } from "./lists/contents.ts";
 import type { Lists, Recommendation } from "./lists/lists.ts";
 import { type ParsedListOptions, wishOf } from "./lists/request.ts";
@@ -22,6 +23,7 @@ export type Order = readonly [user: string, exclude?: readonly string[]];
 /** What a thread starts from. */
 export interface Briefing {
   readonly contents: ListContents;
+  readonly edits: readonly Edit[];
   readonly request: ParsedListOptions;
   /** Shared, and 1 once no more lists are wanted. A message would wait behind the shares that it has been given. */
   readonly dismissed: Int32Array;
@@ -38,6 +40,7 @@ export function listMaker(lists: Lists, request: ParsedListOptions): (order: Ord
 /** Each order's list in turn. */
 export async function* makeLists(
   lists: Lists,
+  model: Pick<Briefing, "contents" | "edits">,
   request: ParsedListOptions,
   orders: readonly Order[],
   run: Run,
@@ -52,7 +55,7 @@ export async function* makeLists(
     const fitting = machineMemory() / 2 / process.memoryUsage.rss();
     const threads = Math.floor(Math.min(run.threads, worthStarting, fitting));
     for (let thread = 1; thread < threads; thread++) {
-      const helper = startHelper(lists.contents, request);
+      const helper = startHelper(model, request);
       helpers.push(helper);
       // It is kept two shares ahead, so that it never waits for this thread.
       for (const turn of [thread, thread + threads]) helper.give(shareAt(turn));
@@ -85,9 +88,9 @@ interface Helper {
   dismiss(): Promise<unknown>;
 }
 
-function startHelper(contents: ListContents, request: ParsedListOptions): Helper {
+function startHelper(model: Pick<Briefing, "contents" | "edits">, request: ParsedListOptions): Helper {
   const dismissed = new Int32Array(new SharedArrayBuffer(4));
-  const worker = new Worker(WORKER, { workerData: { contents, request, dismissed } satisfies Briefing, execArgv: [] });
+  const worker = new Worker(WORKER, { workerData: { ...model, request, dismissed } satisfies Briefing, execArgv: [] });
   const ended = new Promise((resolve) => worker.once("exit", resolve));
   const answers = on(worker, "message", { close: ["exit"] });
   // A caller who stops asking for lists, and never says so, must not keep the process alive.

@@ -3,7 +3,7 @@ import { HTTPException } from "hono/http-exception";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { RecsmithError } from "../base/errors.ts";
 import { lazy } from "../base/lazy.ts";
-import { OverQuota, StoreDown } from "../store/store.ts";
+import { StoreDown } from "../store/store.ts";
 import { limitBody, readBody } from "./body.ts";
 import { type Desk, type Setting, standingOf } from "./desk.ts";
 import { guard } from "./guard.ts";
@@ -16,7 +16,7 @@ import type { Watcher } from "./watcher.ts";
 function statusOf(error: Error): ContentfulStatusCode {
   if (error instanceof HTTPException) return error.status;
   if (error instanceof StoreDown) return 503;
-  if (error instanceof OverQuota) return 429;
+
   return error instanceof RecsmithError ? 400 : 500;
 }
 

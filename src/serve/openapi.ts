@@ -27,7 +27,7 @@ function operationOf({ summary, path, body, reply }: Omit<Route, "answer" | "met
       200: { description: "Done.", content: json(reply, "output") },
       default: {
         description:
-          "400: the request is wrong. 401, 403: not allowed. 413, 429: past a limit. 503: the store is down, so retry.",
+          "400: the request is wrong. 401, 403: not allowed. 413: past a limit. 503: the store is down, so retry.",
         content: json(REPLIES.error, "output"),
       },
     },

@@ -50,7 +50,7 @@ export const ROUTES: readonly Route[] = [
     "The best items for a user, a guest's session, a history or a query",
     REQUESTS.recommend,
     REPLIES.list,
-    (desk, request) => desk.read("items", request, (view, now) => recommend(view, request, now)),
+    (desk, request) => desk.read("items", request, (view, now, onNote) => recommend(view, { ...request, onNote }, now)),
   ),
   post(
     "/v1/similar",
@@ -58,13 +58,13 @@ export const ROUTES: readonly Route[] = [
     REQUESTS.similar,
     REPLIES.list,
     (desk, { item, kind, ...options }) =>
-      desk.read("items", {}, ({ state }) => {
+      desk.read("items", {}, ({ state }, _, onNote) => {
         const { lists } = rankingOf(state);
-        return { result: lists.similar(kind, item, wishOf(lists, options)) };
+        return { result: lists.similar(kind, item, wishOf(lists, { ...options, onNote })) };
       }),
   ),
   post("/v1/rank", "The given items, in the order that suits a user", REQUESTS.rank, REPLIES.list, (desk, request) =>
-    desk.read("items", request, (view, now) => rank(view, request, now)),
+    desk.read("items", request, (view, now, onNote) => rank(view, { ...request, onNote }, now)),
   ),
   post("/v1/predict", "A probability or a rating for each row", REQUESTS.rows, REPLIES.predictions, (desk, { rows }) =>
     desk.read("predictions", {}, (view, now) => predict(view, rows, now)),
@@ -119,17 +119,16 @@ export const ROUTES: readonly Route[] = [
     desk.read("users", {}, ({ state }) => ({ result: someUsers(state) })),
   ),
   byId("get", "/v1/users/{id}", "A user's attributes and latest events", REPLIES.user, (desk, user) =>
-    desk.read(undefined, { user }, (view) => ({ result: userProfile(view, user) })),
+    desk.read(undefined, { user }, (view) => ({ result: userProfile(view) })),
+  ),
+  byId("get", "/v1/users/{id}/export", "All that is held of a user or a guest", REPLIES.export, (desk, user) =>
+    desk.exportOf(user),
   ),
   byId(
     "delete",
     "/v1/users/{id}",
-    "Deletes a user's events, masks them in the model, and keeps them out of later training",
+    "Deletes a user's or a guest's events, masks them in the model, and keeps them out of later training",
     REPLIES.receipt,
-    async (desk, user) => {
-      const receipt = await desk.write((state, now) => deletionBatch(state, user, now));
-      const fault = await desk.maskDeleted();
-      return fault ? { ...receipt, notes: [...(receipt.notes ?? []), fault] } : receipt;
-    },
+    (desk, user) => desk.write((state, now) => deletionBatch(state, user, now)),
   ),
 ];

@@ -6,6 +6,8 @@ import { setImmediate, setTimeout } from "node:timers/promises";
 import { messageOf } from "../base/errors.ts";
 import { listFiles, readHeading } from "../base/folder.ts";
 import { someOf } from "../base/grouping.ts";
+import { counted } from "../base/words.ts";
+import { LIMITS } from "../live/limits.ts";
 import { idOf, openServed, type Served } from "../live/served.ts";
 import { StoreDown } from "../store/store.ts";
 import type { Desk, Setting } from "./desk.ts";
@@ -40,8 +42,6 @@ export class Watcher {
   readonly #stopping = new AbortController();
   readonly #loops: Promise<unknown>;
   #refused: string | undefined;
-  /** The model, and the last deletion that its folder was told of. */
-  #masked = "";
 
   constructor(desk: Desk, setting: Setting) {
     this.#desk = desk;
@@ -74,11 +74,7 @@ export class Watcher {
     await follower.settle().catch((error) => {
       if (!(error instanceof StoreDown)) throw error;
     });
-    const { served, people } = follower.state;
-    const masked = `${served.id} ${people.lastDeletion}`;
-    if (follower.outage || people.lastDeletion === 0 || masked === this.#masked) return;
-    this.#masked = masked;
-    await this.#desk.maskDeleted();
+    if (!follower.outage && this.#desk.hasUnnoted) await this.#desk.noteChanges();
   }
 
   async #reload(): Promise<void> {
@@ -100,7 +96,10 @@ export class Watcher {
       [this.refusal, this.#refused] = [messageOf(error), signature];
       metrics.loads.inc({ result: "refused" });
       logger.error({ model: follower.state.served.id }, `The old model stays in service. ${this.refusal}`);
+      return;
     }
+    // Its training may not have known of this store.
+    await follower.store.scrub(this.#stopping.signal);
   }
 
   #announce(): void {
@@ -108,10 +107,15 @@ export class Watcher {
     const { id: model, task, frozen } = state.served;
     logger.info({ model, task, store: store.label, position: state.position }, "A model is in service.");
     for (const sentence of frozen) logger.warn({ model }, sentence);
-    if (state.seam.until > Date.now())
+    if (state.served.rows.until > Date.now() + LIMITS.future)
       logger.warn(
         { model },
-        `The training files end in the future, at ${new Date(state.seam.until).toISOString()}. If their times are local, export them in UTC: files own the time up to their last event.`,
+        `The training files end in the future, at ${new Date(state.served.rows.until).toISOString()}. If their times are local, export them in UTC, or live events cannot be matched with their copies.`,
+      );
+    if (state.seam.unchecked > 0)
+      logger.warn(
+        { model },
+        `Taken to be in the training files, as they are older than the rows that the folder knows: ${counted(state.seam.unchecked, "stored event")}. Fit with --store to check each.`,
       );
   }
 }

@@ -1,6 +1,8 @@
 // What a store holds, and under which topics it files each entry. Both are part of the stored format.
 
-export const STORE_VERSION = 1;
+import { guestId, sessionOf } from "../base/ids.ts";
+import { saltedHash } from "../base/salted.ts";
+export const STORE_VERSION = 2;
 
 export type Cells = Readonly<Record<string, unknown>>;
 
@@ -31,9 +33,28 @@ export interface Edit {
 
 export interface Deletion {
   readonly type: "deletion";
-  /** The user's. */
-  readonly id: string;
+  /** The user's id is kept only as its salted hash. */
+  readonly salt: string;
+  readonly hash: string;
   readonly time: number;
+}
+
+/** A deletion as it is asked for. */
+export type Erasure = Deletion & { readonly user: string };
+
+export const erasureOf = (user: string, time: number, salt: string): Erasure => ({
+  type: "deletion",
+  salt,
+  hash: saltedHash(salt, user),
+  time,
+  user,
+});
+
+/** Version 1 kept a deleted user's id. `salt` is the store's own id. */
+export function upgraded<Of extends Entry>(entry: Of, salt: string): Of {
+  if (entry.type !== "deletion" || !("id" in entry)) return entry;
+  const { id, ...rest } = entry;
+  return { ...rest, salt, hash: saltedHash(salt, id as string) } as unknown as Of;
 }
 
 export type Entry = EventEntry | Edit | Deletion;
@@ -42,8 +63,10 @@ export type Logged<Of extends Entry = Entry> = Of & { readonly position: number 
 
 export const isEvent = (entry: Logged): entry is Logged<EventEntry> => entry.type === "event";
 
-/** No model holds a guest's history, so a session has all its events, whatever training took in. */
 export const isGuests = ({ row }: EventEntry): boolean => row.user === undefined;
+
+/** The user, or the guest. */
+export const ownerOf = ({ row }: EventEntry): string | undefined => row.user ?? (row.session && guestId(row.session));
 
 /** As JSON, any text is a valid key in any store. */
 export const keyOf = (id: string): string => JSON.stringify(id);
@@ -55,6 +78,12 @@ export const topics = {
   /** What every server keeps in memory: the edits of items, hidden users and deletions. */
   changes: "changes",
 };
+
+/** A guest's events may have been sent with their session, or with `session:ID` for a user. */
+export function eventTopics(user: string): string[] {
+  const session = sessionOf(user);
+  return [topics.userEvents(user), ...(session === undefined ? [] : [topics.guestEvents(session)])];
+}
 
 export function topicsOf(entry: Entry): string[] {
   if (entry.type === "user")
@@ -70,23 +99,24 @@ export interface Filing {
   readonly topics: readonly string[];
   /** An entry whose id has been stored before is passed over. */
   readonly id?: string;
-  /** The user or session to whose quota it counts, by its first topic. */
-  readonly owner?: string;
-  /** First, the entries of these topics are removed, and the records that have this key. */
+
+  /** First, the entries of these topics are removed, with their ids left only as hashes, and so are the records that have this key. */
   readonly erases?: { readonly topics: readonly string[]; readonly key: string };
 }
 
-export function filingOf(entry: Entry): Filing {
-  const [text, own] = [JSON.stringify(entry), topicsOf(entry)];
+export function filingOf(entry: Entry | Erasure): Filing {
+  const own = topicsOf(entry);
   if (entry.type === "event") {
-    const { id } = entry;
-    return { text, topics: own, id: id === undefined ? undefined : keyOf(id), owner: own[0] };
+    const { type, id, ...rest } = entry;
+    // Redis finds an event's id at the start of its text.
+    return { text: JSON.stringify({ type, id, ...rest }), topics: own, id: id === undefined ? undefined : keyOf(id) };
   }
-  if (entry.type !== "deletion") return { text, topics: own };
+  if (!("user" in entry)) return { text: JSON.stringify(entry), topics: own };
+  const { user, ...deletion } = entry;
   return {
-    text,
+    text: JSON.stringify(deletion),
     topics: own,
-    erases: { topics: [topics.userEvents(entry.id), topics.userEdits(entry.id)], key: keyOf(entry.id) },
+    erases: { topics: [...eventTopics(user), topics.userEdits(user)], key: keyOf(user) },
   };
 }
 

@@ -8,7 +8,7 @@ export const usualStore = (folder: string): string => `${resolve(folder)}.store`
 export async function openStore(address: string, { create }: { readonly create: boolean }): Promise<Store> {
   return /^[a-z][a-z\d+.-]+:\/\//i.test(address)
     ? (await import("./redis.ts")).openRedis(address, create)
-    : (await import("./lmdb.ts")).openLmdb(address, create);
+    : (await import("./lmdb/store.ts")).openLmdb(address, create);
 }
 
 export async function withStore<Result>(address: string, work: (store: Store) => Promise<Result>): Promise<Result> {

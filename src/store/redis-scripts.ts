@@ -14,48 +14,61 @@ local function texts(positions)
 end
 `;
 
-/** Gives the count and the position, or the owner who is over the quota. A script cannot undo, so it checks before it writes. */
+/** Gives the count and the position. */
 const append = `
-local batch, fresh, claimed, counts = cjson.decode(ARGV[2]), {}, {}, {}
-for _, filing in ipairs(batch.filings) do
-  local id, owner = filing.id, filing.owner
-  if not id or not (claimed[id] or redis.call("SISMEMBER", key("ids"), id) == 1) then
-    if id then claimed[id] = true end
-    if owner then
-      counts[owner] = (counts[owner] or redis.call("ZCOUNT", key(owner), batch.after + 1, "+inf")) + 1
-      if counts[owner] > batch.most then return owner end
-    end
-    fresh[#fresh + 1] = filing
-  end
-end
-
+local batch, first = cjson.decode(ARGV[2]), head
 -- A Redis that is full refuses only a script's first write, and only if that could take room.
 redis.call("HSETNX", key("meta"), "id", batch.store)
 redis.call("HSETNX", key("meta"), "version", batch.version)
-if batch.hour and redis.call("ZCOUNT", key("hours"), batch.hour, "+inf") == 0 then
-  redis.call("ZADD", key("hours"), batch.hour, head)
+local salt = redis.call("HGET", key("meta"), "id")
+local function hashed(id) return redis.sha1hex(salt .. " " .. id) end
+-- As JSON, which is how the set has it. Two dots stand for each escape, so that the first quote ends it.
+local function idIn(text)
+  local _, last = string.find((string.gsub(text, "\\\\.", "..")), '^{"type":"event","id":"[^"]*"')
+  return last and string.sub(text, 22, last)
 end
-for _, filing in ipairs(fresh) do
-  if filing.erases then
-    for _, topic in ipairs(filing.erases.topics) do
-      for _, position in ipairs(redis.call("ZRANGE", key(topic), 0, -1)) do redis.call("HDEL", key("log"), position) end
-      redis.call("DEL", key(topic))
-    end
-    local users = redis.call("HGETALL", key("recordUsers"))
-    for at = 1, #users, 2 do
-      if string.find(users[at + 1], filing.erases.key, 1, true) then
-        redis.call("HDEL", key("records"), users[at])
-        redis.call("HDEL", key("recordUsers"), users[at])
+local function erase(erases)
+  for _, topic in ipairs(erases.topics) do
+    for _, position in ipairs(redis.call("ZRANGE", key(topic), 0, -1)) do
+      local id = idIn(redis.call("HGET", key("log"), position) or "")
+      if id then
+        redis.call("SREM", key("ids"), id)
+        redis.call("SADD", key("erasedIds"), hashed(id))
       end
+      redis.call("HDEL", key("log"), position)
+    end
+    redis.call("DEL", key(topic))
+  end
+  local users = redis.call("HGETALL", key("recordUsers"))
+  for at = 1, #users, 2 do
+    if string.find(users[at + 1], erases.key, 1, true) then
+      redis.call("HDEL", key("records"), users[at])
+      redis.call("HDEL", key("recordUsers"), users[at])
     end
   end
-  head = head + 1
-  redis.call("HSET", key("log"), head, filing.text)
-  if filing.id then redis.call("SADD", key("ids"), filing.id) end
-  for _, topic in ipairs(filing.topics) do redis.call("ZADD", key(topic), head, head) end
+  redis.call("HINCRBY", key("meta"), "deletions", 1)
+end
+local function isNew(id)
+  return redis.call("SISMEMBER", key("erasedIds"), hashed(id)) == 0 and redis.call("SADD", key("ids"), id) == 1
+end
+for _, filing in ipairs(batch.filings) do
+  if filing.erases then erase(filing.erases) end
+  if not filing.id or isNew(filing.id) then
+    head = head + 1
+    redis.call("HSET", key("log"), head, filing.text)
+    for _, topic in ipairs(filing.topics) do redis.call("ZADD", key(topic), head, head) end
+  end
 end
 redis.call("HSET", key("meta"), "head", head)
-return { #fresh, head }
+return { head - first, head }
+`;
+
+const upgrade = `
+for _, entry in ipairs(cjson.decode(ARGV[3])) do
+  redis.call("HSET", key("log"), entry[1], entry[2])
+  redis.call("HINCRBY", key("meta"), "deletions", 1)
+end
+redis.call("HSET", key("meta"), "version", ARGV[2])
 `;
 
 const since = `
@@ -67,8 +80,6 @@ return { redis.call("HGET", key("meta"), "id") or "", last, head, texts(position
 
 const about = `return texts(redis.call("ZRANGEBYSCORE", key(ARGV[2]), "(" .. ARGV[3], "+inf"))`;
 
-const before = `return tonumber(redis.call("ZRANGEBYSCORE", key("hours"), ARGV[2], "+inf", "LIMIT", 0, 1)[1] or head)`;
-
 const record = `
 local slot = redis.call("HINCRBY", key("meta"), "records", 1) % tonumber(ARGV[2])
 redis.call("HSET", key("records"), slot, ARGV[3])
@@ -79,6 +90,6 @@ export const SCRIPTS = {
   append: PRELUDE + append,
   since: PRELUDE + since,
   about: PRELUDE + about,
-  before: PRELUDE + before,
+  upgrade: PRELUDE + upgrade,
   record: PRELUDE + record,
 };

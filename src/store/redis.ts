@@ -1,22 +1,13 @@
 // A store that several replicas share.
 
 import { randomUUID } from "node:crypto";
+import { setTimeout as delay } from "node:timers/promises";
 import { createClient } from "@redis/client";
 import { messageOf, RecsmithError, UsageError } from "../base/errors.ts";
+import type { Erasure } from "./entries.ts";
 import { type Entry, filingOf, keyOf, type Logged, STORE_VERSION } from "./entries.ts";
 import { SCRIPTS } from "./redis-scripts.ts";
-import {
-  checkVersion,
-  hourOf,
-  latestHour,
-  OverQuota,
-  type Page,
-  type Quota,
-  RECORDS,
-  type Receipt,
-  type Store,
-  StoreDown,
-} from "./store.ts";
+import { checkVersion, type Page, RECORDS, type Receipt, readChanges, type Store, StoreDown } from "./store.ts";
 
 const PATIENCE = { reading: 1000, writing: 5000 };
 const RECONNECT_AFTER = 100;
@@ -73,17 +64,21 @@ class RedisStore implements Store {
     this.#hasConnected = true;
     const version = await this.#send<string | null>(PATIENCE.reading, "HGET", `${this.#prefix}meta`, "version");
     checkVersion(this.label, Number(version));
-    if (create) await this.append([], { after: 0, most: 0 });
-    else if (version === null) throw new RecsmithError(`There is no store at ${this.label}.`);
+    if (!create && version === null) throw new RecsmithError(`There is no store at ${this.label}.`);
+    if (!create) return;
+    await this.append([]);
+    // Only a server upgrades a store, since one of an earlier release may have it open until then.
+    if (version === null || Number(version) === STORE_VERSION) return;
+    const deletions = (await readChanges(this)).changes.filter(({ type }) => type === "deletion");
+    const texts = deletions.map(({ position, ...entry }) => [position, filingOf(entry).text]);
+    await this.#run("upgrade", STORE_VERSION, JSON.stringify(texts));
   }
 
-  async append(entries: readonly Entry[], quota: Quota): Promise<Receipt> {
+  async append(entries: readonly (Entry | Erasure)[]): Promise<Receipt> {
     if (!this.#isChecked && !this.#isTrusted) await this.#checkDurable();
-    const [filings, hour] = [entries.map(filingOf), latestHour(entries)];
-    const batch = { filings, hour, ...quota, store: randomUUID(), version: STORE_VERSION };
-    const reply = await this.#run<string | [number, number]>("append", JSON.stringify(batch));
-    if (typeof reply === "string") throw new OverQuota(reply, quota);
-    return { stored: reply[0], position: reply[1] };
+    const batch = { filings: entries.map(filingOf), store: randomUUID(), version: STORE_VERSION };
+    const [stored, position] = await this.#run<[number, number]>("append", JSON.stringify(batch));
+    return { stored, position };
   }
 
   async since(after: number, most: number): Promise<Page> {
@@ -95,8 +90,27 @@ class RedisStore implements Store {
     return JSON.parse(await this.#run<string>("about", topic, after));
   }
 
-  before(time: number): Promise<number> {
-    return this.#run("before", hourOf(time));
+  /** Redis writes its append-only file afresh, in the background. */
+  async scrub(signal: AbortSignal): Promise<void> {
+    const meta = `${this.#prefix}meta`;
+    const [deletions, scrubbed] = await this.#send<(string | null)[]>(
+      PATIENCE.reading,
+      "HMGET",
+      meta,
+      "deletions",
+      "scrubbed",
+    );
+    if (deletions === null || deletions === scrubbed) return;
+    const isRewriting = async () =>
+      /aof_rewrite_(in_progress|scheduled):1/.test(await this.#send<string>(PATIENCE.reading, "INFO", "persistence"));
+    const untilIdle = async () => {
+      while (await isRewriting()) await delay(RECONNECT_AFTER, undefined, { signal });
+    };
+    // One that is under way may have started before the deletion.
+    await untilIdle();
+    await this.#send(PATIENCE.writing, "BGREWRITEAOF");
+    await untilIdle();
+    await this.#send(PATIENCE.writing, "HSET", meta, "scrubbed", deletions);
   }
 
   async record(text: string, users: readonly string[]): Promise<void> {

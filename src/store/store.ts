@@ -1,15 +1,8 @@
 // An ordered log of what came after training, also indexed by topic.
 
-import { HOUR } from "../base/durations.ts";
 import { RecsmithError } from "../base/errors.ts";
-import { shortened } from "../base/words.ts";
-import { type Entry, type Logged, STORE_VERSION } from "./entries.ts";
-
-/** No user or session may have more than `most` events after the position. */
-export interface Quota {
-  readonly after: number;
-  readonly most: number;
-}
+import type { Deletion, Edit, Erasure } from "./entries.ts";
+import { type Entry, type Logged, STORE_VERSION, topics, upgraded } from "./entries.ts";
 
 export interface Receipt {
   /** The others had ids that were stored before. */
@@ -30,15 +23,16 @@ export interface Store {
   /** What messages call it. It has no password. */
   readonly label: string;
   /** Stores all or none, and is done when they are on the disk. */
-  append(entries: readonly Entry[], quota: Quota): Promise<Receipt>;
+  append(entries: readonly (Entry | Erasure)[]): Promise<Receipt>;
   /** The entries at the next `most` positions. */
   since(after: number, most: number): Promise<Page>;
   about(topic: string, after: number): Promise<Logged[]>;
-  /** A position up to which every event's time, and that of its mark, is earlier than this. */
-  before(time: number): Promise<number>;
+
   /** Keeps a record of features that were served, until RECORDS newer ones have come, or one of its users is deleted. */
   record(text: string, users: readonly string[]): Promise<void>;
   records(): Promise<string[]>;
+  /** Takes the bytes of what was deleted out of its files. That costs a pass over the store, if anything has been deleted since the last. */
+  scrub(signal: AbortSignal): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -50,22 +44,11 @@ export class StoreDown extends RecsmithError {
   override name = "StoreDown";
 }
 
-export class OverQuota extends RecsmithError {
-  override name = "OverQuota";
-
-  constructor(owner: string, { most }: Quota) {
-    super(
-      `The ${shortened(owner, 80)} would have over ${most.toLocaleString("en-US")} events since the model's last. Nothing was stored. Send the batch without them.`,
-    );
-  }
-}
-
-/** A store notes the position at which its events first reached each hour, which is what `before` reads. */
-export const hourOf = (time: number): number => Math.floor(time / HOUR);
-
-export function latestHour(entries: readonly Entry[]): number | undefined {
-  const reaches = entries.flatMap((entry) => (entry.type === "event" ? Math.max(entry.time, entry.mark[0]) : []));
-  return reaches.length > 0 ? hourOf(Math.max(...reaches)) : undefined;
+/** Every edit of an item, hiding and deletion, in order. */
+export async function readChanges(store: Store): Promise<{ id: string; changes: Logged<Edit | Deletion>[] }> {
+  const { store: id } = await store.since(0, 0);
+  const changes = (await store.about(topics.changes, 0)) as Logged<Edit | Deletion>[];
+  return { id, changes: changes.map((entry) => upgraded(entry, id)) };
 }
 
 export function checkVersion(label: string, version: number): void {

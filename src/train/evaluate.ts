@@ -5,12 +5,16 @@ import { indexIds } from "../base/ids.ts";
 import { parseOptions } from "../base/options.ts";
 import { checkpoint, type Run, type RunOptions, runFields, within } from "../base/run.ts";
 import { counted } from "../base/words.ts";
-import { continuedRoles, type ReadOptions, readEvents, readFields } from "../data/events.ts";
+import { continuedRoles, EVENT_ROLES, type ReadOptions, readEvents, readFields } from "../data/events.ts";
 import { type Histories, loadHistories } from "../data/histories.ts";
 import type { LabelRules } from "../data/labels.ts";
-import { readRatings } from "../data/ratings.ts";
+import { topType } from "../data/labels.ts";
+import { RATING_ROLES, readRatings } from "../data/ratings.ts";
+import { TYPE_COLUMN, withConstants } from "../data/read/sheets.ts";
 import type { Source } from "../data/read/source.ts";
-import { openWithRoles } from "../data/roles.ts";
+import type { FoundRoles, Sought } from "../data/roles.ts";
+import { findRoles, openWithRoles } from "../data/roles.ts";
+import { tidied } from "../data/tidy.ts";
 import type { Engine } from "../engine/engine.ts";
 import { withEngine } from "../engine/open.ts";
 import { evaluateClicks, type LaterOptions } from "../recommender/click/files.ts";
@@ -23,7 +27,7 @@ import type { Estimator } from "../recommender/rating/estimator.ts";
 import { type Evaluation, partsOf, type Recommender, TASKS, type TaskName } from "../recommender/recommender.ts";
 import { cutOffField, DEFAULT_CUT_OFF } from "./options.ts";
 
-export interface EvaluateOptions extends LaterOptions, LabelRules, RunOptions {
+export interface EvaluateOptions extends LaterOptions, Pick<LabelRules, "events" | "minRating">, RunOptions {
   /** The length of the lists. Default 10. */
   readonly k?: number;
 }
@@ -57,6 +61,19 @@ export async function evaluate(
   return withEngine(options, (engine) => evaluateLists(engine, parts.lists, source, options));
 }
 
+async function openLater(
+  engine: Engine,
+  source: Source,
+  trained: FoundRoles,
+  sought: Sought,
+  options: ReadOptions & Run,
+) {
+  const files = await openWithRoles(engine, source, options, options, Object.values(trained));
+  const columns = { ...continuedRoles(trained, files[0].names), ...options.columns };
+  const roles = await findRoles(engine, files, columns, sought);
+  return { sheets: await tidied(engine, files, roles, options), roles, columns };
+}
+
 async function evaluateLists(
   engine: Engine,
   lists: Lists,
@@ -65,7 +82,10 @@ async function evaluateLists(
 ): Promise<ListEvaluation> {
   const { settings, histories } = lists.contents;
   await checkpoint(options, { stage: "Reading" });
-  const sheets = await openWithRoles(engine, source, options, options, Object.values(settings.roles));
+  const { sheets: tidy, roles } = await openLater(engine, source, settings.roles, EVENT_ROLES, options);
+  // As the export of a model whose types came from the store.
+  const [type, isUntyped] = [topType(settings.rules), !roles.event && options.columns?.event !== null];
+  const sheets = type && isUntyped ? tidy.map((sheet) => withConstants(engine, sheet, [[TYPE_COLUMN, type]])) : tidy;
   const { table, label } = await readEvents(engine, sheets, options, options, settings);
   const later = await loadHistories(engine, table);
   // Without times, a second purchase looks just like the first, and so it is kept.
@@ -87,8 +107,7 @@ async function evaluateRatings(
 ): Promise<RatingEvaluation> {
   const { settings, histories } = estimator.contents;
   await checkpoint(options, { stage: "Reading" });
-  const sheets = await openWithRoles(engine, source, options, options, Object.values(settings.roles));
-  const columns = { ...continuedRoles(settings.roles, sheets[0].names), ...options.columns };
+  const { sheets, columns } = await openLater(engine, source, settings.roles, RATING_ROLES, options);
   const { table, label } = await readRatings(engine, sheets, columns, options, settings.scale);
   const later = await loadHistories(engine, table);
   skipTrained(histories, later, label, true, options);

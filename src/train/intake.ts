@@ -1,29 +1,65 @@
-// The rows that a training reads: the files' without those of deleted users, and then what the store adds to them.
+// From the files as they were given to the rows and roles that a task trains on.
 
 import { RecsmithError } from "../base/errors.ts";
-import { quiet, type Run } from "../base/run.ts";
-import { counted } from "../base/words.ts";
-import { tailOf } from "../data/edge.ts";
-import { continuedRoles, readEvents, withSoundUsers } from "../data/events.ts";
-import { loadHistories } from "../data/histories.ts";
-import { labeller, topType } from "../data/labels.ts";
-import { readRatings } from "../data/ratings.ts";
-import { readColumns } from "../data/read/columns.ts";
+import type { Run } from "../base/run.ts";
+import { quiet } from "../base/run.ts";
+import { continuedRoles, EVENT_ROLES } from "../data/events.ts";
+import { exampleRoles } from "../data/examples/rules.ts";
+import { inferLabelRules, topType } from "../data/labels.ts";
+import { RATING_ROLES } from "../data/ratings.ts";
+import { withoutMarks } from "../data/read/cells.ts";
+import { guessKinds } from "../data/read/kinds.ts";
 import type { Sheet } from "../data/read/sheets.ts";
-import { type FoundRoles, findRoles, ROLE_KINDS, type Role } from "../data/roles.ts";
-import { type Engine, ORDINAL, type Table } from "../engine/engine.ts";
-import { batchOf, fetchRows } from "../engine/query.ts";
-import type { Row, Schema } from "../expr/tree.ts";
-import { Form } from "../live/form.ts";
-import { filesOfHistories, filesOfTail, ratingLabel } from "../live/seam.ts";
-import { type Deleted, type Intake, merged, readDeleted } from "../recommender/deleted.ts";
+import { findColumn, hasColumn } from "../data/read/sheets.ts";
+import { checkRoles } from "../data/role-checks.ts";
+import type { FoundRoles, Roles } from "../data/roles.ts";
+import { findRoles } from "../data/roles.ts";
+import { withWholeOrders } from "../data/tidy.ts";
+import type { Engine, Table } from "../engine/engine.ts";
+import { filter } from "../engine/query.ts";
+import { isNull, not } from "../expr/conditions.ts";
+import { column } from "../expr/tree.ts";
+import type { Changes } from "../intake/changes.ts";
+import type { Identity } from "../intake/exported.ts";
+import { eventIdIn } from "../intake/exported.ts";
+import type { Taken } from "../intake/intake.ts";
+import { takeIn, withChanges } from "../intake/intake.ts";
 import type { Contents } from "../recommender/folder.ts";
 import type { TaskName } from "../recommender/recommender.ts";
-import { topics } from "../store/entries.ts";
-import { withStore } from "../store/open.ts";
-import type { Store } from "../store/store.ts";
+import type { Cells } from "../store/entries.ts";
 import type { Settled } from "./options.ts";
-import { type Described, storedSheet } from "./stored.ts";
+
+/** From a cluster, the index comes through the driver. */
+const MOST_INDEXED_FROM_CLUSTER = 5_000_000;
+
+type Told = Pick<Settled, "columns" | "funnel" | "negatives" | "events" | "minRating" | "force">;
+
+/** The roles by their names, checked against the data. `corrections` are what must be added to the options for a task to find the same. */
+export async function settleRoles(
+  engine: Engine,
+  sheets: readonly Sheet[],
+  task: TaskName,
+  options: Told,
+  earlier: FoundRoles | undefined,
+  run: Run,
+): Promise<{ roles: FoundRoles; corrections: Roles }> {
+  // Types that an export has gained are read: to go on without them would make every view a purchase.
+  const kept = earlier && { ...continuedRoles(earlier, sheets[0].names), ...(!earlier.event && { event: undefined }) };
+  const given = { ...kept, ...options.columns };
+  async function find(columns: Roles) {
+    if (task === "click") return exampleRoles(engine, sheets, { ...options, columns });
+    const sought = task === "rating" ? RATING_ROLES : EVENT_ROLES;
+    return { sought, roles: await findRoles(engine, sheets, columns, sought) };
+  }
+  const { roles, sought } = await find(given);
+  const onDoubt = (doubt: string) => {
+    // In a table with labels, a column that plays no role is a feature all the same.
+    if (!options.force && !roles.label) throw new RecsmithError(doubt);
+  };
+  const checked = await checkRoles(engine, sheets, roles, { given, sought, onDoubt }, run);
+  const corrections = { ...(earlier && !earlier.event && roles.event && { event: roles.event }), ...checked };
+  return { roles: (await find({ ...given, ...corrections })).roles, corrections };
+}
 
 interface Reading {
   readonly engine: Engine;
@@ -33,113 +69,63 @@ interface Reading {
   readonly run: Run;
 }
 
-const SOUGHT: Readonly<Record<TaskName, { needed: Role[]; optional: Role[] }>> = {
-  recommend: { needed: ["user", "item"], optional: ["time", "event", "rating", "weight", "session"] },
-  rating: { needed: ["user", "item", "rating"], optional: ["time"] },
-  click: { needed: [], optional: ["user", "item", "time", "event", "session", "label", "known", "id"] },
-};
-
-export async function takeIn(
-  reading: Reading,
-  given: readonly Sheet[],
-): Promise<{ sheets: readonly Sheet[]; intake?: Intake }> {
-  const { engine, task, options, reused } = reading;
-  const listed = await Promise.all([options.out, options.reuse].map((folder) => (folder ? readDeleted(folder) : [])));
-  if (options.store === undefined && listed.flat().length === 0) return { sheets: given };
+export async function readForTraining(
+  { engine, task, options, reused, run }: Reading,
+  files: readonly Sheet[],
+): Promise<Omit<Taken, "addedRoles"> & { readonly columns: Settled["columns"]; readonly changes: Changes }> {
   const earlier = reused && (reused.task === "click" ? reused.settings.rules : reused.settings).roles;
-  const told = { ...(earlier && continuedRoles(earlier, given[0].names)), ...options.columns };
-  const roles = await findRoles(engine, given, told, SOUGHT[task]);
-
-  async function withLog(store?: Store) {
-    const changes = (await store?.about(topics.changes, 0)) ?? [];
-    const deleted = merged(
-      ...listed,
-      changes.flatMap((entry) => (entry.type === "deletion" ? [[entry.id, entry.time] as const] : [])),
+  const { roles, corrections } = await settleRoles(engine, files, task, options, earlier, run);
+  const sheets = await withWholeOrders(engine, files, roles, run);
+  if (task === "click" && options.store !== undefined && !roles.time)
+    throw new RecsmithError(
+      "Only times can tell which of the store's events a labelled table has already. Name their column with --columns time=NAME.",
     );
-    const sheets = await withoutUsers(reading, given, roles, deleted);
-    // Of the files as they were given, so that a deletion does not make them another export.
-    const described = engine.cluster ? undefined : await describeFiles(reading, given, roles);
-    const files = described && {
-      until: Number.isNaN(described.files.until) ? null : described.files.until,
-      mark: described.files.mark,
-    };
-    if (!store) return { sheets, intake: { deleted, files } };
-    if (!described)
-      throw new RecsmithError(
-        "Only times can tell which of the store's events a labelled table has already. Name their column with --columns time=NAME.",
-      );
-    const { sheet, read } = await storedSheet(engine, store, given, { roles, ...described }, reading.run);
-    return { sheets: sheet.rows > 0 ? [...sheets, sheet] : sheets, intake: { deleted, files, store: read } };
-  }
-  return options.store === undefined ? withLog() : withStore(options.store, withLog);
+  const isServedLive = task === "recommend" || (task === "click" && roles.time);
+  const taking = {
+    identity: await identityOf(engine, sheets, roles, task, options),
+    mostIndexed: isServedLive ? (engine.cluster ? MOST_INDEXED_FROM_CLUSTER : Number.POSITIVE_INFINITY) : undefined,
+    takesGuests: task === "recommend",
+    usualOf: task === "recommend" ? (rows: Table) => usualCells(engine, rows, options, run) : undefined,
+    onFuture(doubt: string) {
+      if (!options.force) throw new RecsmithError(`${doubt}, or go on with --force.`);
+    },
+  };
+  return withChanges(options.store, [options.out, options.reuse], async (changes, store) => {
+    const { addedRoles, ...taken } = await takeIn(engine, sheets, { ...taking, changes, store }, run);
+    return { ...taken, changes, columns: { ...options.columns, ...corrections, ...addedRoles } };
+  });
 }
 
-function readRoles(
-  { engine, run }: Reading,
+async function identityOf(
+  engine: Engine,
   sheets: readonly Sheet[],
   roles: FoundRoles,
-  wanted: readonly Role[],
-): Promise<Table> {
-  const schema = Object.fromEntries(wanted.filter((role) => role in roles).map((role) => [role, ROLE_KINDS[role]]));
-  return readColumns(engine, sheets, schema, roles, quiet(run));
+  task: TaskName,
+  { columns }: Settled,
+): Promise<Identity> {
+  const isFree = (name: string) =>
+    !Object.values(roles).includes(name) && sheets.every((sheet) => hasColumn(sheet, name));
+  const lacksPair = task === "click" && !(roles.user && roles.item);
+  const guesses = lacksPair ? await guessKinds(engine, sheets) : [];
+  const id =
+    columns?.id === null
+      ? undefined
+      : columns?.id
+        ? sheets[0].names[findColumn(sheets[0], columns.id)]
+        : (roles.id ?? eventIdIn(sheets, roles));
+  return {
+    roles: { ...roles, ...(id && { id }) },
+    others: guesses
+      .filter(({ name, kind }) => kind === "id" && isFree(name) && name !== id)
+      .map(({ name }) => [name, name]),
+    arePurchases: task === "recommend" && !roles.event && columns?.event !== null,
+  };
 }
 
-/** Without their rows up to the deletion. */
-async function withoutUsers(
-  reading: Reading,
-  sheets: readonly Sheet[],
-  roles: FoundRoles,
-  deleted: Deleted,
-): Promise<readonly Sheet[]> {
-  if (deleted.length === 0 || !roles.user) return sheets;
-  const { engine, run } = reading;
-  const schema: Schema = { id: "id", until: "time" };
-  const users = await engine.load(schema, [
-    batchOf(
-      deleted.map(([id, until]) => ({ id, until })),
-      schema,
-    ),
-  ]);
-  const kept: Sheet[] = [];
-  let dropped = 0;
-  for (const sheet of sheets) {
-    const rows = await readRoles(reading, [sheet], roles, ["user", "time"]);
-    const theirs = await engine.store(`SELECT l.${ORDINAL} FROM ${rows.sql} AS l JOIN ${users.sql} AS r ON l.user = r.id
-      ${roles.time ? "WHERE l.time IS NULL OR l.time <= r.until" : ""}`);
-    dropped += (await fetchRows<{ rows: number }>(engine, `SELECT count(*) AS rows FROM ${theirs}`))[0].rows;
-    const sql = `(SELECT * FROM ${sheet.table.sql} WHERE ${ORDINAL} NOT IN (SELECT ${ORDINAL} FROM ${theirs}))`;
-    kept.push({ ...sheet, table: { schema: sheet.table.schema, sql } });
-  }
-  run.onNote(`Skipped ${counted(dropped, "row")} of the ${counted(deleted.length, "user")} whom a server has deleted.`);
-  return kept;
-}
-
-/** Undefined for a labelled table with no times. */
-async function describeFiles(
-  reading: Reading,
-  sheets: readonly Sheet[],
-  roles: FoundRoles,
-): Promise<Omit<Described, "roles"> | undefined> {
-  const [{ engine, task, options, reused, run }, form] = [reading, new Form(roles)];
-  if (task === "rating") {
-    const { table } = await readRatings(engine, sheets, roles, quiet(run));
-    return { files: filesOfHistories(await loadHistories(engine, table), ratingLabel) };
-  }
-  if (task === "recommend") {
-    const earlier = reused?.task === "recommend" ? reused.settings : undefined;
-    const { table, rules } = await withSoundUsers(
-      engine,
-      await readEvents(engine, sheets, options, quiet(run), earlier),
-      { ...options, force: true },
-      quiet(run),
-    );
-    const labelOf = labeller(roles, rules);
-    return {
-      files: filesOfHistories(await loadHistories(engine, table), (row) => labelOf(form.named(row))),
-      usual: { event: topType(rules), rating: roles.event ? undefined : rules.minRating },
-    };
-  }
-  const tail =
-    roles.time && (await tailOf(engine, await readRoles(reading, sheets, roles, ["user", "item", "time"]), "time"));
-  return tail ? { files: filesOfTail(tail, Number.NaN, (row) => form.named(row) as Row) } : undefined;
+/** An event with no type is of the most valuable, and one with no rating is a like. */
+async function usualCells(engine: Engine, rows: Table, { events, minRating }: Settled, run: Run): Promise<Cells> {
+  const isTyped = "event" in rows.schema;
+  const known = isTyped ? filter(engine, rows, not(isNull(withoutMarks(column("event", "text"))))) : rows;
+  const rules = await inferLabelRules(engine, known, { events: isTyped ? events : undefined, minRating }, quiet(run));
+  return isTyped ? { event: topType(rules) } : { rating: rules.minRating };
 }

@@ -15,12 +15,14 @@ import { nameGiver } from "../data/read/names.ts";
 import type { Source } from "../data/read/source.ts";
 import { openWithRoles } from "../data/roles.ts";
 import { type ParsedSplit, type Split, splitField } from "../data/splits.ts";
+import { tidied } from "../data/tidy.ts";
 import { draftTable } from "../data/write.ts";
 import { withEngine } from "../engine/open.ts";
 import { select } from "../engine/query.ts";
 import { asInteger, when } from "../expr/conditions.ts";
 import { columnsOf } from "../expr/tree.ts";
 import { checkOutputPath } from "../features/outputs.ts";
+import { settleRoles } from "./intake.ts";
 import type { TrainOptions } from "./options.ts";
 
 export interface PrepareOptions
@@ -71,8 +73,15 @@ export async function prepare(source: Source, given: PrepareOptions): Promise<Pr
   const run = noting(options);
   return withEngine(run, async (engine) => {
     await checkpoint(run, { stage: "Reading" });
-    const sheets = await openWithRoles(engine, source, options, run);
-    const rules = await inferExampleRules(engine, sheets, options, run);
+    const files = await openWithRoles(engine, source, options, run);
+    const { roles, corrections } = await settleRoles(engine, files, "click", options, undefined, run);
+    const sheets = await tidied(engine, files, roles, run);
+    const rules = await inferExampleRules(
+      engine,
+      sheets,
+      { ...options, columns: { ...options.columns, ...corrections } },
+      run,
+    );
     const { table, ...counts } = await labelForTraining(
       engine,
       await readRows(engine, sheets, rules, () => true, run),

@@ -7,6 +7,8 @@ import { type Logged, openSide, SIDES, type SideName } from "../data/attributes/
 import { type Attributes, readAttributes, toldColumn } from "../data/attributes/table.ts";
 import type { Engine, Table } from "../engine/engine.ts";
 import { fetchBatch } from "../engine/query.ts";
+import type { Deleted } from "../intake/deleted.ts";
+import { deletionTimes } from "../intake/deleted.ts";
 import { pretrainedColumns } from "./embed.ts";
 import type { Settled } from "./options.ts";
 
@@ -43,7 +45,7 @@ export async function readSides(
     await checkpoint(run, { stage: `Reading the ${side}` });
     const told = { key: options.columns?.[side], kinds: options.kinds };
     const read = await readAttributes(engine, side, sheets, logged, told, run);
-    const attributes = side === "users" ? withoutIds(read, new Map(options.deleted)) : read;
+    const attributes = side === "users" ? withoutDeleted(read, options.deleted ?? []) : read;
     const vectors = side === "items" ? await pretrainedColumns(attributes, sheets, options, run) : [];
     tables[side] = { ...attributes, columns: [...attributes.columns, ...vectors] };
     const shared = attributes.ids.filter((id) => logged.ids.has(id)).length;
@@ -55,8 +57,9 @@ export async function readSides(
   return tables;
 }
 
-function withoutIds(table: Attributes, dropped: Pick<ReadonlySet<string>, "has">): Attributes {
-  const kept = <Cell>(cells: readonly Cell[]) => cells.filter((_, row) => !dropped.has(table.ids[row]));
+function withoutDeleted(table: Attributes, deleted: Deleted): Attributes {
+  const deletedAt = table.ids.map(deletionTimes(deleted));
+  const kept = <Cell>(cells: readonly Cell[]) => cells.filter((_, row) => !Number.isFinite(deletedAt[row]));
   return {
     ...table,
     ids: kept(table.ids),

@@ -10,6 +10,8 @@ import { hasColumn, type Sheet } from "../data/read/sheets.ts";
 import type { Source } from "../data/read/source.ts";
 import { openWithRoles } from "../data/roles.ts";
 import { withEngine } from "../engine/open.ts";
+import type { Changes } from "../intake/changes.ts";
+import { scrubStores } from "../intake/intake.ts";
 import { rankers } from "../models/rankers.ts";
 import { raters } from "../models/raters.ts";
 import { retrievers } from "../models/retrievers.ts";
@@ -22,7 +24,7 @@ import { trainClicks } from "./click/task.ts";
 import { checkForCluster } from "./cluster.ts";
 import { checkNotCollapsed } from "./collapse.ts";
 import { journalPath } from "./contest.ts";
-import { takeIn } from "./intake.ts";
+import { readForTraining } from "./intake.ts";
 import { trainLists } from "./lists/task.ts";
 import { type Settled, type TrainOptions, trainOptions } from "./options.ts";
 import { trainRatings } from "./rating.ts";
@@ -53,8 +55,8 @@ export async function train<Task extends TaskName = TaskName>(
   source: Source,
   given: TrainOptions<Task> = {},
 ): Promise<Recommender<Task>> {
-  const { contents, isWhole } = await trainContents(source, given);
-  return isWhole ? new Recommender(contents) : load(given.out as string);
+  const { contents, changes, isWhole } = await trainContents(source, given);
+  return isWhole ? new Recommender(contents, changes) : load(given.out as string);
 }
 
 /** As `train`, but gives only the report. With `engine`, the users' events then never come into memory. */
@@ -66,7 +68,10 @@ export async function trainFolder<Task extends TaskName = TaskName>(
   return (await trainContents(source, given)).contents.report as TrainingReport<Task>;
 }
 
-async function trainContents(source: Source, given: TrainOptions): Promise<{ contents: Contents; isWhole: boolean }> {
+async function trainContents(
+  source: Source,
+  given: TrainOptions,
+): Promise<{ contents: Contents; changes: Changes; isWhole: boolean }> {
   const { options, reused } = await withReused(parseOptions(trainOptions, given, "options"));
   if (options.options && !options.model) throw new UsageError("Options belong to one model. Name it with --model.");
   const named = namedTask(options, reused);
@@ -89,8 +94,11 @@ async function trainContents(source: Source, given: TrainOptions): Promise<{ con
     checkForCluster(options, task, reused);
     const isAls = engine.cluster && task === "recommend" && !options.model && !reused;
     if (isAls) run.onNote("On Spark, lists come from als.");
-    const { sheets, intake } = await takeIn({ engine, task, options, reused, run }, files);
-    const settled = { ...options, deleted: intake?.deleted, ...(isAls && { model: "als" as const }) };
+    const { sheets, columns, intake, exported, changes } = await readForTraining(
+      { engine, task, options, reused, run },
+      files,
+    );
+    const settled = { ...options, columns, deleted: intake.deleted, ...(isAls && { model: "als" as const }) };
     const { spilled, ...trained }: Contents & { spilled?: Writable } = await TRAINERS[task].train(
       engine,
       sheets,
@@ -101,21 +109,27 @@ async function trainContents(source: Source, given: TrainOptions): Promise<{ con
     const contents = {
       ...trained,
       settings: { ...trained.settings, intake },
+      ...(exported && followsEvents(trained) && { exported }),
       report: { ...trained.report, told: toldOf(options) },
     } as Contents;
     if (options.out) {
       const replaced = options.force ? undefined : await earlierReport(options.out);
       if (replaced) checkNotCollapsed(options.out, replaced, contents.report as TrainingReport);
       await checkpoint(run, { stage: "Saving" });
-      await writeContents(options.out, contents, spilled, run.signal);
+      await writeContents(options.out, contents, { changes, spilled, signal: run.signal });
       await removeJournal(journalPath(options.out));
     }
-    return { contents, isWhole: !spilled };
+    await scrubStores(options.store, [options.out, options.reuse], run);
+    return { contents, changes, isWhole: !spilled };
   }).catch(async (error) => {
     await leaveJournal(journalPath(options.out), run);
     throw error;
   });
 }
+
+/** Whether live events change what it answers. */
+const followsEvents = (contents: Contents): boolean =>
+  contents.task !== "click" || contents.plan.settings.ledgers.length > 0;
 
 /** Undefined if the folder has no model that can be read, and so none to protect. */
 function earlierReport(folder: string): Promise<TrainingReport | undefined> {

@@ -24,17 +24,17 @@ const semicolons = clean.replaceAll(",", ";");
 const dated = (first, second) =>
   clean.replace("2024-03-13 14:05:00", `"${first}"`).replace("2024-04-02 00:30:00", `"${second}"`);
 
-function workbook(sheets) {
+function workbook(sheets, { is1904 = false, hidden } = {}) {
   const cell = (value, at) =>
     typeof value === "string"
       ? `<c r="${at}" t="inlineStr"><is><t>${value}</t></is></c>`
-      : `<c r="${at}" s="${Number(value instanceof Date)}"><v>${value instanceof Date ? 25569 + value / 864e5 : value}</v></c>`;
+      : `<c r="${at}" s="${Number(value instanceof Date)}"><v>${value instanceof Date ? (is1904 ? 24107 : 25569) + value / 864e5 : value}</v></c>`;
   const row = (cells, at) =>
     `<row r="${at + 1}">${cells.map((one, place) => cell(one, "ABCD"[place] + (at + 1))).join("")}</row>`;
   const [office, names] = ["http://schemas.openxmlformats.org/officeDocument/2006/relationships", Object.keys(sheets)];
   const link = (id, type, target) => `<Relationship Id="${id}" Type="${office}/${type}" Target="${target}"/>`;
   const parts = {
-    "xl/workbook.xml": `<workbook xmlns:r="${office}"><sheets>${names.map((name) => `<sheet name="${name}" r:id="${name}"/>`).join("")}</sheets></workbook>`,
+    "xl/workbook.xml": `<workbook xmlns:r="${office}"><workbookPr date1904="${is1904}"/><sheets>${names.map((name) => `<sheet name="${name}" state="${name === hidden ? "hidden" : "visible"}" r:id="${name}"/>`).join("")}</sheets></workbook>`,
     "xl/_rels/workbook.xml.rels": `<Relationships>${link("styles", "styles", "styles.xml")}${names.map((name) => link(name, "worksheet", `${name}.xml`)).join("")}</Relationships>`,
     "xl/styles.xml": '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/></cellXfs></styleSheet>',
   };
@@ -91,6 +91,13 @@ test("so does a workbook, whose sheet can be named", async () => {
     ...expected.map(({ user, item, time, amount }) => [Number(user), item, new Date(time), amount]),
   ];
   expect(await read(file("a.xlsx", workbook({ Orders: rows })))).toEqual(expected);
+  const scratch = [rows[0], [1, "draft", new Date(0), 1]];
+  expect(await read(file("a.xlsx", workbook({ Old: scratch, Orders: rows }, { is1904: true, hidden: "Old" })))).toEqual(
+    expected,
+  );
+  const marked = file("a.xlsx", workbook({ Orders: [rows[0], rows[1].with(3, 2), rows[2].with(3, "1.200")] }));
+  await expect(read(marked)).rejects.toThrow(/"1.200".*--decimal comma/);
+  expect((await read(marked, { decimal: "comma" })).map(({ amount }) => amount)).toEqual([2, 1200]);
   const two = file("b.xlsx", workbook({ Notes: [["Read me"]], Orders: [["Spring"], ...rows] }));
   expect(await read(`${two}#Orders`)).toEqual(expected);
   await expect(read(`${two}#Sales`)).rejects.toThrow(/"Notes", "Orders"/);

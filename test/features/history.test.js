@@ -141,7 +141,7 @@ describe("a plan fitted on times 10, 20 and 30", async () => {
   });
 
   test("takes no row or event whose time is misnamed", () => {
-    expect(() => fitted.observe({ key: "a", time: 40 })).toThrow(/no "t". It has "key", "time"/);
+    expect(() => fitted.observe({ key: "a", when: 40 })).toThrow(/no "t". It has "key", "when"/);
   });
 
   test("counts nothing twice when the given history repeats the training table", async () => {

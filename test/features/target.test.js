@@ -1,6 +1,7 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { seededRandom } from "../../src/base/random.ts";
 import { bins, features, lag, standardize, targetEncode } from "../../src/index.ts";
+import { auc } from "../../src/metrics/classification.ts";
 import { csv, useFolder } from "../support/harness.js";
 import { expectClose } from "../support/operators.js";
 import { columnsOf, listening, outputs, table } from "../support/plans.js";
@@ -63,7 +64,10 @@ test.each([300, 50_000])(
     expect(heard()).toMatch(/are out of fold/);
 
     const other = rows.with(7, { ...rows[7], label: 1 - rows[7].label });
-    expect((await columnsOf(fitted.transform(other, options))).rate).toEqual(rows.map(({ label }) => label));
+    await expect(fitted.transform(other).toRows()).rejects.toThrow(/shares many rows.*--new-rows/);
+    expect((await columnsOf(fitted.transform(other, { ...options, newRows: true }))).rate).toEqual(
+      rows.map(({ label }) => label),
+    );
     expect(heard()).toMatch(/use all the training rows/);
   },
 );
@@ -133,4 +137,83 @@ test.each([
     .derive(encode)
     .derive((c) => ({ pooled: pool(c) }));
   await expect(plan.fit(unique(5))).rejects.toThrow(/"pooled".*would leak/);
+});
+
+describe("on random labels, a table that overlaps the training table", () => {
+  const draws = seededRandom(11);
+  const drawn = (length, keys, label) =>
+    Array.from({ length }, () => ({ key: `k${Math.floor(draws() * keys)}`, label: label() }));
+  const [coin, rare, stars] = [
+    () => Number(draws() < 0.5),
+    () => Number(draws() < 0.1),
+    () => 1 + Math.floor(5 * draws()),
+  ];
+  const plan = features({ key: "id", label: "number" }).derive((c) => ({ rate: targetEncode(c.key, c.label) }));
+  const bare = (rows) => rows.map(({ key }) => ({ key }));
+
+  /** The AUC of the encoding against the rows' labels, or undefined if they are refused. */
+  async function leakOf(fitted, rows, given = rows) {
+    const found = await fitted
+      .transform(given)
+      .toRows()
+      .catch((error) => {
+        expect(error.message).toMatch(/would leak/);
+      });
+    const middle = rows.reduce((sum, { label }) => sum + label, 0) / rows.length;
+    return (
+      found &&
+      auc(
+        Float64Array.from(found, ({ rate }) => rate),
+        Float32Array.from(rows, ({ label }) => Number(label > middle)),
+      )
+    );
+  }
+
+  test.each([
+    [1500, "even", coin],
+    [100, "even", coin],
+    [1e9, "even", coin],
+    [600, "rare", rare],
+    [1500, "graded", stars],
+  ])("is out of fold or refused, and a new one is neither (%i keys, %s labels)", async (keys, _, label) => {
+    const [rows, fresh] = [drawn(3000, keys, label), drawn(3000, keys, label)];
+    const fitted = await plan.fit(rows);
+    const overlapping = [
+      rows.slice(1),
+      rows.slice(0, 1500),
+      rows.filter(({ key }) => key.at(-1) < "5"),
+      [...rows, ...fresh.slice(0, 500)],
+      [...fresh, ...rows],
+      [...rows, ...rows],
+      rows.toReversed(),
+    ];
+    // With few positives, chance alone takes an AUC further than this below a half. A leak takes it above.
+    const gapOf = (area = 0.5) => (label === rare ? area - 0.5 : Math.abs(area - 0.5));
+    for (const table of overlapping)
+      for (const given of [table, bare(table)]) expect(gapOf(await leakOf(fitted, table, given))).toBeLessThan(0.03);
+    for (const table of [fresh, fresh.slice(0, 1000), fresh.slice(0, 100)])
+      for (const given of [table, bare(table)]) expect(await leakOf(fitted, table, given)).toBeDefined();
+  });
+
+  test("is refused when it is both filtered and extended", async () => {
+    const rows = drawn(3000, 1000, coin);
+    expect(await leakOf(await plan.fit(rows), [...rows.slice(1500), ...drawn(1500, 1000, coin)])).toBeUndefined();
+  });
+
+  test("is not a grid of known keys, a split within each key, or sampled negatives", async () => {
+    const each = (count, label) =>
+      Array.from({ length: 400 }, (_, key) =>
+        Array.from({ length: count(key) }, (_, row) => ({ key: `k${key}`, label: label(row) })),
+      ).flat();
+    const uneven = await plan.fit(each((key) => 4 + 4 * (key % 3), coin));
+    for (const rows of [each(() => 1, coin), each((key) => 1 + (key % 3), coin)])
+      for (const given of [rows, bare(rows)]) expect(await leakOf(uneven, rows, given)).toBeDefined();
+    const first = (row) => Number(row % 3 === 0);
+    expect(
+      await leakOf(
+        await plan.fit(each(() => 12, first)),
+        each(() => 3, first),
+      ),
+    ).toBeDefined();
+  });
 });

@@ -34,6 +34,17 @@ test("before any event, every answer is the library's, however long ago the log 
   );
 });
 
+test("an answer says which items it did not know, and which pins a rule took away", async () => {
+  const server = await open(shop());
+  const cart = await server.ask("similar", { item: ["p1", "gone"], kind: "together" });
+  expect(cart).toMatchObject({
+    items: await offline.similar({ item: "p1", kind: "together" }),
+    notes: [expect.stringContaining('"gone"')],
+  });
+  expect((await server.post("/v1/similar", { item: "gone" })).status).toBe(400);
+  expect((await server.ask("recommend", { pin: ["p3"] })).notes).toEqual([expect.stringMatching(/^Not pinned.*"p3"/)]);
+});
+
 test("ranking keeps what was seen, puts the unknown last, and obeys the rules", async () => {
   const server = await open(shop());
   const [best, second] = await server.list({ user: "u2", n: 2 });
@@ -101,12 +112,18 @@ describe("an event", () => {
     [{ user: "a", item: "p1", time: Date.now() + 30 * MINUTE }, /five minutes ahead/],
     [{ user: 2 ** 60, item: "p1" }, /lost digits/],
     [{ user: "NULL", item: "p1" }, /missing value/],
-    [{ user: "1.2E+18", item: "p1" }, /rounded/],
+    [{ user: "1.2E+18", item: "p1" }, /loses digits/],
     [{ user: "a".repeat(257), item: "p1" }, /256/],
     [{ user: "a", item: "p1", note: "x".repeat(40_000) }, /32,768/],
     [{ user: "a", item: "p1", time: "n/a" }, /not a time/],
     [{ user: "a", item: "p1", timestamp: 0 }, /1970/],
-    [{ user: "7.0", item: "p1" }, /without its ".0"/],
+    [{ user: "\ud800", item: "p1" }, /half of a character/],
+    [{ user: "a", item: '["p1"]' }, /a list or an object/],
+    [{ user: "a", item: "p1", event: "" }, /"event" is empty/],
+    [{ user: "a", item: "p1", event_type: null }, /"event" is empty/],
+    [{ user: "a", item: "p1", event: "NULL" }, /missing value/],
+    [{ user: "a", item: "p1", what: "view" }, /Send that as "event"/],
+    [{ user: "a", item: "p1", time: "01/02/2025" }, /day or the month first/],
     [{ user: "a", item: "p1", label: false }, /would count as a like/],
     [{ user: "a", item: "p1", qty: -1 }, /would count as a like/],
   ];
@@ -120,7 +137,7 @@ describe("an event", () => {
     expect((await server.get("/v1/users/a")).position).toBe(0);
   });
 
-  test("four minutes ahead counts at once, and one past a user's limit is refused", async () => {
+  test("four minutes ahead counts at once, and no number of one user's events keeps another's out", async () => {
     const server = await open(shop());
     await server.send({ user: "a", item: "p1", time: Date.now() + 4 * MINUTE });
     expect((await featuresOf(server, { user: "a", items: ["p1"] }))[0]["days since the user's last event"]).toBeCloseTo(
@@ -128,11 +145,29 @@ describe("an event", () => {
       6,
     );
     const batch = { events: Array(1000).fill({ user: "a", item: "p1" }) };
-    for (let turn = 0; turn < 9; turn++) await server.ask("events", batch);
-    expect(await server.post("/v1/events", batch)).toMatchObject({
-      status: 429,
-      error: expect.stringContaining('"a"'),
-    });
+    for (let turn = 0; turn < 10; turn++) await server.ask("events", batch);
+    expect((await server.send({ user: "a", item: "p2" }, { user: "b", item: "p2" })).stored).toBe(2);
+    expect([(await server.get("/v1/users/a")).count, (await server.get("/v1/users/b")).count]).toEqual([10_002, 1]);
+  });
+
+  test("is read as a file's row would be, and a body that is not UTF-8 is refused", async () => {
+    const server = await open(shop());
+    await server.send({ user: "7.0 ", item: " p1", type: "View", time: 202501260930 });
+    expect((await server.get("/v1/users/7")).events).toMatchObject([
+      { item: "p1", event: "view", time: "2025-01-26T09:30:00.000Z" },
+    ]);
+    expect(await server.list({ user: " u2 ", history: ["p1 "] })).toEqual(
+      await server.list({ user: "u2", history: ["p1"] }),
+    );
+    const body = Buffer.from('{"user": "José", "item": "p1"}', "latin1");
+    const reply = await server.fetch(
+      new Request("http://localhost/v1/events", {
+        method: "POST",
+        body,
+        headers: { "content-type": "application/json" },
+      }),
+    );
+    expect([reply.status, (await reply.json()).error]).toEqual([400, expect.stringContaining("UTF-8")]);
   });
 });
 

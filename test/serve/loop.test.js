@@ -4,7 +4,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { DAY } from "../../src/base/durations.ts";
-import { load, train } from "../../src/index.ts";
+import { evaluate, load, train } from "../../src/index.ts";
 import { likes, useFolder } from "../support/harness.js";
 import { open } from "../support/serving.js";
 
@@ -143,13 +143,60 @@ test("a damaged model leaves the old one serving, until it is mended", async () 
   expect(await server.get("/health")).not.toHaveProperty("refusedModel");
 });
 
-test("files that end in the future swallow no event, and a log with no types takes no refund for a like", async () => {
-  const server = await serving([...timed, { user: "bob", item: "E", time: new Date(Date.now() + DAY).toISOString() }]);
-  await server.send({ user: "ann", item: "D" });
-  expect(await server.list({ user: "ann" })).toEqual(["E"]);
-  expect((await server.post("/v1/events", { user: "ann", item: "D", event: "refund" })).error).toMatch(
-    /would count as a like/,
+test("orders from an export and clicks from the server all count, before and after each retrain", async () => {
+  const server = await serving(timed);
+  await server.send(
+    { user: "eve", item: "A", event: "view" },
+    { user: "eve", item: "B", event: "view" },
+    { user: "eve", item: "B", event: "cart" },
   );
+  const check = async () => {
+    expect(await server.itemsOf("eve")).toBe("ABB");
+    // Only a purchase would take an item off her list.
+    expect(await server.list({ user: "eve" })).toEqual(expect.arrayContaining(["A", "B"]));
+  };
+  await check();
+  const later = [
+    ...timed,
+    { user: "bob", item: "E", time: new Date().toISOString() },
+    { user: "cat", item: "A", time: "2052-01-01" },
+  ];
+  await server.swap(later);
+  await check();
+  const model = await server.swap(later, { store: server.store, reuse: server.out, model: undefined });
+  await check();
+  expect([model.report.events, model.report.notes.join("\n")]).toEqual([
+    16,
+    expect.stringMatching(/Set aside 1 row.*future.*adds 3 events.* 0 more/s),
+  ]);
+  expect((await evaluate(model, [{ user: "ann", item: "D", time: Date.now() }])).users).toBe(1);
+  await server.send({ user: "eve", item: "C" });
+  expect(Date.parse((await server.get("/v1/users/eve")).events[0].time)).toBeLessThanOrEqual(Date.now());
+});
+
+test("in a log with no types, a refund cancels and a dislike takes the item away", async () => {
+  const server = await serving(timed, { repeats: true });
+  await server.send(
+    { user: "eve", item: "A" },
+    { user: "eve", item: "A", event: "refund" },
+    { user: "ann", item: "D", event: "dislike" },
+  );
+  expect((await server.ask("recommend", { user: "eve" })).items[0].fallback).toBe(true);
+  expect((await server.list({ user: "ann" })).sort().join("")).toBe("ABCE");
+});
+
+test("where sessions are users, a guest's stored and exported events are one history", async () => {
+  const rows = timed.map(({ user, ...row }) => ({ session_id: user, ...row }));
+  const server = await serving(rows);
+  await server.send({ session_id: "ann", item: "D" }, { session: "eve", item: "A" });
+  for (const options of [{}, { store: server.store }]) {
+    await server.swap([...rows, { ...rows[0], item: "E", session_id: `x${options.store}` }], options);
+    expect([
+      await server.itemsOf("ann"),
+      await server.itemsOf("session:eve"),
+      await server.list({ session: "ann" }),
+    ]).toEqual(["ABCD", "A", ["E"]]);
+  }
 });
 
 test("a second export of the same date is another export", async () => {

@@ -2,9 +2,24 @@
 
 import { expect, test } from "vitest";
 import { DAY } from "../../src/base/durations.ts";
-import { count, features, load, parity, rate, sum, targetEncode, train } from "../../src/index.ts";
+import { seededRandom } from "../../src/base/random.ts";
+import {
+  count,
+  decayedCount,
+  distinctCount,
+  features,
+  lastValues,
+  load,
+  mean,
+  parity,
+  rate,
+  sum,
+  targetEncode,
+  train,
+} from "../../src/index.ts";
 import { withStore } from "../../src/store/open.ts";
 import { useFolder } from "../support/harness.js";
+import { expectClose } from "../support/operators.js";
 import { open } from "../support/serving.js";
 
 const { fresh } = useFolder();
@@ -33,19 +48,50 @@ test("a fitted plan is a feature store, and a new feature is backfilled from the
   ]);
   await server.send({ user_id: "ann", item_id: "mug", t: at(150), price: 100 });
   expect(await read({ t: at(200) })).toEqual({ views: 3, own: 2 });
-  expect((await server.send({ user: "ann", item: "mug", time: at(50) })).notes).toEqual([
-    expect.stringContaining("files own the time"),
-  ]);
+  // The first is too late for the table, and the second is a row of it.
+  await server.send({ user: "ann", item: "mug", time: at(50), price: 0 }, rows[1]);
+  expect(await read({ t: at(200) })).toEqual({ views: 4, own: 3 });
   expect((await server.post("/v1/recommend", {})).error).toMatch(/a fitted plan, which cannot make lists/);
-  await expect.poll(() => parity(out)).toMatchObject({ requests: 4, values: 8, differences: 0, late: 5 });
+  await expect.poll(() => parity(out)).toMatchObject({ requests: 5, values: 10, differences: 0, late: 7 });
 
   // The new table has both live events, rounded down to the second.
   const exported = [...rows, { ...rows[0], t: at(150), price: 100 }, { ...rows[0], t: at(200), price: 10 }];
   await server.send({ user: "cat", item: "mug", time: START + 200_500, price: 1000 });
   await plan.derive((c) => ({ spent: sum(c.price, { by: c.item_id, at: c.t }) })).fit(exported, { out });
-  await expect.poll(() => read({ t: at(300) }), { timeout: 10_000 }).toEqual({ views: 5, own: 3, spent: 1115 });
+  await expect.poll(() => read({ t: at(300) }), { timeout: 10_000 }).toEqual({ views: 6, own: 4, spent: 1115 });
   await server.remove("/v1/users/ann");
   expect((await read({ t: at(300) })).own).toBe(0);
+});
+
+test("events from before a plan's end give what a fit on all of them gives", async () => {
+  const random = seededRandom(5);
+  const all = Array.from({ length: 120 }, (_, row) => ({
+    user_id: `u${row % 3}`,
+    item_id: `p${Math.floor(9 * random())}`,
+    t: at(600 * row),
+    price: row,
+  }));
+  const wide = base.derive((c) => {
+    const past = { by: c.user_id, at: c.t };
+    return {
+      ever: sum(c.price, past),
+      lately: count({ ...past, last: "5h" }),
+      stepped: mean(c.price, { ...past, last: "9h", step: "2h", offset: "1h" }),
+      kinds: distinctCount(c.item_id, past),
+      last: lastValues(c.item_id, 4, past),
+      faded: decayedCount({ ...past, halfLife: "3h" }),
+    };
+  });
+  const [out, late] = [fresh("plan"), all.slice(0, -1).filter(() => random() < 0.5)];
+  const exported = all.filter((row) => !late.includes(row));
+  await wide.fit(exported, { out });
+  const server = await open(out, { logFeatures: 1 });
+  await server.send(...late.toReversed());
+  const asked = ["u0", "u1", "u2"].map((user_id) => ({ user_id, t: at(600 * 121) }));
+  const expected = await (await wide.fit(all)).transform(asked).toRows();
+  expectClose((await server.ask("features", { rows: asked })).rows, expected);
+  await expect.poll(() => parity(out)).toMatchObject({ requests: 1, differences: 0 });
+  expectClose(await (await wide.fit(exported, { store: `${out}.store` })).transform(asked).toRows(), expected);
 });
 
 test("parity catches a served value that is off by one", async () => {
@@ -83,6 +129,9 @@ test("a click model predicts as the library does, learns from live labels, and t
   const predicted = async () => (await server.ask("predict", { rows: [row] })).predictions[0];
   const before = await predicted();
   expect(before).toBe(await model.predict(row));
+  expect(await model.predict({ item: "p1", time: row.timestamp })).toBe(before);
+  await expect(model.predict({ sku: "p1" })).rejects.toThrow(/none of the model's inputs/);
+  expect((await server.post("/v1/predict", { rows: [{ sku: "p1" }] })).error).toMatch(/none of the model's inputs/);
   await server.send(...Array(100).fill({ user: "u1", item: "p1", time: at(410 * 3600), label: true }));
   expect(await predicted()).toBeGreaterThan(before);
   await expect.poll(() => parity(out)).toMatchObject({ requests: 2, differences: 0 });

@@ -16,7 +16,7 @@ test("other files, a newer format and other URLs are refused", async () => {
   );
   const path = fresh("store");
   const root = open({ path });
-  await root.openDB({ name: "meta", encoding: "string" }).put("version", "2");
+  await root.openDB({ name: "meta", encoding: "string" }).put("version", "3");
   await root.close();
-  await expect(openStore(path, { create: true })).rejects.toThrow(/format version 2.*Upgrade/);
+  await expect(openStore(path, { create: true })).rejects.toThrow(/format version 3.*Upgrade/);
 });

@@ -52,6 +52,7 @@ export function addFeatures(program: Command): void {
     .requiredOption("--out <folder>", "where to write the fitted plan")
     .option("--config <file>", "the file that defines the plan", "recsmith.config.ts")
     .option("--transformed <file>", "also write the training table's features")
+    .option("--store <folder|url>", "also read a server's live events")
     .option("--seed <number>", "seeds the folds (default: 0)", number)
     .action(async (files: string[], { config, ...flags }: TableFlags & FitOptions & { config: string }) => {
       const fitted = await (await loadConfig(config)).features.fit(files, optionsOf(flags));

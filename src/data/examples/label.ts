@@ -1,12 +1,15 @@
 import { RecsmithError } from "../../base/errors.ts";
 import type { Run } from "../../base/run.ts";
+import { quiet } from "../../base/run.ts";
 import { counted, quoted } from "../../base/words.ts";
 import type { Engine, Table } from "../../engine/engine.ts";
-import { countWhere } from "../../engine/query.ts";
+import { countWhere, filter } from "../../engine/query.ts";
 import { and, isNull, not, when } from "../../expr/conditions.ts";
 import { literal } from "../../expr/tree.ts";
+import type { Holdout } from "../splits.ts";
 import { checkSteps, labelFunnel } from "./funnel.ts";
-import { sampleNegatives } from "./negatives.ts";
+import type { Pool } from "./negatives.ts";
+import { poolOf, sampleNegatives } from "./negatives.ts";
 import { isExample, roleOf, withRoles } from "./rows.ts";
 import type { ExampleRules } from "./rules.ts";
 
@@ -18,12 +21,18 @@ export interface ExampleCounts {
 export const countExamples = (engine: Engine, table: Table): Promise<ExampleCounts> =>
   countWhere(engine, table, { examples: isExample, positives: roleOf.label });
 
-/** Gives the label role to the rows that are examples. */
-export async function labelRows(engine: Engine, rows: Table, rules: ExampleRules, run: Run): Promise<Table> {
+/** Gives the label role to the rows that are examples. `pool` is what an earlier table's negatives were drawn from. */
+export async function labelRows(
+  engine: Engine,
+  rows: Table,
+  rules: ExampleRules,
+  run: Run,
+  pool?: Pool,
+): Promise<Table> {
   const { labelling, roles } = rules;
   if (labelling.by === "funnel") return labelFunnel(engine, rows, roles, labelling.steps, run);
   if (labelling.by === "negatives")
-    return sampleNegatives(engine, rows, rules, labelling.negatives, labelling.likes, run);
+    return sampleNegatives(engine, rows, rules, labelling.negatives, labelling.likes, run, pool);
   const untimed = and(isExample, isNull(roleOf.time), literal("time" in roles, "boolean"));
   const skipped = await countWhere(engine, rows, { label: not(isExample), time: untimed });
   for (const [role, count] of Object.entries(skipped))
@@ -54,4 +63,22 @@ export async function labelForTraining(
       ? "No row has a label"
       : `The labels have only one class, ${positives > 0 ? "positive" : "negative"}`;
   throw new RecsmithError(`${found}, and a model needs both classes. ${advice[labelling.by]}`);
+}
+
+/**
+ * Held-out likes get their negatives afresh, just as a later file's would. Those that were drawn for the whole log avoid
+ * all that a user had before, which no later file can do, and so they are easier to tell from the likes.
+ */
+export async function asLaterFile(
+  engine: Engine,
+  { known, unseen }: Holdout<Table>,
+  rules: ExampleRules,
+  run: Run,
+): Promise<Holdout<Table>> {
+  if (rules.labelling.by !== "negatives") return { known, unseen };
+  const pool = await poolOf(engine, known, rules, rules.labelling.negatives);
+  // They are likes already, whatever their own types and ratings would say by themselves.
+  const { event: _, rating: _rating, weight: _weight, ...roles } = rules.roles;
+  const liked = { ...rules, roles, labelling: { ...rules.labelling, likes: {} } };
+  return { known, unseen: await labelRows(engine, filter(engine, unseen, roleOf.label), liked, quiet(run), pool) };
 }

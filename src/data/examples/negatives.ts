@@ -3,15 +3,17 @@
 // The item is a donor row's. In a timed log the donor is no later than the positive, so a negative is never an item
 // that was not yet on offer, nor drawn by a popularity that was still to come.
 
+import type { Arrays } from "../../base/arrays.ts";
 import { RecsmithError } from "../../base/errors.ts";
 import type { Run } from "../../base/run.ts";
 import { counted, listed, quoted } from "../../base/words.ts";
 import { type Engine, ORDINAL, type Table } from "../../engine/engine.ts";
-import { countWhere, fetchRows, filter, ordinal, select } from "../../engine/query.ts";
+import { countWhere, fetchRows, fetchSample, filter, ordinal, select } from "../../engine/query.ts";
 import { add, multiply, scramble } from "../../expr/arithmetic.ts";
 import { and, asInteger, coalesce, greater, isNull, not } from "../../expr/conditions.ts";
 import { rewrite } from "../../expr/rewrite.ts";
 import { toSql } from "../../expr/sql.ts";
+import type { Batch, Column, Schema } from "../../expr/tree.ts";
 import { column, type Expr, literal } from "../../expr/tree.ts";
 import { inferLabelRules, type LabelRules, labelColumns } from "../labels.ts";
 import { roleName, roleOf, withRoles } from "./rows.ts";
@@ -21,6 +23,49 @@ import type { ExampleRules, Negatives } from "./rules.ts";
 const DRAWS = 3;
 const [USER, ITEM, TIME, LABEL, QUERY] = (["user", "item", "time", "label", "query"] as const).map(roleName);
 
+/** What negatives were drawn from, with the columns that describe an item: each item once, or a sample of the positives. */
+export interface Pool {
+  readonly schema: Schema;
+  readonly rows: Batch;
+}
+
+const MOST_POOLED = 200_000;
+
+export const packPool = ({ schema, rows }: Pool): Arrays => ({
+  schema: [schema],
+  ...Object.fromEntries(Object.values(rows.columns).entries()),
+});
+
+export function unpackPool(arrays: Arrays): Pool {
+  const [schema] = arrays.schema as Schema[];
+  const columns = Object.fromEntries(Object.keys(schema).map((name, place) => [name, arrays[place] as Column]));
+  return { schema, rows: { length: arrays[0].length, columns } };
+}
+
+const orderOf = ({ roles }: ExampleRules): string =>
+  roles.time ? `ORDER BY ${TIME}, ${ORDINAL}` : `ORDER BY ${ORDINAL}`;
+
+/** Of a table whose negatives have been drawn. */
+export async function poolOf(
+  engine: Engine,
+  examples: Table,
+  rules: ExampleRules,
+  { by }: Required<Negatives>,
+): Promise<Pool> {
+  const positives = filter(engine, examples, roleOf.label);
+  const schema = Object.fromEntries(
+    [ITEM, ...(await itemColumns(engine, positives.sql, rules))].map((name) => [name, examples.schema[name]]),
+  );
+  const firsts = `(SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY ${ITEM} ${orderOf(rules)}) AS _2turn FROM ${positives.sql}) WHERE _2turn = 1)`;
+  const { length, columns } = await fetchSample(
+    engine,
+    { schema, sql: by === "popularity" ? positives.sql : firsts },
+    by === "popularity" ? MOST_POOLED : Number.POSITIVE_INFINITY,
+  );
+  return { schema, rows: { length, columns } };
+}
+
+/** Gives each like its negatives. With a `pool`, these are later rows, and draw from it too. */
 export async function sampleNegatives(
   engine: Engine,
   rows: Table,
@@ -28,20 +73,29 @@ export async function sampleNegatives(
   { count, by }: Required<Negatives>,
   likes: LabelRules,
   run: Run,
+  pool?: Pool,
 ): Promise<Table> {
   const { name } = engine.dialect;
   const positives = await engine.store(`SELECT * FROM ${(await keepLikes(engine, rows, rules, likes, run)).sql}`);
-  const borrowed = [ITEM, ...(await itemColumns(engine, positives, rules))];
-  const order = rules.roles.time ? `ORDER BY ${TIME}, ${ORDINAL}` : `ORDER BY ${ORDINAL}`;
-  const firsts = `(SELECT *, ${by === "popularity" ? "true" : `row_number() OVER (PARTITION BY ${ITEM} ${order}) = 1`} AS _2eligible FROM ${positives})`;
+  const borrowed = pool
+    ? Object.keys(pool.schema).filter((field) => field in rows.schema)
+    : [ITEM, ...(await itemColumns(engine, positives, rules))];
+  const own = `SELECT ${[ORDINAL, TIME, ...borrowed].map(name)} FROM ${positives}`;
+  // The pool's rows come before every other, in place and in time.
+  const pooled = pool && (await engine.load(pool.schema, [pool.rows]));
+  const donors = pooled
+    ? `(${own} UNION ALL SELECT ${ORDINAL} - ${pool.rows.length}, -9e15, ${borrowed.map(name)} FROM ${pooled.sql})`
+    : `(${own})`;
+  const order = orderOf(rules);
+  const firsts = `(SELECT *, ${by === "popularity" ? "true" : `row_number() OVER (PARTITION BY ${ITEM} ${order}) = 1`} AS _2eligible FROM ${donors})`;
   const eligible = (frame: string) => `count(CASE WHEN _2eligible THEN 1 END) OVER (${frame})`;
   const placed = await engine.store(
     `SELECT *, ${eligible(order)} - 1 AS _2place, ${eligible(rules.roles.time ? `ORDER BY ${TIME}` : "")} AS _2pool FROM ${firsts}`,
   );
-
+  const drawing = `(SELECT ${ORDINAL}, ${USER}, ours.${TIME}, _2pool FROM ${positives} AS ours JOIN ${placed} USING (${ORDINAL}))`;
   const turns = Array.from({ length: DRAWS * count }, (_, turn) => turn);
   const luck = scramble(asInteger(add(multiply(ordinal, turns.length), column("_2turn", "integer"))), run.seed);
-  const tries = `(SELECT ${ORDINAL}, ${USER}, ${TIME}, _2pool, ${engine.dialect.explode(engine.dialect.list(turns.map(String)), "_2turn", "_2position")} FROM ${placed})`;
+  const tries = `(SELECT ${ORDINAL}, ${USER}, ${TIME}, _2pool, ${engine.dialect.explode(engine.dialect.list(turns.map(String)), "_2turn", "_2position")} FROM ${drawing})`;
   const draws = `(SELECT *, ${toSql(luck, engine.dialect)} % _2pool AS _2drawn FROM ${tries})`;
   const allowed = `(SELECT draws.${ORDINAL} AS own, min(donor.${ORDINAL}) AS donor, min(_2turn) AS turn,
     min(draws.${USER}) AS who, donor.${ITEM} AS what, min(draws.${TIME}) AS moment FROM ${draws} AS draws
@@ -63,7 +117,7 @@ export async function sampleNegatives(
       `${made.get(field) ?? `${borrowed.includes(field) ? "theirs" : "ours"}.${name(field)}`} AS ${name(field)}`,
   );
   const sql = await engine.store(`SELECT pairs.own * ${count + 1} + pairs.copy AS ${ORDINAL}, ${list.join(", ")}
-    FROM ${pairs} AS pairs JOIN ${positives} AS ours ON ours.${ORDINAL} = pairs.own JOIN ${positives} AS theirs ON theirs.${ORDINAL} = pairs.donor
+    FROM ${pairs} AS pairs JOIN ${positives} AS ours ON ours.${ORDINAL} = pairs.own JOIN ${placed} AS theirs ON theirs.${ORDINAL} = pairs.donor
     ORDER BY 1`);
 
   const moved = borrowed.slice(1).map(quoted);

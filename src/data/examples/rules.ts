@@ -18,6 +18,7 @@ import {
   plainName,
   type Sheet,
 } from "../read/sheets.ts";
+import type { Sought } from "../roles.ts";
 import { describeRoles, type FoundRoles, findRoles, ROLE_KINDS, ROLES, type Role, type Roles } from "../roles.ts";
 
 export interface Negatives {
@@ -72,7 +73,7 @@ interface Given extends LabelRules, z.output<z.ZodObject<typeof labelFields>> {
   readonly kinds?: Readonly<Record<string, Kind | undefined>>;
 }
 
-const SOUGHT: Readonly<Record<Labelling["by"], { needed: Role[]; optional: Role[] }>> = {
+const SOUGHT: Readonly<Record<Labelling["by"], Sought>> = {
   column: { needed: ["label"], optional: ["user", "item", "time", "session", "known", "query", "id"] },
   funnel: { needed: ["user", "item", "event"], optional: ["time", "session", "id"] },
   negatives: { needed: ["user", "item"], optional: ["time", "event", "rating", "weight", "session", "id"] },
@@ -84,19 +85,30 @@ export const neededRoles = ({ labelling, roles }: ExampleRules): Role[] => [
   ...(roles.time ? ["time" as const] : []),
 ];
 
+/** Where labels come from, and the roles that go with that. */
+export async function exampleRoles(
+  engine: Engine,
+  sheets: readonly Sheet[],
+  given: Omit<Given, "inputs" | "kinds">,
+): Promise<{ labelling: Labelling; roles: FoundRoles; sought: Sought }> {
+  const guesses = await guessKinds(engine, sheets);
+  const labelling = await chooseLabelling(engine, sheets, given, guesses);
+  const sought = SOUGHT[labelling.by];
+  // A column named "time" that says "morning" or 17 is a feature like any other.
+  const found = await findRoles(engine, sheets, given.columns ?? {}, sought);
+  const isOther = guesses.some(({ name, kind }) => name === found.time && kind !== "time") && labelling.by === "column";
+  const { time: _, ...untimed } = found;
+  const roles = isOther && !given.columns?.time && plainName(`${found.time}`) === "time" ? untimed : found;
+  return { labelling, roles, sought };
+}
+
 export async function inferExampleRules(
   engine: Engine,
   sheets: readonly Sheet[],
   given: Given,
   run: Run,
 ): Promise<ExampleRules> {
-  const guesses = await guessKinds(engine, sheets);
-  const labelling = await chooseLabelling(engine, sheets, given, guesses);
-  // A column named "time" that says "morning" or 17 is a feature like any other.
-  const found = await findRoles(engine, sheets, given.columns ?? {}, SOUGHT[labelling.by]);
-  const isOther = guesses.some(({ name, kind }) => name === found.time && kind !== "time") && labelling.by === "column";
-  const { time: _, ...untimed } = found;
-  const roles = isOther && !given.columns?.time && plainName(`${found.time}`) === "time" ? untimed : found;
+  const [guesses, { labelling, roles }] = [await guessKinds(engine, sheets), await exampleRoles(engine, sheets, given)];
   run.onNote(describeReading(sheets));
   run.onNote(describeRoles(roles));
 

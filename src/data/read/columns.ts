@@ -64,7 +64,7 @@ export async function readColumns<S extends Schema>(
       place: findColumn(sheet, from[name] ?? name),
       advice: Object.hasOwn(advice, name) ? ` ${advice[name]}` : "",
     }));
-    judged.push({ sheet, fields, found: await findHabits(engine, sheet, fields, run) });
+    judged.push({ sheet, fields, found: await habitsOf(engine, sheet, fields, run) });
   }
   const shown = judged.flatMap(({ found }) => [...found]);
   function usualHabit(name: string): Habit | undefined {
@@ -150,6 +150,23 @@ async function bareCell(engine: Engine, { layout, table }: Sheet, cell: Expr): P
   return isClean ? cell : when(not(equal(bare, "")), bare);
 }
 
+type Shown = { habit: Habit; at: number };
+
+/** By sheet, and then by a column's place and kind. A training reads some columns more than once. */
+const judgedHabits = new WeakMap<Sheet, Map<string, Shown | undefined>>();
+
+async function habitsOf(engine: Engine, sheet: Sheet, fields: readonly Field[], run: Run): Promise<Map<Field, Shown>> {
+  const judged = judgedHabits.get(sheet) ?? new Map<string, Shown | undefined>();
+  judgedHabits.set(sheet, judged);
+  const keyOf = ({ place, kind }: Field) => `${place} ${kind}`;
+  const fresh = fields.filter((field) => !judged.has(keyOf(field)));
+  const found = await findHabits(engine, sheet, fresh, run);
+  for (const field of fresh) judged.set(keyOf(field), found.get(field));
+  return new Map(
+    fields.flatMap((field) => (judged.get(keyOf(field)) ? [[field, judged.get(keyOf(field)) as Shown]] : [])),
+  );
+}
+
 const FIRST_ROWS = 100;
 
 /** The first rows rule most habits out, and one scan tries the rest. `at` is the first row that shows one. */
@@ -158,7 +175,7 @@ async function findHabits(
   sheet: Sheet,
   fields: readonly Field[],
   run: Run,
-): Promise<Map<Field, { habit: Habit; at: number }>> {
+): Promise<Map<Field, Shown>> {
   const textOf = (field: Field) => {
     const text = spell(cellOf(sheet, field));
     return sheet.layout.format === "json" ? unpadded(text) : text;
@@ -167,7 +184,7 @@ async function findHabits(
   const open = fields.filter(
     (field) => !isList(cellOf(sheet, field).kind) && possibleHabits(field.kind, formatOf(field), [], run).length > 0,
   );
-  const found = new Map<Field, { habit: Habit; at: number }>();
+  const found = new Map<Field, Shown>();
   if (open.length === 0) return found;
   const texts = select(
     engine,

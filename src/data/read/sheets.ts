@@ -4,7 +4,7 @@ import type { Run } from "../../base/run.ts";
 import { counted, listed, quoted } from "../../base/words.ts";
 import type { Engine, FileLayout, Scan } from "../../engine/engine.ts";
 import { select } from "../../engine/query.ts";
-import { columnsOf, literal, type Textual } from "../../expr/tree.ts";
+import { columnsOf, isList, literal, type Textual } from "../../expr/tree.ts";
 import { delimitedCell } from "./cells.ts";
 import type { Format } from "./habits/habit.ts";
 import { detectLayout, type HeaderHints } from "./layout.ts";
@@ -164,3 +164,8 @@ export function findColumn(sheet: Sheet, wanted: ColumnRef): number {
       : `${sheet.label} has no column ${name}. Its columns are ${listed(sheet.names.map(quoted))}.`,
   );
 }
+
+/** Whether it has just one column of this name, and that holds no lists. */
+export const hasPlainColumn = (sheet: Sheet, name: string): boolean =>
+  sheet.names.filter((own) => plainName(own) === plainName(name)).length === 1 &&
+  !isList(sheet.table.schema[`c${findColumn(sheet, name)}`]);

@@ -10,10 +10,11 @@ import { column, columnsOf, literal, type Textual } from "../../expr/tree.ts";
 
 const MOST_SPELLINGS = 1000;
 
-const plainly = (type: string): string => type.normalize("NFKC").toLowerCase().replace(/\s+/g, " ").replace(/\.$/, "");
+export const plainType = (type: string): string =>
+  type.normalize("NFKC").toLowerCase().replace(/\s+/g, " ").replace(/\.$/, "");
 
 export const spelledAs = (known: readonly string[], type: string): string =>
-  known.includes(type) ? type : (known.find((one) => plainly(one) === plainly(type)) ?? type);
+  known.includes(type) ? type : (known.find((one) => plainType(one) === plainType(type)) ?? type);
 
 /** The table with each type spelt in one way: as among the `known`, or else in its commonest. */
 export async function withOneSpelling<Read extends Table>(
@@ -26,9 +27,9 @@ export async function withOneSpelling<Read extends Table>(
   const cell = engine.dialect.name(name);
   const query = `SELECT ${cell} AS spelling FROM ${table.sql} WHERE ${cell} IS NOT NULL GROUP BY ${cell} ORDER BY count(*) DESC, spelling LIMIT ${MOST_SPELLINGS}`;
   const found = (await fetchRows<{ spelling: string }>(engine, query)).map(({ spelling }) => spelling);
-  const usual = groupBy([...known, ...found], plainly);
+  const usual = groupBy([...known, ...found], plainType);
   const others = found
-    .map((one) => [one, known.includes(one) ? one : (usual.get(plainly(one))?.[0] as string)])
+    .map((one) => [one, known.includes(one) ? one : (usual.get(plainType(one))?.[0] as string)])
     .filter(([one, first]) => one !== first);
   if (others.length === 0) return table;
   run.onNote(`Other spellings of an event type: ${listed(others.map((pair) => pair.map(quoted).join(" is ")))}.`);

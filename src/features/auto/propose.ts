@@ -40,8 +40,8 @@ export function propose(columns: readonly Judged[], sample: Sample, setting: Set
   const numbers = columns.flatMap(({ meaning, values }) =>
     meaning === "number" && values instanceof Float64Array ? codeBins(values, 16) : [],
   );
-  const crosses = findCrosses(coded, numbers, sample.labels);
   const maker = new Maker(columns, setting);
+  const crosses = findCrosses(coded, numbers, sample.labels).filter((names) => !maker.givesDrawAway(names));
   const own = columns.flatMap((column) => maker.ofColumn(column));
 
   const ids = byStrength(coded, sample.labels).filter(({ names }) => {
@@ -93,6 +93,12 @@ class Maker {
     ];
   }
 
+  /** No pair of a user and an item is drawn twice, or after a like. So one that comes again is a like, which says nothing of taste. */
+  givesDrawAway(names: readonly string[]): boolean {
+    const has = (role: Role) => this.#columns.some((column) => column.role === role && names.includes(column.name));
+    return this.#setting.rules.labelling.by === "negatives" && has("item") && (has("user") || has("session"));
+  }
+
   /** Recent activity and the label's rate, for the user, the item, the two together, the session and the other keys. */
   histories(others: readonly (readonly string[])[]): Named[] {
     const { rules, eventTypes } = this.#setting;
@@ -101,16 +107,19 @@ class Maker {
     const people = (["user", "item"] as const).flatMap(
       (role) => this.#columns.find((column) => column.role === role)?.name ?? [],
     );
+    // Sampled negatives are not events, so they must not be counted as activity.
+    const countsActivity = rules.labelling.by !== "negatives";
     const main = [...people.map((name) => [name]), ...(people.length > 1 ? [people] : [])];
-    const keys = new Map([...main, ...others].map((names) => [names.toSorted().join(), names]));
+    const keys = new Map(
+      [...main, ...others]
+        .filter((names) => !this.givesDrawAway(names))
+        .map((names) => [names.toSorted().join(), names]),
+    );
     const byType = (stem: string, count: (where: Term) => Term) =>
       event ? eventTypes.map((type): Named => [`${stem}_${type}`, count(call("equal", event, type))]) : [];
     // A label of the last half hour, such as one of this very session, would not have arrived yet.
     const knownAt = rules.labelling.by === "funnel" || rules.roles.known ? input(rules.known) : undefined;
     const settled = { knownAt, offset: `${IDLE / MINUTE}m` };
-    // Sampled negatives are not events, so they must not be counted as activity.
-    const countsActivity = rules.labelling.by !== "negatives";
-
     const outputs = [...keys.values()].flatMap((names): Named[] => {
       const stem = names.join("_x_");
       const past = { by: names.length > 1 ? names.map((name) => this.#key([name])) : this.#key(names), at };

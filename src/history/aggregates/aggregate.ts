@@ -1,6 +1,6 @@
 /**
  * A fold over one key's events. Values are numbers, with text as dictionary codes. Events reach it in time order
- * however they arrived, and states are changed in place, so that a sweep allocates nothing for each row.
+ * however they arrived, but for those that come late to a stored tile. States are changed in place, so that a sweep allocates nothing for each row.
  */
 export interface Aggregate<State> {
   /** How many numbers `read` gives. */

@@ -33,7 +33,8 @@ export function decay(halfLife: number, dailyCap?: number): Aggregate<Decayed> {
           state.current = 0;
           state.period = period;
         }
-        state.current += weights[event];
+        if (period === state.period) state.current += weights[event];
+        else state.past += Math.min(weights[event], cap) * 2 ** (((period - state.period) * length) / halfLife);
       }
     },
     read(state, at, out) {

@@ -5,10 +5,10 @@ import type { ExampleRules } from "../../data/examples/rules.ts";
 import type { ParsedSplit } from "../../data/splits.ts";
 import type { Verdict } from "../../features/auto/judge.ts";
 import type { State } from "../../features/state.ts";
+import type { Intake } from "../../intake/intake.ts";
 import type { CalibrationBin } from "../../metrics/classification.ts";
 import type { RankerName } from "../../models/rankers.ts";
 import type { Standing } from "../../tune/contest.ts";
-import type { Intake } from "../deleted.ts";
 import type { Feed } from "./feeds.ts";
 import type { TrainedRows } from "./trained.ts";
 
@@ -96,4 +96,6 @@ export interface ClickContents {
   readonly plan: State;
   /** One for each member. */
   readonly rankers: readonly Arrays[];
+  /** With sampled negatives: the items that they were drawn from, so that later rows draw from the same. */
+  readonly negatives?: Arrays;
 }

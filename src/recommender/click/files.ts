@@ -5,7 +5,8 @@ import { mapValues } from "../../base/grouping.ts";
 import { checkpoint, quiet, type Run } from "../../base/run.ts";
 import { counted, listed, quoted } from "../../base/words.ts";
 import { countExamples, labelRows } from "../../data/examples/label.ts";
-import { readRows, roleName } from "../../data/examples/rows.ts";
+import { unpackPool } from "../../data/examples/negatives.ts";
+import { isExample, readRows, roleName } from "../../data/examples/rows.ts";
 import { type ExampleRules, neededRoles } from "../../data/examples/rules.ts";
 import { type ColumnRef, describeReading, labelOf, rowCount, type Sheet } from "../../data/read/sheets.ts";
 import type { Source } from "../../data/read/source.ts";
@@ -16,10 +17,11 @@ import { not } from "../../expr/conditions.ts";
 import { literal } from "../../expr/tree.ts";
 import { ownRowColumns } from "../../features/inputs.ts";
 import { columnExprs } from "../../features/outputs.ts";
+import { overlapsTraining } from "../../features/overlap.ts";
 import { layoutOf, runnable } from "../../features/state.ts";
 import { sigmoid } from "../../metrics/classification.ts";
 import type { ClickContents, ClickEvaluation } from "./contents.ts";
-import { type Continuing, featuresOf, streamFeeds } from "./examples.ts";
+import { type Continuing, featuresOf, planInput, streamFeeds } from "./examples.ts";
 import { inputsOf } from "./feeds.ts";
 import { measureClicks } from "./measure.ts";
 import type { Predictor } from "./predictor.ts";
@@ -182,7 +184,19 @@ export async function evaluateClicks(
   if (trained === rowCount(sheets))
     throw new RecsmithError(`The model was trained on every row of ${labelOf(sheets)}. Give other rows.`);
   if (trained > 0) run.onNote(`Skipped ${counted(trained, "row")} that the model was trained on.`);
-  const table = await labelRows(engine, filter(engine, rows, not(isTrained)), rules, run);
+  const { plan, negatives } = predictor.contents;
+  const table = await labelRows(
+    engine,
+    filter(engine, rows, not(isTrained)),
+    rules,
+    run,
+    negatives && unpackPool(negatives),
+  );
+  const examples = planInput(engine, filter(engine, table, isExample), rules, plan.settings.inputs, { labels: true });
+  if (await overlapsTraining(engine, plan, examples, run))
+    throw new RecsmithError(
+      `The model was trained on many rows of ${labelOf(sheets)}, so the figures would be better than new rows will give. Leave those out, or give all the training rows first, in their order.`,
+    );
   if ((await countExamples(engine, table)).examples === 0)
     throw new RecsmithError(`There is no new example with a label in ${labelOf(sheets)}.`);
   return measureClicks(engine, predictor, table, await readHistory(engine, predictor.contents, options, run), run);

@@ -1,14 +1,19 @@
 // From features to a probability, for a batch and for one row alike.
 
+import { RecsmithError, UsageError } from "../../base/errors.ts";
+import { listed, quoted } from "../../base/words.ts";
+import { Form } from "../../data/form.ts";
 import { plainName } from "../../data/read/sheets.ts";
 import { batchOf } from "../../engine/query.ts";
 import type { Row, Schema } from "../../expr/tree.ts";
 import { LivePlan } from "../../features/live.ts";
+import { presentOf } from "../../features/state.ts";
 import { logit, sigmoid } from "../../metrics/classification.ts";
 import { blendScores } from "../../models/blend.ts";
 import type { Inputs } from "../../models/examples.ts";
 import type { RowScorer } from "../../models/model.ts";
 import { rankers } from "../../models/rankers.ts";
+import type { Cells } from "../../store/entries.ts";
 import type { ClickContents, ClickReport } from "./contents.ts";
 import { inputsOf, narrow, suits } from "./feeds.ts";
 
@@ -28,6 +33,7 @@ const SUREST = logit(1 - 1e-6);
 
 export class Predictor {
   readonly contents: ClickContents;
+  readonly form: Form;
   readonly #members: readonly (ReturnType<typeof narrow> & { weight: number; scorer: RowScorer })[];
   /** The plain names of the label and its time, and the feeds as a schema, for single rows. */
   readonly #outcomes: readonly string[];
@@ -37,6 +43,7 @@ export class Predictor {
   constructor(contents: ClickContents) {
     const { rules, feeds } = contents.settings;
     this.contents = contents;
+    this.form = new Form(rules.roles, contents.plan.settings);
     this.#outcomes = [rules.label, rules.known].map(plainName);
     this.#fed = Object.fromEntries(feeds.map(({ name }) => [name, "number"]));
     this.#members = contents.settings.members.map(({ model, options, weight }, place) => ({
@@ -86,15 +93,24 @@ export class Predictor {
       .sort((a, b) => b.importance - a.importance);
   }
 
-  /** A row's own label is never read, so it may be written in any way. */
-  unlabelled(row: object): object {
-    if (typeof row !== "object" || row === null) return row;
-    return Object.fromEntries(Object.entries(row).filter(([name]) => !this.#outcomes.includes(plainName(name))));
+  /** A row as the plan reads it, for the library and the server alike. Its own label is never read, so it may be written in any way. */
+  planInputs(given: object, now: number): Cells {
+    if (typeof given !== "object" || given === null) throw new UsageError(`A row must be an object, not ${given}.`);
+    const { inputs, columns } = this.contents.plan.settings;
+    const isInput = (name: string) => !this.#outcomes.includes(plainName(name));
+    const wanted = Object.keys(inputs).filter(isInput);
+    const known = new Set(wanted.flatMap((name) => [name, `${columns[name] ?? name}`].map(plainName)));
+    if (!Object.keys(this.form.inputsOf(given as Cells)).some((name) => known.has(plainName(name))))
+      throw new RecsmithError(
+        `The row has none of the model's inputs, which are ${listed(wanted.map(quoted))}. It has ${listed(Object.keys(given).map(quoted)) || "nothing"}.`,
+      );
+    const row = this.form.inputsOf(given as Cells, presentOf(this.contents.plan, now));
+    return Object.fromEntries(Object.entries(row).filter(([name]) => isInput(name)));
   }
 
   #featuresOf(row: object): Row {
     this.#live ??= new LivePlan(this.contents.plan);
-    return this.#live.transform(this.unlabelled(row));
+    return this.#live.transform(this.planInputs(row, Date.now()));
   }
 
   #inputsOf(features: Row): Inputs {

@@ -4,11 +4,11 @@ import type { Arrays } from "../../base/arrays.ts";
 import type { Histories } from "../../data/histories.ts";
 import type { FoundRoles } from "../../data/roles.ts";
 import type { ParsedSplit } from "../../data/splits.ts";
+import type { Intake } from "../../intake/intake.ts";
 import type { Interval } from "../../metrics/bootstrap.ts";
 import type { CalibrationBin } from "../../metrics/classification.ts";
 import type { RaterName } from "../../models/raters.ts";
 import type { Standing } from "../../tune/contest.ts";
-import type { Intake } from "../deleted.ts";
 
 export const RATING_METRICS = ["rmse", "mae"] as const;
 export type RatingMetrics = Record<(typeof RATING_METRICS)[number], number>;

@@ -38,7 +38,7 @@ export class Estimator {
   predict(row: object, alias: (user: string) => string = String): number {
     this.#read ??= rowReader(PAIR, {
       columns: this.contents.settings.roles,
-      habits: { user: "decimal", item: "decimal" },
+      habits: this.contents.settings.intake?.habits ?? {},
       required: Object.keys(PAIR),
     });
     const { user, item } = this.#read(row);

@@ -5,13 +5,15 @@ import { UsageError } from "../../base/errors.ts";
 import { mapValues } from "../../base/grouping.ts";
 import { checkpoint, type NotingRun, quiet } from "../../base/run.ts";
 import { continuedRoles } from "../../data/events.ts";
-import { labelForTraining } from "../../data/examples/label.ts";
+import { asLaterFile, labelForTraining } from "../../data/examples/label.ts";
+import { packPool, poolOf } from "../../data/examples/negatives.ts";
 import { readRows } from "../../data/examples/rows.ts";
 import { type ExampleRules, inferExampleRules } from "../../data/examples/rules.ts";
 import { splitExamples } from "../../data/examples/split.ts";
 import { KIND_OF_MEANING } from "../../data/read/meanings.ts";
 import { usableColumns } from "../../data/read/names.ts";
 import { findColumn, hasColumn, type Sheet } from "../../data/read/sheets.ts";
+import type { Holdout } from "../../data/splits.ts";
 import type { Engine, Table } from "../../engine/engine.ts";
 import type { Schema } from "../../expr/tree.ts";
 import { isBarred } from "../../features/auto/judge.ts";
@@ -64,7 +66,13 @@ export async function trainClicks(
     run.onNote(
       `Features are fitted on all the examples. Rankers learn, and are measured, on samples of about ${SAMPLE_EXAMPLES.toLocaleString("en-US")}.`,
     );
-  const parts = await splitExamples(engine, table, rules, options.split, run);
+  const split = await splitExamples(engine, table, rules, options.split, run);
+  const parts = {
+    ...split,
+    validation: [] as Holdout<Table>[],
+    test: await asLaterFile(engine, split.test, rules, run),
+  };
+  for (const holdout of split.validation) parts.validation.push(await asLaterFile(engine, holdout, rules, run));
   const sideKinds = Object.fromEntries(Object.entries(options.kinds ?? {}).filter(([name]) => !isLogged(name)));
   const sides = given
     ? { joins: [], tables: await readJoins(engine, given.joins, options.tables, {}, run) }
@@ -131,8 +139,12 @@ export async function trainClicks(
 
   const { choice, test, fitted } = await trainTask(task, parts, run);
   const { model, members, validation, tuning, features } = choice;
+  const { labelling } = rules;
   return {
     ...fitted,
+    ...(labelling.by === "negatives" && {
+      negatives: packPool(await poolOf(engine, table, fitted.settings.rules, labelling.negatives)),
+    }),
     settings: { ...fitted.settings, trained: await describeTrained(engine, rows, fitted.settings.rules) },
     report: {
       task: "click",

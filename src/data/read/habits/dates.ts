@@ -65,12 +65,17 @@ const [YYYY, MM, DD, HH] = ["(?:19|20)\\d\\d", "(?:0[1-9]|1[0-2])", "[0-3]\\d", 
 const packed = (...forms: string[]) =>
   ({ kind: "time", formats: ANY, isPacked: true, ...wholly(oneOf(`(?:${forms.join("|")})(?:\\.0+)?`)) }) as const;
 
-/** With a short year, 24.01.31 could start with that. But a log has many more days than years. */
+/** With a short year, 24.01.31 could start with that. But a log has more days than years, and is seldom from before 2020. */
 function startWithDays(dates: readonly string[]): boolean {
-  const [firsts, lasts] = [0, 2].map((place) => new Set(dates.map((date) => date.split(/\D+/)[place])).size);
-  return (
-    firsts >= 8 && firsts >= 4 * lasts && dates.some((date) => new RegExp(`^(?:\\d\\d?\\.|${OVER_12})`).test(date))
+  const [firsts, , lasts] = [0, 1, 2].map((place) =>
+    [...new Set(dates.map((date) => Number.parseInt(date.split(/\D+/)[place], 10)))].filter(Number.isFinite),
   );
+  const isRecent = Math.max(...firsts) < 20 && Math.min(...lasts) >= 20;
+  const isDotted = dates.some((date) => /^\d\d?\./.test(date));
+  // Without dots, the month could be first too.
+  if (!isDotted)
+    return Math.max(...firsts) > 12 && Math.max(...firsts) <= 31 && firsts.length >= Math.max(8, 4 * lasts.length);
+  return isRecent || (firsts.length > lasts.length && Math.max(...lasts) >= 10);
 }
 const ofYearFirst = (cell: Textual) => isoOf(cell, numberAt(cell, 0), numberAt(cell, 1), numberAt(cell, 2));
 

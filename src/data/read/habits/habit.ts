@@ -1,8 +1,8 @@
 import type { TextOptions } from "../../../base/run.ts";
 import type { Kind, Textual } from "../../../expr/tree.ts";
 
-/** "semicolons" is delimited text from a place where the comma is taken, as it is by decimals. */
-export type Format = "delimited" | "semicolons" | "workbook" | "json" | "parquet";
+/** "semicolons" is delimited text from a place where the comma is taken, as it is by decimals. "read" cells have no habits left. */
+export type Format = "delimited" | "semicolons" | "workbook" | "json" | "parquet" | "read";
 
 /** A way in which a column may be written that changes what its cells mean. The first that fits applies. */
 export interface Habit {

@@ -28,10 +28,10 @@ export const recent = (k: number): SqlAggregate => ({
     from: `(SELECT *, row_number() OVER (PARTITION BY k, start ORDER BY t DESC, seq DESC) AS back FROM ${rows}) WHERE back <= ${k}`,
     seq: "-back",
     v: "v",
-    s: [],
+    s: ["coalesce(s0, t)"],
   }),
-  parts: (packed) => packed.map((v) => ({ v, s: [] })),
-  pack: (parts) => parts.map(({ v }) => v as number),
+  parts: (packed) => packed.slice(0, packed.length / 2).map((v, at) => ({ v, s: [packed[packed.length / 2 + at]] })),
+  pack: (parts) => [...parts.map(({ v }) => v as number), ...parts.map(({ s }) => s[0])],
 });
 
 /**

@@ -17,6 +17,11 @@ export function packPlan(state: State, roles: PlanRoles): Arrays {
   return { described: [content, roles], ...nest({ plan: arrays }) };
 }
 
+export function unpackPlan(arrays: Arrays): { state: State; roles: PlanRoles } {
+  const [content, roles] = arrays.described as [PackedState, PlanRoles];
+  return { state: unpackState({ content, arrays: unnest(arrays, "plan") }), roles };
+}
+
 /** Starts the name of each such feature. */
 export const PLANNED = "config: ";
 
@@ -30,11 +35,11 @@ export class Planned {
   readonly #items: readonly string[];
 
   constructor(world: World, arrays: Arrays) {
-    const [content, roles] = arrays.described as [PackedState, PlanRoles];
-    this.state = world.once("config", () => unpackState({ content, arrays: unnest(arrays, "plan") }));
+    const { state, roles } = world.once("config", () => unpackPlan(arrays));
+    this.state = state;
     this.plan = world.revision?.plan ?? new LivePlan(this.state);
     this.roles = roles;
-    this.inputs = Object.keys(content.settings.inputs);
+    this.inputs = Object.keys(state.settings.inputs);
     this.#outputs = layoutOf(this.state)
       .map(({ column }) => column)
       .filter(

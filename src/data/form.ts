@@ -3,14 +3,22 @@
 import { mapValues } from "../base/grouping.ts";
 import { plainName } from "../data/read/sheets.ts";
 import { type FoundRoles, ROLES, type Role } from "../data/roles.ts";
-import type { Settings } from "../features/state.ts";
-import type { Cells } from "../store/entries.ts";
+import type { Schema } from "../expr/tree.ts";
+import type { ColumnRef } from "./read/sheets.ts";
+
+type Cells = Readonly<Record<string, unknown>>;
 
 /** Another name for an event's `id`, for a plan that has an input of that name. */
 export const EVENT_ID = "event_id";
 
 /** Past so many, the names that were met are forgotten. */
 const MOST_NAMES = 1000;
+
+interface PlanInputs {
+  readonly inputs: Schema;
+  readonly columns: Readonly<Record<string, ColumnRef>>;
+  readonly id?: string;
+}
 
 export class Form {
   /** Each role's column in the training files. */
@@ -23,7 +31,8 @@ export class Form {
   readonly #known = new Map<string, Role | null>();
   readonly #met = new Map<string, Role | null | undefined>();
 
-  constructor(roles: FoundRoles, plan?: Pick<Settings, "inputs" | "columns" | "id">) {
+  /** `also` are roles that its events may have though its files did not. */
+  constructor(roles: FoundRoles, plan?: PlanInputs, also: readonly Role[] = []) {
     const inputs = mapValues(plan?.inputs ?? {}, (_, input) =>
       [plan?.columns[input] ?? input, input].map((name) => plainName(`${name}`)),
     );
@@ -33,7 +42,9 @@ export class Form {
       (role !== "time" || [undefined, "time"].includes(plan?.inputs.time)) &&
       (role !== "id" || !plan?.inputs.id || plan.id === "id");
     this.roles = roles;
-    this.taken = [...new Set([...own, ...(["user", "item", "time", "session", "id"] as const).filter(isFree)])];
+    this.taken = [
+      ...new Set([...own, ...also, ...(["user", "item", "time", "session", "id"] as const).filter(isFree)]),
+    ];
     this.inputRoles = Object.fromEntries(
       Object.entries(inputs).flatMap(([input, names]) => {
         const role =
@@ -62,10 +73,18 @@ export class Form {
     return Object.fromEntries([...kept, ...moved.map((name) => [this.#roleOf(name), row[name]])]);
   }
 
-  /** A named row, as the plan reads it. */
-  forPlan(row: Cells): Cells {
-    const given = Object.entries(this.inputRoles).filter(([, role]) => row[role] !== undefined);
-    return { ...row, ...Object.fromEntries(given.map(([input, role]) => [input, row[role]])) };
+  /** A row as the plan reads it, for a library call and a request alike. Without a time, it is for the given one. */
+  inputsOf(given: Cells, time?: number): Cells {
+    const named = this.named(given);
+    const isTimed = time !== undefined && this.taken.includes("time");
+    const row: Cells = isTimed ? { ...named, time: named.time ?? new Date(time) } : named;
+    const own = Object.entries(this.inputRoles).filter(([, role]) => row[role] !== undefined);
+    return { ...row, ...Object.fromEntries(own.map(([input, role]) => [input, row[role]])) };
+  }
+
+  /** The plan's input that has a role, if any does. */
+  inputOf(role: Role): string | undefined {
+    return Object.keys(this.inputRoles).find((input) => this.inputRoles[input] === role);
   }
 
   #roleOf(name: string): Role | null | undefined {

@@ -1,16 +1,20 @@
 // A list model's items as they are now. The retrievers stay as they were trained, and an item that came later stands for
 // the trained ones that look most like it.
 
-import { type Arrays, nest, unnest } from "../base/arrays.ts";
-import type { Traits } from "../embed/traits.ts";
-import type { LivePlan } from "../features/live.ts";
-import { Lists } from "../recommender/lists/lists.ts";
-import { type Lookalikes, lookalikeFinder, type NewItems, packLookalikes } from "../recommender/lists/new-items.ts";
-import type { Counters } from "../recommender/lists/ranking/counters.ts";
-import { type Facts, revisedFacts } from "../recommender/lists/ranking/facts.ts";
-import type { World } from "../recommender/lists/world.ts";
-import type { Cells, Edit } from "../store/entries.ts";
+import type { Arrays } from "../../base/arrays.ts";
+import { nest, unnest } from "../../base/arrays.ts";
+import type { Traits } from "../../embed/traits.ts";
+import type { LivePlan } from "../../features/live.ts";
+import type { Cells, Edit } from "../../store/entries.ts";
+import type { ListContents } from "./contents.ts";
 import { afterEdit } from "./edits.ts";
+import { Lists } from "./lists.ts";
+import type { Lookalikes, NewItems } from "./new-items.ts";
+import { lookalikeFinder, packLookalikes } from "./new-items.ts";
+import type { Counters } from "./ranking/counters.ts";
+import type { Facts } from "./ranking/facts.ts";
+import { revisedFacts } from "./ranking/facts.ts";
+import { World } from "./world.ts";
 
 export class Catalogue {
   readonly hidden = new Set<string>();
@@ -19,8 +23,9 @@ export class Catalogue {
   readonly #trained: World;
   readonly #lookalikes = new WeakMap<Cells, Lookalikes>();
 
-  constructor(trained: World) {
+  constructor(trained: World, edits: readonly Edit[] = []) {
     this.#trained = trained;
+    for (const edit of edits) this.apply(edit);
   }
 
   /** To hide or show an item says nothing of whether there is one. */
@@ -63,4 +68,9 @@ export class Catalogue {
     this.#lookalikes.set(attributes, found);
     return found;
   }
+}
+
+/** The model's lists, with its items as these edits leave them. */
+export function editedLists(contents: ListContents, edits: readonly Edit[]): Lists {
+  return edits.length === 0 ? new Lists(contents) : new Catalogue(new World(contents), edits).lists();
 }

@@ -1,9 +1,9 @@
 // Live edits of a catalogue's row, or a user's.
 
-import { findAttribute } from "../data/attributes/table.ts";
-import { Unreadable } from "../data/read/value.ts";
-import type { Side } from "../recommender/lists/side.ts";
-import type { Cells, Edit } from "../store/entries.ts";
+import { findAttribute } from "../../data/attributes/table.ts";
+import { Unreadable } from "../../data/read/value.ts";
+import type { Cells, Edit } from "../../store/entries.ts";
+import type { Side } from "./side.ts";
 
 /**
  * The attributes that stand after one more edit. The last edit of a cell stands over every later model, until one brings

@@ -1,0 +1,125 @@
+// What is mended in a log's rows before anything is learnt from them. Each step gives sheets with the same columns.
+
+import { DAY, HOUR } from "../base/durations.ts";
+import type { Run } from "../base/run.ts";
+import { quiet } from "../base/run.ts";
+import { counted, quoted } from "../base/words.ts";
+import type { Engine, Table } from "../engine/engine.ts";
+import { ORDINAL } from "../engine/engine.ts";
+import { countWhere, fetchRows, filter, select } from "../engine/query.ts";
+import { abs } from "../expr/arithmetic.ts";
+import { coalesce, greater, isNull, less, not, or } from "../expr/conditions.ts";
+import { toSql } from "../expr/sql.ts";
+import type { Condition, Expr } from "../expr/tree.ts";
+import { column, literal } from "../expr/tree.ts";
+import { withoutMarks } from "./read/cells.ts";
+import { readColumns } from "./read/columns.ts";
+import type { Sheet } from "./read/sheets.ts";
+import { findColumn, rowCount } from "./read/sheets.ts";
+import type { FoundRoles, Role } from "./roles.ts";
+
+/** The same sheets without some rows. `dropped` has a column of their ordinals, as `readColumns` numbers them. */
+export function withoutRows(sheets: readonly Sheet[], dropped: string): Sheet[] {
+  return sheets.map((sheet, place) => {
+    const own = `${ORDINAL} + ${rowCount(sheets.slice(0, place))}`;
+    const sql = `(SELECT * FROM ${sheet.table.sql} WHERE ${own} NOT IN (SELECT ${ORDINAL} FROM ${dropped}))`;
+    return { ...sheet, table: { schema: sheet.table.schema, sql } };
+  });
+}
+
+/** Many exports give an order's customer, time and type on its first line alone. */
+export async function withWholeOrders(
+  engine: Engine,
+  sheets: readonly Sheet[],
+  roles: FoundRoles,
+  run: Run,
+): Promise<readonly Sheet[]> {
+  const shared = (["user", "time", "event"] as const).filter((role) => role in roles && roles[role] !== roles.session);
+  if (roles.session === undefined || shared.length === 0) return sheets;
+  const whole: Sheet[] = [];
+  let lines = 0;
+  for (const sheet of sheets) {
+    const cellOf = (role: Role) => {
+      const name = `c${findColumn(sheet, roles[role] as string)}`;
+      return { name, sql: toSql(withoutMarks(column(name, sheet.table.schema[name])), engine.dialect) };
+    };
+    const [order, cells] = [cellOf("session"), shared.map(cellOf)];
+    // A session with several users, times or types is no order, and a guest in it stays one.
+    const isOne = cells.map(({ sql }) => `coalesce(min(${sql}) = max(${sql}), true)`);
+    const gaps = `greatest(0, ${cells.map(({ sql }) => `CASE WHEN count(${sql}) > 0 THEN count(*) - count(${sql}) ELSE 0 END`)})`;
+    const orders = await engine.store(
+      `SELECT ${order.sql} AS _0order, ${gaps} AS _0gaps, ${cells.map(({ name, sql }) => `min(${sql}) AS _0${name}`)} FROM ${sheet.table.sql}
+      WHERE ${order.sql} IS NOT NULL GROUP BY 1 HAVING ${[...isOne, `${gaps} > 0`].join(" AND ")}`,
+    );
+    const [{ filled }] = await fetchRows<{ filled: number | null }>(
+      engine,
+      `SELECT ${engine.dialect.exactSum("_0gaps")} AS filled FROM ${orders}`,
+    );
+    const list = Object.keys(sheet.table.schema).map((name) =>
+      cells.some((cell) => cell.name === name) ? `coalesce(_0${name}, ${name}) AS ${name}` : name,
+    );
+    const sql = `(SELECT ${ORDINAL}, ${list} FROM ${sheet.table.sql} AS l LEFT JOIN ${orders} AS r ON ${order.sql} = _0order)`;
+    whole.push(filled ? { ...sheet, table: { schema: sheet.table.schema, sql } } : sheet);
+    lines += filled ?? 0;
+  }
+  if (lines > 0)
+    run.onNote(`Filled in ${counted(lines, "row")} from the other lines with the same ${quoted(roles.session)}.`);
+  return whole;
+}
+
+/** No clock on Earth is further ahead of UTC, so a local time with no offset is not yet the future. */
+export const AHEAD = 14 * HOUR;
+
+export interface Strays {
+  /** True for a row whose time cannot be right. */
+  readonly test: Condition;
+  readonly count: number;
+  /** There if most rows are in the future. Then it is the column that is wrong, or the log is simulated, and none is a stray. */
+  readonly doubt?: string;
+}
+
+/** One row from the future would fade all the others to nothing. So would a zero that stands for no time, by stretching the log's span. */
+export async function findStrays(
+  engine: Engine,
+  table: Table,
+  time: Expr<"time">,
+  name: string,
+  run: Run,
+): Promise<Strays> {
+  const [isFuture, isZero] = [greater(time, Date.now() + AHEAD), less(abs(time), DAY)];
+  const { timed, future, zero, recent } = await countWhere(engine, table, {
+    timed: not(isNull(time)),
+    future: isFuture,
+    zero: isZero,
+    recent: greater(time, Date.UTC(1990, 0)),
+  });
+  if (future > timed / 2) {
+    const [{ last }] = await fetchRows<{ last: number }>(
+      engine,
+      `SELECT max(time) AS last FROM ${select(engine, table, { time }).sql}`,
+    );
+    const doubt = `Most times in column ${quoted(name)} are in the future, up to the year ${new Date(last).getUTCFullYear()}. Write them as 2024-03-31, or say how they are written with --dates`;
+    return { test: literal(false, "boolean"), count: 0, doubt };
+  }
+  const zeros = recent > timed / 2 && recent + zero === timed ? zero : 0;
+  if (future > 0) run.onNote(`Set aside ${counted(future, "row")} whose ${quoted(name)} is in the future.`);
+  if (zeros > 0)
+    run.onNote(`Set aside ${counted(zeros, "row")} whose ${quoted(name)} is 1 January 1970, which stands for no time.`);
+  return { test: coalesce(zeros > 0 ? or(isFuture, isZero) : isFuture, false), count: future + zeros };
+}
+
+/** For a log that is measured on or prepared, and so meets no store. */
+export async function tidied(
+  engine: Engine,
+  given: readonly Sheet[],
+  roles: FoundRoles,
+  run: Run,
+): Promise<readonly Sheet[]> {
+  const sheets = await withWholeOrders(engine, given, roles, run);
+  if (roles.time === undefined) return sheets;
+  const times = await readColumns(engine, sheets, { time: "time" }, roles, quiet(run));
+  const { test, count } = await findStrays(engine, times, column("time", "time"), roles.time, run);
+  return count > 0
+    ? withoutRows(sheets, await engine.store(`SELECT ${ORDINAL} FROM ${filter(engine, times, test).sql}`))
+    : sheets;
+}

@@ -1,0 +1,94 @@
+// A plan's training table: the files' rows without deleted users, and with what a store adds.
+
+import { UsageError } from "../base/errors.ts";
+import { mapValues } from "../base/grouping.ts";
+import type { Run } from "../base/run.ts";
+import { quiet } from "../base/run.ts";
+import { findColumn, hasPlainColumn } from "../data/read/sheets.ts";
+import type { Source } from "../data/read/source.ts";
+import type { FoundRoles, Role } from "../data/roles.ts";
+import { findRoles } from "../data/roles.ts";
+import type { Engine } from "../engine/engine.ts";
+import type { Exprs } from "../expr/rewrite.ts";
+import { nodesOf } from "../expr/rewrite.ts";
+import type { Changes } from "../intake/changes.ts";
+import type { ExportIndex } from "../intake/exported.ts";
+import { eventIdIn } from "../intake/exported.ts";
+import type { Intake } from "../intake/intake.ts";
+import { takeIn } from "../intake/intake.ts";
+import type { Store } from "../store/store.ts";
+import type { Input, Wanted } from "./inputs.ts";
+import { columnsIn, inputOf, openInput } from "./inputs.ts";
+import { isHistory } from "./nodes.ts";
+import { inputsByRole } from "./roles.ts";
+
+/** A plan may be fitted on more rows than fit in memory, so its folder has an index of only so many of the latest. */
+const MOST_INDEXED = { local: 1_000_000, cluster: 200_000 };
+
+export interface TakenTable {
+  readonly input: Input;
+  /** The files' own rows, if `input` has fewer or more. */
+  readonly given?: Input;
+  readonly intake: Intake;
+  readonly exported?: ExportIndex;
+}
+
+/** `schema` has the inputs that the `outputs` read. */
+export async function takeTable(
+  engine: Engine,
+  source: Source,
+  wanted: Wanted & { readonly outputs: Exprs; readonly changes: Changes; readonly store?: Store },
+  run: Run,
+): Promise<TakenTable> {
+  const { schema, outputs, changes, store } = wanted;
+  const files = await openInput(engine, source, wanted, run);
+  const given = await inputOf(engine, files, wanted, run);
+  const hasHistories = nodesOf(outputs).some(isHistory);
+  if (!hasHistories && !store && changes.deleted.length === 0) return { input: given, intake: { deleted: [] } };
+
+  const columnOf = (input: string) => files[0].names[findColumn(files[0], given.places[input] ?? input)];
+  const read = mapValues(inputsByRole({ inputs: schema, columns: given.places }, outputs), columnOf) as FoundRoles;
+  if (store && !read.time)
+    throw new UsageError(
+      "Only times can tell which of the store's events the table has already, and the plan reads none.",
+    );
+  // Deleted users' rows go, and types tell events apart, whether or not the plan reads those columns.
+  const optional: Role[] = changes.deleted.length > 0 ? ["event", "user", "session"] : ["event"];
+  const named = await findRoles(engine, files, {}, { needed: [], optional, isLog: false }, () => {});
+  const unread = optional.filter(
+    (role) => !read[role] && named[role] && files.every((sheet) => hasPlainColumn(sheet, `${named[role]}`)),
+  );
+  const roles: FoundRoles = { ...Object.fromEntries(unread.map((role) => [role, named[role]])), ...read };
+  const ids = Object.keys(columnsIn(schema, nodesOf(outputs).filter(isHistory))).filter(
+    (input) => schema[input] === "id",
+  );
+  const others =
+    read.user && read.item ? [] : ids.filter((input) => ![read.user, read.item, read.event].includes(columnOf(input)));
+  const id = eventIdIn(files, { ...roles, ...("id" in schema && { id: columnOf("id") }) });
+  const { sheets, intake, exported } = await takeIn(
+    engine,
+    files,
+    {
+      identity: {
+        roles: { ...roles, ...(id && { id }) },
+        others: others.map((input) => [columnOf(input), input]),
+        unread,
+        arePurchases: false,
+      },
+      changes,
+      store,
+      mostIndexed: hasHistories ? MOST_INDEXED[engine.cluster ? "cluster" : "local"] : undefined,
+      columns: Object.fromEntries(
+        Object.entries(schema).map(([name, kind]) => [columnOf(name), { kind, name, habit: given.habits[name] }]),
+      ),
+    },
+    run,
+  );
+  if (sheets === files) return { input: given, intake, exported };
+  return {
+    input: { ...(await inputOf(engine, sheets, wanted, quiet(run))), habits: given.habits },
+    given,
+    intake,
+    exported,
+  };
+}

@@ -1,0 +1,214 @@
+// The rows of an export, as much as it takes to know a live event's copy among them: a hash of whose and what it is, its
+// time, its type and its id.
+
+import { DAY, HOUR, MINUTE } from "../base/durations.ts";
+import { guestId } from "../base/ids.ts";
+import { orMissing } from "../data/attributes/cells.ts";
+import { numberOrNull } from "../data/labels.ts";
+import { withoutMarks } from "../data/read/cells.ts";
+import type { Sheet } from "../data/read/sheets.ts";
+import { hasPlainColumn, plainName } from "../data/read/sheets.ts";
+import { valueReader } from "../data/read/value.ts";
+import type { FoundRoles, Role } from "../data/roles.ts";
+import { ROLE_KINDS } from "../data/roles.ts";
+import type { Engine, Table } from "../engine/engine.ts";
+import { ORDINAL } from "../engine/engine.ts";
+import { fetchBatch, fetchRows, filter, materialize, ordinal, select } from "../engine/query.ts";
+import { atLeast, coalesce, isNull, less, not, when } from "../expr/conditions.ts";
+import { toProgram } from "../expr/program.ts";
+import { concat, hashText, matches } from "../expr/text.ts";
+import type { Expr, Schema } from "../expr/tree.ts";
+import { column, literal, retyped } from "../expr/tree.ts";
+import type { Cells, Mark } from "../store/entries.ts";
+
+/** The lengths that an export may have rounded its times down to. */
+export const GRAINS = [DAY, HOUR, MINUTE, 1000];
+
+/** Rows of one file and one type. */
+interface RowKind {
+  readonly type: string | null;
+  readonly grain: number;
+}
+
+/** Which of an event's fields tell it from others. */
+export interface Identity {
+  readonly roles: FoundRoles;
+  /** Columns of ids that stand in for a lacking user or item, each with another name that an event may give it. */
+  readonly others: readonly (readonly [column: string, name: string])[];
+  /** Roles that events need not have, since nothing reads them. */
+  readonly unread?: readonly Role[];
+  /** Whether a row with no type is a purchase. Otherwise it may be of any type. */
+  readonly arePurchases: boolean;
+}
+
+export interface About extends Identity {
+  readonly mark: Mark;
+  /** Null if the export has no times. */
+  readonly until: number | null;
+  /** The rows before this time are left out, if any are. */
+  readonly from?: number;
+  readonly kinds: readonly RowKind[];
+  /** Whether some live event has had the id of a row, which shows that the two are the same ids. */
+  readonly sharesIds?: boolean;
+}
+
+/** Sorted by key, and then by time. */
+export type ExportIndex = {
+  readonly about: readonly [About];
+  readonly keys: Float64Array;
+  readonly times: Float64Array;
+  readonly kinds: Int32Array;
+  readonly ratings: Float32Array;
+  /** Empty without ids, and NaN for a row that has none. */
+  readonly ids: Float64Array;
+  /** The rows that are copies of the stored events which the training read. */
+  readonly claimed: Int32Array;
+};
+
+const otherName = (place: number): string => `other${place}`;
+
+/** The fields that are read, under their roles' names, and the column that each is in. */
+export function identityColumns({ roles, others }: Identity): { schema: Schema; from: Record<string, string> } {
+  const own = (["user", "item", "time", "event", "rating", "weight", "session", "id"] as const).filter(
+    (role) => role in roles,
+  );
+  return {
+    schema: Object.fromEntries([
+      ...own.map((role) => [role, role === "id" ? "text" : ROLE_KINDS[role]]),
+      ...others.map((_, place) => [otherName(place), "id"]),
+    ]),
+    from: Object.fromEntries([
+      ...own.map((role) => [role, roles[role]]),
+      ...others.map(([name], place) => [otherName(place), name]),
+    ]),
+  };
+}
+
+/** The same trees hash a table's rows and an event. */
+function hashesOf(identity: Identity): Record<"key" | "id", Expr<"integer">> {
+  const [{ schema }, { roles, others, unread }] = [identityColumns(identity), identity];
+  const field = (name: string) =>
+    name in schema && !unread?.includes(name as Role) ? withoutMarks(column(name, "id")) : literal(null, "id");
+  const guest = roles.user === roles.session ? field("session") : retyped(concat(guestId(""), field("session")), "id");
+  const isCancelled = "weight" in schema ? less(column("weight", "number"), 0) : literal(false, "boolean");
+  const parts = [
+    roles.user && !unread?.includes("user") ? coalesce(field("user"), guest) : field("user"),
+    field("item"),
+    ...others.map((_, place) => field(otherName(place))),
+  ];
+  const key = concat(...parts.flatMap((part) => [coalesce(part, ""), "\n"]), when(isCancelled, "-", ""));
+  // A short number may be only the row's place in its file.
+  const id = when(matches(field("id"), /^\d{1,9}$/), concat(key, field("id")), field("id"));
+  return { key: hashText(key), id: hashText(id) };
+}
+
+/** Gives the function from an event, with its roles under their own names, to its hashes. */
+export function eventHasher(identity: Identity): (row: Cells) => Record<"key" | "id", number | null> {
+  const [program, readOther] = [toProgram(hashesOf(identity)), valueReader("id")];
+  return (row) => {
+    const others = identity.others.map((names, place) => {
+      const field = Object.keys(row).find((name) => names.map(plainName).includes(plainName(name)));
+      return [otherName(place), orMissing(readOther(field && row[field]))];
+    });
+    const fields = { ...row, weight: numberOrNull(row.weight), ...Object.fromEntries(others) };
+    return program(fields) as Record<"key" | "id", number | null>;
+  };
+}
+
+interface Indexed extends Identity {
+  /** With the columns of `identityColumns`. */
+  readonly table: Table;
+  /** The number of rows in each file, as it was given. */
+  readonly lengths: readonly number[];
+  /** Past so many rows, only the latest are kept, but all from `needed` on. */
+  readonly most: number;
+  readonly needed: number;
+}
+
+export async function indexExport(
+  engine: Engine,
+  { table, lengths, most, needed, ...identity }: Indexed,
+): Promise<ExportIndex> {
+  const has = (role: Role) => role in table.schema;
+  const time = has("time") ? column("time", "time") : literal(0, "time");
+  const fileOf = (first: number, start: number, count: number): Expr<"integer"> => {
+    if (count === 1) return literal(first, "integer");
+    const half = count >> 1;
+    const middle = lengths.slice(first, first + half).reduce((sum, length) => sum + length, start);
+    return when(less(ordinal, middle), fileOf(first, start, half), fileOf(first + half, middle, count - half));
+  };
+  const timed = filter(engine, table, not(isNull(time)));
+  const { cut, until } = await endsOf(
+    engine,
+    select(engine, timed, { time }),
+    has("time") ? most : Number.POSITIVE_INFINITY,
+  );
+  const from = cut === undefined ? undefined : Math.min(cut + 1, needed - 2 * DAY);
+  const rows = await materialize(
+    engine,
+    select(
+      engine,
+      timed,
+      {
+        ...hashesOf(identity),
+        time,
+        file: fileOf(0, 0, lengths.length),
+        type: has("event") ? coalesce(column("event", "text"), "") : literal("", "text"),
+        rating: has("rating") ? column("rating", "number") : literal(null, "number"),
+      },
+      from === undefined ? undefined : atLeast(time, from),
+    ),
+  );
+  const grain = `CASE ${GRAINS.map((length) => `WHEN max(abs(time % ${length})) = 0 THEN ${length}`).join(" ")} ELSE 1 END`;
+  const groups = await engine.store(`SELECT file, type, ${grain} AS grain FROM ${rows.sql} GROUP BY file, type`);
+  const coded = `(SELECT *, CAST(dense_rank() OVER (ORDER BY type, grain) - 1 AS BIGINT) AS kind FROM ${groups})`;
+  const kinds = await fetchRows<{ type: string; grain: number }>(
+    engine,
+    `SELECT DISTINCT type, grain FROM ${groups} ORDER BY type, grain`,
+  );
+  const wanted = ["key", "kind", ...(["time", "rating", "id"] as const).filter(has)];
+  const query = `SELECT ${wanted} FROM ${rows.sql} AS l JOIN ${coded} AS r USING (file, type) ORDER BY key, time, ${ORDINAL}`;
+  const { columns } = await fetchBatch(engine, query, Object.fromEntries(wanted.map((name) => [name, "number"])));
+  const [keys, kind, times, rating, ids] = ["key", "kind", "time", "rating", "id"].map(
+    (name) => (columns[name] ?? new Float64Array()) as Float64Array,
+  );
+  const about: About = {
+    ...identity,
+    mark: [until, lengths.reduce((sum, length) => sum + length)],
+    until: has("time") ? until : null,
+    // An event's copy may be stamped with the start of its day.
+    from: from === undefined ? undefined : from + Math.max(1, ...kinds.map((one) => one.grain)),
+    kinds: kinds.map(({ type, grain }) => ({ type: type || null, grain })),
+  };
+  return {
+    about: [about],
+    keys,
+    times,
+    kinds: Int32Array.from(kind),
+    ratings: Float32Array.from(rating),
+    ids,
+    claimed: new Int32Array(),
+  };
+}
+
+/** The last time and, if there are over `most` rows, the time of the latest that is not among the last `most`. */
+async function endsOf(engine: Engine, { sql }: Table, most: number): Promise<{ until: number; cut?: number }> {
+  const [{ rows, until }] = await fetchRows<{ rows: number; until: number | null }>(
+    engine,
+    `SELECT count(*) AS rows, max(time) AS until FROM ${sql}`,
+  );
+  if (rows <= most) return { until: until ?? 0 };
+  // Counting by the minute is much cheaper than sorting, and near enough.
+  const minutes = `SELECT floor(time / ${MINUTE}) AS turn, count(*) AS n, max(time) AS last FROM ${sql} GROUP BY turn`;
+  const query = `SELECT max(last) AS cut FROM (SELECT last, sum(n) OVER (ORDER BY turn DESC) AS later FROM (${minutes})) WHERE later > ${most}`;
+  return { until: until ?? 0, ...(await fetchRows<{ cut: number }>(engine, query))[0] };
+}
+
+const ID_NAMES = ["eventid", "messageid", "insertid", "interactionid", "impressionid", "uuid", "id", "rowid"];
+
+/** The column that is likeliest to hold the id with which an event was sent. */
+export function eventIdIn(sheets: readonly Sheet[], roles: FoundRoles): string | undefined {
+  const isFree = (name: string) =>
+    !Object.values(roles).includes(name) && sheets.every((sheet) => hasPlainColumn(sheet, name));
+  return ID_NAMES.flatMap((usual) => sheets[0].names.filter((name) => plainName(name) === usual && isFree(name)))[0];
+}

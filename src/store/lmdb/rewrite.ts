@@ -1,0 +1,38 @@
+// LMDB never writes over what it removes: old pages, the gaps in pages and the keys of branches all keep their bytes.
+// So to be rid of them, what is left is filed afresh in another file, while the store goes on being used.
+
+import { setImmediate } from "node:timers/promises";
+import { saltedHash } from "../../base/salted.ts";
+import { filingOf } from "../entries.ts";
+import type { Tables } from "./tables.ts";
+
+const STEP = 5000;
+
+function copyLog(from: Tables, to: Tables, after: number, until: number): void {
+  for (const { position, ...entry } of from.between(after, until)) to.file(filingOf(entry), position);
+}
+
+/** Copies the log as far as it goes now, a step at a time. Gives that position. */
+export async function copyBulk(from: Tables, to: Tables, signal: AbortSignal): Promise<number> {
+  const head = from.number("head");
+  for (let after = 0; after < head; after += STEP) {
+    to.root.transactionSync(() => copyLog(from, to, after, Math.min(head, after + STEP)));
+    await setImmediate(undefined, { signal });
+  }
+  return head;
+}
+
+/** Copies all else. Nothing may be written meanwhile. */
+export function copyRest(from: Tables, to: Tables, after: number): void {
+  to.root.transactionSync(() => {
+    copyLog(from, to, after, from.number("head"));
+    for (const name of ["meta", "erasedIds"] as const)
+      for (const { key, value } of from[name].getRange()) to[name].putSync(key, value);
+    for (const name of ["records", "recordUsers"] as const)
+      for (const { key, value } of from[name].getRange()) to[name].putSync(key, value);
+    // Version 1 kept the ids of deleted events as they were.
+    if (from.ids.getCount() > to.ids.getCount())
+      for (const id of from.ids.getKeys()) if (!to.ids.doesExist(id)) to.erasedIds.putSync(saltedHash(from.id, id), "");
+    to.meta.putSync("scrubbed", `${from.number("deletions")}`);
+  });
+}

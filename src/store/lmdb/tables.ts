@@ -1,0 +1,83 @@
+// The tables of one LMDB file, and how entries are filed in them.
+
+import { type Database, type Key, open, type RootDatabase } from "lmdb";
+import { saltedHash } from "../../base/salted.ts";
+import { type Filing, keyOf, type Logged, loggedOf } from "../entries.ts";
+
+const LAST = Number.MAX_SAFE_INTEGER;
+
+export class Tables {
+  readonly root: RootDatabase;
+  readonly meta: Database<string, string>;
+  readonly log: Database<string, number>;
+  readonly ids: Database<string, string>;
+  /** The hashes of deleted events' ids, so that a retry brings none back. */
+  readonly erasedIds: Database<string, string>;
+  readonly records: Database<string, number>;
+  readonly recordUsers: Database<string, number>;
+  readonly #topics: Database<string, [topic: string, position: number]>;
+
+  constructor(folder: string) {
+    // With overlappingSync, a commit could be read, and its position given out, before it is on the disk.
+    this.root = open({ path: folder, noSubdir: false, overlappingSync: false, encoding: "string" });
+    const table = <Of extends Key>(name: string) => this.root.openDB<string, Of>({ name, encoding: "string" });
+    this.meta = table("meta");
+    this.log = table("log");
+    this.ids = table("ids");
+    this.erasedIds = table("erasedIds");
+    this.records = table("records");
+    this.recordUsers = table("recordUsers");
+    this.#topics = table("topics");
+  }
+
+  get id(): string {
+    return `${this.meta.get("id")}`;
+  }
+
+  number(name: string): number {
+    return Number(this.meta.get(name) ?? 0);
+  }
+
+  /** The entries at the positions after one, and up to another. */
+  between(after: number, until: number): Logged[] {
+    const found = until > after ? [...this.log.getRange({ start: after + 1, end: until + 1 })] : [];
+    return found.map(({ key, value }) => loggedOf(key, value));
+  }
+
+  about(topic: string, after: number): Logged[] {
+    return [...this.#topics.getKeys({ start: [topic, after + 1], end: [topic, LAST] })].flatMap(([, position]) => {
+      const text = this.log.get(position);
+      return text === undefined ? [] : loggedOf(position, text);
+    });
+  }
+
+  /** Whether an event with this id was ever stored. */
+  hasHad(id: string): boolean {
+    return (
+      this.ids.doesExist(id) || (this.meta.doesExist("deletions") && this.erasedIds.doesExist(saltedHash(this.id, id)))
+    );
+  }
+
+  file({ text, topics, id, erases }: Filing, position: number): void {
+    if (erases) this.#erase(erases);
+    if (id !== undefined) this.ids.putSync(id, "");
+    this.log.putSync(position, text, { append: true });
+    for (const topic of topics) this.#topics.putSync([topic, position], "");
+  }
+
+  #erase({ topics, key }: Required<Filing>["erases"]): void {
+    for (const topic of topics)
+      for (const entry of this.about(topic, 0)) {
+        this.log.removeSync(entry.position);
+        this.#topics.removeSync([topic, entry.position]);
+        if (entry.type !== "event" || entry.id === undefined) continue;
+        this.ids.removeSync(keyOf(entry.id));
+        this.erasedIds.putSync(saltedHash(this.id, keyOf(entry.id)), "");
+      }
+    for (const { key: slot } of [...this.recordUsers.getRange().filter(({ value }) => value.includes(key))]) {
+      this.records.removeSync(slot);
+      this.recordUsers.removeSync(slot);
+    }
+    this.meta.putSync("deletions", `${this.number("deletions") + 1}`);
+  }
+}
