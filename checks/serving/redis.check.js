@@ -1,6 +1,11 @@
 import { randomUUID } from "node:crypto";
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { createClient } from "@redis/client";
 import { afterAll, describe, expect, test } from "vitest";
+import { saltedHash } from "../../src/base/salted.ts";
+import { erasureOf, topics } from "../../src/store/entries.ts";
+import { openStore } from "../../src/store/open.ts";
 import { storeContract } from "../../test/store/contract.js";
 import { useFolder } from "../../test/support/harness.js";
 import { copyShop } from "../../test/support/serving.js";
@@ -26,6 +31,36 @@ test("a Redis that could lose writes is refused by its settings' names, and its 
   const unreachable = await startServer(shop(), ["--store", url]).catch(({ message }) => message);
   expect(unreachable).toMatch(/status 1.*not available/);
   expect(refusal + unreachable + trusting.log()).not.toContain("sesame");
+});
+
+test("a store of format 1 loses its deleted users' ids, and a scrub takes their bytes out of Redis's files", async () => {
+  const folder = fresh("redis");
+  const redis = await startRedis(folder, [...DURABLE, "--rdbcompression", "no"]);
+  const client = await createClient({ url: redis.url }).connect();
+  await client.hSet("recsmith:meta", { id: "old", version: 1, head: 1 });
+  await client.hSet("recsmith:log", "1", JSON.stringify({ type: "deletion", id: "zelda", time: 5000 }));
+  await client.zAdd("recsmith:changes", { score: 1, value: "1" });
+  client.destroy();
+  const server = await startServer(shop(), ["--store", redis.url]);
+  const store = await openStore(redis.url, { create: false });
+  expect(await store.about(topics.changes, 0)).toEqual([
+    { type: "deletion", salt: "old", hash: saltedHash("old", "zelda"), time: 5000, position: 1 },
+  ]);
+  await store.append([
+    { type: "event", id: "link-1", time: 1, mark: [0, 0], row: { user: "link" } },
+    erasureOf("link", 2, "old"),
+  ]);
+  const held = () =>
+    readdirSync(folder, { recursive: true })
+      .map((name) => join(folder, name))
+      .filter((path) => statSync(path).isFile())
+      .map((path) => readFileSync(path, "latin1"))
+      .join();
+  expect(held()).toMatch(/zelda.*link/s);
+  await store.scrub(new AbortController().signal);
+  await expect.poll(held).not.toMatch(/zelda|link/);
+  await Promise.all([store.close(), server.stop()]);
+  await redis.stop();
 });
 
 test("two replicas agree at once, through events in any order, edits and a deletion, and with one that starts later", async () => {

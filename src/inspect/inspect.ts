@@ -14,7 +14,7 @@ import { readColumns } from "../data/read/columns.ts";
 import { describeReading, plainName, rowCount, type Sheet } from "../data/read/sheets.ts";
 import type { Source } from "../data/read/source.ts";
 import { withOneSpelling } from "../data/read/spellings.ts";
-import { checkRoles } from "../data/role-checks.ts";
+import { checkRoles } from "../data/role-checks/check.ts";
 import { type FoundRoles, findRoles, openWithRoles, ROLE_KINDS, ROLES, type Role } from "../data/roles.ts";
 import { findStrays, withWholeOrders } from "../data/tidy.ts";
 import type { Engine, Table } from "../engine/engine.ts";

@@ -29,6 +29,11 @@ export class People {
     return this.#lookups().isUnheeded;
   }
 
+  /** The log's deletions. */
+  get logged(): Deleted {
+    return deletedIn(this.#logged);
+  }
+
   apply(entry: Logged<Edit | Deletion>): void {
     if (entry.type === "deletion") {
       this.#logged.push(entry);

@@ -4,7 +4,8 @@
 import { setImmediate } from "node:timers/promises";
 import { LivePlan } from "../features/live.ts";
 import { maskedPlan } from "../features/people.ts";
-import { editsOf } from "../intake/changes.ts";
+import type { Changes } from "../intake/changes.ts";
+import { editsOf, hiddenUsers } from "../intake/changes.ts";
 import { Seam } from "../intake/seam.ts";
 import type { Deletion, Edit } from "../store/entries.ts";
 import { type EventEntry, isEvent, type Logged, topics, topicsOf } from "../store/entries.ts";
@@ -51,6 +52,19 @@ export class LiveState {
   /** The model has every event up to here. */
   get start(): number {
     return this.seam.start;
+  }
+
+  /** What stands, with one edit for each item or user, for the model's folder. */
+  get changes(): Changes {
+    const [{ people, ranking, store, changed: position }, inherited] = [this, inheritedBy(this.served, this.store)];
+    const users = [...new Set([...hiddenUsers(inherited), ...people.hidden])].flatMap((id): Edit[] =>
+      people.hidden.has(id) || people.deletedAt(id) === 0
+        ? [{ type: "user", id, hidden: people.hidden.has(id), attributes: {}, replaces: {} }]
+        : [],
+    );
+    const items =
+      ranking?.catalogue.standing(editsOf(inherited, "item").flatMap(({ id, hidden }) => (hidden ? id : []))) ?? [];
+    return { deleted: people.logged, stores: [{ store, position, edits: [...items, ...users] }] };
   }
 
   /** Goes through the log, and lets requests be answered meanwhile. `clock` has heard the times of the events already. */

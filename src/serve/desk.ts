@@ -4,7 +4,7 @@ import type { z } from "zod";
 import { Draft } from "../base/atomic.ts";
 import { messageOf } from "../base/errors.ts";
 import { sessionOf } from "../base/ids.ts";
-import { changesOf, draftChanges } from "../intake/changes.ts";
+import { draftChanges } from "../intake/changes.ts";
 import type { Follower, View } from "../live/follower.ts";
 import type { Owner } from "../live/owner.ts";
 import { ownersOf } from "../live/owner.ts";
@@ -14,7 +14,7 @@ import type { Sample } from "../live/sample.ts";
 import type { LiveState } from "../live/state.ts";
 import type { Batch } from "../live/writes.ts";
 import { topics, topicsOf } from "../store/entries.ts";
-import { readChanges, StoreDown } from "../store/store.ts";
+import { StoreDown } from "../store/store.ts";
 import type { Metrics } from "./metrics.ts";
 import type { Logger } from "./options.ts";
 import type { REPLIES } from "./schemas.ts";
@@ -96,9 +96,10 @@ export class Desk {
       const { folder, logger } = this.#setting;
       try {
         await this.follower.catchUp();
-        const { id, changes } = await readChanges(this.follower.store);
-        await Draft.with((draft) => draftChanges(draft, folder, changesOf(id, changes)));
-        this.#noted = `${this.follower.state.served.id} ${changes.at(-1)?.position ?? 0}`;
+        const { state } = this.follower;
+        const [changes, noted] = [state.changes, `${state.served.id} ${state.changed}`];
+        await Draft.with((draft) => draftChanges(draft, folder, changes));
+        this.#noted = noted;
         return undefined;
       } catch (error) {
         const fault = `This holds in the server, but could not be noted in the model's folder: ${messageOf(error)} Give train the --store to make it hold there.`;

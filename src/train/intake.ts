@@ -11,7 +11,7 @@ import { withoutMarks } from "../data/read/cells.ts";
 import { guessKinds } from "../data/read/kinds.ts";
 import type { Sheet } from "../data/read/sheets.ts";
 import { findColumn, hasColumn } from "../data/read/sheets.ts";
-import { checkRoles } from "../data/role-checks.ts";
+import { checkRoles } from "../data/role-checks/check.ts";
 import type { FoundRoles, Roles } from "../data/roles.ts";
 import { findRoles } from "../data/roles.ts";
 import { withWholeOrders } from "../data/tidy.ts";

@@ -4,12 +4,15 @@ import { UsageError } from "../base/errors.ts";
 import { checkpoint, type Run } from "../base/run.ts";
 import { counted, quoted } from "../base/words.ts";
 import { type Logged, openSide, SIDES, type SideName } from "../data/attributes/key.ts";
+import type { Attribute } from "../data/attributes/table.ts";
 import { type Attributes, readAttributes, toldColumn } from "../data/attributes/table.ts";
+import { plainName } from "../data/read/sheets.ts";
 import type { Engine, Table } from "../engine/engine.ts";
 import { fetchBatch } from "../engine/query.ts";
 import type { Deleted } from "../intake/deleted.ts";
 import { deletionTimes } from "../intake/deleted.ts";
 import { pretrainedColumns } from "./embed.ts";
+import { followsSales } from "./hindsight.ts";
 import type { Settled } from "./options.ts";
 
 type SideTables = { readonly [Name in SideName]?: Attributes };
@@ -47,7 +50,7 @@ export async function readSides(
     const read = await readAttributes(engine, side, sheets, logged, told, run);
     const attributes = side === "users" ? withoutDeleted(read, options.deleted ?? []) : read;
     const vectors = side === "items" ? await pretrainedColumns(attributes, sheets, options, run) : [];
-    tables[side] = { ...attributes, columns: [...attributes.columns, ...vectors] };
+    tables[side] = { ...attributes, columns: [...withHindsight(side, attributes, logged, options, run), ...vectors] };
     const shared = attributes.ids.filter((id) => logged.ids.has(id)).length;
     const [fresh, lacking] = [attributes.ids.length, logged.ids.size].map((count) =>
       counted(count - shared, side.slice(0, -1)),
@@ -65,4 +68,25 @@ function withoutDeleted(table: Attributes, deleted: Deleted): Attributes {
     ids: kept(table.ids),
     columns: table.columns.map((column) => ({ ...column, cells: kept(column.cells) })),
   };
+}
+
+/** Marks the columns that would make the held-out figures too good, but for those whose kind the user has given. */
+function withHindsight(
+  side: SideName,
+  { ids, columns }: Attributes,
+  logged: Logged,
+  { kinds = {} }: Settled,
+  run: Run,
+): Attribute[] {
+  const [counts, told] = [
+    ids.map((id) => logged.ids.get(id) ?? 0),
+    Object.keys(kinds).map((name) => plainName(name.replace(`${side}.`, ""))),
+  ];
+  return columns.map((column) => {
+    if (told.includes(plainName(column.name)) || !followsSales(column, counts)) return column;
+    run.onNote(
+      `Column ${quoted(column.name)} follows the log's own counts, the held-out rows' too, so only rules read it. If it was known beforehand, say --kinds ${column.name}=number.`,
+    );
+    return { ...column, isHindsight: true };
+  });
 }

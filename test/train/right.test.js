@@ -134,3 +134,21 @@ test("a click model is not measured on a part of its own training rows", async (
   await expect(evaluate(model, rows.slice(500, 1500))).rejects.toThrow(/trained on many rows/);
   expect((await evaluate(model, rows.slice(2000))).examples).toBe(1000);
 });
+
+test("a catalogue's sales rank is for rules alone, unless it is said to be known beforehand", async () => {
+  const rows = Array.from({ length: 40 }, (_, item) =>
+    Array.from({ length: 1 + item }, (_, user) => ({ user, item })),
+  ).flat();
+  const items = Array.from({ length: 42 }, (_, item) => ({
+    item,
+    sales_rank: item < 40 ? 40 - item : [1, 40][item - 40],
+    shelf: `s${item % 2}`,
+  }));
+  const alike = async (model) => (await model.similar({ item: 40, allow: [2, 38] })).map(({ score }) => score);
+  const [plain, told] = [
+    await train(rows, { items, model: "content", trials: 0 }),
+    await train(rows, { items, model: "content", trials: 0, kinds: { sales_rank: "number" } }),
+  ];
+  expect([new Set(await alike(plain)).size, new Set(await alike(told)).size]).toEqual([1, 2]);
+  expect(await itemsOf(plain.recommend({ where: { sales_rank: 2 } }))).toEqual(["38"]);
+});

@@ -20,6 +20,8 @@ export interface Attribute extends AttributeFormat {
   readonly name: string;
   /** One for each id. */
   readonly cells: readonly Value[];
+  /** There if it follows the log's own counts. Rules may read it, and no model learns from it. */
+  readonly isHindsight?: true;
   /** For vectors that a pretrained model made of the text: its name or folder. */
   readonly textModel?: string;
 }

@@ -6,7 +6,7 @@ import type { FileLayout } from "../../engine/engine.ts";
 
 type Delimited = FileLayout & { format: "delimited" };
 
-function isTotal(line: string, delimiter: string): boolean {
+export function isTotal(line: string, delimiter: string): boolean {
   const cells = line.split(delimiter).map((cell) => cell.replaceAll('"', "").trim());
   const [name = "", ...sums] = cells.filter(Boolean);
   return /^(grand )?totals?:?$/i.test(name) && cells.length > 1 && sums.every((cell) => !/\p{L}/u.test(cell));

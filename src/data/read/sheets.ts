@@ -3,12 +3,15 @@ import { mapValues } from "../../base/grouping.ts";
 import type { Run } from "../../base/run.ts";
 import { counted, listed, quoted } from "../../base/words.ts";
 import type { Engine, FileLayout, Scan } from "../../engine/engine.ts";
-import { select } from "../../engine/query.ts";
-import { columnsOf, isList, literal, type Textual } from "../../expr/tree.ts";
+import { fetchRows, ordinal, select } from "../../engine/query.ts";
+import { coalesce, equal, or } from "../../expr/conditions.ts";
+import { concat, matches } from "../../expr/text.ts";
+import { columnsOf, inHalves, isList, literal, type Textual } from "../../expr/tree.ts";
 import { delimitedCell } from "./cells.ts";
 import type { Format } from "./habits/habit.ts";
 import { detectLayout, type HeaderHints } from "./layout.ts";
 import { checkWidth } from "./limits.ts";
+import { isTotal } from "./rows.ts";
 import { type InputFile, locateFiles, type Source } from "./source.ts";
 import { plainText } from "./text.ts";
 
@@ -75,6 +78,7 @@ async function openSheet(engine: Engine, file: InputFile, hints: HeaderHints, ru
     throw new RecsmithError(`${label} cannot be read. ${cause.replace(/[^.]$/, "$&.")}${advice}`, { cause: error });
   });
   checkWidth(label, scan.names.length);
+  if (engine.cluster && layout.format !== "parquet") await checkRows(engine, label, scan);
   const cells = mapValues(columnsOf(scan.table.schema), (cell) =>
     layout.format === "delimited" ? delimitedCell(cell as Textual) : cell,
   );
@@ -123,6 +127,23 @@ function checkPlain(label: string, layout: FileLayout, { encoding }: Run): void 
     throw new RecsmithError(
       `Spark cannot read ${label}. It takes Parquet, JSON Lines, or delimited text that starts with its header, in UTF-8.`,
     );
+}
+
+const REPLACEMENT = "\ufffd";
+
+/** Spark would put one character in place of any bytes that are not UTF-8, and would learn from a row of totals. */
+async function checkRows(engine: Engine, label: string, { table, rows }: Scan): Promise<void> {
+  const cells = Object.values(columnsOf(table.schema)).filter(({ kind }) => kind === "text") as Textual[];
+  const line = inHalves([literal("", "text"), ...cells.map((cell) => coalesce(cell, ""))], (a, b) =>
+    concat(a, "\t", b),
+  );
+  const odd = select(engine, table, { line }, or(matches(line, new RegExp(REPLACEMENT)), equal(ordinal, rows - 1)));
+  for (const row of await fetchRows<{ line: string }>(engine, `SELECT line FROM ${odd.sql} LIMIT 2`)) {
+    if (row.line.includes(REPLACEMENT))
+      throw new RecsmithError(`${label} is not all UTF-8 text, which is all that Spark reads. Save it so.`);
+    if (isTotal(row.line, "\t"))
+      throw new RecsmithError(`${label} ends with a row of totals, which Spark would learn from. Take it out.`);
+  }
 }
 
 export const labelOf = (files: readonly { label: string }[]): string => listed(files.map(({ label }) => label));

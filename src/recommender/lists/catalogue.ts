@@ -7,7 +7,7 @@ import type { Traits } from "../../embed/traits.ts";
 import type { LivePlan } from "../../features/live.ts";
 import type { Cells, Edit } from "../../store/entries.ts";
 import type { ListContents } from "./contents.ts";
-import { afterEdit } from "./edits.ts";
+import { afterEdit, editOf } from "./edits.ts";
 import { Lists } from "./lists.ts";
 import type { Lookalikes, NewItems } from "./new-items.ts";
 import { lookalikeFinder, packLookalikes } from "./new-items.ts";
@@ -34,6 +34,17 @@ export class Catalogue {
     if (hidden !== undefined) this.hidden[hidden ? "add" : "delete"](id);
     if (hidden === undefined || Object.keys(attributes).length > 0)
       this.edited.set(id, afterEdit(this.#trained.catalogue, this.edited.get(id) ?? {}, edit));
+  }
+
+  /** The fewest edits that give these items. `earlier` are those that an earlier edit may have hidden. */
+  standing(earlier: readonly string[]): Edit[] {
+    const hidings = [...new Set([...this.hidden, ...earlier])].map((id) => ({
+      id,
+      hidden: this.hidden.has(id),
+      attributes: {},
+    }));
+    const edits = [...this.edited].map(([id, attributes]) => ({ id, attributes }));
+    return [...edits, ...hidings].map((edit) => editOf(this.#trained.catalogue, { type: "item", ...edit }));
   }
 
   /** Lists of these items, which carry on from a copy of the counters. Added items are numbered after the rest, for good. */

@@ -17,7 +17,7 @@ import type { Value } from "../../expr/tree.ts";
 export type SideArrays = Arrays & { ids: readonly string[]; columns: readonly Attribute[]; lexicon: Lexicon };
 
 export function packSide({ ids, columns }: Attributes): SideArrays {
-  const lexicon = fitLexicon(columns);
+  const lexicon = fitLexicon(columns.map((column) => (column.isHindsight ? { ...column, cells: [] } : column)));
   const traits = describer(lexicon)(
     ids.length,
     columns.map(({ cells }) => cells),

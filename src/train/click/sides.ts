@@ -45,7 +45,9 @@ export async function joinSides(
       run.onNote(
         `Not joined from the ${side}, as the name is taken: ${listed(clashing.map(({ name }) => quoted(name)))}.`,
       );
-    const own = columns.filter((column) => !clashing.includes(column) && column.meaning !== "image");
+    const own = columns.filter(
+      (column) => !clashing.includes(column) && column.meaning !== "image" && !column.isHindsight,
+    );
     for (const { name } of own) taken.add(name.toLowerCase());
     const kinds = own.map(({ meaning }) => KIND_OF_MEANING[meaning]);
     const stored = (cells: readonly Value[], place: number) =>

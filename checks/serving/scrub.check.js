@@ -1,0 +1,30 @@
+// LMDB's file is replaced while other processes write to it, and while some that are replacing it are killed.
+
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { setTimeout } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { topics } from "../../src/store/entries.ts";
+import { openStore, withStore } from "../../src/store/open.ts";
+import { useFolder } from "../../test/support/harness.js";
+
+const { fresh } = useFolder();
+const SECONDS = 10;
+
+test("no acknowledged event is lost through scrubs", async () => {
+  const folder = fresh("model.store");
+  await (await openStore(folder, { create: true })).close();
+  const start = (user) => fork(new URL("scrubber.js", import.meta.url), [folder, user, `${SECONDS}`]);
+  const writers = ["ann", "bob"].map((user) => once(start(user), "message").then(([counts]) => ({ user, ...counts })));
+  for (let turn = 0; turn < 1.5 * SECONDS; turn++) {
+    const victim = start("cat");
+    await setTimeout(300 + 40 * turn);
+    victim.kill("SIGKILL");
+  }
+  for (const { user, acknowledged, scrubs } of await Promise.all(writers)) {
+    expect(await withStore(folder, async (store) => (await store.about(topics.userEvents(user), 0)).length)).toBe(
+      acknowledged,
+    );
+    expect(scrubs).toBeGreaterThan(0);
+  }
+});

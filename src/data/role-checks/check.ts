@@ -1,0 +1,78 @@
+// A column's name is only a guess at its role. Here each guess meets the data.
+
+import type { Run } from "../../base/run.ts";
+import type { Engine } from "../../engine/engine.ts";
+import { fetchSample } from "../../engine/query.ts";
+import type { Sheet } from "../read/sheets.ts";
+import { hasColumn, plainName } from "../read/sheets.ts";
+import { textOf } from "../read/value.ts";
+import type { FoundRoles, Role, Roles, Sought } from "../roles.ts";
+import type { Checking, Finding } from "./evidence.ts";
+import { checkItem, checkScalar, checkUser } from "./ids.ts";
+import { checkEvent, checkRating, checkWeight } from "./labels.ts";
+
+const SAMPLE_CELLS = 200_000;
+
+/** In this order, since each goes by those before it. */
+const CHECKS: Record<
+  "item" | "user" | "event" | "rating" | "weight",
+  (checking: Checking) => Finding | Promise<Finding>
+> = {
+  item: checkItem,
+  user: checkUser,
+  event: checkEvent,
+  rating: checkRating,
+  weight: checkWeight,
+};
+
+export interface Doubts {
+  /** What the user has said, which is not checked. */
+  readonly given: Roles;
+  readonly sought: Sought;
+  /** Hears each question. The guess then stands. */
+  onDoubt(doubt: string): void;
+}
+
+/** Gives the roles that the data corrects. A list as an id is refused whoever chose it. */
+export async function checkRoles(
+  engine: Engine,
+  sheets: readonly Sheet[],
+  found: FoundRoles,
+  { given, sought, onDoubt }: Doubts,
+  run: Run,
+): Promise<Roles> {
+  const sheet = sheets.reduce((longest, one) => (one.rows > longest.rows ? one : longest));
+  const { columns } = await fetchSample(
+    engine,
+    sheet.table,
+    Math.min(5000, Math.max(200, SAMPLE_CELLS / sheet.names.length)),
+  );
+  const sample = new Map(
+    sheet.names.map((name, place) => [
+      name,
+      Array.from(columns[`c${place}`], (cell) => (cell === null ? null : textOf(cell).trim())),
+    ]),
+  );
+  for (const role of ["user", "item"] as const) checkScalar(sheet, role, found[role], sample);
+  const corrections: { [R in Role]?: string | null } = {};
+  for (const [role, check] of Object.entries(CHECKS) as [Role, (typeof CHECKS)["item"]][]) {
+    if (given[role] !== undefined || ![...sought.needed, ...sought.optional].includes(role)) continue;
+    const roles: FoundRoles = Object.fromEntries(
+      Object.entries({ ...found, ...corrections }).filter(([, name]) => name !== null),
+    );
+    const isUsed = (name: string) => Object.values(roles).some((own) => plainName(own) === plainName(name));
+    const unused = sheet.names.filter(
+      (name) =>
+        name !== "" &&
+        !isUsed(name) &&
+        sheets.every((one) => hasColumn(one, name)) &&
+        sheet.names.indexOf(name) === sheet.names.lastIndexOf(name),
+    );
+    const finding = await check({ engine, sheet, sheets, sample, roles, unused });
+    if (finding?.isOpen) onDoubt(finding.reason);
+    if (!finding || finding.isOpen) continue;
+    run.onNote(`${finding.reason} Change with --columns ${role}=NAME.`);
+    corrections[role] = finding.column;
+  }
+  return corrections;
+}

@@ -1,0 +1,111 @@
+// Whether a column that says what an event meant has gone unread, or is read as what it is not.
+
+import { listed, quoted } from "../../base/words.ts";
+import { knownEventWeight } from "../event-types.ts";
+import { wordsOf } from "../read/kinds.ts";
+import { plainName } from "../read/sheets.ts";
+import { valueReader } from "../read/value.ts";
+import type { Checking, Finding } from "./evidence.ts";
+import { cellsOf, isAttribute, TELLING_ROWS } from "./evidence.ts";
+
+const TYPE_NAME = /(^|[^a-z])(event|action|interaction|activity|behaviou?r|feedback|verb)s?([^a-z]|$)|^(type|kind)$/;
+/** Whether a field of this name holds the event's type, if its values are types. */
+export const isTypeName = (name: string): boolean => TYPE_NAME.test(wordsOf(name));
+
+export function checkEvent(checking: Checking): Finding {
+  if (checking.roles.event !== undefined) return undefined;
+  const typed = checking.unused.filter((name) => {
+    const values = [...new Set(cellsOf(checking.sample, name))].filter((cell) => cell !== null);
+    const weights = values.flatMap((value) => (value.length <= 40 ? (knownEventWeight(value) ?? []) : []));
+    return (
+      values.length <= 20 &&
+      weights.length >= values.length / 2 &&
+      new Set(weights).size > 1 &&
+      !isAttribute(checking, name, "item", "user")
+    );
+  });
+  const name = typed.find(isTypeName) ?? typed[0];
+  if (name === undefined) return undefined;
+  const values = listed(
+    [...new Set(cellsOf(checking.sample, name))].flatMap((cell) => (cell === null ? [] : quoted(cell))),
+  );
+  return isTypeName(name)
+    ? { column: name, reason: `Column ${quoted(name)} has ${values}, so it is the event's type.` }
+    : {
+        column: name,
+        isOpen: true,
+        reason: `Column ${quoted(name)} has ${values}, which look like types of event. If they are, say --columns event=${name}, and if not, turn it off with --columns event=`,
+      };
+}
+
+const anyOf = (words: string): RegExp => new RegExp(`(^|[^a-z])(${words.replaceAll(" ", "|")})s?([^a-z]|$)`);
+const RATED = new RegExp(`rating|${anyOf("star rated? review(ed)?").source}`);
+const VALUED = anyOf("score value grade vote note feedback");
+const UNRATED = anyOf(
+  "hour day weekday week month year position rank count size price age id quantity qty avg average mean total num",
+);
+
+const readNumber = valueReader("number");
+
+/** Whether a column has a short scale, and says or looks as if it held ratings. */
+function asRating(checking: Checking, name: string): Finding {
+  const [cells, types, words] = [
+    cellsOf(checking.sample, name),
+    cellsOf(checking.sample, checking.roles.event),
+    wordsOf(name),
+  ];
+  const filled = [...cells.keys()].filter((row) => cells[row] !== null);
+  const ofRatings = filled.filter((row) => RATED.test(wordsOf(types[row] ?? "")));
+  const values = (ofRatings.length > 0 ? ofRatings : filled)
+    .map((row) => cells[row])
+    .map((cell) => readNumber(cell)) as number[];
+  const scale = [...new Set(values)];
+  const isStep = (value: unknown) =>
+    typeof value === "number" && value >= -1 && value <= 10 && Number.isInteger(2 * value);
+  if (scale.length < 2 || !scale.every(isStep) || UNRATED.test(words)) return undefined;
+  const top = Math.max(...scale);
+  // Ratings lean to the top of their scale, where counts and places lean to the bottom.
+  const looksRated =
+    values.length >= TELLING_ROWS &&
+    scale.length >= 4 &&
+    (top === 5 || top === 10) &&
+    values.filter((value) => value > 0.6 * top).length > values.length / 2 &&
+    !isAttribute(checking, name, "item", "user");
+  if (!RATED.test(words) && !VALUED.test(words) && !looksRated) return undefined;
+  const seen = `Column ${quoted(name)} runs from ${Math.min(...scale)} to ${top}`;
+  // One that never changes for an item may be the shop's own mean.
+  if (ofRatings.length === filled.length || (RATED.test(words) && !isAttribute(checking, name, "item")))
+    return { column: name, reason: `${seen}, and is the rating.` };
+  return {
+    column: name,
+    isOpen: true,
+    reason: `${seen}, as a rating would. If it is one, say --columns rating=${name}, and if not, turn it off with --columns rating=`,
+  };
+}
+
+/** If ratings went unread, what everyone rated worst would count as liked. */
+export function checkRating(checking: Checking): Finding {
+  if (checking.roles.rating !== undefined) return undefined;
+  const findings = checking.unused.flatMap((name) => asRating(checking, name) ?? []);
+  const sure = findings.filter(({ isOpen }) => !isOpen);
+  if (sure.length < 2) return sure[0] ?? findings[0];
+  const names = listed(sure.map(({ column }) => quoted(`${column}`)));
+  return {
+    column: null,
+    isOpen: true,
+    reason: `Any of ${names} could be the rating. Choose with --columns rating=NAME.`,
+  };
+}
+
+/** In a shop, "weight" is often what the item weighs. */
+export function checkWeight(checking: Checking): Finding {
+  const { weight } = checking.roles;
+  const isOwn =
+    weight !== undefined &&
+    plainName(weight) === "weight" &&
+    new Set(cellsOf(checking.sample, weight)).size > 1 &&
+    isAttribute(checking, weight, "item");
+  return isOwn
+    ? { column: null, reason: `Column ${quoted(weight)} is the same on all of an item's rows, so it is no quantity.` }
+    : undefined;
+}

@@ -1,0 +1,100 @@
+// A store's files, as this process has them open. Several processes of one machine may.
+//
+// To put a new data file in the old one's place, the lock file is removed first. Each process looks for that before it
+// reads, and again once it holds the right to write, and then opens the folder afresh.
+//
+// The locks are taken by synchronous transactions alone. The library lets go of an asynchronous one's lock whenever this
+// thread waits for another database's.
+
+import { closeSync, fsyncSync, openSync, renameSync, rmSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { open, type RootDatabase } from "lmdb";
+import { Tables } from "./tables.ts";
+
+export const [DATA_FILE, LOCK_FILE] = ["data.mdb", "lock.mdb"];
+/** An empty database, whose lock keeps any process from opening the two files while they are being replaced. */
+export const GUARD_FILE = "guard.mdb";
+
+export interface Opened {
+  readonly tables: Tables;
+  /** Whether the folder has other files by now. */
+  isReplaced(): boolean;
+}
+
+function identityOf(path: string): string | undefined {
+  const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+  return stats && `${stats.dev} ${stats.ino}`;
+}
+
+/**
+ * By their guard. A process that opens a lock file twice loses its POSIX locks on it, and the next to come would then
+ * take itself for the only one, and clear the table of locks.
+ */
+const inUse = new Map<string | undefined, StoreFiles>();
+
+export class StoreFiles {
+  readonly #folder: string;
+  readonly #guard: RootDatabase;
+  readonly #identity: string | undefined;
+  #opened: Opened | undefined;
+  #retiring: Promise<unknown> = Promise.resolve();
+  #closing: Promise<void> | undefined;
+  #users = 0;
+
+  /** Each call is to be matched by a `release`. */
+  static async take(folder: string): Promise<StoreFiles> {
+    const files = inUse.get(identityOf(join(folder, GUARD_FILE))) ?? new StoreFiles(folder);
+    if (files.#closing) return files.#closing.then(() => StoreFiles.take(folder));
+    files.#users++;
+    return files;
+  }
+
+  private constructor(folder: string) {
+    this.#folder = resolve(folder);
+    this.#guard = open({ path: join(folder, GUARD_FILE), noSubdir: true, overlappingSync: false });
+    this.#identity = identityOf(join(folder, GUARD_FILE));
+    inUse.set(this.#identity, this);
+  }
+
+  /** With every commit so far in view. */
+  latest(): Opened {
+    if (!this.#opened || this.#opened.isReplaced()) {
+      const earlier = this.#opened;
+      this.#opened = this.#open();
+      this.#retiring = Promise.all([this.#retiring, earlier?.tables.root.close()]);
+    }
+    this.#opened.tables.root.resetReadTxn();
+    return this.#opened;
+  }
+
+  /** While nothing can be written, asks `finish` to complete the data file in another folder, and if it does, takes that. */
+  replace({ tables, isReplaced }: Opened, from: string, finish: () => boolean): void {
+    const move = (): void => {
+      if (!finish()) return;
+      rmSync(join(this.#folder, LOCK_FILE));
+      renameSync(join(from, DATA_FILE), join(this.#folder, DATA_FILE));
+      // Or a power cut could bring the old file back, without what is written from now on.
+      const folder = openSync(this.#folder, "r");
+      fsyncSync(folder);
+      closeSync(folder);
+    };
+    this.#guard.transactionSync(() => isReplaced() || tables.root.transactionSync(move));
+  }
+
+  async release(): Promise<void> {
+    if (--this.#users > 0) return;
+    this.#closing = Promise.all([this.#retiring, this.#opened?.tables.root.close(), this.#guard.close()])
+      .then(() => {})
+      .finally(() => inUse.delete(this.#identity));
+    return this.#closing;
+  }
+
+  #open(): Opened {
+    const lock = join(this.#folder, LOCK_FILE);
+    return this.#guard.transactionSync(() => {
+      const [tables, identity] = [new Tables(this.#folder), identityOf(lock)];
+      // Once these files are closed, a new lock file may get the old one's number.
+      return { tables, isReplaced: () => this.#opened?.tables !== tables || identityOf(lock) !== identity };
+    });
+  }
+}
