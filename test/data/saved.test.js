@@ -59,6 +59,7 @@ test.each(
     "a header in capitals": [clean.replace(HEADER, " User ID ,ITEM ID,Timestamp,Quantity")],
     "decimal commas": [semicolons.replace("1.5", "1,5").replace("1200", "1.200,00")],
     "marks between thousands": [clean.replace("1200", '"1,200"')],
+    "full-width digits": [clean.replace("1.5", "１．５")],
     "ids with .0": [clean.replace("17850", "17850.0")],
     "missing users": [`${clean}NA,mug,2024-04-03,1\nNULL,mug,2024-04-03,1\n`],
     "the month first": [dated("3/13/2024 2:05 PM", "4/2/2024 12:30 AM")],

@@ -128,3 +128,13 @@ test("2.0 stays a name of its own wherever it stood beside 2.5, and is 2 elsewhe
       { id },
     ]);
 });
+
+test("a catalogue's day numbers are asked about, and are then dates", async () => {
+  const [rows, items] = [
+    [0, 1].map((row) => ({ user: row, item: row })),
+    file("items.csv", "item,date_added\n0,45292\n1,45658\n"),
+  ];
+  await expect(train(rows, { items, model: "popular" })).rejects.toThrow(/--dates serial/);
+  const model = await train(rows, { items, model: "popular", dates: "serial" });
+  expect(await model.recommend({ where: { date_added: "2025-01-01" } })).toMatchObject([{ item: "1" }]);
+});

@@ -8,7 +8,7 @@ import type { Value } from "../../expr/tree.ts";
 import { habitOf, toldHabit } from "../read/habits/all.ts";
 import { SPELT_DATE } from "../read/habits/dates.ts";
 import type { Format } from "../read/habits/habit.ts";
-import { isTimeName } from "../read/kinds.ts";
+import { isTimeName, wordsOf } from "../read/kinds.ts";
 import type { Meaning } from "../read/meanings.ts";
 import type { AttributeFormat } from "./cells.ts";
 import { amountIn, attributeReader, isAmount, judgeCells, orMissing, separatorOf } from "./cells.ts";
@@ -16,6 +16,11 @@ import { amountIn, attributeReader, isAmount, judgeCells, orMissing, separatorOf
 const JUDGED_CELLS = 2000;
 /** A column is of numbers or of times if so many of its cells are. The rest are dirt, and say nothing of its format. */
 const LEAST_SHARE = 0.7;
+
+const ISO_DATE = /^\d{4}-\d\d-\d\d/;
+/** A spreadsheet's, from 1982 to 2036, in a column that is named like a date. */
+const DAY_NUMBER = /^[34]\d{4}([.,]\d+)?$/;
+const DATE_NAME = /(^|[^a-z])(date|at|added|created|updated|released|published|launched|since)([^a-z]|$)/;
 
 interface Named {
   readonly name: string;
@@ -39,7 +44,9 @@ export function judgeColumn(
   const isDated =
     dates.length > LEAST_SHARE * sample.length &&
     (isTimeName(column.name) || dates.some((text) => /(19|20)\d\d|:|[a-z]/.test(text)));
-  const verdict = told || isDated ? { meaning: told ?? "time" } : judgeCells(column.name, sample);
+  const areDayNumbers =
+    DATE_NAME.test(wordsOf(column.name)) && sample.length > 0 && sample.every((text) => DAY_NUMBER.test(text));
+  const verdict = told || isDated || areDayNumbers ? { meaning: told ?? "time" } : judgeCells(column.name, sample);
   const { meaning } = verdict;
   if (meaning === "list") return { meaning, separator: separatorOf(column.name, sample, told === "list") };
   if (meaning !== "number" && meaning !== "time") return verdict;
@@ -49,8 +56,6 @@ export function judgeColumn(
       : present.filter((text) => SPELT_DATE.test(text) || /^[\d.,-]+$/.test(text));
   return { meaning, habit: findHabit(column, meaning, fitting, run) };
 }
-
-const ISO_DATE = /^\d{4}-\d\d-\d\d/;
 
 function findHabit(
   { name, subject, format }: Named,

@@ -7,7 +7,7 @@ import { toProgram } from "../../expr/program.ts";
 import { type Column, column, type Kind } from "../../expr/tree.ts";
 import { INFINITY, isMissingMark, readAs } from "./cells.ts";
 import { SPELT_DATE } from "./habits/dates.ts";
-import { WITH_COMMAS, WITH_POINTS } from "./habits/numbers.ts";
+import { FULL_WIDTH, WITH_COMMAS, WITH_POINTS } from "./habits/numbers.ts";
 import { usableColumns } from "./names.ts";
 import type { ColumnRef, Sheet } from "./sheets.ts";
 import { withoutPadding } from "./value.ts";
@@ -24,6 +24,8 @@ const SAMPLE_ROWS = 5000;
 /** A column with a few cells that do not fit is still of its kind, and those cells are then refused by name. */
 const mostMisfits = (distinct: number): number => (distinct < 10 ? 0 : Math.max(1, 0.03 * distinct));
 
+/** It is refused by name, and must not make a category of the numbers around it. */
+const FAILED_FORMULA = /^#(DIV\/0!|VALUE!|NUM!)$/;
 const ID_NAME = /(^|[^a-z])(id|uid|uuid|guid|code|key|sku|zip|postcode|zipcode|phone)s?$/;
 /** Digits that would not come back from a number as they were. */
 const ID_DIGITS = /^(0\d+|\d{16,})$/;
@@ -66,7 +68,13 @@ async function judgeKinds(engine: Engine, sheets: readonly Sheet[]): Promise<Gue
     if (isTimeName(name) && mostly((cell) => /^(\d{9,19}|(19|20)\d{6}|[2-5]\d{4})(\.\d+)?$/.test(cell))) return "time";
     if (cells.some((cell) => ID_DIGITS.test(cell))) return "id";
 
-    if (mostly((cell) => isNumber(cell) || [INFINITY, WITH_COMMAS, WITH_POINTS].some((form) => form.test(cell))))
+    if (
+      mostly(
+        (cell) =>
+          isNumber(cell) ||
+          [INFINITY, WITH_COMMAS, WITH_POINTS, FULL_WIDTH, FAILED_FORMULA].some((form) => form.test(cell)),
+      )
+    )
       return "number";
     if (cells.every(isBoolean)) return "boolean";
     if (mostly((cell) => isTime(cell) || SPELT_DATE.test(cell))) return "time";

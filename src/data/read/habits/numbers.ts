@@ -18,6 +18,10 @@ const proofOf = (decimal: string, other: string): RegExp =>
 const without = (marks: string, text: Textual): Textual => replaceAll(text, `[${marks}${SPACE}'$€£¥]`, "");
 
 export const [WITH_COMMAS, WITH_POINTS] = [oneOf(written(".", ",")), oneOf(written(",", "\\."))];
+const WIDE = "０１２３４５６７８９．－";
+/** As Chinese and Japanese keyboards type them. */
+export const FULL_WIDTH = /^[-－]?[\d０-９]+([.．][\d０-９]+)?$/;
+
 const FLAG = "Say which mark is the decimal one with --decimal comma or --decimal point";
 
 export const NUMBER_HABITS: readonly Habit[] = [
@@ -57,6 +61,15 @@ export const NUMBER_HABITS: readonly Habit[] = [
     all: oneOf(amount("\\d{1,3}|[1-9]\\d{0,2}\\.\\d{3}")),
     settled: { by: "decimal", as: undefined },
     meaning: `may have a decimal point, or one between thousands. ${FLAG}`,
+  },
+  {
+    name: "full width",
+    kind: "number",
+    formats: TEXT,
+    some: new RegExp(`[${WIDE}]`),
+    all: FULL_WIDTH,
+    meaning: "numbers with full-width digits",
+    rewrite: (text) => [...WIDE].reduce((sofar, wide) => replace(sofar, wide, wide.normalize("NFKC")), text),
   },
   {
     name: "money",
