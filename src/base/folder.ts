@@ -3,7 +3,7 @@
 
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
-import { readdir, readFile, writeFile } from "node:fs/promises";
+import { readdir, readFile, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { ARRAY_TYPES, type Arrays, decodeArray, encodeArray, FileArray, type Writable } from "./arrays.ts";
@@ -170,6 +170,8 @@ export async function readHeading(folder: string): Promise<{ holds: string; chec
   const manifest = await readStamp(folder, await listFiles(folder));
   return manifest && { holds: manifest.recsmith, checksum: `${manifest.sha256}` };
 }
+
+export const savedAt = async (folder: string): Promise<number> => (await stat(join(folder, MANIFEST))).ctimeMs;
 
 /** The manifest, if the folder has one that recsmith wrote. */
 async function readStamp(folder: string, files: readonly string[]): Promise<z.infer<typeof stamp> | undefined> {

@@ -7,6 +7,8 @@ export const PURCHASE = 6;
 /** The weight of a type that is not known: it shows interest, as a view does. */
 export const UNKNOWN_EVENT_WEIGHT = VIEW;
 
+const CONSUMING = /\b(play|watch|listen|read)/;
+
 /**
  * The first pattern found in the type's words gives its weight. 0 is no sign of liking, and a negative weight
  * cancels an earlier event of the same positive weight. Undoing comes first: "remove from cart" holds "cart".
@@ -17,7 +19,7 @@ const PATTERNS: readonly (readonly [RegExp, number])[] = [
     0,
   ],
   [
-    /\b(un|dis)(like|fav|save|follow|bookmark)|\b(down ?vote|thumbs? ?down)|\b(remov|delet).*(wish|fav|bookmark)|(wish|fav|bookmark).*\b(remov|delet)/,
+    /\b(un|dis)(like|fav|save|follow|bookmark)|\b(down ?vote|thumbs? ?down)|^(down|negative)$|\b(remov|delet).*(wish|fav|bookmark)|(wish|fav|bookmark).*\b(remov|delet)/,
     -WISH,
   ],
   [/\b(remov|delet|uncart)/, -CART],
@@ -30,8 +32,8 @@ const PATTERNS: readonly (readonly [RegExp, number])[] = [
   ],
   [/\b(checkout|payment)/, CHECKOUT],
   [/cart|basket|\bbag\b|\batc\b|\bproduct added$/, CART],
-  [/\b(like|fav|save|follow|bookmark|share|upvote|thumbs? up)|wish/, WISH],
-  [/\b(play|watch|listen|read)/, VIEW],
+  [/\b(like|fav|save|follow|bookmark|share|upvote|thumbs? up)|wish|^(up|positive)$/, WISH],
+  [CONSUMING, VIEW],
 ];
 
 const wordsIn = (type: string): string =>
@@ -51,3 +53,6 @@ const REJECTION =
 /** Whether the user asks not to be shown the item. To take a like back, or to skip, says less. */
 export const isRejection = (type: string): boolean =>
   REJECTION.test(wordsIn(type)) && !/\b(un|undo|remov\w*|delet\w*)\b/.test(wordsIn(type));
+
+/** Whether it is what a service with nothing to sell would log in place of a purchase. */
+export const isConsumption = (type: string): boolean => CONSUMING.test(wordsIn(type));

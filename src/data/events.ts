@@ -6,8 +6,8 @@ import { guestId } from "../base/ids.ts";
 import type { Run } from "../base/run.ts";
 import { counted, quoted } from "../base/words.ts";
 import type { Engine, Table } from "../engine/engine.ts";
-import { countWhere, filter, materialize, select } from "../engine/query.ts";
-import { and, atMost, coalesce, greater, isNull, not } from "../expr/conditions.ts";
+import { countWhere, filter, materialize, ordinal, select } from "../engine/query.ts";
+import { and, atMost, coalesce, greater, isNull, less, not } from "../expr/conditions.ts";
 import { contains } from "../expr/lists.ts";
 import { concat } from "../expr/text.ts";
 import { type Condition, column, columnsOf, literal, retyped, type Schema } from "../expr/tree.ts";
@@ -15,7 +15,7 @@ import { crowdOf, describeBots, describeUnique, isEachOwnUser } from "./crowd.ts
 import { inferLabelRules, type LabelRules, labelColumns } from "./labels.ts";
 import { withoutMarks } from "./read/cells.ts";
 import { readColumns } from "./read/columns.ts";
-import { describeReading, labelOf, type Sheet } from "./read/sheets.ts";
+import { describeReading, labelOf, rowCount, type Sheet } from "./read/sheets.ts";
 import { withOneSpelling } from "./read/spellings.ts";
 import type { Sought } from "./roles.ts";
 import { describeRoles, type FoundRoles, findRoles, ROLE_KINDS, ROLES, type Role, type Roles } from "./roles.ts";
@@ -56,6 +56,8 @@ export interface Events {
   readonly label: string;
   readonly roles: FoundRoles;
   readonly rules: LabelRules;
+  /** The rows from this ordinal on are a store's. */
+  readonly firstStored?: number;
 }
 
 /** `earlier` is how the events of a model were read: the same columns and rules hold here, wherever they apply. */
@@ -127,7 +129,7 @@ export async function readEvents(
     run.onNote(
       `Not likes: ${counted(others, "row")} (impressions, removals, refunds, negative quantities or low ratings).`,
     );
-  return { table, label, roles, rules };
+  return { table, label, roles, rules, firstStored: rowCount(sheets.filter(({ format }) => format !== "read")) };
 }
 
 /** Where most rows have a session and no user, leaving them as guests would waste most of the log. `chosen` is an earlier model's choice. */
@@ -151,14 +153,15 @@ export async function withStandIns(
   return { table: select(engine, table, { ...columnsOf(table.schema), user: either }), sessionsAreUsers: true };
 }
 
-/** Refuses users who are only rows, and leaves bots out. */
+/** Refuses users who are only rows, and leaves bots out of the files. What a server has acknowledged always counts. */
 export async function withSoundUsers(
   engine: Engine,
   events: Events,
   { force, keepBots }: { force?: boolean; keepBots?: boolean },
   run: Run,
 ): Promise<Events> {
-  const crowd = await crowdOf(engine, events.table);
+  const isFiled = less(ordinal, events.firstStored ?? Number.MAX_SAFE_INTEGER);
+  const crowd = await crowdOf(engine, filter(engine, events.table, isFiled));
   if (isEachOwnUser(crowd) && !force)
     throw new RecsmithError(`${describeUnique(crowd, `${events.roles.user}`)}, or go on with --force.`);
   if (crowd.bots.length === 0 || keepBots) return events;
@@ -170,7 +173,7 @@ export async function withSoundUsers(
     ),
     eventColumns.user,
   );
-  return { ...events, table: filter(engine, events.table, not(isBot)) };
+  return { ...events, table: filter(engine, events.table, not(and(isBot, isFiled))) };
 }
 
 /** A role that the model did without stays off. One whose column has another name here is found afresh. */

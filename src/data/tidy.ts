@@ -1,6 +1,6 @@
 // What is mended in a log's rows before anything is learnt from them. Each step gives sheets with the same columns.
 
-import { DAY, HOUR } from "../base/durations.ts";
+import { DAY, HOUR, MINUTE } from "../base/durations.ts";
 import type { Run } from "../base/run.ts";
 import { quiet } from "../base/run.ts";
 import { counted, quoted } from "../base/words.ts";
@@ -35,7 +35,7 @@ export async function withWholeOrders(
   run: Run,
 ): Promise<readonly Sheet[]> {
   const shared = (["user", "time", "event"] as const).filter((role) => role in roles && roles[role] !== roles.session);
-  if (roles.session === undefined || shared.length === 0) return sheets;
+  if (roles.session === undefined || shared.every((role) => role === "event")) return sheets;
   const whole: Sheet[] = [];
   let lines = 0;
   for (const sheet of sheets) {
@@ -46,7 +46,9 @@ export async function withWholeOrders(
     const [order, cells] = [cellOf("session"), shared.map(cellOf)];
     // A session with several users, times or types is no order, and a guest in it stays one.
     const isOne = cells.map(({ sql }) => `coalesce(min(${sql}) = max(${sql}), true)`);
-    const gaps = `greatest(0, ${cells.map(({ sql }) => `CASE WHEN count(${sql}) > 0 THEN count(*) - count(${sql}) ELSE 0 END`)})`;
+    // A row with a user of its own is whole, and a type that it lacks is not the next row's.
+    const telling = cells.filter((_, place) => shared[place] !== "event");
+    const gaps = `greatest(0,  ${telling.map(({ sql }) => `CASE WHEN count(${sql}) > 0 THEN count(*) - count(${sql}) ELSE 0 END`)})`;
     const orders = await engine.store(
       `SELECT ${order.sql} AS _0order, ${gaps} AS _0gaps, ${cells.map(({ name, sql }) => `min(${sql}) AS _0${name}`)} FROM ${sheet.table.sql}
       WHERE ${order.sql} IS NOT NULL GROUP BY 1 HAVING ${[...isOne, `${gaps} > 0`].join(" AND ")}`,
@@ -56,7 +58,9 @@ export async function withWholeOrders(
       `SELECT ${engine.dialect.exactSum("_0gaps")} AS filled FROM ${orders}`,
     );
     const list = Object.keys(sheet.table.schema).map((name) =>
-      cells.some((cell) => cell.name === name) ? `coalesce(_0${name}, ${name}) AS ${name}` : name,
+      cells.some((cell) => cell.name === name)
+        ? `coalesce(CASE WHEN ${telling.map(({ sql }) => `${sql} IS NULL`).join(" OR ")} THEN _0${name} END, ${name}) AS ${name}`
+        : name,
     );
     const sql = `(SELECT ${ORDINAL}, ${list} FROM ${sheet.table.sql} AS l LEFT JOIN ${orders} AS r ON ${order.sql} = _0order)`;
     whole.push(filled ? { ...sheet, table: { schema: sheet.table.schema, sql } } : sheet);
@@ -69,6 +73,8 @@ export async function withWholeOrders(
 
 /** No clock on Earth is further ahead of UTC, so a local time with no offset is not yet the future. */
 export const AHEAD = 14 * HOUR;
+/** But fewer rows than this are strays, and no time zone. Two clocks may still differ by some minutes. */
+const [ZONE_ROWS, SKEW] = [10, 5 * MINUTE];
 
 export interface Strays {
   /** True for a row whose time cannot be right. */
@@ -86,13 +92,19 @@ export async function findStrays(
   name: string,
   run: Run,
 ): Promise<Strays> {
-  const [isFuture, isZero] = [greater(time, Date.now() + AHEAD), less(abs(time), DAY)];
-  const { timed, future, zero, recent } = await countWhere(engine, table, {
+  const [isFar, isAhead, isZero] = [
+    greater(time, Date.now() + AHEAD),
+    greater(time, Date.now() + SKEW),
+    less(abs(time), DAY),
+  ];
+  const { timed, far, ahead, zero, recent } = await countWhere(engine, table, {
     timed: not(isNull(time)),
-    future: isFuture,
+    far: isFar,
+    ahead: isAhead,
     zero: isZero,
     recent: greater(time, Date.UTC(1990, 0)),
   });
+  const [isFuture, future] = ahead - far >= Math.min(ZONE_ROWS, timed / 2) ? [isFar, far] : [isAhead, ahead];
   if (future > timed / 2) {
     const [{ last }] = await fetchRows<{ last: number }>(
       engine,

@@ -52,8 +52,8 @@ export async function takeTable(
     throw new UsageError(
       "Only times can tell which of the store's events the table has already, and the plan reads none.",
     );
-  // Deleted users' rows go, and types tell events apart, whether or not the plan reads those columns.
-  const optional: Role[] = changes.deleted.length > 0 ? ["event", "user", "session"] : ["event"];
+  // Deleted users' rows go, and events are told apart, whether or not the plan reads those columns.
+  const optional: Role[] = ["user", "item", "event", ...(changes.deleted.length > 0 ? ["session" as const] : [])];
   const named = await findRoles(engine, files, {}, { needed: [], optional, isLog: false }, () => {});
   const unread = optional.filter(
     (role) => !read[role] && named[role] && files.every((sheet) => hasPlainColumn(sheet, `${named[role]}`)),

@@ -14,6 +14,8 @@ interface Both {
 export interface KeyCounts extends Both {
   /** There if the labels are all 0 or 1. */
   readonly ones?: Both;
+  /** There if they are other numbers, with their variance within each of the given table's keys. */
+  readonly sums?: Both & { readonly variances: Float64Array };
 }
 
 /** The bounds are loose, so this is a chance of about one in 10,000. */
@@ -123,22 +125,52 @@ export function isOverlap(counts: KeyCounts, tests: number): boolean {
     if (positives > 0 && positives < rows) ofLabels.add(ones[inner][key], hypergeometric(rows, positives, drawn));
     else if (rows === 2) ofSingles -= Math.log(positives > 0 ? rate : 1 - rate);
   }
-  const isContained = ofRows.isContained && ofLabels.isContained;
+  const labels = ones ? ofLabels : counts.sums && agreementOfMeans(counts, counts.sums);
+  const isContained = ofRows.isContained && (labels?.isContained ?? true);
   // A few rows with known keys are what any request looks like.
   const isLarge = (smaller >= 100 && smaller >= larger / 10) || ofSingles > 3 * ENOUGH;
+  // Tables of like size may share most rows with neither within the other, unless their labels say otherwise.
+  const isMostlyShared = (labels?.isContained ?? true) && smaller >= larger / 2 && ofRows.dispersion < 0.6;
   const byRows =
-    isContained && isLarge && !(given < trained && isLaidOut(counts, ofRows, given / trained)) ? ofRows.evidence : 0;
+    (isContained || isMostlyShared) && isLarge && !isLaidOut(counts, ofRows, given / trained) ? ofRows.evidence : 0;
   // Labels agree for other causes too, such as one click in each list. Shared rows would also make the keys' counts agree.
-  const isStrong = isContained || Math.max(ofLabels.dispersion, ofRows.dispersion) < 0.9;
-  const byLabels = ones && isStrong && !isBalanced(counts.trained, ones.trained, rate) ? ofLabels.evidence : 0;
-  return Math.max(byRows + byLabels, ofWholeKeys(counts)) > ENOUGH + Math.log(tests);
+  const isStrong = labels && (isContained || Math.max(labels.dispersion, ofRows.dispersion) < 0.9);
+  const byLabels = isStrong && !(ones && isBalanced(counts.trained, ones.trained, rate)) ? labels.evidence : 0;
+  return Math.max(byRows + byLabels, isContained ? ofWholeKeys(counts) : 0) > ENOUGH + Math.log(tests);
+}
+
+/**
+ * For labels of any distribution. A key's (mean − mean)² / (1/n + 1/m) and its variance estimate the same, so their
+ * differences have a mean of 0, and are measured against their own spread.
+ */
+function agreementOfMeans(
+  { trained, given }: Both,
+  sums: Required<KeyCounts>["sums"],
+): Pick<Agreement, "dispersion" | "evidence" | "isContained"> {
+  let [between, within, squares, alike, differing] = [0, 0, 0, 0, 0];
+  for (let key = 0; key < trained.length; key++) {
+    const [n, m] = [trained[key], given[key]];
+    if (n === 0 || m === 0) continue;
+    const gap = sums.trained[key] / n - sums.given[key] / m;
+    // Where one table is within the other, a key with as many rows in both has the same rows.
+    if (n === m && Math.abs(gap) > 1e-9 * Math.abs(sums.given[key] / m)) differing++;
+    else if (n === m) alike++;
+    if (m < 2) continue;
+    const own = (gap * gap) / (1 / n + 1 / m);
+    between += own;
+    within += sums.variances[key];
+    squares += (own - sums.variances[key]) ** 2;
+  }
+  const score = (within - between) / Math.sqrt(squares) || 0;
+  const dispersion = between / within || 0;
+  // Beside a table within it, the larger's means differ too, but by less than chance would make them.
+  const isContained = differing <= 1 + 0.02 * alike && !(dispersion > 1 && within > 0);
+  return { dispersion, evidence: score > 0 ? score ** 2 / 2 : 0, isContained };
 }
 
 /** A filter on the key leaves each that it keeps with all its rows. Two draws of n each agree at most 1 / √(πn) of the time. */
-function ofWholeKeys({ trained, given, ones }: KeyCounts): number {
-  const isWhole = given.every(
-    (rows, key) => rows === 0 || (rows === trained[key] && ones?.given[key] === ones?.trained[key]),
-  );
+function ofWholeKeys({ trained, given }: KeyCounts): number {
+  const isWhole = given.every((rows, key) => rows === 0 || rows === trained[key]);
   const sizes = given.filter((rows) => rows > 1);
   // Equal sizes are a design, such as ten candidates for each user.
   return isWhole && new Set(sizes).size > 2 ? sumOf(sizes.map((rows) => Math.log(Math.PI * rows) / 2)) : 0;
@@ -146,7 +178,7 @@ function ofWholeKeys({ trained, given, ones }: KeyCounts): number {
 
 /**
  * Whether the given table has the same number of rows for each key, or the same share of each key's, as a grid of
- * candidates and a split within each user have. A random share f of the training rows would have a dispersion of (1 − f) / (1 + f).
+ * candidates, a week of daily rows and a split within each user have. A random share f of the training rows would have a dispersion of (1 − f) / (1 + f).
  */
 function isLaidOut({ trained, given }: KeyCounts, { dispersion }: Agreement, share: number): boolean {
   const repeats = trained.reduce((sum, rows) => sum + ((rows * (rows - 1)) / 2) * share * share, 0);

@@ -6,9 +6,10 @@ import { checkpoint } from "../base/run.ts";
 import type { Engine, Table } from "../engine/engine.ts";
 import { project } from "../engine/project.ts";
 import { fetchBatch } from "../engine/query.ts";
+import { asNumber } from "../expr/conditions.ts";
 import type { Exprs } from "../expr/rewrite.ts";
 import { nodesOf, tainted } from "../expr/rewrite.ts";
-import type { Batch, Expr, LookupTable } from "../expr/tree.ts";
+import type { Batch, Expr, LookupTable, Numeric } from "../expr/tree.ts";
 import { literal, valueAt } from "../expr/tree.ts";
 import type { Input } from "./inputs.ts";
 import { columnsIn } from "./inputs.ts";
@@ -55,7 +56,12 @@ export async function overlapsTraining(engine: Engine, state: State, input: Inpu
     const [key, label = literal(null, "number")] = [trees[`key${place}`], trees[`label${place}`]];
     if (withHistory.has(key) || withHistory.has(label)) continue;
     await checkpoint(run, { stage: "Comparing with the training table", done: place, total: encodings.length });
-    if (isOverlap(await countsOf(engine, await project(engine, input, { key, label }), encoding), encodings.length))
+    if (
+      isOverlap(
+        await countsOf(engine, await project(engine, input, { key, label: asNumber(label as Numeric) }), encoding),
+        encodings.length,
+      )
+    )
       return true;
   }
   return false;
@@ -64,33 +70,47 @@ export async function overlapsTraining(engine: Engine, state: State, input: Inpu
 /** Training counted only the rows that have a label. So does this, unless none has. */
 async function countsOf(engine: Engine, { sql, schema }: Table, { rows, total }: Encoding): Promise<KeyCounts> {
   const is = (test: string) => `count(CASE WHEN label ${test} THEN 1 END)`;
-  const query = `SELECT key, count(*) AS rows, count(label) AS labelled, ${is("= 1")} AS ones, ${is("= 0")} AS zeros FROM ${sql} GROUP BY key`;
+  const query = `SELECT key, count(*) AS rows, count(label) AS labelled, ${is("= 1")} AS ones, ${is("= 0")} AS zeros, sum(label) AS total, var_samp(label) AS variance FROM ${sql} GROUP BY key`;
   const found = await fetchBatch(engine, query, {
     key: schema.key,
     rows: "number",
     labelled: "number",
     ones: "number",
     zeros: "number",
+    total: "number",
+    variance: "number",
   });
-  const [all, labelled, ones, zeros] = ["rows", "labelled", "ones", "zeros"].map(
-    (name) => found.columns[name] as Float64Array,
-  );
+  const [all, labelled, ones, zeros, totals, variances] = [
+    "rows",
+    "labelled",
+    "ones",
+    "zeros",
+    "total",
+    "variance",
+  ].map((name) => found.columns[name] as Float64Array);
   const own = labelled.some(Boolean) ? labelled : all;
   const { length, columns } = (rows.table as LookupTable).rows as Batch;
   const sums = ((total.table as LookupTable).rows as Batch).columns[total.param as string] as Float64Array;
   const places = new Map(Array.from(range(length), (row) => [valueAt(columns.key, row), row]));
-  const [trained, trainedOnes, given, givenOnes] = [0, 1, 2, 3].map(() => new Float64Array(length + found.length));
+  const [trained, trainedSums, given, givenSums, spread] = [0, 1, 2, 3, 4].map(
+    () => new Float64Array(length + found.length),
+  );
   for (let row = 0; row < length; row++) {
     trained[row] = (columns[rows.param as string][row] as number) || 0;
-    trainedOnes[row] = sums[row] || 0;
+    trainedSums[row] = sums[row] || 0;
   }
   for (let row = 0; row < found.length; row++) {
     const place = places.get(valueAt(found.columns.key, row)) ?? length + row;
-    [given[place], givenOnes[place]] = [own[row], ones[row]];
+    [given[place], givenSums[place], spread[place]] = [own[row], totals[row] || 0, variances[row] || 0];
   }
   const isBinary =
     own === labelled &&
     own.every((count, row) => count === ones[row] + zeros[row]) &&
-    trainedOnes.every((sum, row) => Number.isInteger(sum) && sum >= 0 && sum <= trained[row]);
-  return { trained, given, ...(isBinary && { ones: { trained: trainedOnes, given: givenOnes } }) };
+    trainedSums.every((sum, row) => Number.isInteger(sum) && sum >= 0 && sum <= trained[row]);
+  const labels = { trained: trainedSums, given: givenSums };
+  return {
+    trained,
+    given,
+    ...(isBinary ? { ones: labels } : own === labelled && { sums: { ...labels, variances: spread } }),
+  };
 }

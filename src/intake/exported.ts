@@ -14,7 +14,8 @@ import { ROLE_KINDS } from "../data/roles.ts";
 import type { Engine, Table } from "../engine/engine.ts";
 import { ORDINAL } from "../engine/engine.ts";
 import { fetchBatch, fetchRows, filter, materialize, ordinal, select } from "../engine/query.ts";
-import { atLeast, coalesce, isNull, less, not, when } from "../expr/conditions.ts";
+import { modulo } from "../expr/arithmetic.ts";
+import { asNumber, atLeast, coalesce, isNull, less, not, when } from "../expr/conditions.ts";
 import { toProgram } from "../expr/program.ts";
 import { concat, hashText, matches } from "../expr/text.ts";
 import type { Expr, Schema } from "../expr/tree.ts";
@@ -35,7 +36,7 @@ export interface Identity {
   readonly roles: FoundRoles;
   /** Columns of ids that stand in for a lacking user or item, each with another name that an event may give it. */
   readonly others: readonly (readonly [column: string, name: string])[];
-  /** Roles that events need not have, since nothing reads them. */
+  /** Roles that events need not have, since nothing reads them. They tell an event from a row only where both have them. */
   readonly unread?: readonly Role[];
   /** Whether a row with no type is a purchase. Otherwise it may be of any type. */
   readonly arePurchases: boolean;
@@ -58,7 +59,8 @@ export type ExportIndex = {
   readonly keys: Float64Array;
   readonly times: Float64Array;
   readonly kinds: Int32Array;
-  readonly ratings: Float32Array;
+  /** For each row in turn, a number for each of its `detailsOf`, or NaN. */
+  readonly details: Float32Array;
   /** Empty without ids, and NaN for a row that has none. */
   readonly ids: Float64Array;
   /** The rows that are copies of the stored events which the training read. */
@@ -69,7 +71,7 @@ const otherName = (place: number): string => `other${place}`;
 
 /** The fields that are read, under their roles' names, and the column that each is in. */
 export function identityColumns({ roles, others }: Identity): { schema: Schema; from: Record<string, string> } {
-  const own = (["user", "item", "time", "event", "rating", "weight", "session", "id"] as const).filter(
+  const own = (["user", "item", "time", "event", "rating", "weight", "session", "label", "id"] as const).filter(
     (role) => role in roles,
   );
   return {
@@ -82,6 +84,16 @@ export function identityColumns({ roles, others }: Identity): { schema: Schema; 
       ...others.map(([name], place) => [otherName(place), name]),
     ]),
   };
+}
+
+/** What an event may lack, and must otherwise share with its copy. An id is 24 bits of its hash, which a 32-bit float holds. */
+function detailsOf({ roles, unread = [] }: Identity): Expr<"number">[] {
+  const ids = (["user", "item"] as const).filter((role) => unread.includes(role));
+  return [
+    ...(roles.rating ? [column("rating", "number")] : []),
+    ...(roles.label ? [asNumber(column("label", "boolean"))] : []),
+    ...ids.map((role) => asNumber(modulo(hashText(withoutMarks(column(role, "id"))), 2 ** 24))),
+  ];
 }
 
 /** The same trees hash a table's rows and an event. */
@@ -103,15 +115,22 @@ function hashesOf(identity: Identity): Record<"key" | "id", Expr<"integer">> {
 }
 
 /** Gives the function from an event, with its roles under their own names, to its hashes. */
-export function eventHasher(identity: Identity): (row: Cells) => Record<"key" | "id", number | null> {
+export function eventHasher(identity: Identity): (row: Cells) => { key: number; id: number | null; details: number[] } {
   const [program, readOther] = [toProgram(hashesOf(identity)), valueReader("id")];
+  const details = toProgram(Object.fromEntries(detailsOf(identity).entries()));
   return (row) => {
     const others = identity.others.map((names, place) => {
       const field = Object.keys(row).find((name) => names.map(plainName).includes(plainName(name)));
       return [otherName(place), orMissing(readOther(field && row[field]))];
     });
-    const fields = { ...row, weight: numberOrNull(row.weight), ...Object.fromEntries(others) };
-    return program(fields) as Record<"key" | "id", number | null>;
+    const numbers = { weight: numberOrNull(row.weight), rating: numberOrNull(row.rating) };
+
+    const label = numberOrNull(row.label) === null ? null : Number(row.label) > 0;
+    // A user or an item that the model reads was read when it was stored.
+    const unread = (identity.unread ?? []).map((role) => [role, orMissing(readOther(row[role]))]);
+    const fields = { ...row, ...numbers, label, ...Object.fromEntries([...unread, ...others]) };
+    const { key, id } = program(fields) as { key: number; id: number | null };
+    return { key, id, details: Object.values(details(fields)).map((cell) => Math.fround(Number(cell ?? Number.NaN))) };
   };
 }
 
@@ -137,6 +156,7 @@ export async function indexExport(
     const middle = lengths.slice(first, first + half).reduce((sum, length) => sum + length, start);
     return when(less(ordinal, middle), fileOf(first, start, half), fileOf(first + half, middle, count - half));
   };
+  const details = Object.fromEntries(detailsOf(identity).map((expr, place) => [`detail${place}`, expr]));
   const timed = filter(engine, table, not(isNull(time)));
   const { cut, until } = await endsOf(
     engine,
@@ -154,22 +174,26 @@ export async function indexExport(
         time,
         file: fileOf(0, 0, lengths.length),
         type: has("event") ? coalesce(column("event", "text"), "") : literal("", "text"),
-        rating: has("rating") ? column("rating", "number") : literal(null, "number"),
+        ...details,
       },
       from === undefined ? undefined : atLeast(time, from),
     ),
   );
-  const grain = `CASE ${GRAINS.map((length) => `WHEN max(abs(time % ${length})) = 0 THEN ${length}`).join(" ")} ELSE 1 END`;
+  // A local date starts at one time of the UTC day, or at two an hour apart, which may lie on either side of midnight.
+  const spreadFrom = (shift: number) => `max((time + ${shift}) % ${DAY}) - min((time + ${shift}) % ${DAY})`;
+  const isLocalDate = `max(abs(time % ${15 * MINUTE})) = 0 AND max(time) - min(time) >= ${2 * DAY} AND least(${spreadFrom(0)}, ${spreadFrom(HOUR)}) <= ${HOUR}`;
+  const grain = `CASE WHEN ${isLocalDate} THEN ${DAY} ${GRAINS.map((length) => `WHEN max(abs(time % ${length})) = 0 THEN ${length}`).join(" ")} ELSE 1 END`;
   const groups = await engine.store(`SELECT file, type, ${grain} AS grain FROM ${rows.sql} GROUP BY file, type`);
   const coded = `(SELECT *, CAST(dense_rank() OVER (ORDER BY type, grain) - 1 AS BIGINT) AS kind FROM ${groups})`;
   const kinds = await fetchRows<{ type: string; grain: number }>(
     engine,
     `SELECT DISTINCT type, grain FROM ${groups} ORDER BY type, grain`,
   );
-  const wanted = ["key", "kind", ...(["time", "rating", "id"] as const).filter(has)];
+  const wanted = ["key", "kind", ...(["time", "id"] as const).filter(has), ...Object.keys(details)];
   const query = `SELECT ${wanted} FROM ${rows.sql} AS l JOIN ${coded} AS r USING (file, type) ORDER BY key, time, ${ORDINAL}`;
   const { columns } = await fetchBatch(engine, query, Object.fromEntries(wanted.map((name) => [name, "number"])));
-  const [keys, kind, times, rating, ids] = ["key", "kind", "time", "rating", "id"].map(
+  const own = Object.keys(details).map((name) => columns[name] as Float64Array);
+  const [keys, kind, times, ids] = ["key", "kind", "time", "id"].map(
     (name) => (columns[name] ?? new Float64Array()) as Float64Array,
   );
   const about: About = {
@@ -185,7 +209,9 @@ export async function indexExport(
     keys,
     times,
     kinds: Int32Array.from(kind),
-    ratings: Float32Array.from(rating),
+    details: new Float32Array(keys.length * own.length).map(
+      (_, at) => own[at % own.length][Math.floor(at / own.length)],
+    ),
     ids,
     claimed: new Int32Array(),
   };

@@ -1,12 +1,13 @@
 // The rows that a training or a fit learns from: the files' without strays and deleted users, and then what the store adds.
 
 import { existsSync } from "node:fs";
-import { messageOf } from "../base/errors.ts";
+import { messageOf, RecsmithError } from "../base/errors.ts";
 import { guestId } from "../base/ids.ts";
 import type { Run } from "../base/run.ts";
 import { quiet } from "../base/run.ts";
 import { counted } from "../base/words.ts";
 import { knownEventWeight, PURCHASE } from "../data/event-types.ts";
+import { LABEL_ADVICE } from "../data/examples/rows.ts";
 import { withoutMarks } from "../data/read/cells.ts";
 import { readColumns } from "../data/read/columns.ts";
 import { nameGiver } from "../data/read/names.ts";
@@ -22,7 +23,7 @@ import { concat } from "../expr/text.ts";
 import type { Schema } from "../expr/tree.ts";
 import { column, literal, retyped } from "../expr/tree.ts";
 import type { Cells, Mark } from "../store/entries.ts";
-import { ownerOf } from "../store/entries.ts";
+import { ownerOf, topics } from "../store/entries.ts";
 import { usualStore, withStore } from "../store/open.ts";
 import type { Store } from "../store/store.ts";
 import { readChanges } from "../store/store.ts";
@@ -93,7 +94,7 @@ export async function takeIn(engine: Engine, given: readonly Sheet[], taking: Ta
   const { schema, from } = identityColumns(identity);
   if (Object.keys(schema).length === 0) return { sheets: given, addedRoles: {}, intake: { deleted: changes.deleted } };
 
-  const all = await readColumns(engine, given, schema, from, quiet(run));
+  const all = await readColumns(engine, given, schema, from, quiet(run), { advice: { label: LABEL_ADVICE } });
   const intake = { deleted: changes.deleted, habits: all.habits };
   const { table, sheets } = await withoutUnwanted(engine, given, all, taking, run);
   if (!store && !mostIndexed) return { sheets, addedRoles: {}, intake };
@@ -224,7 +225,13 @@ export async function scrubStores(
 ): Promise<void> {
   const beside = folders.flatMap((folder) => (folder ? usualStore(folder) : [])).filter((path) => existsSync(path));
   for (const address of new Set([...(named === undefined ? [] : [named]), ...beside]))
-    await withStore(address, (store) => store.scrub(run.signal)).catch((error) =>
+    await withStore(address, (store) => scrubUpgraded(store, run)).catch((error) =>
       run.onNote(`A store may still hold the bytes of deleted users, until the next training. ${messageOf(error)}`),
     );
+}
+
+async function scrubUpgraded(store: Store, run: Run): Promise<void> {
+  await store.scrub(run.signal);
+  if ((await store.about(topics.changes, 0)).some((entry) => entry.type === "deletion" && "id" in entry))
+    throw new RecsmithError(`Start a server of this release on ${store.label} first, which upgrades it.`);
 }

@@ -1,14 +1,14 @@
 // An export's rows, as the search for an event's copy sees them. A folder has them as an index or, if it is of an earlier
 // format, as its users' histories or its table's last seconds.
 
+import { MINUTE } from "../base/durations.ts";
 import { range } from "../base/grouping.ts";
 import { lazy } from "../base/lazy.ts";
 import { countAtMost } from "../base/sorted.ts";
-import { knownEventWeight, PURCHASE } from "../data/event-types.ts";
+import { isConsumption, knownEventWeight, PURCHASE } from "../data/event-types.ts";
 import { Form } from "../data/form.ts";
 import type { Histories } from "../data/histories.ts";
 import type { Label } from "../data/labels.ts";
-import { numberOrNull } from "../data/labels.ts";
 import { plainType } from "../data/read/spellings.ts";
 import type { Row } from "../expr/tree.ts";
 import type { EventEntry, Mark } from "../store/entries.ts";
@@ -51,7 +51,7 @@ const spanOf = (count: (limit: number) => number, value: number) => ({ from: cou
 
 /** `usualType` is that of an event which has none, if that is known. */
 export function rowsOfIndex(
-  { about: [about], keys, times, kinds, ratings, ids, claimed }: ExportIndex,
+  { about: [about], keys, times, kinds, details, ids, claimed }: ExportIndex,
   usualType?: string,
 ): ExportedRows {
   const [form, hashesOf] = [new Form(about.roles), eventHasher(about)];
@@ -73,24 +73,24 @@ export function rowsOfIndex(
 
   function candidatesFor(event: EventEntry): Candidates {
     const row = form.named(event.row);
-    const { key, id } = hashesOf({ ...row, id: event.id });
-    const [given, rating] = [
-      typeof row.event === "string" ? row.event : usualType,
-      Math.fround(numberOrNull(row.rating) ?? Number.NaN),
-    ];
+    const { key, id, details: own } = hashesOf({ ...row, id: event.id });
+    const given = typeof row.event === "string" ? row.event : usualType;
     const type = given && plainType(given);
     const isLesser = about.arePurchases && given !== undefined && knownEventWeight(given) !== PURCHASE;
-    // An export with no types may be of views after all, and nobody buys in the very second in which they look.
+    // An export with no types may be of plays, or of views. Nobody buys in the very second in which they look.
     const isSameMoment = (place: number) =>
-      !event.stamped && grainAt(place) <= 1000 && times[place] === event.time - (event.time % grainAt(place));
+      isLesser && isConsumption(`${given}`)
+        ? grainAt(place) <= MINUTE
+        : !event.stamped && grainAt(place) <= 1000 && times[place] === event.time - (event.time % grainAt(place));
     const isOfType = (place: number) =>
       types[kinds[place]] === null ? !isLesser || isSameMoment(place) : !type || types[kinds[place]] === type;
     return {
-      ...spanOf((limit) => countAtMost(keys, limit), key as number),
-      // Where either has no rating, the difference is NaN.
-      isAlike: (place) => isOfType(place) && !(Math.abs(ratings[place] - rating) > 0),
+      ...spanOf((limit) => countAtMost(keys, limit), key),
+      // Where either lacks a detail, the difference is NaN.
+      isAlike: (place) =>
+        isOfType(place) && !own.some((detail, at) => Math.abs(details[place * own.length + at] - detail) > 0),
       named: withId(id),
-      signature: `${type} ${rating} ${isLesser ? event.time : ""}`,
+      signature: `${type} ${own}  ${isLesser ? event.time : ""}`,
     };
   }
 

@@ -4,6 +4,7 @@
 
 import { DAY, MINUTE } from "../base/durations.ts";
 import { Flags } from "../base/flags.ts";
+import { lazy } from "../base/lazy.ts";
 import { countAtMost } from "../base/sorted.ts";
 import type { EventEntry, Logged, Mark } from "../store/entries.ts";
 import type { Candidates, ExportedRows } from "./rows.ts";
@@ -12,6 +13,8 @@ import type { Candidates, ExportedRows } from "./rows.ts";
 const [LATER, EARLIER] = [2 * MINUTE, 5000];
 /** After a search of so many rows, the next of its kind starts where it ended. */
 const LONG_SEARCH = 32;
+/** How many earlier matches may be moved to make room for one. */
+const MOST_MOVES = 100;
 
 /** The store that a training read, and how far. */
 export interface StoreRead {
@@ -32,6 +35,8 @@ export class Seam {
   /** By their positions after the start. */
   readonly #copies = new Flags();
   readonly #searched = new Map<string, number>();
+  /** For each row that was matched by its time, that of the event. */
+  readonly #matchedAt = lazy(() => new Float64Array(this.#rows.times.length).fill(Number.NaN));
 
   /** To any other store than the one that it was trained with, all that a model has is files. */
   constructor(rows: ExportedRows, read: StoreRead | undefined, store: string) {
@@ -57,19 +62,29 @@ export class Seam {
     return position > this.start && !this.#copies.has(position - this.start);
   }
 
+  /** How many rows are like the event, and near enough in time to be taken for it. */
+  twinsOf(event: EventEntry): number {
+    if (this.#isPastEnd(event)) return 0;
+    const candidates = this.#rows.candidatesFor(event);
+    return this.#near(candidates, event.time).filter(candidates.isAlike).length;
+  }
+
+  #isPastEnd({ time }: EventEntry): boolean {
+    return time >= this.#rows.until + DAY + EARLIER;
+  }
+
   #isCopy(event: EventEntry): boolean {
-    const [rows, { time, stamped, mark }] = [this.#rows, event];
+    const [rows, { time, stamped, mark, twins }] = [this.#rows, event];
     const cameAfter = mark[0] === this.mark[0] && mark[1] === this.mark[1];
     // What happened while these very files were in service cannot be in them. Without times, nothing says that it is older.
-    const isNewer = (cameAfter && (stamped || Number.isNaN(rows.until))) || time >= rows.until + DAY + EARLIER;
+    const isNewer =
+      (cameAfter && (stamped || twins !== undefined || Number.isNaN(rows.until))) || this.#isPastEnd(event);
     if (isNewer && (event.id === undefined || !rows.hasIds)) return false;
     const candidates = rows.candidatesFor(event);
     this.sharesIds ||= candidates.named.length > 0;
-    const copy =
-      candidates.named.find((place) => !this.#claimed.has(place)) ??
-      (isNewer ? undefined : this.#nearby(event, candidates, cameAfter ? 0 : EARLIER));
-    if (copy !== undefined) {
-      this.#claimed.add(copy);
+    const named = candidates.named.find((place) => !this.#claimed.has(place));
+    if (named !== undefined) this.#claimed.add(named);
+    if (named !== undefined || (!isNewer && this.#claimNearby(event, candidates, cameAfter ? 0 : EARLIER))) {
       this.matched++;
       return true;
     }
@@ -78,32 +93,73 @@ export class Seam {
     return isUnknown;
   }
 
-  /** The earliest free row from the event's time on, or else one from just before it. */
-  #nearby(
-    { time, id }: EventEntry,
-    { from, to, isAlike, named, signature }: Candidates,
+  /** The places of the rows that may be from this time, give or take, from `low` up to `high`. */
+  #spanAt(
+    { from, to }: Candidates,
+    time: number,
     earlier: number,
-  ): number | undefined {
+  ): { low: number; high: number; fits(place: number): boolean } {
     const rows = this.#rows;
-    const { times } = rows;
-    // Where ids are shared, a row with another id is another event. If its own row was taken, that was by its twin.
-    const isOther = this.sharesIds && id !== undefined && named.length === 0;
-    const isFree = (place: number) => !this.#claimed.has(place) && isAlike(place) && !(isOther && rows.hasId(place));
-    const search = (low: number, high: number, fits: (place: number) => boolean): number | undefined => {
-      const key = high - low > LONG_SEARCH ? `${low} ${isOther} ${signature}` : "";
-      let place = this.#searched.get(key) ?? low;
-      while (place < high && !isFree(place)) place++;
-      if (key) this.#searched.set(key, place);
-      while (place < high && !(isFree(place) && fits(place))) place++;
-      return place < high ? place : undefined;
+    if (Number.isNaN(rows.until)) return { low: from, high: to, fits: () => true };
+    return {
+      low: countAtMost(rows.times, time - earlier - rows.coarsest(), from, to),
+      high: countAtMost(rows.times, time + LATER, from, to),
+      fits: (place) => rows.times[place] + rows.grainAt(place) > time - earlier,
     };
-    if (Number.isNaN(rows.until)) return search(from, to, () => true);
-    const reaching = (moment: number) =>
-      search(
-        countAtMost(times, moment - rows.coarsest(), from, to),
-        countAtMost(times, time + LATER, from, to),
-        (place) => times[place] + rows.grainAt(place) > moment,
-      );
-    return reaching(time) ?? (earlier > 0 ? reaching(time - earlier) : undefined);
+  }
+
+  #near(candidates: Candidates, time: number, earlier = EARLIER): number[] {
+    const { low, high, fits } = this.#spanAt(candidates, time, earlier);
+    return Array.from({ length: high - low }, (_, step) => low + step).filter(fits);
+  }
+
+  #claimNearby({ time, id, twins = 0 }: EventEntry, all: Candidates, earlier: number): boolean {
+    const rows = this.#rows;
+    // Where ids are shared, a row with another id is another event. If its own row was taken, that was by its twin.
+    const isOther = this.sharesIds && id !== undefined && all.named.length === 0;
+    const isAlike = (place: number) => all.isAlike(place) && !(isOther && rows.hasId(place));
+    const from = twins > 0 ? (this.#near(all, time).filter(all.isAlike)[twins] ?? all.to) : all.from;
+    const candidates = { ...all, from, isAlike, signature: `${isOther} ${all.signature}` };
+    const place =
+      this.#firstFree(candidates, time, 0) ??
+      this.#firstFree(candidates, time, earlier) ??
+      this.#vacated(candidates, time, earlier, new Set());
+    if (place !== undefined) this.#claim(place, time);
+    return place !== undefined;
+  }
+
+  #claim(place: number, time: number): void {
+    this.#claimed.add(place);
+    this.#matchedAt()[place] = time;
+  }
+
+  #firstFree(candidates: Candidates, time: number, earlier: number): number | undefined {
+    const { low, high, fits } = this.#spanAt(candidates, time, earlier);
+    const isFree = (place: number) => !this.#claimed.has(place) && candidates.isAlike(place);
+    const key = high - low > LONG_SEARCH ? `${low} ${candidates.signature}` : "";
+    let place = this.#searched.get(key) ?? low;
+    while (place < high && !isFree(place)) place++;
+    if (key) this.#searched.set(key, place);
+    while (place < high && !(isFree(place) && fits(place))) place++;
+    return place < high ? place : undefined;
+  }
+
+  /**
+   * A row whose event can move to another, perhaps by moving that one's in turn: an augmenting path, as in Kuhn's
+   * matching. So how many events match does not depend on their order.
+   */
+  #vacated(candidates: Candidates, time: number, earlier: number, tried: Set<number>): number | undefined {
+    const { low, high, fits } = this.#spanAt(candidates, time, earlier);
+    for (let place = low; place < Math.min(high, low + MOST_MOVES) && tried.size < MOST_MOVES; place++) {
+      if (tried.has(place) || !fits(place) || !candidates.isAlike(place)) continue;
+      tried.add(place);
+      const theirs = this.#matchedAt()[place];
+      if (Number.isNaN(theirs ?? Number.NaN)) continue;
+      const other = this.#firstFree(candidates, theirs, EARLIER) ?? this.#vacated(candidates, theirs, EARLIER, tried);
+      if (other === undefined) continue;
+      this.#claim(other, theirs);
+      return place;
+    }
+    return undefined;
   }
 }

@@ -64,9 +64,17 @@ const MEANT = new Map(
   ),
 );
 
+const OWNERS = new Map(
+  (["user", "item", "session"] as const).flatMap((role) =>
+    usualNames(role).flatMap((name) => (name.endsWith("id") ? [[name, role] as const] : [])),
+  ),
+);
+
 /** As in a file, a field such as "type" is the event's type if its value is one. */
 function meaningOf(served: Served, name: string, value: unknown): Role | undefined {
   if (served.form.reads(name)) return undefined;
+  // A plan may read no user, and must still be able to delete theirs.
+  if (!served.ranking && typeof value !== "object" && OWNERS.has(plainName(name))) return OWNERS.get(plainName(name));
   const isType = (text: string) =>
     knownEventWeight(text) !== undefined || typesOf(served).map(plainType).includes(plainType(text));
   return (
@@ -130,7 +138,10 @@ export function eventOf({ served, seam }: LiveState, given: Cells, now: number):
     row,
   };
   served.feed?.check(event);
-  return event;
+  const isAfterExport =
+    event.stamped || Number.isNaN(served.rows.until) || event.time > Math.max(served.savedAt, served.rows.until);
+  const twins = isAfterExport ? seam.twinsOf(event) : 0;
+  return twins > 0 ? { ...event, twins } : event;
 }
 
 /** An event with no type is of the most valuable. What the model's log had no way to say must not pass for a like. */

@@ -1,6 +1,6 @@
 // A folder, of a model or a fitted plan, as it is served. Nothing here changes with the log.
 
-import { readFolder, readHeading } from "../base/folder.ts";
+import { readFolder, readHeading, savedAt } from "../base/folder.ts";
 import { mapValues } from "../base/grouping.ts";
 import { listed, quoted } from "../base/words.ts";
 import { Form } from "../data/form.ts";
@@ -36,6 +36,8 @@ import { Feed } from "./feed.ts";
 export interface Served {
   /** The start of the folder's checksum. */
   readonly id: string;
+  /** When the folder was written, or copied here. */
+  readonly savedAt: number;
   readonly task: TaskName | "features";
   readonly form: Form;
   /** For each role, from what is sent to what a file would have. */
@@ -51,7 +53,7 @@ export interface Served {
   readonly predictor?: Predictor | Estimator;
 }
 
-type Parts = Omit<Served, "id" | "task" | "intake" | "changes" | "readers">;
+type Parts = Omit<Served, "id" | "savedAt" | "task" | "intake" | "changes" | "readers">;
 
 export const idOf = (checksum: string): string => checksum.slice(0, 12);
 
@@ -75,6 +77,7 @@ export async function openServed(folder: string): Promise<Served> {
   if (!heading || (await readHeading(folder))?.checksum !== heading.checksum) return openServed(folder);
   return {
     id: idOf(heading.checksum),
+    savedAt: await savedAt(folder),
     changes: await readFolderChanges(folder),
     readers: readersOf(served),
     ...served,

@@ -16,8 +16,10 @@ export interface EventEntry {
   readonly time: number;
   /** There if the event came with no time, and got the server's. */
   readonly stamped?: true;
-  /** That of the training files whose model was in service when it came. Those files cannot have it. */
+  /** That of the training files whose model was in service when it came. */
   readonly mark: Mark;
+  /** There if it happened after those files were exported, and they have so many rows like it. None of those is its copy in a later export either. */
+  readonly twins?: number;
   /** Every field that was sent, so that a later feature can be worked out from it. Roles go by their own names. */
   readonly row: Cells & { readonly [Role in "user" | "item" | "session" | "event"]?: string };
 }

@@ -11,7 +11,7 @@ import { ROLES, type Roles } from "../data/roles.ts";
 import { type Split, splitField } from "../data/splits.ts";
 import { type TableOptions, tableFields } from "../features/inputs.ts";
 import { type Config, definition } from "../features/plan.ts";
-import type { Deleted } from "../intake/deleted.ts";
+import type { Changes } from "../intake/changes.ts";
 import { RANKER_NAMES, type RankerName } from "../models/rankers.ts";
 import { RATER_NAMES, type RaterName } from "../models/raters.ts";
 import { RETRIEVER_NAMES, type RetrieverName } from "../models/retrievers.ts";
@@ -117,4 +117,4 @@ export const trainOptions = z
     tables: { ...(items && { items }), ...(users && { users }), ...tables } as Record<string, Source>,
   }));
 
-export type Settled = z.output<typeof trainOptions> & { readonly deleted?: Deleted };
+export type Settled = z.output<typeof trainOptions> & { readonly changes?: Changes };

@@ -48,7 +48,7 @@ export async function readSides(
     await checkpoint(run, { stage: `Reading the ${side}` });
     const told = { key: options.columns?.[side], kinds: options.kinds };
     const read = await readAttributes(engine, side, sheets, logged, told, run);
-    const attributes = side === "users" ? withoutDeleted(read, options.deleted ?? []) : read;
+    const attributes = side === "users" ? withoutDeleted(read, options.changes?.deleted ?? []) : read;
     const vectors = side === "items" ? await pretrainedColumns(attributes, sheets, options, run) : [];
     tables[side] = { ...attributes, columns: [...withHindsight(side, attributes, logged, options, run), ...vectors] };
     const shared = attributes.ids.filter((id) => logged.ids.has(id)).length;

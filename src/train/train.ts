@@ -98,7 +98,7 @@ async function trainContents(
       { engine, task, options, reused, run },
       files,
     );
-    const settled = { ...options, columns, deleted: intake.deleted, ...(isAls && { model: "als" as const }) };
+    const settled = { ...options, columns, changes, ...(isAls && { model: "als" as const }) };
     const { spilled, ...trained }: Contents & { spilled?: Writable } = await TRAINERS[task].train(
       engine,
       sheets,

@@ -49,6 +49,28 @@ test.each([
   expect((await trained(lines)).users).toHaveLength(9);
 });
 
+test("a seller or an account does not take the place of customers who each bought once", async () => {
+  const lines = rowsOf(120, (row) => ({
+    user_id: row >> 1,
+    sku: row % 7,
+    date: day(row >> 1),
+    seller_email: `s${(row >> 1) % 9}@example.org`,
+    account_id: (row >> 1) % 8,
+  }));
+  expect((await trained(lines)).users).toHaveLength(60);
+});
+
+test("a row with its own user and time does not take its session's type", async () => {
+  const rows = rowsOf(40, (row) => ({
+    user: (row >> 2) % 5,
+    session: row >> 2,
+    item: row % 7,
+    date: day(row >> 2),
+    event: row % 4 ? "" : "purchase",
+  }));
+  expect((await trained(rows)).report.events).toBe(10);
+});
+
 test("an order's later lines belong to the customer and the time of its first", async () => {
   const lines = rowsOf(60, (row) => {
     const [order, isFirst] = [Math.floor(row / 3), row % 3 === 0];
@@ -94,6 +116,9 @@ describe("an unused column", () => {
       avg_rating: 5 - (row % 3),
       shelf: ["bag", "play"][row % 2],
       position: 1 + (row % 5),
+      operating_system: 1 + (row % 8),
+      seller_rating: 1 + (row % 4),
+      has_review: row % 4 > 2,
     }));
     expect(notesOf(await trained(rows))).toMatch(/Columns: user=user, item=item\./);
   });
@@ -181,6 +206,7 @@ describe("dates", () => {
   test("a row from the future, or with a zero for its time, is set aside and changes nothing else", async () => {
     const strays = [
       { user: 1, item: "odd", time: "2071-01-01" },
+      { user: 3, item: "odd", time: Date.now() + 6 * 36e5 },
       { user: 2, item: "odd", time: 0 },
     ];
     const [clean, dirty] = [
@@ -188,8 +214,8 @@ describe("dates", () => {
       await trained([...log, ...strays], { model: "trending", trials: 0 }),
     ];
     expect(await dirty.recommend()).toEqual(await clean.recommend());
-    expect(notesOf(dirty)).toMatch(/Set aside 1 row .*future.*\nSet aside 1 row .*1970/);
-    expect((await inspect([...log, ...strays])).warnings.join()).toMatch(/sets aside 2 rows/);
+    expect(notesOf(dirty)).toMatch(/Set aside 2 rows .*future.*\nSet aside 1 row .*1970/);
+    expect((await inspect([...log, ...strays])).warnings.join()).toMatch(/sets aside 3 rows/);
   });
 
   test("a log that is mostly in the future is asked about", () =>

@@ -175,6 +175,7 @@ describe("on random labels, a table that overlaps the training table", () => {
     [1e9, "even", coin],
     [600, "rare", rare],
     [1500, "graded", stars],
+    [500, "continuous", () => draws() ** 3],
   ])("is out of fold or refused, and a new one is neither (%i keys, %s labels)", async (keys, _, label) => {
     const [rows, fresh] = [drawn(3000, keys, label), drawn(3000, keys, label)];
     const fitted = await plan.fit(rows);
@@ -185,6 +186,7 @@ describe("on random labels, a table that overlaps the training table", () => {
       [...rows, ...fresh.slice(0, 500)],
       [...fresh, ...rows],
       [...rows, ...rows],
+      [...rows.slice(600), ...fresh.slice(0, 600)],
       rows.toReversed(),
     ];
     // With few positives, chance alone takes an AUC further than this below a half. A leak takes it above.
@@ -208,6 +210,8 @@ describe("on random labels, a table that overlaps the training table", () => {
     const uneven = await plan.fit(each((key) => 4 + 4 * (key % 3), coin));
     for (const rows of [each(() => 1, coin), each((key) => 1 + (key % 3), coin)])
       for (const given of [rows, bare(rows)]) expect(await leakOf(uneven, rows, given)).toBeDefined();
+    const [week, next] = [0, 1].map(() => each((key) => 7 * (1 + (key % 3)), draws));
+    expect(await leakOf(await plan.fit(week), next)).toBeDefined();
     const first = (row) => Number(row % 3 === 0);
     expect(
       await leakOf(

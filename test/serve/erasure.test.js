@@ -114,6 +114,7 @@ test("what a server hides or edits holds for the commands, for a copy and for la
   await (await load(out)).save(copy);
   await check(await train(rows, { ...QUICK, items, store: `${out}.store`, out: elsewhere }));
   await train(rows, { ...QUICK, items, out });
+  expect(JSON.stringify((await load(elsewhere)).report.showcase.commonest)).not.toContain(`"${first}"`);
   for (const folder of [out, copy, elsewhere]) await check(await load(folder));
   expect(await (await open(copy)).list({ user: "ann", n: 30 })).not.toContain(first);
 

@@ -3,7 +3,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { DAY, MINUTE } from "../../src/base/durations.ts";
-import { train } from "../../src/index.ts";
+import { count, features, train } from "../../src/index.ts";
 import { useFolder } from "../support/harness.js";
 import { open } from "../support/serving.js";
 
@@ -28,7 +28,7 @@ const happening = fc.record({
 const shop = fc.record({
   happenings: fc.array(happening, { minLength: 15, maxLength: 40 }),
   grain: fc.constantFrom(1, 1000, MINUTE, DAY),
-  lag: fc.constantFrom(0, 700, 20_000),
+  lag: fc.constantFrom(0, 700, 20_000, 90_000),
   exportsIds: fc.boolean(),
   readsStore: fc.array(fc.boolean(), { minLength: NIGHTS, maxLength: NIGHTS }),
 });
@@ -116,4 +116,93 @@ test("with shared ids, a like event of the same day that has another id is anoth
   );
   expect((await server.get("/v1/users/u0")).events.map(({ item }) => item).sort()).toEqual(["A", "C", "C"]);
   expect((await train(rows, { model: "popular", store: `${out}.store` })).report.events).toBe(5);
+});
+
+const old3 = [..."ABC"].flatMap((item, place) =>
+  ["ann", "bob"].map((user) => ({ user, item, time: START - 1234567 * (1 + place) })),
+);
+const quick = { model: "popular", force: true, threads: 1 };
+
+/** How many events of z there are when these have been sent, and a training has read the store beside each later export. */
+async function countsAfter(first, events, ...exports) {
+  const out = fresh("model");
+  await train(first, { ...quick, out });
+  let server = await open(out);
+  await server.send(...events.map((event) => ({ user: "z", item: "A", ...event })));
+  const counts = [];
+  for (const rows of exports)
+    for (const store of [undefined, `${out}.store`]) {
+      await server.close();
+      await train(rows, { ...quick, out, store });
+      server = await open(out);
+      counts.push((await server.get("/v1/users/z")).count);
+    }
+  return [...new Set(counts)];
+}
+
+test.each([
+  ["just after their rows", [0, 60_000], -50],
+  [
+    "close together, newest first, and before their rows",
+    Array.from({ length: 13 }, (_, turn) => 15_000 * (12 - turn)),
+    70_000,
+  ],
+])("events that are %s all find their copies", async (_, times, lag) => {
+  const events = times.map((time) => ({ time: START + 777 + time }));
+  expect(
+    await countsAfter(old3, events, [
+      ...old3,
+      ...events.map(({ time }) => ({ user: "z", item: "A", time: time + lag })),
+    ]),
+  ).toEqual([times.length]);
+});
+
+test.each([
+  ["dates", { time: new Date().toISOString().slice(0, 10) }],
+  ["no times", {}],
+])("with %s, a row that was there before an event is not its copy in later exports", async (_, when) => {
+  const first = [...old3, { user: "z", item: "A" }].map(({ user, item }) => ({ user, item, ...when }));
+  const second = [...first, { user: "cat", item: "B", ...when }];
+  expect(await countsAfter(first, [{}], second, [...second, first.at(-1)])).toEqual([2]);
+});
+
+test("local dates are dates, and a log with no types may be of plays", async () => {
+  const dated = [3, 5, 8, 10].map((day) => ({
+    user: day < 10 ? "ann" : "z",
+    item: day < 10 ? `p${day}` : "A",
+    time: `2024-01-${`${day}`.padStart(2, "0")}T00:00:00+01:00`,
+  }));
+  expect(await countsAfter(old3, [{ time: "2024-01-10T17:30:00+01:00" }], dated)).toEqual([1]);
+  expect(
+    await countsAfter(
+      old3,
+      [{ event: "play", time: START + 100 }],
+      [...old3, { user: "z", item: "A", time: START + 2100 }],
+    ),
+  ).toEqual([1]);
+});
+
+test("however many events a server took for one user, training keeps them", async () => {
+  const rows = Array.from({ length: 300 }, (_, row) => ({ user: row % 100, item: row % 7 }));
+  expect(await countsAfter(rows, Array(900).fill({}), rows)).toEqual([900]);
+});
+
+test("a plan tells events from rows by a user that it does not read, and can delete theirs", async () => {
+  const out = fresh("plan");
+  const views = (who, lag) =>
+    Array.from({ length: 20 }, (_, row) => ({
+      user_id: `${who}${row}`,
+      item_id: "A",
+      timestamp: START + 1001 * row + lag,
+    }));
+  const plan = features({ item_id: "id", timestamp: "time" }).derive((c) => ({
+    views: count({ by: c.item_id, at: c.timestamp }),
+  }));
+  await plan.fit(views("member", 20_000), { out });
+  const server = await open(out);
+  await server.send(...views("guest", 0), ...views("member", 0).slice(15));
+  const served = async () => (await server.ask("features", { rows: [{ item: "A" }] })).rows[0].views;
+  expect(await served()).toBe(40);
+  await server.remove("/v1/users/guest3");
+  await expect.poll(served).toBe(39);
 });

@@ -24,7 +24,7 @@ export const roleOf = mapValues(ROLE_KINDS, (kind, role) => column(roleName(role
 /** A row without a label is no example, but histories see it. */
 export const isExample = not(isNull(roleOf.label));
 
-const LABEL_ADVICE =
+export const LABEL_ADVICE =
   "A label must be binary: 0 and 1, -1 and 1, or true and false. Name another column with --columns label=NAME, or none with label=.";
 
 /** The types of event that labels are made of. */

@@ -2,7 +2,6 @@
 
 import { RecsmithError } from "../../base/errors.ts";
 import { quoted } from "../../base/words.ts";
-import { EMAIL } from "../read/meanings.ts";
 import type { Sheet } from "../read/sheets.ts";
 import { plainName } from "../read/sheets.ts";
 import type { Role } from "../roles.ts";
@@ -45,19 +44,23 @@ export async function checkItem(checking: Checking): Promise<Finding> {
   };
 }
 
-const PERSON =
-  /^(user|customer|cust|visitor|member|client|shopper|buyer|account|person|contact)(unique|external|global|master)?(id|no|nr|num|number|key|code|ref|uuid|hash|login)?$|email(address|hash)?$/;
+const WHO = "user|customer|cust|visitor|member|client|shopper|buyer|person|contact";
+/** Names that are of one person, whatever else the log has, and those that could be of a company or a household. */
+const [PERSON, ACCOUNT] = [
+  new RegExp(`^(${WHO})(unique|external|global|master)(id|key)?$|^(${WHO}|billing)?e?mail(address|hash)?$`),
+  new RegExp(`^(${WHO}|account)(id|no|nr|num|number|key|code|ref|uuid|hash|login)?$`),
+];
 
 /** Where no user ever comes back, the column may number orders or visits, and another may name who made them. */
 export async function checkUser(checking: Checking): Promise<Finding> {
-  const { roles, unused, sample } = checking;
-  const namesPeople = (name: string) =>
-    PERSON.test(plainName(name)) ||
-    cellsOf(sample, name).filter((cell) => EMAIL.test(cell ?? "")).length > cellsOf(sample, name).length / 4;
-  const [others, visit] = [unused.filter(namesPeople), roles.session ?? roles.time];
-  if (roles.user === undefined || visit === undefined || others.length === 0) return undefined;
+  const { roles, unused } = checking;
+  const others = unused.filter(
+    (name) => PERSON.test(plainName(name)) || (roles.user === roles.session && ACCOUNT.test(plainName(name))),
+  );
+  const visit = roles.session ?? roles.time;
+  if (roles.user === undefined || others.length === 0) return undefined;
   const users = (await variety(checking, roles.user)).distinct;
-  if ((await variety(checking, roles.user, visit)).distinct > 1.01 * users) return undefined;
+  if (visit !== undefined && (await variety(checking, roles.user, visit)).distinct > 1.01 * users) return undefined;
   const better: { name: string; covered: number }[] = [];
   for (const name of others) {
     const [people, covered] = [

@@ -39,11 +39,14 @@ export function checkEvent(checking: Checking): Finding {
 }
 
 const anyOf = (words: string): RegExp => new RegExp(`(^|[^a-z])(${words.replaceAll(" ", "|")})s?([^a-z]|$)`);
-const RATED = new RegExp(`rating|${anyOf("star rated? review(ed)?").source}`);
-const VALUED = anyOf("score value grade vote note feedback");
+const RATED = anyOf("rating star rated? review(ed)? bewertung valoracion calificacion puntuacion");
+const VALUED = anyOf("score value grade vote note nota feedback liked thumb");
 const UNRATED = anyOf(
-  "hour day weekday week month year position rank count size price age id quantity qty avg average mean total num",
+  "hour day weekday week month year position rank count size price age id quantity qty avg average mean total num has seller vendor shop store credit risk content",
 );
+/** A name with any other word may be a rating of something else. */
+const PLAINLY_RATED =
+  /^(user|customer|item|product|book|movie|overall|event)?(ratings?|stars?(rating)?|review(score|rating|stars)?|bewertung)(value|score)?$/;
 
 const readNumber = valueReader("number");
 
@@ -60,8 +63,9 @@ function asRating(checking: Checking, name: string): Finding {
     .map((row) => cells[row])
     .map((cell) => readNumber(cell)) as number[];
   const scale = [...new Set(values)];
+  const most = RATED.test(words) || /score|grade/.test(words) ? 100 : 10;
   const isStep = (value: unknown) =>
-    typeof value === "number" && value >= -1 && value <= 10 && Number.isInteger(2 * value);
+    typeof value === "number" && value >= -1 && value <= most && Number.isInteger(2 * value);
   if (scale.length < 2 || !scale.every(isStep) || UNRATED.test(words)) return undefined;
   const top = Math.max(...scale);
   // Ratings lean to the top of their scale, where counts and places lean to the bottom.
@@ -71,10 +75,12 @@ function asRating(checking: Checking, name: string): Finding {
     (top === 5 || top === 10) &&
     values.filter((value) => value > 0.6 * top).length > values.length / 2 &&
     !isAttribute(checking, name, "item", "user");
-  if (!RATED.test(words) && !VALUED.test(words) && !looksRated) return undefined;
+  const isPlain = PLAINLY_RATED.test(plainName(name));
+  const isNamed = isPlain || ((RATED.test(words) || VALUED.test(words)) && !isAttribute(checking, name, "user"));
+  if (!isNamed && !looksRated) return undefined;
   const seen = `Column ${quoted(name)} runs from ${Math.min(...scale)} to ${top}`;
   // One that never changes for an item may be the shop's own mean.
-  if (ofRatings.length === filled.length || (RATED.test(words) && !isAttribute(checking, name, "item")))
+  if (ofRatings.length === filled.length || (isPlain && !isAttribute(checking, name, "item")))
     return { column: name, reason: `${seen}, and is the rating.` };
   return {
     column: name,

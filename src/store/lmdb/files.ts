@@ -1,12 +1,22 @@
 // A store's files, as this process has them open. Several processes of one machine may.
 //
-// To put a new data file in the old one's place, the lock file is removed first. Each process looks for that before it
+// To put a new data file in the old one's place, an empty lock file is put in the old one's first. Each process looks for that before it
 // reads, and again once it holds the right to write, and then opens the folder afresh.
 //
 // The locks are taken by synchronous transactions alone. The library lets go of an asynchronous one's lock whenever this
 // thread waits for another database's.
 
-import { closeSync, fsyncSync, openSync, renameSync, rmSync, statSync } from "node:fs";
+import {
+  chmodSync,
+  chownSync,
+  closeSync,
+  existsSync,
+  fsyncSync,
+  openSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join, resolve } from "node:path";
 import { open, type RootDatabase } from "lmdb";
 import { Tables } from "./tables.ts";
@@ -24,6 +34,13 @@ export interface Opened {
 function identityOf(path: string): string | undefined {
   const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
   return stats && `${stats.dev} ${stats.ino}`;
+}
+
+/** A training may run as root, and the server as a user who must still be able to open what it leaves. */
+function ownAsStore(path: string, folder: string): void {
+  const [wanted, own] = [statSync(join(folder, DATA_FILE)), statSync(path)];
+  if (own.uid !== wanted.uid || own.gid !== wanted.gid) chownSync(path, wanted.uid, wanted.gid);
+  chmodSync(path, wanted.mode);
 }
 
 /**
@@ -51,7 +68,10 @@ export class StoreFiles {
 
   private constructor(folder: string) {
     this.#folder = resolve(folder);
+    const isAdded = existsSync(join(folder, DATA_FILE)) && !existsSync(join(folder, GUARD_FILE));
     this.#guard = open({ path: join(folder, GUARD_FILE), noSubdir: true, overlappingSync: false });
+    if (isAdded && process.getuid?.() === 0)
+      for (const name of [GUARD_FILE, `${GUARD_FILE}-lock`]) ownAsStore(join(folder, name), folder);
     this.#identity = identityOf(join(folder, GUARD_FILE));
     inUse.set(this.#identity, this);
   }
@@ -71,8 +91,11 @@ export class StoreFiles {
   replace({ tables, isReplaced }: Opened, from: string, finish: () => boolean): void {
     const move = (): void => {
       if (!finish()) return;
-      rmSync(join(this.#folder, LOCK_FILE));
-      renameSync(join(from, DATA_FILE), join(this.#folder, DATA_FILE));
+      const [data, lock] = [join(from, DATA_FILE), join(from, "empty")];
+      writeFileSync(lock, "");
+      for (const path of [data, lock]) ownAsStore(path, this.#folder);
+      renameSync(lock, join(this.#folder, LOCK_FILE));
+      renameSync(data, join(this.#folder, DATA_FILE));
       // Or a power cut could bring the old file back, without what is written from now on.
       const folder = openSync(this.#folder, "r");
       fsyncSync(folder);

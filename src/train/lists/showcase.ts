@@ -11,7 +11,7 @@ const [USERS, COMMONEST, SAMPLES, SHOWN] = [400, 12, 4, 6];
 
 export async function showcase(lists: Lists, k: number, run: Run): Promise<Showcase> {
   const { world } = lists;
-  const { users } = lists.contents.histories;
+  const users = [...world.userIndex.keys()];
   const drawn = shuffle(range(users.length), seededRandom(run.seed)).subarray(0, USERS);
   const people = Array.from(drawn, (place) => world.person(users[place]));
   const entries: Recommendation[] = [];

@@ -14,9 +14,11 @@ import type { Sheet } from "../../data/read/sheets.ts";
 import { splitEvents } from "../../data/splits.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { definition } from "../../features/plan.ts";
+import { editsOf, hiddenUsers, NO_CHANGES } from "../../intake/changes.ts";
 import { fitModel } from "../../models/fit.ts";
 import type { AlsOptions } from "../../models/retrieval/als.ts";
 import { RETRIEVER_NAMES, type RetrieverName, retrievers } from "../../models/retrievers.ts";
+import { editedLists } from "../../recommender/lists/catalogue.ts";
 import {
   type ListContents,
   type ListEvaluation,
@@ -29,6 +31,7 @@ import { ListJudge } from "../../recommender/lists/measure.ts";
 import { LIST_METRICS } from "../../recommender/lists/metrics.ts";
 import { rulesIn } from "../../recommender/lists/rules/rules.ts";
 import { packSide, Side } from "../../recommender/lists/side.ts";
+import { masked } from "../../recommender/masked.ts";
 import { chooseMetric } from "../contest.ts";
 import { DEFAULT_CUT_OFF, type Settled } from "../options.ts";
 import { type Task, trainTask } from "../protocol.ts";
@@ -158,7 +161,8 @@ export async function trainLists(
   const together =
     roles.session &&
     (await fitModel("together", retrievers.together, whole.likes, forCarts, within(run, "Finding what goes together")));
-  const lists = new Lists(fitted);
+  const { changes = NO_CHANGES } = options;
+  const lists = editedLists(masked(fitted, [], hiddenUsers(changes)) as ListContents, editsOf(changes, "item"));
   const { items, item } = fitted.histories;
   return {
     ...fitted,
