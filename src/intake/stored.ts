@@ -103,7 +103,7 @@ export async function storedSheet(
   }
   const table = await engine.load(schema, batches());
   run.onNote(
-    `The store at ${store.label} adds ${counted(rows, "event")}, which are kept. It has ${seam.matched.toLocaleString("en-US")} more that matched their copies in the files.`,
+    `Kept ${counted(rows, "event")} of the store at ${store.label}, and matched ${seam.matched.toLocaleString("en-US")} more with copies in the files.`,
   );
   const faults = [...unreadable.values()].reduce((sum, count) => sum + count, 0);
   if (faults > 0)

@@ -118,6 +118,7 @@ describe("an unused column", () => {
       position: 1 + (row % 5),
       operating_system: 1 + (row % 8),
       seller_rating: 1 + (row % 4),
+      placement: ["cart", "wishlist", "home"][Math.floor(row / 7) % 3],
       has_review: row % 4 > 2,
     }));
     expect(notesOf(await trained(rows))).toMatch(/Columns: user=user, item=item\./);

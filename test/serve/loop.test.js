@@ -167,7 +167,7 @@ test("orders from an export and clicks from the server all count, before and aft
   await check();
   expect([model.report.events, model.report.notes.join("\n")]).toEqual([
     16,
-    expect.stringMatching(/Set aside 1 row.*future.*adds 3 events.* 0 more/s),
+    expect.stringMatching(/Set aside 1 row.*future.*Kept 3 events.* 0 more/s),
   ]);
   expect((await evaluate(model, [{ user: "ann", item: "D", time: Date.now() }])).users).toBe(1);
   await server.send({ user: "eve", item: "C" });

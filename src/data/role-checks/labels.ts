@@ -8,6 +8,10 @@ import { valueReader } from "../read/value.ts";
 import type { Checking, Finding } from "./evidence.ts";
 import { cellsOf, isAttribute, TELLING_ROWS } from "./evidence.ts";
 
+const anyOf = (words: string): RegExp => new RegExp(`(^|[^a-z])(${words.replaceAll(" ", "|")})s?([^a-z]|$)`);
+
+/** A shop has pages that are called "cart" and "wishlist". */
+const PLACE_NAME = anyOf("page screen placement location referrer widget shelf");
 const TYPE_NAME = /(^|[^a-z])(event|action|interaction|activity|behaviou?r|feedback|verb)s?([^a-z]|$)|^(type|kind)$/;
 /** Whether a field of this name holds the event's type, if its values are types. */
 export const isTypeName = (name: string): boolean => TYPE_NAME.test(wordsOf(name));
@@ -21,6 +25,7 @@ export function checkEvent(checking: Checking): Finding {
       values.length <= 20 &&
       weights.length >= values.length / 2 &&
       new Set(weights).size > 1 &&
+      (isTypeName(name) || !PLACE_NAME.test(wordsOf(name))) &&
       !isAttribute(checking, name, "item", "user")
     );
   });
@@ -38,7 +43,6 @@ export function checkEvent(checking: Checking): Finding {
       };
 }
 
-const anyOf = (words: string): RegExp => new RegExp(`(^|[^a-z])(${words.replaceAll(" ", "|")})s?([^a-z]|$)`);
 const RATED = anyOf("rating star rated? review(ed)? bewertung valoracion calificacion puntuacion");
 const VALUED = anyOf("score value grade vote note nota feedback liked thumb");
 const UNRATED = anyOf(
