@@ -25,7 +25,9 @@ const TOKEN = "open-sesame";
 const spark = await startSpark(fresh("spark"), { ...FOR_TINY_TABLES, "spark.connect.authenticate.token": TOKEN });
 afterAll(spark.stop);
 const engine = `${spark.url}/;token=${TOKEN}`;
-const [[training], [later]] = [START, START + 5 * DAY].map((from) => fc.sample(tables(from, 60), 1));
+const [[training], [later]] = [START, START + 5 * DAY].map((from, seed) =>
+  fc.sample(tables(from, 60), { numRuns: 1, seed }),
+);
 const linesOf = (path) =>
   readFileSync(path, "utf8")
     .trim()

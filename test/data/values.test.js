@@ -138,3 +138,15 @@ test("a catalogue's day numbers are asked about, and are then dates", async () =
   const model = await train(rows, { items, model: "popular", dates: "serial" });
   expect(await model.recommend({ where: { date_added: "2025-01-01" } })).toMatchObject([{ item: "1" }]);
 });
+
+test("a typed time is itself, even where its digits would be seconds or a packed date", async () => {
+  const times = [1000, 20_240_101, 45_000];
+  const fitted = await features({ at: "time" })
+    .derive((c) => ({ at: c.at }))
+    .fit([{ at: 1 }]);
+  for (const at of times) {
+    const path = fresh("times.parquet");
+    await fitted.transform([{ at: new Date(at) }]).toFile(path);
+    expect(await fitted.transform(path).toRows()).toEqual([{ at }]);
+  }
+});

@@ -83,7 +83,7 @@ export async function readColumns<S extends Schema>(
       const told = settledBy(usual, run);
       const isOpen = told !== run && !found.get(field)?.habit.rewrite;
       const shown = (isOpen ? await findHabits(engine, sheet, [field], told) : found).get(field);
-      const { habit, at = 0 } = usual?.isBinding ? { habit: usual } : (shown ?? {});
+      const { habit, at = 0 } = usual?.isBinding && isWritten(cellOf(sheet, field)) ? { habit: usual } : (shown ?? {});
       if (habit && !habit.rewrite) throw await refusal(engine, sheet, field, at, habit.meaning);
       if (habit) {
         run.onNote(`Column ${quoted(sheet.names[field.place])} of ${sheet.label} is read as ${habit.meaning}.`);
@@ -112,6 +112,9 @@ interface Field {
 }
 
 const cellOf = (sheet: Sheet, { place }: Field): Expr => column(`c${place}`, sheet.table.schema[`c${place}`]);
+
+/** A list or a time that its file has typed as one has no habit. */
+const isWritten = ({ kind }: Expr): boolean => !isList(kind) && kind !== "time";
 
 async function readSheet(engine: Engine, sheet: Sheet, cells: ReadonlyMap<Field, Expr>): Promise<Table> {
   const exprs: Record<string, Expr> = {};
@@ -182,7 +185,7 @@ async function findHabits(
   };
   const formatOf = ({ place }: Field) => formatAt(sheet, place);
   const open = fields.filter(
-    (field) => !isList(cellOf(sheet, field).kind) && possibleHabits(field.kind, formatOf(field), [], run).length > 0,
+    (field) => isWritten(cellOf(sheet, field)) && possibleHabits(field.kind, formatOf(field), [], run).length > 0,
   );
   const found = new Map<Field, Shown>();
   if (open.length === 0) return found;
