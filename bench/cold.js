@@ -6,7 +6,8 @@ import { someOf } from "../dist/base/grouping.js";
 import { load } from "../dist/runtime.js";
 import { race, report } from "./harness.js";
 
-const [model, ROUNDS] = [process.argv[2], 21];
+const model = process.argv[2];
+const ROUNDS = 21;
 const users = someOf((await load(model)).users, ROUNDS);
 
 // With this set, Node parses a file of certificates before it runs any program.

@@ -15,7 +15,8 @@ const CUT = "2011-11-09";
 const rows = parse(gunzipSync(readFileSync(join(shared, "data/online-retail/online-retail.csv.gz"))), {
   columns: true,
 });
-const [before, after] = [rows.filter((row) => row.InvoiceDate < CUT), rows.filter((row) => row.InvoiceDate >= CUT)];
+const before = rows.filter((row) => row.InvoiceDate < CUT);
+const after = rows.filter((row) => row.InvoiceDate >= CUT);
 const model = await train(before, { model: "popular" });
 const known = new Set(model.items);
 const ordersOf = (lines) =>

@@ -11,7 +11,8 @@ for (const [name, least, most] of [
   ["frappe", 0.965, 0.18],
   ["criteo", 0.735, 0.471],
 ]) {
-  const [split, file] = [join(shared, "splits", name), join(work, "predictions.csv")];
+  const split = join(shared, "splits", name);
+  const file = join(work, "predictions.csv");
   const mean = { auc: 0, logloss: 0 };
   for (let seed = 0; seed < seeds; seed++) {
     const [model, seconds] = await timed(() => train(join(split, "train.csv.gz"), { seed }));

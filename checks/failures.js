@@ -70,7 +70,8 @@ async function run(cwd, { args, shell = "", at, signals = ["SIGINT"] }) {
     timeout: PATIENCE_MS,
     killSignal: "SIGKILL",
   });
-  let [said, isSent] = ["", false];
+  let said = "";
+  let isSent = false;
   function hear(text) {
     if (isSent || !at?.test(text)) return;
     isSent = true;
@@ -91,7 +92,8 @@ async function run(cwd, { args, shell = "", at, signals = ["SIGINT"] }) {
 /** Each case has a folder of its own, with earlier results in out/. */
 async function check({ status, message, replaces = false, arrange, ...how }) {
   const cwd = mkdtempSync(join(work, "case-"));
-  const [out, tmp] = [join(cwd, "out"), join(cwd, "tmp")];
+  const out = join(cwd, "out");
+  const tmp = join(cwd, "tmp");
   mkdirSync(tmp);
   for (const input of inputs) symlinkSync(join(work, input), join(cwd, input));
   await earlier.save(join(out, "model"));

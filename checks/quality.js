@@ -19,7 +19,8 @@ const TARGETS = {
 };
 
 async function check(name, options, least) {
-  const [split, lists] = [join(shared, "splits", name), join(work, "lists.csv")];
+  const split = join(shared, "splits", name);
+  const lists = join(work, "lists.csv");
   const [model, seconds] = await timed(() => train(join(split, "train.csv.gz"), options));
   const peakMB = Math.round(process.resourceUsage().maxRSS / 1024);
   await writeLists(recommendAll(model), lists);

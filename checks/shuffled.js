@@ -8,7 +8,8 @@ import { simulateShop, train } from "../dist/index.js";
 const events = [...simulateShop({ users: 10_000, items: 1000, sessions: 100_000 }).events];
 const pairOf = ({ session_id, item_id }) => `${session_id} ${item_id}`;
 const ofType = (type) => events.filter(({ event_type }) => event_type === type);
-const [carts, bought] = [ofType("cart"), new Set(ofType("purchase").map(pairOf))];
+const carts = ofType("cart");
+const bought = new Set(ofType("purchase").map(pairOf));
 const ends = new Map(events.map(({ session_id, event_time }) => [session_id, event_time]));
 const donors = shuffle(range(carts.length), seededRandom(1));
 const purchases = carts

@@ -2,7 +2,7 @@
 //
 //   (D + Σ b y yᵀ) x = Σ t y
 //
-// For ratings, D = λI, b = 1 and t is the rating. For likes of confidence 1 + b, D = YᵀY + λI and t = 1 + b, and the
+// For ratings, D = λI, b = 1 and t is the rating. For positives of confidence 1 + b, D = YᵀY + λI and t = 1 + b, and the
 // caller has rotated the factors so that D is diagonal. That removes the dense product from every step of the
 // conjugate gradient, and makes D⁻¹ a free preconditioner. The time goes into passes over the neighbours, four at once.
 

@@ -1,4 +1,4 @@
-// Bayesian personalized ranking (Rendle and others, 2009): for a user x, a liked item y and another item z, a step up
+// Bayesian personalized ranking (Rendle and others, 2009): for a user x, a positive item y and another item z, a step up
 // ln σ(x · (y − z)) − ½ λ (|x|² + |y|² + |z|²). The first factor of every user is held at 1, so an item's is its bias.
 
 import { chance } from "./chance";
@@ -18,12 +18,12 @@ function step(x: usize, y: usize, z: usize, bytes: usize, weight: f32, rate: f32
   const keep = f32x4.splat(1 - rate * penalty);
   for (let at: usize = 0; at < bytes; at += LANES) {
     const user = v128.load(x + at);
-    const liked = v128.load(y + at);
+    const positive = v128.load(y + at);
     const other = v128.load(z + at);
-    v128.store(x + at, madd(f32x4.mul(keep, user), push, f32x4.sub(liked, other)));
+    v128.store(x + at, madd(f32x4.mul(keep, user), push, f32x4.sub(positive, other)));
     if (itemRate === 0) continue;
     const pull = f32x4.mul(push, user);
-    v128.store(y + at, f32x4.add(f32x4.mul(keep, liked), pull));
+    v128.store(y + at, f32x4.add(f32x4.mul(keep, positive), pull));
     v128.store(z + at, f32x4.sub(f32x4.mul(keep, other), pull));
   }
   store<f32>(x, 1);
@@ -43,7 +43,7 @@ function holds(offsets: usize, indices: usize, row: usize, item: u32): bool {
 }
 
 /**
- * One stage of an epoch. Items are in 2 × `tasks` parts of `partSize`, and row (user × 2 × tasks + part) of the likes has
+ * One stage of an epoch. Items are in 2 × `tasks` parts of `partSize`, and row (user × 2 × tasks + part) of the positives has
  * that user's in that part, ascending. Task t takes parts `pairing`[2t] and [2t + 1], and every tasks-th user from
  * (t + stage) % tasks. So no two tasks share a user or an item.
  */
@@ -78,16 +78,25 @@ export function stepPairs(
         const part = load<u32>(pairing + task * 8 + (drawn & 1) * 4);
         const other = part * partSize + min(drawn >> 1, partSize - 1);
         if (other >= itemCount || inline.always(holds(offsets, indices, user * 2 * tasks + part, other))) continue;
-        const liked = items + load<u32>(indices + at) * bytes;
+        const positive = items + load<u32>(indices + at) * bytes;
         inline.always(
-          step(users + user * bytes, liked, items + other * bytes, bytes, load<f32>(weights + at), rate, rate, penalty),
+          step(
+            users + user * bytes,
+            positive,
+            items + other * bytes,
+            bytes,
+            load<f32>(weights + at),
+            rate,
+            rate,
+            penalty,
+          ),
         );
       }
     }
   }
 }
 
-/** Learns one user's vector against fixed items, from the ascending likes in row 0, at a rate that falls to nothing. */
+/** Learns one user's vector against fixed items, from the ascending positives in row 0, at a rate that falls to nothing. */
 export function foldInPairs(
   _from: usize,
   steps: usize,

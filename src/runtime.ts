@@ -5,15 +5,15 @@ export type { Id } from "./base/ids.ts";
 export type { FittedPlan, InputRow, OutputBatch, OutputRow, Transformed, TransformOptions } from "./features/fitted.ts";
 export { loadFeatures } from "./features/fitted.ts";
 export type { OutputColumn, VocabularyEntry } from "./features/outputs.ts";
-export type { Contributions } from "./recommender/click/predictor.ts";
-export type { Recommendation } from "./recommender/lists/lists.ts";
-export type { ListMetrics } from "./recommender/lists/metrics.ts";
-export type { RankRequest, RecommendRequest, SimilarRequest } from "./recommender/lists/request.ts";
-export type { ListRules, Where } from "./recommender/lists/rules/rules.ts";
+export type { ListMetrics } from "./metrics/lists.ts";
+export type { RankRequest, RecommendRequest, SimilarRequest } from "./pipeline/options.ts";
+export type { Recommendation } from "./pipeline/pipeline.ts";
+export type { ListRules, Where } from "./pipeline/rules/rules.ts";
+export type { Contributions } from "./tasks/predictor.ts";
+export type { Recommender } from "./tasks/recommender.ts";
+export { load } from "./tasks/recommender.ts";
 export type {
   Evaluation,
-  Recommender,
   TaskName,
   TrainingReport,
-} from "./recommender/recommender.ts";
-export { load } from "./recommender/recommender.ts";
+} from "./tasks/table.ts";

@@ -22,7 +22,8 @@ export function run({ rounds, scale, ...options }) {
   peer();
   const target = judge("peer").loss;
   // The loss falls with every iteration, so the fewest that reach the target can be found by halving.
-  let [tooFew, enough] = [0, MOST_ITERATIONS];
+  let tooFew = 0;
+  let enough = MOST_ITERATIONS;
   for (let trial = PEER_ITERATIONS; enough - tooFew > 1; trial = (tooFew + enough) >> 1) {
     ours(trial)();
     if (judge("ours").loss <= target) enough = trial;

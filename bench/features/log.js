@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { writeTable } from "../../dist/data/write.js";
 import { withEngine } from "../../dist/engine/open.js";
 import { batchOf } from "../../dist/engine/query.js";
 import { simulateShop } from "../../dist/index.js";
+import { writeTable } from "../../dist/io/write.js";
 import { workFile } from "../harness.js";
 
 export const schema = {

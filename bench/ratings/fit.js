@@ -1,6 +1,7 @@
 import { membersByCode } from "../../dist/base/grouping.js";
-import { raters } from "../../dist/models/raters.js";
+import { BUILT_IN } from "../../dist/models/registry.js";
 
+const { raters } = BUILT_IN;
 /** Fits a rater to [user, item, rating] rows, and gives a function from held-out rows to their RMSE. */
 export async function fitRater(model, rows, settings, run) {
   const mean = rows.reduce((sum, row) => sum + row[2], 0) / rows.length;

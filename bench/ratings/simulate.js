@@ -4,8 +4,9 @@ import { normal, seededRandom, weightedSampler } from "../../dist/base/random.js
 export function simulateRatings(users, items, count) {
   const random = seededRandom(0);
   const things = (length) => Array.from({ length }, () => Array.from({ length: 6 }, () => 0.45 * normal(random)));
-  const [tastes, traits] = [things(users), things(items)];
-  const [anyUser, anyItem] = [tastes, traits].map((all) =>
+  const tastes = things(users);
+  const features = things(items);
+  const [anyUser, anyItem] = [tastes, features].map((all) =>
     weightedSampler(
       all.map(() => Math.exp(normal(random))),
       random,
@@ -13,8 +14,10 @@ export function simulateRatings(users, items, count) {
   );
   const rated = new Map();
   while (rated.size < count) {
-    const [user, item] = [anyUser(), anyItem()];
-    const [[userBias, ...p], [itemBias, ...q]] = [tastes[user], traits[item]];
+    const user = anyUser();
+    const item = anyItem();
+    const [userBias, ...p] = tastes[user];
+    const [itemBias, ...q] = features[item];
     const exact = p.reduce((sum, value, at) => sum + value * q[at], 3.5 + userBias + itemBias + 0.7 * normal(random));
     rated.set(user * items + item, [user, item, Math.max(1, Math.min(5, Math.round(exact)))]);
   }

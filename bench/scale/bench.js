@@ -32,7 +32,8 @@ export const train = {
 /** Both jobs of the features' benchmarks in one plan, on their log ten times over: 360 days, and four times the users. */
 export const spill = {
   async run({ scale, threads }) {
-    const [small, log] = [await simulatedLog(scale), workFile(`long-${scale}.parquet`)];
+    const small = await simulatedLog(scale);
+    const log = workFile(`long-${scale}.parquet`);
     if (!existsSync(log)) {
       const copyOf = (copy) => `SELECT * REPLACE (user || '-${copy % 4}' AS user,
         epoch_ms(1735689600000 + (epoch_ms(time) - 1735689600000) * 2 // 5 + ${copy * 36 * 86_400_000 + copy * 3_600_000}) AS time)

@@ -6,11 +6,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { startServer } from "../../checks/serving/processes.js";
 import { someOf } from "../../dist/base/grouping.js";
-import { retrievers } from "../../dist/models/retrievers.js";
-import { readContents, writeContents } from "../../dist/recommender/folder.js";
+import { BUILT_IN } from "../../dist/models/registry.js";
+import { readContents, writeContents } from "../../dist/tasks/contents.js";
 import { input, run } from "../side.js";
 
-const [REQUESTS, WARMING] = [2000, 200];
+const { retrievers } = BUILT_IN;
+const REQUESTS = 2000;
+const WARMING = 200;
 const work = mkdtempSync(join(tmpdir(), "bench-"));
 process.on("exit", () => rmSync(work, { recursive: true }));
 
@@ -21,7 +23,8 @@ async function saved(name, retriever) {
 }
 function ofEqualLength({ factors, diagonal }) {
   const lengthAt = (at) => Math.hypot(...factors.subarray(at, at + diagonal.length));
-  const [evened, length] = [new Float32Array(factors.length), lengthAt(0)];
+  const evened = new Float32Array(factors.length);
+  const length = lengthAt(0);
   for (let at = 0; at < factors.length; at += diagonal.length) {
     const scale = length / lengthAt(at);
     if (Number.isFinite(scale))
@@ -33,7 +36,8 @@ const users = someOf(contents.histories.users, WARMING + REQUESTS);
 
 async function listsFrom(model) {
   const server = await startServer(model, ["--store", mkdtempSync(join(work, "store-"))]);
-  const [lists, times] = [[], []];
+  const lists = [];
+  const times = [];
   for (const user of users) {
     const start = performance.now();
     const { items } = await server.post("/v1/recommend", { user, n: 100 });
@@ -48,10 +52,8 @@ async function listsFrom(model) {
 
 async function compared(name, { graph, ...plain }) {
   if (!graph) throw new Error("The model has no index.");
-  const [index, exact] = [
-    await listsFrom(await saved(name, { ...plain, graph })),
-    await listsFrom(await saved(name, plain)),
-  ];
+  const index = await listsFrom(await saved(name, { ...plain, graph }));
+  const exact = await listsFrom(await saved(name, plain));
   const found = exact.lists.flatMap((list, user) => list.filter((item) => index.lists[user].includes(item)));
   return {
     [name]: { ...index.figures, "recall@100": found.length / exact.lists.flat().length },

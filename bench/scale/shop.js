@@ -8,7 +8,8 @@ export async function shopLog({ events, users, items }) {
   const path = workFile(`shop-${events}-${users}-${items}.csv`);
   if (existsSync(path)) return path;
   function* lines() {
-    let [text, count] = ["event_time,event_type,user_id,item_id,session_id,price\n", 0];
+    let text = "event_time,event_type,user_id,item_id,session_id,price\n";
+    let count = 0;
     for (const { event_time, ...rest } of simulateShop({ users, items, sessions: Math.ceil(events / 5.7) }).events) {
       text += `${new Date(event_time).toISOString()},${Object.values(rest)}\n`;
       if (++count === events) break;

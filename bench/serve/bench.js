@@ -22,7 +22,12 @@ const {
   values,
   positionals: [model],
 } = parseArgs({ options, allowPositionals: true });
-const [RATE, BATCH, VISIT, WRITERS, WARMING_SECONDS, STEPS] = [200, 100, 10, 4, 3, 5];
+const RATE = 200;
+const BATCH = 100;
+const VISIT = 10;
+const WRITERS = 4;
+const WARMING_SECONDS = 3;
+const STEPS = 5;
 const { users, items } = await load(model);
 const random = seededRandom(0);
 const anyOf = (list) => list[Math.floor(random() * list.length)];
@@ -32,7 +37,9 @@ const rounded = (value) => Number(value.toPrecision(3));
 
 /** Requests go out on a schedule, whether or not the last is back, and each is timed from when it was due. */
 async function latencies(server, seconds) {
-  const [times, replies, first] = [[], [], performance.now()];
+  const times = [];
+  const replies = [];
+  const first = performance.now();
   for (let sent = 0; sent < RATE * seconds; sent++) {
     const due = first + (1000 * sent) / RATE;
     if (due > performance.now()) await setTimeout(due - performance.now());
@@ -87,7 +94,8 @@ async function started() {
 }
 
 console.log(`${cpus()[0].model}, ${cpus().length} cores, Node ${process.version}, ${redis ? "Redis" : "LMDB"}.`);
-const [seconds, step] = [Number(values.seconds), Number(values.events) / STEPS];
+const seconds = Number(values.seconds);
+const step = Number(values.events) / STEPS;
 const bareProcess = await start(
   process.execPath,
   [fileURLToPath(new URL("bare.js", import.meta.url))],

@@ -13,7 +13,8 @@ const LEAST_SHARED = 0.999;
 const readIntegers = (path) => new Int32Array(new Uint8Array(readFileSync(path)).buffer);
 
 export async function run({ rounds, scale, threads, factors }) {
-  const [data, model] = [workFile("pairs"), workFile("top")];
+  const data = workFile("pairs");
+  const model = workFile("top");
   writePairs(data, scale, 50_000);
   const [offsets, indices] = ["offsets", "indices"].map((name) => readIntegers(`${data}.${name}`));
   const rows = Array.from(offsets.subarray(1), (end, user) =>

@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { gbdt } from "../../dist/models/gbdt/gbdt.js";
+import { gbdt } from "../../dist/models/ranking/gbdt/gbdt.js";
 import { input, readArray, run, timed } from "../side.js";
 
 function read(part) {

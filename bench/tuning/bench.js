@@ -4,11 +4,12 @@ import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { tune } from "../../dist/index.js";
-import { raters } from "../../dist/models/raters.js";
+import { BUILT_IN } from "../../dist/models/registry.js";
 import { PYTHON } from "../harness.js";
 import { fitRater } from "../ratings/fit.js";
 import { simulateRatings } from "../ratings/simulate.js";
 
+const { raters } = BUILT_IN;
 export const defaults = { seeds: 20, trials: 30 };
 
 const ratings = simulateRatings(150, 200, 10_000);

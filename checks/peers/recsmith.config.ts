@@ -11,7 +11,9 @@ export default r.defineConfig({
       Country: "id",
     })
     .derive((c) => {
-      const [price, at, byCountry] = [c.UnitPrice, c.InvoiceDate, { by: c.Country }];
+      const price = c.UnitPrice;
+      const at = c.InvoiceDate;
+      const byCountry = { by: c.Country };
       const week = { by: c.StockCode, at, last: "7d" } as const;
       const bulk = r.when(r.atLeast(c.Quantity, 12), price);
       return {

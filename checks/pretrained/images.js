@@ -46,7 +46,8 @@ if (photos) {
   const [catalogue, taken] = ["catalogue", "in-store"].map((kind) =>
     [...rows.keys()].filter((id) => rows[id][1] === kind),
   );
-  let [right, chance] = [0, 0];
+  let right = 0;
+  let chance = 0;
   for (const item of taken) {
     const nearest = (await model.similar({ item, n: rows.length })).find((entry) =>
       catalogue.includes(Number(entry.item)),

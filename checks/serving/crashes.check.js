@@ -10,12 +10,16 @@ import { killAll, startRedis, startServer, until } from "./processes.js";
 
 const { fresh } = useFolder();
 afterAll(killAll);
-const [KILLS, WRITERS, BATCH] = [20, 4, 20];
+const KILLS = 20;
+const WRITERS = 4;
+const BATCH = 20;
 
 /** Writers send batches, and each time that some have been acknowledged, `crash` is called at some moment among them. */
 async function expectNothingLost(store, serverOf, crash) {
   const acknowledged = [];
-  let [sent, failed, isOver] = [0, 0, false];
+  let sent = 0;
+  let failed = 0;
+  let isOver = false;
   async function write() {
     while (!isOver) {
       const batch = sent++;
@@ -59,10 +63,8 @@ async function expectNothingLost(store, serverOf, crash) {
 }
 
 test.each(["LMDB", "Redis"])("killing the server loses no acknowledged event, on %s", async (kind) => {
-  const [folder, store] = [
-    copyShop(fresh("model")),
-    kind === "LMDB" ? fresh("store") : (await startRedis(fresh("redis"))).url,
-  ];
+  const folder = copyShop(fresh("model"));
+  const store = kind === "LMDB" ? fresh("store") : (await startRedis(fresh("redis"))).url;
   let server = await startServer(folder, ["--store", store]);
   await expectNothingLost(
     store,

@@ -20,7 +20,8 @@ export async function start(program, args, ready, options = {}) {
   const child = spawn(program, args, { stdio: ["ignore", "pipe", "pipe"], ...options });
   const closed = once(child, "close").finally(() => running.delete(child));
   running.add(child);
-  let [out, log] = ["", ""];
+  let out = "";
+  let log = "";
   child.stderr?.on("data", (text) => {
     log = (log + text).slice(-100_000);
   });

@@ -5,7 +5,8 @@ import { erasureOf } from "../../dist/store/entries.js";
 import { openStore, withStore } from "../../dist/store/open.js";
 
 const [folder, user, seconds] = process.argv.slice(2);
-const [store, end] = [await openStore(folder, { create: true }), Date.now() + 1000 * seconds];
+const store = await openStore(folder, { create: true });
+const end = Date.now() + 1000 * seconds;
 const counts = { acknowledged: 0, scrubs: 0 };
 
 async function write(writer) {

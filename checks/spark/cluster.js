@@ -21,7 +21,8 @@ const isListening = (port) =>
   });
 
 export async function startSpark(folder, more = {}) {
-  const [port, home] = [await freePort(), process.env.SPARK_HOME];
+  const port = await freePort();
+  const home = process.env.SPARK_HOME;
   if (!home) throw new Error("Set SPARK_HOME, as checks/spark/install.sh prints it.");
   mkdirSync(folder, { recursive: true });
   const settings = {

@@ -68,7 +68,9 @@ async function featuresOf(log, name, options) {
 
 const CASES = {
   async retail() {
-    const [split, lists, scores] = [join(shared, "splits/retail"), join(work, "lists.csv"), {}];
+    const split = join(shared, "splits/retail");
+    const lists = join(work, "lists.csv");
+    const scores = {};
     for (const [name, options] of Object.entries({ local: {}, spark: { engine } })) {
       const out = join(work, name);
       const [model, seconds] = await timed(() => train(join(split, "train.csv.gz"), { model: "als", out, ...options }));
@@ -84,7 +86,8 @@ const CASES = {
         }),
       );
     }
-    const [server, [user]] = [await startServer(join(work, "spark")), (await load(join(work, "spark"))).users];
+    const server = await startServer(join(work, "spark"));
+    const [user] = (await load(join(work, "spark"))).users;
     assert.equal((await server.post("/v1/recommend", { user })).items[9].fallback, false);
     await server.stop();
     assert.ok(scores.spark >= 0.95 * scores.local);
@@ -95,7 +98,8 @@ const CASES = {
     const times = [];
     for (const rows of [250_000, 1_000_000]) {
       const log = await simulated(rows, 1);
-      const [there, here] = [await featuresOf(log, "there", { engine }), await featuresOf(log, "here")];
+      const there = await featuresOf(log, "there", { engine });
+      const here = await featuresOf(log, "here");
       const difference = await differenceOf(here.transformed, there.transformed);
       console.log(JSON.stringify({ rowsOfOneKey: rows, seconds: there.seconds, difference }));
       assert.ok(difference < 1e-9);

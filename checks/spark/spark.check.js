@@ -13,7 +13,7 @@ import { afterAll, expect, test } from "vitest";
 import { withEngine } from "../../src/engine/open.ts";
 import { fetchRows } from "../../src/engine/query.ts";
 import { features, load, loadFeatures, simulateShop, tokenize, train } from "../../src/index.ts";
-import { readContents } from "../../src/recommender/folder.ts";
+import { readContents } from "../../src/tasks/contents.ts";
 import { csv, makeRun, useFolder } from "../../test/support/harness.js";
 import { DAY, everything, expectClose, inSql, START, tables } from "../../test/support/operators.js";
 import { open } from "../../test/support/serving.js";
@@ -37,7 +37,9 @@ const cli = (args, env) =>
   promisify(execFile)(process.execPath, [CLI, ...args], { env: { ...process.env, ...env } }).catch((error) => error);
 
 test("every operator, fitted on Spark, gives DuckDB's values, and that plan applies on DuckDB and row by row", async () => {
-  const [out, here, there] = [fresh("plan"), fresh("here.jsonl"), fresh("there.jsonl")];
+  const out = fresh("plan");
+  const here = fresh("here.jsonl");
+  const there = fresh("there.jsonl");
   const local = await inSql.fit(training, { transformed: here });
   await inSql.fit(training, { engine, out, transformed: there });
   expectClose(linesOf(there), linesOf(here));
@@ -75,11 +77,9 @@ test("files are read in order and as text, across blocks, gzip, quotes and Parqu
     t: c.t,
     words: tokenize(c.note),
   }));
-  const [fitted, sources, parts] = [
-    await plan.fit([{ id: 1, note: "", t: 1 }]),
-    [join(dirname(first), "*.csv"), quoted, padded, json],
-    fresh("parts.parquet"),
-  ];
+  const fitted = await plan.fit([{ id: 1, note: "", t: 1 }]);
+  const sources = [join(dirname(first), "*.csv"), quoted, padded, json];
+  const parts = fresh("parts.parquet");
   const expected = await fitted.transform(sources).toRows();
   await fitted
     .transform(sources, { engine: `${engine};spark.sql.files.maxPartitionBytes=20000` })
@@ -98,7 +98,9 @@ test("MLlib's ALS gives a folder like our own, which serves and folds in, and ha
   const events = [...simulateShop({ users: 300, items: 100, sessions: 1500 }).events].map(
     ({ session_id: _, price: __, ...event }, row) => (row % 9 === 0 ? { ...event, event_type: "refund" } : event),
   );
-  const [log, out, here] = [file("events.csv", csv(events)), fresh("model"), fresh("model")];
+  const log = file("events.csv", csv(events));
+  const out = fresh("model");
+  const here = fresh("model");
   const { report } = await train(log, {
     model: "als",
     trials: 0,
@@ -127,7 +129,8 @@ test("MLlib's ALS gives a folder like our own, which serves and folds in, and ha
   expect(stdout + stderr + readdirSync(out).map((name) => readFileSync(join(out, name), "latin1"))).not.toContain(
     TOKEN,
   );
-  const [server, model] = [await open(out), await load(out)];
+  const server = await open(out);
+  const model = await load(out);
   await server.send({ user: "new", item: model.items[0] });
   expect(await server.list({ user: "new" })).toEqual(
     (await model.recommend({ history: [model.items[0]] })).map(({ item }) => item),
@@ -147,7 +150,8 @@ test("a wrong token, a fault in a query and a cancellation each end plainly, and
 });
 
 test("TLS works with a certificate that is trusted, and with no other", async () => {
-  const [key, cert] = [fresh("key.pem"), fresh("cert.pem")];
+  const key = fresh("key.pem");
+  const cert = fresh("cert.pem");
   const subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"];
   execFileSync("openssl", ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", cert, ...subject], {
     stdio: "ignore",
@@ -176,7 +180,8 @@ test("TLS works with a certificate that is trusted, and with no other", async ()
 test("a port that is closed, or silent, gives a clear error and no output", async () => {
   const silent = createPlainServer().listen(0, "127.0.0.1");
   await once(silent, "listening");
-  const [log, out] = [file("events.csv", "user,item\na,b\n"), fresh("model")];
+  const log = file("events.csv", "user,item\na,b\n");
+  const out = fresh("model");
   const tries = [await freePort(), silent.address().port].map((port) =>
     cli(["train", log, "--out", out, "--engine", `sc://127.0.0.1:${port}/;token=${TOKEN}`]),
   );

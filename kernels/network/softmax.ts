@@ -1,5 +1,5 @@
 // The in-batch softmax of a two-tower model. Row r of `logits` has one user's products with the batch's items, of which
-// item r is the liked one. The others that the user is known to like are no negatives, and are left out.
+// item r is the positive. The others that are known positives of the user are no negatives, and are left out.
 
 import { exp4, LANES, madd, total } from "../simd";
 
@@ -24,17 +24,17 @@ export function softmaxRows(
     const own = logits + row * bytes;
     const owner = v128.load32_splat(owners + row * 4);
     const item = v128.load32_splat(items + row * 4);
-    const liked = scale * load<f32>(own + row * 4) + load<f32>(offsets + row * 4);
+    const positive = scale * load<f32>(own + row * 4) + load<f32>(offsets + row * 4);
     let sum = f32x4.splat(0);
     for (let at: usize = 0; at < bytes; at += LANES) {
-      const isLiked = v128.or(i32x4.eq(v128.load(owners + at), owner), i32x4.eq(v128.load(items + at), item));
+      const isPositive = v128.or(i32x4.eq(v128.load(owners + at), owner), i32x4.eq(v128.load(items + at), item));
       const lead = madd(
-        f32x4.sub(v128.load(offsets + at), f32x4.splat(liked)),
+        f32x4.sub(v128.load(offsets + at), f32x4.splat(positive)),
         f32x4.splat(scale),
         v128.load(own + at),
       );
       const bounded = f32x4.pmin(f32x4.pmax(lead, f32x4.splat(-FARTHEST)), f32x4.splat(FARTHEST));
-      const odds = v128.andnot(inline.always(exp4(bounded)), isLiked);
+      const odds = v128.andnot(inline.always(exp4(bounded)), isPositive);
       v128.store(own + at, odds);
       sum = f32x4.add(sum, odds);
     }

@@ -35,10 +35,10 @@ export function addToHistogram(
     store<u32>(strips + place * 4 + (width - 4) * blockSize, load<u32>(byRow + row * width + width - 4));
   }
   for (let place: usize = 0; place < count; place++) {
-    const amount = amounts + place * LANES;
-    const g = <i64>(<f64>load<f32>(amount) * gScale);
-    const h = <i64>(<f64>load<f32>(amount, 4) * hScale + 0.5);
-    v128.store(amount, i64x2(g, (h << COUNT_BITS) | 1));
+    const quantity = amounts + place * LANES;
+    const g = <i64>(<f64>load<f32>(quantity) * gScale);
+    const h = <i64>(<f64>load<f32>(quantity, 4) * hScale + 0.5);
+    v128.store(quantity, i64x2(g, (h << COUNT_BITS) | 1));
     const bins = byRow + load<u32>(order + (from + place) * 4) * width;
     let out = strips + place * 4;
     for (let at = bins + 4; at < bins + width - 4; at += 4) {
@@ -52,9 +52,9 @@ export function addToHistogram(
 }
 
 function addStrip(cells: usize, strip: usize, amounts: usize, count: usize): void {
-  let amount = amounts;
+  let quantity = amounts;
   for (let at = strip; at < strip + count * 4; at += 4) {
-    const add = v128.load(amount);
+    const add = v128.load(quantity);
     const bins = load<u32>(at);
     const a = cells + ((bins << 4) & 0xff0);
     const b = cells + ((bins >> 4) & 0xff0);
@@ -64,7 +64,7 @@ function addStrip(cells: usize, strip: usize, amounts: usize, count: usize): voi
     v128.store(b, i64x2.add(v128.load(b, 4096), add), 4096);
     v128.store(c, i64x2.add(v128.load(c, 8192), add), 8192);
     v128.store(d, i64x2.add(v128.load(d, 12288), add), 12288);
-    amount += LANES;
+    quantity += LANES;
   }
 }
 

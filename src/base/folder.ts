@@ -11,7 +11,7 @@ import { Draft, PARTIAL_SUFFIX } from "./atomic.ts";
 import { isSystemError, RecsmithError, UsageError } from "./errors.ts";
 import { isUri } from "./machine.ts";
 
-export interface Format {
+export interface FolderFormat {
   /** What such a folder holds, as messages name it: "model". */
   readonly holds: string;
   readonly version: number;
@@ -26,7 +26,7 @@ export interface Stored<Content> {
 }
 
 /** The version is the format's or an earlier one, which the caller migrates. */
-type Found<Content> = Stored<Content> & Pick<Format, "version">;
+type Found<Content> = Stored<Content> & Pick<FolderFormat, "version">;
 
 const MANIFEST = "manifest.json";
 const OWN_FILE = /^([\w.]+-[0-9a-f]{16}\.array|manifest\.json)$/;
@@ -43,7 +43,7 @@ const isArrayOrPartial = (file: string): boolean =>
   file !== MANIFEST && OWN_FILE.test(file.replace(PARTIAL_SUFFIX, ""));
 
 /** Refuses a path that holds anything but an earlier folder of this format, or the remains of one. */
-export async function checkReplaceable(folder: string, format: Format): Promise<void> {
+export async function checkReplaceable(folder: string, format: FolderFormat): Promise<void> {
   if (isUri(folder))
     throw new UsageError(`A ${format.holds} is saved in a folder of this machine, and not at ${folder}.`);
   const files = await listFiles(folder);
@@ -60,7 +60,7 @@ export async function checkReplaceable(folder: string, format: Format): Promise<
 export async function draftFolder<Content>(
   draft: Draft,
   folder: string,
-  format: Format,
+  format: FolderFormat,
   stored: { content: Content; arrays: Writable },
 ): Promise<void> {
   await checkReplaceable(folder, format);
@@ -82,7 +82,7 @@ export async function draftFolder<Content>(
   for (const file of obsolete) draft.remove(join(folder, file));
 }
 
-export const writeFolder = <Content>(folder: string, format: Format, stored: Stored<Content>): Promise<void> =>
+export const writeFolder = <Content>(folder: string, format: FolderFormat, stored: Stored<Content>): Promise<void> =>
   Draft.with((draft) => draftFolder(draft, folder, format, stored));
 
 function chunksOf(array: Writable[string]) {
@@ -95,7 +95,7 @@ function chunksOf(array: Writable[string]) {
 /** Arrays that are not wanted are neither read nor verified. */
 export async function readFolder<Content>(
   folder: string,
-  format: Format,
+  format: FolderFormat,
   isWanted = (_name: string) => true,
 ): Promise<Found<Content>> {
   if (typeof folder !== "string") throw new UsageError(`Expected the path of a folder, not ${folder}.`);
@@ -112,7 +112,7 @@ export async function readFolder<Content>(
 
 async function readOnce<Content>(
   folder: string,
-  format: Format,
+  format: FolderFormat,
   isWanted: (name: string) => boolean,
 ): Promise<Found<Content>> {
   const damaged = (reason: string) =>

@@ -46,3 +46,13 @@ export function someOf<Member>(members: readonly Member[], most: number): Member
   const count = Math.min(most, members.length);
   return Array.from({ length: count }, (_, place) => members[Math.floor((place * members.length) / count)]);
 }
+
+/** `Object.keys`, with the names' type. */
+export const keysOf = <Name extends string>(record: Readonly<Record<Name, unknown>>): Name[] =>
+  Object.keys(record) as Name[];
+
+/** The same object, with some of its keys under other names. */
+export const renamed = <Of extends object>(of: Of, names: Readonly<Record<string, string>>): Of =>
+  Object.fromEntries(
+    Object.entries(of).map(([key, value]) => [Object.hasOwn(names, key) ? names[key] : key, value]),
+  ) as Of;

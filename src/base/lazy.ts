@@ -18,3 +18,14 @@ export function lazy<Value>(make: () => Value): () => Value {
     return made.value;
   };
 }
+
+/** Makes each named value once. */
+export type Memo = <Value>(name: string, make: () => Value) => Value;
+
+export function newMemo(): Memo {
+  const made = new Map<string, unknown>();
+  return <Value>(name: string, make: () => Value) => {
+    if (!made.has(name)) made.set(name, make());
+    return made.get(name) as Value;
+  };
+}

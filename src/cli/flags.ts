@@ -2,7 +2,8 @@
 
 import { type Command, InvalidArgumentError } from "commander";
 import { parse } from "csv-parse/sync";
-import { MEANINGS } from "../data/read/meanings.ts";
+import type { OptionValue } from "../base/option-names.ts";
+import { MEANINGS } from "../io/meanings.ts";
 
 export function number(text: string): number {
   if (text.trim() === "" || Number.isNaN(Number(text))) throw new InvalidArgumentError("Expected a number.");
@@ -55,8 +56,8 @@ export function withEventFlags(command: Command): Command {
       "columns by name or position from 1; `rating=` turns a role off",
       columnsFlag,
     )
-    .option("--events <type=weight,...>", "0 is not a like; -W cancels an event of weight W", pairs(number))
-    .option("--min-rating <rating>", "the lowest rating that is a like", number);
+    .option("--events <type=weight,...>", "0 is not positive; -W cancels an event of weight W", pairs(number))
+    .option("--min-rating <rating>", "the lowest rating that is positive", number);
 }
 
 export const withEngineFlag = (command: Command): Command =>
@@ -127,4 +128,15 @@ export function withJoinFlags(command: Command): Command {
 
 export function tableOptions<Flags extends JoinFlags>({ items, users, table, ...options }: Flags) {
   return { ...options, tables: { ...(items && { items }), ...(users && { users }), ...table } };
+}
+
+const FLAGS: Readonly<Record<string, string>> = { features: "config", tables: "table" };
+
+/** The library's option as a flag, for messages. */
+export function asFlag(name: string, value?: OptionValue): string {
+  const words = FLAGS[name] ?? name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
+  const flag = `${words.length > 1 ? "--" : "-"}${value === false ? "no-" : ""}${words}`;
+  if (typeof value !== "object") return value === undefined || typeof value === "boolean" ? flag : `${flag} ${value}`;
+  const pairs = Object.entries(value).map(([key, part]) => `${key}=${part ?? ""}`);
+  return `${flag} ${["split", "negatives"].includes(name) ? Object.values(value).join(":") : pairs.join(",")}`;
 }

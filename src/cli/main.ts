@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import { explainFull, isSystemError, messageOf, RecsmithError, UsageError } from "../base/errors.ts";
+import { spellOptionsAs } from "../base/option-names.ts";
 import { manifest } from "../base/package.ts";
 import { addDemo } from "./commands/demo.ts";
 import { addEmbed } from "./commands/embed.ts";
@@ -12,9 +13,12 @@ import { addPrepare } from "./commands/prepare.ts";
 import { addRecommend, addSimilar } from "./commands/recommend.ts";
 import { addParity, addServe } from "./commands/serve.ts";
 import { addTrain } from "./commands/train.ts";
+import { asFlag } from "./flags.ts";
 import { cancellation, cancelled, say, withoutTokens } from "./terminal.ts";
 
 const { version, description } = manifest;
+spellOptionsAs(asFlag);
+
 const program = new Command("recsmith")
   .description(description)
   .version(version)

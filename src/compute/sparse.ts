@@ -43,7 +43,9 @@ export function buildSparse(
   most: number,
   fill: (row: number, add: (column: number, value: number) => void) => void,
 ): Sparse {
-  const [offsets, indices, values] = [new Int32Array(rows + 1), new Int32Array(most), new Float32Array(most)];
+  const offsets = new Int32Array(rows + 1);
+  const indices = new Int32Array(most);
+  const values = new Float32Array(most);
   let count = 0;
   const add = (column: number, value: number) => {
     indices[count] = column;

@@ -1,7 +1,12 @@
-import { parentPort, workerData } from "node:worker_threads";
-import { Board } from "./board.ts";
-import { instantiate } from "./kernels.ts";
+// A workspace's thread. It answers one job, to say that it is ready, and then runs kernels until it is terminated.
 
-const { kernels } = instantiate(workerData.module, workerData.memory);
-parentPort?.postMessage("ready");
-new Board(workerData.board).follow(kernels, workerData.thread);
+import { JobQueue } from "./job-queue.ts";
+import { instantiate } from "./kernels.ts";
+import { takeJobs } from "./pool.ts";
+
+takeJobs(
+  (setup: { module: WebAssembly.Module; memory: WebAssembly.Memory; queue: SharedArrayBuffer; thread: number }) => {
+    const { kernels } = instantiate(setup.module, setup.memory);
+    return () => void setImmediate(() => new JobQueue(setup.queue).follow(kernels, setup.thread));
+  },
+);

@@ -1,10 +1,9 @@
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { Worker } from "node:worker_threads";
 import { RecsmithError } from "../base/errors.ts";
 import { checkpoint, type Run } from "../base/run.ts";
-import { Board } from "./board.ts";
+import { JobQueue } from "./job-queue.ts";
 import { instantiate, type KernelArguments } from "./kernels.ts";
+import { WorkerPool } from "./pool.ts";
 
 // Both are build outputs, and this path finds them from src/ and dist/ alike.
 const KERNELS = new URL("../../dist/kernels.wasm", import.meta.url);
@@ -49,8 +48,8 @@ type ArrayType<Made> = {
 export class Workspace {
   readonly #memory = reserveMemory();
   readonly #instance = instantiate(kernelModule(), this.#memory);
-  readonly #board = new Board();
-  readonly #workers: Worker[] = [];
+  readonly #jobQueue = new JobQueue();
+  #threads = 1;
   #used = this.#instance.heapBase;
 
   /** Lends a workspace with this many threads, the caller's among them, and ends the others afterwards. */
@@ -59,27 +58,20 @@ export class Workspace {
     work: (workspace: Workspace) => Result | Promise<Result>,
   ): Promise<Result> {
     const workspace = new Workspace();
-    const workers = workspace.#workers;
+    const shared = { module: kernelModule(), memory: workspace.#memory, queue: workspace.#jobQueue.buffer };
+    const others = Array.from({ length: threads - 1 }, (_, place) => ({ ...shared, thread: place + 1 }));
+    const pool = new WorkerPool<void, void>(WORKER, others);
     try {
-      for (let thread = 1; thread < threads; thread++) {
-        const workerData = {
-          module: kernelModule(),
-          memory: workspace.#memory,
-          board: workspace.#board.buffer,
-          thread,
-        };
-        // Flags of the host program, such as a loader, are not meant for this file.
-        workers.push(new Worker(WORKER, { workerData, execArgv: [] }));
-      }
-      await Promise.all(workers.map((worker) => once(worker, "message")));
+      await Promise.all(others.map((_, place) => pool.run(place)));
+      workspace.#threads = threads;
       return await work(workspace);
     } finally {
-      await Promise.all(workers.map((worker) => worker.terminate()));
+      await pool.terminate();
     }
   }
 
   get threads(): number {
-    return this.#workers.length + 1;
+    return this.#threads;
   }
 
   /** Zeros, followed by at least one vector of zeros, so that a kernel's last load may run past the end. */
@@ -140,8 +132,8 @@ export class Workspace {
     const { places, kernels } = this.#instance;
     const kernel = places.get(name) as number;
     const args = given.map((arg) => (typeof arg === "number" ? arg : arg.byteOffset));
-    if (rows > blockSize && this.#workers.length > 0)
-      this.#board.lead({ kernel, firstBlock, rows, blockSize, args }, kernels);
+    if (rows > blockSize && this.#threads > 1)
+      this.#jobQueue.lead({ kernel, firstBlock, rows, blockSize, args }, kernels);
     else
       for (let from = firstBlock * blockSize; from < rows; from += blockSize)
         kernels[kernel](from, Math.min(from + blockSize, rows), 0, ...args);

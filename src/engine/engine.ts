@@ -57,26 +57,21 @@ export interface Located {
   readonly head: Uint8Array;
 }
 
-/** What an engine on other machines has besides. Its tables keep no order, and must not come into this process whole. */
-export interface Cluster {
-  /** A path, a glob, a folder or a URI, as the cluster sees it. */
-  locate(pattern: string): Promise<Located>;
-  /** Writes a new folder of Parquet files, whose names give their order. */
-  writeFolder(table: Table, uri: string): Promise<void>;
-  /**
-   * Implicit ALS on the query's `user`, `item` and `boost`, where a row's penalty goes by its number of likes. Gives a table of
-   * each `item` and its `vector`.
-   */
-  factorize(
-    likes: string,
-    options: Readonly<Record<"factors" | "iterations" | "penaltyPerLike" | "blocks", number>>,
-  ): Promise<string>;
-}
+/** From a query's `user`, `item` and `boost` to a table of each `item` and its `vector`. A row's penalty goes by its number of interactions. */
+export type Factorize = (
+  interactions: string,
+  options: Readonly<Record<"factors" | "iterations" | "penaltyPerInteraction" | "blocks", number>>,
+) => Promise<string>;
 
 /** Something that runs SQL over tables. Everything above this layer is handed one and writes SQL common to all. */
 export interface Engine {
   readonly dialect: Dialect;
-  readonly cluster?: Cluster;
+  /** About how many rows may come into this process at once. Infinite for an engine that runs in it. */
+  readonly fetchLimit: number;
+  /** Whether a stored table gives its rows back in the order in which they were stored. */
+  readonly keepsOrder: boolean;
+  /** How many joins one query may have before its result is stored. */
+  readonly mostJoins: number;
   /** A folder for temporary files, removed on `close`. */
   readonly scratch: string;
   /** Text files give text: nothing is converted before its meaning is known. */
@@ -88,5 +83,11 @@ export interface Engine {
   load<S extends Schema>(schema: S, batches: AsyncIterable<Batch> | Iterable<Batch>): Promise<Table<S>>;
   /** Writes the table's columns, in the order of its ordinals. */
   write(table: Table, path: string, format: OutputFormat): Promise<void>;
+  /** There if it reads files where they lie, as they are: a path, a glob, a folder or a URI. Otherwise it is given plain local copies. */
+  locate?(pattern: string): Promise<Located>;
+  /** There if it can write to a URI: a new folder of Parquet files, whose names give their order. */
+  writeFolder?(table: Table, uri: string): Promise<void>;
+  /** There if it has an implicit ALS of its own. */
+  readonly factorize?: Factorize;
   close(): Promise<void>;
 }

@@ -19,8 +19,6 @@ interface Step {
   readonly joins?: number;
 }
 
-const MOST_JOINS = 8;
-
 let columnsMade = 0;
 const freshColumn = ({ kind }: Expr): Expr => column(`_${columnsMade++}`, kind);
 
@@ -28,6 +26,9 @@ const freshColumn = ({ kind }: Expr): Expr => column(`_${columnsMade++}`, kind);
 const REPEATING = ["finite", "fold", "dot", "tally"];
 
 const isLookup = ({ op }: Expr): boolean => op === "lookup";
+
+/** Taking a list apart and gathering it again weighs on a query like so many joins. */
+const JOINS_OF_A_LIST = 4;
 
 export async function project(engine: Engine, from: Table, wanted: Exprs): Promise<Table> {
   let table = from;
@@ -38,7 +39,7 @@ export async function project(engine: Engine, from: Table, wanted: Exprs): Promi
     table = step.table;
     // Spark plans a chain of joins in time that grows faster than its length, and reads a named query once for each use.
     joins += step.joins ?? 0;
-    if (engine.cluster && joins >= MOST_JOINS) [table, joins] = [await materialize(engine, table), 0];
+    if (joins >= engine.mostJoins) [table, joins] = [await materialize(engine, table), 0];
     exprs = rewrite(exprs, (_, original) => columns.get(original));
   }
   return select(engine, table, exprs);
@@ -170,5 +171,5 @@ async function unnest(engine: Engine, table: Table, each: Expr): Promise<Step> {
     ? dialect.meanVector("r.value")
     : `CASE WHEN ${leftList} IS NOT NULL THEN coalesce(r.value, ${toSql(literal([], each.kind), dialect)}) END`;
   const sql = `(WITH ${rows} AS ${left} SELECT l.*, ${value} AS ${toSql(result, dialect)} FROM ${rows} AS l LEFT JOIN ${gathered} AS r ON l.${ORDINAL} = r.${ORDINAL})`;
-  return { table: { schema: table.schema, sql }, columns: new Map([[each, result]]), joins: MOST_JOINS / 2 };
+  return { table: { schema: table.schema, sql }, columns: new Map([[each, result]]), joins: JOINS_OF_A_LIST };
 }

@@ -33,7 +33,9 @@ function makeFinder({ length, columns }: Batch): Finder {
     return passed > first ? passed - 1 : -1;
   };
   // A table's columns are asked for one after another, for the same key.
-  let [lastKey, lastAt, found]: [Value | undefined, number | null | undefined, number] = [undefined, undefined, -1];
+  let lastKey: Value | undefined;
+  let lastAt: number | null | undefined;
+  let found: number = -1;
   return (key, at) => {
     if (key !== lastKey || at !== lastAt) found = search(key, at);
     lastKey = key;

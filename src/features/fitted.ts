@@ -7,19 +7,20 @@ import type { Id } from "../base/ids.ts";
 import { parseOptions } from "../base/options.ts";
 import { checkpoint, type EngineOptions, engineFields, type RunOptions, runFields } from "../base/run.ts";
 import { quoted } from "../base/words.ts";
-import type { Form } from "../data/form.ts";
-import type { Source } from "../data/read/source.ts";
-import type { Role } from "../data/roles.ts";
+import type { EventSchema } from "../dataset/event-schema.ts";
+import { type Changes, draftChanges, hiddenUsers, NO_CHANGES, readFolderChanges } from "../dataset/intake/changes.ts";
+import { unheeded } from "../dataset/intake/deleted.ts";
+import type { Role } from "../dataset/roles.ts";
 import { openEngine, withEngine } from "../engine/open.ts";
 import { inOrder, rowsOf } from "../engine/query.ts";
 import { nodesOf } from "../expr/rewrite.ts";
 import type { Kind, Schema, Value } from "../expr/tree.ts";
-import type { Changes } from "../intake/changes.ts";
-import { draftChanges, hiddenUsers, NO_CHANGES, readFolderChanges } from "../intake/changes.ts";
-import { unheeded } from "../intake/deleted.ts";
+import type { Source } from "../io/source.ts";
 import type { Cells } from "../store/entries.ts";
+import { LivePlan } from "./execute/live.ts";
+import { type Applying, transformSource } from "./execute/transform.ts";
 import { columnsIn, tableFields } from "./inputs.ts";
-import { LivePlan } from "./live.ts";
+import { type Masked, maskedPlan } from "./masking.ts";
 import { isHistory } from "./nodes.ts";
 import {
   checkOutputPath,
@@ -29,11 +30,8 @@ import {
   type VocabularyEntry,
   vocabularyOf,
 } from "./outputs.ts";
-import type { Masked } from "./people.ts";
-import { maskedPlan } from "./people.ts";
-import { formOf } from "./roles.ts";
-import { FEATURES_FORMAT, layoutOf, packState, type State, unpackState } from "./state.ts";
-import { type Applying, transformSource } from "./transform.ts";
+import { eventSchemaOf } from "./roles.ts";
+import { FEATURES_FORMAT, layoutOf, type PlanState, packState, unpackState } from "./state.ts";
 
 interface Given {
   id: Id;
@@ -91,23 +89,23 @@ const transformOptions = z.strictObject({
 
 /** A plan with its statistics and histories. Get one from `plan.fit` or `loadFeatures`. */
 export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema> {
-  readonly #stored: State;
+  readonly #stored: PlanState;
   readonly #changes: Changes;
-  readonly #form: Form;
+  readonly #eventSchema: EventSchema;
   readonly #masked: Masked;
   readonly #layout: readonly Layout[];
   readonly #vocabularies = new Map<string, readonly VocabularyEntry[] | undefined>();
   readonly #observed: Record<string, Value[]>;
   #live: LivePlan | undefined;
 
-  constructor(state: State, changes: Changes = NO_CHANGES) {
+  constructor(state: PlanState, changes: Changes = NO_CHANGES) {
     const { settings, exprs, observed } = state;
     this.#stored = state;
     this.#changes = changes;
-    this.#form = formOf(state);
+    this.#eventSchema = eventSchemaOf(state);
     this.#masked = maskedPlan(
       state,
-      this.#form,
+      this.#eventSchema,
       unheeded(changes.deleted, settings.intake?.deleted),
       hiddenUsers(changes),
     );
@@ -125,7 +123,8 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
   /** As many rows as the source has, in its order. The plan does not change. */
   transform(source: Source, given: TransformOptions = {}): Transformed<Out> {
     const options = parseOptions(transformOptions, given, "options");
-    const [state, layout] = [this.#current(this.#masked.state), this.#layout];
+    const state = this.#current(this.#masked.state);
+    const layout = this.#layout;
     async function* batches(): AsyncGenerator<OutputBatch<Out>> {
       const engine = await openEngine(options);
       try {
@@ -169,16 +168,20 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
 
   /** Every index of an output that `categorify` made, in order, with its value and its count in training. */
   vocabulary(output: string): readonly VocabularyEntry[] {
-    const [{ exprs }, { names }] = [this.#stored, this.#masked];
-    const isOfPeople = () =>
+    const { exprs } = this.#stored;
+    const { names } = this.#masked;
+    const isOfUsers = () =>
       ["user", "session"].some((role) =>
-        Object.hasOwn(columnsIn(this.#stored.settings.inputs, [exprs[output]]), `${this.#form.inputOf(role as Role)}`),
+        Object.hasOwn(
+          columnsIn(this.#stored.settings.inputs, [exprs[output]]),
+          `${this.#eventSchema.inputOf(role as Role)}`,
+        ),
       );
     if (Object.hasOwn(exprs, output) && !this.#vocabularies.has(output))
       this.#vocabularies.set(
         output,
         vocabularyOf(exprs[output])?.map((entry) =>
-          entry.value !== null && names(entry.value) && isOfPeople() ? { ...entry, value: null, count: 0 } : entry,
+          entry.value !== null && names(entry.value) && isOfUsers() ? { ...entry, value: null, count: 0 } : entry,
         ),
       );
     const entries = this.#vocabularies.get(output);
@@ -205,7 +208,7 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
   #named(row: object): object {
     const { inputs } = this.#stored.settings;
     if (typeof row === "object")
-      for (const name in row) if (!(name in inputs)) return this.#form.inputsOf(row as Cells);
+      for (const name in row) if (!(name in inputs)) return this.#eventSchema.inputsOf(row as Cells);
     return row;
   }
 
@@ -214,7 +217,7 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
     return this.#live;
   }
 
-  #current(state: State): State {
+  #current(state: PlanState): PlanState {
     const hasObserved = Object.values(this.#observed).some(({ length }) => length > 0);
     const observed = hasObserved ? mapValues(this.#observed, (cells) => [...cells]) : undefined;
     return { ...state, snapshots: this.#live?.snapshots() ?? state.snapshots, observed };

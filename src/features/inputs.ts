@@ -5,22 +5,22 @@ import { UsageError } from "../base/errors.ts";
 import { mapValues } from "../base/grouping.ts";
 import type { Run } from "../base/run.ts";
 import { listed, quoted } from "../base/words.ts";
-import { type Read, readColumns } from "../data/read/columns.ts";
-import type { Sheet } from "../data/read/sheets.ts";
-import {
-  type ColumnRef,
-  describeReading,
-  hasColumn,
-  labelOf,
-  openSheets,
-  plainName,
-  rowCount,
-} from "../data/read/sheets.ts";
-import type { Source } from "../data/read/source.ts";
 import type { Engine } from "../engine/engine.ts";
 import { select } from "../engine/query.ts";
 import { type Exprs, nodesOf } from "../expr/rewrite.ts";
 import { column, type Expr, literal, type Schema } from "../expr/tree.ts";
+import { type Read, readColumns } from "../io/columns.ts";
+import {
+  type ColumnRef,
+  describeReading,
+  hasColumn,
+  type InputFile,
+  labelOf,
+  openFiles,
+  plainName,
+  rowCount,
+} from "../io/input-files.ts";
+import type { Source } from "../io/source.ts";
 import { historyArgs, isHistory } from "./nodes.ts";
 
 export interface TableOptions {
@@ -77,14 +77,14 @@ export function timeInput(schema: Schema, outputs: Exprs): string | undefined {
   return read.length > 0 || times.length === 1 ? times[0] : undefined;
 }
 
-export interface Wanted extends Pick<TableOptions, "columns" | "header"> {
+export interface WantedInputs extends Pick<TableOptions, "columns" | "header"> {
   readonly schema: Schema;
   /** The columns that must be there. Any other that is not becomes null. */
   readonly needed: Schema;
   /** Where columns were in another table, which holds here if this one has such columns too. */
   readonly earlier?: TableOptions["columns"];
   /** How that table was written. */
-  readonly habits?: Input["habits"];
+  readonly columnFormats?: Input["columnFormats"];
 }
 
 export interface Input extends Read<Schema> {
@@ -94,50 +94,50 @@ export interface Input extends Read<Schema> {
   readonly places: Readonly<Record<string, ColumnRef>>;
 }
 
-export const readInput = async (engine: Engine, source: Source, wanted: Wanted, run: Run): Promise<Input> =>
+export const readInput = async (engine: Engine, source: Source, wanted: WantedInputs, run: Run): Promise<Input> =>
   inputOf(engine, await openInput(engine, source, wanted, run), wanted, run);
 
 export async function openInput(
   engine: Engine,
   source: Source,
-  { schema, columns, earlier, header }: Wanted,
+  { schema, columns, earlier, header }: WantedInputs,
   run: Run,
-): Promise<Sheet[]> {
+): Promise<InputFile[]> {
   const expected = [...Object.keys(schema), ...Object.values({ ...earlier, ...columns })].map((name) =>
     plainName(`${name}`),
   );
-  const sheets = await openSheets(
+  const files = await openFiles(
     engine,
     source,
     { header, isExpected: (name) => expected.includes(plainName(name)) },
     run,
   );
-  run.onNote(describeReading(sheets));
-  return sheets;
+  run.onNote(describeReading(files));
+  return files;
 }
 
 export async function inputOf(
   engine: Engine,
-  sheets: readonly Sheet[],
-  { schema, needed, columns = {}, earlier = {}, habits }: Wanted,
+  files: readonly InputFile[],
+  { schema, needed, columns = {}, earlier = {}, columnFormats }: WantedInputs,
   run: Run,
 ): Promise<Input> {
   const places = {
-    ...Object.fromEntries(Object.entries(earlier).filter(([, place]) => hasColumn(sheets[0], place))),
+    ...Object.fromEntries(Object.entries(earlier).filter(([, place]) => hasColumn(files[0], place))),
     ...columns,
   };
   const absent = Object.keys(schema).filter(
     (name) =>
-      !Object.hasOwn(needed, name) && !Object.hasOwn(places, name) && !sheets.some((sheet) => hasColumn(sheet, name)),
+      !Object.hasOwn(needed, name) && !Object.hasOwn(places, name) && !files.some((file) => hasColumn(file, name)),
   );
   const present = Object.fromEntries(Object.entries(schema).filter(([name]) => !absent.includes(name)));
-  const read = await readColumns(engine, sheets, present, places, run, { habits });
+  const read = await readColumns(engine, files, present, places, run, { columnFormats });
   const table = select(
     engine,
     read,
     mapValues(schema, (kind, name) => (absent.includes(name) ? literal(null, kind) : column(name, kind))),
   );
-  return { ...table, habits: read.habits, label: labelOf(sheets), rows: rowCount(sheets), absent, places };
+  return { ...table, columnFormats: read.columnFormats, label: labelOf(files), rows: rowCount(files), absent, places };
 }
 
 export function checkPlaced(columns: Readonly<Record<string, ColumnRef>>, schema: Schema): void {

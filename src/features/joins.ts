@@ -2,12 +2,10 @@
 
 import { RecsmithError, UsageError } from "../base/errors.ts";
 import { groupBy, mapValues, range } from "../base/grouping.ts";
+import { option } from "../base/option-names.ts";
 import type { Run } from "../base/run.ts";
 import { counted, listed, quoted } from "../base/words.ts";
-import { byId } from "../data/attributes/repeats.ts";
-import { readColumns } from "../data/read/columns.ts";
-import { labelOf, openSheets, plainName, rowCount } from "../data/read/sheets.ts";
-import type { Source } from "../data/read/source.ts";
+import { byId } from "../dataset/attributes/repeats.ts";
 import { type Engine, ORDINAL, type Table } from "../engine/engine.ts";
 import { project } from "../engine/project.ts";
 import { countWhere, fetchBatch } from "../engine/query.ts";
@@ -15,8 +13,20 @@ import { subtract } from "../expr/arithmetic.ts";
 import { isNull } from "../expr/conditions.ts";
 import { lookup } from "../expr/lookup.ts";
 import { type Exprs, nodesOf } from "../expr/rewrite.ts";
-import type { Batch, Value } from "../expr/tree.ts";
-import { column, type Expr, type Kind, type LookupTable, type Numeric, type Schema, valueAt } from "../expr/tree.ts";
+import {
+  type Batch,
+  column,
+  type Expr,
+  type Kind,
+  type LookupTable,
+  type Numeric,
+  type Schema,
+  type Value,
+  valueAt,
+} from "../expr/tree.ts";
+import { readColumns } from "../io/columns.ts";
+import { labelOf, openFiles, plainName, rowCount } from "../io/input-files.ts";
+import type { Source } from "../io/source.ts";
 import { tableOf, versionColumns, versionsOf } from "./versions.ts";
 
 export interface Join {
@@ -51,7 +61,7 @@ export async function readJoins(
     if (sources[join.name]) tables[join.name] = await readJoin(engine, join, sources[join.name], run);
     else if (!tables[join.name])
       throw new UsageError(
-        `The plan joins a table named ${quoted(join.name)}. Give it with --table ${join.name}=FILE.`,
+        `The plan joins a table named ${quoted(join.name)}. Give it with ${option("tables", { [join.name]: "FILE" })}.`,
       );
   }
   return tables;
@@ -60,13 +70,13 @@ export async function readJoins(
 async function readJoin(engine: Engine, join: Join, source: Source, run: Run): Promise<LookupTable> {
   const names = Object.keys(join.columns);
   const isExpected = (name: string) => [join.key, ...names].map(plainName).includes(plainName(name));
-  const sheets = await openSheets(engine, source, { isExpected }, run);
-  const label = labelOf(sheets);
-  const times = versionColumns(join, sheets[0]);
+  const files = await openFiles(engine, source, { isExpected }, run);
+  const label = labelOf(files);
+  const times = versionColumns(join, files[0]);
   const stored = Object.fromEntries(names.map((name, place) => [`c${place}`, name]));
   const schema: Schema = { key: join.keyKind, ...mapValues(stored, (name) => join.columns[name]) };
   const read = { ...schema, ...mapValues(times, () => "time" as const) };
-  const { sql } = await readColumns(engine, sheets, read, { key: join.key, ...stored, ...times }, run);
+  const { sql } = await readColumns(engine, files, read, { key: join.key, ...stored, ...times }, run);
   const identity = ["key", "start", "known"].filter((name) => name in read);
   const complete = `(SELECT * FROM ${sql} WHERE key IS NOT NULL${times.start ? " AND start IS NOT NULL" : ""})`;
   const order = [...identity.map((name) => `${name} NULLS FIRST`), ORDINAL];
@@ -77,7 +87,7 @@ async function readJoin(engine: Engine, join: Join, source: Source, run: Run): P
       `${label} has rows with the same ${quoted(join.key)} and different values. If they are versions, name their time column with asOf in the join. To keep the last of each, set asOf: false.`,
     );
   }
-  const total = rowCount(sheets);
+  const total = rowCount(files);
   const asOf = [
     times.start && `, as of its column ${quoted(times.start)} (change with asOf)`,
     times.known && `, known from ${quoted(times.known)}`,
@@ -102,7 +112,8 @@ function lastOfEach({ columns }: Batch, schema: Schema): { table: LookupTable; c
   );
   const places = new Map(ids.map((id, place) => [id, place]));
   const differs = (name: string, field: number) => (row: number) => {
-    const [own, kept] = [valueAt(columns[name], row), cells[field][places.get(columns.key[row]) as number]];
+    const own = valueAt(columns[name], row);
+    const kept = cells[field][places.get(columns.key[row]) as number];
     return own !== null && JSON.stringify(own) !== JSON.stringify(kept);
   };
   const isInDoubt =

@@ -1,9 +1,9 @@
 // The nodes that are not primitives. Fitting turns statistics and attributes into literals and lookups, and a sweep
 // turns histories into columns. Operators are built from these and from primitives, and from nothing else.
 
+import type { AggregateSpec, Window } from "../aggregates/aggregation.ts";
 import type { Limits } from "../embed/terms.ts";
 import { type Expr, type Kind, literal, type Numeric, node } from "../expr/tree.ts";
-import type { AggregateSpec, Window } from "../history/fold.ts";
 import type { Word2vecOptions } from "../models/embeddings/word2vec.ts";
 
 /** Set once when fitting starts, so that a node can still be told after its arguments have been rewritten. */
@@ -55,14 +55,14 @@ export function regression(spec: RegressionSpec, value: Numeric, inputs: readonl
 }
 
 /** What is learnt. `terms` and `words` learn from texts, and the rest from a key, its sequence and a time. */
-export type Lesson =
+export type Learner =
   | ({ readonly of: "terms" } & Limits)
   | ({ readonly of: "words" | "items"; readonly minCount: number } & Word2vecOptions)
   | { readonly of: "factors"; readonly size: number }
   | { readonly of: "pageRank"; readonly damping: number };
 
 export interface LearnedSpec extends Numbered {
-  readonly lesson: Lesson;
+  readonly learner: Learner;
   /** Which of its results, as learners.ts names them. */
   readonly field: string;
 }
@@ -82,7 +82,7 @@ export interface HistorySpec {
   /** Which of the aggregate's results. */
   readonly field: number;
   /** Where its state lives, set when fitting starts. */
-  readonly place?: { readonly ledger: number; readonly column: number; readonly fold: number };
+  readonly place?: { readonly slot: number; readonly column: number; readonly aggregation: number };
 }
 
 export interface HistoryArgs {

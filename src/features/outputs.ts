@@ -4,16 +4,17 @@ import { resolve, sep } from "node:path";
 import type { Draft } from "../base/atomic.ts";
 import { RecsmithError, UsageError } from "../base/errors.ts";
 import { isUri } from "../base/machine.ts";
+import { option } from "../base/option-names.ts";
 import { quoted } from "../base/words.ts";
-import { isReserved } from "../data/read/names.ts";
-import { TYPE_PREFIX } from "../data/read/source.ts";
-import { draftTable, outputFormat } from "../data/write.ts";
 import type { Engine, Table } from "../engine/engine.ts";
 import { finite } from "../expr/arithmetic.ts";
 import { asInteger, equal } from "../expr/conditions.ts";
 import { contains } from "../expr/lists.ts";
 import { type Exprs, intern } from "../expr/rewrite.ts";
 import { type Batch, type Expr, isList, type Kind, literal, type Numeric, valueAt } from "../expr/tree.ts";
+import { isReserved } from "../io/names.ts";
+import { TYPE_PREFIX } from "../io/source.ts";
+import { draftTable, outputFormat } from "../io/write.ts";
 import { RESERVED } from "./operators/categories.ts";
 
 /** What another tool needs to know about an output column. */
@@ -134,7 +135,7 @@ export function checkOutputPath(
   { out: folder, engine }: { out?: string; engine?: string } = {},
 ): void {
   if ((outputFormat(path) !== "parquet" || engine === undefined) && isUri(path))
-    throw new UsageError(`Only --engine can write to a URI such as ${path}, and only Parquet.`);
+    throw new UsageError(`Only ${option("engine")} can write to a URI such as ${path}, and only Parquet.`);
   if (
     sources
       .flat()

@@ -3,35 +3,32 @@ import { Draft } from "../base/atomic.ts";
 import { UsageError } from "../base/errors.ts";
 import { checkReplaceable, draftFolder } from "../base/folder.ts";
 import { mapValues } from "../base/grouping.ts";
+import { option } from "../base/option-names.ts";
 import { parseOptions } from "../base/options.ts";
 import { checkpoint, type EngineOptions, engineFields, type RunOptions, runFields } from "../base/run.ts";
 import { listed, quoted } from "../base/words.ts";
-import type { Source } from "../data/read/source.ts";
-import { findStrays } from "../data/tidy.ts";
+import { findTimeOutliers } from "../dataset/cleaning.ts";
+import { type Changes, draftChanges } from "../dataset/intake/changes.ts";
+import { scrubStores, withChanges } from "../dataset/intake/intake.ts";
 import type { Engine, Table } from "../engine/engine.ts";
 import { withEngine } from "../engine/open.ts";
-import type { Exprs } from "../expr/rewrite.ts";
-import { nodesOf } from "../expr/rewrite.ts";
+import { type Exprs, nodesOf } from "../expr/rewrite.ts";
 import { column, columnsOf, type Expr, KINDS, type Kind, type Schema } from "../expr/tree.ts";
-import type { Changes } from "../intake/changes.ts";
-import { draftChanges } from "../intake/changes.ts";
-import { scrubStores, withChanges } from "../intake/intake.ts";
+import type { Source } from "../io/source.ts";
 import type { Store } from "../store/store.ts";
-import type { TrainingRows } from "./fit.ts";
-import { checkRunsOnCluster, type Definition, fitPlan, usesFolds } from "./fit.ts";
+import { OUT_OF_FOLD } from "./execute/transform.ts";
+import { checkRunsOnCluster, type Definition, fitPlan, type TrainingRows, usesFolds } from "./fit/fit.ts";
+import { type TakenTable, takeTable } from "./fit/intake.ts";
 import { FittedPlan } from "./fitted.ts";
 import { checkPlaced, type TableOptions, tableFields, timeInput } from "./inputs.ts";
-import type { TakenTable } from "./intake.ts";
-import { takeTable } from "./intake.ts";
 import { type Join, readJoins } from "./joins.ts";
+import { withoutDeleted } from "./masking.ts";
 import { attribute, type Indicators, isHistory } from "./nodes.ts";
 import { aTime } from "./operators/calendar.ts";
 import { aKey, type Key } from "./operators/keys.ts";
 import { checkNames, checkOutputPath, draftOutputs, type Layout } from "./outputs.ts";
-import { withoutDeleted } from "./people.ts";
 import { inputsByRole } from "./roles.ts";
-import { FEATURES_FORMAT, packState, type State } from "./state.ts";
-import { OUT_OF_FOLD } from "./transform.ts";
+import { FEATURES_FORMAT, type PlanState, packState } from "./state.ts";
 
 type Derived = Readonly<Record<string, Expr | Indicators>>;
 type Merged<Old, New> = {
@@ -165,7 +162,7 @@ export class Plan<In extends Schema = Schema, Scope extends Schema = Schema, Out
       checkOutputPath(options.transformed, [source, ...Object.values(options.tables)], options);
     if (options.engine !== undefined) checkRunsOnCluster(this.#definition);
     if (options.engine !== undefined && options.store !== undefined)
-      throw new UsageError("Spark does not read a --store. Leave one of the two out.");
+      throw new UsageError(`Spark does not read a ${option("store")}. Leave one of the two out.`);
     if (options.out) await checkReplaceable(options.out, FEATURES_FORMAT);
     const fitted = await withChanges(options.store, [options.out], (changes, store) =>
       Draft.with(async (draft) => {
@@ -198,7 +195,7 @@ async function fitSource(
   plan: Definition,
   source: Source,
   options: Omit<z.output<typeof fitOptions>, "store"> & { readonly changes: Changes; readonly store?: Store },
-): Promise<State> {
+): Promise<PlanState> {
   const write = (path: string) => async (table: Table, layout: readonly Layout[]) => {
     await checkpoint(options, { stage: "Writing" });
     if (usesFolds(plan.outputs)) options.onNote(OUT_OF_FOLD);
@@ -210,10 +207,10 @@ async function fitSource(
   async function read(schema: Schema): Promise<TrainingRows> {
     taken = await takeTable(engine, source, { ...options, schema, needed: schema, outputs }, options);
     const time = nodesOf(outputs).some(isHistory) ? timeInput(schema, outputs) : undefined;
-    const strays =
-      time === undefined ? undefined : await findStrays(engine, taken.input, column(time, "time"), time, options);
-    if (strays?.doubt) options.onNote(`${strays.doubt}, unless that is meant.`);
-    return { ...taken.input, asGiven: taken.given, strays: strays?.count ? strays.test : undefined };
+    const outliers =
+      time === undefined ? undefined : await findTimeOutliers(engine, taken.input, column(time, "time"), time, options);
+    if (outliers?.doubt) options.onNote(`${outliers.doubt}, unless that is meant.`);
+    return { ...taken.input, asGiven: taken.given, outliers: outliers?.count ? outliers.test : undefined };
   }
   const user = inputsByRole({ inputs: plan.inputs, columns: options.columns }, outputs).user;
   const tables = withoutDeleted(

@@ -1,14 +1,11 @@
 // Which of a plan's inputs are the user, the item and so on. A plan does not say, so they go by their usual names.
 
 import { mapValues } from "../base/grouping.ts";
-import { Form } from "../data/form.ts";
-import type { ColumnRef } from "../data/read/sheets.ts";
-import { plainName } from "../data/read/sheets.ts";
-import type { Role } from "../data/roles.ts";
-import { usualNames } from "../data/roles.ts";
+import { EventSchema } from "../dataset/event-schema.ts";
+import { type Role, usualNames } from "../dataset/roles.ts";
 import type { Exprs } from "../expr/rewrite.ts";
-import type { Schema } from "../expr/tree.ts";
-import { isTextual } from "../expr/tree.ts";
+import { isTextual, type Schema } from "../expr/tree.ts";
+import { type ColumnRef, plainName } from "../io/input-files.ts";
 import { timeInput } from "./inputs.ts";
 
 interface Inputs {
@@ -32,13 +29,13 @@ export function inputsByRole({ inputs, columns }: Inputs, exprs: Exprs): { reado
   return Object.fromEntries(found.filter(([, input]) => input !== undefined));
 }
 
-export function formOf({
+export function eventSchemaOf({
   settings,
   exprs,
 }: {
   readonly settings: Inputs & { readonly id?: string };
   readonly exprs: Exprs;
-}): Form {
+}): EventSchema {
   const roles = mapValues(inputsByRole(settings, exprs), (input) => `${settings.columns[input] ?? input}`);
-  return new Form(roles, settings);
+  return new EventSchema(roles, settings);
 }

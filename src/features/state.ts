@@ -1,33 +1,32 @@
 // What a fitted plan is made of, and how that lies in a folder.
 
+import { packSnapshot, type Snapshot, type StateSpec, unpackSnapshot } from "../aggregates/state.ts";
 import { nest, unnest } from "../base/arrays.ts";
-import type { Format, Stored } from "../base/folder.ts";
-import type { ColumnRef } from "../data/read/sheets.ts";
+import type { FolderFormat, Stored } from "../base/folder.ts";
+import { CHANGE_FILES } from "../dataset/intake/changes.ts";
+import type { ExportIndex } from "../dataset/intake/exported.ts";
+import type { Intake } from "../dataset/intake/intake.ts";
+import type { Tail } from "../dataset/intake/rows.ts";
 import { type Exprs, rewrite } from "../expr/rewrite.ts";
 import { type PackedExprs, packExprs, unpackExprs, unpackTable } from "../expr/serialize.ts";
 import { simplify } from "../expr/simplify.ts";
-import type { Value } from "../expr/tree.ts";
-import { type Batch, literal, type Schema } from "../expr/tree.ts";
-import { type LedgerSpec, packSnapshot, type Snapshot, unpackSnapshot } from "../history/ledger.ts";
-import { CHANGE_FILES } from "../intake/changes.ts";
-import type { ExportIndex } from "../intake/exported.ts";
-import type { Intake } from "../intake/intake.ts";
-import type { Tail } from "../intake/rows.ts";
+import { type Batch, literal, type Schema, type Value } from "../expr/tree.ts";
+import type { ColumnRef } from "../io/input-files.ts";
 import { attributeLookup, type Join, type JoinedTables } from "./joins.ts";
+import type { TrainingTable } from "./leakage/recognition.ts";
 import { type Layout, layOut } from "./outputs.ts";
-import type { TrainingTable } from "./recognition.ts";
-import { fromVersion1 } from "./upgrade.ts";
+import { fromVersion1, renamedFromVersion1 } from "./upgrade.ts";
 
-export const FEATURES_FORMAT: Format = { holds: "fitted plan", version: 2, extras: CHANGE_FILES };
+export const FEATURES_FORMAT: FolderFormat = { holds: "fitted plan", version: 2, extras: CHANGE_FILES };
 
-export interface Settings {
+export interface PlanSettings {
   /** The input columns that the fitted trees read. */
   readonly inputs: Schema;
   /** Where they were in the training table, if not under their own names, and how they were written. */
   readonly columns: Readonly<Record<string, ColumnRef>>;
-  readonly habits: Readonly<Record<string, string>>;
+  readonly columnFormats: Readonly<Record<string, string>>;
   readonly joins: readonly Join[];
-  readonly ledgers: readonly LedgerSpec[];
+  readonly stateSpecs: readonly StateSpec[];
   /** The outputs that are spread into one column for each index. */
   readonly indicators: readonly string[];
   /** The column that tells training rows from others. Absent if there is none, or nothing is done by folds. */
@@ -38,8 +37,8 @@ export interface Settings {
   readonly intake?: Intake;
 }
 
-export interface State {
-  readonly settings: Settings;
+export interface PlanState {
+  readonly settings: PlanSettings;
   /** The outputs. Only the statistics of folds are left unfitted: they follow the training rows' order each time. */
   readonly exprs: Exprs;
   readonly tables: JoinedTables;
@@ -55,7 +54,7 @@ export interface State {
 export const TRAINED = "_0trained";
 export const visible = ({ [TRAINED]: _, ...outputs }: Exprs): Exprs => outputs;
 
-export const layoutOf = ({ exprs, settings }: State): Layout[] => layOut(visible(exprs), settings.indicators);
+export const layoutOf = ({ exprs, settings }: PlanState): Layout[] => layOut(visible(exprs), settings.indicators);
 
 /** In "other" rows, those with a training id still count as training rows. In "new" ones, none does. */
 export type RowsAre = "training" | "other" | "new";
@@ -74,7 +73,7 @@ export function runnable(exprs: Exprs, joins: readonly Join[], tables: JoinedTab
 export interface PackedState {
   /** Here too, since a model's folder has a version of its own. Absent for 1. */
   readonly version?: number;
-  readonly settings: Settings;
+  readonly settings: PlanSettings;
   readonly exprs: PackedExprs;
   /** In the order of the joins. */
   readonly tables: readonly Schema[];
@@ -88,7 +87,7 @@ export function packState({
   exported,
   tail,
   observed,
-}: State): Stored<PackedState> {
+}: PlanState): Stored<PackedState> {
   const packed = packExprs(exprs);
   const joined = settings.joins.map(({ name }) => tables[name]);
   return {
@@ -111,13 +110,14 @@ export function packState({
   };
 }
 
-export function unpackState({ content, arrays }: Stored<PackedState>): State {
+export function unpackState({ content: stored, arrays }: Stored<PackedState>): PlanState {
+  const content = stored.version === undefined ? renamedFromVersion1(stored) : stored;
   const { settings } = content;
   const observed = (arrays["observed.names"] as string[] | undefined)?.map((name, place) => [
     name,
     arrays[`observed.${place}`],
   ]);
-  const state: State = {
+  const state: PlanState = {
     settings,
     exprs: unpackExprs(content.exprs, unnest(arrays, "lookup")),
     tables: Object.fromEntries(
@@ -126,7 +126,7 @@ export function unpackState({ content, arrays }: Stored<PackedState>): State {
         unpackTable(content.tables[place], unnest(arrays, `join${place}`)),
       ]),
     ),
-    snapshots: settings.ledgers.map((spec, place) => unpackSnapshot(spec, unnest(arrays, `history${place}`))),
+    snapshots: settings.stateSpecs.map((spec, place) => unpackSnapshot(spec, unnest(arrays, `history${place}`))),
     tail: "tail.end" in arrays ? unnest<Tail>(arrays, "tail") : undefined,
     exported: "exported.about" in arrays ? unnest<ExportIndex>(arrays, "exported") : undefined,
     observed: observed && Object.fromEntries(observed),
@@ -135,7 +135,7 @@ export function unpackState({ content, arrays }: Stored<PackedState>): State {
 }
 
 /** Where its histories end. */
-export const horizonOf = ({ snapshots }: State): number => Math.max(...snapshots.map(({ ledger }) => ledger.horizon));
+export const horizonOf = ({ snapshots }: PlanState): number => Math.max(...snapshots.map(({ state }) => state.horizon));
 
 /** The time of a row that has none. */
-export const presentOf = (state: State, now: number): number => Math.max(now, horizonOf(state) + 1);
+export const presentOf = (state: PlanState, now: number): number => Math.max(now, horizonOf(state) + 1);

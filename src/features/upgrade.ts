@@ -1,13 +1,12 @@
 // A fitted plan of format 1, as format 2 has it.
 
+import { type AggregateState, type Snapshot, type StateSpec, writeTile } from "../aggregates/state.ts";
 import { Floats } from "../base/floats.ts";
-import { VERBATIM } from "../data/read/habits/all.ts";
-import type { Exprs } from "../expr/rewrite.ts";
-import { nodesOf } from "../expr/rewrite.ts";
-import type { Batch, LookupTable, Schema, Value } from "../expr/tree.ts";
-import { isTextual } from "../expr/tree.ts";
-import type { Ledger, LedgerSpec, Snapshot } from "../history/ledger.ts";
-import { writeTile } from "../history/ledger.ts";
+import { renamed } from "../base/grouping.ts";
+import { type Exprs, nodesOf } from "../expr/rewrite.ts";
+import type { PackedExprs } from "../expr/serialize.ts";
+import { type Batch, isTextual, type LookupTable, type Schema, type Value } from "../expr/tree.ts";
+import { VERBATIM } from "../io/formats/all.ts";
 
 interface Parts<Settings> {
   readonly settings: Settings;
@@ -18,8 +17,22 @@ interface Parts<Settings> {
 
 interface Read {
   readonly inputs: Schema;
-  readonly habits: Readonly<Record<string, string>>;
-  readonly ledgers: readonly LedgerSpec[];
+  readonly columnFormats: Readonly<Record<string, string>>;
+  readonly stateSpecs: readonly StateSpec[];
+}
+
+/** Its keys under their present names, which must come before it is unpacked. */
+export function renamedFromVersion1<Packed extends { readonly settings: Read; readonly exprs: PackedExprs }>(
+  packed: Packed,
+): Packed {
+  const settings = renamed(packed.settings, { habits: "columnFormats", ledgers: "stateSpecs" });
+  const stateSpecs = settings.stateSpecs.map((spec) => renamed(spec, { folds: "aggregations" }));
+  const nodes = packed.exprs.nodes.map((node) => {
+    if (node.op !== "history") return node;
+    const param = node.param as { place: object };
+    return { ...node, param: { ...param, place: renamed(param.place, { ledger: "slot", fold: "aggregation" }) } };
+  });
+  return { ...packed, settings: { ...settings, stateSpecs }, exprs: { ...packed.exprs, nodes } };
 }
 
 /** Before any event's time. */
@@ -44,18 +57,18 @@ export function fromVersion1<Settings extends Read>({
     hasSpaces && isTextual(settings.inputs[name]) ? [[name, VERBATIM.name]] : [],
   );
   return {
-    settings: { ...settings, habits: { ...Object.fromEntries(verbatim), ...settings.habits } },
+    settings: { ...settings, columnFormats: { ...Object.fromEntries(verbatim), ...settings.columnFormats } },
     snapshots: snapshots.map((snapshot, place) => {
-      const { folds } = settings.ledgers[place];
-      const tiles = snapshot.ledger.tiles.map((own, fold) =>
-        folds[fold].aggregate.name === "recent" ? withTimes(own) : own,
+      const { aggregations } = settings.stateSpecs[place];
+      const tiles = snapshot.state.tiles.map((own, aggregation) =>
+        aggregations[aggregation].aggregate.name === "recent" ? withTimes(own) : own,
       );
-      return { ...snapshot, ledger: { ...snapshot.ledger, tiles } };
+      return { ...snapshot, state: { ...snapshot.state, tiles } };
     }),
   };
 }
 
-function withTimes({ ends, data }: Ledger["tiles"][number]): Ledger["tiles"][number] {
+function withTimes({ ends, data }: AggregateState["tiles"][number]): AggregateState["tiles"][number] {
   const timed = new Floats();
   let at = 0;
   const newEnds = ends.map((end) => {

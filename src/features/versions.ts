@@ -5,10 +5,8 @@ import { RecsmithError } from "../base/errors.ts";
 import { groupBy, range } from "../base/grouping.ts";
 import { countAtMost } from "../base/sorted.ts";
 import { listed, quoted } from "../base/words.ts";
-import type { Sheet } from "../data/read/sheets.ts";
-import { plainName } from "../data/read/sheets.ts";
-import type { Batch, LookupTable, Schema, Value } from "../expr/tree.ts";
-import { isNumeric, valueAt } from "../expr/tree.ts";
+import { type Batch, isNumeric, type LookupTable, type Schema, type Value, valueAt } from "../expr/tree.ts";
+import { type InputFile, plainName } from "../io/input-files.ts";
 
 const words = (text: string): string[] => text.split(" ");
 
@@ -20,14 +18,17 @@ const NAMES = {
   ends: words("validto validuntil validthrough effectiveto effectiveuntil dbtvalidto"),
 };
 
-interface Asked {
+interface VersionRequest {
   readonly name: string;
   readonly asOf?: string | false;
   readonly rowTime: "none" | "one" | "unclear";
 }
 
 /** The columns for when a version starts, when it became known, and when it ends. None if the table has no versions. */
-export function versionColumns({ asOf, rowTime, name }: Asked, { names, label }: Sheet): Record<string, string> {
+export function versionColumns(
+  { asOf, rowTime, name }: VersionRequest,
+  { names, label }: InputFile,
+): Record<string, string> {
   if (asOf === false) return {};
   const named = (usual: readonly string[]) =>
     names.filter((field) => field !== asOf && usual.includes(plainName(field)));
@@ -45,7 +46,8 @@ export function versionColumns({ asOf, rowTime, name }: Asked, { names, label }:
   // A start_date says that the end_date is the version's too.
   const stem = plainName(start).replace(/start|from|begin/, "");
   const paired = ["end", "to", "until"].map((word) => plainName(start).replace(/start|from|begin/, word));
-  const [[known], [ends]] = [named(["knownat"]), named([...NAMES.ends, ...(stem === plainName(start) ? [] : paired)])];
+  const [known] = named(["knownat"]);
+  const [ends] = named([...NAMES.ends, ...(stem === plainName(start) ? [] : paired)]);
   return { start, ...(known && known !== start && { known }), ...(ends && { ends }) };
 }
 

@@ -1,37 +1,37 @@
-import { withoutMarks } from "../data/read/cells.ts";
-import { guessKinds } from "../data/read/kinds.ts";
-import { findColumn, hasColumn, type Sheet } from "../data/read/sheets.ts";
-import { type FoundRoles, ROLE_KINDS, ROLES } from "../data/roles.ts";
+import { type FoundRoles, ROLE_KINDS, ROLES } from "../dataset/roles.ts";
 import { type Engine, ORDINAL, type Table } from "../engine/engine.ts";
 import { fetchRows, ordinal, select, union } from "../engine/query.ts";
 import { add } from "../expr/arithmetic.ts";
 import { spell } from "../expr/text.ts";
 import { column, retyped } from "../expr/tree.ts";
+import { withoutMarks } from "../io/cells.ts";
+import { findColumn, hasColumn, type InputFile } from "../io/input-files.ts";
+import { guessKinds } from "../io/kinds.ts";
 import type { ColumnProfile, LabelRates } from "./report.ts";
 
-const [FIRST_ROWS, EXAMPLES, MOST_GROUPS] = [100, 3, 20];
+const FIRST_ROWS = 100;
+const EXAMPLES = 3;
+const MOST_GROUPS = 20;
 
 /** The columns that every file has, as text, under the names c0, c1, … Those of the roles are counted as they were `read`. */
 export async function profileColumns(
   engine: Engine,
-  sheets: readonly Sheet[],
+  files: readonly InputFile[],
   roles: FoundRoles,
   read: Table,
 ): Promise<{ columns: ColumnProfile[]; texts: Table }> {
-  const guesses = (await guessKinds(engine, sheets)).filter(({ from }) =>
-    sheets.every((sheet) => hasColumn(sheet, from)),
-  );
+  const guesses = (await guessKinds(engine, files)).filter(({ from }) => files.every((file) => hasColumn(file, from)));
   let before = 0;
   const texts = union(
-    sheets.map((sheet) => {
+    files.map((file) => {
       const cells = guesses.map(({ from }, place) => {
-        const own = `c${findColumn(sheet, from)}`;
-        return [`c${place}`, withoutMarks(spell(column(own, sheet.table.schema[own])))];
+        const own = `c${findColumn(file, from)}`;
+        return [`c${place}`, withoutMarks(spell(column(own, file.table.schema[own])))];
       });
-      before += sheet.rows;
-      return select(engine, sheet.table, {
+      before += file.rows;
+      return select(engine, file.table, {
         ...Object.fromEntries(cells),
-        [ORDINAL]: retyped(add(ordinal, before - sheet.rows), "integer"),
+        [ORDINAL]: retyped(add(ordinal, before - file.rows), "integer"),
       });
     }),
   ) as Table;

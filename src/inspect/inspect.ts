@@ -3,25 +3,26 @@
 import { z } from "zod";
 import { RecsmithError, UsageError } from "../base/errors.ts";
 import { mapValues } from "../base/grouping.ts";
+import { columnOption, option } from "../base/option-names.ts";
 import { parseOptions } from "../base/options.ts";
 import { checkpoint, noting, quiet, type Run, type RunOptions, runFields } from "../base/run.ts";
 import { counted, listed, quoted } from "../base/words.ts";
-import { crowdOf, describeBots, describeUnique, isEachOwnUser } from "../data/crowd.ts";
-import { type ReadOptions, readFields, withStandIns } from "../data/events.ts";
-import { inferLabelRules } from "../data/labels.ts";
-import { withoutMarks } from "../data/read/cells.ts";
-import { readColumns } from "../data/read/columns.ts";
-import { describeReading, plainName, rowCount, type Sheet } from "../data/read/sheets.ts";
-import type { Source } from "../data/read/source.ts";
-import { withOneSpelling } from "../data/read/spellings.ts";
-import { checkRoles } from "../data/role-checks/check.ts";
-import { type FoundRoles, findRoles, openWithRoles, ROLE_KINDS, ROLES, type Role } from "../data/roles.ts";
-import { findStrays, withWholeOrders } from "../data/tidy.ts";
+import { findTimeOutliers, withWholeOrders } from "../dataset/cleaning.ts";
+import { type ReadOptions, readFields, withStandIns } from "../dataset/events.ts";
+import { inferLabelRules } from "../dataset/labels.ts";
+import { checkRoles } from "../dataset/role-checks/check.ts";
+import { type FoundRoles, findRoles, openWithRoles, ROLE_KINDS, ROLES, type Role } from "../dataset/roles.ts";
+import { countUsers, describeBots, describeUnique, isEachOwnUser } from "../dataset/user-checks.ts";
 import type { Engine, Table } from "../engine/engine.ts";
 import { withEngine } from "../engine/open.ts";
 import { fetchRows, filter, select } from "../engine/query.ts";
 import { asNumber, isNull, not } from "../expr/conditions.ts";
 import { column, columnsOf, type Numeric } from "../expr/tree.ts";
+import { withoutMarks } from "../io/cells.ts";
+import { readColumns } from "../io/columns.ts";
+import { describeReading, type InputFile, plainName, rowCount } from "../io/input-files.ts";
+import type { Source } from "../io/source.ts";
+import { withOneSpelling } from "../io/spellings.ts";
 import { profileColumns, ratesBy } from "./columns.ts";
 import { activityOf, funnelOf, matrixOf } from "./log.ts";
 import { nextCommand } from "./next.ts";
@@ -38,7 +39,8 @@ const inspectOptions = z.strictObject({
   by: z.array(z.union([z.string(), z.array(z.string()).min(1)])).optional(),
 });
 
-const [FEW_VALUES, USUAL_RATES] = [12, 4];
+const FEW_VALUES = 12;
+const USUAL_RATES = 4;
 
 export async function inspect(source: Source, given: InspectOptions = {}): Promise<Inspection> {
   const options = parseOptions(inspectOptions, given, "options");
@@ -54,37 +56,38 @@ export async function inspect(source: Source, given: InspectOptions = {}): Promi
 
   return withEngine(run, async (engine) => {
     await checkpoint(run, { stage: "Reading" });
-    const files = await openWithRoles(engine, source, options, run);
-    run.onNote(describeReading(files));
-    const [told, sought] = [options.columns ?? {}, { needed: [], optional: ROLES, isLog: !options.columns?.label }];
-    const named = await findRoles(engine, files, told, sought, (doubt) => warnings.push(doubt));
+    const givenFiles = await openWithRoles(engine, source, options, run);
+    run.onNote(describeReading(givenFiles));
+    const declared = options.columns ?? {};
+    const sought = { needed: [], optional: ROLES, isLog: !options.columns?.label };
+    const named = await findRoles(engine, givenFiles, declared, sought, (doubt) => warnings.push(doubt));
     const onDoubt = (doubt: string) => named.label || warnings.push(doubt);
     const corrections =
       named.user &&
       named.item &&
-      (await tried(() => checkRoles(engine, files, named, { given: told, sought, onDoubt }, run)));
-    const roles = await findRoles(engine, files, { ...told, ...corrections }, sought, () => {});
-    const sheets = await withWholeOrders(engine, files, roles, run);
+      (await tried(() => checkRoles(engine, givenFiles, named, { given: declared, sought, onDoubt }, run)));
+    const roles = await findRoles(engine, givenFiles, { ...declared, ...corrections }, sought, () => {});
+    const files = await withWholeOrders(engine, givenFiles, roles, run);
     const readable: Role[] = [];
     for (const role of ROLES.filter((one) => one in roles))
-      if (await tried(() => readRoles(engine, sheets, roles, [role], run))) readable.push(role);
-    const table = await readRoles(engine, sheets, roles, readable, run);
-    const strays = readable.includes("time")
-      ? await findStrays(engine, table, column("time", "time"), `${roles.time}`, quiet(run))
+      if (await tried(() => readRoles(engine, files, roles, [role], run))) readable.push(role);
+    const table = await readRoles(engine, files, roles, readable, run);
+    const outliers = readable.includes("time")
+      ? await findTimeOutliers(engine, table, column("time", "time"), `${roles.time}`, quiet(run))
       : undefined;
-    if (strays?.doubt) warnings.push(`${strays.doubt}.`);
-    if (strays?.count)
-      warnings.push(`Training sets aside ${counted(strays.count, "row")} with a time in the future, or of zero.`);
+    if (outliers?.doubt) warnings.push(`${outliers.doubt}.`);
+    if (outliers?.count)
+      warnings.push(`Training sets aside ${counted(outliers.count, "row")} with a time in the future, or of zero.`);
     await checkpoint(run, { stage: "Counting" });
-    const { columns, texts } = await profileColumns(engine, sheets, roles, table);
+    const { columns, texts } = await profileColumns(engine, files, roles, table);
 
     const isLog = "user" in table.schema && "item" in table.schema;
     const log = isLog ? (await withStandIns(engine, table, undefined, run)).table : undefined;
-    const crowd = log && (await crowdOf(engine, log));
-    const hasOwnIds = crowd !== undefined && isEachOwnUser(crowd);
+    const userCounts = log && (await countUsers(engine, log));
+    const hasOwnIds = userCounts !== undefined && isEachOwnUser(userCounts);
     if (hasOwnIds && !roles.label)
-      warnings.push(`${describeUnique(crowd, `${roles.user}`)}, unless this is a table of items or users.`);
-    if (crowd?.bots.length) warnings.push(`Lists leave out what looks like a bot: ${describeBots(crowd)}.`);
+      warnings.push(`${describeUnique(userCounts, `${roles.user}`)}, unless this is a table of items or users.`);
+    if (userCounts?.bots.length) warnings.push(`Lists leave out what looks like a bot: ${describeBots(userCounts)}.`);
     for (const { name, role, missing } of columns)
       if (missing > 0 && ["user", "item", "time"].includes(`${role}`))
         warnings.push(`Column ${quoted(name)} is missing in ${counted(missing, "row")}.`);
@@ -92,7 +95,7 @@ export async function inspect(source: Source, given: InspectOptions = {}): Promi
     const rules = typed && (await tried(() => inferLabelRules(engine, typed, options, run)));
 
     const found = {
-      rows: rowCount(sheets),
+      rows: rowCount(files),
       columns,
       roles,
       ...(log && !hasOwnIds && (await matrixOf(engine, log))),
@@ -107,14 +110,14 @@ export async function inspect(source: Source, given: InspectOptions = {}): Promi
 
 async function readRoles(
   engine: Engine,
-  sheets: readonly Sheet[],
+  files: readonly InputFile[],
   roles: FoundRoles,
   wanted: readonly Role[],
   run: Run,
 ): Promise<Table> {
   const read = await readColumns(
     engine,
-    sheets,
+    files,
     Object.fromEntries(wanted.map((role) => [role, ROLE_KINDS[role]])),
     roles,
     run,
@@ -132,7 +135,7 @@ async function labelOf(
   const role = (["label", "rating"] as const).find((one) => one in table.schema);
   if (!role && asked)
     throw new UsageError(
-      "--by gives a label's rate, and no label or rating column was found. Name it with --columns label=NAME.",
+      `${option("by")} gives a label's rate, and no label or rating column was found. Name it with ${columnOption("label")}.`,
     );
   if (!role) return undefined;
   const outcomes = select(engine, table, { outcome: asNumber(column(role, ROLE_KINDS[role]) as Numeric) });
@@ -146,7 +149,7 @@ async function labelOf(
       .find((one) => one >= 0);
     if (place !== undefined) return place;
     throw new UsageError(
-      `--by names ${quoted(wanted)}, and the columns are ${listed(columns.map(({ name }) => quoted(name)))}.`,
+      `${option("by")} names ${quoted(wanted)}, and the columns are ${listed(columns.map(({ name }) => quoted(name)))}.`,
     );
   }
   const usual = columns

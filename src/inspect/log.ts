@@ -1,28 +1,31 @@
 // The shape of a log: who has what, when, and how far down the funnel. Its columns go by their roles' names.
 
 import { type Duration, millis } from "../base/durations.ts";
-import type { LabelRules } from "../data/labels.ts";
+import type { LabelRules } from "../dataset/labels.ts";
 import type { Engine, Table } from "../engine/engine.ts";
 import { fetchRows } from "../engine/query.ts";
-import type { Inspection, Tail } from "./report.ts";
+import type { Inspection, LongTail } from "./report.ts";
 
 const complete = ({ sql }: Table): string =>
   `(SELECT * FROM ${sql} AS log WHERE log.user IS NOT NULL AND item IS NOT NULL) AS log`;
 
-async function tailOf(engine: Engine, table: Table, role: "user" | "item"): Promise<Tail> {
+async function tailOf(engine: Engine, table: Table, role: "user" | "item"): Promise<LongTail> {
   const query = `SELECT size, count(*) AS count FROM (SELECT count(*) AS size FROM ${complete(table)} GROUP BY log.${role}) GROUP BY size ORDER BY size DESC`;
   const sizes = await fetchRows<{ size: number; count: number }>(engine, query);
   const total = (of: (one: (typeof sizes)[number]) => number) => sizes.reduce((sum, one) => sum + of(one), 0);
   const count = total((one) => one.count);
   const middle = [Math.floor((count - 1) / 2), Math.floor(count / 2)];
-  let [passed, top, median] = [0, 0, 0];
+  let passed = 0;
+  let top = 0;
+  let median = 0;
   for (const one of sizes) {
     top += one.size * Math.max(0, Math.min(one.count, Math.ceil(count / 10) - passed));
     for (const place of middle) if (place >= passed && place < passed + one.count) median += one.size / 2;
     passed += one.count;
   }
   const histogram = Array.from({ length: Math.floor(Math.log2(sizes[0].size)) + 1 }, (_, power) => {
-    const [from, to] = [2 ** power, 2 ** (power + 1) - 1];
+    const from = 2 ** power;
+    const to = 2 ** (power + 1) - 1;
     return { from, to, count: total((one) => (one.size >= from && one.size <= to ? one.count : 0)) };
   });
   return { count, median, most: sizes[0].size, topTenthShare: top / total((one) => one.size * one.count), histogram };
@@ -37,7 +40,8 @@ export async function matrixOf(
   const query = `SELECT count(*) AS rows, ${distinct("item")} AS pairs, ${distinct("event" in table.schema ? "item, event" : "item")} AS firsts FROM ${complete(table)}`;
   const [{ rows, pairs, firsts }] = await fetchRows<Record<string, number>>(engine, query);
   if (rows === 0) return {};
-  const [users, items] = [await tailOf(engine, table, "user"), await tailOf(engine, table, "item")];
+  const users = await tailOf(engine, table, "user");
+  const items = await tailOf(engine, table, "item");
   const matrix = { users: users.count, items: items.count, pairs, sparsity: 1 - pairs / (users.count * items.count) };
   return { matrix, users, items, repeatRate: 1 - firsts / rows };
 }

@@ -1,6 +1,6 @@
 import type { TextOptions } from "../base/run.ts";
-import type { ReadOptions } from "../data/events.ts";
-import type { Source } from "../data/read/source.ts";
+import type { ReadOptions } from "../dataset/events.ts";
+import type { Source } from "../io/source.ts";
 import type { Inspection } from "./report.ts";
 
 /** Where at least this share of the rows repeat a pair, a list that leaves out what was seen misses much of what people want. */
@@ -16,14 +16,14 @@ const pairsOf = (given: object): string =>
 /** The training that suits what was found, with all that `inspect` itself was told. */
 export function nextCommand(
   source: Source,
-  told: ReadOptions & TextOptions,
+  dataOptions: ReadOptions & TextOptions,
   found: Omit<Inspection, "warnings" | "notes" | "next">,
 ): string {
   const paths = [source].flat();
   const files = paths.every((path) => typeof path === "string")
     ? paths.map((path) => (path.startsWith("-") ? `./${path}` : path))
     : ["FILE"];
-  const { columns, header, events, minRating, encoding, dates, decimal } = told;
+  const { columns, header, events, minRating, encoding, dates, decimal } = dataOptions;
   const flags = (given: object) =>
     Object.entries(given).flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, `${value}`]));
   const text = flags({ encoding, dates, decimal });

@@ -1,6 +1,6 @@
 // What `inspect` finds.
 
-import type { FoundRoles, Role } from "../data/roles.ts";
+import type { FoundRoles, Role } from "../dataset/roles.ts";
 import type { Kind } from "../expr/tree.ts";
 
 export interface ColumnProfile {
@@ -15,7 +15,7 @@ export interface ColumnProfile {
 }
 
 /** How rows are spread over users, or over items. */
-export interface Tail {
+export interface LongTail {
   readonly count: number;
   readonly median: number;
   readonly most: number;
@@ -49,8 +49,8 @@ export interface Inspection {
     readonly pairs: number;
     readonly sparsity: number;
   };
-  readonly users?: Tail;
-  readonly items?: Tail;
+  readonly users?: LongTail;
+  readonly items?: LongTail;
   /** The share of those rows whose user has had that item, in that type of event, in another row. */
   readonly repeatRate?: number;
   /** Times are ISO, in UTC. */

@@ -4,7 +4,9 @@ import { seededRandom } from "../base/random.ts";
 export type Interval = readonly [low: number, high: number];
 
 /** With many rows, fewer resamples are drawn, down to the least that still places the ends. */
-const [LEAST_RESAMPLES, MOST_RESAMPLES, DRAWS] = [200, 1000, 2e6];
+const LEAST_RESAMPLES = 200;
+const MOST_RESAMPLES = 1000;
+const DRAWS = 2e6;
 
 /** The percentile bootstrap of each column's mean. All columns share their resamples of the rows. */
 export function bootstrapMeans(columns: readonly Float64Array[], seed: number): Interval[] {

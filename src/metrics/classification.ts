@@ -31,8 +31,11 @@ export function auc(scores: Numbers, labels: Numbers, rows: Int32Array = range(l
       rows.filter((row) => labels[row] === label),
       (row) => scores[row],
     ).sort();
-  const [negatives, positives] = [sortedScores(0), sortedScores(1)];
-  let [below, atMost, wins] = [0, 0, 0];
+  const negatives = sortedScores(0);
+  const positives = sortedScores(1);
+  let below = 0;
+  let atMost = 0;
+  let wins = 0;
   for (const score of positives) {
     while (negatives[below] < score) below++;
     while (negatives[atMost] <= score) atMost++;
@@ -84,7 +87,9 @@ export interface CalibrationBin {
 export function calibrationBins(probabilities: Numbers, labels: Numbers, count = 10): CalibrationBin[] {
   const order = range(labels.length).sort((a, b) => probabilities[a] - probabilities[b]);
   const bins: CalibrationBin[] = [];
-  let [rows, predicted, observed] = [0, 0, 0];
+  let rows = 0;
+  let predicted = 0;
+  let observed = 0;
   order.forEach((row, place) => {
     rows++;
     predicted += probabilities[row];
@@ -96,3 +101,6 @@ export function calibrationBins(probabilities: Numbers, labels: Numbers, count =
   });
   return bins;
 }
+
+/** Those that a click model can be tuned by. */
+export const clickMetrics = { logLoss: { isLoss: true, of: logLoss }, auc: { isLoss: false, of: auc } };

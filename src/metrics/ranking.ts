@@ -1,5 +1,4 @@
-export const RANKING_METRICS = ["ndcg", "precision", "recall", "f1", "map", "mrr", "hitRate"] as const;
-type RankingMetrics = Record<(typeof RANKING_METRICS)[number], number>;
+export type RankingMetrics = Record<"ndcg" | "precision" | "recall" | "f1" | "map" | "mrr" | "hitRate", number>;
 
 /** Scores the first k of one list. `gains` has every relevant item with its grade, and must not be empty. */
 export function rankingMetrics<Item>(

@@ -1,33 +1,32 @@
-// What a list is like, whether or not it is right. Everything is measured on the likes that the model was fitted on.
+// What a list is like, whether or not it is right. Everything is measured on the positives that the model was fitted on.
 
 import { range } from "../base/grouping.ts";
 
-export const VARIETY_METRICS = ["novelty", "diversity", "popularityBias"] as const;
-type VarietyMetrics = Record<(typeof VARIETY_METRICS)[number], number>;
+export type VarietyMetrics = Record<"novelty" | "diversity" | "popularityBias", number>;
 
-interface Likes {
+interface Matrix {
   readonly offsets: Int32Array;
   readonly items: Int32Array;
   readonly itemCount: number;
 }
 
-/** Likeness is judged on at most this many users, evenly spread. */
+/** Similarity is judged on at most this many users, evenly spread. */
 const MOST_USERS = 10_000;
 
-/** Gives the function that measures a list, which must not be empty, for someone who likes the `own` items. */
+/** Gives the function that measures a list, which must not be empty, for someone whose positives are the `own` items. */
 export function varietyMeter({
   offsets,
   items,
   itemCount,
-}: Likes): (list: readonly number[], own: Int32Array) => VarietyMetrics {
+}: Matrix): (list: readonly number[], own: Int32Array) => VarietyMetrics {
   const users = offsets.length - 1;
   const counts = new Int32Array(itemCount);
   for (const item of items) counts[item]++;
-  const likers = Array.from(counts, (): number[] => []);
+  const usersOf = Array.from(counts, (): number[] => []);
   for (let user = 0; user < users; user += Math.ceil(users / MOST_USERS))
-    for (let at = offsets[user]; at < offsets[user + 1]; at++) likers[items[at]].push(user);
+    for (let at = offsets[user]; at < offsets[user + 1]; at++) usersOf[items[at]].push(user);
 
-  /** For each count, the share of all likes that go to less popular items, with half of those to equally popular ones. */
+  /** For each count, the share of all positives that go to less popular items, with half of those to equally popular ones. */
   const standings = new Float64Array(users + 1);
   for (const count of counts) standings[count] += count / items.length;
   let below = 0;
@@ -41,13 +40,13 @@ export function varietyMeter({
   function meanCosine(list: readonly number[]): number {
     let sum = 0;
     for (const item of list) {
-      const share = likers[item].length ** -0.5;
-      for (const user of likers[item]) {
+      const share = usersOf[item].length ** -0.5;
+      for (const user of usersOf[item]) {
         sum += share * summed[user];
         summed[user] += share;
       }
     }
-    for (const item of list) for (const user of likers[item]) summed[user] = 0;
+    for (const item of list) for (const user of usersOf[item]) summed[user] = 0;
     return list.length > 1 ? (2 * sum) / (list.length * (list.length - 1)) : 1;
   }
 

@@ -1,4 +1,5 @@
 import { RecsmithError } from "../base/errors.ts";
+import { option } from "../base/option-names.ts";
 import { checkpoint, type Run } from "../base/run.ts";
 
 interface EarlyStopping {
@@ -49,5 +50,5 @@ export function checkFinite(learnt: Float32Array): void {
 
 const diverged = (): RecsmithError =>
   new RecsmithError(
-    "Training diverged: the loss grew instead of falling. Lower the rate with --options learningRate=N.",
+    `Training diverged: the loss grew instead of falling. Lower the rate with ${option("options", { learningRate: "N" })}.`,
   );

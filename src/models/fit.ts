@@ -1,5 +1,6 @@
 import { RecsmithError } from "../base/errors.ts";
 import { machineMemory } from "../base/machine.ts";
+import { option } from "../base/option-names.ts";
 import type { Run } from "../base/run.ts";
 import { WORKSPACE_BYTES } from "../compute/workspace.ts";
 import type { Cost } from "./model.ts";
@@ -13,11 +14,13 @@ interface Fittable<Options, Data, Fitted> {
 const SMALL_WORK = 1e9;
 
 /** Refuses a model that would not fit in memory. */
-export function checkRoom(name: string, { bytes, option }: Cost): void {
+export function checkRoom(name: string, { bytes, option: size }: Cost): void {
   const room = Math.min(WORKSPACE_BYTES, machineMemory());
   if (bytes <= room) return;
   const gigabytes = (count: number) => `${(count / 2 ** 30).toFixed(1)} GB`;
-  const remedy = option ? `Lower it with --model ${name} --options ${option}=N, or train` : "Train";
+  const remedy = size
+    ? `Lower it with ${option("model", name)} ${option("options", { [size]: "N" })}, or train`
+    : "Train";
   throw new RecsmithError(
     `${name} would need about ${gigabytes(bytes)} of memory, and a model may take ${gigabytes(room)}. ${remedy} on fewer rows.`,
   );

@@ -3,13 +3,13 @@ import type { Arrays } from "../base/arrays.ts";
 import type { Run } from "../base/run.ts";
 import type { Space } from "../base/space.ts";
 import { rowsIn } from "../compute/sparse.ts";
-import type { History } from "../data/histories.ts";
-import type { Interactions } from "../data/likes.ts";
-import type { Ratings } from "../data/ratings.ts";
-import { noTraits, type Traits } from "../embed/traits.ts";
-import type { Inputs, RankerData } from "./examples.ts";
-import type { RetrieverScores } from "./scores/scores.ts";
-import type { Tally } from "./scores/tally.ts";
+import type { History } from "../dataset/histories.ts";
+import type { Interactions } from "../dataset/interactions.ts";
+import type { Ratings } from "../dataset/ratings.ts";
+import { type ContentFeatures, noFeatures } from "../embed/content-features.ts";
+import type { Inputs, RankerData } from "./ranking/examples.ts";
+import type { Accumulator } from "./retrieval/scores/accumulator.ts";
+import type { RetrieverScores } from "./retrieval/scores/scores.ts";
 
 /** A model fits to named arrays and loads from them. It knows nothing of ids, files or filters. */
 export interface Model<Options, Data, Fitted extends Arrays, Scorer> {
@@ -32,33 +32,35 @@ export interface Cost {
 }
 
 export interface CatalogueScorer {
-  /** The history may be anyone's: it need not have been in training. `person` has one row. The scores last until `into` is next used. */
-  score(history: History, into: Tally, person?: Traits): RetrieverScores;
-  /** Every item's likeness to the given ones, valid until the next call. Absent if the model has no notion of it. */
-  alike?(items: readonly number[]): Float32Array;
+  /** The history may be anyone's: it need not have been in training. `userContext` has one row. The scores last until `into` is next used. */
+  score(history: History, into: Accumulator, userContext?: ContentFeatures): RetrieverScores;
+  /** Every item's similarity to the given ones, valid until the next call. Absent if the model has no notion of it. */
+  similarTo?(items: readonly number[]): Float32Array;
 }
 
-/** The items' traits go on past `itemCount`, for the new items. The users' are for the rows of the likes. */
+/** The items' content features go on past `itemCount`, for the new items. The users' are for the rows of the positives. */
 export interface RetrieverData extends Interactions {
-  readonly traits?: { readonly items?: Traits; readonly users?: Traits };
+  readonly features?: { readonly items?: ContentFeatures; readonly users?: ContentFeatures };
 }
 
-export const itemTraits = ({ traits, itemCount }: RetrieverData): Traits => traits?.items ?? noTraits(itemCount);
-export const userTraits = ({ traits, offsets }: RetrieverData): Traits => traits?.users ?? noTraits(offsets.length - 1);
+export const itemFeatures = ({ features, itemCount }: RetrieverData): ContentFeatures =>
+  features?.items ?? noFeatures(itemCount);
+export const userFeatures = ({ features, offsets }: RetrieverData): ContentFeatures =>
+  features?.users ?? noFeatures(offsets.length - 1);
 
 /** Whether a model that works out every item's score can do so within a request. */
-export const isScannable = (data: RetrieverData): boolean => rowsIn(itemTraits(data)) <= 200_000;
+export const isScannable = (data: RetrieverData): boolean => rowsIn(itemFeatures(data)) <= 200_000;
 
 export interface Retriever<Options = object, Fitted extends Arrays = Arrays>
   extends Model<Options, RetrieverData, Fitted, CatalogueScorer> {
-  load(arrays: Fitted, options: Options, items?: Traits): CatalogueScorer;
+  load(arrays: Fitted, options: Options, items?: ContentFeatures): CatalogueScorer;
   /** Adds what only makes its lists faster. That is worth its time for the finished model alone. */
   index?(arrays: Fitted, options: Options, run: Run): Promise<Fitted>;
   /** The role that a log must have for it, or the catalogue. */
   readonly needs?: "time" | "session" | "items";
   /** Whether it is worth trying unasked on this data. Absent if it always is. */
   suits?(data: RetrieverData): boolean;
-  /** Whose traits it learns from. It then scores new items too. */
+  /** Whose content features it learns from. It then scores new items too. */
   readonly reads?: readonly ("items" | "users")[];
   /** Whether everyone gets the same scores, which then serve as the fallback too. */
   readonly impersonal?: boolean;

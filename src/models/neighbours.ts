@@ -9,7 +9,8 @@ import type { Workspace } from "../compute/workspace.ts";
 /** Room for a kernel to write them, and the function that reads them out, each item's nearest first. */
 export function bestRows(workspace: Workspace, items: number, neighbours: number): { best: Best; read(): Sparse } {
   const k = Math.max(1, Math.min(neighbours, items - 1));
-  const [indices, values] = [workspace.allocate(Int32Array, items * k), workspace.allocate(Float32Array, items * k)];
+  const indices = workspace.allocate(Int32Array, items * k);
+  const values = workspace.allocate(Float32Array, items * k);
   return {
     best: [items, k, workspace.allocate(Float64Array, workspace.threads * (k + 8)), indices, values],
     read: () =>

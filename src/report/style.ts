@@ -27,6 +27,7 @@ p { margin: 0; max-width: 52em; }
 section { margin-top: 16px; padding: 18px 20px; }
 dt { font-size: 13px; } dd { margin: 0; font-size: 22px; font-weight: 600; }
 .pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 400px), 1fr)); gap: 0 36px; }
+.wide { grid-column: 1 / -1; min-width: 0; }
 .scroll { overflow-x: auto; margin-top: 10px; }
 table { width: 100%; border-collapse: collapse; font-size: 14px; overflow-wrap: break-word; }
 th, td { padding: 4px 12px 4px 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; }
@@ -36,7 +37,7 @@ td.number, span.number { white-space: nowrap; }
 .bars { display: grid; grid-template-columns: fit-content(58%) 1fr auto; gap: 4px 10px; align-items: center; font-size: 14px; }
 .bars i { display: block; height: 12px; min-width: 1px; border-radius: 2px; background: var(--accent); }
 .bars .quiet { background: var(--quiet); }
-ul, ol { margin: 6px 0; padding-left: 22px; font-size: 14px; } li { margin: 2px 0; } li small.why { display: block; }
+ul, ol { margin: 6px 0; padding-left: 22px; font-size: 14px; } li { margin: 2px 0; }
 svg { margin-top: 6px; font-size: 12px; width: 100%; height: auto; max-width: 480px; }
 .key { font-size: 13px; margin-right: 14px; } .key::before { content: "● "; color: var(--colour); }
 `;

@@ -5,8 +5,8 @@ import { RecsmithError } from "../base/errors.ts";
 import { lazy } from "../base/lazy.ts";
 import { StoreDown } from "../store/store.ts";
 import { limitBody, readBody } from "./body.ts";
-import { type Desk, type Setting, standingOf } from "./desk.ts";
 import { guard } from "./guard.ts";
+import { progressOf, type RequestHandler, type ServiceContext } from "./handler.ts";
 import { openApiDocument } from "./openapi.ts";
 import type { ServiceOptions } from "./options.ts";
 import { PAGE, PAGE_POLICY } from "./page/page.ts";
@@ -23,9 +23,9 @@ function statusOf(error: Error): ContentfulStatusCode {
 type Noted = { Variables: { route?: string } };
 
 export function makeApp(
-  desk: Desk,
+  handler: RequestHandler,
   watcher: Watcher,
-  { logger, metrics, apiKey, guardedByApp }: Setting & ServiceOptions,
+  { logger, metrics, apiKey, guardedByApp }: ServiceContext & ServiceOptions,
 ): Hono<Noted> {
   const app = new Hono<Noted>();
   // Paths and bodies hold users' ids, so only the route's pattern is logged.
@@ -34,7 +34,8 @@ export function makeApp(
     c.header("Cache-Control", "no-store");
     c.header("X-Content-Type-Options", "nosniff");
     await next();
-    const [ms, route] = [performance.now() - start, c.get("route")];
+    const ms = performance.now() - start;
+    const route = c.get("route");
     const fields = { method: route ? c.req.method : "other", route: route ?? "other", status: c.res.status };
     metrics.seconds.observe(fields, ms / 1000);
     if (fields.status === 500) logger.error({ ...fields, err: c.error }, "A request failed.");
@@ -49,7 +50,7 @@ export function makeApp(
       return reply(c);
     });
   for (const { method, path, body, answer } of ROUTES)
-    add(method, path, async (c) => c.json(await answer(desk, body ? await readBody(c) : c.req.param("id"))));
+    add(method, path, async (c) => c.json(await answer(handler, body ? await readBody(c) : c.req.param("id"))));
   const document = lazy(openApiDocument);
   add("get", "/openapi.json", (c) => c.json(document()));
   add("get", "/metrics", async (c) =>
@@ -58,9 +59,9 @@ export function makeApp(
   add("get", "/", (c) => c.html(PAGE, 200, { "Content-Security-Policy": PAGE_POLICY }));
   // A store that is down is down for every replica, and they still answer, so that is no reason to take one out.
   add("get", "/health", (c) => {
-    const { follower } = desk;
+    const { follower } = handler;
     const status = follower.outage ? "degraded" : "ok";
-    return c.json({ status, task: follower.state.served.task, ...standingOf(follower), refusedModel: watcher.refusal });
+    return c.json({ status, task: follower.state.served.task, ...progressOf(follower), refusedModel: watcher.refusal });
   });
 
   app.notFound((c) => c.json({ error: "There is no such route for this method. /openapi.json lists them." }, 404));

@@ -2,7 +2,7 @@ import type { Context, MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
 import { messageOf, UsageError } from "../base/errors.ts";
-import { LIMITS } from "../live/limits.ts";
+import { LIMITS } from "../online/limits.ts";
 
 function refuse(): never {
   throw new HTTPException(413, {

@@ -33,7 +33,8 @@ function checkLocal(c: Context): void {
   const peer: string | undefined = c.env?.incoming?.socket?.remoteAddress;
   if (!isLoopback(hostname) || !isLoopback(peer ?? hostname))
     throw forbidden("Without an API key, only localhost is served. Start the server with one.");
-  const [origin, site] = [c.req.header("origin"), c.req.header("sec-fetch-site")];
+  const origin = c.req.header("origin");
+  const site = c.req.header("sec-fetch-site");
   const isForeign =
     (origin !== undefined && origin.replace(/^https?:\/\//, "") !== host) ||
     ["cross-site", "same-site"].includes(`${site}`);

@@ -8,6 +8,7 @@ import { collectDefaultMetrics } from "prom-client";
 import { messageOf, RecsmithError, UsageError } from "../base/errors.ts";
 import { lazy } from "../base/lazy.ts";
 import { isLoopback } from "../base/machine.ts";
+import { option } from "../base/option-names.ts";
 import { parseOptions } from "../base/options.ts";
 import { type ServeOptions, type ServiceOptions, serveOptions } from "./options.ts";
 import { openService } from "./service.ts";
@@ -28,7 +29,8 @@ export interface Server {
 }
 
 /** In milliseconds: how long requests have to finish at shutdown, and to arrive in full. */
-const [GRACE, ARRIVAL] = [10_000, 30_000];
+const GRACE = 10_000;
+const ARRIVAL = 30_000;
 /** Longer than load balancers keep a connection, so that none is closed just as they use it. */
 const KEEP_ALIVE = 65_000;
 
@@ -42,7 +44,7 @@ export async function serve(folder: string, given: ServeOptions = {}): Promise<S
   const { port, host, ...options } = parseOptions(serveOptions, given, "options");
   if (!isLoopback(host) && options.apiKey === undefined)
     throw new UsageError(
-      `On ${host}, other machines could read and write users' events. Set RECSMITH_API_KEY, or leave --host out.`,
+      `On ${host}, other machines could read and write users' events. Set RECSMITH_API_KEY, or leave ${option("host")} out.`,
     );
   const service = await openService(folder, options);
   const { logger, metrics } = service.setting;
@@ -54,7 +56,9 @@ export async function serve(folder: string, given: ServeOptions = {}): Promise<S
     await once(server.listen(port, host), "listening");
   } catch (error) {
     await service.close();
-    throw new RecsmithError(`The server cannot start: ${messageOf(error)}. Choose another --port or --host.`);
+    throw new RecsmithError(
+      `The server cannot start: ${messageOf(error)}. Choose another ${option("port")} or ${option("host")}.`,
+    );
   }
   collectDefaultMetrics({ register: metrics.registry, eventLoopMonitoringPrecision: 100 });
   const url = `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;

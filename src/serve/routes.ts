@@ -4,11 +4,11 @@ import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
 import { parseOptions } from "../base/options.ts";
 import { quoted } from "../base/words.ts";
-import { itemProfile, someUsers, userProfile } from "../live/profiles.ts";
-import { listFeatures, predict, rank, rankingOf, recommend, rowFeatures } from "../live/reads.ts";
-import { deletionBatch, editBatch, eventBatch } from "../live/writes.ts";
-import { wishOf } from "../recommender/lists/request.ts";
-import type { Desk } from "./desk.ts";
+import { itemProfile, someUsers, userProfile } from "../online/profiles.ts";
+import { listFeatures, predict, rankingOf, recommend, rowFeatures } from "../online/reads.ts";
+import { deletionBatch, editBatch, eventBatch } from "../online/writes.ts";
+import { assembleRequest } from "../pipeline/request.ts";
+import type { RequestHandler } from "./handler.ts";
 import { REPLIES, REQUESTS } from "./schemas.ts";
 
 export interface Route {
@@ -18,7 +18,7 @@ export interface Route {
   readonly summary: string;
   readonly body?: z.ZodType;
   readonly reply: z.ZodType;
-  answer(desk: Desk, given: unknown): Promise<object>;
+  answer(handler: RequestHandler, given: unknown): Promise<object>;
 }
 
 const checked = <Body extends z.ZodType>(body: Body, given: unknown): z.output<Body> =>
@@ -29,9 +29,16 @@ function post<Body extends z.ZodType>(
   summary: string,
   body: Body,
   reply: z.ZodType,
-  answer: (desk: Desk, request: z.output<Body>) => Promise<object>,
+  answer: (handler: RequestHandler, request: z.output<Body>) => Promise<object>,
 ): Route {
-  return { method: "post", path, summary, body, reply, answer: (desk, given) => answer(desk, checked(body, given)) };
+  return {
+    method: "post",
+    path,
+    summary,
+    body,
+    reply,
+    answer: (handler, given) => answer(handler, checked(body, given)),
+  };
 }
 
 function byId(
@@ -39,9 +46,9 @@ function byId(
   path: string,
   summary: string,
   reply: z.ZodType,
-  answer: (desk: Desk, id: string) => Promise<object>,
+  answer: (handler: RequestHandler, id: string) => Promise<object>,
 ): Route {
-  return { method, path, summary, reply, answer: (desk, id) => answer(desk, id as string) };
+  return { method, path, summary, reply, answer: (handler, id) => answer(handler, id as string) };
 }
 
 export const ROUTES: readonly Route[] = [
@@ -50,24 +57,29 @@ export const ROUTES: readonly Route[] = [
     "The best items for a user, a guest's session, a history or a query",
     REQUESTS.recommend,
     REPLIES.list,
-    (desk, request) => desk.read("items", request, (view, now, onNote) => recommend(view, { ...request, onNote }, now)),
+    (handler, request) =>
+      handler.read("items", request, (view, now, onNote) => recommend(view, { ...request, onNote }, now)),
   ),
   post(
     "/v1/similar",
     'Items like some others or, with the kind "together", those that complete a cart',
     REQUESTS.similar,
     REPLIES.list,
-    (desk, { item, kind, ...options }) =>
-      desk.read("items", {}, ({ state }, _, onNote) => {
-        const { lists } = rankingOf(state);
-        return { result: lists.similar(kind, item, wishOf(lists, { ...options, onNote })) };
+    (handler, { item, kind, ...options }) =>
+      handler.read("items", {}, ({ state }, _, onNote) => {
+        const { pipeline } = rankingOf(state);
+        return { result: pipeline.similar(kind, item, assembleRequest(pipeline.context, { ...options, onNote })) };
       }),
   ),
-  post("/v1/rank", "The given items, in the order that suits a user", REQUESTS.rank, REPLIES.list, (desk, request) =>
-    desk.read("items", request, (view, now, onNote) => rank(view, { ...request, onNote }, now)),
+  post("/v1/rank", "The given items, in the order that suits a user", REQUESTS.rank, REPLIES.list, (handler, request) =>
+    handler.read("items", request, (view, now, onNote) => recommend(view, { ...request, onNote }, now)),
   ),
-  post("/v1/predict", "A probability or a rating for each row", REQUESTS.rows, REPLIES.predictions, (desk, { rows }) =>
-    desk.read("predictions", {}, (view, now) => predict(view, rows, now)),
+  post(
+    "/v1/predict",
+    "A probability or a rating for each row",
+    REQUESTS.rows,
+    REPLIES.predictions,
+    (handler, { rows }) => handler.read("predictions", {}, (view, now) => predict(view, rows, now)),
   ),
   {
     method: "post",
@@ -75,13 +87,13 @@ export const ROUTES: readonly Route[] = [
     summary: "A plan's features for each row, or the ranker's for a user and each item",
     body: z.union([REQUESTS.rows, REQUESTS.listFeatures]),
     reply: REPLIES.features,
-    answer(desk, given) {
-      if (desk.follower.state.ranking) {
+    answer(handler, given) {
+      if (handler.follower.state.ranking) {
         const request = checked(REQUESTS.listFeatures, given);
-        return desk.read("rows", request, (view, now) => listFeatures(view, request, now));
+        return handler.read("rows", request, (view, now) => listFeatures(view, request, now));
       }
       const { rows } = checked(REQUESTS.rows, given);
-      return desk.read("rows", {}, (view, now) => rowFeatures(view, rows, now));
+      return handler.read("rows", {}, (view, now) => rowFeatures(view, rows, now));
     },
   },
   post(
@@ -89,46 +101,46 @@ export const ROUTES: readonly Route[] = [
     "Stores a batch of events, whole or not at all, or one event by itself",
     REQUESTS.events,
     REPLIES.receipt,
-    (desk, { events }) => desk.write((state, now) => eventBatch(state, events, now)),
+    (handler, { events }) => handler.write((state, now) => eventBatch(state, events, now)),
   ),
   post(
     "/v1/items",
     "Adds, changes, hides or shows items. Other fields are cells of the catalogue",
     REQUESTS.items,
     REPLIES.receipt,
-    (desk, { items }) => desk.write((state) => editBatch(state, "item", items)),
+    (handler, { items }) => handler.write((state) => editBatch(state, "item", items)),
   ),
-  byId("get", "/v1/items/{id}", "An item's attributes", REPLIES.item, (desk, id) =>
-    desk.read(undefined, {}, ({ state }) => {
+  byId("get", "/v1/items/{id}", "An item's attributes", REPLIES.item, (handler, id) =>
+    handler.read(undefined, {}, ({ state }) => {
       const result = itemProfile(state, id);
       if (!result) throw new HTTPException(404, { message: `The model has no item ${quoted(id)}.` });
       return { result };
     }),
   ),
-  byId("delete", "/v1/items/{id}", "Hides an item", REPLIES.receipt, (desk, item) =>
-    desk.write((state) => editBatch(state, "item", [{ item, hidden: true }])),
+  byId("delete", "/v1/items/{id}", "Hides an item", REPLIES.receipt, (handler, item) =>
+    handler.write((state) => editBatch(state, "item", [{ item, hidden: true }])),
   ),
   post(
     "/v1/users",
     "Adds, changes, hides or shows users. Other fields are cells of the table of users",
     REQUESTS.users,
     REPLIES.receipt,
-    (desk, { users }) => desk.write((state) => editBatch(state, "user", users)),
+    (handler, { users }) => handler.write((state) => editBatch(state, "user", users)),
   ),
-  byId("get", "/v1/users", "A few of the model's users", REPLIES.users, (desk) =>
-    desk.read("users", {}, ({ state }) => ({ result: someUsers(state) })),
+  byId("get", "/v1/users", "A few of the model's users", REPLIES.users, (handler) =>
+    handler.read("users", {}, ({ state }) => ({ result: someUsers(state) })),
   ),
-  byId("get", "/v1/users/{id}", "A user's attributes and latest events", REPLIES.user, (desk, user) =>
-    desk.read(undefined, { user }, (view) => ({ result: userProfile(view) })),
+  byId("get", "/v1/users/{id}", "A user's attributes and latest events", REPLIES.user, (handler, user) =>
+    handler.read(undefined, { user }, (view) => ({ result: userProfile(view) })),
   ),
-  byId("get", "/v1/users/{id}/export", "All that is held of a user or a guest", REPLIES.export, (desk, user) =>
-    desk.exportOf(user),
+  byId("get", "/v1/users/{id}/export", "All that is held of a user or a guest", REPLIES.export, (handler, user) =>
+    handler.exportOf(user),
   ),
   byId(
     "delete",
     "/v1/users/{id}",
     "Deletes a user's or a guest's events, masks them in the model, and keeps them out of later training",
     REPLIES.receipt,
-    (desk, user) => desk.write((state, now) => deletionBatch(state, user, now)),
+    (handler, user) => handler.write((state, now) => deletionBatch(state, user, now)),
   ),
 ];

@@ -2,8 +2,8 @@
 
 import { z } from "zod";
 import { idField } from "../base/ids.ts";
-import { LIMITS } from "../live/limits.ts";
-import { rankRequest, recommendRequest, similarRequest } from "../recommender/lists/request.ts";
+import { LIMITS } from "../online/limits.ts";
+import { rankRequest, recommendRequest, similarRequest } from "../pipeline/options.ts";
 
 const n = z.int().min(1).max(LIMITS.n);
 const many = <Element extends z.ZodType>(element: Element) => z.array(element).max(LIMITS.batch);

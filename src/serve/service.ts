@@ -1,9 +1,10 @@
 import { pino } from "pino";
 import { parseOptions } from "../base/options.ts";
-import { Follower } from "../live/follower.ts";
+import { BUILT_IN } from "../models/registry.ts";
+import { Follower } from "../online/follower.ts";
 import { openStore, usualStore } from "../store/open.ts";
 import { makeApp } from "./app.ts";
-import { Desk } from "./desk.ts";
+import { RequestHandler } from "./handler.ts";
 import { type Metrics, makeMetrics } from "./metrics.ts";
 import { type Logger, type ServiceOptions, serviceOptions } from "./options.ts";
 import { readyToServe, Watcher } from "./watcher.ts";
@@ -13,7 +14,7 @@ const LOG_BUFFER_BYTES = 1 << 22;
 
 export async function openService(folder: string, given: ServiceOptions) {
   const options = parseOptions(serviceOptions, given, "options");
-  const served = await readyToServe(folder);
+  const served = await readyToServe(folder, BUILT_IN);
   const store = await openStore(options.store ?? usualStore(folder), { create: true });
   const follower = await Follower.start(served, store).catch(async (error) => {
     await store.close();
@@ -31,10 +32,10 @@ export async function openService(folder: string, given: ServiceOptions) {
       pino.destination({ dest: 2, sync: false, maxLength: LOG_BUFFER_BYTES }),
     );
   const metrics: Metrics = makeMetrics(follower);
-  const setting = { ...options, folder, logger, metrics };
-  const desk = new Desk(follower, setting);
-  const watcher = new Watcher(desk, setting);
-  const app = makeApp(desk, watcher, setting);
+  const setting = { ...options, folder, registry: BUILT_IN, logger, metrics };
+  const handler = new RequestHandler(follower, setting);
+  const watcher = new Watcher(handler, setting);
+  const app = makeApp(handler, watcher, setting);
   return {
     setting,
     fetch: (request: Request, env?: unknown) => app.fetch(request, env),

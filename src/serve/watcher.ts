@@ -6,22 +6,25 @@ import { setImmediate, setTimeout } from "node:timers/promises";
 import { messageOf } from "../base/errors.ts";
 import { listFiles, readHeading } from "../base/folder.ts";
 import { someOf } from "../base/grouping.ts";
+import { option } from "../base/option-names.ts";
 import { counted } from "../base/words.ts";
-import { LIMITS } from "../live/limits.ts";
-import { idOf, openServed, type Served } from "../live/served.ts";
+import type { Registry } from "../models/registry.ts";
+import { LIMITS } from "../online/limits.ts";
+import { idOf, openServed, type Served } from "../online/served.ts";
+import { assembleRequest } from "../pipeline/request.ts";
 import { StoreDown } from "../store/store.ts";
-import type { Desk, Setting } from "./desk.ts";
+import type { RequestHandler, ServiceContext } from "./handler.ts";
 
 /** In milliseconds. The folder is polled, since a watch sees neither a link that is moved nor a network drive. */
 const TURN = 250;
 const WARMING_REQUESTS = 100;
 
 /** Loaded, and tried on a few of its users, so that the first requests find everything made and compiled. */
-export async function readyToServe(folder: string): Promise<Served> {
-  const served = await openServed(folder);
-  const lists = served.ranking?.lists;
-  for (const user of someOf(lists?.contents.histories.users ?? [], WARMING_REQUESTS)) {
-    lists?.personal(lists.world.person(user), { n: 10 });
+export async function readyToServe(folder: string, registry: Registry): Promise<Served> {
+  const served = await openServed(folder, registry);
+  const pipeline = served.ranking?.pipeline;
+  for (const user of someOf(pipeline?.contents.histories.users ?? [], WARMING_REQUESTS)) {
+    pipeline?.recommend(assembleRequest(pipeline.context, { user }));
     await setImmediate();
   }
   return served;
@@ -37,16 +40,16 @@ async function signatureOf(folder: string): Promise<string> {
 export class Watcher {
   /** Why what the folder now holds is not being served. */
   refusal: string | undefined;
-  readonly #desk: Desk;
-  readonly #setting: Setting;
+  readonly #handler: RequestHandler;
+  readonly #setting: ServiceContext;
   readonly #stopping = new AbortController();
   readonly #loops: Promise<unknown>;
   #refused: string | undefined;
 
-  constructor(desk: Desk, setting: Setting) {
-    this.#desk = desk;
+  constructor(handler: RequestHandler, setting: ServiceContext) {
+    this.#handler = handler;
     this.#setting = setting;
-    desk.follower.onOutage = (reason) =>
+    handler.follower.onOutage = (reason) =>
       reason
         ? setting.logger.error({}, `${reason} Reads are degraded, and writes refused.`)
         : setting.logger.warn({}, "The store is back.");
@@ -70,15 +73,16 @@ export class Watcher {
   }
 
   async #follow(): Promise<void> {
-    const { follower } = this.#desk;
+    const { follower } = this.#handler;
     await follower.settle().catch((error) => {
       if (!(error instanceof StoreDown)) throw error;
     });
-    if (!follower.outage && this.#desk.hasUnnoted) await this.#desk.noteChanges();
+    if (!follower.outage && this.#handler.hasUnnoted) await this.#handler.noteChanges();
   }
 
   async #reload(): Promise<void> {
-    const [{ follower }, { folder, logger, metrics }] = [this.#desk, this.#setting];
+    const { follower } = this.#handler;
+    const { folder, logger, metrics } = this.#setting;
     const heading = await readHeading(folder).catch(() => undefined);
     if (heading && idOf(heading.checksum) === follower.state.served.id) {
       this.refusal = this.#refused = undefined;
@@ -87,7 +91,7 @@ export class Watcher {
     const signature = await signatureOf(folder);
     if (signature === this.#refused || follower.outage) return;
     try {
-      await follower.adopt(await readyToServe(folder));
+      await follower.adopt(await readyToServe(folder, this.#setting.registry));
       this.refusal = this.#refused = undefined;
       metrics.loads.inc({ result: "taken" });
       this.#announce();
@@ -103,7 +107,8 @@ export class Watcher {
   }
 
   #announce(): void {
-    const [{ state, store }, { logger }] = [this.#desk.follower, this.#setting];
+    const { state, store } = this.#handler.follower;
+    const { logger } = this.#setting;
     const { id: model, task, frozen } = state.served;
     logger.info({ model, task, store: store.label, position: state.position }, "A model is in service.");
     for (const sentence of frozen) logger.warn({ model }, sentence);
@@ -112,10 +117,10 @@ export class Watcher {
         { model },
         `The training files end in the future, at ${new Date(state.served.rows.until).toISOString()}. If their times are local, export them in UTC, or live events cannot be matched with their copies.`,
       );
-    if (state.seam.unchecked > 0)
+    if (state.deduplicator.unchecked > 0)
       logger.warn(
         { model },
-        `Taken to be in the training files, as they are older than the rows that the folder knows: ${counted(state.seam.unchecked, "stored event")}. Fit with --store to check each.`,
+        `Taken to be in the training files, as they are older than the rows that the folder knows: ${counted(state.deduplicator.unchecked, "stored event")}. Fit with ${option("store")} to check each.`,
       );
   }
 }

@@ -7,7 +7,7 @@ export const STORE_VERSION = 2;
 export type Cells = Readonly<Record<string, unknown>>;
 
 /** Tells one export from another: its last time, or 0 without times, and how many events it has. */
-export type Mark = readonly [until: number, events: number];
+export type Watermark = readonly [until: number, events: number];
 
 export interface EventEntry {
   readonly type: "event";
@@ -17,7 +17,7 @@ export interface EventEntry {
   /** There if the event came with no time, and got the server's. */
   readonly stamped?: true;
   /** That of the training files whose model was in service when it came. */
-  readonly mark: Mark;
+  readonly mark: Watermark;
   /** There if it happened after those files were exported, and they have so many rows like it. None of those is its copy in a later export either. */
   readonly twins?: number;
   /** Every field that was sent, so that a later feature can be worked out from it. Roles go by their own names. */

@@ -4,8 +4,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
 import { createClient } from "@redis/client";
 import { messageOf, RecsmithError, UsageError } from "../base/errors.ts";
-import type { Erasure } from "./entries.ts";
-import { type Entry, filingOf, keyOf, type Logged, STORE_VERSION } from "./entries.ts";
+import { type Entry, type Erasure, filingOf, keyOf, type Logged, STORE_VERSION } from "./entries.ts";
 import { SCRIPTS } from "./redis-scripts.ts";
 import { checkVersion, type Page, RECORDS, type Receipt, readChanges, type Store, StoreDown } from "./store.ts";
 

@@ -1,8 +1,16 @@
 // An ordered log of what came after training, also indexed by topic.
 
 import { RecsmithError } from "../base/errors.ts";
-import type { Deletion, Edit, Erasure } from "./entries.ts";
-import { type Entry, type Logged, STORE_VERSION, topics, upgraded } from "./entries.ts";
+import {
+  type Deletion,
+  type Edit,
+  type Entry,
+  type Erasure,
+  type Logged,
+  STORE_VERSION,
+  topics,
+  upgraded,
+} from "./entries.ts";
 
 export interface Receipt {
   /** The others had ids that were stored before. */

@@ -27,7 +27,7 @@ interface Searching {
 const ENOUGH_TO_PRUNE = 4;
 
 /** One objective's trials. The caller says when to run the next, so several searches can share a budget. */
-export class Search {
+export class TrialSearch {
   readonly #space: Space;
   readonly #objective: Objective;
   readonly #sample: Sampler;

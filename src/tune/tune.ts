@@ -5,7 +5,7 @@ import { checkpoint, type RunOptions, runFields } from "../base/run.ts";
 import type { SettingsOf, Space } from "../base/space.ts";
 import { openJournal, removeJournal } from "./journal.ts";
 import { SEARCHES, type SearchName } from "./samplers.ts";
-import { type Objective, Search, type Trial } from "./search.ts";
+import { type Objective, type Trial, TrialSearch } from "./search.ts";
 
 export interface TuneOptions extends Omit<RunOptions, "threads" | "memory"> {
   /** Default 30. */
@@ -57,7 +57,10 @@ export async function tune<const Given extends Space>(
 ): Promise<Tuned<SettingsOf<Given>>> {
   const options = parseOptions(tuneOptions, given, "options");
   const journal = await openJournal(options.journal, () => [space, options.minimize, `${objective}`], options);
-  const search = new Search(parseOptions(spaceField, space, "space"), objective as Objective, { ...options, journal });
+  const search = new TrialSearch(parseOptions(spaceField, space, "space"), objective as Objective, {
+    ...options,
+    journal,
+  });
   let failure: RecsmithError | undefined;
   for (let done = 0; done < options.trials; done++) {
     await checkpoint(options, { stage: "Tuning", step: bestSoFar(search.best?.score), done, total: options.trials });

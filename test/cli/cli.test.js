@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { load, simulateShop } from "../../src/index.ts";
-import { built, cli, csv, likes, useFolder } from "../support/harness.js";
+import { built, cli, csv, interactions, useFolder } from "../support/harness.js";
 
 const { file, fresh } = useFolder();
 const json = (...args) => JSON.parse(cli(...args, "--json").stdout);
@@ -50,7 +50,8 @@ test("--out writes what --json prints", () => {
 
 test("a moved model, without its input, gives the same lists in a new process that never loads DuckDB", () => {
   const input = file("events.csv", csv(events));
-  const [first, moved] = [fresh("model"), fresh("moved")];
+  const first = fresh("model");
+  const moved = fresh("moved");
   const script = (entry, recommender) => {
     const source = `const { load, train } = await import(${JSON.stringify(built(entry))});
       const list = await (await ${recommender}).recommend({ user: "u1" });
@@ -72,7 +73,7 @@ test.each([
   ["an empty file", "", /is empty/],
   ["a missing column", "user_id,price\n1,2\n", /No item column/],
   ["a bad date", "user,item,time\n1,2,yesterday\n", /row 2, column "time": "yesterday" is not a time/],
-  ["a single user", csv(likes({ ann: "ABC" })), /only one user/],
+  ["a single user", csv(interactions({ ann: "ABC" })), /only one user/],
 ])("%s ends with status 1, one line and no model", (_, contents, cause) => {
   const out = fresh("model");
   const { status, stdout, stderr } = cli("train", file("events.csv", contents), "--out", out);

@@ -16,6 +16,6 @@ test("a stream that fails midway throws, and never just ends", () =>
 test("a step that cannot spill gets more memory, unless the user set the limit", async () => {
   const query = "SELECT len(list(i)) AS n FROM range(45000000) AS t(i)";
   const count = (options) => withEngine(makeRun({ threads: 1, ...options }), (engine) => fetchRows(engine, query));
-  await expect(count({ memory: 0.625 })).rejects.toThrow(/Raise --memory/);
+  await expect(count({ memory: 0.625 })).rejects.toThrow(/Raise `memory`/);
   expect(await count()).toEqual([{ n: 45_000_000 }]);
 });

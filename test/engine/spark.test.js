@@ -18,16 +18,17 @@ test("a token brings TLS to any other machine, and no message repeats it", () =>
 });
 
 test("a step that cannot run on a cluster is refused by name, before any connection", async () => {
-  const [rows, engine] = [[{ user: "a", item: "b" }], "sc://127.0.0.1:0"];
+  const rows = [{ user: "a", item: "b" }];
+  const engine = "sc://127.0.0.1:0";
   const plan = features({ item: "text" }).derive((c) => ({ terms: tfIdf(c.item) }));
   await expect(plan.fit(rows, { engine })).rejects.toThrow(/"terms" uses .*tfIdf/);
   for (const [options, named] of [
     [{ model: "ease" }, /"ease" cannot run on Spark/],
     [{ model: "two-stage" }, /"two-stage" cannot/],
     [{ task: "rating" }, /"rating" cannot/],
-    [{ store: "model.store" }, /--store cannot/],
+    [{ store: "model.store" }, /`store` cannot/],
     [{ features: plan }, /tfIdf/],
-    [{ task: "recommend" }, /--out/],
+    [{ task: "recommend" }, /`out`/],
   ])
     await expect(train(rows, { ...options, engine })).rejects.toThrow(named);
 });

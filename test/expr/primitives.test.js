@@ -1,12 +1,12 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { readAs } from "../../src/data/read/cells.ts";
 import { select } from "../../src/engine/query.ts";
 import * as arithmetic from "../../src/expr/arithmetic.ts";
 import * as conditions from "../../src/expr/conditions.ts";
 import { toProgram } from "../../src/expr/program.ts";
 import * as text from "../../src/expr/text.ts";
 import { columnsOf, literal } from "../../src/expr/tree.ts";
+import { readAs } from "../../src/io/cells.ts";
 import { useEngine } from "../support/harness.js";
 
 const { engine, tableOf, rowsIn } = await useEngine();

@@ -50,7 +50,9 @@ test("on new rows the table equals row by row, and saving and loading change not
 
 test("the training table's features are the same from fit, from a loaded plan, and on any number of threads", () =>
   check(1, tables(START), async (training) => {
-    const [out, transformed, again] = [fresh("plan"), fresh("train.jsonl"), fresh("again.jsonl")];
+    const out = fresh("plan");
+    const transformed = fresh("train.jsonl");
+    const again = fresh("again.jsonl");
     await everything.fit(training, { out, transformed, threads: 1 });
     await (await loadFeatures(out)).transform(training, { threads: 3 }).toFile(again);
     expect(readFileSync(again, "utf8")).toEqual(readFileSync(transformed, "utf8"));
@@ -94,7 +96,8 @@ test("events in any arrival order give one state", () =>
       settled: event.settled && event.settled + place,
     }));
     const out = fresh("plan");
-    const [shuffled, sorted] = [await overTime.fit(training, { out }), await loadFeatures(out)];
+    const shuffled = await overTime.fit(training, { out });
+    const sorted = await loadFeatures(out);
     rowByRow(shuffled, apart);
     for (const event of byTime(apart)) sorted.observe(event);
     const answers = (fitted) => probes.map((probe) => fitted.transformRow(probe));

@@ -121,7 +121,7 @@ describe("a plan fitted on times 10, 20 and 30", async () => {
   });
 
   test("refuses earlier rows, unless their history is given", async () => {
-    await expect(counts(at(25))).rejects.toThrow(/would see the future.*--history/);
+    await expect(counts(at(25))).rejects.toThrow(/would see the future.*`history`/);
     await expect(counts(at(25), { history: at(40) })).rejects.toThrow(/would see the future/);
     expect(() => fitted.transformRow(at(25)[0])).toThrow(/would see the future/);
     expect(() => fitted.observe(at(25)[0])).toThrow(/Fit again/);

@@ -12,7 +12,8 @@ const plan = features({ engagement: "number", price: "number", category: "id" })
 function catalogue(count, seed) {
   const random = seededRandom(seed);
   return Array.from({ length: count }, () => {
-    const [category, price] = [Math.floor(random() * 8), random() < 0.1 ? null : 100 * random()];
+    const category = Math.floor(random() * 8);
+    const price = random() < 0.1 ? null : 100 * random();
     const truth = 1e6 + (price === null ? 80 : (category % 2 ? 1 : -1) * price) + 10 * category;
     return { category: `c${category}`, price, truth, engagement: truth + 3 * normal(random) };
   });

@@ -121,7 +121,8 @@ const plan = features({ key: "id", time: "time", x: "number" }).derive((c) => ({
 const rowsAt = (...days) => table({ key: days.map(() => "a"), time: days.map((day) => `2024-01-${day}`), x: days });
 
 test("an observed event counts once, among the rows or in their history, also after a save", async () => {
-  const [fitted, folder] = [await plan.fit(rowsAt(10)), fresh("plan")];
+  const fitted = await plan.fit(rowsAt(10));
+  const folder = fresh("plan");
   fitted.observe(rowsAt(11)[0]);
   await fitted.save(folder);
   for (const own of [fitted, await loadFeatures(folder)]) {
@@ -135,7 +136,8 @@ test("an observed event counts once, among the rows or in their history, also af
 });
 
 test("a row from the future gets its features, and does not move a plan's clock", async () => {
-  const [rows, transformed] = [[...rowsAt(10, 11), { key: "a", time: "2090-01-01", x: 5 }], fresh("train.jsonl")];
+  const rows = [...rowsAt(10, 11), { key: "a", time: "2090-01-01", x: 5 }];
+  const transformed = fresh("train.jsonl");
   const fitted = await plan.fit(rows, { transformed });
   expect(fitted.transformRow({ key: "a", time: new Date() })).toEqual({ n: 2, total: 21 });
   expect((await columnsOf(fitted.transform(rows))).n).toEqual([0, 1, 2]);

@@ -3,12 +3,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { fetchRows, inOrder } from "../../src/engine/query.ts";
-import { fitPlan } from "../../src/features/fit.ts";
+import { transformSource } from "../../src/features/execute/transform.ts";
+import { fitPlan } from "../../src/features/fit/fit.ts";
 import { FittedPlan } from "../../src/features/fitted.ts";
 import { readInput } from "../../src/features/inputs.ts";
 import { definition } from "../../src/features/plan.ts";
 import { layoutOf } from "../../src/features/state.ts";
-import { transformSource } from "../../src/features/transform.ts";
 import { count, decayedCount, deviation, distinctCount, features, lag } from "../../src/index.ts";
 import { makeRun, useEngine } from "../support/harness.js";
 import { DAY, expectClose, inputs, START, tables } from "../support/operators.js";
@@ -52,7 +52,8 @@ const apply = async (engine, state, rows) =>
 test("windows in SQL give the sweep's features and state, and either carries on from the other's", () =>
   fc.assert(
     fc.asyncProperty(tables(START), tables(START + 5 * DAY), async (training, later) => {
-      const [swept, queried] = [await fit(streaming, training), await fit(inSql, training)];
+      const swept = await fit(streaming, training);
+      const queried = await fit(inSql, training);
       expectClose(queried.own, swept.own);
       const expected = await apply(streaming, swept.state, later);
       expect(expected.some(({ second2, brief }) => second2 !== null || brief > 0)).toBe(true);

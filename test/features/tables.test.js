@@ -59,7 +59,7 @@ describe("joins", () => {
     await expect(priced().fit(events, { tables })).rejects.toThrow(/asOf/);
     expect((await priced({ asOf: "since" }).fit(events, { tables })).transformRow(events[0])).toEqual({ price: 1 });
     expect((await priced({ asOf: false }).fit(events, { tables })).transformRow(events[0])).toEqual({ price: 2 });
-    await expect(priced().fit(events)).rejects.toThrow(/--table items=FILE/);
+    await expect(priced().fit(events)).rejects.toThrow(/`tables: { items: "FILE/);
   });
 });
 
@@ -174,7 +174,8 @@ describe("the command line", () => {
       'features({ item: "id", time: "time" }).join("items", { brand: "id" }, { on: "item" }).derive((c) => ({ n: count({ by: c.brand as Key, at: c.time }) }))',
     );
     const log = (...times) => file("log.csv", `sku,time\n${times.map((time) => `a,${time}\n`).join("")}`);
-    const [plan, out] = [fresh("plan"), fresh("out.csv")];
+    const plan = fresh("plan");
+    const out = fresh("out.csv");
     expect(
       cli(
         "features",

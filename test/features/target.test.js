@@ -64,7 +64,7 @@ test.each([300, 50_000])(
     expect(heard()).toMatch(/are out of fold/);
 
     const other = rows.with(7, { ...rows[7], label: 1 - rows[7].label });
-    await expect(fitted.transform(other).toRows()).rejects.toThrow(/shares many rows.*--new-rows/);
+    await expect(fitted.transform(other).toRows()).rejects.toThrow(/shares many rows.*`newRows/);
     expect((await columnsOf(fitted.transform(other, { ...options, newRows: true }))).rate).toEqual(
       rows.map(({ label }) => label),
     );
@@ -143,11 +143,9 @@ describe("on random labels, a table that overlaps the training table", () => {
   const draws = seededRandom(11);
   const drawn = (length, keys, label) =>
     Array.from({ length }, () => ({ key: `k${Math.floor(draws() * keys)}`, label: label() }));
-  const [coin, rare, stars] = [
-    () => Number(draws() < 0.5),
-    () => Number(draws() < 0.1),
-    () => 1 + Math.floor(5 * draws()),
-  ];
+  const coin = () => Number(draws() < 0.5);
+  const rare = () => Number(draws() < 0.1);
+  const stars = () => 1 + Math.floor(5 * draws());
   const plan = features({ key: "id", label: "number" }).derive((c) => ({ rate: targetEncode(c.key, c.label) }));
   const bare = (rows) => rows.map(({ key }) => ({ key }));
 
@@ -177,7 +175,8 @@ describe("on random labels, a table that overlaps the training table", () => {
     [1500, "graded", stars],
     [500, "continuous", () => draws() ** 3],
   ])("is out of fold or refused, and a new one is neither (%i keys, %s labels)", async (keys, _, label) => {
-    const [rows, fresh] = [drawn(3000, keys, label), drawn(3000, keys, label)];
+    const rows = drawn(3000, keys, label);
+    const fresh = drawn(3000, keys, label);
     const fitted = await plan.fit(rows);
     const overlapping = [
       rows.slice(1),

@@ -51,7 +51,8 @@ test("counts, TF, IDF, TF-IDF and BM25 follow their formulas, with a repeated te
     { text: ["mug red mug cup", "cup", null], query: ["mug tea", "cup", "mug"] },
   );
   // The vocabulary is red, mug, pot, tea, from 3 documents of 5/3 words.
-  const [red, mug] = [1 + Math.log(4 / 3), 1 + Math.log(2)];
+  const red = 1 + Math.log(4 / 3);
+  const mug = 1 + Math.log(2);
   const length = Math.hypot(red, 2 * mug);
   const none = [0, 0, 0, 0];
   expectClose(found, {

@@ -5,6 +5,8 @@ import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
+import { MODEL_FORMAT } from "../../src/artifact/folder.ts";
+import { writeFolder } from "../../src/base/folder.ts";
 import { load, loadFeatures } from "../../src/index.ts";
 import { useFolder } from "../support/harness.js";
 import { expectClose } from "../support/operators.js";
@@ -13,23 +15,13 @@ import { open } from "../support/serving.js";
 const TRAINING_ROWS = 56;
 const { fresh, file } = useFolder();
 
-describe.each(["v1"])("format %s", (version) => {
-  const path = (name) => fileURLToPath(new URL(`${version}/${name}`, import.meta.url));
+describe("format 1 of plans and stores", () => {
+  const path = (name) => fileURLToPath(new URL(`v1/${name}`, import.meta.url));
   const rows = (name) =>
     readFileSync(path(name), "utf8")
       .trim()
       .split("\n")
       .map((line) => JSON.parse(line));
-
-  test("a model gives the lists that it gave", async () => {
-    const model = await load(path("model"));
-    const lists = [
-      model.recommend({ user: model.users[0], n: 3 }),
-      model.recommend({ user: "new", n: 3 }),
-      model.similar({ item: model.items[0], n: 3 }),
-    ];
-    expectClose((await Promise.all(lists)).flat(), rows("lists.jsonl"));
-  });
 
   test("a fitted plan knows its training table, and carries its history on", async () => {
     const plan = await loadFeatures(path("plan"));
@@ -42,7 +34,8 @@ describe.each(["v1"])("format %s", (version) => {
   });
 
   test("a store has its events, their ids, its edits and its deletions", async () => {
-    const [model, store] = [fresh("model"), dirname(file("data.mdb", gunzipSync(readFileSync(path("store.mdb.gz")))))];
+    const model = fresh("model");
+    const store = dirname(file("data.mdb", gunzipSync(readFileSync(path("store.mdb.gz")))));
     cpSync(path("../v3/two-stage"), model, { recursive: true });
     const server = await open(model, { store });
     const found = await Promise.all(
@@ -65,8 +58,8 @@ describe.each(["v1"])("format %s", (version) => {
 });
 
 /** One small folder for each model, with what it answered to each of its requests. */
-describe.each(["v2", "v3"])("format %s", (version) => {
-  const path = (name) => fileURLToPath(new URL(`${version}/${name}`, import.meta.url));
+describe("format 3 of models", () => {
+  const path = (name) => fileURLToPath(new URL(`v3/${name}`, import.meta.url));
   test.each(Object.entries(JSON.parse(readFileSync(path("answers.json"), "utf8"))))(
     "%s gives the answers that it gave",
     async (name, calls) => {
@@ -82,13 +75,19 @@ const served = (name) => fileURLToPath(new URL(`v3/served/${name}`, import.meta.
 test.each(Object.entries(JSON.parse(readFileSync(served("answers.json"), "utf8"))))(
   "a %s and its store of format 1 are served as they were",
   async (name, calls) => {
-    const [folder, store] = [
-      fresh(name),
-      dirname(file("data.mdb", gunzipSync(readFileSync(served(`${name}.mdb.gz`))))),
-    ];
+    const folder = fresh(name);
+    const store = dirname(file("data.mdb", gunzipSync(readFileSync(served(`${name}.mdb.gz`)))));
     cpSync(served(name), folder, { recursive: true });
     const server = await open(folder, { store });
     for (const [[method, path, body], answer] of calls)
       expect(await (method === "GET" ? server.get(path) : server.post(path, body))).toMatchObject(answer);
   },
 );
+
+test.each([1, 2])("a model of format %i, which was never released, is refused with the next step", async (version) => {
+  const folder = fresh("model");
+  await writeFolder(folder, { ...MODEL_FORMAT, version }, { content: {}, arrays: {} });
+  await expect(load(folder)).rejects.toThrow(
+    `format version ${version}, from before the first release. Train it again.`,
+  );
+});

@@ -57,7 +57,7 @@ test("a label's rate by a column and by a cross", () => {
 
 test("what would stop a training is a warning, and the rest is still shown", async () => {
   const { warnings, matrix } = await inspect(file("t.csv", "user,item,date\na,b,01/02/2024\n"));
-  expect([warnings, matrix.pairs]).toEqual([[expect.stringMatching(/--dates dmy/)], 1]);
+  expect([warnings, matrix.pairs]).toEqual([[expect.stringMatching(/`dates: "dmy"`/)], 1]);
 });
 
 test("the next command runs as it is printed", async () => {

@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
 import { normal, seededRandom } from "../../src/base/random.ts";
-import { likeMatrix } from "../../src/data/likes.ts";
+import { interactionMatrix } from "../../src/dataset/interactions.ts";
 import { bootstrapMeans } from "../../src/metrics/bootstrap.ts";
 import { varietyMeter } from "../../src/metrics/variety.ts";
-import { historiesOf } from "../support/likes.js";
+import { historiesOf } from "../support/interactions.js";
 
 test("novelty, diversity and popularity bias, worked by hand", () => {
   // Items 0 to 3 have 4, 2, 1 and 1 of the 8 likes, so they stand at 6, 3, 1 and 1 eighths.
-  const measure = varietyMeter(likeMatrix(historiesOf([[0, 1, 2], [0, 1], [0, 3], [0]], 4)));
+  const measure = varietyMeter(interactionMatrix(historiesOf([[0, 1, 2], [0, 1], [0, 3], [0]], 4)));
   expect(measure([0, 1, 3], Int32Array.of(2))).toEqual({
     novelty: (0 + 1 + 2) / 3,
     diversity: expect.closeTo(1 - (Math.SQRT1_2 + 0.5 + 0) / 3, 12),

@@ -9,7 +9,7 @@ import { als } from "../../src/models/retrieval/als.ts";
 import { eigenbasis } from "../../src/models/retrieval/eigenbasis.ts";
 import { factorize } from "../../src/models/retrieval/factorize.ts";
 import { makeRun } from "../support/harness.js";
-import { scoresOf } from "../support/likes.js";
+import { scoresOf } from "../support/interactions.js";
 
 const dense = (values, columns) => Dense.from1DArray(values.length / columns, columns, Array.from(values));
 const farthest = (a, b) => Dense.sub(a, b).abs().max();
@@ -96,8 +96,8 @@ describe.each([1, 5, 16, 27])("with %i factors", (factors) => {
     const scorer = als.load(fitted, options);
     const history = {
       item: Int32Array.of(3, 40, 7, 9, 12),
-      worth: Float32Array.of(1, 1, 2, 1, 1),
-      amount: Float32Array.of(1, 3, 1, 1, 1),
+      eventWeight: Float32Array.of(1, 1, 2, 1, 1),
+      quantity: Float32Array.of(1, 3, 1, 1, 1),
     };
     const row = Dense.zeros(1, itemCount);
     for (const [item, weight] of Object.entries({ 3: 1, 40: 2, 7: 2, 9: 1, 12: 1 }))
@@ -110,7 +110,7 @@ describe.each([1, 5, 16, 27])("with %i factors", (factors) => {
     ).toBeLessThan(1e-4);
 
     const unit = new Dense(items.to2DArray().map((vector) => vector.map((value) => value / Math.hypot(...vector))));
-    expect(farthest(dense(scorer.alike([3]), itemCount), unit.getRowVector(3).mmul(unit.transpose()))).toBeLessThan(
+    expect(farthest(dense(scorer.similarTo([3]), itemCount), unit.getRowVector(3).mmul(unit.transpose()))).toBeLessThan(
       1e-5,
     );
   });

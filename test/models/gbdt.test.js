@@ -2,9 +2,9 @@ import { expect, test } from "vitest";
 import { normal, seededRandom } from "../../src/base/random.ts";
 import { Workspace } from "../../src/compute/workspace.ts";
 import { auc, aucByGroup, meanOf } from "../../src/metrics/classification.ts";
-import { chooseFeatures } from "../../src/models/gbdt/features.ts";
-import { gbdt } from "../../src/models/gbdt/gbdt.ts";
-import { objectives } from "../../src/models/gbdt/objectives.ts";
+import { chooseFeatures } from "../../src/models/ranking/gbdt/features.ts";
+import { gbdt } from "../../src/models/ranking/gbdt/gbdt.ts";
+import { objectives } from "../../src/models/ranking/gbdt/objectives.ts";
 import { EVERY_TYPE, examplesOf, mixedRows, NUMBER } from "../support/examples.js";
 import { makeRun } from "../support/harness.js";
 
@@ -22,7 +22,7 @@ function naiveBoosting(rows, { objective, iterations, leaves: most, leafRows, pe
   const mean = total(rows.map((row) => row.at(-1))) / rows.length;
   const all = rows.map((cells) => ({ cells, score: logistic ? Math.log(mean / (1 - mean)) : mean }));
   const sums = (leaf) => [total(leaf.map(({ g }) => g)), total(leaf.map(({ h }) => h)) + penalty];
-  const worth = (leaf) => sums(leaf)[0] ** 2 / sums(leaf)[1];
+  const eventWeight = (leaf) => sums(leaf)[0] ** 2 / sums(leaf)[1];
   function bestSplit(leaf) {
     let best = { leaf, gain: 0 };
     for (let column = 0; column < rows[0].length - 1; column++) {
@@ -30,7 +30,7 @@ function naiveBoosting(rows, { objective, iterations, leaves: most, leafRows, pe
         for (const missingLeft of [true, false]) {
           const goesLeft = ({ cells }) => (Number.isNaN(cells[column]) ? missingLeft : cells[column] <= threshold);
           const sides = [leaf.filter(goesLeft), leaf.filter((row) => !goesLeft(row))];
-          const gain = worth(sides[0]) + worth(sides[1]) - worth(leaf);
+          const gain = eventWeight(sides[0]) + eventWeight(sides[1]) - eventWeight(leaf);
           if (sides.every(({ length }) => length >= leafRows) && gain > best.gain) best = { leaf, gain, sides };
         }
       }
@@ -134,7 +134,8 @@ test("contributions add up to the score, and they and the importances point at t
     EVERY_TYPE,
   );
   const model = await fit(EVERY_TYPE, training, { iterations: 40, leaves: 4 });
-  const [scores, parts] = [model.score(training), model.contributions(training)];
+  const scores = model.score(training);
+  const parts = model.contributions(training);
   expect(Math.max(...parts.map((own, row) => Math.abs(total(own) - scores[row])))).toBeLessThan(1e-4);
   expect(parts.every((own, row) => own[1] > 0 === (training.columns[1].values[row] === 2))).toBe(true);
   expect(total(model.importances)).toBeCloseTo(1, 5);
@@ -158,10 +159,8 @@ test("LambdaRank's gradients equal their definition: each pair's, times the chan
     for (const better of list) {
       for (const worse of list.filter((row) => labels[row] < labels[better])) {
         const swapped = list.map((row) => (row === better ? worse : row === worse ? better : row));
-        const [change, wrong] = [
-          Math.abs(dcg(swapped) - dcg(list)) / ideal,
-          1 / (1 + Math.exp(scores[better] - scores[worse])),
-        ];
+        const change = Math.abs(dcg(swapped) - dcg(list)) / ideal;
+        const wrong = 1 / (1 + Math.exp(scores[better] - scores[worse]));
         expected[2 * better] -= change * wrong;
         expected[2 * worse] += change * wrong;
         for (const row of [better, worse]) expected[2 * row + 1] += change * wrong * (1 - wrong);

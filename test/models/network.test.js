@@ -2,9 +2,9 @@ import { describe, expect, test } from "vitest";
 import { range } from "../../src/base/grouping.ts";
 import { normal, seededRandom } from "../../src/base/random.ts";
 import { Workspace } from "../../src/compute/workspace.ts";
-import { scaleFields } from "../../src/models/network/encoding.ts";
-import { Network } from "../../src/models/network/network.ts";
-import { logistic } from "../../src/models/network/rankers.ts";
+import { scaleFields } from "../../src/models/ranking/network/encoding.ts";
+import { Network } from "../../src/models/ranking/network/network.ts";
+import { logistic } from "../../src/models/ranking/network/rankers.ts";
 import { EVERY_TYPE, examplesOf, mixedRows } from "../support/examples.js";
 import { makeRun } from "../support/harness.js";
 
@@ -22,7 +22,8 @@ function naiveMargin({ layout }, { size, pairs, hidden }, [wide, table, ...matri
   );
   let margin = 0;
   for (let entry = rows.offsets[row]; entry < rows.offsets[row + 1]; entry++) {
-    const [index, weight] = [rows.indices[entry], rows.weights[entry]];
+    const index = rows.indices[entry];
+    const weight = rows.weights[entry];
     margin += weight * wide[index];
     for (let at = 0; at < size && index < layout.columns.length; at++)
       units[layout.columns[index] + at] += weight * table[index * size + at];
@@ -86,7 +87,8 @@ describe.each([
     margins.set(slopes);
     backward();
     for (const { weights, gradients } of network.parameters.filter((one) => one.weights.length > 0)) {
-      const [start, length] = [weights.slice(), Math.hypot(...gradients)];
+      const start = weights.slice();
+      const length = Math.hypot(...gradients);
       const lossAt = (step) => {
         weights.set(start.map((weight, at) => weight + (step * gradients[at]) / length));
         return dot([...forward().margins], slopes);

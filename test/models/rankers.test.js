@@ -4,11 +4,12 @@ import { describe, expect, test } from "vitest";
 import { decodeArray, encodeArray } from "../../src/base/arrays.ts";
 import { mapValues } from "../../src/base/grouping.ts";
 import { auc, logLoss } from "../../src/metrics/classification.ts";
-import { blendScores, fitBlend } from "../../src/models/blend.ts";
-import { rankers } from "../../src/models/rankers.ts";
+import { blendScores, fitBlend } from "../../src/models/ranking/blend.ts";
+import { BUILT_IN } from "../../src/models/registry.ts";
 import { EVERY_TYPE, examplesOf, mixedRows } from "../support/examples.js";
 import { makeRun } from "../support/harness.js";
 
+const { rankers } = BUILT_IN;
 const fields = EVERY_TYPE;
 const data = (margin, rows = 3000) => ({
   fields,

@@ -2,18 +2,20 @@ import { describe, expect, test } from "vitest";
 import { normal, seededRandom } from "../../src/base/random.ts";
 import { buildSparse, compressed, copySparse } from "../../src/compute/sparse.ts";
 import { Workspace } from "../../src/compute/workspace.ts";
-import { raters } from "../../src/models/raters.ts";
+import { BUILT_IN } from "../../src/models/registry.ts";
 import { makeRun } from "../support/harness.js";
 
-const [USERS, ITEMS] = [120, 40];
+const { raters } = BUILT_IN;
+const USERS = 120;
+const ITEMS = 40;
 const total = (values) => values.reduce((sum, value) => sum + value, 0);
 
 const random = seededRandom(1);
-const [tastes, traits] = [USERS, ITEMS].map((length) =>
+const [tastes, features] = [USERS, ITEMS].map((length) =>
   Array.from({ length }, () => [0.4 * normal(random), normal(random)]),
 );
 const cells = tastes.flatMap(([userBias, taste], user) =>
-  traits.map(([itemBias, trait], item) => ({
+  features.map(([itemBias, trait], item) => ({
     user,
     item,
     rating: Math.fround(userBias + itemBias + 0.7 * taste * trait + 0.2 * normal(random)),
@@ -49,7 +51,7 @@ describe.each(Object.keys(raters))("%s", (name) => {
   test("gives an unknown user the item's bias, an unknown item the user's, and both the mean", async () => {
     const { score } = await fit(name);
     const best = (all) => all.reduce((most, one, place) => (one[0] > all[most][0] ? place : most), 0);
-    expect([score(-1, best(traits)) > 0.3, score(best(tastes), -1) > 0.3, score(-1, -1)]).toEqual([true, true, 0]);
+    expect([score(-1, best(features)) > 0.3, score(best(tastes), -1) > 0.3, score(-1, -1)]).toEqual([true, true, 0]);
   });
 
   test("fits the same arrays on any number of threads", async () => {
@@ -80,11 +82,9 @@ test.each([
 });
 
 test("item-knn equals a naive twin", async () => {
-  const [{ score }, { score: biased }] = [
-    await fit("item-knn", { neighbours: 5, shrinkage: 10, damping: 0.2 }),
-    await fit("baseline"),
-  ];
-  const residuals = traits.map(
+  const { score } = await fit("item-knn", { neighbours: 5, shrinkage: 10, damping: 0.2 });
+  const { score: biased } = await fit("baseline");
+  const residuals = features.map(
     (_, item) =>
       new Map(
         known.filter((cell) => cell.item === item).map(({ user, rating }) => [user, rating - biased(user, item)]),
@@ -98,7 +98,7 @@ test("item-knn equals a naive twin", async () => {
     return ((xy / Math.sqrt(xx * yy)) * (pairs.length - 1)) / (pairs.length + 9);
   }
   for (const { user, item } of cells.filter((_, place) => place % 37 === 0)) {
-    const rated = traits.flatMap((_, other) =>
+    const rated = features.flatMap((_, other) =>
       other !== item && residuals[other].has(user) ? [[similarity(item, other), residuals[other].get(user)]] : [],
     );
     const nearest = rated
@@ -112,7 +112,10 @@ test("item-knn equals a naive twin", async () => {
 });
 
 test("an epoch of svd++ equals the textbook one, which steps every rated item's vector for every rating", () => {
-  const [width, rate, penalty, biasPenalty] = [8, 0.02, 0.1, 0.05];
+  const width = 8;
+  const rate = 0.02;
+  const penalty = 0.1;
+  const biasPenalty = 0.05;
   const workspace = new Workspace();
   const arrays = [USERS, ITEMS, USERS * width, ITEMS * width, ITEMS * width].map((length) =>
     workspace.copy(new Float32Array(length).map(() => 0.2 * normal(random))),

@@ -3,17 +3,18 @@
 import { describe, expect, test } from "vitest";
 import { mapValues } from "../../src/base/grouping.ts";
 import { settingAt } from "../../src/base/space.ts";
-import { historyOf } from "../../src/data/histories.ts";
-import { likeMatrix } from "../../src/data/likes.ts";
-import { retrievers } from "../../src/models/retrievers.ts";
-import { topN } from "../../src/models/scores/top.ts";
-import { packSide, Side } from "../../src/recommender/lists/side.ts";
+import { historyOf } from "../../src/dataset/histories.ts";
+import { interactionMatrix } from "../../src/dataset/interactions.ts";
+import { BUILT_IN } from "../../src/models/registry.ts";
+import { topN } from "../../src/models/retrieval/scores/top.ts";
+import { AttributeTable, packAttributes } from "../../src/pipeline/attribute-table.ts";
 import { makeRun } from "../support/harness.js";
-import { historiesOf, scoresOf } from "../support/likes.js";
+import { historiesOf, scoresOf } from "../support/interactions.js";
 
+const { retrievers } = BUILT_IN;
 // Even users like the even items and odd users the odd ones, each lacking one: the one to recommend.
 const ITEMS = 40;
-const board = historiesOf(
+const checkerboard = historiesOf(
   Array.from({ length: 400 }, (_, user) =>
     [...Array(ITEMS).keys()].filter((item) => item % 2 === user % 2 && item !== user % ITEMS),
   ),
@@ -23,7 +24,10 @@ const board = historiesOf(
 /** An item's traits say whether it is odd, and nothing else. */
 function dataOf(histories) {
   const columns = [{ name: "kind", meaning: "category", cells: histories.items.map((item) => `k${item % 2}`) }];
-  return { ...likeMatrix(histories), traits: { items: new Side(packSide({ ids: histories.items, columns })).traits } };
+  return {
+    ...interactionMatrix(histories),
+    features: { items: new AttributeTable(packAttributes({ ids: histories.items, columns })).features },
+  };
 }
 
 describe.each(Object.entries(retrievers))("%s", (name, retriever) => {
@@ -31,18 +35,18 @@ describe.each(Object.entries(retrievers))("%s", (name, retriever) => {
   const fit = (histories, run = makeRun({ threads: 1 })) => retriever.fit(dataOf(histories), options, run);
   const scorerOf = async (histories, settings = options) => {
     const data = dataOf(histories);
-    return retriever.load(await retriever.fit(data, settings, makeRun({ threads: 1 })), settings, data.traits.items);
+    return retriever.load(await retriever.fit(data, settings, makeRun({ threads: 1 })), settings, data.features.items);
   };
 
   test("fits the same arrays on any number of threads", async () => {
-    expect(await fit(board, makeRun({ threads: 3 }))).toEqual(await fit(board, makeRun({ threads: 1 })));
+    expect(await fit(checkerboard, makeRun({ threads: 3 }))).toEqual(await fit(checkerboard, makeRun({ threads: 1 })));
   });
 
   test("scores a history alike, whatever it scored before", async () => {
-    const scorer = await scorerOf(board);
-    const first = scoresOf(scorer, historyOf(board, 0));
-    scoresOf(scorer, historyOf(board, 1));
-    expect(scoresOf(scorer, historyOf(board, 0))).toEqual(first);
+    const scorer = await scorerOf(checkerboard);
+    const first = scoresOf(scorer, historyOf(checkerboard, 0));
+    scoresOf(scorer, historyOf(checkerboard, 1));
+    expect(scoresOf(scorer, historyOf(checkerboard, 0))).toEqual(first);
   });
 
   test.each([
@@ -73,13 +77,13 @@ describe.each(Object.entries(retrievers))("%s", (name, retriever) => {
 
   if (name === "popular" || name === "trending") return;
   test("finds the pattern, for known users and for a history that it never saw", async () => {
-    const scorer = await scorerOf(board);
+    const scorer = await scorerOf(checkerboard);
     for (let user = 0; user < ITEMS; user++) {
-      const history = historyOf(board, user);
+      const history = historyOf(checkerboard, user);
       expect(topN(scoresOf(scorer, history), 1, new Set(history.item))).toEqual([user]);
     }
     const odd = (scores) => topN(scores, 18, new Set([1, 3])).every((item) => item % 2 === 1);
     expect(odd(scoresOf(scorer, historyOf(historiesOf([[1, 3]], ITEMS), 0)))).toBe(true);
-    expect(odd(scorer.alike([1, 3]))).toBe(true);
+    expect(odd(scorer.similarTo([1, 3]))).toBe(true);
   });
 });

@@ -5,13 +5,13 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { normal, seededRandom } from "../../src/base/random.ts";
 import { Matrix } from "../../src/compute/matrix.ts";
 import { Workspace } from "../../src/compute/workspace.ts";
-import { NO_EVENTS } from "../../src/data/histories.ts";
+import { NO_EVENTS } from "../../src/dataset/histories.ts";
 import { ItemFactors } from "../../src/models/retrieval/factors/factors.ts";
 import { buildGraph, openGraph } from "../../src/models/retrieval/factors/graph.ts";
 import { byLength, searcher } from "../../src/models/retrieval/factors/search.ts";
-import { fixedScores, momentsOf, ranked } from "../../src/models/scores/scores.ts";
-import { Tally } from "../../src/models/scores/tally.ts";
-import { packLookalikes, withNewItems } from "../../src/recommender/lists/new-items.ts";
+import { Accumulator } from "../../src/models/retrieval/scores/accumulator.ts";
+import { fixedScores, momentsOf, ranked } from "../../src/models/retrieval/scores/scores.ts";
+import { packLookalikes, withNewItems } from "../../src/pipeline/retrieve/new-items.ts";
 import { makeRun } from "../support/harness.js";
 
 const sorted = (values, n, blocked, ties) =>
@@ -38,12 +38,13 @@ describe.each([
   ["equal lengths", 40, 0],
   ["one factor", 1, 1],
 ])("factors with %s", (_, columns, skew) => {
-  const [rows, random] = [8301, seededRandom(columns)];
+  const rows = 8301;
+  const random = seededRandom(columns);
   const factors = new ItemFactors({ factors: vectors(rows, columns, skew, random) }, columns);
   const popular = fixedScores(Float32Array.from({ length: rows }, () => Math.floor(3 * random())));
   function scoresFor(length) {
     factors.vector.set(Float32Array.from({ length: columns }, () => length * normal(random)));
-    return factors.scores(new Tally());
+    return factors.scores(new Accumulator());
   }
 
   test.each([
@@ -53,27 +54,32 @@ describe.each([
     [6000, 0.1, 1],
     [10, 0, 0],
   ])("give the best %i with %d blocked, for a vector of length %d", (n, share, length) => {
-    const [scores, blocked] = [scoresFor(length), someOf(rows, share, random)];
+    const scores = scoresFor(length);
+    const blocked = someOf(rows, share, random);
     const values = factors.products().slice();
     scoresFor(1);
     const best = ranked(scores, n, blocked, popular);
     expect(best).toEqual(sorted(values, n, blocked, popular.all()));
     expect(best.map(scores.of)).toEqual(best.map((item) => values[item]));
-    const [{ sum, squares }, expected] = [scores.moments(), momentsOf(values)];
+    const { sum, squares } = scores.moments();
+    const expected = momentsOf(values);
     expect(Math.abs(squares - expected.squares)).toBeLessThanOrEqual(1e-3 * squares);
     expect(Math.abs(sum - expected.sum)).toBeLessThanOrEqual(1e-3 * Math.sqrt(squares));
   });
 });
 
 test("a graph finds nearly all that a scan does, is the same each time, and gives way to a scan under a narrow filter", async () => {
-  const [workspace, random, rows] = [new Workspace(), seededRandom(1), 4000];
+  const workspace = new Workspace();
+  const random = seededRandom(1);
+  const rows = 4000;
   const items = Matrix.from(workspace, vectors(rows, 12, 0.1, random), 12);
   const build = () => buildGraph(items, byLength(workspace, items).order.subarray(200), makeRun());
   const stored = await build();
   expect(Buffer.from((await build()).buffer).equals(Buffer.from(stored.buffer))).toBe(true);
 
   const [vector, scores] = [items.width, rows].map((length) => workspace.allocate(Float32Array, length));
-  const [graph, ties] = [{ ...openGraph(stored, items.width, rows - 200), cost: 0 }, new Float32Array(rows)];
+  const graph = { ...openGraph(stored, items.width, rows - 200), cost: 0 };
+  const ties = new Float32Array(rows);
   const [exact, approximate, blind] = [
     undefined,
     graph,
@@ -97,7 +103,8 @@ test("a graph finds nearly all that a scan does, is the same each time, and give
 });
 
 test("sparse scores, and new items that stand for others, come in the order of all the scores", () => {
-  const [tally, LOGGED] = [new Tally(), 30];
+  const accumulator = new Accumulator();
+  const LOGGED = 30;
   const item = fc.nat(LOGGED - 1);
   const amounts = fc.uniqueArray(fc.tuple(item, fc.integer({ min: -3, max: 9 })), { selector: ([own]) => own });
   const lookalike = fc.tuple(item, fc.constantFrom(0.25, 0.5, 1));
@@ -109,12 +116,13 @@ test("sparse scores, and new items that stand for others, come in the order of a
     fc.property(amounts, lookalikes, blocking, fc.integer({ min: 1, max: 12 }), (given, found, closed, n) => {
       function score(_, into) {
         into.clear(LOGGED);
-        for (const [own, amount] of given) into.add(own, amount);
+        for (const [own, quantity] of given) into.add(own, quantity);
         return into;
       }
-      const scores = withNewItems({ score }, LOGGED, packLookalikes(found)).score(NO_EVENTS, tally);
+      const scores = withNewItems({ score }, LOGGED, packLookalikes(found)).score(NO_EVENTS, accumulator);
       const values = scores.all().slice();
-      const [blocked, ties] = [new Set(closed), values.map((_, own) => (own < LOGGED ? own % 3 : 0))];
+      const blocked = new Set(closed);
+      const ties = values.map((_, own) => (own < LOGGED ? own % 3 : 0));
       expect(values.subarray(0, LOGGED)).toEqual(
         new Float32Array(LOGGED).map((_, own) => new Map(given).get(own) ?? 0),
       );

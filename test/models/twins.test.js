@@ -3,14 +3,15 @@
 import { inverse, Matrix, SingularValueDecomposition } from "ml-matrix";
 import { describe, expect, test } from "vitest";
 import { Workspace } from "../../src/compute/workspace.ts";
-import { historyOf } from "../../src/data/histories.ts";
-import { likeMatrix } from "../../src/data/likes.ts";
+import { historyOf } from "../../src/dataset/histories.ts";
+import { interactionMatrix } from "../../src/dataset/interactions.ts";
 import { fitModel } from "../../src/models/fit.ts";
-import { retrievers } from "../../src/models/retrievers.ts";
-import { packSide, Side } from "../../src/recommender/lists/side.ts";
+import { BUILT_IN } from "../../src/models/registry.ts";
+import { AttributeTable, packAttributes } from "../../src/pipeline/attribute-table.ts";
 import { makeRun } from "../support/harness.js";
-import { denseOf, historiesOf, randomRows, scoresOf } from "../support/likes.js";
+import { denseOf, historiesOf, randomRows, scoresOf } from "../support/interactions.js";
 
+const { retrievers } = BUILT_IN;
 /** Row i has the scores for a history of item i alone. */
 async function weightsOf(name, data, settings) {
   const options = retrievers[name].options.parse(settings);
@@ -22,7 +23,7 @@ async function weightsOf(name, data, settings) {
     ]),
   );
 }
-const likesIn = (rows, items) => likeMatrix(historiesOf(rows, items));
+const likesIn = (rows, items) => interactionMatrix(historiesOf(rows, items));
 const farthest = (a, b) => Matrix.sub(a, b).abs().max();
 const offDiagonal = (matrix) => matrix.clone().mul(Matrix.ones(matrix.rows, matrix.rows).sub(Matrix.eye(matrix.rows)));
 const powers = (values, power) => values.map((value) => (value > 0 ? value ** power : 0));
@@ -46,7 +47,8 @@ describe("ease", () => {
       3e-4,
     );
 
-    const [userWeights, counts] = [powers(X.sum("row"), -0.5), X.sum("column").map((count) => Math.max(count, 1))];
+    const userWeights = powers(X.sum("row"), -0.5);
+    const counts = X.sum("column").map((count) => Math.max(count, 1));
     const meanSquare = X.clone().mulColumnVector(userWeights).mulRowVector(powers(counts, -0.3)).sum() / X.sum();
     const penalties = counts.map((count) => noise(X) * meanSquare * count ** 0.3);
     expect(
@@ -65,7 +67,8 @@ describe("ease", () => {
 });
 
 describe("item-knn", () => {
-  const [users, items] = [120, 70];
+  const users = 120;
+  const items = 70;
   const rows = randomRows(users, items);
   const X = denseOf(rows, items);
   const rarity = X.sum("row").map((count) => Math.log((items + 1) / count));
@@ -190,9 +193,9 @@ test("a half-life fades old likes in training, and in the history that is scored
 });
 
 test.each([
-  ["ease", { head: 50_000 }, /ease would need about 14\.0 GB.*--options head=N/],
-  ["als", { factors: 1024 }, /als would need about 8\.2 GB.*factors=N/],
-  ["item-knn", { neighbours: 5000 }, /neighbours=N/],
+  ["ease", { head: 50_000 }, /ease would need about 14\.0 GB.*`options: { head: "N/],
+  ["als", { factors: 1024 }, /als would need about 8\.2 GB.*factors: "N"/],
+  ["item-knn", { neighbours: 5000 }, /neighbours: "N"/],
 ])("%s is refused before it starts if it would not fit", async (name, settings, message) => {
   const huge = { offsets: new Int32Array(1e6), items: new Int32Array(0), itemCount: 60_000 };
   await expect(
@@ -204,11 +207,11 @@ test("kernel is a kernel ridge regression, for a user of training and for anyone
   const rows = randomRows(60, 30);
   const X = denseOf(rows, 30);
   const counts = X.sum("column");
-  const unit = (likes) => {
-    const damped = likes.clone().mulRowVector(powers(counts, -0.15));
+  const unit = (interactions) => {
+    const damped = interactions.clone().mulRowVector(powers(counts, -0.15));
     return damped.divColumnVector(powers(damped.clone().pow(2).sum("row"), 0.5));
   };
-  const kernels = (likes) => unit(likes).mmul(unit(X).transpose()).mul(3.5).expm1().div(Math.expm1(3.5));
+  const kernels = (interactions) => unit(interactions).mmul(unit(X).transpose()).mul(3.5).expm1().div(Math.expm1(3.5));
   const histories = [rows[8], rows[26], [...rows[8], 29], [4]];
   const expected = kernels(denseOf(histories, 30))
     .mmul(inverse(kernels(X).add(Matrix.eye(60).mul(0.5))))
@@ -226,8 +229,8 @@ test("content is TF-IDF with the leading singular values cut down to the next", 
     [0, 1, 2].map((tag) => 150 + tag + 3 * Number(item % 3 === 0)).concat(item % 75, 75 + (item >> 2)),
   );
   const cells = tags.map((own) => own.map((tag) => `t${tag}`));
-  const { traits } = new Side(
-    packSide({ ids: tags.map((_, item) => `${item}`), columns: [{ name: "tags", meaning: "list", cells }] }),
+  const { features } = new AttributeTable(
+    packAttributes({ ids: tags.map((_, item) => `${item}`), columns: [{ name: "tags", meaning: "list", cells }] }),
   );
   const F = denseOf(tags, 156);
   F.mulRowVector(F.sum("column").map((count) => 1 + Math.log(301 / (1 + count))));
@@ -238,22 +241,21 @@ test("content is TF-IDF with the leading singular values cut down to the next", 
     .mmul(U.transpose());
 
   const options = retrievers.content.options.parse({ rarity: 1, evenness: 1, company: 0 });
-  const data = { ...likesIn(randomRows(20, 300), 300), traits: { items: traits } };
-  const scorer = retrievers.content.load(await retrievers.content.fit(data, options, makeRun()), options, traits);
+  const data = { ...likesIn(randomRows(20, 300), 300), features: { items: features } };
+  const scorer = retrievers.content.load(await retrievers.content.fit(data, options, makeRun()), options, features);
   expect(
     farthest(new Matrix([[...scoresOf(scorer, historyOf(historiesOf([[7]], 300), 0))]]), cut.getRowVector(7)),
   ).toBeLessThan(1e-3);
-  expect(farthest(new Matrix([[...scorer.alike([7])]]), F.mmul(F.transpose()).getRowVector(7))).toBeLessThan(1e-5);
+  expect(farthest(new Matrix([[...scorer.similarTo([7])]]), F.mmul(F.transpose()).getRowVector(7))).toBeLessThan(1e-5);
 });
 
 test("the in-batch softmax leaves out a user's other likes, and copies of the liked item", () => {
   const workspace = new Workspace();
-  const [owners, items, weights] = [
-    [0, 0, 1, 2],
-    [5, 6, 5, 7],
-    [1, 2, 1, 0.5],
-  ];
-  const [products, offsets] = [Array.from({ length: 16 }, (_, at) => Math.sin(at)), [0.3, -1, 0.3, 2]];
+  const owners = [0, 0, 1, 2];
+  const items = [5, 6, 5, 7];
+  const weights = [1, 2, 1, 0.5];
+  const products = Array.from({ length: 16 }, (_, at) => Math.sin(at));
+  const offsets = [0.3, -1, 0.3, 2];
   const logits = workspace.copy(Float32Array.from(products));
   const given = [
     Float32Array.from(offsets),

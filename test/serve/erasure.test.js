@@ -92,7 +92,8 @@ test("a user can be given all that is held of them", async () => {
 });
 
 test("what a server hides or edits holds for the commands, for a copy and for later models", async () => {
-  const [out, items] = [fresh("model"), Array.from({ length: 23 }, (_, item) => ({ item_id: `p${item}`, price: 10 }))];
+  const out = fresh("model");
+  const items = Array.from({ length: 23 }, (_, item) => ({ item_id: `p${item}`, price: 10 }));
   const [{ item: first }, { item: second }] = await (await train(rows, { ...QUICK, items, out })).recommend({
     user: "ann",
   });
@@ -110,7 +111,8 @@ test("what a server hides or edits holds for the commands, for a copy and for la
     expect((await model.recommend({ user: "bob" }))[0].fallback).toBe(true);
   }
   expect(JSON.parse(cli("recommend", out, "--user", "ann", "--json").stdout)[0].item).toBe(second);
-  const [copy, elsewhere] = [fresh("copy"), fresh("elsewhere")];
+  const copy = fresh("copy");
+  const elsewhere = fresh("elsewhere");
   await (await load(out)).save(copy);
   await check(await train(rows, { ...QUICK, items, store: `${out}.store`, out: elsewhere }));
   await train(rows, { ...QUICK, items, out });
@@ -160,7 +162,8 @@ test("a plan forgets a deleted user at once, and a refit has no byte of them", a
 });
 
 test("so does a click model", async () => {
-  const [out, options] = [fresh("model"), { task: "click", model: "logistic" }];
+  const out = fresh("model");
+  const options = { task: "click", model: "logistic" };
   const predicted = (model, user) => model.predict({ user, item: "p1", time: "2024-06-01" });
   const before = await train(rows, { ...options, out });
   expect(await predicted(before, GONE)).toBeGreaterThan(await predicted(before, "nobody"));

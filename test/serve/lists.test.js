@@ -124,8 +124,8 @@ describe("an event", () => {
     [{ user: "a", item: "p1", event: "NULL" }, /missing value/],
     [{ user: "a", item: "p1", what: "view" }, /Send that as "event"/],
     [{ user: "a", item: "p1", time: "01/02/2025" }, /day or the month first/],
-    [{ user: "a", item: "p1", label: false }, /would count as a like/],
-    [{ user: "a", item: "p1", qty: -1 }, /would count as a like/],
+    [{ user: "a", item: "p1", label: false }, /would count as positive/],
+    [{ user: "a", item: "p1", qty: -1 }, /would count as positive/],
   ];
   test("that is wrong refuses its whole batch", async () => {
     const server = await open(shop());
@@ -185,8 +185,10 @@ function someEvents(count) {
 }
 
 test("events in any order, or replayed after a restart, give the same features", async () => {
-  const [events, folder] = [someEvents(60), shop()];
-  const [inOrder, shuffled] = [await open(shop()), await open(folder)];
+  const events = someEvents(60);
+  const folder = shop();
+  const inOrder = await open(shop());
+  const shuffled = await open(folder);
   await inOrder.send(...events);
   for (const place of shuffle(Int32Array.from(events.keys()), seededRandom(2))) await shuffled.send(events[place]);
   const request = { user: "u2", items: offline.items };
@@ -199,7 +201,8 @@ test("events in any order, or replayed after a restart, give the same features",
 test("the first event after a long silence leaves the counters, and other users' lists, much as they were", async () => {
   const server = await open(shop());
   const request = { user: "u2", items: offline.items };
-  const [before, list] = [await featuresOf(server, request), await server.list({ user: "u2", n: 5 })];
+  const before = await featuresOf(server, request);
+  const list = await server.list({ user: "u2", n: 5 });
   await server.send({ user: "u9", item: "p1", event: "view" });
   for (const [row, after] of (await featuresOf(server, request)).entries()) {
     expect(after["days since the user's last event"] - before[row]["days since the user's last event"]).toBeLessThan(
@@ -276,8 +279,10 @@ describe("items and users", () => {
   });
 
   test("a deleted user is gone from the store, the counters and the folder, and can start afresh", async () => {
-    const [folder, events] = [shop(), someEvents(40)];
-    const [server, never] = [await open(folder), await open(shop())];
+    const folder = shop();
+    const events = someEvents(40);
+    const server = await open(folder);
+    const never = await open(shop());
     await server.send(...events);
     await never.send(...events.filter(({ user }) => user !== "u2"));
     expect((await server.remove("/v1/users/u2")).status).toBe(200);
@@ -299,9 +304,10 @@ describe("items and users", () => {
 });
 
 test("parity finds no difference through late events, edits and guests, counts lateness, and skips what a deletion took", async () => {
-  const [folder, events] = [shop(), someEvents(60)];
+  const folder = shop();
+  const events = someEvents(60);
   const server = await open(folder, { logFeatures: 1 });
-  await expect(parity(folder)).rejects.toThrow(/--log-features/);
+  await expect(parity(folder)).rejects.toThrow(/`logFeatures/);
   await server.list({ user: "u2" });
   const held = events.splice(35, 3).map((event) => ({ ...event, item: "p11", event: "view" }));
   for (let from = 0; from < events.length; from += 10) {

@@ -5,12 +5,12 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { DAY } from "../../src/base/durations.ts";
 import { evaluate, load, train } from "../../src/index.ts";
-import { likes, useFolder } from "../support/harness.js";
+import { interactions, useFolder } from "../support/harness.js";
 import { open } from "../support/serving.js";
 
 const { fresh } = useFolder();
 const START = Date.UTC(2024, 0, 1);
-const pairs = likes({ ann: "ABC", bob: "ABD", cat: "BCE", dan: "ADE" });
+const pairs = interactions({ ann: "ABC", bob: "ABD", cat: "BCE", dan: "ADE" });
 const timed = pairs.map((row, place) => ({ ...row, time: new Date(START + (place - 20) * DAY).toISOString() }));
 const QUICK = { model: "item-knn", trials: 0, force: true };
 

@@ -9,7 +9,8 @@ import { open } from "../support/serving.js";
 
 const { fresh } = useFolder();
 const START = Date.UTC(2024, 0, 10);
-const [USERS, NIGHTS] = [["ann", "bob", "cat"], 3];
+const USERS = ["ann", "bob", "cat"];
+const NIGHTS = 3;
 const night = fc.nat(NIGHTS);
 
 /** It is in the exports from night `exported` on, and is sent to the server after night `sent`. NIGHTS stands for never. */

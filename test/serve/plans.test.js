@@ -82,7 +82,8 @@ test("events from before a plan's end give what a fit on all of them gives", asy
       faded: decayedCount({ ...past, halfLife: "3h" }),
     };
   });
-  const [out, late] = [fresh("plan"), all.slice(0, -1).filter(() => random() < 0.5)];
+  const out = fresh("plan");
+  const late = all.slice(0, -1).filter(() => random() < 0.5);
   const exported = all.filter((row) => !late.includes(row));
   await wide.fit(exported, { out });
   const server = await open(out, { logFeatures: 1 });

@@ -23,7 +23,8 @@ export function storeContract(freshAddress) {
 
   test("gives entries back in order, by position and by topic, also to another that has it open", async () => {
     const address = freshAddress();
-    const [store, other] = [await opened(address), await opened(address, false)];
+    const store = await opened(address);
+    const other = await opened(address, false);
     const edit = { type: "item", id: "mug", hidden: true, attributes: { tags: [], price: 0.1 }, replaces: {} };
     const entries = [event("ann"), event("bob"), edit, event("ann", undefined, 1_700_000_000_123)];
     expect(await store.append(entries)).toEqual({ stored: 4, position: 4 });
@@ -92,7 +93,8 @@ export function storeContract(freshAddress) {
 
   test("a scrub loses nothing, not even what is written meanwhile or by another that has it open", async () => {
     const address = freshAddress();
-    const [store, other] = [await opened(address), await opened(address, false)];
+    const store = await opened(address);
+    const other = await opened(address, false);
     const guest = { ...event(undefined, 'g"\\1'), row: { session: "s", item: "mug" } };
     await store.append([
       event("ann", "1"),

@@ -4,8 +4,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll } from "vitest";
-import { readEvents } from "../../src/data/events.ts";
-import { openWithRoles } from "../../src/data/roles.ts";
+import { readEvents } from "../../src/dataset/events.ts";
+import { openWithRoles } from "../../src/dataset/roles.ts";
 import { openEngine } from "../../src/engine/open.ts";
 import { batchOf, fetchRows } from "../../src/engine/query.ts";
 
@@ -61,7 +61,7 @@ export function cli(...args) {
 }
 
 /** `likes({ ann: "AB" })` has ann like A, then B. */
-export const likes = (itemsByUser) =>
+export const interactions = (itemsByUser) =>
   Object.entries(itemsByUser).flatMap(([user, items]) => [...items].map((item) => ({ user, item })));
 
 export const csv = (rows) =>

@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
-import { readContents, writeContents } from "../../src/recommender/folder.ts";
 import { createHandler } from "../../src/serve/index.ts";
+import { readContents, writeContents } from "../../src/tasks/contents.ts";
 
 const { report: _, ...pinned } = await readContents(fileURLToPath(new URL("../formats/v3/two-stage", import.meta.url)));
 const template = mkdtempSync(join(tmpdir(), "shop-"));

@@ -1,8 +1,8 @@
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { RecsmithError, tune } from "../../src/index.ts";
-import { holdContest } from "../../src/tune/contest.ts";
 import { NO_JOURNAL } from "../../src/tune/journal.ts";
+import { rankModels } from "../../src/tune/leaderboard.ts";
 import { makeRun, useFolder } from "../support/harness.js";
 
 const { file, fresh } = useFolder();
@@ -72,7 +72,9 @@ test("a trial that fails or gives no number is passed over, but a fault in the o
 });
 
 test("an interrupted search resumes, past a torn line, to the same result, and shows the best so far", async () => {
-  const [journal, controller, steps] = [fresh("trials.jsonl"), new AbortController(), []];
+  const journal = fresh("trials.jsonl");
+  const controller = new AbortController();
+  const steps = [];
   let calls = 0;
   const counting = (point) => {
     if (++calls === 12) controller.abort();
@@ -106,7 +108,7 @@ describe("a contest", () => {
     },
   });
   const hold = (contenders, trials, run = makeRun()) =>
-    holdContest(contenders, { trials, search: "tpe", metric: "m", minimize: false, journal: NO_JOURNAL }, run);
+    rankModels(contenders, { trials, search: "tpe", metric: "m", minimize: false, journal: NO_JOURNAL }, run);
 
   test("tunes only the leaders, the best the most, and skips a model that cannot be fitted", async () => {
     const run = makeRun();

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
+import { summaryOf } from "../../tasks/table.ts";
 import { library } from "../library.ts";
-import { printReport } from "../scores.ts";
+import { printSummary } from "../summary.ts";
 import { print, printJson, printLine, printTable, say, terminalRun } from "../terminal.ts";
 
 export function addDemo(program: Command): void {
@@ -28,7 +29,7 @@ export function addDemo(program: Command): void {
 
       const titles = new Map(shop.catalogue.map(({ item_id, title }) => [item_id, title]));
       print("\nA simulated shop");
-      printReport(recommender.report);
+      printSummary(summaryOf(recommender.report));
       const bought = purchases.filter(({ user_id }) => user_id === user).map(({ item_id }) => titles.get(item_id));
       print(`\nSimulated user ${user} last bought: ${bought.slice(-5).join(", ")}. Recommended:`);
       printTable(

@@ -1,8 +1,9 @@
 import type { Command } from "commander";
 import type { EvaluateOptions } from "../../index.ts";
+import { summaryOf } from "../../tasks/table.ts";
 import { withCutOffFlag, withEventFlags, withHistoryFlag } from "../flags.ts";
 import { library } from "../library.ts";
-import { printEvaluation } from "../scores.ts";
+import { printSections } from "../summary.ts";
 import { printJson, terminalRun } from "../terminal.ts";
 
 export function addEvaluate(program: Command): void {
@@ -17,7 +18,7 @@ export function addEvaluate(program: Command): void {
       const recommender = await load(folder);
       const evaluation = await evaluate(recommender, events, { ...options, ...terminalRun });
       if (json) printJson(evaluation);
-      else printEvaluation("Evaluation", recommender.report.model, evaluation);
+      else printSections(summaryOf({ ...recommender.report, test: evaluation }).evaluation);
     },
   );
 }

@@ -81,7 +81,7 @@ export function addFeatures(program: Command): void {
     .argument("<model>", "a model folder")
     .action(async (folder: string) => {
       const { report } = await (await library()).load(folder);
-      if (report.task !== "click" || !report.features)
+      if (!("features" in report && report.features))
         throw new RecsmithError(`The model in ${folder} has no automatic features.`);
       print(report.features.trimEnd());
     });

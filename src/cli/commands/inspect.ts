@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { counted, shortened } from "../../base/words.ts";
 import type { Inspection, InspectOptions } from "../../index.ts";
-import type { Tail } from "../../inspect/report.ts";
+import type { LongTail } from "../../inspect/report.ts";
 import { list, withEventFlags } from "../flags.ts";
 import { library } from "../library.ts";
 import { print, printJson, printLine, printTable, terminalRun } from "../terminal.ts";
@@ -30,7 +30,7 @@ function heading(text: string): void {
   printLine(text);
 }
 
-function printTail(noun: string, { count, median, most, topTenthShare, histogram }: Tail): void {
+function printTail(noun: string, { count, median, most, topTenthShare, histogram }: LongTail): void {
   heading(
     `${counted(count, noun)}, with a median of ${counted(median, "row")} and at most ${whole(most)}. The busiest tenth have ${percent(topTenthShare)} of the rows.`,
   );

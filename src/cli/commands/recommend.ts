@@ -1,11 +1,11 @@
 import { type Command, Option } from "commander";
 import { UsageError } from "../../base/errors.ts";
 import { counted, quoted } from "../../base/words.ts";
-import { knownId } from "../../data/read/value.ts";
 import { checkOutputPath } from "../../features/outputs.ts";
 import type { BatchOptions, Recommendation, RecommendRequest, SimilarRequest } from "../../index.ts";
-import { describeExplanation } from "../../recommender/lists/explain.ts";
-import { load, partsOf } from "../../recommender/recommender.ts";
+import { knownId } from "../../io/value.ts";
+import { describeExplanation } from "../../pipeline/explain.ts";
+import { load, pipelineOf } from "../../tasks/recommender.ts";
 import { columnsFlag, list, number, pairs } from "../flags.ts";
 import { library } from "../library.ts";
 import { withRuleFlags } from "../rules.ts";
@@ -39,7 +39,8 @@ async function deliver(
   if (json) return printJson(rows);
   if (rows.length === 0) return say(ifEmpty);
   if (rows[0].because) return rows.forEach(printExplained);
-  const [anyTitle, anyFallback] = [rows.some(({ title }) => title), rows.some(({ fallback }) => fallback)];
+  const anyTitle = rows.some(({ title }) => title);
+  const anyFallback = rows.some(({ fallback }) => fallback);
   await printLongTable(
     rows.map(({ user, item, title, rank, score, fallback }) => ({
       ...(user !== undefined && { user }),
@@ -69,7 +70,7 @@ export function addRecommend(program: Command): void {
     .command("recommend")
     .description("list the best items for a user, a history or many users")
     .option("--user <id>", "a user; an unknown one gets popular items")
-    .option("--history <item,...>", "items that someone has liked", list)
+    .option("--history <item,...>", "items that someone has had", list)
     .option("--attributes <name=value,...>", "someone's values in the columns of the table of users", pairs(String))
     .option("--query <text>", "only items that match these words")
     .addOption(new Option("--all", "every user in the model").conflicts([...forOne, "for"]))
@@ -100,14 +101,15 @@ export function addRecommend(program: Command): void {
       );
     if (out !== undefined) checkOutputPath(out, [request.for, request.exclude]);
     const recommender = await load(folder);
-    const { userIndex } = partsOf(recommender, "recommend items", "recommend").lists.world;
+    const { userIndex } = pipelineOf(recommender).dataset;
     if (all || request.for)
       return deliver((await library()).recommendAll(recommender, { ...request, ...terminalRun }), { out, json });
 
     const items = await recommender.recommend({ ...request, onNote: say });
     if (user !== undefined && !userIndex.has(knownId(user, userIndex)))
       say(`User ${quoted(user)} has no events in the model, whose users look like ${quoted(recommender.users[0])}.`);
-    if (items[0]?.fallback) say("With no likes or known attributes to go on, these are the most popular items.");
+    if (items[0]?.fallback)
+      say("With no positive interactions or known attributes to go on, these are the most popular items.");
     await deliver([items], { out, json }, query ? "No item that may be listed matches the query." : undefined);
   });
 }

@@ -1,12 +1,9 @@
 import { join } from "node:path";
 import type { Command } from "commander";
+import { REPORT_FILE } from "../../artifact/folder.ts";
 import type { TrainOptions } from "../../index.ts";
-import { RANKER_NAMES } from "../../models/rankers.ts";
-import { RATER_NAMES } from "../../models/raters.ts";
-import { RETRIEVER_NAMES } from "../../models/retrievers.ts";
-import { REPORT_FILE } from "../../recommender/folder.ts";
-import { TWO_STAGE } from "../../recommender/lists/contents.ts";
-import { TASKS } from "../../recommender/recommender.ts";
+import { BUILT_IN } from "../../models/registry.ts";
+import { summaryOf, TASK_NAMES, TASKS } from "../../tasks/table.ts";
 import { SEARCHES } from "../../tune/samplers.ts";
 import { loadConfig } from "../config.ts";
 import {
@@ -22,15 +19,15 @@ import {
 } from "../flags.ts";
 import { library } from "../library.ts";
 import { withRuleFlags } from "../rules.ts";
-import { printReport } from "../scores.ts";
+import { printSummary } from "../summary.ts";
 import { printJson, printLine, terminalRun } from "../terminal.ts";
 
 const numberOrWord = (text: string): number | string =>
   text === "" || Number.isNaN(Number(text)) ? text : Number(text);
 
-const MODELS = Object.entries({ lists: [TWO_STAGE, ...RETRIEVER_NAMES], clicks: RANKER_NAMES, ratings: RATER_NAMES })
-  .map(([task, names]) => `for ${task}: ${names.join(", ")}`)
-  .join("; ");
+const MODELS = TASK_NAMES.map((task) => `for ${task}: ${Object.keys(TASKS[task].models(BUILT_IN)).join(", ")}`).join(
+  "; ",
+);
 
 export function addTrain(program: Command): void {
   const command = program
@@ -38,7 +35,7 @@ export function addTrain(program: Command): void {
     .description("train a model on an event log or a labelled table")
     .argument("<events...>", "delimited text, JSON, a workbook or Parquet; globs work, and TYPE=FILE")
     .requiredOption("--out <folder>", "where to write the model")
-    .option("--task <task>", `${TASKS.join(", ")} (default: click if there is a label column)`)
+    .option("--task <task>", `${TASK_NAMES.join(", ")} (default: click if there is a label column)`)
     .option("--model <name>", `${MODELS} (default: the best on validation data)`)
     .option("--options <name=value,...>", "options of that model, which tuning leaves alone", pairs(numberOrWord))
     .option(
@@ -65,9 +62,9 @@ export function addTrain(program: Command): void {
       const features = config === undefined ? undefined : (await loadConfig(config)).features;
       const report = await (await library()).trainFolder(events, { ...tableOptions(flags), features, ...terminalRun });
       if (json) return printJson(report);
-      printReport(report);
+      printSummary(summaryOf(report));
       printLine(`Saved in ${flags.out}. Open ${join(flags.out, REPORT_FILE)} for the report.`);
-      if (report.task === "click" && report.features)
+      if ("features" in report && report.features)
         printLine(`To see or edit its features: recsmith features print ${flags.out}`);
     },
   );

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { messageOf, RecsmithError } from "../../base/errors.ts";
 import { machineMemory } from "../../base/machine.ts";
+import { option } from "../../base/option-names.ts";
 import type { Run } from "../../base/run.ts";
 import { explainFullScratch, makeScratch } from "../../base/scratch.ts";
 import { type Engine, ORDINAL } from "../engine.ts";
@@ -54,6 +55,9 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
   const engine: Engine = {
     dialect,
     scratch,
+    fetchLimit: Number.POSITIVE_INFINITY,
+    keepsOrder: true,
+    mostJoins: Number.POSITIVE_INFINITY,
     scan: (path, layout) => scanFile(engine, path, layout),
     store: (query) => create(`AS ${query}`),
     async *stream(query, how = {}) {
@@ -131,9 +135,12 @@ function readable(error: unknown, scratch: string): unknown {
   const explained = messageOf(error).includes(scratch) ? explainFullScratch(error) : error;
   if (explained !== error) return explained;
   if (isOutOfMemory(error)) {
-    return new RecsmithError("A step needs more memory than it may use. Raise --memory, or lower --threads.", {
-      cause: error,
-    });
+    return new RecsmithError(
+      `A step needs more memory than it may use. Raise ${option("memory")}, or lower ${option("threads")}.`,
+      {
+        cause: error,
+      },
+    );
   }
   const [, cause] = /^(?:Invalid Input|IO|Conversion|Invalid) Error: (.*)/s.exec(messageOf(error)) ?? [];
   if (!cause) return error;

@@ -16,7 +16,7 @@ import {
 import { countWhere, fetchRows, inOrder, materialize } from "../query.ts";
 import { dialect, millisOf } from "./dialect.ts";
 
-interface Field {
+interface ScannedColumn {
   readonly name: string;
   readonly kind: Kind;
   readonly sql: string;
@@ -41,7 +41,7 @@ export async function scanFile(engine: Engine, path: string, layout: FileLayout)
 }
 
 interface Opened {
-  readonly fields: readonly Field[];
+  readonly fields: readonly ScannedColumn[];
   readonly from: string;
   readonly position: string;
 }

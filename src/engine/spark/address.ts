@@ -38,7 +38,8 @@ export function parseAddress(text: string): Address {
   } = given;
   const having = (isSetting: boolean) =>
     Object.fromEntries(Object.entries(others).filter(([name]) => name.startsWith("spark.") === isSetting));
-  const [settings, headers] = [having(true), having(false)];
+  const settings = having(true);
+  const headers = having(false);
   if ([token ?? "", ...Object.values(headers)].some((value) => /[^ -~]/.test(value)))
     throw new UsageError("The engine's token and other parameters must be printable ASCII.");
   if (!/^(true|false)$/i.test(ssl)) throw new UsageError("The engine's use_ssl is true or false.");

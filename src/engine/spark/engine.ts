@@ -1,19 +1,19 @@
 import { messageOf } from "../../base/errors.ts";
 import type { Run } from "../../base/run.ts";
 import { makeScratch } from "../../base/scratch.ts";
-import type { Cluster, Engine } from "../engine.ts";
+import type { Engine } from "../engine.ts";
 import { inOrder } from "../query.ts";
 import { parseAddress } from "./address.ts";
 import { dialect, SETTINGS } from "./dialect.ts";
 import { locate, scanFile } from "./files.ts";
 import { ESTIMATOR, UNLESS_IT_EXISTS } from "./protocol.ts";
 import { Session, sqlRelation } from "./session.ts";
-import { Tables } from "./tables.ts";
+import { WorkingTables } from "./tables.ts";
 
 export async function openSpark(text: string, run: Run): Promise<Engine> {
   const address = parseAddress(text);
   const session = new Session(address, run.signal);
-  const tables = new Tables(session);
+  const tables = new WorkingTables(session);
   const dropping = `DROP DATABASE IF EXISTS ${tables.database} CASCADE`;
   try {
     await session.open({ ...address.settings, ...SETTINGS });
@@ -26,7 +26,12 @@ export async function openSpark(text: string, run: Run): Promise<Engine> {
   }
   const { scratch, removeScratch } = makeScratch();
 
-  const cluster: Cluster = {
+  const engine: Engine = {
+    dialect,
+    scratch,
+    fetchLimit: 1_000_000,
+    keepsOrder: false,
+    mostJoins: 8,
     locate: (pattern) => locate(engine, tables, pattern),
     async writeFolder(table, path) {
       const list = Object.entries(table.schema).map(
@@ -39,32 +44,27 @@ export async function openSpark(text: string, run: Run): Promise<Engine> {
         },
       });
     },
-    async factorize(likes, { factors, iterations, penaltyPerLike, blocks }) {
+    async factorize(interactions, { factors, iterations, penaltyPerInteraction, blocks }) {
       const params = {
         implicitPrefs: { boolean: true },
         alpha: { double: 1 },
         ratingCol: { string: "boost" },
         rank: { integer: factors },
         maxIter: { integer: iterations },
-        regParam: { double: penaltyPerLike },
+        regParam: { double: penaltyPerInteraction },
         numUserBlocks: { integer: blocks },
         numItemBlocks: { integer: blocks },
         seed: { long: run.seed },
       };
-      const estimator = { name: "org.apache.spark.ml.recommendation.ALS", uid: "als", type: ESTIMATOR };
+      const predictor = { name: "org.apache.spark.ml.recommendation.ALS", uid: "als", type: ESTIMATOR };
       const replies = await session.run({
-        command: { ml: { fit: { estimator, params: { params }, dataset: sqlRelation(likes) } } },
+        command: { ml: { fit: { predictor, params: { params }, dataset: sqlRelation(interactions) } } },
       });
       const model = replies.find(({ ml }) => ml)?.ml?.fitted?.model;
       const from = await tables.view({ ml: { fetch: { model, methods: [{ name: "itemFactors" }] } } });
       return `(SELECT id AS item, features AS vector FROM ${from})`;
     },
-  };
 
-  const engine: Engine = {
-    dialect,
-    scratch,
-    cluster,
     scan: (path, layout) => scanFile(engine, tables, path, layout),
     store: (query) => tables.store(query),
     stream: (query) => tables.stream(query),

@@ -9,7 +9,7 @@ import type { Batch, Kind } from "../../expr/tree.ts";
 import { type Engine, type FileLayout, type Located, ORDINAL, type Scan } from "../engine.ts";
 import { batchOf, fetchRows } from "../query.ts";
 import { dialect, millisOf } from "./dialect.ts";
-import type { Tables } from "./tables.ts";
+import type { WorkingTables } from "./tables.ts";
 
 const HEAD_LINES = 300;
 const UPLOAD_LINES = 20_000;
@@ -19,7 +19,7 @@ const source = (format: string, path: string, options: Record<string, string> = 
   read: { source: { format, paths: [path], schema, options: { recursiveFileLookup: "true", ...options } } },
 });
 
-export async function locate(engine: Engine, tables: Tables, label: string): Promise<Located> {
+export async function locate(engine: Engine, tables: WorkingTables, label: string): Promise<Located> {
   const path = isUri(label)
     ? label
     : `file:${existsSync(label) ? resolve(label).replace(/[[\]{}*?\\]/g, "\\$&") : resolve(label)}`;
@@ -43,7 +43,7 @@ export async function locate(engine: Engine, tables: Tables, label: string): Pro
   return { label, path, head: Buffer.from(head.map(({ line }) => `${line}0A`).join(""), "hex") };
 }
 
-export async function scanFile(engine: Engine, tables: Tables, path: string, layout: FileLayout): Promise<Scan> {
+export async function scanFile(engine: Engine, tables: WorkingTables, path: string, layout: FileLayout): Promise<Scan> {
   const read =
     layout.format === "delimited"
       ? readDelimited(engine, tables, path, layout)
@@ -69,7 +69,7 @@ interface Read {
  */
 async function numbered(
   engine: Engine,
-  tables: Tables,
+  tables: WorkingTables,
   from: string,
   cells: readonly string[],
   hasHeader = false,
@@ -107,7 +107,7 @@ async function numbered(
 
 async function readDelimited(
   engine: Engine,
-  tables: Tables,
+  tables: WorkingTables,
   path: string,
   { delimiter, header, names, isQuoted }: FileLayout & { format: "delimited" },
 ): Promise<Read> {
@@ -152,7 +152,7 @@ async function* linesOf(path: string): AsyncGenerator<Batch> {
 const asWritten = (cell: string): string =>
   `CASE WHEN ${cell} RLIKE '^-?[0-9][.][0-9]+E[12]?[0-9]$' AND NOT contains(line, ${cell}) AND ${cell} % 1 = 0 THEN CAST(CAST(${cell} AS DECIMAL(38, 1)) AS STRING) ELSE ${cell} END`;
 
-async function readJson(engine: Engine, tables: Tables, path: string): Promise<Read> {
+async function readJson(engine: Engine, tables: WorkingTables, path: string): Promise<Read> {
   const lines = path.startsWith(engine.scratch)
     ? await engine.load({ c0: "text" }, linesOf(path))
     : await numbered(
@@ -187,7 +187,7 @@ const PARQUET_KINDS: readonly (readonly [RegExp, Kind])[] = [
   [/^array<\w+>$/, "id[]"],
 ];
 
-async function readParquet(engine: Engine, tables: Tables, path: string): Promise<Read> {
+async function readParquet(engine: Engine, tables: WorkingTables, path: string): Promise<Read> {
   const from = await tables.view(source("parquet", path, { mergeSchema: "true" }));
   const fields = await fetchRows<{ col_name: string; data_type: string }>(
     engine,
@@ -197,7 +197,8 @@ async function readParquet(engine: Engine, tables: Tables, path: string): Promis
     ({ data_type }) => PARQUET_KINDS.find(([pattern]) => pattern.test(data_type))?.[1] ?? "text",
   );
   const cells = fields.map(({ col_name }, place) => {
-    const [cell, kind] = [dialect.name(col_name), kinds[place]];
+    const cell = dialect.name(col_name);
+    const kind = kinds[place];
     return kind === "time" ? millisOf(`CAST(${cell} AS TIMESTAMP)`) : `CAST(${cell} AS ${dialect.type(kind)})`;
   });
   return { names: fields.map(({ col_name }) => col_name), kinds, ...(await numbered(engine, tables, from, cells)) };

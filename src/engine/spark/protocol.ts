@@ -41,7 +41,9 @@ message Fetch { Reference model = 1; repeated Method methods = 2; }
 message Method { string name = 1; }
 `);
 
-export const [INTERRUPT_ALL, ESTIMATOR, UNLESS_IT_EXISTS] = [1, 1, 3];
+export const INTERRUPT_ALL = 1;
+export const ESTIMATOR = 1;
+export const UNLESS_IT_EXISTS = 3;
 
 export type Method = "ExecutePlan" | "Config" | "Interrupt" | "ReleaseSession";
 
@@ -54,10 +56,8 @@ export interface Executed {
 export function codecOf(
   method: Method,
 ): [path: string, encode: (request: object) => Buffer, decode: (bytes: Buffer) => Executed] {
-  const [request, reply] = [
-    root.lookupType(method),
-    root.lookupType(method === "ExecutePlan" ? "Executed" : "Nothing"),
-  ];
+  const request = root.lookupType(method);
+  const reply = root.lookupType(method === "ExecutePlan" ? "Executed" : "Nothing");
   return [
     `/spark.connect.SparkConnectService/${method}`,
     (message) => request.encode(message).finish() as Buffer,

@@ -8,7 +8,8 @@ import type { Address } from "./address.ts";
 import { codecOf, type Executed, INTERRUPT_ALL, type Method } from "./protocol.ts";
 
 /** In milliseconds: for the server to be reached, and to tidy up. */
-const [GREETING, FAREWELL] = [8000, 30_000];
+const GREETING = 8000;
+const FAREWELL = 30_000;
 
 export const sqlRelation = (query: string): object => ({ sql: { query } });
 

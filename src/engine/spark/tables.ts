@@ -11,7 +11,7 @@ import { type Session, sqlRelation } from "./session.ts";
 /** In one message to the server. */
 const UPLOAD_CELLS = 500_000;
 
-export class Tables {
+export class WorkingTables {
   readonly session: Session;
   readonly database = `recsmith_${randomUUID().replaceAll("-", "")}`;
   #made = 0;
@@ -52,7 +52,8 @@ export class Tables {
       ...Object.fromEntries(names.map((name, place) => [`c${place}`, schema[name]])),
     };
     const most = Math.ceil(UPLOAD_CELLS / (names.length + 1));
-    let [rows, from] = [0, ""];
+    let rows = 0;
+    let from = "";
     for await (const { length, columns } of batches) {
       const ordinals = new Float64Array(length).map((_, row) => rows + row);
       const batch = {

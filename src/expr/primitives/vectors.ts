@@ -6,7 +6,8 @@ type Vector = readonly (number | null)[];
 export function meanVector(given: readonly (Vector | null)[]): Vector | null {
   const present = given.filter((vector): vector is Vector => Boolean(vector?.length));
   const meanAt = (_: unknown, place: number) => {
-    let [sum, count] = [0, 0];
+    let sum = 0;
+    let count = 0;
     for (const vector of present) {
       sum += vector[place] ?? 0;
       count += Number(typeof vector[place] === "number");

@@ -23,7 +23,8 @@ export function codeBins(values: Float64Array, bins: number): Coded {
     (_, place) => sorted[Math.floor(((place + 1) * sorted.length) / bins)],
   );
   // Negated, so that a value that fills several bins is parted from both its neighbours.
-  const [edges, negated] = [quantiles, quantiles.map((edge) => -edge).reverse()];
+  const edges = quantiles;
+  const negated = quantiles.map((edge) => -edge).reverse();
   return codeValues(
     values.map((value) => (Number.isNaN(value) ? -1e9 : countAtMost(edges, value) - countAtMost(negated, -value))),
   );
@@ -39,7 +40,8 @@ export function codePairs(first: Coded, second: Coded): Coded {
   const codes = new Int32Array(first.codes.length);
   let size = 0;
   for (let row = 0; row < codes.length; row++) {
-    const [a, b] = [first.codes[row], second.codes[row]];
+    const a = first.codes[row];
+    const b = second.codes[row];
     let slot = (Math.imul(Math.imul(a, 0x9e3779b1) ^ b, 0x85ebca6b) >>> 11) & mask;
     while (owners[slot] && (first.codes[owners[slot] - 1] !== a || second.codes[owners[slot] - 1] !== b))
       slot = (slot + 1) & mask;
@@ -50,7 +52,8 @@ export function codePairs(first: Coded, second: Coded): Coded {
 }
 
 export function totalsByCode({ codes, size }: Coded, values: Float64Array): { sums: Float64Array; counts: Int32Array } {
-  const [sums, counts] = [new Float64Array(size), new Int32Array(size)];
+  const sums = new Float64Array(size);
+  const counts = new Int32Array(size);
   for (let row = 0; row < codes.length; row++) {
     sums[codes[row]] += values[row];
     counts[codes[row]]++;
@@ -81,7 +84,9 @@ interface Gain {
 
 export function gainOf(coded: Coded, residuals: Float64Array): Gain {
   const means = meanOfOthers(coded, residuals);
-  let [products, squares, variance] = [0, 0, 0];
+  let products = 0;
+  let squares = 0;
+  let variance = 0;
   for (let row = 0; row < means.length; row++) {
     products += means[row] * residuals[row];
     squares += means[row] ** 2;
@@ -101,9 +106,9 @@ export function agreement(coded: Coded, labels: Float64Array, baseRate: number):
   const { counts } = totalsByCode(coded, centred);
   // Values that occur once share a code, as order numbers do that only the positives have.
   const pooled = { codes: coded.codes.map((code) => (counts[code] > 1 ? code : coded.size)), size: coded.size + 1 };
-  const worth = (label: number) => 1 / (2 * labels.length * (label ? baseRate : 1 - baseRate));
+  const eventWeight = (label: number) => 1 / (2 * labels.length * (label ? baseRate : 1 - baseRate));
   return meanOfOthers(pooled, centred).reduce(
-    (sum, mean, row) => sum + (mean * centred[row] > 0 ? worth(labels[row]) : 0),
+    (sum, mean, row) => sum + (mean * centred[row] > 0 ? eventWeight(labels[row]) : 0),
     0,
   );
 }

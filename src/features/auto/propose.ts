@@ -1,19 +1,19 @@
 // The operators that each column gets.
 
 import { DAY, MINUTE } from "../../base/durations.ts";
-import { IDLE } from "../../data/examples/funnel.ts";
-import type { ExampleRules } from "../../data/examples/rules.ts";
-import { nameGiver } from "../../data/read/names.ts";
-import type { Role } from "../../data/roles.ts";
+import { IDLE } from "../../dataset/examples/funnel.ts";
+import type { ExampleRules } from "../../dataset/examples/rules.ts";
+import type { Role } from "../../dataset/roles.ts";
+import { nameGiver } from "../../io/names.ts";
 import type { Family } from "../../models/model.ts";
+import { type Candidate, type ColumnVerdict, isBarred, type LabelSample } from "./classify.ts";
 import { byStrength, type Crossable, findCrosses } from "./crosses.ts";
 import { codeBins, codeValues } from "./evidence.ts";
-import { type Candidate, isBarred, type Sample, type Verdict } from "./judge.ts";
 import { call, input, options, type Term } from "./recipe.ts";
 
-export type Judged = Candidate & Verdict;
+export type ClassifiedColumn = Candidate & ColumnVerdict;
 
-export interface Setting {
+export interface RecipeContext {
   readonly rules: ExampleRules;
   readonly families: readonly Family[];
   /** Whether rows are split by time. No feature may then be made from later rows, as counts and folds are. */
@@ -34,7 +34,7 @@ type Named = readonly [name: string, term: Term];
 /** Besides users and items, so many ids and so many crosses get histories. */
 const FOLLOWED = 3;
 
-export function propose(columns: readonly Judged[], sample: Sample, setting: Setting): Proposal {
+export function propose(columns: readonly ClassifiedColumn[], sample: LabelSample, setting: RecipeContext): Proposal {
   const keys = columns.filter(({ meaning }) => meaning === "id" || meaning === "category");
   const coded = keys.map(({ name, values }): Crossable => ({ ...codeValues(values), names: [name] }));
   const numbers = columns.flatMap(({ meaning, values }) =>
@@ -59,15 +59,15 @@ export function propose(columns: readonly Judged[], sample: Sample, setting: Set
 }
 
 class Maker {
-  readonly #columns: readonly Judged[];
-  readonly #setting: Setting;
+  readonly #columns: readonly ClassifiedColumn[];
+  readonly #setting: RecipeContext;
 
-  constructor(columns: readonly Judged[], setting: Setting) {
+  constructor(columns: readonly ClassifiedColumn[], setting: RecipeContext) {
     this.#columns = columns.filter((column) => !isBarred(column));
     this.#setting = setting;
   }
 
-  ofColumn(column: Judged): Named[] {
+  ofColumn(column: ClassifiedColumn): Named[] {
     const { name, meaning } = column;
     const indices = (list: Term) => call("categorify", list, options({ minCount: 5, maxSize: 50_000 }));
     if (meaning === "number" || meaning === "vector") return [[name, input(name)]];
@@ -80,7 +80,8 @@ class Maker {
   /** Trees split a key with few values as it is. For one with many, they need its rate and its count. */
   ofKey(names: readonly string[], many: boolean): Named[] {
     const { rules, families, overTime } = this.#setting;
-    const [stem, key] = [names.join("_x_"), this.#key(names)];
+    const stem = names.join("_x_");
+    const key = this.#key(names);
     const index: Named = [`${stem}_index`, call("categorify", key, options({ minCount: 2, maxSize: 1_000_000 }))];
     if (!many || overTime || !families.includes("trees")) return [index];
     return [
@@ -93,7 +94,7 @@ class Maker {
     ];
   }
 
-  /** No pair of a user and an item is drawn twice, or after a like. So one that comes again is a like, which says nothing of taste. */
+  /** No pair of a user and an item is drawn twice, or after a positive. So one that comes again is a positive, which says nothing of taste. */
   givesDrawAway(names: readonly string[]): boolean {
     const has = (role: Role) => this.#columns.some((column) => column.role === role && names.includes(column.name));
     return this.#setting.rules.labelling.by === "negatives" && has("item") && (has("user") || has("session"));
@@ -102,14 +103,16 @@ class Maker {
   /** Recent activity and the label's rate, for the user, the item, the two together, the session and the other keys. */
   histories(others: readonly (readonly string[])[]): Named[] {
     const { rules, eventTypes } = this.#setting;
-    const [at, event, session] = [this.#role("time"), this.#role("event"), this.#role("session")];
+    const at = this.#role("time");
+    const event = this.#role("event");
+    const session = this.#role("session");
     if (!at) return [];
-    const people = (["user", "item"] as const).flatMap(
+    const roleKeys = (["user", "item"] as const).flatMap(
       (role) => this.#columns.find((column) => column.role === role)?.name ?? [],
     );
     // Sampled negatives are not events, so they must not be counted as activity.
     const countsActivity = rules.labelling.by !== "negatives";
-    const main = [...people.map((name) => [name]), ...(people.length > 1 ? [people] : [])];
+    const main = [...roleKeys.map((name) => [name]), ...(roleKeys.length > 1 ? [roleKeys] : [])];
     const keys = new Map(
       [...main, ...others]
         .filter((names) => !this.givesDrawAway(names))
@@ -145,7 +148,7 @@ class Maker {
   }
 
   /** A part of the calendar is worth learning only if the sample has gone round it twice. */
-  #ofTime({ name, role, values }: Judged): Named[] {
+  #ofTime({ name, role, values }: ClassifiedColumn): Named[] {
     const times = (values as Float64Array).filter((time) => !Number.isNaN(time)).sort();
     const days = (times[times.length - 1] - times[0]) / DAY;
     const part = (operator: "hour" | "weekday"): Named => [

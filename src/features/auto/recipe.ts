@@ -2,7 +2,7 @@
 
 import { mapValues } from "../../base/grouping.ts";
 import type { Expr, Schema } from "../../expr/tree.ts";
-import type { Definition } from "../fit.ts";
+import type { Definition } from "../fit/fit.ts";
 import * as exported from "../operators/index.ts";
 import { definition, features, type Plan } from "../plan.ts";
 
@@ -51,7 +51,8 @@ const propertyName = (name: string): string => (/^[a-z_]\w*$/i.test(name) ? name
 
 /** The plan, and a config file that defines it. Both have only the inputs that are read. */
 export function cook({ schema, joins, outputs }: Recipe): { plan: Definition; source: string } {
-  const [used, imports] = [new Set<string>(), new Set(["defineConfig", "features"])];
+  const used = new Set<string>();
+  const imports = new Set(["defineConfig", "features"]);
   const properties = (given: Record<string, string>) =>
     Object.entries(given).map(([name, text]) => `${propertyName(name)}: ${text}`);
   const asSource: Reading<string> = {

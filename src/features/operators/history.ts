@@ -1,6 +1,8 @@
 // Features of what came before a row. None sees an event at or after the row's own time.
 
 import { z } from "zod";
+import type { AggregateSpec } from "../../aggregates/aggregation.ts";
+import { SUMMARY_FIELDS } from "../../aggregates/functions/summary.ts";
 import { type Duration, millis } from "../../base/durations.ts";
 import { parseOptions } from "../../base/options.ts";
 import { add, divide, finite, multiply, type Operand, operand, subtract } from "../../expr/arithmetic.ts";
@@ -16,8 +18,6 @@ import {
   type Numeric,
   type Textual,
 } from "../../expr/tree.ts";
-import { SUMMARY_FIELDS } from "../../history/aggregates/summary.ts";
-import type { AggregateSpec } from "../../history/fold.ts";
 import { EVERY_ROW, history } from "../nodes.ts";
 import { aTime } from "./calendar.ts";
 import { exprField, groupedFields, type Keys, keyText, oneKey } from "./keys.ts";
@@ -65,7 +65,7 @@ function keyOf(by: Keys | undefined): Textual {
 }
 
 /** Gives a function from a result's place and kind to its expression. */
-function fold(
+function aggregation(
   aggregate: AggregateSpec,
   value: Expr,
   options: Windowed,
@@ -81,10 +81,10 @@ function fold(
 const summaryField =
   (name: (typeof SUMMARY_FIELDS)[number]) =>
   (value: Measure, options: Windowed): Expr<"number"> =>
-    fold({ name: "summary" }, asNumber(measured(value)), options)(SUMMARY_FIELDS.indexOf(name), "number");
+    aggregation({ name: "summary" }, asNumber(measured(value)), options)(SUMMARY_FIELDS.indexOf(name), "number");
 
 export const count = (options: Windowed): Expr<"integer"> =>
-  fold({ name: "count" }, literal(1, "number"), options)(0, "integer");
+  aggregation({ name: "count" }, literal(1, "number"), options)(0, "integer");
 export const sum = summaryField("sum");
 export const mean = summaryField("mean");
 export const min = summaryField("min");
@@ -100,7 +100,7 @@ function remembered<E extends Remembered>(value: E): Expr {
 }
 
 export function distinctCount(value: Remembered | Condition, options: Windowed): Expr<"integer"> {
-  return fold(
+  return aggregation(
     { name: "distinct" },
     remembered(value?.kind === "boolean" ? asInteger(value as Condition) : (value as Remembered)),
     options,
@@ -137,7 +137,7 @@ export function lag<K extends Remembered["kind"]>(
   options: Windowed & { readonly steps?: number },
 ): Expr<K> {
   const { steps = 1, ...past } = options ?? {};
-  return fold(
+  return aggregation(
     { name: "recent", k: parseOptions(stepsField, steps, "steps") },
     remembered(value as Remembered),
     past,
@@ -158,7 +158,7 @@ export function lastValues<K extends Remembered["kind"]>(
   k: number,
   options: Windowed,
 ): Expr<ListOf<K>> {
-  const field = fold(
+  const field = aggregation(
     { name: "recent", k: parseOptions(stepsField, k, "number of values") },
     remembered(value as Remembered),
     options,
@@ -197,5 +197,5 @@ export function decayedCount(options: Decaying): Expr<"number"> {
     options,
     "options for decayedCount",
   );
-  return fold({ name: "decay", halfLife: millis(halfLife), dailyCap }, finite(weight), past)(0, "number");
+  return aggregation({ name: "decay", halfLife: millis(halfLife), dailyCap }, finite(weight), past)(0, "number");
 }

@@ -75,7 +75,8 @@ export function cutOff(value: Numeric, options: Grouped & { readonly deviations?
     options,
     "options for cutOff",
   );
-  const [mean, reach] = [stats.mean(value, { by }), multiply(stats.deviation(value, { by }), deviations)];
+  const mean = stats.mean(value, { by });
+  const reach = multiply(stats.deviation(value, { by }), deviations);
   return clip(value, { min: subtract(mean, reach), max: add(mean, reach) });
 }
 

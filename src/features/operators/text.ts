@@ -36,7 +36,7 @@ const number = (value: number) => literal(value, "number");
 function termsOf(text: Textual, options: TermOptions = {}) {
   const { corpus = [text], ...limits } = parseOptions(termOptions, options, "options for text");
   const field = <K extends Kind>(name: string, kind: K, word: Expr = literal(null, "id")) =>
-    learned({ lesson: { of: "terms", ...limits }, field: name }, kind, word, corpus.map(aText));
+    learned({ learner: { of: "terms", ...limits }, field: name }, kind, word, corpus.map(aText));
   const words = tokenize(text);
   const places = each(words, (word) => field("place", "integer", word));
   const weights = (name: "idf" | "bm25Idf") => each(words, (word) => field(name, "number", word));
@@ -82,6 +82,6 @@ export function word2vec(
   const fields = z.strictObject({ ...textFields, ...word2vecFields });
   const { corpus = [text], ...settings } = parseOptions(fields, options, "options for word2vec");
   return meanOver(tokenize(text), (word) =>
-    learned({ lesson: { of: "words", ...settings }, field: "vector" }, "number[]", word, corpus.map(aText)),
+    learned({ learner: { of: "words", ...settings }, field: "vector" }, "number[]", word, corpus.map(aText)),
   );
 }

@@ -6,13 +6,11 @@ import { numbering } from "../../base/grouping.ts";
 import { parseOptions } from "../../base/options.ts";
 import { element } from "../../expr/lists.ts";
 import { ELEMENT } from "../../expr/primitives/lists.ts";
-import type { Exprs } from "../../expr/rewrite.ts";
-import { intern, nodesOf } from "../../expr/rewrite.ts";
+import { type Exprs, intern, nodesOf } from "../../expr/rewrite.ts";
 import { type Expr, literal, type Textual } from "../../expr/tree.ts";
 import * as vectors from "../../expr/vectors.ts";
 import { aVector, meanOfVectors, type Vector } from "../../expr/vectors.ts";
-import type { LearnedSpec } from "../nodes.ts";
-import { isFitted, isHistory, learned } from "../nodes.ts";
+import { isFitted, isHistory, type LearnedSpec, learned } from "../nodes.ts";
 import { aTime } from "./calendar.ts";
 import { lastValues, type Windowed } from "./history.ts";
 import { aKey, exprField, groupedFields, type Key, type Keys, keyText, oneKey } from "./keys.ts";
@@ -47,7 +45,7 @@ export function item2vec(
   const fields = z.strictObject({ ...sequenceFields, ...word2vecFields });
   const { by, at, ...settings } = parseOptions(fields, options, "options for item2vec");
   const sources = sequenceOf(item, { by, at });
-  return learned({ lesson: { of: "items", ...settings }, field: "vector" }, "number[]", sources[0], sources);
+  return learned({ learner: { of: "items", ...settings }, field: "vector" }, "number[]", sources[0], sources);
 }
 
 /** The item's PageRank, where each item links to the next in its sequence. The mean is 1. Null for a new item. */
@@ -55,7 +53,7 @@ export function pageRank(item: Key, options: InSequence & { readonly damping?: n
   const fields = z.strictObject({ ...sequenceFields, damping: z.number().min(0).max(0.99).default(0.85) });
   const { damping, ...order } = parseOptions(fields, options, "options for pageRank");
   const sources = sequenceOf(item, order);
-  return learned({ lesson: { of: "pageRank", damping }, field: "rank" }, "number", sources[0], sources);
+  return learned({ learner: { of: "pageRank", damping }, field: "rank" }, "number", sources[0], sources);
 }
 
 /** Vectors for two ids, in one space, by ALS on the pairs that occur. Null for a new id. */
@@ -63,15 +61,15 @@ export function idEmbeddings(user: Key, item: Key, options: { readonly size?: nu
   const { size } = parseOptions(z.strictObject({ size: sizeField }), options, "options for idEmbeddings");
   const sources = sequenceOf(item, { by: aKey(user) });
   const side = (field: string, key: Expr) =>
-    learned({ lesson: { of: "factors", size }, field }, "number[]", key, sources);
+    learned({ learner: { of: "factors", size }, field }, "number[]", key, sources);
   return [side("owner", sources[1]), side("vector", sources[0])];
 }
 
-/** What gives each place of a learnt vector its meaning: the lesson, and the columns that it was learnt from. */
+/** What gives each place of a learnt vector its meaning: the learner, and the columns that it was learnt from. */
 function spacesOf(given: Exprs): string[] {
   const numberOf = numbering<Expr>();
   const spaceOf = ({ args: [, ...sources], param }: Expr) =>
-    JSON.stringify([(param as LearnedSpec).lesson, sources.map(numberOf)]);
+    JSON.stringify([(param as LearnedSpec).learner, sources.map(numberOf)]);
   // A number, such as a cosine that scales a vector, brings no places of its own.
   const argsOf = ({ op, kind, args }: Expr) => (op === "learned" || kind === "number" ? [] : args);
   return Object.values(intern(given)).flatMap((vector) =>

@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { columnSums, rescale, rowsIn, type Sparse } from "../../compute/sparse.ts";
-import type { Ratings } from "../../data/ratings.ts";
+import type { Ratings } from "../../dataset/ratings.ts";
 import type { Rater, RatingScorer } from "../model.ts";
 
 export type Biases = { userBiases: Float32Array; itemBiases: Float32Array };
@@ -21,7 +21,8 @@ const SWEEPS = 10;
 export function fitBiases(ratings: Ratings, { userPenalty, itemPenalty }: z.output<typeof options>): Biases {
   const { offsets, indices, values, itemCount } = ratings;
   const counts = columnSums(ratings, itemCount, 0);
-  const [userBiases, itemBiases] = [new Float32Array(rowsIn(ratings)), new Float32Array(itemCount)];
+  const userBiases = new Float32Array(rowsIn(ratings));
+  const itemBiases = new Float32Array(itemCount);
   for (let sweep = 0; sweep < SWEEPS; sweep++) {
     const sums = new Float64Array(itemCount);
     for (let user = 0; user < userBiases.length; user++) {
@@ -49,7 +50,8 @@ export const loadBiases =
     (userBiases[user] ?? 0) + (itemBiases[item] ?? 0);
 
 export function loadFactors({ users, items, ...biases }: Factors): RatingScorer {
-  const [biased, size] = [loadBiases(biases), items.length / biases.itemBiases.length];
+  const biased = loadBiases(biases);
+  const size = items.length / biases.itemBiases.length;
   return (user, item) => {
     let sum = biased(user, item);
     if (user >= 0 && item >= 0)

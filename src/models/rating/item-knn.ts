@@ -46,17 +46,21 @@ export const itemKnn: Rater<z.output<typeof options>, Arrays> = {
       return nest({ biases, residuals: rest, nearest: read() });
     }),
   load(arrays, { neighbours, damping }) {
-    const [rest, nearest] = [unnest<Sparse>(arrays, "residuals"), unnest<Sparse>(arrays, "nearest")];
+    const rest = unnest<Sparse>(arrays, "residuals");
+    const nearest = unnest<Sparse>(arrays, "nearest");
     const biased = loadBiases(unnest<Biases>(arrays, "biases"));
     /** For each item, the place of the last residual met for it. It is the user's own if it lies in their row. */
     const places = new Int32Array(nearest.offsets.length).fill(-1);
     let marked = -1;
     return (user, item) => {
       if (user < 0 || item < 0) return biased(user, item);
-      const [first, last] = [rest.offsets[user], rest.offsets[user + 1]];
+      const first = rest.offsets[user];
+      const last = rest.offsets[user + 1];
       if (user !== marked) for (let at = first; at < last; at++) places[rest.indices[at]] = at;
       marked = user;
-      let [sum, weights, found] = [0, damping, 0];
+      let sum = 0;
+      let weights = damping;
+      let found = 0;
       for (let at = nearest.offsets[item]; at < nearest.offsets[item + 1] && found < neighbours; at++) {
         const place = places[nearest.indices[at]];
         if (place < first || place >= last) continue;

@@ -65,7 +65,8 @@ function descent(withImplicit: boolean): Rater<z.output<typeof options>, Factors
       });
       if (implicit) {
         // What a user has rated is fixed, so its sum can join their own vector.
-        const [{ offsets }, sums] = [ratings, vectors(users.rows).data];
+        const { offsets } = ratings;
+        const sums = vectors(users.rows).data;
         rescale(ratings, (_, user) => (offsets[user + 1] - offsets[user]) ** -0.5);
         workspace.run("multiplySparse", users.rows, users.rows, ...compressed(ratings), implicit, items.width, sums);
         users.data.set(sums.map((sum, at) => sum + users.data[at]));

@@ -8,11 +8,11 @@ import type { Run } from "../../base/run.ts";
 import { Matrix } from "../../compute/matrix.ts";
 import { compressed, rowsIn, type Sparse, transpose } from "../../compute/sparse.ts";
 import { Workspace } from "../../compute/workspace.ts";
-import type { LikeMatrix } from "../../data/likes.ts";
+import type { InteractionMatrix } from "../../dataset/interactions.ts";
 import { checkFinite, runEpochs } from "../epochs.ts";
 import type { Retriever } from "../model.ts";
 import { factorBytes, ItemFactors, indexed, type StoredFactors } from "./factors/factors.ts";
-import { unitScale, weighLikes, weightingFields, weightingSpace } from "./weighting.ts";
+import { unitScale, weighInteractions, weightingFields, weightingSpace } from "./weighting.ts";
 
 const options = z.strictObject({
   /** The first is the item's bias. */
@@ -27,24 +27,25 @@ type Fitted = StoredFactors & { perWeight: Float32Array };
 
 /** The most threads that can work at once. */
 const TASKS = 4;
-/** A like's weight multiplies its step, so it is capped. */
+/** A positive's weight multiplies its step, so it is capped. */
 const HEAVIEST = 4;
-/** A user's vector takes this many passes over their likes, and at least this many steps. */
-const [FOLD_IN_PASSES, FOLD_IN_STEPS] = [20, 1000];
+/** A user's vector takes this many passes over their positives, and at least this many steps. */
+const FOLD_IN_PASSES = 20;
+const FOLD_IN_STEPS = 1000;
 const FOLD_IN_RATE = 0.05;
 
 export const bpr: Retriever<Options, Fitted> = {
   options,
-  space: (likes) => ({
+  space: (interactions) => ({
     factors: { choices: [32, 64, 128] },
     learningRate: { low: 0.01, high: 0.15, log: true },
     penalty: { low: 5e-4, high: 0.05, log: true },
-    ...weightingSpace(likes),
+    ...weightingSpace(interactions),
   }),
-  cost: (likes, { factors, iterations }) => ({
-    bytes: factorBytes(rowsIn(likes), likes.itemCount, likes.items.length, factors),
+  cost: (interactions, { factors, iterations }) => ({
+    bytes: factorBytes(rowsIn(interactions), interactions.itemCount, interactions.items.length, factors),
     option: "factors",
-    work: 12 * iterations * likes.items.length * (factors + 32),
+    work: 12 * iterations * interactions.items.length * (factors + 32),
   }),
   fit,
   index: (fitted, { factors }, run) => indexed(fitted, factors, run),
@@ -55,39 +56,40 @@ export const bpr: Retriever<Options, Fitted> = {
     let unbiased: ItemFactors | undefined;
     return {
       score(history, into) {
-        const likes = factors.start(history, settings, perWeight[0]);
-        const [[, count], , weights] = likes;
-        for (let like = 0; like < count; like++) weights[like] = Math.min(weights[like], HEAVIEST);
+        const interactions = factors.start(history, settings, perWeight[0]);
+        const [[, count], , weights] = interactions;
+        for (let entry = 0; entry < count; entry++) weights[entry] = Math.min(weights[entry], HEAVIEST);
         vector[0] = 1;
         const steps = count && Math.max(FOLD_IN_PASSES * count, FOLD_IN_STEPS);
         const catalogue = [items.rows, vector, items.data, items.width] as const;
-        workspace.run("foldInPairs", steps, steps || 1, ...likes, ...catalogue, FOLD_IN_RATE, settings.penalty);
+        workspace.run("foldInPairs", steps, steps || 1, ...interactions, ...catalogue, FOLD_IN_RATE, settings.penalty);
         return factors.scores(into);
       },
-      alike(given) {
+      similarTo(given) {
         unbiased ??= new ItemFactors(
           { factors: vectors.map((value, at) => (at % settings.factors === 0 ? 0 : value)) },
           settings.factors,
         );
-        return unbiased.alike(given);
+        return unbiased.similarTo(given);
       },
     };
   },
 };
 
-function fit(likes: LikeMatrix, settings: Options, run: Run): Promise<Fitted> {
+function fit(interactions: InteractionMatrix, settings: Options, run: Run): Promise<Fitted> {
   const { factors, learningRate, penalty, iterations } = settings;
   return Workspace.with(run.threads, async (workspace) => {
     const random = seededRandom(run.seed);
-    const [userCount, itemCount] = [rowsIn(likes), likes.itemCount];
+    const userCount = rowsIn(interactions);
+    const itemCount = interactions.itemCount;
     // Items take random slots, so that every part is a fair sample of the catalogue.
     const slots = shuffle(range(itemCount), random);
     const partSize = Math.ceil(itemCount / (2 * TASKS));
-    const weighed = weighLikes(likes, settings);
+    const weighed = weighInteractions(interactions, settings);
     const perWeight = Float32Array.of(unitScale(weighed.values, 1));
     const slotted = {
-      offsets: likes.offsets,
-      indices: likes.items.map((item) => slots[item]),
+      offsets: interactions.offsets,
+      indices: interactions.items.map((item) => slots[item]),
       values: weighed.values.map((weight) => Math.min(weight * perWeight[0], HEAVIEST)),
     };
     const byPart = compressed(splitRows(workspace, slotted, itemCount, partSize));
@@ -122,12 +124,12 @@ function fit(likes: LikeMatrix, settings: Options, run: Run): Promise<Fitted> {
 }
 
 /** A row for each user and part, ascending. Transposing twice is what sorts them. */
-function splitRows(workspace: Workspace, likes: Sparse, items: number, partSize: number): Sparse {
-  const byItem = transpose(workspace, likes, items);
+function splitRows(workspace: Workspace, interactions: Sparse, items: number, partSize: number): Sparse {
+  const byItem = transpose(workspace, interactions, items);
   for (let item = 0; item < items; item++) {
     const part = Math.floor(item / partSize);
     for (let at = byItem.offsets[item]; at < byItem.offsets[item + 1]; at++)
       byItem.indices[at] = byItem.indices[at] * 2 * TASKS + part;
   }
-  return transpose(workspace, byItem, rowsIn(likes) * 2 * TASKS);
+  return transpose(workspace, byItem, rowsIn(interactions) * 2 * TASKS);
 }

@@ -1,5 +1,5 @@
 // Minimizes Σ c (p − xᵀy)² + λ (Σ |x|² + Σ |y|²) over every user x and item y, where p = 1 and c = 1 + boost for
-// a like, and p = 0 and c = 1 otherwise (Hu, Koren and Volinsky, 2008).
+// a positive, and p = 0 and c = 1 otherwise (Hu, Koren and Volinsky, 2008).
 
 import { seededRandom } from "../../base/random.ts";
 import type { Run } from "../../base/run.ts";
@@ -43,13 +43,13 @@ export function factorize(
     const rotate = await eigenbasis(workspace, factors);
     const diagonalize = (fixed: Matrix, other: Matrix) =>
       diagonal.set(rotate(fixed, other).map((value) => value + regularization));
-    const solve = (solved: Matrix, fixed: Matrix, likes: Sparse) => {
+    const solve = (solved: Matrix, fixed: Matrix, interactions: Sparse) => {
       diagonalize(fixed, solved);
       workspace.run(
         "solveRows",
         solved.rows,
         BLOCK_ROWS,
-        ...compressed(likes),
+        ...compressed(interactions),
         0,
         fixed.data,
         diagonal,

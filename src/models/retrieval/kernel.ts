@@ -1,5 +1,5 @@
 // Kernel ridge regression over the users. Two histories with a cosine c have the kernel (e^(sharpness c) − 1) / (e^sharpness − 1),
-// so near neighbours count for more than a linear model can give them. With K the users' kernels, k a request's, and X the likes:
+// so near neighbours count for more than a linear model can give them. With K the users' kernels, k a request's, and X the positives:
 //
 //   scores = Xᵀ (K + λI)⁻¹ k
 //
@@ -20,19 +20,19 @@ import {
   transpose,
 } from "../../compute/sparse.ts";
 import { Workspace } from "../../compute/workspace.ts";
-import type { LikeMatrix } from "../../data/likes.ts";
+import type { InteractionMatrix } from "../../dataset/interactions.ts";
 import type { CatalogueScorer, Retriever } from "../model.ts";
 import { multiplier, type Packed, packNegated } from "./ease/symmetric.ts";
 import { linearScorer } from "./linear.ts";
-import { weighLikes, weightingFields, weightingSpace } from "./weighting.ts";
+import { weighInteractions, weightingFields, weightingSpace } from "./weighting.ts";
 
 const options = z.strictObject({
   sharpness: z.number().min(0.01).max(20).default(3.5),
   /** λ */
   penalty: z.number().min(1e-3).max(1e3).default(0.5),
-  /** In a cosine, an item counts as 1 / likes^itemDamping. */
+  /** In a cosine, an item counts as 1 / positives^itemDamping. */
   itemDamping: z.number().min(0).max(1).default(0.15),
-  /** A score is multiplied by the item's likes to this power. */
+  /** A score is multiplied by the item's positives to this power. */
   popularity: z.number().min(-1).max(1).default(0),
   ...weightingFields(0),
 });
@@ -45,16 +45,16 @@ const SAME = 1 - 1e-5;
 export const kernel: Retriever<Options> = {
   options,
   // In a log with times, most requests are for a history that has changed, and each of those reads the whole inverse.
-  suits: (likes) => rowsIn(likes) <= MOST_USERS && Number.isNaN(likes.end),
-  space: (likes) => ({
+  suits: (interactions) => rowsIn(interactions) <= MOST_USERS && Number.isNaN(interactions.end),
+  space: (interactions) => ({
     sharpness: { low: 1.5, high: 5.5 },
     penalty: { low: 0.15, high: 2, log: true },
     popularity: { low: -0.2, high: 0.2 },
-    ...weightingSpace(likes),
+    ...weightingSpace(interactions),
   }),
-  cost: (likes) => ({
-    bytes: 6 * rowsIn(likes) ** 2 + 48 * likes.items.length,
-    work: rowsIn(likes) ** 3 / 2 + 300 * rowsIn(likes) ** 2,
+  cost: (interactions) => ({
+    bytes: 6 * rowsIn(interactions) ** 2 + 48 * interactions.items.length,
+    work: rowsIn(interactions) ** 3 / 2 + 300 * rowsIn(interactions) ** 2,
   }),
   fit,
   load,
@@ -66,9 +66,9 @@ function kernelOf({ sharpness }: Options): (cosine: number) => number {
 }
 
 /** The rows with their items damped, and then of length 1. */
-function unitRows(workspace: Workspace, likes: Sparse, dampings: Float32Array): Sparse {
-  const squares = new Float64Array(rowsIn(likes));
-  const damped = rescale(copySparse(workspace, likes), (weight, user, item) => {
+function unitRows(workspace: Workspace, interactions: Sparse, dampings: Float32Array): Sparse {
+  const squares = new Float64Array(rowsIn(interactions));
+  const damped = rescale(copySparse(workspace, interactions), (weight, user, item) => {
     squares[user] += (weight * dampings[item]) ** 2;
     return weight * dampings[item];
   });
@@ -78,28 +78,33 @@ function unitRows(workspace: Workspace, likes: Sparse, dampings: Float32Array): 
 const powersOf = (totals: Float64Array, power: number): Float32Array =>
   Float32Array.from(totals, (total) => Math.max(total, 1) ** power);
 
-function fit(data: LikeMatrix, settings: Options, run: Run): Promise<Arrays> {
+function fit(data: InteractionMatrix, settings: Options, run: Run): Promise<Arrays> {
   return Workspace.with(run.threads, async (workspace) => {
-    const likes = weighLikes(data, settings);
-    const [users, totals] = [rowsIn(likes), columnSums(likes, data.itemCount)];
-    const byUser = unitRows(workspace, likes, powersOf(totals, -settings.itemDamping));
+    const interactions = weighInteractions(data, settings);
+    const users = rowsIn(interactions);
+    const totals = columnSums(interactions, data.itemCount);
+    const byUser = unitRows(workspace, interactions, powersOf(totals, -settings.itemDamping));
     const byItem = transpose(workspace, byUser, data.itemCount);
     const { square, width } = await squareProduct(workspace, byUser, byItem, run);
     const raise = kernelOf(settings);
     for (let at = 0; at < square.length; at++) square[at] = raise(square[at]);
     for (let at = 0; at < square.length; at += width + 1) square[at] += settings.penalty;
     await negateInverse(workspace, square, width, run);
-    return { totals, ...nest({ likes, inverse: packNegated(workspace, square, width, users) }) };
+    return { totals, ...nest({ interactions, inverse: packNegated(workspace, square, width, users) }) };
   });
 }
 
 function load(arrays: Arrays, settings: Options): CatalogueScorer {
-  const [likes, totals] = [unnest<Sparse>(arrays, "likes"), arrays.totals as Float64Array];
-  const [workspace, users, items, raise] = [new Workspace(), rowsIn(likes), totals.length, kernelOf(settings)];
+  const interactions = unnest<Sparse>(arrays, "interactions");
+  const totals = arrays.totals as Float64Array;
+  const workspace = new Workspace();
+  const users = rowsIn(interactions);
+  const items = totals.length;
+  const raise = kernelOf(settings);
   const [dampings, lifts] = [-settings.itemDamping, settings.popularity].map((power) => powersOf(totals, power));
-  const byUser = unitRows(workspace, likes, dampings);
+  const byUser = unitRows(workspace, interactions, dampings);
   const toUsers = compressed(transpose(workspace, byUser, items));
-  const toItems = compressed(rescale(copySparse(workspace, likes), (weight, _, item) => weight * lifts[item]));
+  const toItems = compressed(rescale(copySparse(workspace, interactions), (weight, _, item) => weight * lifts[item]));
   const [weights, scores] = [0, 1].map(() => workspace.allocate(Float32Array, items));
   const [cosines, votes] = [0, 1].map(() => workspace.allocate(Float32Array, users));
   const solve = multiplier(workspace, unnest<Packed>(arrays, "inverse"), votes);
@@ -135,8 +140,8 @@ function load(arrays: Arrays, settings: Options): CatalogueScorer {
   });
   return {
     score,
-    /** How often others like an item along with these, over the root of its own likes. */
-    alike(given) {
+    /** How often others have an item along with these, over the root of its own positives. */
+    similarTo(given) {
       weights.fill(0);
       for (const item of given) weights[item] = 1 / (given.length * dampings[item] * Math.sqrt(totals[item] || 1));
       findCosines();

@@ -1,6 +1,6 @@
 import { rowsIn, type Sparse } from "../../compute/sparse.ts";
 import type { CatalogueScorer } from "../model.ts";
-import { Tally } from "../scores/tally.ts";
+import { Accumulator } from "./scores/accumulator.ts";
 import { type Weighting, weighHistory } from "./weighting.ts";
 
 /** Where scoring is slow, so many requests count towards the work of a fit, for the validation that follows it. */
@@ -9,13 +9,16 @@ export const REQUESTS = 2000;
 type Weighed = ReturnType<typeof weighHistory>;
 
 /** From a function of some items with weights. For `alike`, the given items have equal shares of 1. */
-function weighedScorer(weighting: Weighting, scores: (likes: Weighed, into: Tally) => Tally): CatalogueScorer {
-  const likeness = new Tally();
+function weighedScorer(
+  weighting: Weighting,
+  scores: (interactions: Weighed, into: Accumulator) => Accumulator,
+): CatalogueScorer {
+  const similarity = new Accumulator();
   return {
     score: (history, into) => scores(weighHistory(history, weighting), into),
-    alike(given) {
+    similarTo(given) {
       const items = Int32Array.from(new Set(given)).sort();
-      return scores({ items, weights: new Float32Array(items.length).fill(1 / given.length) }, likeness).all();
+      return scores({ items, weights: new Float32Array(items.length).fill(1 / given.length) }, similarity).all();
     },
   };
 }
@@ -24,22 +27,22 @@ function weighedScorer(weighting: Weighting, scores: (likes: Weighed, into: Tall
 export const linearScorer = (
   vector: Float32Array,
   weighting: Weighting,
-  scores: (into: Tally) => Tally,
+  scores: (into: Accumulator) => Accumulator,
 ): CatalogueScorer =>
   weighedScorer(weighting, ({ items, weights }, into) => {
     vector.fill(0);
-    for (let like = 0; like < items.length; like++) vector[items[like]] = weights[like];
+    for (let entry = 0; entry < items.length; entry++) vector[items[entry]] = weights[entry];
     return scores(into);
   });
 
-/** An item's score is the sum, over the liked items, of the like's weight times that item's weight for it. */
+/** An item's score is the sum, over the user's items, of the positive's weight times that item's weight for it. */
 export function loadNeighbours(neighbours: Sparse, weighting: Weighting): CatalogueScorer {
   const { offsets, indices, values } = neighbours;
   return weighedScorer(weighting, ({ items, weights }, into) => {
     into.clear(rowsIn(neighbours));
-    for (let like = 0; like < items.length; like++)
-      for (let at = offsets[items[like]]; at < offsets[items[like] + 1]; at++)
-        into.add(indices[at], weights[like] * values[at]);
+    for (let entry = 0; entry < items.length; entry++)
+      for (let at = offsets[items[entry]]; at < offsets[items[entry] + 1]; at++)
+        into.add(indices[at], weights[entry] * values[at]);
     return into;
   });
 }

@@ -1,42 +1,43 @@
-// Personalized PageRank. A walk starts at one of the liked items, and goes from an item to one of its users and on to one
-// of that user's items, each in proportion to the like's weight. It goes on with the chance `persistence`.
+// Personalized PageRank. A walk starts at one of the user's items, and goes from an item to one of its users and on to one
+// of that user's items, each in proportion to the positive's weight. It goes on with the chance `persistence`.
 
 import { z } from "zod";
 import { columnSums, compressed, copySparse, rescale, rowsIn, type Sparse, transpose } from "../../compute/sparse.ts";
 import { Workspace } from "../../compute/workspace.ts";
 import { isScannable, type Retriever } from "../model.ts";
 import { linearScorer, REQUESTS } from "./linear.ts";
-import { weighLikes, weightingFields, weightingSpace } from "./weighting.ts";
+import { weighInteractions, weightingFields, weightingSpace } from "./weighting.ts";
 
 const options = z.strictObject({
   persistence: z.number().min(0).max(0.99).default(0.3),
-  /** Longer walks are cut off. Each step is a pass over the likes, for every request. */
+  /** Longer walks are cut off. Each step is a pass over the positives, for every request. */
   steps: z.int().min(1).max(1000).default(2),
-  /** An item's visits are divided by its likes to this power, since every walk drifts to the popular. */
+  /** An item's visits are divided by its positives to this power, since every walk drifts to the popular. */
   damping: z.number().min(0).max(1).default(0.4),
   ...weightingFields(0),
 });
 
 /** With more, a request would take over ten milliseconds. */
-const MOST_LIKES = 2_000_000;
+const MOST_POSITIVES = 2_000_000;
 
 export const pagerank: Retriever<z.output<typeof options>, Sparse & { totals: Float64Array }> = {
   options,
-  suits: (data) => data.items.length <= MOST_LIKES && isScannable(data),
-  space: (likes) => ({
+  suits: (data) => data.items.length <= MOST_POSITIVES && isScannable(data),
+  space: (interactions) => ({
     persistence: { low: 0.02, high: 0.8 },
     damping: { low: 0, high: 0.9 },
-    ...weightingSpace(likes),
+    ...weightingSpace(interactions),
   }),
   cost: ({ items }, { steps }) => ({ bytes: 24 * items.length, work: REQUESTS * 20 * steps * items.length }),
-  async fit(likes, settings) {
-    const graph = weighLikes(likes, settings);
-    return { ...graph, totals: columnSums(graph, likes.itemCount) };
+  async fit(interactions, settings) {
+    const graph = weighInteractions(interactions, settings);
+    return { ...graph, totals: columnSums(graph, interactions.itemCount) };
   },
   load({ totals, ...graph }, settings) {
     const { persistence, steps, damping } = settings;
     const workspace = new Workspace();
-    const [users, items] = [rowsIn(graph), totals.length];
+    const users = rowsIn(graph);
+    const items = totals.length;
     const toUsers = transpose(workspace, graph, items);
     const userTotals = columnSums(toUsers, users);
     rescale(toUsers, (weight, item) => weight / totals[item]);

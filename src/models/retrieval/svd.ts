@@ -1,14 +1,14 @@
-// The likes' leading right singular vectors V.
+// The positives' leading right singular vectors V.
 // A history x is scored as x V W Vᵀ. With W = I that is PureSVD (Cremonesi, Koren and Turrin, 2010). Here W is
 // 1 − (σ of the first vector left out / σ)², so a vector counts only as far as it stands above those that do not.
 
 import { z } from "zod";
 import { rowsIn } from "../../compute/sparse.ts";
-import type { LikeMatrix } from "../../data/likes.ts";
+import type { InteractionMatrix } from "../../dataset/interactions.ts";
 import type { Retriever } from "../model.ts";
 import { ItemFactors, indexed } from "./factors/factors.ts";
 import { type Leading, leadingVectors, singularCost } from "./singular.ts";
-import { weighLikes, weightingFields, weightingSpace } from "./weighting.ts";
+import { weighInteractions, weightingFields, weightingSpace } from "./weighting.ts";
 
 const options = z.strictObject({
   factors: z.int().min(1).max(1024).default(64),
@@ -18,28 +18,34 @@ const options = z.strictObject({
 
 /** At full rank V Vᵀ is the identity, which recommends nothing. So at most this share of it is kept. */
 const MOST_OF_RANK = 1 / 8;
-const mostRank = (likes: LikeMatrix): number =>
-  Math.max(1, Math.ceil(MOST_OF_RANK * Math.min(rowsIn(likes), likes.itemCount)));
+const mostRank = (interactions: InteractionMatrix): number =>
+  Math.max(1, Math.ceil(MOST_OF_RANK * Math.min(rowsIn(interactions), interactions.itemCount)));
 
 export const svd: Retriever<z.output<typeof options>, Leading> = {
   options,
-  space: (likes) => ({
-    ...(mostRank(likes) > 4 && {
+  space: (interactions) => ({
+    ...(mostRank(interactions) > 4 && {
       factors: {
-        low: Math.min(16, mostRank(likes) >> 1),
-        high: Math.min(256, mostRank(likes)),
+        low: Math.min(16, mostRank(interactions) >> 1),
+        high: Math.min(256, mostRank(interactions)),
         log: true,
         integer: true,
       },
     }),
-    ...weightingSpace(likes),
+    ...weightingSpace(interactions),
   }),
-  cost: (likes, { factors, iterations }) => ({
-    ...singularCost(rowsIn(likes), likes.itemCount, likes.items.length, factors, iterations),
+  cost: (interactions, { factors, iterations }) => ({
+    ...singularCost(rowsIn(interactions), interactions.itemCount, interactions.items.length, factors, iterations),
     option: "factors",
   }),
-  fit: (likes, { factors, iterations, ...weighting }, run) =>
-    leadingVectors(weighLikes(likes, weighting), likes.itemCount, Math.min(factors, mostRank(likes)), iterations, run),
+  fit: (interactions, { factors, iterations, ...weighting }, run) =>
+    leadingVectors(
+      weighInteractions(interactions, weighting),
+      interactions.itemCount,
+      Math.min(factors, mostRank(interactions)),
+      iterations,
+      run,
+    ),
   index: (fitted, _, run) => indexed(fitted, fitted.singularValues.length, run),
   load(fitted, settings) {
     const { factors: vectors, singularValues } = fitted;
@@ -53,9 +59,9 @@ export const svd: Retriever<z.output<typeof options>, Leading> = {
         return factors.scores(into);
       },
       /** The rows of V Σ have about the cosines of the items' own columns, as far as this rank can. */
-      alike(given) {
+      similarTo(given) {
         stretched ??= new ItemFactors({ factors: vectors.map((value, at) => value * singularValues[at % rank]) }, rank);
-        return stretched.alike(given);
+        return stretched.similarTo(given);
       },
     };
   },

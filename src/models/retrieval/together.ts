@@ -8,11 +8,11 @@ import { z } from "zod";
 import { range } from "../../base/grouping.ts";
 import { buildSparse, columnSums, copySparse, rescale, type Sparse, transpose } from "../../compute/sparse.ts";
 import { Workspace } from "../../compute/workspace.ts";
-import type { Interactions, LikeMatrix } from "../../data/likes.ts";
+import type { InteractionMatrix, Interactions } from "../../dataset/interactions.ts";
 import type { Retriever } from "../model.ts";
 import { nearest, neighbourBytes, pairCount } from "../neighbours.ts";
 import { loadNeighbours } from "./linear.ts";
-import { weighLikes, weightingFields, weightingSpace } from "./weighting.ts";
+import { weighInteractions, weightingFields, weightingSpace } from "./weighting.ts";
 
 const options = z.strictObject({
   /** `next` counts only the items that came soon after, the sooner the more: "viewed next". */
@@ -26,7 +26,7 @@ const options = z.strictObject({
 /** How many later items count as next. */
 const REACH = 5;
 
-const basketsOf = (data: Interactions): LikeMatrix => data.baskets ?? data;
+const basketsOf = (data: Interactions): InteractionMatrix => data.baskets ?? data;
 
 /** Who votes, and for what: the rows of the first have the voters' weights, and those of the second their shares. */
 function anyPairs(baskets: Sparse): [Sparse, Sparse] {
@@ -67,7 +67,7 @@ export const together: Retriever<z.output<typeof options>, Sparse> = {
   }),
   fit: (data, settings, run) =>
     Workspace.with(run.threads, (workspace) => {
-      const baskets = weighLikes(basketsOf(data), settings);
+      const baskets = weighInteractions(basketsOf(data), settings);
       const counts = columnSums(baskets, data.itemCount);
       const [voters, shares] =
         settings.pairs === "next" ? nextPairs(baskets, basketsOf(data).latest) : anyPairs(baskets);

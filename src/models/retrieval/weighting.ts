@@ -1,14 +1,14 @@
-// How much a like counts: strength^emphasis × 2^(−age / halfLife). Every retriever that learns from likes has both options.
+// How much a positive counts: strength^emphasis × 2^(−age / halfLife). Every retriever that learns from positives has both options.
 
 import { z } from "zod";
 import { DAY, type Duration, isDuration, millis } from "../../base/durations.ts";
 import type { Space } from "../../base/space.ts";
 import type { Sparse } from "../../compute/sparse.ts";
-import type { History } from "../../data/histories.ts";
-import { type LikeMatrix, likesOf } from "../../data/likes.ts";
+import type { History } from "../../dataset/histories.ts";
+import { type InteractionMatrix, positivesOf } from "../../dataset/interactions.ts";
 
 export interface Weighting {
-  /** 0 counts every like as 1, and 1 by its full strength. */
+  /** 0 counts every positive as 1, and 1 by its full strength. */
   readonly emphasis: number;
   readonly halfLife?: Duration;
 }
@@ -21,7 +21,7 @@ export const weightingFields = (emphasis: number) => ({
 });
 
 /** Half-lives run between these shares of the log's span. Neither option is searched where the log gives it nothing to act on. */
-export function weightingSpace({ weights, times, end }: LikeMatrix, [shortest, longest] = [1 / 25, 4]): Space {
+export function weightingSpace({ weights, times, end }: InteractionMatrix, [shortest, longest] = [1 / 25, 4]): Space {
   const days = (end - times.reduce((first, time) => Math.min(first, time), end)) / DAY;
   const [low, high] = [shortest, longest].map((share) => Number((share * days).toPrecision(2)));
   return {
@@ -30,7 +30,7 @@ export function weightingSpace({ weights, times, end }: LikeMatrix, [shortest, l
   };
 }
 
-/** No like fades by more than so many halves, so that products of weights stay within 32 bits. */
+/** No positive fades by more than so many halves, so that products of weights stay within 32 bits. */
 export const MOST_HALVINGS = 30;
 
 function weigh(
@@ -42,36 +42,37 @@ function weigh(
   const weights = emphasis === 0 ? new Float32Array(strengths.length).fill(1) : strengths.slice();
   // exp and log together are faster than a power.
   if (emphasis !== 0 && emphasis !== 1)
-    for (let like = 0; like < weights.length; like++) weights[like] = Math.exp(emphasis * Math.log(weights[like]));
+    for (let entry = 0; entry < weights.length; entry++) weights[entry] = Math.exp(emphasis * Math.log(weights[entry]));
   if (!halfLife) return weights;
   const length = millis(halfLife);
-  for (let like = 0; like < weights.length; like++)
-    weights[like] *= Math.exp(-Math.LN2 * Math.min((now - times[like]) / length || 0, MOST_HALVINGS));
+  for (let entry = 0; entry < weights.length; entry++)
+    weights[entry] *= Math.exp(-Math.LN2 * Math.min((now - times[entry]) / length || 0, MOST_HALVINGS));
   return weights;
 }
 
 /** Ages count from the log's end. The values are new, and may be changed. */
-export function weighLikes(
-  { offsets, items, weights, times, end }: LikeMatrix,
+export function weighInteractions(
+  { offsets, items, weights, times, end }: InteractionMatrix,
   weighting: Weighting,
   now = end,
 ): Sparse {
   return { offsets, indices: items, values: weigh(weights, times, now, weighting) };
 }
 
-/** Ages count from the history's own last like, so that someone long absent still has a taste. Items are ascending. */
+/** Ages count from the history's own last positive, so that someone long absent still has a taste. Items are ascending. */
 export function weighHistory(history: History, weighting: Weighting): { items: Int32Array; weights: Float32Array } {
-  const { items, weights, latest } = likesOf(history);
+  const { items, weights, latest } = positivesOf(history);
   const times = new Float64Array(weighting.halfLife ? latest.length : 0);
   // An event that a request adds has no time, and counts as the newest.
   let now = Number.NEGATIVE_INFINITY;
-  for (let like = 0; like < times.length; like++) {
-    times[like] = history.time[latest[like]];
-    if (times[like] > now) now = times[like];
+  for (let entry = 0; entry < times.length; entry++) {
+    times[entry] = history.time[latest[entry]];
+    if (times[entry] > now) now = times[entry];
   }
-  const [weighed, { given, item }] = [weigh(weights, times, now, weighting), history];
-  for (let like = 0; given && like < weighed.length; like++)
-    weighed[like] *= given.recency ** Math.min(item.length - 1 - latest[like], given.count, MOST_HALVINGS);
+  const weighed = weigh(weights, times, now, weighting);
+  const { given, item } = history;
+  for (let entry = 0; given && entry < weighed.length; entry++)
+    weighed[entry] *= given.recency ** Math.min(item.length - 1 - latest[entry], given.count, MOST_HALVINGS);
   return { items, weights: weighed };
 }
 
@@ -83,9 +84,13 @@ export function unitScale(values: Float32Array, power: 1 | 2): number {
 }
 
 /**
- * √(likes per user) + √(likes per item): the largest singular value of as many likes placed at random. A penalty in
+ * √(positives per user) + √(positives per item): the largest singular value of as many positives placed at random. A penalty in
  * these units suits logs of any size.
  */
-export function noiseLevel({ offsets, items, itemCount }: Pick<LikeMatrix, "offsets" | "items" | "itemCount">): number {
+export function noiseLevel({
+  offsets,
+  items,
+  itemCount,
+}: Pick<InteractionMatrix, "offsets" | "items" | "itemCount">): number {
   return Math.sqrt(items.length / (offsets.length - 1)) + Math.sqrt(items.length / itemCount) || 1;
 }

@@ -21,11 +21,12 @@ import { join, resolve } from "node:path";
 import { open, type RootDatabase } from "lmdb";
 import { Tables } from "./tables.ts";
 
-export const [DATA_FILE, LOCK_FILE] = ["data.mdb", "lock.mdb"];
+export const DATA_FILE = "data.mdb";
+export const LOCK_FILE = "lock.mdb";
 /** An empty database, whose lock keeps any process from opening the two files while they are being replaced. */
 export const GUARD_FILE = "guard.mdb";
 
-export interface Opened {
+export interface OpenedFiles {
   readonly tables: Tables;
   /** Whether the folder has other files by now. */
   isReplaced(): boolean;
@@ -38,7 +39,8 @@ function identityOf(path: string): string | undefined {
 
 /** A training may run as root, and the server as a user who must still be able to open what it leaves. */
 function ownAsStore(path: string, folder: string): void {
-  const [wanted, own] = [statSync(join(folder, DATA_FILE)), statSync(path)];
+  const wanted = statSync(join(folder, DATA_FILE));
+  const own = statSync(path);
   if (own.uid !== wanted.uid || own.gid !== wanted.gid) chownSync(path, wanted.uid, wanted.gid);
   chmodSync(path, wanted.mode);
 }
@@ -53,7 +55,7 @@ export class StoreFiles {
   readonly #folder: string;
   readonly #guard: RootDatabase;
   readonly #identity: string | undefined;
-  #opened: Opened | undefined;
+  #opened: OpenedFiles | undefined;
   #retiring: Promise<unknown> = Promise.resolve();
   #closing: Promise<void> | undefined;
   #users = 0;
@@ -77,7 +79,7 @@ export class StoreFiles {
   }
 
   /** With every commit so far in view. */
-  latest(): Opened {
+  latest(): OpenedFiles {
     if (!this.#opened || this.#opened.isReplaced()) {
       const earlier = this.#opened;
       this.#opened = this.#open();
@@ -88,10 +90,11 @@ export class StoreFiles {
   }
 
   /** While nothing can be written, asks `finish` to complete the data file in another folder, and if it does, takes that. */
-  replace({ tables, isReplaced }: Opened, from: string, finish: () => boolean): void {
+  replace({ tables, isReplaced }: OpenedFiles, from: string, finish: () => boolean): void {
     const move = (): void => {
       if (!finish()) return;
-      const [data, lock] = [join(from, DATA_FILE), join(from, "empty")];
+      const data = join(from, DATA_FILE);
+      const lock = join(from, "empty");
       writeFileSync(lock, "");
       for (const path of [data, lock]) ownAsStore(path, this.#folder);
       renameSync(lock, join(this.#folder, LOCK_FILE));
@@ -112,10 +115,11 @@ export class StoreFiles {
     return this.#closing;
   }
 
-  #open(): Opened {
+  #open(): OpenedFiles {
     const lock = join(this.#folder, LOCK_FILE);
     return this.#guard.transactionSync(() => {
-      const [tables, identity] = [new Tables(this.#folder), identityOf(lock)];
+      const tables = new Tables(this.#folder);
+      const identity = identityOf(lock);
       // Once these files are closed, a new lock file may get the old one's number.
       return { tables, isReplaced: () => this.#opened?.tables !== tables || identityOf(lock) !== identity };
     });

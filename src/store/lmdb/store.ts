@@ -6,12 +6,9 @@ import { join } from "node:path";
 import { messageOf, RecsmithError } from "../../base/errors.ts";
 import { listFiles } from "../../base/folder.ts";
 import { lazy } from "../../base/lazy.ts";
-import type { Entry, Erasure, Logged } from "../entries.ts";
-import { filingOf, keyOf, STORE_VERSION, topics, upgraded } from "../entries.ts";
-import type { Page, Receipt, Store } from "../store.ts";
-import { checkVersion, RECORDS, StoreDown } from "../store.ts";
-import type { Opened } from "./files.ts";
-import { DATA_FILE, GUARD_FILE, LOCK_FILE, StoreFiles } from "./files.ts";
+import { type Entry, type Erasure, filingOf, keyOf, type Logged, STORE_VERSION, topics, upgraded } from "../entries.ts";
+import { checkVersion, type Page, RECORDS, type Receipt, type Store, StoreDown } from "../store.ts";
+import { DATA_FILE, GUARD_FILE, LOCK_FILE, type OpenedFiles, StoreFiles } from "./files.ts";
 import { copyBulk, copyRest } from "./rewrite.ts";
 import { Tables } from "./tables.ts";
 
@@ -116,9 +113,10 @@ class LmdbStore implements Store {
   }
 
   /** It changes nothing if a deletion comes while it copies. */
-  async #replace(opened: Opened, signal: AbortSignal): Promise<void> {
+  async #replace(opened: OpenedFiles, signal: AbortSignal): Promise<void> {
     const { tables } = opened;
-    const [deletions, folder] = [tables.number("deletions"), await mkdtemp(join(this.label, COPY_PREFIX))];
+    const deletions = tables.number("deletions");
+    const folder = await mkdtemp(join(this.label, COPY_PREFIX));
     const copy = new Tables(folder);
     try {
       const copied = await copyBulk(tables, copy, signal);

@@ -21,17 +21,17 @@ import {
   transpose,
 } from "../../../compute/sparse.ts";
 import { Workspace } from "../../../compute/workspace.ts";
-import type { LikeMatrix } from "../../../data/likes.ts";
+import type { InteractionMatrix } from "../../../dataset/interactions.ts";
 import type { CatalogueScorer, Retriever } from "../../model.ts";
 import { pairCount } from "../../neighbours.ts";
 import { linearScorer, REQUESTS } from "../linear.ts";
-import { noiseLevel, unitScale, weighLikes, weightingFields, weightingSpace } from "../weighting.ts";
+import { noiseLevel, unitScale, weighInteractions, weightingFields, weightingSpace } from "../weighting.ts";
 import { multiplier, type Packed, packNegated } from "./symmetric.ts";
 
 const options = z.strictObject({
   /** λ, as a multiple of the largest eigenvalue that chance alone would give XᵀX. */
   shrinkage: z.number().min(1e-3).max(1e4).default(1),
-  /** A user's row counts as 1 / likes^userDamping, and an item's weights are penalized as likes^itemDamping. */
+  /** A user's row counts as 1 / positives^userDamping, and an item's weights are penalized as positives^itemDamping. */
   userDamping: z.number().min(0).max(1).default(0.5),
   itemDamping: z.number().min(0).max(1).default(0.3),
   /** With more users than this and more items too, only this many of the commonest items are modelled. */
@@ -47,52 +47,52 @@ type Head = { items: Int32Array; scales: Float32Array; diagonal: Float32Array; c
 const ITEM_SIDE_MARGIN = 1.25;
 const CHUNK_ITEMS = 64;
 
-function sizes(likes: LikeMatrix, { head }: Options): { items: number; side: number } {
-  const users = rowsIn(likes);
-  const items = users > head ? Math.min(likes.itemCount, head) : likes.itemCount;
+function sizes(interactions: InteractionMatrix, { head }: Options): { items: number; side: number } {
+  const users = rowsIn(interactions);
+  const items = users > head ? Math.min(interactions.itemCount, head) : interactions.itemCount;
   return { items, side: items <= Math.min(ITEM_SIDE_MARGIN * users, head) ? items : users };
 }
 
 export const ease: Retriever<Options> = {
   options,
-  space: (likes) => ({
+  space: (interactions) => ({
     shrinkage: { low: 0.1, high: 8, log: true },
     userDamping: { low: 0, high: 1 },
     itemDamping: { low: 0, high: 0.7 },
-    ...weightingSpace(likes),
+    ...weightingSpace(interactions),
   }),
-  cost(likes, settings) {
-    const { items, side } = sizes(likes, settings);
-    const byUsers = side < items ? side * (3 * likes.items.length + REQUESTS * side) : 0;
+  cost(interactions, settings) {
+    const { items, side } = sizes(interactions, settings);
+    const byUsers = side < items ? side * (3 * interactions.items.length + REQUESTS * side) : 0;
     return {
-      bytes: 6 * side ** 2 + 32 * likes.items.length,
+      bytes: 6 * side ** 2 + 32 * interactions.items.length,
       option: "head",
-      work: side ** 3 / 2 + byUsers + 15 * pairCount(likes),
+      work: side ** 3 / 2 + byUsers + 15 * pairCount(interactions),
     };
   },
   fit,
   load,
 };
 
-async function fit(likes: LikeMatrix, settings: Options, run: Run): Promise<Arrays> {
-  const { offsets, indices, values } = weighLikes(likes, settings);
-  const totals = columnSums({ offsets, indices, values }, likes.itemCount);
-  const { items: count, side } = sizes(likes, settings);
-  const items = range(likes.itemCount)
+async function fit(interactions: InteractionMatrix, settings: Options, run: Run): Promise<Arrays> {
+  const { offsets, indices, values } = weighInteractions(interactions, settings);
+  const totals = columnSums({ offsets, indices, values }, interactions.itemCount);
+  const { items: count, side } = sizes(interactions, settings);
+  const items = range(interactions.itemCount)
     .sort((a, b) => totals[b] - totals[a] || a - b)
     .slice(0, count)
     .sort();
-  const places = new Int32Array(likes.itemCount).fill(-1);
+  const places = new Int32Array(interactions.itemCount).fill(-1);
   for (const [place, item] of items.entries()) places[item] = place;
   const scales = Float32Array.from(items, (item) => Math.max(totals[item], 1) ** (-settings.itemDamping / 2));
-  const matrix = buildSparse(rowsIn(likes), indices.length, (user, add) => {
+  const matrix = buildSparse(rowsIn(interactions), indices.length, (user, add) => {
     const share = (offsets[user + 1] - offsets[user]) ** (-settings.userDamping / 2);
     for (let at = offsets[user]; at < offsets[user + 1]; at++) {
       const place = places[indices[at]];
       if (place >= 0) add(place, share * scales[place] * values[at]);
     }
   });
-  const penalty = (settings.shrinkage * noiseLevel(likes) ** 2) / (unitScale(matrix.values, 2) || 1) ** 2;
+  const penalty = (settings.shrinkage * noiseLevel(interactions) ** 2) / (unitScale(matrix.values, 2) || 1) ** 2;
 
   return Workspace.with(run.threads, async (workspace) => {
     const byUser = copySparse(workspace, matrix);
@@ -105,8 +105,8 @@ async function fit(likes: LikeMatrix, settings: Options, run: Run): Promise<Arra
     const inverse = packNegated(workspace, square, width, side);
     const diagonal =
       side === count ? inverse.roots.map((root) => root * root) : diagonalOfS(workspace, byItem, square, width);
-    const head: Head = { items, scales, diagonal, catalogue: Int32Array.of(likes.itemCount) };
-    return nest({ head, inverse, ...(side !== count && { likes: matrix }) });
+    const head: Head = { items, scales, diagonal, catalogue: Int32Array.of(interactions.itemCount) };
+    return nest({ head, inverse, ...(side !== count && { interactions: matrix }) });
   });
 }
 
@@ -133,7 +133,7 @@ function load(arrays: Arrays, settings: Options): CatalogueScorer {
   const isByItems = inverse.roots.length === items.length;
   const multiply = isByItems
     ? multiplier(workspace, inverse, vector)
-    : byWayOfUsers(workspace, unnest(arrays, "likes"), inverse, vector);
+    : byWayOfUsers(workspace, unnest(arrays, "interactions"), inverse, vector);
   const outScales = diagonal.map((own, place) => 1 / (isByItems ? -own : Math.max(1 - own, 1e-6)) / scales[place]);
   return linearScorer(weights, settings, (into) => {
     for (let place = 0; place < items.length; place++) vector[place] = weights[items[place]] * scales[place];
@@ -150,9 +150,12 @@ function load(arrays: Arrays, settings: Options): CatalogueScorer {
 }
 
 /** Gives a function that multiplies the vector, in place, by S. */
-function byWayOfUsers(workspace: Workspace, likes: Sparse, inverse: Packed, vector: Float32Array): () => void {
-  const [toUsers, toItems] = [transpose(workspace, likes, vector.length), copySparse(workspace, likes)].map(compressed);
-  const atUsers = workspace.allocate(Float32Array, rowsIn(likes));
+function byWayOfUsers(workspace: Workspace, interactions: Sparse, inverse: Packed, vector: Float32Array): () => void {
+  const [toUsers, toItems] = [
+    transpose(workspace, interactions, vector.length),
+    copySparse(workspace, interactions),
+  ].map(compressed);
+  const atUsers = workspace.allocate(Float32Array, rowsIn(interactions));
   const multiply = multiplier(workspace, inverse, atUsers);
   return () => {
     workspace.run("spreadRows", vector.length, vector.length, ...toUsers, vector, atUsers.fill(0));

@@ -26,7 +26,8 @@ export function packNegated(workspace: Workspace, matrix: Float32Array, width: n
 
 /** Gives a function that multiplies the vector, in place, by the matrix. Its time goes by the vector's non-zeros. */
 export function multiplier(workspace: Workspace, { roots, triangle, unit }: Packed, vector: Float32Array): () => void {
-  const [side, width] = [roots.length, roundUp(roots.length, 8)];
+  const side = roots.length;
+  const width = roundUp(roots.length, 8);
   const matrix = workspace.allocate(Int16Array, side * width);
   // A row is laid out when it is first needed. All of them would take most of the time of a single request's process.
   const isLaidOut = new Uint8Array(side);
@@ -41,7 +42,8 @@ export function multiplier(workspace: Workspace, { roots, triangle, unit }: Pack
     for (let row = first; row < end; row++) matrix.set(triangle.subarray(startOf(row), startOf(row + 1)), row * width);
     isLaidOut.fill(1, first, end);
   }
-  const [sums, ownRoots] = [workspace.allocate(Float32Array, width), workspace.copy(roots)];
+  const sums = workspace.allocate(Float32Array, width);
+  const ownRoots = workspace.copy(roots);
   return () => {
     for (let row = 0; row < side; row++) if (vector[row] !== 0 && !isLaidOut[row]) layOut(row);
     workspace.run("scaleByRoots", side, side, vector, ownRoots, sums.fill(0), 0);

@@ -2,9 +2,9 @@ import { lazy } from "../../../base/lazy.ts";
 import type { Run } from "../../../base/run.ts";
 import { Matrix } from "../../../compute/matrix.ts";
 import { Workspace } from "../../../compute/workspace.ts";
-import type { History } from "../../../data/histories.ts";
-import type { RetrieverScores } from "../../scores/scores.ts";
-import type { Tally } from "../../scores/tally.ts";
+import type { History } from "../../../dataset/histories.ts";
+import type { Accumulator } from "../scores/accumulator.ts";
+import type { RetrieverScores } from "../scores/scores.ts";
 import { type Weighting, weighHistory } from "../weighting.ts";
 import { buildGraph, openGraph } from "./graph.ts";
 import { momentsFinder } from "./moments.ts";
@@ -13,7 +13,8 @@ import { byLength, searcher } from "./search.ts";
 /** Up to so many items, scoring them all is quicker than searching. */
 const MOST_SCORED_WHOLE = 8192;
 /** From so many on, all but the longest SCANNED get a graph. */
-const [LEAST_INDEXED, SCANNED] = [400_000, 65_536];
+const LEAST_INDEXED = 400_000;
+const SCANNED = 65_536;
 
 /** What a model of factors stores of its items. */
 export type StoredFactors = { factors: Float32Array } & Partial<Record<"graph", Int32Array>>;
@@ -31,12 +32,12 @@ export async function indexed<Stored extends StoredFactors>(
   return graph ? { ...stored, graph } : stored;
 }
 
-/** A vector for each item. A model of this kind differs only in how it makes a user's `vector` from their likes. */
+/** A vector for each item. A model of this kind differs only in how it makes a user's `vector` from their positives. */
 export class ItemFactors {
   readonly workspace = new Workspace();
   readonly items: Matrix;
   readonly vector: Float32Array;
-  readonly #likes: [offsets: Int32Array, items: Int32Array, weights: Float32Array];
+  readonly #interactions: [offsets: Int32Array, items: Int32Array, weights: Float32Array];
   readonly #scores: Float32Array;
   readonly #search: () => ReturnType<typeof searcher>;
   readonly #moments = lazy(() => momentsFinder(this.workspace, this.items, this.vector));
@@ -47,7 +48,7 @@ export class ItemFactors {
     this.items = Matrix.from(workspace, factors, columns);
     const { width, rows, groups } = this.items;
     this.vector = workspace.allocate(Float32Array, width);
-    this.#likes = [
+    this.#interactions = [
       workspace.allocate(Int32Array, 2),
       workspace.allocate(Int32Array, rows),
       workspace.allocate(Float32Array, rows),
@@ -58,19 +59,19 @@ export class ItemFactors {
     );
   }
 
-  /** Clears the vector, and gives the history's likes as a sparse matrix of one row, with their weights times `scale`. */
+  /** Clears the vector, and gives the history's positives as a sparse matrix of one row, with their weights times `scale`. */
   start(history: History, weighting: Weighting, scale: number): [Int32Array, Int32Array, Float32Array] {
     const { items, weights } = weighHistory(history, weighting);
-    const [offsets, liked, scaled] = this.#likes;
+    const [offsets, positiveItems, scaled] = this.#interactions;
     offsets[1] = items.length;
-    liked.set(items);
-    for (let like = 0; like < weights.length; like++) scaled[like] = weights[like] * scale;
+    positiveItems.set(items);
+    for (let entry = 0; entry < weights.length; entry++) scaled[entry] = weights[entry] * scale;
     this.vector.fill(0);
-    return this.#likes;
+    return this.#interactions;
   }
 
   /** The items' dot products with the vector as it is now. */
-  scores(into: Tally): RetrieverScores {
+  scores(into: Accumulator): RetrieverScores {
     const { workspace, vector, items } = this;
     if (items.rows <= MOST_SCORED_WHOLE) return into.set(this.products());
     const own = vector.slice();
@@ -102,7 +103,7 @@ export class ItemFactors {
   }
 
   /** The mean cosine with the given items. */
-  alike(given: readonly number[]): Float32Array {
+  similarTo(given: readonly number[]): Float32Array {
     this.#inverseNorms ??= this.#scores.map(
       (_, item) => 1 / (Math.hypot(...this.items.row(item)) || Number.POSITIVE_INFINITY),
     );
@@ -117,6 +118,6 @@ export class ItemFactors {
   }
 }
 
-/** Of a vector for each user and item, in the workspace and again outside it, and the likes by user and by item. */
-export const factorBytes = (users: number, items: number, likes: number, factors: number): number =>
-  8 * (users + items) * (factors + 8) + 16 * likes;
+/** Of a vector for each user and item, in the workspace and again outside it, and the positives by user and by item. */
+export const factorBytes = (users: number, items: number, interactions: number, factors: number): number =>
+  8 * (users + items) * (factors + 8) + 16 * interactions;

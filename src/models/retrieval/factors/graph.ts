@@ -20,7 +20,9 @@ export interface Graph {
   nearest(vector: Float32Array, count: number): number[];
 }
 
-const [LINKS, BUILDING_BREADTH, SEARCH_BREADTH] = [16, 64, 1280];
+const LINKS = 16;
+const BUILDING_BREADTH = 64;
+const SEARCH_BREADTH = 1280;
 const SEARCH_COST = 200_000;
 const BATCH = 2000;
 const PADDING = 1 << 16;

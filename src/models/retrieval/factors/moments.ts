@@ -1,7 +1,7 @@
 import { Matrix } from "../../../compute/matrix.ts";
 import type { Workspace } from "../../../compute/workspace.ts";
-import type { Moments } from "../../scores/scores.ts";
 import { gramianOf } from "../eigenbasis.ts";
+import type { Moments } from "../scores/scores.ts";
 
 /** Gives the moments of every item's dot product with `vector` as it then is: Σ u·v = u·Σ v, and Σ (u·v)² = uᵀ VᵀV u. */
 export function momentsFinder(workspace: Workspace, items: Matrix, vector: Float32Array): () => Moments {
@@ -12,7 +12,8 @@ export function momentsFinder(workspace: Workspace, items: Matrix, vector: Float
   const turned = workspace.allocate(Float32Array, width);
   return () => {
     workspace.run("dotRows", gramian.groups, gramian.groups, gramian.data, width, vector, turned);
-    let [sum, squares] = [0, 0];
+    let sum = 0;
+    let squares = 0;
     for (let at = 0; at < columns; at++) {
       sum += vector[at] * totals[at];
       squares += vector[at] * turned[at];

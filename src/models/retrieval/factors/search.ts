@@ -3,16 +3,19 @@
 
 import { type Matrix, roundUp } from "../../../compute/matrix.ts";
 import type { Workspace } from "../../../compute/workspace.ts";
-import { type Blocked, bestOf, LEAST_POSITIVE } from "../../scores/top.ts";
+import { type Blocked, bestOf, LEAST_POSITIVE } from "../scores/top.ts";
 import type { Graph } from "./graph.ts";
 
 const TILE = 16;
 /** The bar is raised between blocks. It rises fastest at first, so blocks start small and double. */
-const [FIRST_TILES, MOST_TILES] = [2, 128];
+const FIRST_TILES = 2;
+const MOST_TILES = 128;
 /** A length may have been rounded down. */
 const MARGIN = 1.001;
 /** The graph is asked for so many items for each that is wanted, and then for more, until a scan would be quicker. */
-const [ASKED_FOR_EACH, LEAST_ASKED, MOST_ASKED] = [2, 256, 4096];
+const ASKED_FOR_EACH = 2;
+const LEAST_ASKED = 256;
+const MOST_ASKED = 4096;
 
 interface ByLength {
   /** The rows, longest first. */
@@ -24,7 +27,8 @@ export function byLength(workspace: Workspace, { rows, data, width }: Matrix): B
   const lengths = workspace.allocate(Float32Array, rows);
   workspace.run("measureRows", rows, rows, data, width, lengths);
   // Positive floats sort as their bits do, so a row and its length sort as one integer.
-  const [keys, bits] = [new BigUint64Array(rows), new Int32Array(lengths.buffer, lengths.byteOffset, rows)];
+  const keys = new BigUint64Array(rows);
+  const bits = new Int32Array(lengths.buffer, lengths.byteOffset, rows);
   const halves = new Int32Array(keys.buffer);
   for (let row = 0; row < rows; row++) [halves[2 * row], halves[2 * row + 1]] = [row, ~bits[row]];
   keys.sort();
@@ -47,12 +51,16 @@ export function searcher(
   const [steps, slacks] = [0, 1].map(() => workspace.allocate(Float32Array, places).fill(Number.NaN));
   const encoded = [data, width, order, workspace.allocate(Int8Array, places * width), steps, slacks] as const;
   workspace.run("encodeRows", rows, rows, ...encoded);
-  const [shorts, sizes] = [workspace.allocate(Int16Array, width), workspace.allocate(Float32Array, 2)];
+  const shorts = workspace.allocate(Int16Array, width);
+  const sizes = workspace.allocate(Float32Array, 2);
   const found = workspace.allocate(Int32Array, 1 + MOST_TILES * TILE);
 
   return (n: number, blocked: Blocked, ties: Float32Array): number[] => {
     workspace.run("encodeVector", 1, 1, vector, width, shorts, sizes);
-    let [best, bar, tile, tiles]: [number[], number, number, number] = [[], LEAST_POSITIVE, 0, FIRST_TILES];
+    let best: number[] = [];
+    let bar: number = LEAST_POSITIVE;
+    let tile: number = 0;
+    let tiles: number = FIRST_TILES;
     /** Whether the scan ends within so many more items. */
     const endsWithin = (more: number) =>
       tile * TILE + more >= rows || MARGIN * sizes[1] * lengths[order[tile * TILE + more]] < bar;

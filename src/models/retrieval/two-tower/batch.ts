@@ -1,9 +1,9 @@
-// One step of a two-tower model. A batch is runs of likes, each run one user's. Every like is a target, whose user is
-// the mean of the run's other items plus the user's own traits, and whose negatives are the rest of the batch.
+// One step of a two-tower model. A batch is runs of positives, each run one user's. Every positive is a target, whose user is
+// the mean of the run's other items plus the user's own content features, and whose negatives are the rest of the batch.
 
 import type { Random } from "../../../base/random.ts";
 import type { Workspace } from "../../../compute/workspace.ts";
-import { makeUnits, type Units } from "../../network/perceptron.ts";
+import { makeUnits, type Units } from "../../ranking/network/perceptron.ts";
 import { BATCH_ROWS, type Tower } from "./tower.ts";
 
 interface Steps {
@@ -25,14 +25,14 @@ export function normalize({ values, width }: Units, count: number): Float32Array
   });
 }
 
-export class Batch {
+export class TowerBatch {
   readonly #workspace: Workspace;
   readonly #towers: { readonly item: Tower; readonly user: Tower };
   readonly #items: Int32Array;
   readonly #users: Int32Array;
   readonly #weights: Float32Array;
   readonly #offsets: Float32Array;
-  /** For each like, how much each other item of its run counts in its user. */
+  /** For each positive, how much each other item of its run counts in its user. */
   readonly #contexts = new Float32Array(BATCH_ROWS);
   readonly #queries: Units;
   readonly #logits: Float32Array;
@@ -66,13 +66,11 @@ export class Batch {
 
   /** Takes a step, and empties the batch. */
   step({ sharpness, dropout, learningRate, penalty }: Steps, random: Random): void {
-    const [workspace, { item, user }, queries, logits, count] = [
-      this.#workspace,
-      this.#towers,
-      this.#queries,
-      this.#logits,
-      this.length,
-    ];
+    const workspace = this.#workspace;
+    const { item, user } = this.#towers;
+    const queries = this.#queries;
+    const logits = this.#logits;
+    const count = this.length;
     const size = queries.width;
     const stepItems = item.forward(this.#items.subarray(0, count), dropout, random);
     const stepUsers = user.forward(this.#users.subarray(0, count), 0, random);

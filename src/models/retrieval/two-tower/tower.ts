@@ -5,8 +5,8 @@ import { nextSeed, normal, type Random } from "../../../base/random.ts";
 import type { Embedding } from "../../../compute/kernels.ts";
 import { columnSums, copySparse, type Sparse } from "../../../compute/sparse.ts";
 import type { Workspace } from "../../../compute/workspace.ts";
-import { Parameters } from "../../network/parameters.ts";
-import { makeUnits, type Units } from "../../network/perceptron.ts";
+import { Parameters } from "../../ranking/network/parameters.ts";
+import { makeUnits, type Units } from "../../ranking/network/perceptron.ts";
 
 export const BATCH_ROWS = 256;
 const BLOCK_ROWS = 32;
@@ -39,7 +39,8 @@ export class Tower {
 
   /** Random vectors of about this length, which keep the rows' cosines. An index that no row has stays at zero. */
   initialize(length: number, random: Random): void {
-    const [{ weights }, size] = [this.table, this.#size];
+    const { weights } = this.table;
+    const size = this.#size;
     for (const [index, count] of columnSums(this.#rows, this.#columns.length, 0).entries())
       for (let at = index * size; count > 0 && at < (index + 1) * size; at++)
         weights[at] = (length * normal(random)) / Math.sqrt(size);
@@ -47,7 +48,10 @@ export class Tower {
 
   /** Fills `units` and `biases` for the rows in `batch`. Gives the function that takes their gradients back, and steps. */
   forward(batch: Int32Array, dropout: number, random: Random): (rate: number, penalty: number) => void {
-    const [workspace, size, wide, { table, units, biases }] = [this.#workspace, this.#size, this.#wide, this];
+    const workspace = this.#workspace;
+    const size = this.#size;
+    const wide = this.#wide;
+    const { table, units, biases } = this;
     const { offsets, indices, values } = this.#rows;
     const count = this.#columns.length;
     const embedding: Embedding = [

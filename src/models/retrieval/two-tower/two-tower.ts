@@ -1,5 +1,5 @@
 // Two towers, trained by an in-batch softmax that is corrected for popularity (Yi and others, 2019). An item is its id
-// and its traits. A user is their traits and their items, through the same item tower, so anyone can be scored.
+// and its content features. A user is their content features and their items, through the same item tower, so anyone can be scored.
 
 import { z } from "zod";
 import { range } from "../../../base/grouping.ts";
@@ -8,20 +8,20 @@ import type { Run } from "../../../base/run.ts";
 import { roundUp } from "../../../compute/matrix.ts";
 import { columnSums, rowsIn } from "../../../compute/sparse.ts";
 import { Workspace } from "../../../compute/workspace.ts";
-import { entriesIn, entriesOf, indicesIn, isBlank } from "../../../embed/traits.ts";
+import { entriesIn, entriesOf, indicesIn, isBlank } from "../../../embed/content-features.ts";
 import { checkFinite, runEpochs } from "../../epochs.ts";
 import {
   type CatalogueScorer,
   isScannable,
-  itemTraits,
+  itemFeatures,
   type Retriever,
   type RetrieverData,
-  userTraits,
+  userFeatures,
 } from "../../model.ts";
-import { columnShares, USER_WEIGHTING, USUAL_WEIGHTING, weighTraits } from "../content/weights.ts";
+import { columnShares, USER_WEIGHTING, USUAL_WEIGHTING, weighFeatures } from "../content/weights.ts";
 import { ItemFactors } from "../factors/factors.ts";
-import { unitScale, weighLikes, weightingFields, weightingSpace } from "../weighting.ts";
-import { Batch, normalize } from "./batch.ts";
+import { unitScale, weighInteractions, weightingFields, weightingSpace } from "../weighting.ts";
+import { normalize, TowerBatch } from "./batch.ts";
 import { BATCH_ROWS, Tower } from "./tower.ts";
 
 const options = z.strictObject({
@@ -29,9 +29,9 @@ const options = z.strictObject({
   iterations: z.int().min(1).max(10_000).default(6),
   learningRate: z.number().positive().default(0.3),
   sharpness: z.number().positive().max(50).default(20),
-  /** The chance that an item's id, or any one of its traits, is hidden in a step. */
+  /** The chance that an item's id, or any one of its content features, is hidden in a step. */
   dropout: z.number().min(0).max(0.9).default(0.3),
-  /** What an item's id weighs beside all its traits. The less, the more is learnt that holds for new items too. */
+  /** What an item's id weighs beside all its content features. The less, the more is learnt that holds for new items too. */
   idWeight: z.number().min(0).max(10).default(0.3),
   penalty: z.number().min(0).default(0.01),
   ...weightingFields(0),
@@ -40,52 +40,57 @@ type Options = z.output<typeof options>;
 
 type Fitted = { vectors: Float32Array; biases: Float32Array; userTable: Float32Array };
 
-/** At most so many of a user's likes go into a batch together. */
+/** At most so many of a user's positives go into a batch together. */
 const RUN = 16;
-/** So often, a user with traits is shown without their items, as a new one would be. */
+/** So often, a user with content features is shown without their items, as a new one would be. */
 const AS_NEW = 0.15;
 
 export const twoTower: Retriever<Options, Fitted> = {
   reads: ["items", "users"],
-  suits: (data) => Boolean(data.traits?.items ?? data.traits?.users) && isScannable(data),
+  suits: (data) => Boolean(data.features?.items ?? data.features?.users) && isScannable(data),
   options,
-  space: (likes) => ({
+  space: (interactions) => ({
     learningRate: { low: 0.05, high: 1, log: true },
     sharpness: { low: 6, high: 40, log: true },
     dropout: { low: 0, high: 0.6 },
     idWeight: { low: 0.05, high: 2, log: true },
-    ...weightingSpace(likes),
+    ...weightingSpace(interactions),
   }),
-  cost(likes, { factors, iterations }) {
-    const sides = [itemTraits(likes), userTraits(likes)];
-    const entries = sides.reduce((sum, traits) => sum + entriesIn(traits) / rowsIn(traits), 1);
-    const indices = sides.reduce((sum, traits) => sum + indicesIn(traits), rowsIn(sides[0]));
+  cost(interactions, { factors, iterations }) {
+    const sides = [itemFeatures(interactions), userFeatures(interactions)];
+    const entries = sides.reduce((sum, features) => sum + entriesIn(features) / rowsIn(features), 1);
+    const indices = sides.reduce((sum, features) => sum + indicesIn(features), rowsIn(sides[0]));
     return {
-      bytes: 16 * indices * factors + 24 * (entriesIn(sides[0]) + entriesIn(sides[1]) + likes.items.length),
+      bytes: 16 * indices * factors + 24 * (entriesIn(sides[0]) + entriesIn(sides[1]) + interactions.items.length),
       option: "factors",
-      work: iterations * likes.items.length * factors * (4 * BATCH_ROWS + 20 * entries),
+      work: iterations * interactions.items.length * factors * (4 * BATCH_ROWS + 20 * entries),
     };
   },
   fit,
   load,
 };
 
-function fit(likes: RetrieverData, settings: Options, run: Run): Promise<Fitted> {
+function fit(interactions: RetrieverData, settings: Options, run: Run): Promise<Fitted> {
   return Workspace.with(run.threads, async (workspace) => {
-    const [items, users, size] = [itemTraits(likes), userTraits(likes), roundUp(settings.factors, 8)];
-    const { offsets, indices, values } = weighLikes(likes, settings);
-    const likers = columnSums({ offsets, indices, values }, rowsIn(items), 0);
-    const weighed = weighTraits(items, USUAL_WEIGHTING, columnShares(items, { offsets, indices }));
-    const idWeight = (row: number) => (likers[row] === 0 ? 0 : isBlank(items, row) ? 1 : settings.idWeight);
+    const items = itemFeatures(interactions);
+    const users = userFeatures(interactions);
+    const size = roundUp(settings.factors, 8);
+    const { offsets, indices, values } = weighInteractions(interactions, settings);
+    const userCounts = columnSums({ offsets, indices, values }, rowsIn(items), 0);
+    const weighed = weighFeatures(items, USUAL_WEIGHTING, columnShares(items, { offsets, indices }));
+    const idWeight = (row: number) => (userCounts[row] === 0 ? 0 : isBlank(items, row) ? 1 : settings.idWeight);
     const item = new Tower(workspace, entriesOf(weighed, idWeight), indicesIn(items) + rowsIn(items), size);
-    const user = new Tower(workspace, entriesOf(weighTraits(users, USER_WEIGHTING)), indicesIn(users), size);
+    const user = new Tower(workspace, entriesOf(weighFeatures(users, USER_WEIGHTING)), indicesIn(users), size);
     const random = seededRandom(run.seed);
     item.initialize(1, random);
 
-    const [logChances, scale] = [likers.map(Math.log), unitScale(values, 1)];
-    const [order, batch] = [range(indices.length), new Batch(workspace, item, user)];
-    const runs = Array.from(range(rowsIn(likes))).flatMap((owner) => {
-      const [start, length] = [offsets[owner], offsets[owner + 1] - offsets[owner]];
+    const logChances = userCounts.map(Math.log);
+    const scale = unitScale(values, 1);
+    const order = range(indices.length);
+    const batch = new TowerBatch(workspace, item, user);
+    const runs = Array.from(range(rowsIn(interactions))).flatMap((owner) => {
+      const start = offsets[owner];
+      const length = offsets[owner + 1] - offsets[owner];
       const count = length === 1 && isBlank(users, owner) ? 0 : Math.ceil(length / RUN);
       const edge = (part: number) => start + Math.round((part * length) / count);
       return Array.from({ length: count }, (_, part) => ({
@@ -94,16 +99,16 @@ function fit(likes: RetrieverData, settings: Options, run: Run): Promise<Fitted>
       }));
     });
     await runEpochs(settings.iterations, run, () => {
-      for (let owner = 0; owner < rowsIn(likes); owner++)
+      for (let owner = 0; owner < rowsIn(interactions); owner++)
         shuffle(order.subarray(offsets[owner], offsets[owner + 1]), random);
       for (const turn of shuffle(range(runs.length), random)) {
         const { owner, members } = runs[turn];
         if (batch.length + members.length > BATCH_ROWS) batch.step(settings, random);
-        const weights = Float32Array.from(members, (like) => scale * values[like]);
+        const weights = Float32Array.from(members, (entry) => scale * values[entry]);
         const asNew = !isBlank(users, owner) && random() < AS_NEW;
         batch.add(
           owner,
-          members.map((like) => indices[like]),
+          members.map((entry) => indices[entry]),
           weights,
           logChances,
           asNew,
@@ -112,7 +117,8 @@ function fit(likes: RetrieverData, settings: Options, run: Run): Promise<Fitted>
       if (batch.length > 0) batch.step(settings, random);
     });
 
-    const [vectors, biases] = [new Float32Array(rowsIn(items) * size), new Float32Array(rowsIn(items))];
+    const vectors = new Float32Array(rowsIn(items) * size);
+    const biases = new Float32Array(rowsIn(items));
     const all = workspace.copy(range(rowsIn(items)));
     for (let first = 0; first < all.length; first += BATCH_ROWS) {
       const some = all.subarray(first, first + BATCH_ROWS);
@@ -131,12 +137,12 @@ function load({ vectors, biases, userTable }: Fitted, settings: Options): Catalo
   const factors = new ItemFactors({ factors: vectors }, size);
   const { workspace, items, vector } = factors;
   return {
-    score(history, into, person) {
-      const [offsets, liked, weights] = factors.start(history, settings, 1);
-      workspace.run("multiplySparse", 1, 1, offsets, liked, weights, items.data, size, vector);
+    score(history, into, userContext) {
+      const [offsets, positiveItems, weights] = factors.start(history, settings, 1);
+      workspace.run("multiplySparse", 1, 1, offsets, positiveItems, weights, items.data, size, vector);
       const total = weights.subarray(0, offsets[1]).reduce((sum, weight) => sum + weight, 0) || 1;
       for (let at = 0; at < size; at++) vector[at] /= total;
-      const own = person && entriesOf(weighTraits(person, USER_WEIGHTING));
+      const own = userContext && entriesOf(weighFeatures(userContext, USER_WEIGHTING));
       for (const [entry, index] of own?.indices.entries() ?? [])
         for (let at = 0; at < size; at++) vector[at] += (own?.values[entry] ?? 0) * userTable[index * size + at];
       const scores = factors.products();
@@ -146,6 +152,6 @@ function load({ vectors, biases, userTable }: Fitted, settings: Options): Catalo
           scores[item] === 0 ? 0 : Math.exp(Math.min(settings.sharpness * scores[item] + biases[item], 80));
       return into.set(scores);
     },
-    alike: (given) => factors.alike(given),
+    similarTo: (given) => factors.similarTo(given),
   };
 }

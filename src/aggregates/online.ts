@@ -1,0 +1,93 @@
+import { Dictionary } from "../base/dictionary.ts";
+import { finishState, type Snapshot, type StateSpec, stateWriter, trimmed } from "./state.ts";
+import { Timeline } from "./timeline.ts";
+
+/** A timeline takes kilobytes, so only a key with this many events has its own. Any other is folded afresh when it is read. */
+const BUSY_EVENTS = 32;
+
+/** A snapshot that answers single reads from its horizon on, and takes single events of any time, in any order. */
+export class OnlineState {
+  readonly #spec: StateSpec;
+  readonly #base: Snapshot;
+  readonly #keys: Dictionary;
+  readonly #texts: readonly Dictionary[];
+  /** By key: a timeline of its own, or else the events that came after the snapshot, each a time and its values. */
+  readonly #newer: (Timeline | number[] | undefined)[];
+  #spare: Timeline;
+  /** A row reads several aggregations of one key in turn, and is then often observed. */
+  #lastKey: string | undefined;
+  #last: Timeline;
+  #changed = false;
+
+  constructor(spec: StateSpec, snapshot: Snapshot) {
+    this.#spec = spec;
+    this.#base = snapshot;
+    this.#keys = new Dictionary(snapshot.keys);
+    this.#texts = snapshot.texts.map((texts) => new Dictionary(texts));
+    this.#newer = snapshot.keys.map(() => undefined);
+    this.#spare = this.#last = new Timeline(spec);
+  }
+
+  get horizon(): number {
+    return this.#base.state.horizon;
+  }
+
+  /** The aggregation's results, valid until the next read. */
+  read(key: string, at: number, aggregation: number): Float64Array {
+    const slider = this.#timeline(key).sliders[aggregation];
+    slider.read(at);
+    return slider.results;
+  }
+
+  textOf(column: number, code: number): string {
+    return this.#texts[column].texts[code];
+  }
+
+  add(key: string, time: number, values: readonly (string | number | null)[]): void {
+    const numbers = values.map((value, column) =>
+      typeof value === "string" ? this.#texts[column].add(value) : (value ?? Number.NaN),
+    );
+    const timeline = this.#timeline(key);
+    timeline.add(time, numbers, 0);
+    this.#changed = true;
+    if (timeline !== this.#spare) return;
+    const code = this.#keys.add(key);
+    this.#newer[code] ??= [];
+    (this.#newer[code] as number[]).push(time, ...numbers);
+  }
+
+  /** With the new events, and the same horizon. */
+  snapshot(): Snapshot {
+    if (!this.#changed) return this.#base;
+    const writer = stateWriter(this.#spec);
+    const other = new Timeline(this.#spec);
+    for (let code = 0; code < this.#keys.texts.length; code++) this.#open(code, other).store(writer, this.horizon);
+    return {
+      ...this.#base,
+      state: trimmed(finishState(writer, this.horizon)),
+      keys: [...this.#keys.texts],
+      texts: this.#texts.map(({ texts }) => [...texts]),
+    };
+  }
+
+  #timeline(key: string): Timeline {
+    if (key === this.#lastKey) return this.#last;
+    const code = this.#keys.find(key) ?? -1;
+    this.#lastKey = key;
+    this.#last = this.#open(code, this.#spare);
+    if (this.#last === this.#spare && this.#spare.length >= BUSY_EVENTS) {
+      this.#newer[code] = this.#spare;
+      this.#spare = new Timeline(this.#spec);
+    }
+    return this.#last;
+  }
+
+  /** The key's own timeline, or else `spare` filled with its events. */
+  #open(code: number, spare: Timeline): Timeline {
+    const newer = code < 0 ? undefined : this.#newer[code];
+    if (newer instanceof Timeline) return newer;
+    spare.load(this.#base.state, code);
+    for (let at = 0; newer && at < newer.length; at += 1 + this.#texts.length) spare.add(newer[at], newer, at + 1);
+    return spare;
+  }
+}

@@ -1,0 +1,124 @@
+import { type Arrays, nest, unnest } from "../base/arrays.ts";
+import { Floats } from "../base/floats.ts";
+import type { Aggregation } from "./aggregation.ts";
+
+/** The aggregations that share a key and a time, and the columns of values that they read. */
+export interface StateSpec {
+  /** For each column, whether it holds text, as codes. */
+  readonly coded: readonly boolean[];
+  readonly aggregations: readonly Aggregation[];
+}
+
+/** Key k's part of `data` is from ends[k − 1] up to ends[k]. */
+interface ByKey<Numbers> {
+  readonly ends: Numbers;
+  readonly data: Numbers;
+}
+
+interface Parts<Numbers> {
+  /** The times of the events that some window still needs singly, ascending within each key. */
+  readonly times: ByKey<Numbers>;
+  /** Each column's values for those events, with NaN for null. */
+  readonly values: readonly Numbers[];
+  /** For each aggregation, the older events as states. */
+  readonly tiles: readonly ByKey<Numbers>[];
+}
+
+/** What every key's history has come to: enough to read at any time from `horizon` on. Keys are numbered from 0. */
+export interface AggregateState extends Parts<Float64Array> {
+  readonly horizon: number;
+}
+
+export type StateWriter = Parts<Floats>;
+
+export function stateWriter({ coded, aggregations }: StateSpec): StateWriter {
+  const byKey = () => ({ ends: new Floats(), data: new Floats() });
+  return { times: byKey(), values: coded.map(() => new Floats()), tiles: aggregations.map(byKey) };
+}
+
+/** A tile is stored as its start, the length of its packed state, and that state. */
+export function writeTile(out: Floats, start: number, packed: readonly number[]): void {
+  out.push(start);
+  out.push(packed.length);
+  for (const number of packed) out.push(number);
+}
+
+export function clearWriter(writer: StateWriter): StateWriter {
+  mapParts(writer, (floats) => floats.resize(0));
+  return writer;
+}
+
+function mapParts<From, To>({ times, values, tiles }: Parts<From>, change: (numbers: From) => To): Parts<To> {
+  const byKey = ({ ends, data }: ByKey<From>) => ({ ends: change(ends), data: change(data) });
+  return { times: byKey(times), values: values.map(change), tiles: tiles.map(byKey) };
+}
+
+/** It shares the writer's memory. */
+export const finishState = (writer: StateWriter, horizon: number): AggregateState => ({
+  horizon,
+  ...mapParts(writer, (floats) => floats.view()),
+});
+
+/** A copy in no more memory than it needs. */
+export const trimmed = (state: AggregateState): AggregateState => ({
+  ...state,
+  ...mapParts(state, (numbers) => numbers.slice()),
+});
+
+export function buffersOf(state: AggregateState): ArrayBuffer[] {
+  const buffers: ArrayBuffer[] = [];
+  mapParts(state, ({ buffer }) => buffers.push(buffer as ArrayBuffer));
+  return buffers;
+}
+
+export const emptyState = (spec: StateSpec): AggregateState => finishState(stateWriter(spec), Number.NEGATIVE_INFINITY);
+
+/** A state with the texts that its keys and coded values stand for. */
+export interface Snapshot {
+  readonly state: AggregateState;
+  /** How many rows of the table had the horizon's own time. */
+  readonly rowsAtHorizon: number;
+  readonly keys: readonly string[];
+  /** For each column; empty where it is not coded. */
+  readonly texts: readonly (readonly string[])[];
+}
+
+export const emptySnapshot = (spec: StateSpec): Snapshot => ({
+  state: emptyState(spec),
+  rowsAtHorizon: 0,
+  keys: [],
+  texts: spec.coded.map(() => []),
+});
+
+export function packSnapshot({
+  state: { horizon, times, values, tiles },
+  rowsAtHorizon,
+  keys,
+  texts,
+}: Snapshot): Arrays {
+  return {
+    keys,
+    horizon: Float64Array.of(horizon, rowsAtHorizon),
+    ...nest({
+      times: { ...times },
+      values: Object.fromEntries(values.entries()),
+      texts: Object.fromEntries(texts.entries()),
+      ...Object.fromEntries(tiles.map((part, aggregation) => [`tiles${aggregation}`, { ...part }])),
+    }),
+  };
+}
+
+export function unpackSnapshot({ aggregations }: StateSpec, arrays: Arrays): Snapshot {
+  const byKey = (owner: string) => unnest<Record<"ends" | "data", Float64Array>>(arrays, owner);
+  return {
+    rowsAtHorizon: arrays.horizon[1] as number,
+    keys: arrays.keys as string[],
+    texts: Object.values(unnest<Record<string, string[]>>(arrays, "texts")),
+    state: {
+      horizon: arrays.horizon[0] as number,
+      times: byKey("times"),
+      values: Object.values(unnest<Record<string, Float64Array>>(arrays, "values")),
+      tiles: aggregations.map((_, aggregation) => byKey(`tiles${aggregation}`)),
+    },
+  };
+}

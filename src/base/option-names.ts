@@ -1,0 +1,27 @@
+// A message names an option as its caller would write it: as a property in the library, and as a flag on the command line.
+
+/** Null turns a role off. */
+export type OptionValue = string | number | boolean | Readonly<Record<string, string | number | null>>;
+type Spelling = (name: string, value?: OptionValue) => string;
+
+function asProperty(name: string, value?: OptionValue | null): string {
+  const key = /^\w+$/.test(name) ? name : JSON.stringify(name);
+  if (value === undefined) return key;
+  if (typeof value !== "object" || value === null) return `${key}: ${JSON.stringify(value)}`;
+  return `${key}: { ${Object.entries(value)
+    .map((entry) => asProperty(...entry))
+    .join(", ")} }`;
+}
+
+let spelling: Spelling = (name, value) => `\`${asProperty(name, value)}\``;
+
+/** For a program, such as the command line, whose users write options otherwise. It holds for the whole process. */
+export function spellOptionsAs(own: Spelling): void {
+  spelling = own;
+}
+
+export const option: Spelling = (name, value) => spelling(name, value);
+
+/** The option that says which column has a role. */
+export const columnOption = (role: string, column: string | null = "NAME"): string =>
+  option("columns", { [role]: column });

@@ -1,0 +1,23 @@
+// A model's summary in the terminal.
+
+import { mapValues } from "../base/grouping.ts";
+import { counted } from "../base/words.ts";
+import { cellText, type Section, type Summary } from "../report/summary.ts";
+import { printLine, printTable } from "./terminal.ts";
+export function printSections(sections: readonly Section[]): void {
+  for (const { lead, figures } of sections) {
+    const shown = figures.filter(({ rows, isDetail }) => rows.length > 0 && !isDetail);
+    if (lead && (shown.length > 0 || !figures.some(({ isDetail }) => isDetail))) printLine(lead);
+    for (const { caption, rows } of shown) {
+      if (caption) printLine(`${caption}:`);
+      printTable(rows.map((row) => mapValues(row, (cell) => (typeof cell === "object" ? cellText(cell) : cell))));
+    }
+  }
+}
+
+export function printSummary({ model, sizes, training, evaluation, verdict }: Summary): void {
+  const counts = Object.entries(sizes).map(([noun, count]) => counted(count, noun));
+  printLine(`Trained ${model} on ${new Intl.ListFormat("en-GB").format(counts)}.`);
+  printSections([...training, ...evaluation]);
+  printLine(`${verdict.headline}.`);
+}

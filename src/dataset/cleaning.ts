@@ -1,0 +1,134 @@
+// What is mended in a log's rows before anything is learnt from them. Each step gives files with the same columns.
+
+import { DAY, HOUR, MINUTE } from "../base/durations.ts";
+import { option } from "../base/option-names.ts";
+import { quiet, type Run } from "../base/run.ts";
+import { counted, quoted } from "../base/words.ts";
+import { type Engine, ORDINAL, type Table } from "../engine/engine.ts";
+import { countWhere, fetchRows, filter, select } from "../engine/query.ts";
+import { abs } from "../expr/arithmetic.ts";
+import { coalesce, greater, isNull, less, not, or } from "../expr/conditions.ts";
+import { toSql } from "../expr/sql.ts";
+import { type Condition, column, type Expr, literal } from "../expr/tree.ts";
+import { withoutMarks } from "../io/cells.ts";
+import { readColumns } from "../io/columns.ts";
+import { findColumn, type InputFile, rowCount } from "../io/input-files.ts";
+import type { FoundRoles, Role } from "./roles.ts";
+
+/** The same files without some rows. `dropped` has a column of their ordinals, as `readColumns` numbers them. */
+export function withoutRows(files: readonly InputFile[], dropped: string): InputFile[] {
+  return files.map((file, place) => {
+    const own = `${ORDINAL} + ${rowCount(files.slice(0, place))}`;
+    const sql = `(SELECT * FROM ${file.table.sql} WHERE ${own} NOT IN (SELECT ${ORDINAL} FROM ${dropped}))`;
+    return { ...file, table: { schema: file.table.schema, sql } };
+  });
+}
+
+/** Many exports give an order's customer, time and type on its first line alone. */
+export async function withWholeOrders(
+  engine: Engine,
+  files: readonly InputFile[],
+  roles: FoundRoles,
+  run: Run,
+): Promise<readonly InputFile[]> {
+  const shared = (["user", "time", "event"] as const).filter((role) => role in roles && roles[role] !== roles.session);
+  if (roles.session === undefined || shared.every((role) => role === "event")) return files;
+  const whole: InputFile[] = [];
+  let lines = 0;
+  for (const file of files) {
+    const cellOf = (role: Role) => {
+      const name = `c${findColumn(file, roles[role] as string)}`;
+      return { name, sql: toSql(withoutMarks(column(name, file.table.schema[name])), engine.dialect) };
+    };
+    const order = cellOf("session");
+    const cells = shared.map(cellOf);
+    // A session with several users, times or types is no order, and a guest in it stays one.
+    const isOne = cells.map(({ sql }) => `coalesce(min(${sql}) = max(${sql}), true)`);
+    // A row with a user of its own is whole, and a type that it lacks is not the next row's.
+    const telling = cells.filter((_, place) => shared[place] !== "event");
+    const gaps = `greatest(0,  ${telling.map(({ sql }) => `CASE WHEN count(${sql}) > 0 THEN count(*) - count(${sql}) ELSE 0 END`)})`;
+    const orders = await engine.store(
+      `SELECT ${order.sql} AS _0order, ${gaps} AS _0gaps, ${cells.map(({ name, sql }) => `min(${sql}) AS _0${name}`)} FROM ${file.table.sql}
+      WHERE ${order.sql} IS NOT NULL GROUP BY 1 HAVING ${[...isOne, `${gaps} > 0`].join(" AND ")}`,
+    );
+    const [{ filled }] = await fetchRows<{ filled: number | null }>(
+      engine,
+      `SELECT ${engine.dialect.exactSum("_0gaps")} AS filled FROM ${orders}`,
+    );
+    const list = Object.keys(file.table.schema).map((name) =>
+      cells.some((cell) => cell.name === name)
+        ? `coalesce(CASE WHEN ${telling.map(({ sql }) => `${sql} IS NULL`).join(" OR ")} THEN _0${name} END, ${name}) AS ${name}`
+        : name,
+    );
+    const sql = `(SELECT ${ORDINAL}, ${list} FROM ${file.table.sql} AS l LEFT JOIN ${orders} AS r ON ${order.sql} = _0order)`;
+    whole.push(filled ? { ...file, table: { schema: file.table.schema, sql } } : file);
+    lines += filled ?? 0;
+  }
+  if (lines > 0)
+    run.onNote(`Filled in ${counted(lines, "row")} from the other lines with the same ${quoted(roles.session)}.`);
+  return whole;
+}
+
+/** No clock on Earth is further ahead of UTC, so a local time with no offset is not yet the future. */
+export const AHEAD = 14 * HOUR;
+/** But fewer rows than this are outliers, and no time zone. Two clocks may still differ by some minutes. */
+const ZONE_ROWS = 10;
+const SKEW = 5 * MINUTE;
+
+export interface TimeOutliers {
+  /** True for a row whose time cannot be right. */
+  readonly test: Condition;
+  readonly count: number;
+  /** There if most rows are in the future. Then it is the column that is wrong, or the log is simulated, and none is an outlier. */
+  readonly doubt?: string;
+}
+
+/** One row from the future would fade all the others to nothing. So would a zero that stands for no time, by stretching the log's span. */
+export async function findTimeOutliers(
+  engine: Engine,
+  table: Table,
+  time: Expr<"time">,
+  name: string,
+  run: Run,
+): Promise<TimeOutliers> {
+  const isFar = greater(time, Date.now() + AHEAD);
+  const isAhead = greater(time, Date.now() + SKEW);
+  const isZero = less(abs(time), DAY);
+  const { timed, far, ahead, zero, recent } = await countWhere(engine, table, {
+    timed: not(isNull(time)),
+    far: isFar,
+    ahead: isAhead,
+    zero: isZero,
+    recent: greater(time, Date.UTC(1990, 0)),
+  });
+  const [isFuture, future] = ahead - far >= Math.min(ZONE_ROWS, timed / 2) ? [isFar, far] : [isAhead, ahead];
+  if (future > timed / 2) {
+    const [{ last }] = await fetchRows<{ last: number }>(
+      engine,
+      `SELECT max(time) AS last FROM ${select(engine, table, { time }).sql}`,
+    );
+    const doubt = `Most times in column ${quoted(name)} are in the future, up to the year ${new Date(last).getUTCFullYear()}. Write them as 2024-03-31, or say how they are written with ${option("dates")}`;
+    return { test: literal(false, "boolean"), count: 0, doubt };
+  }
+  const zeros = recent > timed / 2 && recent + zero === timed ? zero : 0;
+  if (future > 0) run.onNote(`Set aside ${counted(future, "row")} whose ${quoted(name)} is in the future.`);
+  if (zeros > 0)
+    run.onNote(`Set aside ${counted(zeros, "row")} whose ${quoted(name)} is 1 January 1970, which stands for no time.`);
+  return { test: coalesce(zeros > 0 ? or(isFuture, isZero) : isFuture, false), count: future + zeros };
+}
+
+/** For a log that is measured on or prepared, and so meets no store. */
+export async function tidied(
+  engine: Engine,
+  given: readonly InputFile[],
+  roles: FoundRoles,
+  run: Run,
+): Promise<readonly InputFile[]> {
+  const files = await withWholeOrders(engine, given, roles, run);
+  if (roles.time === undefined) return files;
+  const times = await readColumns(engine, files, { time: "time" }, roles, quiet(run));
+  const { test, count } = await findTimeOutliers(engine, times, column("time", "time"), roles.time, run);
+  return count > 0
+    ? withoutRows(files, await engine.store(`SELECT ${ORDINAL} FROM ${filter(engine, times, test).sql}`))
+    : files;
+}

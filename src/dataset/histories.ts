@@ -1,0 +1,155 @@
+import { type Engine, ORDINAL } from "../engine/engine.ts";
+import { fetchBatch } from "../engine/query.ts";
+import type { EventTable } from "./events.ts";
+
+/** Events as arrays. Items are indices into a catalogue. */
+type EventArrays = {
+  readonly item: Int32Array;
+  /** NaN where the log has no times. */
+  readonly time: Float64Array;
+  readonly eventWeight: Float32Array;
+  readonly quantity: Float32Array;
+};
+
+/** One user's events, oldest first. */
+export type History = EventArrays & {
+  /** The last `count` came with a request, and have an order but no times. Each weighs `recency` times the next. */
+  readonly given?: { readonly count: number; readonly recency: number };
+};
+
+/** Every user's events, end to end. Users and items are numbered in the order in which the source first has them. */
+export type Histories = EventArrays & {
+  readonly users: readonly string[];
+  readonly items: readonly string[];
+  /** User u's events are at offsets[u] up to offsets[u + 1]. */
+  readonly offsets: Int32Array;
+};
+
+/** The events `from` up to `to`, without a copy. */
+export function sliceOf({ item, time, eventWeight, quantity }: History, from: number, to?: number): History {
+  return {
+    item: item.subarray(from, to),
+    time: time.subarray(from, to),
+    eventWeight: eventWeight.subarray(from, to),
+    quantity: quantity.subarray(from, to),
+  };
+}
+
+export const historyOf = (histories: Omit<Histories, "users">, user: number): History =>
+  sliceOf(histories, histories.offsets[user], histories.offsets[user + 1]);
+
+export const NO_EVENTS: History = {
+  item: new Int32Array(),
+  time: new Float64Array(),
+  eventWeight: new Float32Array(),
+  quantity: new Float32Array(),
+};
+
+function ofLength(length: number): EventArrays {
+  return {
+    item: new Int32Array(length),
+    time: new Float64Array(length),
+    eventWeight: new Float32Array(length),
+    quantity: new Float32Array(length),
+  };
+}
+
+export function continued(past: History, later: History): History {
+  if (later.item.length === 0) return past;
+  const all = ofLength(past.item.length + later.item.length);
+  for (const name of Object.keys(all) as (keyof EventArrays)[]) {
+    all[name].set(past[name]);
+    all[name].set(later[name], past.item.length);
+  }
+  return all;
+}
+
+/** Events with equal times, or none, keep their order. */
+export function inTimeOrder(history: History): History {
+  const { time } = history;
+  if (!time.some((own, event) => own < time[event - 1])) return history;
+  const order = [...time.keys()].sort((a, b) => time[a] - time[b]);
+  const all = ofLength(time.length);
+  for (const name of Object.keys(all) as (keyof EventArrays)[])
+    all[name].set(order.map((event) => history[name][event]));
+  return all;
+}
+
+/** The same events by session or order. Those from `firstGuest` on have no user. */
+type Baskets = Omit<Histories, "users"> & { readonly firstGuest: number };
+
+const USERS = { keys: "events.user", where: "events.user IS NOT NULL", order: "" };
+// Some shops number each user's sessions from 1.
+const SESSIONS = {
+  keys: "events.user, events.session",
+  where: "events.session IS NOT NULL",
+  order: "events.user IS NULL, ",
+};
+
+/** The events may be a sample of `whole`, which then numbers the items. */
+export async function loadHistories(engine: Engine, events: EventTable, whole = events): Promise<Histories> {
+  const { owners, ...rest } = await loadBy(engine, await numberEvents(engine, events, whole));
+  return { users: owners as string[], ...rest };
+}
+
+/** Items are numbered as in `loadHistories`. */
+export async function loadBaskets(engine: Engine, events: EventTable, whole = events): Promise<Baskets> {
+  // A guest who signs in keeps their basket.
+  const [first, last] = ["min", "max"].map((end) => `${end}(events.user) OVER (PARTITION BY session)`);
+  const owner = `CASE WHEN ${first} = ${last} THEN ${first} ELSE events.user END AS ${engine.dialect.name("user")}`;
+  const signedIn = await engine.store(
+    `SELECT ${ORDINAL}, ${owner}, session, item, time, eventWeight, quantity FROM ${events.sql} AS events`,
+  );
+  const { owners, ...rest } = await loadBy(
+    engine,
+    await numberEvents(engine, { ...events, sql: signedIn }, whole, SESSIONS),
+  );
+  return { ...rest, firstGuest: owners.findLastIndex((user) => user !== null) + 1 };
+}
+
+/** Events with the numbers of their `owner` and `item`, and what those stand for. */
+export interface Numbered {
+  readonly sql: string;
+  readonly owners: readonly (string | null)[];
+  readonly items: readonly string[];
+  readonly offsets: Int32Array;
+}
+
+export async function numberEvents(
+  engine: Engine,
+  events: EventTable,
+  whole = events,
+  { keys, where, order } = USERS,
+): Promise<Numbered> {
+  const numbered = ({ sql }: EventTable, by: string, test: string, first: string) =>
+    engine.store(`SELECT ${by}, count(*) AS n, row_number() OVER (ORDER BY ${first}min(${ORDINAL})) - 1 AS code
+      FROM ${sql} AS events WHERE ${test} GROUP BY ${by}`);
+  const groups = await numbered(events, keys, where, order);
+  const items = await numbered(whole, "item", "true", "");
+  const listed = (table: string, id: string) =>
+    fetchBatch(engine, `SELECT ${id} AS id, n FROM ${table} AS events ORDER BY code`, { id: "id", n: "integer" });
+  const { length: count, columns: owners } = await listed(groups, "events.user");
+  const offsets = new Int32Array(count + 1);
+  for (let group = 0; group < count; group++) offsets[group + 1] = offsets[group] + (owners.n as Float64Array)[group];
+
+  const same = keys.split(", ").map((key) => `${key} IS NOT DISTINCT FROM ${key.replace("events", "owners")}`);
+  const sql = `(SELECT ${ORDINAL}, owners.code AS owner, items.code AS item, time, eventWeight, quantity FROM ${events.sql} AS events
+    JOIN ${groups} AS owners ON ${same.join(" AND ")}
+    JOIN ${items} AS items ON items.item = events.item)`;
+  return {
+    sql,
+    owners: owners.id as (string | null)[],
+    items: (await listed(items, "item")).columns.id as string[],
+    offsets,
+  };
+}
+
+async function loadBy(engine: Engine, { sql, ...numbers }: Numbered) {
+  const all = ofLength(numbers.offsets[numbers.owners.length]);
+  let filled = 0;
+  for await (const batch of engine.stream(`SELECT ${Object.keys(all)} FROM ${sql} ORDER BY owner, time, ${ORDINAL}`)) {
+    for (const [name, array] of Object.entries(all)) array.set(batch.columns[name] as Float64Array, filled);
+    filled += batch.length;
+  }
+  return { ...numbers, ...all };
+}

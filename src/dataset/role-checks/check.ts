@@ -1,0 +1,78 @@
+// A column's name is only a guess at its role. Here each guess meets the data.
+
+import { columnOption } from "../../base/option-names.ts";
+import type { Run } from "../../base/run.ts";
+import type { Engine } from "../../engine/engine.ts";
+import { fetchSample } from "../../engine/query.ts";
+import { hasColumn, type InputFile, plainName } from "../../io/input-files.ts";
+import { textOf } from "../../io/value.ts";
+import type { FoundRoles, Role, Roles, Sought } from "../roles.ts";
+import type { Checking, Finding } from "./evidence.ts";
+import { checkItem, checkScalar, checkUser } from "./ids.ts";
+import { checkEvent, checkRating, checkWeight } from "./labels.ts";
+
+const SAMPLE_CELLS = 200_000;
+
+/** In this order, since each goes by those before it. */
+const CHECKS: Record<
+  "item" | "user" | "event" | "rating" | "weight",
+  (checking: Checking) => Finding | Promise<Finding>
+> = {
+  item: checkItem,
+  user: checkUser,
+  event: checkEvent,
+  rating: checkRating,
+  weight: checkWeight,
+};
+
+export interface Doubts {
+  /** What the user has said, which is not checked. */
+  readonly given: Roles;
+  readonly sought: Sought;
+  /** Hears each question. The guess then stands. */
+  onDoubt(doubt: string): void;
+}
+
+/** Gives the roles that the data corrects. A list as an id is refused whoever chose it. */
+export async function checkRoles(
+  engine: Engine,
+  files: readonly InputFile[],
+  found: FoundRoles,
+  { given, sought, onDoubt }: Doubts,
+  run: Run,
+): Promise<Roles> {
+  const file = files.reduce((longest, one) => (one.rows > longest.rows ? one : longest));
+  const { columns } = await fetchSample(
+    engine,
+    file.table,
+    Math.min(5000, Math.max(200, SAMPLE_CELLS / file.names.length)),
+  );
+  const sample = new Map(
+    file.names.map((name, place) => [
+      name,
+      Array.from(columns[`c${place}`], (cell) => (cell === null ? null : textOf(cell).trim())),
+    ]),
+  );
+  for (const role of ["user", "item"] as const) checkScalar(file, role, found[role], sample);
+  const corrections: { [R in Role]?: string | null } = {};
+  for (const [role, check] of Object.entries(CHECKS) as [Role, (typeof CHECKS)["item"]][]) {
+    if (given[role] !== undefined || ![...sought.needed, ...sought.optional].includes(role)) continue;
+    const roles: FoundRoles = Object.fromEntries(
+      Object.entries({ ...found, ...corrections }).filter(([, name]) => name !== null),
+    );
+    const isUsed = (name: string) => Object.values(roles).some((own) => plainName(own) === plainName(name));
+    const unused = file.names.filter(
+      (name) =>
+        name !== "" &&
+        !isUsed(name) &&
+        files.every((one) => hasColumn(one, name)) &&
+        file.names.indexOf(name) === file.names.lastIndexOf(name),
+    );
+    const finding = await check({ engine, file, files, sample, roles, unused });
+    if (finding?.isOpen) onDoubt(finding.reason);
+    if (!finding || finding.isOpen) continue;
+    run.onNote(`${finding.reason} Change with ${columnOption(role)}.`);
+    corrections[role] = finding.column;
+  }
+  return corrections;
+}

@@ -1,0 +1,193 @@
+import { RecsmithError, UsageError } from "../base/errors.ts";
+import { mapValues } from "../base/grouping.ts";
+import { option } from "../base/option-names.ts";
+import type { Run } from "../base/run.ts";
+import { counted, listed, quoted } from "../base/words.ts";
+import type { Engine, FileLayout, Scan } from "../engine/engine.ts";
+import { fetchRows, ordinal, select } from "../engine/query.ts";
+import { coalesce, equal, or } from "../expr/conditions.ts";
+import { concat, matches } from "../expr/text.ts";
+import { columnsOf, inHalves, isList, literal, type Textual } from "../expr/tree.ts";
+import { delimitedCell } from "./cells.ts";
+import type { FileFormat } from "./formats/format.ts";
+import { detectLayout, type HeaderHints } from "./layout.ts";
+import { checkWidth } from "./limits.ts";
+import { isTotal } from "./rows.ts";
+import { type LocatedFile, locateFiles, type Source } from "./source.ts";
+import { plainText } from "./text.ts";
+
+/** One file, open in the engine, before its columns have been given a meaning. */
+export interface InputFile extends Scan {
+  readonly label: string;
+  readonly layout: FileLayout;
+  readonly format: FileFormat;
+  /** The places of a workbook's columns that have numbers as text, which may be from any locale. */
+  readonly typedAsText?: ReadonlySet<number>;
+  /** The names of the columns that its folders give it. */
+  readonly partitions?: readonly string[];
+}
+
+export const formatAt = ({ format, typedAsText }: InputFile, place: number): FileFormat =>
+  typedAsText?.has(place) ? "semicolons" : format;
+
+/** A column's name, or its position from 1. */
+export type ColumnRef = string | number;
+
+/** Opens every file of a source. Files with no rows are left out; if all are like that, it is an error unless it `mayBeEmpty`. */
+export async function openFiles(
+  engine: Engine,
+  source: Source,
+  hints: HeaderHints & { mayBeEmpty?: boolean },
+  run: Run,
+): Promise<InputFile[]> {
+  const files: InputFile[] = [];
+  const located = await locateFiles(source, engine, run);
+  for (const found of located)
+    if (found.head.length > 0 || (located.length === 1 && !hints.mayBeEmpty))
+      files.push(await openFile(engine, found, hints, run));
+  const filled = files.filter(({ rows }) => rows > 0);
+  if (filled.length === 0 && !hints.mayBeEmpty) throw new RecsmithError(`There are no rows in ${labelOf(located)}.`);
+  if (new Set(located.map(({ eventType }) => eventType === undefined)).size > 1)
+    throw new UsageError("Give every file a type, as in view=FILE, or none.");
+  const bare = filled.filter(isHeaderless);
+  if (bare.length > 0 && bare.length < filled.length) {
+    throw new RecsmithError(
+      `There is no header in ${labelOf(bare)}, so the columns cannot be matched with the other files' names. Add one.`,
+    );
+  }
+  return filled;
+}
+
+/** The column that `view=FILE` adds. One of that name in the file gives way. */
+export const TYPE_COLUMN = "event_type";
+
+async function openFile(engine: Engine, found: LocatedFile, hints: HeaderHints, run: Run): Promise<InputFile> {
+  const { label, eventType } = found;
+  const layout = detectLayout(found, hints, run);
+  if (engine.locate) checkPlain(label, layout, run);
+  const plain =
+    engine.locate || layout.format === "parquet"
+      ? { ...found, layout }
+      : await plainText(found, layout, engine.scratch, run);
+  const scan = await engine.scan(plain.path, plain.layout).catch((error) => {
+    if (!(error instanceof RecsmithError)) throw error;
+    const skipped = layout.format === "delimited" ? layout.headLines : 0;
+    const cause = error.message
+      .replaceAll(plain.path, label)
+      .replace(/(?<=Error on Line: )\d+/, (line) => `${Number(line) + skipped}`);
+    const advice = layout.format === "json" ? " JSON must be an array of objects, or one object on each line." : "";
+    throw new RecsmithError(`${label} cannot be read. ${cause.replace(/[^.]$/, "$&.")}${advice}`, { cause: error });
+  });
+  checkWidth(label, scan.names.length);
+  if (engine.locate && layout.format !== "parquet") await checkRows(engine, label, scan);
+  const cells = mapValues(columnsOf(scan.table.schema), (cell) =>
+    layout.format === "delimited" ? delimitedCell(cell as Textual) : cell,
+  );
+  const isType = (name: string) => eventType !== undefined && plainName(name) === plainName(TYPE_COLUMN);
+  const own = scan.names.map((name) => (isType(name) ? `${name} in the file` : name));
+  const partitions = (found.partitions ?? []).filter(
+    ([name]) => !isType(name) && !own.some((other) => plainName(other) === plainName(name)),
+  );
+  const file = {
+    ...scan,
+    table: select(engine, scan.table, cells),
+    names: own,
+    label,
+    layout,
+    format: formatOf(found, layout),
+    typedAsText: found.typedAsText,
+    partitions: partitions.map(([name]) => name),
+  };
+  return withConstants(engine, file, eventType === undefined ? partitions : [...partitions, [TYPE_COLUMN, eventType]]);
+}
+
+/** The file with more columns, each with one text in all its rows. */
+export function withConstants(
+  engine: Engine,
+  file: InputFile,
+  constants: readonly (readonly [name: string, text: string | null])[],
+): InputFile {
+  if (constants.length === 0) return file;
+  const added = constants.map(([, text], place) => [`c${file.names.length + place}`, literal(text, "text")]);
+  const table = select(engine, file.table, { ...columnsOf(file.table.schema), ...Object.fromEntries(added) });
+  return { ...file, table, names: [...file.names, ...constants.map(([name]) => name)] };
+}
+
+function formatOf({ isOwn }: LocatedFile, layout: FileLayout): FileFormat {
+  if (layout.format !== "delimited") return layout.format;
+  return isOwn ? "workbook" : layout.delimiter === ";" ? "semicolons" : "delimited";
+}
+
+/** A cluster reads a file as it is. */
+function checkPlain(label: string, layout: FileLayout, { encoding }: Run): void {
+  const isUntidy =
+    layout.format === "delimited"
+      ? layout.headLines > Number(layout.header)
+      : layout.format === "json" && layout.isArray;
+  if (isUntidy || (new TextDecoder(encoding).encoding !== "utf-8" && layout.format !== "parquet"))
+    throw new RecsmithError(
+      `Spark cannot read ${label}. It takes Parquet, JSON Lines, or delimited text that starts with its header, in UTF-8.`,
+    );
+}
+
+const REPLACEMENT = "\ufffd";
+
+/** Spark would put one character in place of any bytes that are not UTF-8, and would learn from a row of totals. */
+async function checkRows(engine: Engine, label: string, { table, rows }: Scan): Promise<void> {
+  const cells = Object.values(columnsOf(table.schema)).filter(({ kind }) => kind === "text") as Textual[];
+  const line = inHalves([literal("", "text"), ...cells.map((cell) => coalesce(cell, ""))], (a, b) =>
+    concat(a, "\t", b),
+  );
+  const odd = select(engine, table, { line }, or(matches(line, new RegExp(REPLACEMENT)), equal(ordinal, rows - 1)));
+  for (const row of await fetchRows<{ line: string }>(engine, `SELECT line FROM ${odd.sql} LIMIT 2`)) {
+    if (row.line.includes(REPLACEMENT))
+      throw new RecsmithError(`${label} is not all UTF-8 text, which is all that Spark reads. Save it so.`);
+    if (isTotal(row.line, "\t"))
+      throw new RecsmithError(`${label} ends with a row of totals, which Spark would learn from. Take it out.`);
+  }
+}
+
+export const labelOf = (files: readonly { label: string }[]): string => listed(files.map(({ label }) => label));
+
+export const rowCount = (files: readonly InputFile[]): number => files.reduce((sum, { rows }) => sum + rows, 0);
+
+export function describeReading(files: readonly InputFile[]): string {
+  const header = isHeaderless(files[0]) ? `, with no header (change with ${option("header")})` : "";
+  return `Read ${counted(rowCount(files), "row")} from ${labelOf(files)}${header}.`;
+}
+
+export const isHeaderless = ({ layout }: InputFile): boolean => layout.format === "delimited" && !layout.header;
+
+/** `User ID`, `userId`, `user_id` and, with its type, `user_id:token` are one name. */
+export const plainName = (name: string): string =>
+  name.toLowerCase().replace(/[\s_.-]|:(token|float|int|long|double|str|string|text)(_seq)?$/g, "");
+
+export const hasColumn = (file: InputFile, wanted: ColumnRef): boolean => placesOf(file, wanted) !== undefined;
+
+/** An exact name comes first, then the name however it is cased or spaced, then a position. */
+function placesOf(file: InputFile, wanted: ColumnRef): number[] | undefined {
+  const places = (test: (name: string, place: number) => boolean) =>
+    file.names.flatMap((name, place) => (test(name, place) ? [place] : []));
+  return [
+    places((name) => name === wanted),
+    places((name) => typeof wanted === "string" && plainName(name) === plainName(wanted)),
+    places((_, place) => `${place + 1}` === `${wanted}`),
+  ].find(({ length }) => length > 0);
+}
+
+/** The column's place, from 0. */
+export function findColumn(file: InputFile, wanted: ColumnRef): number {
+  const found = placesOf(file, wanted);
+  if (found?.length === 1) return found[0];
+  const name = quoted(`${wanted}`);
+  throw new RecsmithError(
+    found
+      ? `${file.label} has ${found.length} columns named ${name}. Rename all but one.`
+      : `${file.label} has no column ${name}. Its columns are ${listed(file.names.map(quoted))}.`,
+  );
+}
+
+/** Whether it has just one column of this name, and that holds no lists. */
+export const hasPlainColumn = (file: InputFile, name: string): boolean =>
+  file.names.filter((own) => plainName(own) === plainName(name)).length === 1 &&
+  !isList(file.table.schema[`c${findColumn(file, name)}`]);

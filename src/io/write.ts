@@ -1,0 +1,47 @@
+import { dirname, extname } from "node:path";
+import { Draft } from "../base/atomic.ts";
+import { UsageError } from "../base/errors.ts";
+import { mapValues } from "../base/grouping.ts";
+import { isUri } from "../base/machine.ts";
+import type { Engine, OutputFormat, Table } from "../engine/engine.ts";
+import { select } from "../engine/query.ts";
+import { each } from "../expr/lists.ts";
+import { toProgram } from "../expr/program.ts";
+import { column, columnsOf, type Expr, isTextual, type Textual } from "../expr/tree.ts";
+import { shieldElement, shieldFormula } from "./cells.ts";
+
+const FORMATS = new Map<string, OutputFormat>([
+  [".csv", "csv"],
+  [".jsonl", "json"],
+  [".ndjson", "json"],
+  [".parquet", "parquet"],
+]);
+
+export function outputFormat(path: string): OutputFormat {
+  const format = FORMATS.get(extname(path).toLowerCase());
+  if (!format)
+    throw new UsageError(`The name ${path} does not say what to write. End it in ${[...FORMATS.keys()].join(", ")}.`);
+  return format;
+}
+
+/** Writes the whole table or nothing, in the format that the path's extension names. */
+export const writeTable = (engine: Engine, table: Table, path: string): Promise<void> =>
+  Draft.with((draft) => draftTable(draft, engine, table, path));
+
+export async function draftTable(draft: Draft, engine: Engine, table: Table, path: string): Promise<void> {
+  const format = outputFormat(path);
+  if (engine.writeFolder && isUri(path)) return engine.writeFolder(table, path);
+  const cells = mapValues(columnsOf(table.schema), (cell) => (format === "csv" ? shieldCell(cell) : cell));
+  const shielded = toProgram({ name: shieldFormula(column("name", "text")) });
+  const named =
+    format === "csv"
+      ? Object.fromEntries(Object.entries(cells).map(([name, cell]) => [shielded({ name }).name, cell]))
+      : cells;
+  await draft.makeFolder(dirname(path));
+  await draft.write(path, (partial) => engine.write(select(engine, table, named), partial, format));
+}
+
+function shieldCell(cell: Expr): Expr {
+  if (cell.kind === "id[]") return each(cell as Expr<"id[]">, shieldElement);
+  return isTextual(cell.kind) ? shieldFormula(cell as Textual) : cell;
+}

@@ -1,0 +1,80 @@
+// What a ranker learns from and scores: columns of numbers, and a description of each.
+
+export interface Field {
+  /**
+   * A `number` may be NaN, for missing. A `category` is an index below `size`, and a `list` any number of them.
+   * A `vector` is `size` numbers, or none.
+   */
+  readonly type: "number" | "category" | "list" | "vector";
+  readonly size: number;
+  /** Whether a category is a combination of columns, which is worth memorizing but not embedding. */
+  readonly crossed?: boolean;
+  /** Whether a higher number can only speak for the label. Trees make no split on it that says otherwise. */
+  readonly rising?: boolean;
+}
+
+export interface FieldValues {
+  readonly values: Float32Array;
+  /** For lists and vectors: row r has the values at offsets[r] up to offsets[r + 1]. */
+  readonly offsets?: Int32Array;
+}
+
+export interface Inputs {
+  readonly length: number;
+  /** One for each field. */
+  readonly columns: readonly FieldValues[];
+}
+
+export interface Examples extends Inputs {
+  readonly labels: Float32Array;
+  /** What each row counts for in the logistic loss of `gbdt`. Default 1. */
+  readonly weights?: Float32Array;
+  /** Scores that `gbdt` starts from. What it fits is to be added to them. */
+  readonly starts?: Float32Array;
+  /** Codes from 0 for the lists that rows are ranked in, such as sessions, or -1 for none. */
+  readonly groups?: Int32Array;
+}
+
+export interface RankerData {
+  readonly fields: readonly Field[];
+  readonly training: Examples;
+  /** If given, training stops when these rows no longer gain. */
+  readonly validation?: Examples;
+}
+
+const SAMPLE_ROWS = 50_000;
+/** An irrational stride spreads a sample evenly, and cannot fall in step with a period of the rows. */
+const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
+
+/** The values that are not missing, or a sample of them, in ascending order. */
+export function sortedSample(values: Float32Array): Float32Array {
+  const sample =
+    values.length <= SAMPLE_ROWS
+      ? values.slice()
+      : new Float32Array(SAMPLE_ROWS).map((_, draw) => values[Math.floor(((draw * GOLDEN_RATIO) % 1) * values.length)]);
+  return sample.sort().subarray(0, sample.findLastIndex((value) => !Number.isNaN(value)) + 1);
+}
+
+const LARGEST = 3e38;
+
+/** A double that is too large for 32 bits would become infinity. */
+export const toFloat32 = (value: number): number => Math.max(-LARGEST, Math.min(LARGEST, value));
+
+export function joinInputs(parts: readonly Inputs[]): Inputs {
+  const length = parts.reduce((sum, part) => sum + part.length, 0);
+  const columns = parts[0].columns.map((first, field): FieldValues => {
+    const pieces = parts.map((part) => part.columns[field]);
+    const values = new Float32Array(pieces.reduce((sum, piece) => sum + piece.values.length, 0));
+    const offsets = first.offsets && new Int32Array(length + 1);
+    let rows = 0;
+    let filled = 0;
+    for (const [place, piece] of pieces.entries()) {
+      values.set(piece.values, filled);
+      offsets?.set(piece.offsets?.map((offset) => offset + filled) ?? [], rows);
+      rows += parts[place].length;
+      filled += piece.values.length;
+    }
+    return { values, offsets };
+  });
+  return { length, columns };
+}

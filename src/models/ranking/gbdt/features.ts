@@ -1,0 +1,86 @@
+// Trees see every field as features of at most 256 bins: kernels/trees/bins.ts has the rule.
+
+import { range } from "../../../base/grouping.ts";
+import { type Field, type FieldValues, type Inputs, sortedSample } from "../examples.ts";
+
+export interface Feature {
+  readonly field: number;
+  /** Of a vector, the element. Of a list, the index whose occurrences are counted. */
+  readonly part?: number;
+  /** Of a category, the index in each bin from 1. All others share bin 0. */
+  readonly categories?: readonly number[];
+  readonly rising?: boolean;
+  /** Bin b + 1 holds the values above edge b − 1, up to and including edge b. */
+  readonly edges: readonly number[];
+}
+
+/** How many of a list's commonest indices become features. */
+export const LIST_FEATURES = 64;
+
+export function chooseFeatures(fields: readonly Field[], { length, columns }: Inputs, bins: number): Feature[] {
+  return fields.flatMap(({ type, size, rising }, field): Feature[] => {
+    const column = columns[field];
+    if (type === "number") return [{ field, rising, edges: chooseEdges(column.values, bins) }];
+    if (type === "category") {
+      const categories = commonest(column.values, size, bins);
+      return [{ field, categories, edges: categories.slice(1).map((_, place) => place) }];
+    }
+    const parts = type === "list" ? commonest(column.values, size, LIST_FEATURES) : Array.from(range(size));
+    const values = new Float32Array(length);
+    return parts.map((part) => {
+      featureReader({ field, part, edges: [] }, fields)(column, 0, values);
+      return { field, part, edges: chooseEdges(values, bins) };
+    });
+  });
+}
+
+function commonest(indices: Float32Array, size: number, most: number): number[] {
+  const counts = new Int32Array(size);
+  for (let at = 0; at < indices.length; at++) counts[indices[at]]++;
+  const present = range(size).filter((index) => counts[index] > 0);
+  return Array.from(present.sort((a, b) => counts[b] - counts[a] || a - b).subarray(0, most));
+}
+
+/** With few values, each has a bin. Otherwise each bin takes an equal share of the rows that are left. */
+function chooseEdges(values: Float32Array, bins: number): number[] {
+  const sorted = sortedSample(values);
+  const ends = range(Math.max(sorted.length - 1, 0)).filter((at) => sorted[at] < sorted[at + 1]);
+  const edges: number[] = [];
+  let taken = 0;
+  ends.forEach((at, place) => {
+    const free = bins - edges.length;
+    const share = (sorted.length - taken) / free;
+    const nextRun = (ends[place + 1] ?? sorted.length - 1) - at;
+    if (free === 1 || (ends.length - place >= free && at + 1 - taken < share && nextRun < share)) return;
+    const middle = Math.fround(sorted[at] / 2 + sorted[at + 1] / 2);
+    edges.push(middle < sorted[at + 1] ? middle : sorted[at]);
+    taken = at + 1;
+  });
+  return edges;
+}
+
+/** Fills `out` with a feature's values, from row `first` on. */
+export type FeatureReader = (column: FieldValues, first: number, out: Float32Array) => void;
+
+export function featureReader({ field, part = 0, categories }: Feature, fields: readonly Field[]): FeatureReader {
+  const { type, size } = fields[field];
+  if (type === "number") return ({ values }, first, out) => out.set(values.subarray(first, first + out.length));
+  if (categories) {
+    const places = new Float32Array(size).fill(Number.NaN);
+    for (const [place, index] of categories.entries()) places[index] = place;
+    return ({ values }, first, out) => {
+      for (let row = 0; row < out.length; row++) out[row] = places[values[first + row]];
+    };
+  }
+  return ({ values, offsets = [] }, first, out) => {
+    for (let row = 0; row < out.length; row++) {
+      const from = offsets[first + row];
+      const to = offsets[first + row + 1];
+      if (type === "vector") out[row] = from < to ? values[from + part] : Number.NaN;
+      else {
+        out[row] = 0;
+        for (let at = from; at < to; at++) if (values[at] === part) out[row]++;
+      }
+    }
+  };
+}

@@ -1,0 +1,190 @@
+// Keeps a state up with its store, and answers from it even while the store is down.
+
+import { setTimeout } from "node:timers/promises";
+import { sessionOf } from "../base/ids.ts";
+import {
+  type Edit,
+  type Entry,
+  type Erasure,
+  eventTopics,
+  isEvent,
+  type Logged,
+  ownerOf,
+  topics,
+  topicsOf,
+} from "../store/entries.ts";
+import { PAGE_ENTRIES, type Receipt, type Store, StoreDown } from "../store/store.ts";
+import { LIMITS } from "./limits.ts";
+import { type Owner, ownersOf, readOwner } from "./owner.ts";
+import type { Served } from "./served.ts";
+import { LiveState } from "./state.ts";
+
+/** One moment of the log. It holds until the next await. */
+export interface View {
+  readonly state: LiveState;
+  /** With its ids as a file would have them. */
+  readonly owner: Owner;
+  /** The owner's own, up to the state's position, in order. */
+  readonly entries: readonly Logged[];
+  /** There while the store is down: the owner's entries are missing, and the state may lag. */
+  readonly outage?: string;
+}
+
+/** Requests wait so many milliseconds for a replay. Past that, they get the counters as they were until it ends. */
+const PATIENCE = 250;
+
+export class Follower {
+  readonly store: Store;
+  state: LiveState;
+  /** Hears that the store has gone, and why, or that it is back. */
+  onOutage: (reason: string | undefined) => void = () => {};
+  #outage: string | undefined;
+  readonly #closing: AbortController;
+  /** The requests that are waiting for the store. Each hears of its owner's entries that the state takes meanwhile. */
+  readonly #listeners = new Set<(entry: Logged) => void>();
+  /** Replays go one at a time. */
+  #replays: Promise<unknown> = Promise.resolve();
+  #records: Promise<unknown> = Promise.resolve();
+  #repair: { readonly done: Promise<unknown>; readonly brief: Promise<unknown> } | undefined;
+
+  private constructor(store: Store, state: LiveState, closing: AbortController) {
+    this.store = store;
+    this.state = state;
+    this.#closing = closing;
+  }
+
+  static async start(served: Served, store: Store): Promise<Follower> {
+    const closing = new AbortController();
+    const follower = new Follower(store, await LiveState.replay(served, store, closing.signal), closing);
+    await follower.settle();
+    return follower;
+  }
+
+  get outage(): string | undefined {
+    return this.#outage;
+  }
+
+  /** Sees every write that any replica has acknowledged. With `isWhole`, the entries have those events too that the model has. */
+  async read<Result>(given: Owner, use: (view: View) => Result, isWhole = false): Promise<Result> {
+    const { state } = this;
+    const owner = readOwner(state.served, given);
+    const wanted = new Map<string, number>();
+    // No longer id is ever stored, and a store need not take one as a key.
+    for (const id of ownersOf(state.served, owner).filter((one) => (sessionOf(one) ?? one).length <= LIMITS.idLength)) {
+      // A model holds a guest's history only at times, and never beside a user's.
+      for (const topic of eventTopics(id))
+        wanted.set(topic, isWhole || id !== owner.user || sessionOf(id) ? 0 : state.start);
+      wanted.set(topics.userEdits(id), 0);
+    }
+    const found = new Map<number, Logged>();
+    const listener = (entry: Logged) => wanted.has(topicsOf(entry)[0]) && found.set(entry.position, entry);
+    this.#listeners.add(listener);
+    let { outage } = this;
+    try {
+      const fetch = async ([topic, after]: [string, number]) => {
+        for (const entry of await this.store.about(topic, after)) found.set(entry.position, entry);
+      };
+      // While the store is down, only `catchUp` tries it, so that no request waits.
+      if (!outage) await Promise.all([this.catchUp(), ...[...wanted].map(fetch)]);
+      if (this.#repair) await this.#repair.brief;
+    } catch (error) {
+      if (!(error instanceof StoreDown)) throw error;
+      outage = error.message;
+      this.#setOutage(outage);
+    } finally {
+      this.#listeners.delete(listener);
+    }
+    if (this.state !== state) return this.read(given, use, isWhole);
+    const deletedAt = new Map(ownersOf(state.served, owner).map((id) => [id, state.masks.deletedAt(id)]));
+    const whose = (entry: Logged) => `${isEvent(entry) ? ownerOf(entry) : (entry as Edit).id}`;
+    const entries = [...found.values()].filter(
+      (entry) => entry.position > (deletedAt.get(whose(entry)) ?? 0) && entry.position <= state.position,
+    );
+    return use({ state, owner, entries: entries.sort((a, b) => a.position - b.position), outage });
+  }
+
+  async append(entries: readonly (Entry | Erasure)[]): Promise<Receipt> {
+    if (this.outage) throw new StoreDown(this.outage);
+    return this.store.append(entries);
+  }
+
+  /** Reads the log as far as it went at the call. */
+  async catchUp(): Promise<void> {
+    try {
+      for (let end = Number.POSITIVE_INFINITY; this.state.position < end; ) {
+        const { state } = this;
+        const after = state.position;
+        const page = await this.store.since(after, PAGE_ENTRIES);
+        end = Math.min(end, page.head);
+        if (!state.continuesIn(page, after)) {
+          state.stale = "entries";
+          break;
+        }
+        for (const entry of state.follow(page)) for (const listener of this.#listeners) listener(entry);
+      }
+      this.#setOutage(undefined);
+    } catch (error) {
+      if (error instanceof StoreDown) this.#setOutage(error.message);
+      throw error;
+    }
+    if (!this.state.stale || this.#repair || this.#closing.signal.aborted) return;
+    const done = this.#inTurn(() => this.#mend());
+    const ended = done.catch(() => {}).finally(() => (this.#repair = undefined));
+    this.#repair = { done, brief: Promise.race([ended, setTimeout(PATIENCE, undefined, { ref: false })]) };
+  }
+
+  /** Catches up, and waits for any replay that this calls for. */
+  async settle(): Promise<void> {
+    await this.catchUp();
+    await this.#repair?.done;
+  }
+
+  /** The old model serves until the new one has caught up. */
+  adopt(served: Served): Promise<void> {
+    return this.#inTurn(async () => {
+      this.state = await LiveState.replay(served, this.store, this.#closing.signal);
+    });
+  }
+
+  record(text: string, users: readonly string[]): Promise<void> {
+    const done = this.store.record(text, users);
+    this.#records = Promise.allSettled([this.#records, done]).then(() => {});
+    return done;
+  }
+
+  /** Ends any replay. */
+  stop(): void {
+    this.#closing.abort();
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#replays, this.#records]);
+    await this.store.close();
+  }
+
+  #setOutage(reason: string | undefined): void {
+    if (Boolean(reason) !== Boolean(this.#outage)) this.onOutage(reason);
+    this.#outage = reason;
+  }
+
+  async #mend(): Promise<void> {
+    while (this.state.stale) {
+      const { served, stale, ranking } = this.state;
+      const state = await LiveState.replay(
+        served,
+        this.store,
+        this.#closing.signal,
+        stale === "counts" ? ranking?.clock.copy() : undefined,
+      );
+      // The clock that it started from may have heard events that were deleted meanwhile.
+      if (stale === "counts" && this.state.stale === "entries") state.stale = "entries";
+      this.state = state;
+    }
+  }
+
+  #inTurn(work: () => Promise<void>): Promise<void> {
+    const done = this.#replays.then(work);
+    this.#replays = done.catch(() => {});
+    return done;
+  }
+}

@@ -1,0 +1,114 @@
+// From what is sent to what is stored. Everything is checked first, so a batch is taken whole or not at all.
+
+import { randomUUID } from "node:crypto";
+import { z } from "zod";
+import { RecsmithError, UsageError } from "../base/errors.ts";
+import { sessionOf } from "../base/ids.ts";
+import { parseOptions } from "../base/options.ts";
+import { counted, listed, quoted } from "../base/words.ts";
+import { AHEAD } from "../dataset/cleaning.ts";
+import { editOf } from "../pipeline/edits.ts";
+import { type Cells, type Edit, type Entry, type Erasure, erasureOf, ownerOf } from "../store/entries.ts";
+import { eventOf, isRead, readId } from "./event.ts";
+import { LIMITS } from "./limits.ts";
+import { idsOf } from "./owner.ts";
+import type { LiveState } from "./state.ts";
+
+export interface WriteBatch {
+  readonly entries: readonly (Entry | Erasure)[];
+  /** What the sender should know, such as the fields that the model has no use for. */
+  readonly notes: readonly string[];
+}
+
+/** Says which of a batch is at fault. */
+export function eachOf<Result>(noun: string, given: readonly Cells[], read: (one: Cells) => Result): Result[] {
+  return given.map((one, place) => {
+    try {
+      return read(one);
+    } catch (error) {
+      if (!(error instanceof RecsmithError)) throw error;
+      throw new UsageError(`${noun} ${place + 1} of ${given.length}: ${error.message}`);
+    }
+  });
+}
+
+function checkLength<Checked extends Entry>(entry: Checked): Checked {
+  if (JSON.stringify(entry).length <= LIMITS.entryLength) return entry;
+  throw new UsageError(`It has over ${counted(LIMITS.entryLength, "character")}.`);
+}
+
+export function eventBatch(state: LiveState, events: readonly Cells[], now: number): WriteBatch {
+  const { served, masks } = state;
+  const { ranking } = served;
+  const all = eachOf("Event", events, (given) => checkLength(eventOf(state, given, now)));
+  // A queue that is sent again must not bring a deleted user's past back.
+  const entries = all.filter((event) => event.stamped || event.time > masks.deletedUntil(ownerOf(event) ?? ""));
+  const unread = new Set(
+    events.flatMap((event) => Object.keys(event).filter((name) => !isRead(served, name, event[name]))),
+  );
+  const known = ranking && (ranking.pipeline.contents.settings.rules.events ?? {});
+  const types = new Set(
+    entries.flatMap(({ row }) =>
+      known && row.event !== undefined && !Object.hasOwn(known, `${row.event}`) ? `${row.event}` : [],
+    ),
+  );
+  const { itemIndex } = state.ranking?.pipeline.dataset ?? {};
+  const unknownItems = new Set(
+    entries.flatMap(({ row }) => (itemIndex?.has(`${row.item}`) === false ? `${row.item}` : [])),
+  );
+
+  return {
+    entries,
+    notes: [
+      ...(entries.length < all.length
+        ? [
+            `Not stored, as they are from before their user was deleted: ${counted(all.length - entries.length, "event")}.`,
+          ]
+        : []),
+      ...naming("Stored, but not read by this model", unread),
+      ...naming("Types that training did not have, weighed by their names", types),
+      ...naming("Items that count for nothing until they are added or trained on", unknownItems),
+    ],
+  };
+}
+
+const naming = (what: string, names: ReadonlySet<string>): string[] =>
+  names.size > 0 ? [`${what}: ${listed([...names].map(quoted))}.`] : [];
+
+/** Each is a row of the catalogue or the table of users, with only the cells that change, and perhaps `hidden`. */
+export function editBatch({ served }: LiveState, type: Edit["type"], rows: readonly Cells[]): WriteBatch {
+  const { dataset } = served.ranking?.pipeline ?? {};
+  if (!dataset && type === "item")
+    throw new RecsmithError(
+      "Only a model that makes lists has items to edit. Any other joins its tables when it is trained.",
+    );
+  const table = type === "item" ? dataset?.catalogue : dataset?.userTable;
+  const entries = eachOf(type === "item" ? "Item" : "User", rows, (given) => {
+    const key =
+      Object.keys(given).find((name) => name !== type && type in served.eventSchema.named({ [name]: null })) ?? type;
+    const { [key]: id, hidden, ...attributes } = given;
+    const edit = {
+      type,
+      id: readId(served, type, id),
+      hidden: parseOptions(z.boolean().optional(), hidden, "hidden"),
+      attributes,
+    };
+    return checkLength(editOf(table, edit));
+  });
+  const unread = new Set(
+    entries.flatMap(({ attributes }) => Object.keys(attributes)).filter((name) => !table?.has(name)),
+  );
+  return { entries, notes: naming("Stored, but not read by this model", unread) };
+}
+
+/** Its time is no earlier than any event that may be the user's, whatever clock stamped that. */
+export function deletionBatch({ served, store, latest }: LiveState, user: string, now: number): WriteBatch {
+  const time = Math.max(now, latest, Math.min(served.rows.until || 0, now + AHEAD));
+  const entries = idsOf(served, readId(served, "user", user)).map((id) => erasureOf(id, time, store || randomUUID()));
+  const unnamed =
+    'Only the events that were sent with this "user" are deleted: no input of the plan has a usual name for a user, so its histories are not masked.';
+  return {
+    entries,
+    notes: served.eventSchema.roles.user || (served.eventSchema.roles.session && sessionOf(user)) ? [] : [unnamed],
+  };
+}

@@ -1,0 +1,37 @@
+// What every stage of the pipeline reads of a model. No request and no event changes it.
+
+import { lazy, type Memo, newMemo } from "../base/lazy.ts";
+import type { CatalogueScorer } from "../models/model.ts";
+import type { Registry } from "../models/registry.ts";
+import { Dataset } from "./dataset.ts";
+import type { ListContents } from "./model.ts";
+import { type RetrieverLoader, trainedLoader } from "./retrieve/loader.ts";
+import { NO_RULES, narrowed, type ResolvedRules } from "./rules/resolve.ts";
+export interface ModelContext {
+  readonly dataset: Dataset;
+  readonly registry: Registry;
+  readonly loader: RetrieverLoader;
+  /** For what no edit of the catalogue changes, such as the trees. The trained model and its edited versions share it. */
+  readonly once: Memo;
+  /** The ids that the model's rules deny, and the hidden ones. */
+  readonly denied: ReadonlySet<string>;
+  /** The model's own rules. */
+  rules(): ResolvedRules;
+}
+
+export function withRules(parts: Omit<ModelContext, "denied" | "rules">, hidden: Iterable<string> = []): ModelContext {
+  const { listRules } = parts.dataset.contents.settings;
+  const denied = new Set([...(listRules?.deny ?? []), ...hidden]);
+  const deny = denied.size > 0 ? [...denied] : undefined;
+  return { ...parts, denied, rules: lazy(() => narrowed(parts.dataset, NO_RULES, { ...listRules, deny })) };
+}
+
+export function trainedContext(contents: ListContents, registry: Registry): ModelContext {
+  const dataset = new Dataset(contents);
+  return withRules({ dataset, registry, loader: trainedLoader(dataset, registry), once: newMemo() });
+}
+
+/** The model's own retriever. With a ranker, its first source. */
+export function leadRetriever({ dataset: { contents }, loader }: ModelContext): CatalogueScorer {
+  return loader.load("retriever", contents.settings.model, contents.retriever, contents.settings.options);
+}

@@ -1,0 +1,70 @@
+// What a top-N model knows: its users and their events, its items, and the attributes of both.
+
+import { indexIds, indexUsers } from "../base/ids.ts";
+import { lazy } from "../base/lazy.ts";
+import { topWeight } from "../dataset/labels.ts";
+import { knownId } from "../io/value.ts";
+import { fixedScores, type Scores } from "../models/retrieval/scores/scores.ts";
+import { AttributeTable } from "./attribute-table.ts";
+import type { ListContents } from "./model.ts";
+import { contentSimilarity, type NewItems } from "./retrieve/new-items.ts";
+export class Dataset {
+  readonly contents: ListContents;
+  readonly userIndex: ReadonlyMap<string, number>;
+  readonly itemIndex: ReadonlyMap<string, number>;
+  readonly catalogue: AttributeTable | undefined;
+  readonly userTable: AttributeTable | undefined;
+  /** The items from here on have no events. */
+  readonly logged: number;
+  /** For each item, how many users have a positive interaction with it. */
+  readonly popularity: Float32Array;
+  readonly popular: Scores;
+  readonly topWeight: number;
+  /** Just after the last event. NaN if the log has no times. */
+  readonly now: () => number;
+
+  /** Each item's row in the catalogue, or -1. */
+  readonly rows = lazy(() => this.contents.histories.items.map((id) => this.catalogue?.rowOf(id) ?? -1));
+  readonly itemFeatures = lazy(() => this.catalogue?.featuresOf(this.contents.histories.items));
+  readonly similarity = lazy(() => {
+    const features = this.itemFeatures();
+    return features && contentSimilarity(features, (this.contents.newItems as NewItems).shares);
+  });
+
+  /** With edited items, it takes the `catalogue` as that is now, and shares the rest with the `trained` one. */
+  constructor(contents: ListContents, trained?: Dataset, catalogue?: AttributeTable) {
+    const { settings, histories, items, users, newItems } = contents;
+    const { time, offsets } = histories;
+    this.contents = contents;
+    this.userIndex = trained?.userIndex ?? indexUsers(histories.users);
+    this.itemIndex = indexIds(histories.items);
+    this.catalogue = catalogue ?? (items && new AttributeTable(items));
+    this.userTable = trained?.userTable ?? (users && new AttributeTable(users));
+    this.logged = trained?.logged ?? histories.items.length - (newItems ? newItems.offsets.length - 1 : 0);
+    this.topWeight = Math.fround(topWeight(settings.rules));
+    this.popularity = new Float32Array(histories.items.length);
+    this.popularity.set(contents.fallback.userCounts as Float32Array);
+    this.popular = fixedScores(this.popularity);
+    // Each user's events are in order of time.
+    this.now =
+      trained?.now ??
+      lazy(() => offsets.reduce((last, end) => (end > 0 ? Math.max(last, time[end - 1]) : last), time[0]) + 1);
+  }
+
+  /** Of the items that it knows. */
+  indicesOf(ids: readonly string[]): number[] {
+    return ids.flatMap((id) => this.itemIndex.get(knownId(id, this.itemIndex)) ?? []);
+  }
+
+  /** Those that it does not know. */
+  unknownAmong(ids: readonly string[]): string[] {
+    return ids.filter((id) => !this.itemIndex.has(knownId(id, this.itemIndex)));
+  }
+
+  /** The item's id, and its title if the catalogue has one. */
+  named(item: number): { item: string; title?: string } {
+    const id = this.contents.histories.items[item];
+    const title = this.catalogue?.titleOf(this.rows()[item]);
+    return title ? { item: id, title } : { item: id };
+  }
+}

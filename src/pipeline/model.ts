@@ -1,0 +1,59 @@
+// What a top-N model is made of.
+
+import type { Arrays } from "../base/arrays.ts";
+import type { Histories } from "../dataset/histories.ts";
+import type { Intake } from "../dataset/intake/intake.ts";
+import type { LabelRules } from "../dataset/labels.ts";
+import type { FoundRoles } from "../dataset/roles.ts";
+import type { RetrieverName } from "../models/registry.ts";
+import type { AttributeArrays } from "./attribute-table.ts";
+import type { NewItems } from "./retrieve/new-items.ts";
+import type { ParsedRules } from "./rules/rules.ts";
+
+export const TWO_STAGE = "two-stage";
+
+/** The second stage. */
+export interface Ranking {
+  /** The retrievers that offer candidates besides the model's own. */
+  readonly others: readonly { readonly name: string; readonly model: RetrieverName; readonly options: object }[];
+  /** How many candidates each offers. */
+  readonly depth: number;
+  /** Of the counters, in milliseconds. None if the log has no times. */
+  readonly halfLives: readonly number[];
+  /** Of the trees. */
+  readonly options: object;
+}
+
+export interface ListSettings {
+  /** With a ranker, its first source. */
+  readonly model: RetrieverName;
+  /** With every default filled in, so that a later change of defaults changes no stored model. */
+  readonly options: object;
+  readonly repeats: boolean;
+  readonly roles: FoundRoles;
+  readonly rules: LabelRules;
+  readonly listRules?: ParsedRules;
+  /** The least event weight of an event that counts as a hit. Without it, every positive does. */
+  readonly targetWeight?: number;
+  /** What each item of a request's history weighs beside the next. Without it, their order does not matter. */
+  readonly recency?: number;
+  readonly ranking?: Ranking;
+  readonly intake?: Intake;
+}
+
+export interface ListContents {
+  readonly settings: ListSettings;
+
+  /** Its items go on past the log's, with those that only the catalogue has. */
+  readonly histories: Histories;
+  readonly items?: AttributeArrays;
+  readonly users?: AttributeArrays;
+  /** There if the catalogue is. */
+  readonly newItems?: NewItems;
+  readonly retriever: Arrays;
+  readonly fallback: Arrays;
+  /** With a ranking: the other sources, the counters, the facts about items, any config's plan, and the trees. */
+  readonly ranker?: Arrays;
+  /** What completes a cart, if the log has sessions or orders. */
+  readonly together?: Arrays;
+}

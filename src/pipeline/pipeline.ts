@@ -1,0 +1,121 @@
+// From a request to a list: retrieve, rank, apply the rules and explain, once for every model.
+
+import { RecsmithError } from "../base/errors.ts";
+import { lazy } from "../base/lazy.ts";
+import { option } from "../base/option-names.ts";
+import { listed, quoted } from "../base/words.ts";
+import { NO_EVENTS } from "../dataset/histories.ts";
+import { positivesOf } from "../dataset/interactions.ts";
+import type { Registry } from "../models/registry.ts";
+import { Accumulator } from "../models/retrieval/scores/accumulator.ts";
+import { fixedScores, type Scores } from "../models/retrieval/scores/scores.ts";
+import type { Edit } from "../store/entries.ts";
+import { EditedCatalogue } from "./catalogue.ts";
+import { type ModelContext, trainedContext } from "./context.ts";
+import type { Dataset } from "./dataset.ts";
+import { type Explanation, explained } from "./explain.ts";
+import type { ListContents } from "./model.ts";
+import { type LiveAggregates, startAggregates } from "./rank/aggregates.ts";
+import { Reranker } from "./rank/reranker.ts";
+import { type ListRequest, noteUnknown } from "./request.ts";
+import { Candidates } from "./retrieve/candidates.ts";
+import { FirstStage } from "./retrieve/first-stage.ts";
+import { applyRules, type ListEntry } from "./rules/list.ts";
+import { withoutItems } from "./rules/resolve.ts";
+import { personalize, TextSearch } from "./search.ts";
+export interface Recommendation extends ListEntry, Partial<Explanation> {}
+
+export class Pipeline {
+  readonly context: ModelContext;
+  readonly dataset: Dataset;
+  readonly contents: ListContents;
+  readonly reranker: Reranker | undefined;
+  readonly #firstStage: FirstStage;
+  readonly #fallback: Scores;
+  readonly #accumulator = new Accumulator();
+  readonly #search = lazy(() => this.dataset.catalogue && new TextSearch(this.context, this.dataset.catalogue));
+
+  /** The pipeline only reads the `aggregates`. Default: as training left them. */
+  constructor(context: ModelContext, aggregates?: LiveAggregates) {
+    const { ranking } = context.dataset.contents.settings;
+    this.context = context;
+    this.dataset = context.dataset;
+    this.contents = context.dataset.contents;
+    this.#firstStage = new FirstStage(context);
+    this.reranker =
+      ranking && new Reranker(context, new Candidates(context, ranking, aggregates ?? startAggregates(context)));
+    const impersonal = this.#firstStage.impersonal ?? this.reranker?.candidates.impersonal;
+    this.#fallback = impersonal
+      ? fixedScores(impersonal.score(NO_EVENTS, this.#accumulator).all().slice())
+      : this.dataset.popular;
+  }
+
+  /** Given candidates that the model lacks come last, as they were given. */
+  recommend(request: ListRequest): Recommendation[] {
+    const list = this.#explained(this.#list(this.#score(request), request), request);
+    for (const item of request.unknown?.slice(0, request.n - list.length) ?? [])
+      list.push({ item, rank: list.length + 1, score: 0, fallback: true });
+    return list;
+  }
+
+  /** The items that match a query, in an order that suits the user. */
+  async search(query: string, open: ListRequest): Promise<Recommendation[]> {
+    const search = this.#search();
+    if (!search)
+      throw new RecsmithError(`A query is matched against a catalogue. Train with ${option("items", "FILE")}.`);
+    const matches = await search.find(query);
+    const matched = new Set(matches.map(({ item }) => item));
+    const request = { ...open, blocked: { has: (item: number) => !matched.has(item) || open.blocked.has(item) } };
+    const scores = personalize(matches, (this.#score(request) ?? this.#fallback).all(), this.dataset.popularity);
+    return this.#explained(this.#list(this.#accumulator.set(scores), request), request);
+  }
+
+  /** The baseline that every model is measured against. */
+  popular(request: ListRequest): Recommendation[] {
+    return this.#list(this.dataset.popular, request);
+  }
+
+  similar(kind: "alike" | "together", ids: readonly string[], request: ListRequest): Recommendation[] {
+    const items = [...new Set(this.dataset.indicesOf(ids))];
+    if (items.length === 0)
+      throw new RecsmithError(
+        `The model has no item ${listed(ids.map(quoted))}. Its items look like ${quoted(this.contents.histories.items[0])}.`,
+      );
+    noteUnknown(this.dataset, ids, request);
+    const scores = kind === "alike" ? this.#firstStage.similarTo(items) : this.#firstStage.together(items);
+    return this.#list(scores && this.#accumulator.set(scores), {
+      ...request,
+      blocked: withoutItems(request.rules, new Set(items)),
+    });
+  }
+
+  /** Undefined with nothing to go on. */
+  #score(request: ListRequest): Scores | undefined {
+    const { userContext } = request;
+    if (positivesOf(userContext.history).items.length === 0)
+      return this.#firstStage.scoreByAttributes(userContext, this.#accumulator);
+    return this.reranker?.scores(request) ?? this.#firstStage.score(userContext, this.#accumulator);
+  }
+
+  #list(scores: Scores | undefined, request: ListRequest): Recommendation[] {
+    return applyRules(
+      this.dataset,
+      { scores, fallback: this.#fallback, similarity: this.#firstStage.resemblance },
+      request,
+    );
+  }
+
+  #explained(list: Recommendation[], request: ListRequest): Recommendation[] {
+    if (!request.explain) return list;
+    return explained(this.dataset, list, request, {
+      similarTo: (item) => this.#firstStage.similarTo([item]),
+      reasons: (items) => this.reranker?.reasons(request, items),
+    });
+  }
+}
+
+/** With its items as the `edits` leave them. */
+export function openPipeline(contents: ListContents, registry: Registry, edits: readonly Edit[] = []): Pipeline {
+  const trained = trainedContext(contents, registry);
+  return new Pipeline(edits.length === 0 ? trained : new EditedCatalogue(trained, edits).context());
+}

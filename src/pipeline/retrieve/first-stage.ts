@@ -1,0 +1,64 @@
+// Scores that come straight from a retriever: for a user, and for the items that are similar to some others.
+
+import { RecsmithError } from "../../base/errors.ts";
+import { columnOption } from "../../base/option-names.ts";
+import { isBlank } from "../../embed/content-features.ts";
+import type { CatalogueScorer } from "../../models/model.ts";
+import type { Accumulator } from "../../models/retrieval/scores/accumulator.ts";
+import type { Scores } from "../../models/retrieval/scores/scores.ts";
+import { leadRetriever, type ModelContext } from "../context.ts";
+import type { UserContext } from "../user.ts";
+export class FirstStage {
+  readonly #model: ModelContext;
+  readonly #lead: CatalogueScorer;
+  readonly #readsUsers: boolean;
+  readonly #scoresNewItems: boolean;
+  /** There if everyone gets the same scores. */
+  readonly impersonal: CatalogueScorer | undefined;
+
+  constructor(model: ModelContext) {
+    const { reads, impersonal } = model.registry.retrievers[model.dataset.contents.settings.model];
+    this.#model = model;
+    this.#lead = leadRetriever(model);
+    this.#readsUsers = reads?.includes("users") ?? false;
+    this.#scoresNewItems = reads !== undefined;
+    this.impersonal = impersonal ? this.#lead : undefined;
+  }
+
+  /** For a user with positives. */
+  score({ history, features }: UserContext, into: Accumulator): Scores {
+    return this.#lead.score(history, into, features);
+  }
+
+  /** For a cold start: by the user's attributes, or undefined if they have none. */
+  scoreByAttributes({ history, features }: UserContext, into: Accumulator): Scores | undefined {
+    if (!features || isBlank(features, 0)) return undefined;
+    return (this.#readsUsers ? this.#lead : this.#model.loader.peers())?.score(history, into, features);
+  }
+
+  /** By the events where they say anything, and otherwise by the catalogue. */
+  similarTo(items: readonly number[]): Float32Array | undefined {
+    const { dataset } = this.#model;
+    const isUnknown = items.some((item) => item >= dataset.logged) && !this.#scoresNewItems;
+    const own = isUnknown ? undefined : this.#lead.similarTo?.(items);
+    const hasEvidence = own?.some((score, item) => score !== 0 && !items.includes(item));
+    return hasEvidence ? own : (dataset.similarity()?.similarTo(items) ?? own);
+  }
+
+  /** For diversity, which goes by the catalogue if there is one. */
+  readonly resemblance = (item: number): Float32Array | undefined =>
+    this.#model.dataset.similarity()?.similarTo([item]) ?? this.#lead.similarTo?.([item]);
+
+  /** What shares a session or an order with the items. */
+  together(items: readonly number[]): Float32Array | undefined {
+    const { dataset, loader, registry } = this.#model;
+    const { together } = dataset.contents;
+    if (!together)
+      throw new RecsmithError(
+        `The model's log had no sessions or orders, so nothing is known to go together. Train with ${columnOption("session")}.`,
+      );
+    return loader
+      .load("together", "together", together, registry.retrievers.together.options.parse({}))
+      .similarTo?.(items);
+  }
+}

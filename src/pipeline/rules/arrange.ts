@@ -1,0 +1,95 @@
+// From a score for every item to a list that keeps the rules, and is as long as they allow.
+
+import type { Scalar } from "../../expr/tree.ts";
+import { fixedScores, ranked, type Scores } from "../../models/retrieval/scores/scores.ts";
+import type { Blocked } from "../../models/retrieval/scores/top.ts";
+import type { ResolvedRules } from "./resolve.ts";
+
+export interface Scored {
+  readonly item: number;
+  readonly score: number;
+}
+
+interface Offer {
+  readonly scores: Scores;
+  readonly popular: Scores;
+  readonly blocked: Blocked;
+  /** Of every item to this one, valid until the next call. */
+  similarity(item: number): Float32Array | undefined;
+}
+
+/** Diversity chooses among the best so many items for each place. */
+const CHOICES_A_PLACE = 10;
+
+export function arrange(offer: Offer, rules: ResolvedRules, n: number): Scored[] {
+  const scores = adjusted(offer, rules);
+  const room = roomUnder(rules.caps);
+  const list = rules.pins.filter((item) => !offer.blocked.has(item)).slice(0, n);
+  for (const item of list) room.take(item);
+  // A pool can run dry when its items fill a cap. The next is then the best of those that still have room.
+  while (list.length < n) {
+    const taken = new Set(list);
+    const size = (n - list.length) * (rules.diversity > 0 ? CHOICES_A_PLACE : 1);
+    const closed = { has: (item: number) => offer.blocked.has(item) || taken.has(item) || !room.has(item) };
+    const pool = ranked(scores, size, closed, offer.popular);
+    if (pool.length === 0) break;
+    for (const item of rules.diversity > 0 ? varied(pool, list, scores, offer, rules.diversity) : pool) {
+      if (!room.has(item)) continue;
+      room.take(item);
+      if (list.push(item) === n) break;
+    }
+  }
+  return list.map((item) => ({ item, score: scores.of(item) }));
+}
+
+/** Times the boosts, and times (1 + the item's users)^−novelty. A negative score is divided, so that it moves the same way. */
+function adjusted({ scores, popular }: Offer, { boosts, novelty }: ResolvedRules): Scores {
+  if (!boosts && novelty === 0) return scores;
+  return fixedScores(
+    scores.all().map((score, item) => {
+      const factor = (boosts?.[item] ?? 1) * (1 + popular.of(item)) ** -novelty;
+      return score < 0 ? score / factor : score * factor;
+    }),
+  );
+}
+
+function roomUnder(caps: ResolvedRules["caps"]): { has(item: number): boolean; take(item: number): void } {
+  const counted = caps.map((cap) => ({ ...cap, counts: new Map<Scalar, number>() }));
+  return {
+    has: (item) =>
+      counted.every(({ most, valuesOf, counts }) => valuesOf(item).every((value) => (counts.get(value) ?? 0) < most)),
+    take(item) {
+      for (const { valuesOf, counts } of counted)
+        for (const value of new Set(valuesOf(item))) counts.set(value, (counts.get(value) ?? 0) + 1);
+    },
+  };
+}
+
+/**
+ * Maximal marginal relevance (Carbonell and Goldstein, 1998): the next item is the one with the most
+ * (1 − diversity) × score − diversity × its greatest similarity to any in `list`, both scaled to reach 1 within the pool.
+ * The caller adds to `list` between turns.
+ */
+function* varied(
+  pool: readonly number[],
+  list: readonly number[],
+  scores: Scores,
+  offer: Offer,
+  diversity: number,
+): Generator<number> {
+  const best = scores.of(pool[0]);
+  const worst = scores.of(pool[pool.length - 1]);
+  const left = pool.map((item) => ({ item, merit: (scores.of(item) - worst) / (best - worst) || 0, alike: 0 }));
+  const utilityOf = ({ merit, alike }: (typeof left)[number]) => (1 - diversity) * merit - diversity * alike;
+  for (let compared = 0; left.length > 0; ) {
+    for (; compared < list.length; compared++) {
+      const similarity = offer.similarity(list[compared]);
+      if (!similarity) continue;
+      const most = pool.reduce((sofar, item) => Math.max(sofar, item === list[compared] ? 0 : similarity[item]), 0);
+      for (const one of left) one.alike = Math.max(one.alike, similarity[one.item] / most || 0);
+    }
+    const next = left.reduce((first, one) => (utilityOf(one) > utilityOf(first) ? one : first));
+    left.splice(left.indexOf(next), 1);
+    yield next.item;
+  }
+}

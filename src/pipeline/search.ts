@@ -1,0 +1,126 @@
+// Matching a query against the catalogue's words and, with a sentence model, against its meaning.
+
+import { availableParallelism } from "node:os";
+import { RecsmithError } from "../base/errors.ts";
+import type { Memo } from "../base/lazy.ts";
+import { vectorsAt } from "../embed/content-features.ts";
+import { textEncoder } from "../embed/pretrained/transformers.ts";
+import { BM25, bm25IdfOf } from "../embed/terms.ts";
+import { centred } from "../embed/vocabulary.ts";
+import { wordsIn } from "../expr/words.ts";
+import { topN } from "../models/retrieval/scores/top.ts";
+import { type AttributeTable, wordyColumns } from "./attribute-table.ts";
+import type { ModelContext } from "./context.ts";
+
+/** An item that a query finds. */
+interface Match {
+  readonly item: number;
+  /** How many of the query's words it has. */
+  readonly words: number;
+  /** From 0 to 1: its BM25 score or, with a sentence model, the mean of that and its cosine, each against the best. */
+  readonly closeness: number;
+}
+
+/** So many of the nearest in meaning match, even with none of the words. */
+const BY_MEANING = 50;
+
+/** English endings, each with what it may stand for: "mug" finds "mugs", and "batteries" finds "battery". */
+const ENDINGS = [
+  [/$/, "s"],
+  [/(s|x|z|ch|sh|o)$/, "$1es"],
+  [/y$/, "ies"],
+  [/s$/, ""],
+  [/(s|x|z|ch|sh|o)es$/, "$1"],
+  [/ies$/, "y"],
+] as const;
+
+const formsOf = (word: string): Set<string> =>
+  new Set([
+    word,
+    ...ENDINGS.map(([ending, other]) => word.replace(ending, other)).filter(
+      (form) => Math.min(form.length, word.length) > 2,
+    ),
+  ]);
+
+export class TextSearch {
+  readonly #table: AttributeTable;
+  /** Each item's row in the catalogue, or -1. */
+  readonly #rows: readonly number[];
+  /** For each word, the items that have it, once for each time. */
+  readonly #postings = new Map<string, number[]>();
+  /** BM25's k₁, corrected for each item's length. */
+  readonly #dampings: Float32Array;
+  readonly #once: Memo;
+
+  constructor({ dataset, once }: ModelContext, table: AttributeTable) {
+    this.#once = once;
+    this.#table = table;
+    this.#rows = dataset.rows();
+    const columns = wordyColumns(table.arrays.columns);
+    if (columns.length === 0) throw new RecsmithError("The model's catalogue has no text for a query to match.");
+    const lengths = Float32Array.from(this.#rows, (row, item) => {
+      const words = columns.flatMap(({ cells }) => [cells[row] ?? []].flat().flatMap((cell) => wordsIn(`${cell}`)));
+      for (const word of words) this.#postings.get(word)?.push(item) ?? this.#postings.set(word, [item]);
+      return words.length;
+    });
+    const usual = lengths.reduce((sum, length) => sum + length, 0) / table.arrays.ids.length || 1;
+    this.#dampings = lengths.map((length) => BM25.k1 * (1 - BM25.b + (BM25.b * length) / usual));
+  }
+
+  async find(query: string): Promise<Match[]> {
+    const [words, scores] = [0, 1].map(() => new Float32Array(this.#rows.length));
+    for (const word of new Set(wordsIn(query))) {
+      const counts = new Map<number, number>();
+      for (const form of formsOf(word))
+        for (const item of this.#postings.get(form) ?? []) counts.set(item, (counts.get(item) ?? 0) + 1);
+      const idf = bm25IdfOf(counts.size, this.#table.arrays.ids.length);
+      for (const [item, count] of counts) {
+        words[item]++;
+        scores[item] += (idf * count) / (count + this.#dampings[item]);
+      }
+    }
+    const cosines = await this.#cosines(query);
+    const near = new Set(cosines ? topN(cosines, BY_MEANING, { has: (item) => cosines[item] <= 0 }) : []);
+    const measures = (cosines ? [scores, cosines] : [scores]).map((values) => {
+      const best = values.reduce((most, value) => Math.max(most, value), 0) || 1;
+      return values.map((value) => Math.max(value, 0) / best);
+    });
+    return [...words.keys()]
+      .filter((item) => words[item] > 0 || near.has(item))
+      .map((item) => ({
+        item,
+        words: words[item],
+        closeness: measures.reduce((sum, values) => sum + values[item], 0) / measures.length,
+      }));
+  }
+
+  async #cosines(query: string): Promise<Float32Array | undefined> {
+    const { arrays, features } = this.#table;
+    const column = arrays.columns.findIndex(({ textModel }) => textModel);
+    const model = arrays.columns[column]?.textModel;
+    const centre = arrays.vocabulary[column]?.centre;
+    if (!model || !centre?.length) return undefined;
+    const encode = await this.#once("encoder", () => textEncoder({ model, threads: availableParallelism() }));
+    const [made] = await encode([query]);
+    const vector = centred(Array.from(made ?? []), centre);
+    const start = arrays.vocabulary.slice(0, column).reduce((sum, entry) => sum + (entry.centre?.length ?? 0), 0);
+    return Float32Array.from(this.#rows, (row) => {
+      const own = row < 0 ? undefined : vectorsAt(features, row);
+      return own ? vector.reduce((sum, value, at) => sum + value * own[start + at], 0) : 0;
+    });
+  }
+}
+
+/** How much of its closeness the match that suits the user least loses. */
+const TASTE_SHARE = 0.4;
+
+/** An item with more of the words always comes first. Among equals, closeness and the order of the `personal` scores decide. */
+export function personalize(matches: readonly Match[], personal: Float32Array, ties: Float32Array): Float32Array {
+  const order = matches.toSorted(
+    (a, b) => personal[a.item] - personal[b.item] || ties[a.item] - ties[b.item] || b.item - a.item,
+  );
+  const scores = new Float32Array(personal.length);
+  for (const [below, { item, words, closeness }] of order.entries())
+    scores[item] = words + closeness * (1 - TASTE_SHARE * (1 - (below + 0.5) / order.length));
+  return scores;
+}

@@ -1,0 +1,64 @@
+// Whom a list is for: what the model holds of them, and what has come since.
+
+import { RecsmithError } from "../base/errors.ts";
+import { option } from "../base/option-names.ts";
+import { continued, type History, historyOf, inTimeOrder, NO_EVENTS } from "../dataset/histories.ts";
+import type { ContentFeatures } from "../embed/content-features.ts";
+import type { Dataset } from "./dataset.ts";
+export interface UserContext {
+  readonly user?: string;
+  readonly history: History;
+  readonly features?: ContentFeatures;
+}
+
+export interface UserInput {
+  readonly user?: string;
+  /** Their events since training, in any order. */
+  readonly events?: History;
+  /** Items that come after all those, each as an event of the most valuable type. Unknown ones are ignored. */
+  readonly history?: readonly string[];
+  readonly attributes?: Readonly<Record<string, unknown>>;
+}
+
+export function userContextOf(
+  dataset: Dataset,
+  { user, events = NO_EVENTS, history = [], attributes = {} }: UserInput,
+): UserContext {
+  const { userTable, userIndex, contents } = dataset;
+  if (!userTable && Object.keys(attributes).length > 0)
+    throw new RecsmithError(`The model knows no attributes of users. Train it with ${option("users", "FILE")}.`);
+  const place = user === undefined ? undefined : userIndex.get(user);
+  const item = Int32Array.from(dataset.indicesOf(history));
+  const added = {
+    item,
+    time: new Float64Array(item.length).fill(Number.NaN),
+    eventWeight: new Float32Array(item.length).fill(dataset.topWeight),
+    quantity: new Float32Array(item.length).fill(1),
+  };
+  const past = place === undefined ? NO_EVENTS : historyOf(contents.histories, place);
+  const all = continued(inTimeOrder(continued(past, events)), added);
+  const { recency } = contents.settings;
+  return {
+    user,
+    history: recency && item.length > 1 ? { ...all, given: { count: item.length, recency } } : all,
+    features: userTable?.describe(user, attributes),
+  };
+}
+
+/**
+ * The items that a user is not offered: those that they rejected and have not had since and, unless `repeats`, those
+ * with the most valuable event, whether or not it was positive. People buy what they have just viewed.
+ */
+export function unwantedItems(
+  { topWeight }: Dataset,
+  { item, eventWeight, quantity }: History,
+  repeats: boolean,
+): Set<number> {
+  const unwanted = new Set<number>();
+  for (let event = 0; event < item.length; event++) {
+    const isTop = eventWeight[event] === topWeight;
+    if (isTop ? !repeats : eventWeight[event] === 0 && quantity[event] < 0) unwanted.add(item[event]);
+    else if (isTop && quantity[event] > 0) unwanted.delete(item[event]);
+  }
+  return unwanted;
+}

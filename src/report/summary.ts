@@ -1,0 +1,58 @@
+// A model's summary, as data. `page.ts` draws it as HTML, and the command line draws it in the terminal.
+
+export interface Summary {
+  readonly title: string;
+  /** What was trained, and on how much: by a noun in the singular. */
+  readonly model: string;
+  readonly sizes: Readonly<Record<string, number>>;
+  readonly verdict: Verdict;
+  /** The few figures that matter most. */
+  readonly headline?: Readonly<Record<string, number>>;
+  /** How far it was ahead of its baseline, and how far chance alone could move that. Absent if nothing was measured. */
+  readonly lead?: { readonly metric: string; readonly value: number; readonly margin: number };
+  readonly evaluation: readonly Section[];
+  readonly training: readonly Section[];
+}
+
+export interface Verdict {
+  readonly tone: "good" | "unsure" | "bad";
+  readonly headline: string;
+  readonly detail: string;
+}
+
+export interface Section {
+  readonly title: string;
+  readonly lead?: string;
+  readonly figures: readonly Figure[];
+}
+
+/** A table, which a page may draw as a chart. One with no rows is left out. */
+export interface Figure {
+  readonly caption?: string;
+  /** Their keys are the headings. */
+  readonly rows: readonly Readonly<Record<string, Cell>>[];
+  readonly chart?: Chart;
+  /** Whether the terminal, which has less room, leaves it out. */
+  readonly isDetail?: boolean;
+}
+
+/** An `aside` is for the page alone. `value` is the number that the text stands for. */
+export type Cell = string | number | null | { readonly text: string; readonly aside?: string; readonly value?: number };
+
+/** Each names the columns that it draws. Bars and lists are labelled by the first. */
+export type Chart =
+  | { readonly type: "bars"; readonly values: readonly string[]; readonly marked?: number }
+  | { readonly type: "list"; readonly isOrdered?: boolean }
+  | { readonly type: "curve"; readonly x: string; readonly y: string; readonly withDots?: boolean }
+  | { readonly type: "scatter"; readonly x: string; readonly y: string; readonly series: string }
+  | { readonly type: "histogram"; readonly x: string; readonly y: string };
+
+export const decimal = (value: number): string => value.toFixed(4);
+export const percent = (share: number): string => `${(100 * share).toFixed(share < 0.1 ? 1 : 0)}%`;
+export const asShare = (value: number): Cell => ({ text: percent(value), value });
+
+/** Fractions have four places. */
+export function cellText(cell: Cell): string {
+  if (typeof cell === "number") return Number.isInteger(cell) ? `${cell}` : decimal(cell);
+  return typeof cell === "string" ? cell : (cell?.text ?? "");
+}

@@ -1,0 +1,37 @@
+// Any task's model, to and from its folder.
+
+import { readModel, type Saving, writeModel } from "../artifact/folder.ts";
+import { nest, unnest } from "../base/arrays.ts";
+import type { Stored } from "../base/folder.ts";
+import { type Deleted, unheeded } from "../dataset/intake/deleted.ts";
+import { summaryOf, taskOf } from "./table.ts";
+import type { Contents, Description } from "./task.ts";
+
+function packFlat({ task, settings, report, ...owners }: Contents): Stored<Description> {
+  return { content: { task, settings, report }, arrays: nest(owners) };
+}
+
+function unpackFlat({ content, arrays }: Stored<Description>): Contents {
+  const owners = new Set(Object.keys(arrays).map((name) => name.split(".")[0]));
+  return { ...content, ...Object.fromEntries([...owners].map((owner) => [owner, unnest(arrays, owner)])) };
+}
+
+export async function writeContents(
+  folder: string,
+  contents: Contents,
+  saving: Omit<Saving, "page"> = {},
+): Promise<void> {
+  const page = contents.report && (await import("../report/page.ts")).reportPage(summaryOf(contents.report));
+  await writeModel(folder, (taskOf(contents).pack ?? packFlat)(contents), { ...saving, page });
+}
+
+export async function readContents(folder: string, isWanted?: (array: string) => boolean): Promise<Contents> {
+  const stored = await readModel<Description>(folder, isWanted);
+  return (taskOf(stored.content).unpack ?? unpackFlat)(stored);
+}
+
+/** Without the users who were deleted since its training, or are `hidden`. */
+export function masked(contents: Contents, deleted: Deleted, hidden: ReadonlySet<string> = new Set()): Contents {
+  const isDeleted = unheeded(deleted, contents.settings.intake?.deleted);
+  return isDeleted || hidden.size > 0 ? taskOf(contents).mask(contents, { isDeleted, hidden }) : contents;
+}

@@ -1,0 +1,41 @@
+// A top-N model on a later log.
+
+import { RecsmithError } from "../../base/errors.ts";
+import { checkpoint, type Run, within } from "../../base/run.ts";
+import { counted } from "../../base/words.ts";
+import { EVENT_ROLES, type ReadOptions, readEvents } from "../../dataset/events.ts";
+import { loadHistories } from "../../dataset/histories.ts";
+import { topType } from "../../dataset/labels.ts";
+import type { Engine } from "../../engine/engine.ts";
+import { TYPE_COLUMN, withConstants } from "../../io/input-files.ts";
+import type { Source } from "../../io/source.ts";
+import type { Pipeline } from "../../pipeline/pipeline.ts";
+import { openLater, skipTrained } from "../shared/later-events.ts";
+import { DEFAULT_CUT_OFF } from "../shared/options.ts";
+import { ListEvaluator } from "./evaluator.ts";
+import type { ListEvaluation } from "./report.ts";
+export async function evaluateLists(
+  engine: Engine,
+  pipeline: Pipeline,
+  source: Source,
+  options: ReadOptions & Run & { k?: number },
+): Promise<ListEvaluation> {
+  const { settings, histories } = pipeline.contents;
+  await checkpoint(options, { stage: "Reading" });
+  const { files: tidy, roles } = await openLater(engine, source, settings.roles, EVENT_ROLES, options);
+  // As the export of a model whose types came from the store.
+  const type = topType(settings.rules);
+  const isUntyped = !roles.event && options.columns?.event !== null;
+  const files = type && isUntyped ? tidy.map((file) => withConstants(engine, file, [[TYPE_COLUMN, type]])) : tidy;
+  const { table, label } = await readEvents(engine, files, options, options, settings);
+  const later = await loadHistories(engine, table);
+  // Without times, a second purchase looks just like the first, and so it is kept.
+  skipTrained(histories, later, label, false, options);
+  const evaluation = await new ListEvaluator(pipeline, later, options.k ?? DEFAULT_CUT_OFF).evaluate(
+    within(options, "Evaluating"),
+  );
+  if (evaluation.users > 0) return evaluation;
+  throw new RecsmithError(
+    `No user in ${label} can be evaluated: the model does not know ${counted(evaluation.coldUsers, "user")}, and the rest have no new positive. Give later events of the same users.`,
+  );
+}

@@ -1,0 +1,162 @@
+import { keysOf } from "../../base/grouping.ts";
+import { option } from "../../base/option-names.ts";
+import { counted } from "../../base/words.ts";
+import type { ListIntervals, ListMetricName } from "../../metrics/lists.ts";
+import type { Recommendation } from "../../pipeline/pipeline.ts";
+import {
+  asShare,
+  type Cell,
+  decimal,
+  type Figure,
+  percent,
+  type Section,
+  type Summary,
+  type Verdict,
+} from "../../report/summary.ts";
+import { assumptions, between, featureImportance, leaderboard, trials } from "../shared/sections.ts";
+import type { ListEvaluation, ListReport, SampleLists } from "./report.ts";
+
+const MEANINGS: Partial<Record<ListMetricName, string>> = {
+  ndcg: "hits, the higher in the list the better",
+  precision: "share of the list that was a hit",
+  recall: "share of the user's later positives that it found",
+  hitRate: "share of users with any hit",
+  coverage: "share of all items that are in some list",
+  diversity: "how unlike a list's items are, from 0 to 1",
+  novelty: "how rare they are, in bits",
+  serendipity: "hits that popularity missed, as a share of the list",
+};
+
+function verdictOf({ k, users, metrics, baseline, intervals, gain }: ListEvaluation, aim?: readonly string[]): Verdict {
+  if (!metrics || !baseline) {
+    const detail = `No user has both earlier events and a held-out positive, so nothing says how good the lists are. Try ${option("split", { by: "random" })}.`;
+    return { tone: "unsure", headline: "These lists could not be measured", detail };
+  }
+  const detail = `Of ${counted(users, "user")} in the test, ${percent(metrics.hitRate)} went on to ${aim ? `have a ${aim.join(" or ")} event with` : "have a positive interaction with"} something in their top ${k}, against ${percent(baseline.hitRate)} for the most popular items. NDCG@${k} is ${decimal(metrics.ndcg)} against ${decimal(baseline.ndcg)}. With 95% confidence it is ${between(intervals?.ndcg)}, and the lead is ${between(gain)}.`;
+  const times = baseline.ndcg > 0 ? `${(metrics.ndcg / baseline.ndcg).toFixed(1)} times as good as` : "better than";
+  if (gain && gain[0] > 0 && users >= 30)
+    return {
+      tone: "good",
+      headline: `These lists are ${metrics.ndcg < 1.1 * baseline.ndcg ? "a little better than" : times} showing everyone the most popular items`,
+      detail,
+    };
+  if (gain && gain[1] < 0)
+    return { tone: "bad", headline: "These lists are worse than showing everyone the most popular items", detail };
+  return {
+    tone: "unsure",
+    headline: "These lists cannot be told from showing everyone the most popular items",
+    detail,
+  };
+}
+
+function accuracy({ model, test }: ListReport): Section {
+  const { k, users, coldUsers, metrics, baseline, intervals, gain, byActivity } = test;
+  const lead = `Held-out test: ${counted(users, "user")} evaluated${coldUsers > 0 ? ` (${counted(coldUsers, "new user")} left out)` : ""}.`;
+  if (!metrics || !baseline) return { title: "Accuracy", lead: `${lead} ${verdictOf(test).detail}`, figures: [] };
+  const BASELINE = "popularity baseline";
+  const rows = keysOf(metrics).map((name) => ({
+    metric: { text: `${name}@${k}`, aside: MEANINGS[name] },
+    [model]: metrics[name],
+    [BASELINE]: baseline[name],
+    [`95% interval of ${model}`]: between(intervals?.[name as keyof ListIntervals]),
+  }));
+  const groups = byActivity.map((group) => ({
+    positives: { text: [...new Set(group.likes)].join(" to "), aside: counted(group.users, "user") },
+    users: group.users,
+    [model]: group.metrics.ndcg,
+    [BASELINE]: group.baseline.ndcg,
+  }));
+  const caption = `The lead in ndcg@${k} over the baseline is ${between(gain)}, at 95%. By how many positives the user has`;
+  return {
+    title: "Accuracy",
+    lead,
+    figures: [{ rows }, { caption, rows: groups, chart: { type: "bars", values: [model, BASELINE] } }],
+  };
+}
+
+function secondStage({ recalls = [], importances }: ListReport): Section {
+  const rows = recalls.map(({ source, recall, candidates }) => ({
+    source: { text: source, aside: `${Math.round(candidates)} items` },
+    recall: asShare(recall),
+  }));
+  return {
+    title: "How a list is made",
+    lead: "Each source offers candidates, and a weighted sum of the sources, corrected by boosted trees, puts them in order. An item that no source offers comes after them all.",
+    figures: [
+      {
+        caption: "Candidate recall: share of the test's positives that were offered",
+        rows,
+        chart: { type: "bars", values: ["recall"], marked: rows.length - 1 },
+        isDetail: true,
+      },
+      { ...featureImportance(importances), isDetail: true },
+    ],
+  };
+}
+
+const named = ({ item, title }: { item: string; title?: string }) =>
+  title ? { text: title, aside: item } : { text: item };
+
+function samples({ users, commonest, samples: drawn }: SampleLists): Section[] {
+  const list = (caption: string, cells: readonly Cell[], isOrdered = false): Figure => ({
+    caption,
+    rows: cells.map((item) => ({ item })),
+    chart: { type: "list", isOrdered },
+    isDetail: true,
+  });
+  function withReason({ because: [first] = [], ...entry }: Recommendation): Cell {
+    const { text, aside } = named(entry);
+    return { text, aside: [aside, first && `because of ${named(first).text}`].filter(Boolean).join(", ") };
+  }
+  return [
+    {
+      title: "Coverage",
+      lead: "A model that shows everyone the same few items can still be accurate.",
+      figures: [
+        {
+          caption: `Most recommended: share of ${counted(users, "sampled list")} that have the item`,
+          rows: commonest.map((entry) => ({ item: named(entry), share: asShare(entry.share) })),
+          chart: { type: "bars", values: ["share"] },
+          isDetail: true,
+        },
+      ],
+    },
+    {
+      title: "Sample users",
+      lead: "Drawn at random, from the least active to the most.",
+      figures: drawn.flatMap((sample) => [
+        list(`User ${sample.user}: the latest of ${counted(sample.likes, "positive")}`, sample.latest.map(named)),
+        list("Recommended", sample.list.map(withReason), true),
+      ]),
+    },
+  ].filter(({ figures }) => figures.length > 0) as Section[];
+}
+
+export function listSummary(report: ListReport): Summary {
+  const { model, test, showcase, validation, metric, catalogued } = report;
+  const { k, metrics, baseline } = test;
+  const [low, high] = test.gain ?? [0, 0];
+  return {
+    title: "recommendations",
+    model,
+    sizes: {
+      event: report.events,
+      user: report.users,
+      item: report.items,
+      ...(catalogued !== undefined && { "catalogue item": catalogued }),
+    },
+    verdict: verdictOf(test, report.aim),
+    ...(metrics &&
+      baseline && {
+        headline: { [`NDCG@${k}`]: metrics.ndcg, "Most popular": baseline.ndcg },
+        lead: { metric: "NDCG", value: metrics.ndcg - baseline.ndcg, margin: (high - low) / 2 },
+      }),
+    evaluation: [accuracy(report)],
+    training: [
+      { title: "The model", figures: [leaderboard(metric, validation, model), trials(metric, validation)] },
+      secondStage(report),
+      ...(showcase ? samples(showcase) : []),
+      assumptions(report),
+    ],
+  };
+}

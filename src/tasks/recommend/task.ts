@@ -1,0 +1,66 @@
+// The top-N task. Training and evaluation are imported at need, so that a program that only recommends starts sooner.
+
+import { z } from "zod";
+import { UsageError } from "../../base/errors.ts";
+import { keysOf } from "../../base/grouping.ts";
+import { option } from "../../base/option-names.ts";
+import { runFields } from "../../base/run.ts";
+import { EventSchema } from "../../dataset/event-schema.ts";
+import { readFields } from "../../dataset/events.ts";
+import { frozenBecause } from "../../features/frozen.ts";
+import { configOf } from "../../pipeline/config.ts";
+import { TWO_STAGE } from "../../pipeline/model.ts";
+import { openPipeline, type Pipeline } from "../../pipeline/pipeline.ts";
+import { FROZEN_SIGNALS } from "../../pipeline/rank/features/signals.ts";
+import { ruleFields } from "../../pipeline/rules/rules.ts";
+import { cutOffField, givenOptions, notOnSpark } from "../shared/options.ts";
+import type { Task } from "../task.ts";
+import { maskLists } from "./mask.ts";
+import type { RecommendContents } from "./report.ts";
+import { listSummary } from "./summary.ts";
+export const recommend: Task<RecommendContents, { pipeline: Pipeline }> = {
+  models: ({ retrievers }) => ({ [TWO_STAGE]: { options: z.strictObject({}) }, ...retrievers }),
+  ownOptions: (options) => [
+    ...(options.split?.by === "items" ? [option("split", { by: "items" })] : []),
+    ...givenOptions(options, ["repeats", "k", "sample", ...keysOf(ruleFields)]),
+  ],
+  checkOptions({ engine, features, model, out }, reused) {
+    if (engine === undefined) return;
+    const earlier = reused && (reused.settings.ranking ? TWO_STAGE : reused.settings.model);
+    const wanted = features ? TWO_STAGE : (model ?? earlier ?? "als");
+    if (wanted !== "als")
+      throw notOnSpark(
+        `The model "${wanted}"`,
+        `Lists there come from ${option("model", "als")}, with no ${option("features")}. For clicks, add ${option("task", "click")}.`,
+      );
+    if (!out)
+      throw new UsageError(
+        `With ${option("engine")}, the users' events stream to a folder. Name it with ${option("out")}.`,
+      );
+  },
+
+  read: async (...given) => (await import("./read.ts")).readEventLog(...given),
+  train: async (...given) => (await import("./train/train.ts")).trainLists(...given),
+  load: (contents, registry, edits) => ({ pipeline: openPipeline(contents, registry, edits) }),
+  evaluate: async (engine, { pipeline }, ...given) =>
+    (await import("./evaluate.ts")).evaluateLists(engine, pipeline, ...given),
+  summary: listSummary,
+
+  laterOptions: z.strictObject({ ...readFields, ...runFields, k: cutOffField }),
+  events({ pipeline }) {
+    const { settings, ranker } = pipeline.contents;
+    const plan = configOf(pipeline.context)?.state;
+    const signals = FROZEN_SIGNALS.filter((name) => (ranker?.features as string[] | undefined)?.includes(name));
+    return {
+      eventSchema: new EventSchema(settings.roles, plan?.settings, ["event"]),
+      required: ["item"],
+      types: Object.keys(settings.rules.events ?? {}),
+      plan,
+      frozen: [
+        "What the retrievers know of items, and the popular or trending list for strangers, stay as trained.",
+        ...frozenBecause("they are worked out over all users", signals),
+      ],
+    };
+  },
+  mask: maskLists,
+};

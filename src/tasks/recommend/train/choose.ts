@@ -1,0 +1,166 @@
+// All that is chosen on validation data: the target event, the best retriever, and whether a ranker beats it.
+
+import { RecsmithError } from "../../../base/errors.ts";
+import { range } from "../../../base/grouping.ts";
+import { option } from "../../../base/option-names.ts";
+import { seededRandom, shuffle } from "../../../base/random.ts";
+import { type Run, within } from "../../../base/run.ts";
+import type { EventTable } from "../../../dataset/events.ts";
+import { loadHistories } from "../../../dataset/histories.ts";
+import type { Holdout } from "../../../dataset/splits.ts";
+import type { ListMetricName } from "../../../metrics/lists.ts";
+import type { RetrieverData } from "../../../models/model.ts";
+import type { Registry, RetrieverName } from "../../../models/registry.ts";
+import { type ListContents, type ListSettings, TWO_STAGE } from "../../../pipeline/model.ts";
+import { openPipeline } from "../../../pipeline/pipeline.ts";
+import { chooseModel, type NamedMetric, type ValidationSet } from "../../../tune/selection.ts";
+import { DEFAULT_CUT_OFF, type TrainingOptions } from "../../shared/options.ts";
+import { ListEvaluator, type ScoredList } from "../evaluator.ts";
+import type { ListReport } from "../report.ts";
+import { wantsRanker } from "./checks.ts";
+import { type Design, fitFirstStage, type ListTraining, POPULAR, prepare } from "./fit.ts";
+import { affordable, ExampleCache } from "./ranker/cut-offs.ts";
+import { designRanker } from "./ranker/design.ts";
+import { withTrees } from "./ranker/trees.ts";
+import type { Setup } from "./setup.ts";
+import { chooseTarget, targetAsBefore } from "./target.ts";
+
+export interface ListChoice {
+  /** A retriever's name, or "two-stage". */
+  readonly model: ListReport["model"];
+  readonly design: Design;
+  readonly validation: ListReport["validation"];
+  /** There if the design has a ranker. */
+  readonly exampleCache?: ExampleCache;
+}
+
+/** A trial is scored on at most this many users, and may be pruned after the first third of them. */
+const VALIDATION_USERS = 3000;
+/** With fewer users to validate on, neither a ranker nor a rare type of event can be told from chance. */
+const ENOUGH_USERS = 100;
+/** A ranker's sources need less tuning than a retriever that works alone. */
+const TUNING_BEFORE_RANKER = 0.35;
+
+/** No model is tried unasked whose fit on all the data would take much over a minute, and much longer than `als` too. */
+
+const mostWork = ({ als }: Registry["retrievers"], interactions: RetrieverData): number =>
+  Math.max(8e11, 1.5 * als.cost(interactions, als.options.parse({})).work);
+
+export function chosenBefore({ context, parts }: Setup, earlier: ListSettings, run: Run): ListChoice {
+  const { model, options, ranking } = earlier;
+  const design = { model, options, ranking, targetWeight: targetAsBefore(context.settings.rules, earlier, run) };
+  run.onNote("The choices are those of the earlier model, so nothing was searched or validated.");
+  const exampleCache = ranking && new ExampleCache(context, design, parts.split.by === "time");
+  return { model: ranking ? TWO_STAGE : model, design, validation: [], exampleCache };
+}
+
+/** The validation part, as models are fitted and scored on it. Its users decide the target. */
+async function prepareValidation(
+  context: ListTraining,
+  { known, unseen }: Holdout<EventTable>,
+  { k, metric, isByItems }: { k: number; metric: ListMetricName; isByItems: boolean },
+  run: Run,
+) {
+  const { engine, registry, sample } = context;
+  const prepared = await prepare(context, known, run);
+  const later = await loadHistories(engine, sample(unseen));
+  const popular = await fitFirstStage(context, prepared, POPULAR, run);
+  const evaluatorFor = (targetWeight?: number) =>
+    new ListEvaluator(
+      openPipeline({ ...popular, settings: { ...popular.settings, targetWeight } }, registry),
+      later,
+      k,
+      isByItems,
+    );
+  const targetWeight = chooseTarget(
+    context.settings.rules,
+    (weight) => evaluatorFor(weight).cases.length >= ENOUGH_USERS,
+    run,
+  );
+  const evaluator = evaluatorFor(targetWeight);
+  const drawn = shuffle(range(evaluator.cases.length), seededRandom(run.seed)).subarray(0, VALIDATION_USERS);
+  const cases = Array.from(drawn, (place) => evaluator.cases[place]);
+
+  async function* estimates(contents: ListContents, stage: Run): AsyncGenerator<number> {
+    const pipeline = openPipeline(contents, registry);
+    const third = Math.ceil(cases.length / 3);
+    let scored: ScoredList[] = [];
+    for (const some of [cases.slice(0, third), cases.slice(third)]) {
+      scored = scored.concat(await evaluator.score(pipeline, some, stage, [metric]));
+      // A bias either way is one to lose, and no other metric is ever negative.
+      yield Math.abs(evaluator.mean(scored, metric));
+    }
+  }
+  const validationSet: ValidationSet<RetrieverName, RetrieverData> = {
+    cases: cases.length,
+    dataFor: () => prepared.interactions,
+    evidence: [prepared.histories, prepared.interactions, later, context.settings, k],
+    async *estimate(model, options, stage) {
+      yield* estimates(await fitFirstStage(context, prepared, { model, options, targetWeight }, stage), stage);
+    },
+  };
+  return { prepared, targetWeight, validationSet, estimates };
+}
+
+export async function choose(
+  setup: Setup,
+  holdout: Holdout<EventTable>,
+  metric: NamedMetric<ListMetricName>,
+  options: TrainingOptions,
+  run: Run,
+): Promise<ListChoice> {
+  const {
+    sampler,
+    suited,
+    parts: {
+      split: { by },
+    },
+  } = setup;
+  const context = { ...setup.context, ...(sampler && { sample: sampler }) };
+  const { retrievers } = context.registry;
+  const whole = setup.whole.interactions;
+  const scoring = { k: options.k ?? DEFAULT_CUT_OFF, metric: metric.name, isByItems: by === "items" };
+  const { prepared, targetWeight, validationSet, estimates } = await prepareValidation(context, holdout, scoring, run);
+
+  const isAsked = options.model === TWO_STAGE;
+  const tries = wantsRanker(options, by) && validationSet.cases >= (isAsked || options.features ? 1 : ENOUGH_USERS);
+  const best = await chooseModel(
+    {
+      models: retrievers,
+      names: suited,
+      metric,
+      whole,
+      mostWork: mostWork(retrievers, whole),
+      tuning: tries ? TUNING_BEFORE_RANKER : 1,
+    },
+    { ...options, model: isAsked ? undefined : options.model },
+    run,
+    async () => validationSet,
+  );
+  function withoutRanker(reason: string, validation: ListChoice["validation"] = best.validation): ListChoice {
+    if (isAsked) throw new RecsmithError(`${reason} Train without ${option("model")}, or on more events.`);
+    if (wantsRanker(options, by)) run.onNote(`${reason} The lists come from ${best.model} alone.`);
+    return { model: best.model, design: { model: best.model, options: best.options, targetWeight }, validation };
+  }
+  if (!tries) return withoutRanker("There is too little validation data to try a ranker.");
+
+  const design = { ...designRanker(context.registry, best.validation, prepared.interactions), targetWeight };
+  const cache = new ExampleCache(context, design, by === "time");
+  const examples = await cache.atEach(affordable(context, await setup.earlier(), design, whole), run);
+  const validating = within(run, "Validating the ranker");
+  const firstStage = await fitFirstStage(context, prepared, design, validating);
+  const held = await cache.at(holdout, validating, firstStage);
+  if (examples.length === 0 || held.examples.length === 0)
+    return withoutRanker("No held-out positive was among the candidates, so a ranker has nothing to learn from.");
+  const ranked = await withTrees(firstStage, examples, validating, held);
+  let score = 0;
+  for await (score of estimates(ranked, validating));
+  const entry = { model: TWO_STAGE, options: {}, score, trials: [{ settings: {}, score, pruned: false }] } as const;
+  const ahead = best.validation.filter((other) => !(metric.isLoss ? score < other.score : score > other.score));
+  const validation = [...ahead, entry, ...best.validation.slice(ahead.length)];
+  if (ahead.length > 0 && !isAsked) return withoutRanker("A ranker did no better on validation data.", validation);
+  const chosen = { ...design, ranking: ranked.settings.ranking };
+  // A sample's retrievers and counters are noisier than those that the trees will meet, so its examples serve only to choose.
+  const exampleCache = sampler ? new ExampleCache(setup.context, chosen, by === "time") : cache;
+  return { model: TWO_STAGE, design: chosen, validation, exampleCache };
+}

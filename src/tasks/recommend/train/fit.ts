@@ -1,0 +1,153 @@
+// Fitting a top-N model, all but its ranker's trees, on a part of the events.
+
+import { type Arrays, nest, unnest } from "../../../base/arrays.ts";
+import { checkpoint, quiet, type Run } from "../../../base/run.ts";
+import type { TableName } from "../../../dataset/attributes/key.ts";
+import type { EventTable } from "../../../dataset/events.ts";
+import { type Histories, loadBaskets, loadHistories } from "../../../dataset/histories.ts";
+import { interactionMatrix } from "../../../dataset/interactions.ts";
+import { type LoggedFacts, lastFacts } from "../../../dataset/item-facts.ts";
+import { topWeight } from "../../../dataset/labels.ts";
+import type { Engine } from "../../../engine/engine.ts";
+import { fitModel } from "../../../models/fit.ts";
+import type { RetrieverData } from "../../../models/model.ts";
+import type { Registry } from "../../../models/registry.ts";
+import type { AttributeTable } from "../../../pipeline/attribute-table.ts";
+import type { ListSettings, Ranking } from "../../../pipeline/model.ts";
+import { Counters } from "../../../pipeline/rank/features/counters.ts";
+import { describedBy, type Facts } from "../../../pipeline/rank/features/facts.ts";
+import { findLookalikes, type NewItems } from "../../../pipeline/retrieve/new-items.ts";
+import type { RecommendContents } from "../report.ts";
+import type { UserPlan } from "./config.ts";
+import type { UserSampler } from "./sample.ts";
+
+/** What every fit of one training shares. */
+export interface ListTraining {
+  readonly engine: Engine;
+  readonly registry: Registry;
+  readonly settings: Pick<ListSettings, "repeats" | "roles" | "rules" | "listRules" | "recency">;
+  readonly attributeTables: { readonly [Name in TableName]?: AttributeTable };
+  /** The log's own columns about items. */
+  readonly facts?: LoggedFacts;
+  readonly config?: UserPlan;
+  /** The part of some events that comes into memory. */
+  readonly sample: UserSampler;
+}
+
+export interface PreparedEvents {
+  readonly rows: EventTable;
+  readonly histories: Histories;
+  readonly interactions: RetrieverData;
+  readonly newItems?: NewItems;
+}
+
+/** All that is chosen on validation data. */
+export type Design = Pick<ListSettings, "model" | "options" | "targetWeight" | "ranking">;
+
+export const POPULAR: Design = { model: "popular", options: {} };
+
+export async function prepare(
+  { engine, settings, attributeTables, sample }: ListTraining,
+  rows: EventTable,
+  run: Run,
+  loaded?: Histories,
+): Promise<PreparedEvents> {
+  await checkpoint(run, { stage: "Preparing" });
+  const logged = loaded ?? (await loadHistories(engine, sample(rows), rows));
+  const sessions = settings.roles.session ? await loadBaskets(engine, sample(rows), rows) : undefined;
+  const baskets = sessions && { ...interactionMatrix(sessions), firstGuest: sessions.firstGuest };
+  const histories = { ...logged, items: [...new Set([...logged.items, ...(attributeTables.items?.arrays.ids ?? [])])] };
+  const features = {
+    items: attributeTables.items?.featuresOf(histories.items),
+    users: attributeTables.users?.featuresOf(histories.users),
+  };
+  const interactions = { ...interactionMatrix(logged), baskets, features };
+  return {
+    rows,
+    histories,
+    interactions,
+    newItems: features.items && (await findLookalikes(interactions, features.items, run)),
+  };
+}
+
+export async function fitFirstStage(
+  context: ListTraining,
+  prepared: PreparedEvents,
+  design: Design,
+  run: Run,
+): Promise<RecommendContents> {
+  const { histories, interactions, newItems } = prepared;
+  const {
+    attributeTables,
+    registry: { retrievers },
+  } = context;
+  const { model, options, targetWeight, ranking } = design;
+  return {
+    task: "recommend",
+    settings: { model, options, targetWeight, ranking, ...context.settings },
+    histories,
+    ...(attributeTables.items && { items: attributeTables.items.arrays, newItems }),
+    ...(attributeTables.users && { users: attributeTables.users.arrays }),
+    retriever: await fitModel(model, retrievers[model], interactions, options, run),
+    fallback: await retrievers.popular.fit(interactions, {}, run),
+    ...(ranking && { ranker: await fitForRanker(context, prepared, ranking, run) }),
+  };
+}
+
+/** The same model, with whatever makes its retrievers faster to serve. */
+export async function withIndexes(
+  { registry: { retrievers } }: ListTraining,
+  contents: RecommendContents,
+  run: Run,
+): Promise<RecommendContents> {
+  const { settings, ranker } = contents;
+  const indexed = async ({ model, options }: Pick<Design, "model" | "options">, arrays: Arrays) =>
+    (await retrievers[model].index?.(arrays, options, run)) ?? arrays;
+  const sources: Record<string, Arrays> = {};
+  for (const [place, source] of settings.ranking?.others.entries() ?? [])
+    sources[`source${place}`] = await indexed(source, unnest(ranker as Arrays, `source${place}`));
+  return {
+    ...contents,
+    retriever: await indexed(settings, contents.retriever),
+    ...(ranker && { ranker: { ...ranker, ...nest(sources) } }),
+  };
+}
+
+async function fitForRanker(
+  context: ListTraining,
+  prepared: PreparedEvents,
+  { others, halfLives }: Ranking,
+  run: Run,
+): Promise<Arrays> {
+  const { histories, interactions, rows } = prepared;
+  const owners: Record<string, Arrays> = { facts: await factsOf(context, prepared, run) };
+  for (const [place, { model, options }] of others.entries())
+    owners[`source${place}`] = await fitModel(model, context.registry.retrievers[model], interactions, options, run);
+  if (context.config) owners.config = await context.config.fit(rows, quiet(run));
+  const counters = new Counters(histories.items.length, halfLives, Math.fround(topWeight(context.settings.rules)));
+  if (halfLives.length > 0)
+    for (let event = 0; event < histories.item.length; event++) counters.addFrom(histories, event);
+  return { ...nest(owners), counters: counters.values };
+}
+
+async function factsOf(
+  { engine, attributeTables, facts, sample }: ListTraining,
+  { histories, interactions, rows }: PreparedEvents,
+  run: Run,
+): Promise<Facts> {
+  const listed = attributeTables.items?.columnsOf(histories.items) ?? [];
+  const logged = facts ? await lastFacts(engine, facts, sample(rows), histories.items, run) : [];
+
+  const [events, userCounts, sums] = [0, 1, 2].map(() => new Float32Array(histories.items.length));
+  for (let event = 0; event < histories.item.length; event++)
+    events[histories.item[event]] += Number(histories.quantity[event] > 0);
+  for (let user = 0; user < histories.users.length; user++)
+    for (const item of interactions.items.subarray(interactions.offsets[user], interactions.offsets[user + 1])) {
+      userCounts[item]++;
+      sums[item] += Math.log(interactions.offsets[user + 1] - interactions.offsets[user]);
+    }
+  const [repeats, audience] = [events, sums].map((totals) =>
+    totals.map((total, item) => total / (userCounts[item] || Number.NaN)),
+  );
+  return { ...describedBy([...listed, ...logged]), repeats, audience };
+}

@@ -1,0 +1,100 @@
+// All that a top-N training reads and prepares before its first choice.
+
+import { keysOf, mapValues } from "../../../base/grouping.ts";
+import { lazy } from "../../../base/lazy.ts";
+import { type Events, type EventTable, readEvents, withSoundUsers } from "../../../dataset/events.ts";
+import { loadHistories } from "../../../dataset/histories.ts";
+import { readFacts } from "../../../dataset/item-facts.ts";
+import { type Holdout, type SplitParts, splitEvents } from "../../../dataset/splits.ts";
+import { definition } from "../../../features/plan.ts";
+import type { RetrieverName } from "../../../models/registry.ts";
+import { AttributeTable, packAttributes } from "../../../pipeline/attribute-table.ts";
+import { trainedContext } from "../../../pipeline/context.ts";
+import { rulesIn } from "../../../pipeline/rules/rules.ts";
+import { countsOf, readAttributeTables } from "../../shared/attribute-tables.ts";
+import type { Training, TrainingData } from "../../task.ts";
+import type { RecommendContents } from "../report.ts";
+import { type Backend, LOCAL } from "./backend.ts";
+import { checkAsked, checkLearnable, checkRules, wantsRanker } from "./checks.ts";
+import { readConfig } from "./config.ts";
+import { distributed } from "./distributed.ts";
+import { fitFirstStage, type ListTraining, POPULAR, type PreparedEvents, prepare } from "./fit.ts";
+import { earlierHoldouts } from "./ranker/cut-offs.ts";
+import { type UserSampler, userSampler } from "./sample.ts";
+export interface Setup {
+  readonly context: ListTraining;
+  readonly parts: SplitParts<EventTable>;
+  readonly backend: Backend;
+  /** Undefined if the log is small enough to choose and measure on all of it. */
+  readonly sampler?: UserSampler;
+  /** All the events. */
+  readonly whole: PreparedEvents;
+  /** The retrievers that suit the log. */
+  readonly suited: readonly RetrieverName[];
+  /** The holdouts before validation, for a ranker to learn from. */
+  earlier(): Promise<readonly Holdout<EventTable>[]>;
+}
+
+export async function setUp(
+  { engine, registry, options, run, reused }: Training<RecommendContents>,
+  { files, changes }: TrainingData,
+): Promise<Setup> {
+  const { retrievers } = registry;
+  const { repeats = false } = options;
+  const events = await withSoundUsers(
+    engine,
+    await readEvents(engine, files, options, run, reused?.settings),
+    options,
+    run,
+  );
+  const { roles, rules } = events;
+  await checkLearnable(engine, events);
+  const lacked = (model: RetrieverName) =>
+    [retrievers[model].needs].find((role) => role && !(role in roles || role in options.tables));
+  checkAsked(
+    options,
+    events,
+    keysOf(retrievers).map((model) => [model, lacked(model)]),
+    reused,
+  );
+
+  const parts = await splitEvents(engine, events, { ...options, repeats }, run);
+  const sampler = await userSampler(engine, parts.all, options.sample, run);
+  const backend = engine.factorize ? await distributed(engine, engine.factorize, parts.all, sampler) : LOCAL;
+  const log = await loadHistories(engine, backend.inMemory(parts.all), parts.all);
+  const loggedOf = async (role: "user" | "item") => ({
+    column: roles[role],
+    ids: await countsOf(engine, parts.all, role),
+  });
+  const tables = await readAttributeTables(engine, loggedOf, { ...options, deleted: changes.deleted }, run);
+  const plan = options.features?.[definition];
+  const mayRank = reused ? reused.settings.ranking !== undefined : wantsRanker(options, parts.split.by);
+  const listRules = { ...(!options.dropRules && reused?.settings.listRules), ...rulesIn(options) };
+  const context: ListTraining = {
+    engine,
+    registry,
+    sample: backend.inMemory,
+    settings: { repeats, roles, rules, recency: recencyOf(events), listRules },
+    attributeTables: mapValues(tables, (table) => new AttributeTable(packAttributes(table))),
+    facts: mayRank ? await readFacts(engine, files, options.columns ?? {}, run) : undefined,
+    config: plan && (await readConfig(engine, files, roles, plan, options.tables, run)),
+  };
+  const whole = await prepare(context, parts.all, run, log);
+  checkRules(trainedContext(await fitFirstStage(context, whole, POPULAR, run), registry), options, run);
+
+  const suited = keysOf(retrievers).filter(
+    (model) => !lacked(model) && (retrievers[model].suits?.(whole.interactions) ?? true),
+  );
+  const heldEvents = log.item.length * Math.min(parts.split.size ?? 0.1, 0.1);
+  const earlier = lazy(() => earlierHoldouts(context, events, parts, heldEvents, run));
+  return { context, parts, backend, sampler, whole, suited, earlier };
+}
+
+/**
+ * Within a visit, interest moves on from item to item. A customer's taste does not, so there the order only decides
+ * between items that are otherwise level. A log with neither times nor sessions has no order to go by.
+ */
+function recencyOf({ roles, rules }: Events): number | undefined {
+  if (rules.sessionsAreUsers || roles.user === roles.session) return 0.8;
+  return roles.time || roles.session ? 0.999 : undefined;
+}

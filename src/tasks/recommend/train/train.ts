@@ -1,0 +1,135 @@
+// Training a top-N model.
+
+import { RecsmithError } from "../../../base/errors.ts";
+import { option } from "../../../base/option-names.ts";
+import { type Run, within } from "../../../base/run.ts";
+import type { EventTable } from "../../../dataset/events.ts";
+import { loadHistories } from "../../../dataset/histories.ts";
+import { editsOf, hiddenUsers } from "../../../dataset/intake/changes.ts";
+import { fitModel } from "../../../models/fit.ts";
+import type { ListContents } from "../../../pipeline/model.ts";
+import { openPipeline } from "../../../pipeline/pipeline.ts";
+import { chooseMetric } from "../../../tune/selection.ts";
+import { DEFAULT_CUT_OFF, type TrainingOptions } from "../../shared/options.ts";
+import { runProtocol, type TrainingSteps } from "../../shared/protocol.ts";
+import type { Training, TrainingData } from "../../task.ts";
+import { ListEvaluator } from "../evaluator.ts";
+import { maskLists } from "../mask.ts";
+import type { ListEvaluation, RecommendContents } from "../report.ts";
+import { LOCAL } from "./backend.ts";
+import { choose, chosenBefore, type ListChoice } from "./choose.ts";
+import { prepare, withIndexes } from "./fit.ts";
+import { affordable } from "./ranker/cut-offs.ts";
+import { withTrees } from "./ranker/trees.ts";
+import { sampleLists } from "./sample-lists.ts";
+import { type Setup, setUp } from "./setup.ts";
+import { typesFrom } from "./target.ts";
+export async function trainLists(
+  training: Training<RecommendContents>,
+  data: TrainingData,
+): Promise<RecommendContents> {
+  const { engine, registry, run, reused } = training;
+  const options = { ...training.options };
+  if (engine.factorize && !options.model && !reused) {
+    run.onNote("On Spark, lists come from als.");
+    options.model = "als";
+  }
+  const { k = DEFAULT_CUT_OFF } = options;
+  const metric = chooseMetric(registry.listMetrics, options.metric);
+  const setup = await setUp({ ...training, options }, data);
+  const { context, parts, backend, sampler = LOCAL.inMemory } = setup;
+
+  const steps: TrainingSteps<EventTable, ListChoice, RecommendContents, ListEvaluation> = {
+    choose: async ([holdout]) =>
+      reused ? chosenBefore(setup, reused.settings, run) : choose(setup, holdout, metric, options, run),
+    fit: (rows, choice, stage) => fitStages(setup, rows, choice, stage),
+    async measure(contents, rows, stage) {
+      const later = await loadHistories(engine, sampler(rows));
+      return new ListEvaluator(openPipeline(contents, registry), later, k, parts.split.by === "items").evaluate(stage);
+    },
+  };
+  const { choice, test, fitted: refitted } = await runProtocol(steps, parts, run);
+  const {
+    design: { options: chosen, ranking, targetWeight },
+    exampleCache,
+  } = choice;
+  const fitted = { ...(await withIndexes(context, refitted, run)), ...(await fitTogether(setup, options, run)) };
+  const { users, items, item } = fitted.histories;
+  const spill = await backend.spill?.(run);
+
+  const hidden = hiddenUsers(data.changes);
+  const pipeline = openPipeline(
+    hidden.size > 0 ? maskLists(fitted, { hidden }) : fitted,
+    registry,
+    editsOf(data.changes, "item"),
+  );
+  return {
+    ...fitted,
+    exported: data.exported,
+    ...(spill && { spilled: spill.arrays }),
+    report: {
+      task: "recommend",
+      model: choice.model,
+      options: ranking?.options ?? chosen,
+      users: spill?.users ?? users.length,
+      items: items.length,
+      catalogued: fitted.items?.ids.length,
+      events: spill?.events ?? item.length,
+      aim: targetWeight === undefined ? undefined : typesFrom(context.settings.rules, targetWeight),
+      seed: run.seed,
+      split: parts.split,
+      metric: metric.name,
+      validation: choice.validation,
+      test,
+      recalls: (await exampleCache?.at(parts.test, run))?.recalls,
+      importances: pipeline.reranker?.importances,
+      showcase: await sampleLists(pipeline, k, run),
+      notes: run.notes,
+    },
+  };
+}
+
+/** The trees learn from every holdout that lies within the `rows`. */
+async function fitStages(
+  { context, parts, backend, sampler, whole, earlier }: Setup,
+  rows: EventTable,
+  { design, exampleCache }: ListChoice,
+  run: Run,
+): Promise<RecommendContents> {
+  const isLast = rows === parts.all;
+  const examples = await exampleCache?.atEach(
+    [
+      ...(sampler ? [] : affordable(context, await earlier(), design, whole.interactions)),
+      ...parts.validation,
+      ...(isLast ? [parts.test] : []),
+    ],
+    run,
+  );
+  if (examples?.length === 0)
+    throw new RecsmithError(
+      `No held-out positive was among the candidates, so the ranker has nothing to learn from. Train without ${option("reuse")}.`,
+    );
+  const firstStage = await backend.fit(context, isLast ? whole : await prepare(context, rows, run), design, run);
+  if (!isLast) await exampleCache?.at(parts.test, run, firstStage);
+  return examples ? withTrees(firstStage, examples, run) : firstStage;
+}
+
+/** The cart page needs `together` whichever model makes the lists. Options that were tuned for those lists would not suit it. */
+async function fitTogether(
+  { context, whole }: Setup,
+  { model, options }: TrainingOptions,
+  run: Run,
+): Promise<Pick<ListContents, "together">> {
+  if (!context.settings.roles.session) return {};
+  const { together } = context.registry.retrievers;
+  const settings = together.options.parse((model === "together" && options) || {});
+  return {
+    together: await fitModel(
+      "together",
+      together,
+      whole.interactions,
+      settings,
+      within(run, "Finding what goes together"),
+    ),
+  };
+}

@@ -1,0 +1,151 @@
+// A trained model of any task, as the library's users hold it.
+
+import { z } from "zod";
+import { RecsmithError, UsageError } from "../base/errors.ts";
+import { type Id, idField } from "../base/ids.ts";
+import { lazy } from "../base/lazy.ts";
+import { option } from "../base/option-names.ts";
+import { parseOptions } from "../base/options.ts";
+import { runFields } from "../base/run.ts";
+import { type Changes, editsOf, hiddenUsers, NO_CHANGES, readFolderChanges } from "../dataset/intake/changes.ts";
+import { BUILT_IN, type Registry } from "../models/registry.ts";
+import type { ListSettings } from "../pipeline/model.ts";
+import {
+  type RankRequest,
+  type RecommendRequest,
+  rankRequest,
+  recommendRequest,
+  type SimilarRequest,
+  similarRequest,
+} from "../pipeline/options.ts";
+import type { Pipeline, Recommendation } from "../pipeline/pipeline.ts";
+import { assembleRequest } from "../pipeline/request.ts";
+import { masked, readContents, writeContents } from "./contents.ts";
+import type { Contributions } from "./predictor.ts";
+import { TASK_NAMES, TASKS, type TaskName, type TrainingReport, taskOf } from "./table.ts";
+import type { Contents, LoadedModel, Task } from "./task.ts";
+
+interface Internals {
+  readonly task: Task;
+  readonly registry: Registry;
+  readonly stored: Contents;
+  readonly changes: Changes;
+  /** Without the users whom the changes delete or hide. */
+  readonly contents: Contents;
+  /** With its items as the changes leave them, too. */
+  readonly model: LoadedModel;
+}
+
+function open(stored: Contents, registry: Registry, changes: Changes): Internals {
+  const task = taskOf(stored);
+  const contents = masked(stored, changes.deleted, hiddenUsers(changes));
+  return { task, registry, stored, changes, contents, model: task.load(contents, registry, editsOf(changes, "item")) };
+}
+
+const noted = { onNote: runFields.onNote };
+const REQUESTS = {
+  recommend: recommendRequest.extend(noted),
+  similar: similarRequest.extend(noted),
+  rank: rankRequest.extend(noted),
+};
+
+const withUser = (list: Recommendation[], { user }: { user?: string }): Recommendation[] =>
+  user === undefined ? list : list.map((entry) => ({ user, ...entry }));
+
+const internals = Symbol("internals");
+
+export function internalsOf(recommender: Recommender): Internals {
+  if (!(recommender instanceof Recommender)) throw new UsageError("Expected a recommender, from train or load.");
+  return recommender[internals];
+}
+
+export const PREDICTING_TASKS = TASK_NAMES.filter((name) => TASKS[name].predict);
+
+/** `tasks` are those whose models can. */
+export function cannot({ task }: Contents, wanted: string, tasks: readonly TaskName[]): never {
+  const remedies = tasks.map((name) => option("task", name)).join(" or ");
+  throw new RecsmithError(
+    `This model was trained for the task "${task}", and cannot ${wanted}. Train one with ${remedies}.`,
+  );
+}
+
+export function pipelineOf(recommender: Recommender, wanted = "recommend items"): Pipeline {
+  const { model, stored } = internalsOf(recommender);
+  return model.pipeline ?? cannot(stored, wanted, ["recommend"]);
+}
+
+/** A trained model, of any task. Get one from `train` or `load`. */
+export class Recommender<Name extends TaskName = TaskName> {
+  readonly report: TrainingReport<Name>;
+  [internals]: Internals;
+  readonly #users = lazy(() => [...pipelineOf(this).dataset.userIndex.keys()]);
+
+  constructor(contents: Contents, registry: Registry, changes: Changes = NO_CHANGES) {
+    this[internals] = open(contents, registry, changes);
+    this.report = this[internals].contents.report as TrainingReport<Name>;
+  }
+
+  /** Every user in the training events, in the order in which they first appear. */
+  get users(): readonly string[] {
+    return this.#users();
+  }
+
+  /** Every item in the training events or the catalogue. */
+  get items(): readonly string[] {
+    return pipelineOf(this).contents.histories.items;
+  }
+
+  /** The best items for a user or a history. With nothing to go on, the most popular, marked `fallback`. */
+  async recommend(request: RecommendRequest = {}): Promise<Recommendation[]> {
+    const { query, ...options } = parseOptions(REQUESTS.recommend, request, "request");
+    const pipeline = pipelineOf(this);
+    const assembled = assembleRequest(pipeline.context, options);
+    return withUser(query?.trim() ? await pipeline.search(query, assembled) : pipeline.recommend(assembled), options);
+  }
+
+  /** The items most like one or several others, or those that complete a cart. */
+  async similar(request: SimilarRequest): Promise<Recommendation[]> {
+    const { item, kind, ...options } = parseOptions(REQUESTS.similar, request, "request");
+    const pipeline = pipelineOf(this);
+    return pipeline.similar(kind, item, assembleRequest(pipeline.context, options));
+  }
+
+  /** The given items, in the order that suits a user or a history. */
+  async rank(request: RankRequest): Promise<Recommendation[]> {
+    const options = parseOptions(REQUESTS.rank, request, "request");
+    const pipeline = pipelineOf(this);
+    return withUser(pipeline.recommend(assembleRequest(pipeline.context, options)), options);
+  }
+
+  /** Takes items out of every list at once. `save` keeps that. */
+  hide(items: readonly Id[]): void {
+    const { stored, registry, changes } = this[internals];
+    const { settings } = pipelineOf(this, "hide items").contents;
+    const deny = [...new Set([...(settings.listRules?.deny ?? []), ...parseOptions(z.array(idField), items, "items")])];
+    const narrower: ListSettings = { ...settings, listRules: { ...settings.listRules, deny } };
+    this[internals] = open({ ...stored, settings: narrower }, registry, changes);
+  }
+
+  /** One row's probability, or its rating, just as a table would get it. */
+  async predict(row: object): Promise<number> {
+    const { model, stored } = this[internals];
+    return model.predictor?.predict(row) ?? cannot(stored, "predict for rows", PREDICTING_TASKS);
+  }
+
+  /** For a click model, what each feature adds to one row's log-odds. */
+  async contributions(row: object): Promise<Contributions> {
+    const { model, stored } = this[internals];
+    return model.predictor?.contributions?.(row) ?? cannot(stored, "give contributions", ["click"]);
+  }
+
+  /** Writes a model folder, replacing an earlier model but nothing else. */
+  save(folder: string): Promise<void> {
+    const { stored, changes } = this[internals];
+    return writeContents(folder, masked(stored, changes.deleted), { changes });
+  }
+}
+
+/** To get the report's type, name the task: `load<"click">(folder)`. */
+export async function load<Name extends TaskName = TaskName>(folder: string): Promise<Recommender<Name>> {
+  return new Recommender(await readContents(folder), BUILT_IN, await readFolderChanges(folder));
+}

@@ -1,0 +1,57 @@
+// What a training was told about its data stays in its report, so that --reuse need not be told again.
+
+import { RecsmithError } from "../../base/errors.ts";
+import { option } from "../../base/option-names.ts";
+import type { Contents } from "../task.ts";
+import type { TrainingOptions } from "./options.ts";
+
+/** These decide what the test measures. Figures are comparable only where they are the same. */
+const MEASURING = ["split", "k", "sample", "repeats", "events", "minRating", "funnel", "negatives"] as const;
+const REMEMBERED = [
+  ...MEASURING,
+  "columns",
+  "header",
+  "encoding",
+  "dates",
+  "decimal",
+  "keepBots",
+  "kinds",
+  "metric",
+  "textModel",
+  "imageModel",
+  "images",
+] as const;
+
+type DataOptions = Partial<Pick<TrainingOptions, (typeof REMEMBERED)[number]>>;
+
+/** A split's dates are left out, since they would not move on with the log. */
+export function dataOptionsOf(options: TrainingOptions): DataOptions {
+  const dataOptions = { ...options, split: options.split?.dates ? { by: "time" } : options.split };
+  return Object.fromEntries(
+    REMEMBERED.flatMap((name) => (dataOptions[name] === undefined ? [] : [[name, dataOptions[name]]])),
+  );
+}
+
+export const measureAlike = (one: DataOptions = {}, other: DataOptions = {}): boolean =>
+  MEASURING.every((name) => JSON.stringify(one[name] || null) === JSON.stringify(other[name] || null));
+
+/** The options over those of the model that they reuse, if any. */
+export function withReused(options: TrainingOptions, reused: Contents | undefined): TrainingOptions {
+  if (!reused) return options;
+  const dataOptions: DataOptions | undefined = reused.report?.told;
+  if (!dataOptions)
+    throw new RecsmithError(
+      `The model in ${options.reuse} does not say how it was trained. Train once without ${option("reuse")}.`,
+    );
+  const merged = (name: "columns" | "kinds" | "events") =>
+    (dataOptions[name] ?? options[name]) && { ...dataOptions[name], ...options[name] };
+  const given = Object.entries(options).filter(([, value]) => value !== undefined);
+  const both = {
+    ...dataOptions,
+    ...Object.fromEntries(given),
+    columns: merged("columns"),
+    kinds: merged("kinds"),
+    events: merged("events"),
+  };
+  return both as TrainingOptions;
+}

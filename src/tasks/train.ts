@@ -1,0 +1,124 @@
+// Training, for any task: check the options, read, train and save.
+
+import { z } from "zod";
+import { MODEL_FORMAT, readModel } from "../artifact/folder.ts";
+import { RecsmithError, UsageError } from "../base/errors.ts";
+import { checkReplaceable } from "../base/folder.ts";
+import { option } from "../base/option-names.ts";
+import { parseOptions } from "../base/options.ts";
+import { checkpoint, noting } from "../base/run.ts";
+import { ATTRIBUTE_TABLES } from "../dataset/attributes/key.ts";
+import { scrubStores } from "../dataset/intake/intake.ts";
+import { openWithRoles } from "../dataset/roles.ts";
+import { withEngine } from "../engine/open.ts";
+import { checkRunsOnCluster } from "../features/fit/fit.ts";
+import { definition } from "../features/plan.ts";
+import type { Source } from "../io/source.ts";
+import { BUILT_IN, type Registry } from "../models/registry.ts";
+import { leaveJournal, removeJournal } from "../tune/journal.ts";
+import { journalPath } from "../tune/selection.ts";
+import { guessTask, namedTask } from "./choose.ts";
+import { readContents, writeContents } from "./contents.ts";
+import { load, Recommender } from "./recommender.ts";
+import { checkNotCollapsed } from "./shared/collapse.ts";
+import { type CommonOptions, notOnSpark, type TrainingOptions, trainOptions } from "./shared/options.ts";
+import { dataOptionsOf, measureAlike, withReused } from "./shared/reuse.ts";
+import { summaryOf, TASK_NAMES, TASKS, type TaskName, type TrainingReport } from "./table.ts";
+import type { BaseReport, Contents, Description, Task } from "./task.ts";
+export interface TrainOptions<Name extends TaskName = TaskName> extends CommonOptions {
+  /** By default "click" if there is a label column or another option calls for it, and otherwise "recommend". */
+  readonly task?: Name;
+}
+
+/** Trains a model on an event log or a labelled table. Its `report` has the held-out metrics and all that was assumed. */
+export async function train<Name extends TaskName = TaskName>(
+  source: Source,
+  given: TrainOptions<Name> = {},
+): Promise<Recommender<Name>> {
+  const { contents, changes, isWhole } = await trainContents(source, given, BUILT_IN);
+  return isWhole ? new Recommender(contents, BUILT_IN, changes) : load(given.out as string);
+}
+
+/** As `train`, but gives only the report. With `engine`, the users' events then never come into memory. */
+export async function trainFolder<Name extends TaskName = TaskName>(
+  source: Source,
+  given: TrainOptions<Name> & { readonly out: string },
+): Promise<TrainingReport<Name>> {
+  parseOptions(z.looseObject({ out: z.string() }), given, "options");
+  return (await trainContents(source, given, BUILT_IN)).contents.report as TrainingReport<Name>;
+}
+
+async function trainContents(source: Source, given: TrainOptions, registry: Registry) {
+  const models = new Set(TASK_NAMES.flatMap((name) => Object.keys(TASKS[name].models(registry))));
+  const parsed = parseOptions(trainOptions(TASK_NAMES, [...models]), given, "options");
+  const reused = await readReused(parsed);
+  const options = withReused(parsed, reused);
+  const named = namedTask(options, reused, registry);
+  checkOptions(options, named, registry);
+  named?.checkOptions?.(options, reused);
+  if (options.out) await checkReplaceable(options.out, MODEL_FORMAT);
+
+  const run = noting(options);
+  return withEngine(run, async (engine) => {
+    await checkpoint(run, { stage: "Reading" });
+    const files = await openWithRoles(engine, source, options, run);
+    const task = named ?? guessTask(files, options, run);
+    if (!named) task.checkOptions?.(options);
+    const training = { engine, registry, options, run, reused };
+    const data = await task.read(training, files);
+    const { columns, intake, changes } = data;
+    const { spilled, ...trained } = await task.train({ ...training, options: { ...options, columns } }, data);
+    const report = { ...(trained.report as BaseReport), told: dataOptionsOf(options) };
+    const contents = { ...trained, settings: { ...trained.settings, intake }, report };
+    if (options.out) {
+      if (!options.force) await protectEarlier(options.out, report);
+      await checkpoint(run, { stage: "Saving" });
+      await writeContents(options.out, contents, { changes, spilled, signal: run.signal });
+      await removeJournal(journalPath(options.out));
+    }
+    await scrubStores(options.store, [options.out, options.reuse], run);
+    return { contents, changes, isWhole: !spilled };
+  }).catch(async (error) => {
+    await leaveJournal(journalPath(options.out), run);
+    throw error;
+  });
+}
+
+/** All but its events, which may be most of it. */
+async function readReused({ reuse, model, trials }: TrainingOptions): Promise<Contents | undefined> {
+  if (reuse === undefined) return undefined;
+  if (model || trials)
+    throw new UsageError(
+      `${option("reuse")} keeps the earlier choices, so it goes with neither ${option("model")} nor ${option("trials")}.`,
+    );
+  return readContents(reuse, (array) => !/^(histories|exported)\./.test(array));
+}
+
+function checkOptions(options: TrainingOptions, task: Task | undefined, registry: Registry): void {
+  const { model, features, tables } = options;
+  if (options.options && !model) throw new UsageError(`Options belong to one model. Name it with ${option("model")}.`);
+  if (task && model) parseOptions(task.models(registry)[model].options, options.options ?? {}, `options for ${model}`);
+  if (!features && Object.keys(tables).some((name) => !ATTRIBUTE_TABLES.some((own) => own === name)))
+    throw new UsageError(
+      `Tables other than ${option("items")} and ${option("users")} are joined by a plan. Give it with ${option("features")}.`,
+    );
+  if ((options.textModel || options.imageModel || options.split?.by === "items") && !tables.items)
+    throw new UsageError(`Pretrained models and a split by items need a catalogue. Give it with ${option("items")}.`);
+  if (options.engine === undefined) return;
+  if (features) checkRunsOnCluster(features[definition]);
+  if (options.store !== undefined) throw notOnSpark(option("store"), "Put the live events in the export.");
+  if (features && !task)
+    throw new UsageError(
+      `On Spark, ${option("features")} is for clicks alone. Say so with ${option("task", "click")}.`,
+    );
+}
+
+/** A folder with no model that can be read has none to protect. */
+async function protectEarlier(folder: string, report: BaseReport): Promise<void> {
+  const stored = await readModel<Description>(folder, () => false).catch((error) => {
+    if (!(error instanceof RecsmithError)) throw error;
+  });
+  const earlier = stored?.content.report;
+  if (earlier?.task === report.task)
+    checkNotCollapsed(folder, summaryOf(earlier), summaryOf(report), measureAlike(earlier.told, report.told));
+}
