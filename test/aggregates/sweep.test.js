@@ -4,59 +4,56 @@ import { emptyState } from "../../src/aggregates/state.ts";
 import { Sweep } from "../../src/aggregates/sweep/sweep.ts";
 import { fetchRows } from "../../src/engine/query.ts";
 import { features } from "../../src/index.ts";
-import { useEngine } from "../support/harness.js";
+import { checkProperty, useEngine } from "../support/harness.js";
 import { DAY, expectClose, HOUR, histories, inputs, START, tables } from "../support/operators.js";
 
 const { engine, tableOf } = await useEngine();
 
 test("the sweep equals DuckDB's window frames", () =>
-  fc.assert(
-    fc.asyncProperty(tables(START, 100), async (all) => {
-      const rows = all
-        .filter(({ user, time }) => user !== null && time !== null)
-        .map((row) => ({ ...row, item: row.item || null }));
-      const back = {
-        ever: ["UNBOUNDED", 1],
-        day: [DAY, 1],
-        before: [DAY + 12 * HOUR, 12 * HOUR + 1],
-        stepped: [`${30 * HOUR} + time % ${6 * HOUR}`, 1],
-        earlier: ["UNBOUNDED", DAY + 1],
+  checkProperty(10, tables(START, 100), async (all) => {
+    const rows = all
+      .filter(({ user, time }) => user !== null && time !== null)
+      .map((row) => ({ ...row, item: row.item || null }));
+    const back = {
+      ever: ["UNBOUNDED", 1],
+      day: [DAY, 1],
+      before: [DAY + 12 * HOUR, 12 * HOUR + 1],
+      stepped: [`${30 * HOUR} + time % ${6 * HOUR}`, 1],
+      earlier: ["UNBOUNDED", DAY + 1],
+    };
+    const list = Object.entries(back).flatMap(([span, [from, to]]) => {
+      const frame = (partition) =>
+        `OVER (${partition} ORDER BY time RANGE BETWEEN ${from} PRECEDING AND ${to} PRECEDING)`;
+      const own = frame("PARTITION BY t.user");
+      const newest = (column) =>
+        `list(${column} ORDER BY time DESC, _ordinal DESC) FILTER (${column} IS NOT NULL) ${own}`;
+      const sql = {
+        count: `count(*) ${own}`,
+        sum: `coalesce(sum(price) ${own}, 0)`,
+        mean: `avg(price) ${own}`,
+        min: `min(price) ${own}`,
+        max: `max(price) ${own}`,
+        deviation: `stddev_samp(price) ${own}`,
+        distinct: `count(DISTINCT item) ${own}`,
+        lastItem: `(${newest("item")})[1]`,
+        lastSizes: `coalesce(list_reverse((${newest("size")})[:3]), [])`,
+        difference: `price - (${newest("price")})[1]`,
+        rate: `(coalesce(sum(sale::INT) ${own}, 0) + 20 * avg(sale::INT) ${frame("")}) / (count(sale) ${own} + 20)`,
+        sinceFirst: `(time - min(time) ${own}) / 1000`,
+        sinceLast: `(time - max(time) ${own}) / ${HOUR}`,
       };
-      const list = Object.entries(back).flatMap(([span, [from, to]]) => {
-        const frame = (partition) =>
-          `OVER (${partition} ORDER BY time RANGE BETWEEN ${from} PRECEDING AND ${to} PRECEDING)`;
-        const own = frame("PARTITION BY t.user");
-        const newest = (column) =>
-          `list(${column} ORDER BY time DESC, _ordinal DESC) FILTER (${column} IS NOT NULL) ${own}`;
-        const sql = {
-          count: `count(*) ${own}`,
-          sum: `coalesce(sum(price) ${own}, 0)`,
-          mean: `avg(price) ${own}`,
-          min: `min(price) ${own}`,
-          max: `max(price) ${own}`,
-          deviation: `stddev_samp(price) ${own}`,
-          distinct: `count(DISTINCT item) ${own}`,
-          lastItem: `(${newest("item")})[1]`,
-          lastSizes: `coalesce(list_reverse((${newest("size")})[:3]), [])`,
-          difference: `price - (${newest("price")})[1]`,
-          rate: `(coalesce(sum(sale::INT) ${own}, 0) + 20 * avg(sale::INT) ${frame("")}) / (count(sale) ${own} + 20)`,
-          sinceFirst: `(time - min(time) ${own}) / 1000`,
-          sinceLast: `(time - max(time) ${own}) / ${HOUR}`,
-        };
-        return Object.entries(sql).map(([name, expression]) => `${expression} AS ${name}_${span}`);
-      });
-      const expected = await fetchRows(
-        engine,
-        `SELECT ${list} FROM ${(await tableOf(inputs, rows)).sql} AS t ORDER BY _ordinal`,
-      );
-      const swept = await (await features(inputs).derive(histories).fit(rows)).transform(rows).toRows();
-      expectClose(
-        swept.map((row) => Object.fromEntries(Object.keys(expected[0]).map((name) => [name, row[name]]))),
-        expected,
-      );
-    }),
-    { numRuns: 6, endOnFailure: true },
-  ));
+      return Object.entries(sql).map(([name, expression]) => `${expression} AS ${name}_${span}`);
+    });
+    const expected = await fetchRows(
+      engine,
+      `SELECT ${list} FROM ${(await tableOf(inputs, rows)).sql} AS t ORDER BY _ordinal`,
+    );
+    const swept = await (await features(inputs).derive(histories).fit(rows)).transform(rows).toRows();
+    expectClose(
+      swept.map((row) => Object.fromEntries(Object.keys(expected[0]).map((name) => [name, row[name]]))),
+      expected,
+    );
+  }));
 
 /** Rows of [key, time, value] in time order, through one fold in slabs of the given size. */
 async function sweep(rows, aggregation, field, slabRows, threads = 1) {

@@ -9,7 +9,7 @@ import { openWithRoles } from "../../src/dataset/roles.ts";
 import { select } from "../../src/engine/query.ts";
 import { columnsOf } from "../../src/expr/tree.ts";
 import { prepare, simulateShop } from "../../src/index.ts";
-import { makeRun, useEngine, useFolder } from "../support/harness.js";
+import { checkProperty, makeRun, useEngine, useFolder } from "../support/harness.js";
 
 const { engine, rowsIn } = await useEngine();
 const { fresh, file } = useFolder();
@@ -124,7 +124,7 @@ describe("a funnel", () => {
       });
       expect(await outcomes(events)).toEqual(naive);
     };
-    return fc.assert(fc.asyncProperty(fc.array(event, { minLength: 20, maxLength: 40 }), check), { numRuns: 6 });
+    return checkProperty(10, fc.array(event, { minLength: 20, maxLength: 40 }), check);
   });
 });
 

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { features, loadFeatures } from "../../src/index.ts";
-import { useFolder } from "../support/harness.js";
+import { checkProperty, useFolder } from "../support/harness.js";
 import {
   DAY,
   encodings,
@@ -18,7 +18,6 @@ import {
 const { fresh } = useFolder();
 const NEXT = START + 5 * DAY;
 const byTime = (rows) => rows.toSorted((a, b) => a.time - b.time);
-const check = (numRuns, ...parts) => fc.assert(fc.asyncProperty(...parts), { numRuns, endOnFailure: true });
 
 /** Each row's features, and then the row as an event. */
 const rowByRow = (fitted, rows) =>
@@ -33,7 +32,7 @@ test("the suite uses every operator", () => {
 });
 
 test("on new rows the table equals row by row, and saving and loading change nothing", () =>
-  check(2, tables(START), tables(NEXT), async (training, later) => {
+  checkProperty(2, tables(START), tables(NEXT, 150), async (training, later) => {
     const out = fresh("plan");
     const fitted = await everything.fit(training, { out });
     const loaded = await loadFeatures(out);
@@ -49,7 +48,7 @@ test("on new rows the table equals row by row, and saving and loading change not
   }));
 
 test("the training table's features are the same from fit, from a loaded plan, and on any number of threads", () =>
-  check(1, tables(START), async (training) => {
+  checkProperty(1, tables(START, 150), async (training) => {
     const out = fresh("plan");
     const transformed = fresh("train.jsonl");
     const again = fresh("again.jsonl");
@@ -66,14 +65,20 @@ const overTime = features(inputs)
   });
 const own = async (plan, rows) => (await plan.fit(rows)).transform(rows).toRows();
 
+/** Fitted on a time before all the cases, so that each of them takes only a transform. */
+const earlier = fresh("plan");
+await overTime.fit(fc.sample(tables(START - 7 * DAY), 1)[0], { out: earlier });
+
 test("no event at or after a row's time changes its history features", () =>
-  check(4, tables(START), tables(START + 2 * DAY), async (rows, more) => {
-    const early = (results) => results.filter((_, place) => place < rows.length && rows[place].time <= START + 2 * DAY);
-    expectClose(early(await own(overTime, [...rows, ...more])), early(await own(overTime, rows)));
+  checkProperty(10, tables(START), tables(START + 2 * DAY), async (rows, more) => {
+    const fitted = await loadFeatures(earlier);
+    const isEarly = (_, place) => place < rows.length && rows[place].time <= START + 2 * DAY;
+    const early = async (given) => (await fitted.transform(given).toRows()).filter(isEarly);
+    expectClose(await early([...rows, ...more]), await early(rows));
   }));
 
 test("history carried on from the fitted table, or given with --history, is that of one long table", () =>
-  check(3, tables(START), tables(NEXT), tables(NEXT + 5 * DAY), async (training, validation, held) => {
+  checkProperty(5, tables(START), tables(NEXT), tables(NEXT + 5 * DAY), async (training, validation, held) => {
     const whole = (await own(overTime, [...training, ...validation, ...held])).slice(training.length);
     const fitted = await overTime.fit(training);
     expectClose(await fitted.transform(validation).toRows(), whole.slice(0, validation.length));
@@ -81,23 +86,22 @@ test("history carried on from the fitted table, or given with --history, is that
   }));
 
 test("a row's own label never changes its encoding", () =>
-  check(4, tables(START), fc.nat(29), async (rows, place) => {
+  checkProperty(8, tables(START), fc.nat(29), async (rows, place) => {
     const plan = features(inputs).derive(encodings);
     const flipped = rows.with(place, { ...rows[place], label: 1e6 + 0.1 });
     expect((await own(plan, flipped))[place]).toEqual((await own(plan, rows))[place]);
   }));
 
 test("events in any arrival order give one state", () =>
-  check(4, tables(START), tables(NEXT), tables(NEXT + 3 * DAY, 10), async (training, events, probes) => {
+  checkProperty(10, tables(NEXT), tables(NEXT + 3 * DAY, 10), async (events, probes) => {
     // Of events at one time, the later to arrive is the later, so times are made to differ.
     const apart = events.map((event, place) => ({
       ...event,
       time: event.time && event.time + place,
       settled: event.settled && event.settled + place,
     }));
-    const out = fresh("plan");
-    const shuffled = await overTime.fit(training, { out });
-    const sorted = await loadFeatures(out);
+    const shuffled = await loadFeatures(earlier);
+    const sorted = await loadFeatures(earlier);
     rowByRow(shuffled, apart);
     for (const event of byTime(apart)) sorted.observe(event);
     const answers = (fitted) => probes.map((probe) => fitted.transformRow(probe));

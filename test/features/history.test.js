@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { seededRandom } from "../../src/base/random.ts";
+import { withEngine } from "../../src/engine/open.ts";
 import * as r from "../../src/index.ts";
-import { useFolder } from "../support/harness.js";
+import { makeRun, useFolder } from "../support/harness.js";
 import { columnsOf, listening, outputs, table } from "../support/plans.js";
 
 const { fresh } = useFolder();
@@ -152,14 +153,13 @@ describe("a plan fitted on times 10, 20 and 30", async () => {
 });
 
 test("features stay with their rows across large files, sorted or not", async () => {
-  const rows = Array.from({ length: 300_000 }, (_, t) => ({ key: `k${t % 5000}`, t: t + 1 }));
-  const copy = await r
-    .features(timed)
-    .derive((c) => ({ key: c.key, t: c.t }))
-    .fit(rows.slice(0, 1));
   const files = [fresh("a.parquet"), fresh("b.parquet")];
-  await copy.transform(rows.slice(0, 250_000)).toFile(files[0]);
-  await copy.transform(rows.slice(250_000)).toFile(files[1]);
+  await withEngine(makeRun(), async (engine) => {
+    for (const [place, range] of ["0, 250000", "250000, 300000"].entries()) {
+      const sql = `(SELECT i AS _ordinal, 'k' || i % 5000 AS key, 1e3 * (i + 1) AS t FROM range(${range}) AS r(i))`;
+      await engine.write({ sql, schema: { key: "id", t: "time" } }, files[place], "parquet");
+    }
+  });
   const fitted = await counting.derive((c) => ({ t: c.t })).fit(files);
   for (const [source, shift] of [
     [files, 0],

@@ -1,6 +1,5 @@
 // The SQL that a cluster runs for histories, here on DuckDB, against the sweep that streams. checks/spark has it on Spark.
 
-import fc from "fast-check";
 import { expect, test } from "vitest";
 import { fetchRows, inOrder } from "../../src/engine/query.ts";
 import { transformSource } from "../../src/features/execute/transform.ts";
@@ -10,11 +9,11 @@ import { readInput } from "../../src/features/inputs.ts";
 import { definition } from "../../src/features/plan.ts";
 import { layoutOf } from "../../src/features/state.ts";
 import { count, decayedCount, deviation, distinctCount, features, lag } from "../../src/index.ts";
-import { makeRun, useEngine } from "../support/harness.js";
+import { checkProperty, makeRun, useEngine } from "../support/harness.js";
 import { DAY, expectClose, inputs, START, tables } from "../support/operators.js";
 
 const { engine: streaming } = await useEngine();
-const inSql = { ...streaming, cluster: {} };
+const inSql = { ...streaming, fetchLimit: 1e6 };
 const run = makeRun();
 
 const plan = features(inputs).derive((c) => {
@@ -50,16 +49,13 @@ const apply = async (engine, state, rows) =>
   rowsOf((await transformSource(engine, state, layoutOf(state), rows, {}, run)).table);
 
 test("windows in SQL give the sweep's features and state, and either carries on from the other's", () =>
-  fc.assert(
-    fc.asyncProperty(tables(START), tables(START + 5 * DAY), async (training, later) => {
-      const swept = await fit(streaming, training);
-      const queried = await fit(inSql, training);
-      expectClose(queried.own, swept.own);
-      const expected = await apply(streaming, swept.state, later);
-      expect(expected.some(({ second2, brief }) => second2 !== null || brief > 0)).toBe(true);
-      expectClose(await apply(inSql, swept.state, later), expected);
-      const probes = (state) => later.map((row) => new FittedPlan(state).transformRow(row));
-      expectClose(probes(queried.state), probes(swept.state));
-    }),
-    { numRuns: Number(process.env.RUNS ?? 2), endOnFailure: true },
-  ));
+  checkProperty(6, tables(START), tables(START + 5 * DAY), async (training, later) => {
+    const swept = await fit(streaming, training);
+    const queried = await fit(inSql, training);
+    expectClose(queried.own, swept.own);
+    const expected = await apply(streaming, swept.state, later);
+    expect(expected.some(({ second2, brief }) => second2 !== null || brief > 0)).toBe(true);
+    expectClose(await apply(inSql, swept.state, later), expected);
+    const probes = (state) => later.map((row) => new FittedPlan(state).transformRow(row));
+    expectClose(probes(queried.state), probes(swept.state));
+  }));

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { seededRandom } from "../../src/base/random.ts";
 import { bins, features, lag, standardize, targetEncode } from "../../src/index.ts";
 import { auc } from "../../src/metrics/classification.ts";
@@ -140,7 +140,10 @@ test.each([
 });
 
 describe("on random labels, a table that overlaps the training table", () => {
-  const draws = seededRandom(11);
+  let draws;
+  beforeEach(() => {
+    draws = seededRandom(11);
+  });
   const drawn = (length, keys, label) =>
     Array.from({ length }, () => ({ key: `k${Math.floor(draws() * keys)}`, label: label() }));
   const coin = () => Number(draws() < 0.5);

@@ -3,7 +3,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { features, train } from "../../src/index.ts";
-import { useFolder } from "../support/harness.js";
+import { checkProperty, useFolder } from "../support/harness.js";
 import { open } from "../support/serving.js";
 
 const { fresh, file } = useFolder();
@@ -49,7 +49,7 @@ const locale = fc.record({
 test("a text has one value in a file, a library call, a request, an event, an edit and a condition", {
   timeout: 120_000,
 }, async () => {
-  const property = fc.asyncProperty(locale, async ({ amount, date, values: drawn }) => {
+  await checkProperty(8, locale, async ({ amount, date, values: drawn }) => {
     // The first row shows how its columns are written.
     const values = [{ cents: 123456750, date: [2024, 1, 31], pad: "" }, ...drawn];
     const expected = values.map(({ cents, date: [y, m, d] }, row) => ({
@@ -100,7 +100,6 @@ test("a text has one value in a file, a library call, a request, an event, an ed
     }
     await server.close();
   });
-  await fc.assert(property, { numRuns: Number(process.env.RUNS ?? 8) });
 });
 
 test("a dirty cell does not change how the rest of a catalogue's column is read", async () => {

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { DAY, MINUTE } from "../../src/base/durations.ts";
 import { count, features, train } from "../../src/index.ts";
-import { useFolder } from "../support/harness.js";
+import { checkProperty, useFolder } from "../support/harness.js";
 import { open } from "../support/serving.js";
 
 const { fresh } = useFolder();
@@ -48,7 +48,7 @@ const old = USERS.flatMap((user) =>
 );
 
 test("every event counts once, in serving and in training", { timeout: 120_000 }, async () => {
-  const property = fc.asyncProperty(shop, async ({ happenings, grain, lag, exportsIds, readsStore }) => {
+  await checkProperty(8, shop, async ({ happenings, grain, lag, exportsIds, readsStore }) => {
     // No rule can tell a live event from a like one that only the export has, at the same time and with no ids.
     const isTwin = (a, b) =>
       keyOf(a) === keyOf(b) && a.day === b.day && (grain === DAY || Math.abs(a.minute - b.minute) < 5);
@@ -97,7 +97,6 @@ test("every event counts once, in serving and in training", { timeout: 120_000 }
     }
     await server.close();
   });
-  await fc.assert(property, { numRuns: Number(process.env.RUNS ?? 8) });
 });
 
 test("with shared ids, a like event of the same day that has another id is another event", async () => {

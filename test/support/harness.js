@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import fc from "fast-check";
 import { afterAll } from "vitest";
 import { readEvents } from "../../src/dataset/events.ts";
 import { openWithRoles } from "../../src/dataset/roles.ts";
@@ -56,13 +57,22 @@ export function useFolder() {
 }
 
 export function cli(...args) {
-  const { status, stdout, stderr } = spawnSync(process.execPath, [built("cli/main.js"), ...args], { encoding: "utf8" });
+  // With this set, each process parses a file of certificates first.
+  const { NODE_EXTRA_CA_CERTS: _, ...env } = process.env;
+  const { status, stdout, stderr } = spawnSync(process.execPath, [built("cli/main.js"), ...args], {
+    encoding: "utf8",
+    env,
+  });
   return { status, stdout, stderr };
 }
 
-/** `likes({ ann: "AB" })` has ann like A, then B. */
+/** `interactions({ ann: "AB" })` gives ann A, and then B. */
 export const interactions = (itemsByUser) =>
   Object.entries(itemsByUser).flatMap(([user, items]) => [...items].map((item) => ({ user, item })));
 
 export const csv = (rows) =>
   [Object.keys(rows[0]), ...rows.map(Object.values)].map((row) => `${row.join(",")}\n`).join("");
+
+/** Checks a property whose cases are slow. `DEPTH=5` tries five times as many of them, and `SEED=N` tries others. */
+export const checkProperty = (cases, ...parts) =>
+  fc.assert(fc.asyncProperty(...parts), { numRuns: cases * Number(process.env.DEPTH ?? 1), endOnFailure: true });

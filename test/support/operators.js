@@ -208,7 +208,7 @@ export function expectClose(actual, expected) {
   const snap = (value, wanted) => {
     if (typeof value === "number" && typeof wanted === "number")
       return Math.abs(value - wanted) <= 1e-9 * Math.max(1, Math.abs(wanted)) &&
-        (value === wanted || !Number.isInteger(value) || !Number.isInteger(wanted))
+        (value === wanted || !Number.isSafeInteger(value) || !Number.isSafeInteger(wanted))
         ? wanted
         : value;
     if (Array.isArray(value)) return value.map((part, place) => snap(part, wanted?.[place]));

@@ -1,3 +1,3 @@
 import fc from "fast-check";
 
-fc.configureGlobal({ seed: 20_240_229 });
+fc.configureGlobal({ seed: Number(process.env.SEED ?? 20_240_229) });

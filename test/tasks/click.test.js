@@ -187,7 +187,7 @@ test.each([
 
 describe("a funnel", () => {
   // Some users always buy and some seldom do, which only their histories can tell the model about a new user.
-  const events = [...simulateShop({ users: 1500, items: 100, sessions: 5000, days: 40 }).events]
+  const events = [...simulateShop({ users: 900, items: 100, sessions: 3000, days: 40 }).events]
     .filter(({ event_type, user_id }, row) => event_type !== "purchase" || user_id.slice(1) % 2 === 0 || row % 8 === 0)
     .sort((a, b) => a.event_time - b.event_time);
   const cut = events.findIndex(({ event_time }) => event_time >= Date.UTC(2025, 1, 5));

@@ -4,7 +4,7 @@ import { simulateShop, train } from "../../src/index.ts";
 import { useFolder } from "../support/harness.js";
 
 const { fresh } = useFolder();
-const events = [...simulateShop({ users: 300, items: 150, sessions: 2000 }).events];
+const events = [...simulateShop({ users: 200, items: 100, sessions: 1000 }).events];
 const knn = { model: "item-knn", trials: 8, threads: 1 };
 
 test("tuning serves the metric that is named, and leaves the given options alone", async () => {

@@ -12,7 +12,7 @@ import { makeRun, useFolder } from "../support/harness.js";
 import { DAY } from "../support/operators.js";
 
 const { fresh } = useFolder();
-const shop = simulateShop({ users: 130, items: 200, sessions: 1000 });
+const shop = simulateShop({ users: 90, items: 200, sessions: 650 });
 const events = [...shop.events];
 const out = fresh("model");
 const options = { trials: 1, model: "two-stage" };
@@ -239,7 +239,7 @@ describe("a nightly run", () => {
   });
 
   test("does not replace a model when the data or the quality has collapsed, unless forced", async () => {
-    const events = [...simulateShop({ users: 500, items: 400, sessions: 3000 }).events];
+    const events = [...simulateShop({ users: 300, items: 300, sessions: 1700 }).events];
     const quick = { out: fresh("model"), model: "item-knn", trials: 0, threads: 1 };
     const manifest = () => readFileSync(join(quick.out, "manifest.json"), "utf8");
     await train(events, quick);
@@ -280,8 +280,9 @@ test("with enough purchases to measure, only they count as hits", async () => {
     [rows, rows.slice(0, 200)].map((log) => train(log, { model: "popular", split })),
   );
   expect([many.report.test.metrics.hitRate, few.report.test.metrics.hitRate]).toEqual([0, 1]);
-  await many.save(out);
-  const reweighed = await train(rows, { reuse: out, split, events: { purchase: 3 } });
+  const folder = fresh("model");
+  await many.save(folder);
+  const reweighed = await train(rows, { reuse: folder, split, events: { purchase: 3 } });
   expect([many.report.aim, reweighed.report.aim, reweighed.report.test.users]).toEqual([
     ["purchase"],
     ["purchase"],

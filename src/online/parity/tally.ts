@@ -26,7 +26,8 @@ const TOLERANCE = 1e-9;
 function isSame(a: Value | undefined, b: Value | undefined): boolean {
   if (Array.isArray(a) && Array.isArray(b))
     return a.length === b.length && a.every((one, place) => isSame(one, b[place]));
-  if (typeof a !== "number" || typeof b !== "number" || (Number.isInteger(a) && Number.isInteger(b))) return a === b;
+  if (typeof a !== "number" || typeof b !== "number" || (Number.isSafeInteger(a) && Number.isSafeInteger(b)))
+    return a === b;
   return Math.abs(a - b) <= TOLERANCE * Math.max(1, Math.abs(a));
 }
 
