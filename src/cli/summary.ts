@@ -1,7 +1,6 @@
 // A model's summary in the terminal.
 
 import { mapValues } from "../base/grouping.ts";
-import { counted } from "../base/words.ts";
 import { cellText, type Section, type Summary } from "../report/summary.ts";
 import { printLine, printTable } from "./terminal.ts";
 export function printSections(sections: readonly Section[]): void {
@@ -15,9 +14,8 @@ export function printSections(sections: readonly Section[]): void {
   }
 }
 
-export function printSummary({ model, sizes, training, evaluation, verdict }: Summary): void {
-  const counts = Object.entries(sizes).map(([noun, count]) => counted(count, noun));
-  printLine(`Trained ${model} on ${new Intl.ListFormat("en-GB").format(counts)}.`);
+export function printSummary({ model, trainedOn, training, evaluation, verdict }: Summary): void {
+  printLine(`Trained ${model} on ${trainedOn}.`);
   printSections([...training, ...evaluation]);
   printLine(`${verdict.headline}.`);
 }

@@ -27,7 +27,7 @@ p { margin: 0; max-width: 52em; }
 section { margin-top: 16px; padding: 18px 20px; }
 dt { font-size: 13px; } dd { margin: 0; font-size: 22px; font-weight: 600; }
 .pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 400px), 1fr)); gap: 0 36px; }
-.wide { grid-column: 1 / -1; min-width: 0; }
+.wide, .wide + div:last-child { grid-column: 1 / -1; min-width: 0; }
 .scroll { overflow-x: auto; margin-top: 10px; }
 table { width: 100%; border-collapse: collapse; font-size: 14px; overflow-wrap: break-word; }
 th, td { padding: 4px 12px 4px 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; }

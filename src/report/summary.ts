@@ -2,8 +2,9 @@
 
 export interface Summary {
   readonly title: string;
-  /** What was trained, and on how much: by a noun in the singular. */
   readonly model: string;
+  /** How much it was trained on: in words, and as counts by a noun in the singular. */
+  readonly trainedOn: string;
   readonly sizes: Readonly<Record<string, number>>;
   readonly verdict: Verdict;
   /** The few figures that matter most. */
@@ -48,7 +49,7 @@ export type Chart =
   | { readonly type: "histogram"; readonly x: string; readonly y: string };
 
 export const decimal = (value: number): string => value.toFixed(4);
-export const percent = (share: number): string => `${(100 * share).toFixed(share < 0.1 ? 1 : 0)}%`;
+export const percent = (share: number, places = share < 0.1 ? 1 : 0): string => `${(100 * share).toFixed(places)}%`;
 export const asShare = (value: number): Cell => ({ text: percent(value), value });
 
 /** Fractions have four places. */

@@ -43,6 +43,7 @@ export function clickSummary(report: ClickReport): Summary {
   return {
     title: "clicks",
     model: model === "blend" ? "a blend" : model,
+    trainedOn: `${counted(report.examples, "example")}, ${report.positives.toLocaleString("en-US")} of them positive`,
     sizes: { example: report.examples, "positive example": report.positives },
     verdict: verdictOf(test),
     headline: { ...(auc !== null && { AUC: auc }), "Log loss": logLoss, "Base rate alone": baseline.logLoss },
@@ -53,10 +54,10 @@ export function clickSummary(report: ClickReport): Summary {
     evaluation: [
       {
         title: "Accuracy",
-        lead: `Held-out test: ${counted(examples, "example")}, with a base rate of ${percent(baseRate)} and a mean prediction of ${percent(meanPrediction)}.${auc === null ? " They have only one class, so there is no AUC." : ""}`,
+        lead: `Held-out test: ${counted(examples, "example")}, with a base rate of ${percent(baseRate, 2)} and a mean prediction of ${percent(meanPrediction, 2)}.${auc === null ? " They have only one class, so there is no AUC." : ""}`,
         figures: [
           { rows: accuracy },
-          calibration("Calibration: ideally, a prediction of 20% comes true 20% of the time", test.calibration),
+          calibration("Calibration, where ideally a prediction of 20% comes true 20% of the time", test.calibration),
           {
             caption: "ROC: the further above the dashed line, the better",
             rows: roc.map(([x, y]) => ({ "share of negatives": x, "share of positives": y })),

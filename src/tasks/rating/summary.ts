@@ -34,6 +34,7 @@ export function ratingSummary(report: RatingReport): Summary {
   return {
     title: "ratings",
     model,
+    trainedOn: `${counted(report.ratings, "rating")}, ${counted(report.users, "user")} and ${counted(report.items, "item")}`,
     sizes: { rating: report.ratings, user: report.users, item: report.items },
     verdict: verdictOf(test),
     ...(isMeasured && {

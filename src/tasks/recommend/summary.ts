@@ -21,6 +21,10 @@ const MEANINGS: Partial<Record<ListMetricName, string>> = {
   precision: "share of the list that was a hit",
   recall: "share of the user's later positives that it found",
   hitRate: "share of users with any hit",
+  f1: "precision and recall in one",
+  map: "mean precision at each hit",
+  mrr: "one over the first hit's rank",
+  popularityBias: "how much more popular than the user's own items",
   coverage: "share of all items that are in some list",
   diversity: "how unlike a list's items are, from 0 to 1",
   novelty: "how rare they are, in bits",
@@ -139,6 +143,7 @@ export function listSummary(report: ListReport): Summary {
   return {
     title: "recommendations",
     model,
+    trainedOn: `${counted(report.events, "event")}, ${counted(report.users, "user")} and ${counted(report.items, "item")}`,
     sizes: {
       event: report.events,
       user: report.users,

@@ -13,19 +13,17 @@ export const between = (interval: Interval | null | undefined): string => interv
 export function leaderboard(metric: string, entries: readonly LeaderboardEntry<string>[], chosen: string): Figure {
   const isTuned = entries.some(({ trials }) => trials.length > 1);
   return {
-    caption: `On validation data, best first (change with ${option("model")}, ${option("trials")} and ${option("metric")})`,
+    caption: `Leaderboard: ${metric} on validation data, best first (change with ${option("model")}, ${option("trials")} and ${option("metric")})`,
     rows: entries.map((entry) => ({
-      model: entry.model,
+      model: { text: entry.model, aside: isTuned ? tunedOptions(entry).join(", ") : undefined },
       [metric]: entry.score,
       ...(isTuned && {
         untuned: entry.trials[0].score,
         trials: entry.trials.length - 1,
-        "tuned options": tunedOptions(entry).join(", "),
+        "tuned options": tunedOptions(entry).join(","),
       }),
     })),
-    chart: isTuned
-      ? undefined
-      : { type: "bars", values: [metric], marked: entries.findIndex(({ model }) => model === chosen) },
+    chart: { type: "bars", values: [metric], marked: entries.findIndex(({ model }) => model === chosen) },
   };
 }
 
@@ -44,7 +42,7 @@ export function trials(metric: string, entries: readonly LeaderboardEntry<string
 export function featureImportance(importances: readonly { feature: string; importance: number }[] = []): Figure {
   const leading = importances.slice(0, SHOWN_FEATURES).filter(({ importance }) => importance > 0);
   return {
-    caption: "Feature importance: share of what the trees gained",
+    caption: "Feature importance, as a share of what the trees gained",
     rows: leading.map(({ feature, importance }) => ({ feature, gain: asShare(importance) })),
     chart: { type: "bars", values: ["gain"] },
   };
@@ -59,5 +57,5 @@ export const calibration = (caption: string, bins: readonly CalibrationBin[] = [
 export const assumptions = ({ notes, seed }: { notes: readonly string[]; seed: number }): Section => ({
   title: "The data, its split and what was assumed",
   lead: `No choice was made on the test part. It was measured once, and the saved model was then fitted on all the rows. The seed was ${seed}.`,
-  figures: [{ rows: notes.map((note) => ({ note })), isDetail: true }],
+  figures: [{ rows: notes.map((note) => ({ note })), chart: { type: "list" }, isDetail: true }],
 });
