@@ -15,7 +15,7 @@ const benchmark = (model, size, defaults) => ({
   defaults,
   run({ rounds, scale, threads, ...options }) {
     const data = workFile("pairs");
-    const shared = { model, options, threads, data, items: writePairs(data, size * scale), inferred: JUDGED_USERS };
+    const shared = { model, options, threads, data, items: writePairs(data, size * scale), judged: JUDGED_USERS };
     const heldOut = readIntegers(`${data}.heldOut`).subarray(0, JUDGED_USERS);
     const side = (script) => () => {
       const timing = runSide(script, { ...shared, out: workFile("lists") });

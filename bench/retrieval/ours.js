@@ -16,11 +16,11 @@ const fitted = await timed(() => retriever.fit({ offsets, items, weights, itemCo
 
 const scorer = retriever.load(fitted, options);
 const tally = new Accumulator();
-const lists = new Int32Array(10 * input.inferred).fill(-1);
-for (let user = 0; user < Math.min(input.inferred, offsets.length - 1); user++) {
+const lists = new Int32Array(10 * input.judged).fill(-1);
+for (let user = 0; user < Math.min(input.judged, offsets.length - 1); user++) {
   const item = items.subarray(offsets[user], offsets[user + 1]);
   const ones = weights.subarray(0, item.length);
-  const history = { item, time: new Float64Array(item.length), eventWeight: ones, amount: ones };
+  const history = { item, time: new Float64Array(item.length), eventWeight: ones, quantity: ones };
   lists.set(topN(scorer.score(history, tally).all(), 10, new Set(item)), 10 * user);
 }
 writeFileSync(input.out, lists);

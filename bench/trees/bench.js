@@ -11,9 +11,9 @@ export function run({ rounds, scale, ...options }) {
   runSide("trees/table.py", shared);
   console.log(`Simulated: ${shared.rows} rows of ${shared.features} features.`);
   const side = (script, out) => () => runSide(script, { ...shared, out: workFile(out) });
-  const inferred = (times, out) => ({ ...times, ...side("trees/judge.py", out)() });
+  const judged = (times, out) => ({ ...times, ...side("trees/judge.py", out)() });
   const times = race(rounds, { recsmith: side("trees/ours.js", "ours"), LightGBM: side("trees/peer.py", "peer") });
-  const results = { recsmith: inferred(times.recsmith, "ours"), LightGBM: inferred(times.LightGBM, "peer") };
+  const results = { recsmith: judged(times.recsmith, "ours"), LightGBM: judged(times.LightGBM, "peer") };
   report(results);
   if (results.recsmith.auc < results.LightGBM.auc - MOST_AUC_GAP) throw new Error("recsmith's AUC is too far behind.");
 }

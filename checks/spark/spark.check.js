@@ -123,7 +123,7 @@ test("MLlib's ALS gives a folder like our own, which serves and folds in, and ha
     "--json",
   ]);
   expect(JSON.parse(stdout).test.metrics.ndcg).toBeGreaterThan(0.85 * report.test.metrics.ndcg);
-  const [there, own] = await Promise.all([out, here].map(readContents));
+  const [there, own] = await Promise.all([out, here].map((folder) => readContents(folder)));
   expect([there.histories, there.fallback, there.settings]).toEqual([own.histories, own.fallback, own.settings]);
   expect(there.retriever.boostPerWeight[0]).toBeCloseTo(own.retriever.boostPerWeight[0], 4);
   expect(stdout + stderr + readdirSync(out).map((name) => readFileSync(join(out, name), "latin1"))).not.toContain(

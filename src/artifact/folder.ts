@@ -7,6 +7,7 @@ import { RecsmithError } from "../base/errors.ts";
 import { draftFolder, type FolderFormat, readFolder, type Stored } from "../base/folder.ts";
 import { CHANGE_FILES, type Changes, draftChanges, NO_CHANGES } from "../dataset/intake/changes.ts";
 import { fromVersion3 } from "./upgrade.ts";
+
 export const REPORT_FILE = "report.html";
 export const MODEL_FORMAT: FolderFormat = { holds: "model", version: 4, extras: [REPORT_FILE, ...CHANGE_FILES] };
 

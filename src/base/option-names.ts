@@ -7,6 +7,8 @@ type Spelling = (name: string, value?: OptionValue) => string;
 function asProperty(name: string, value?: OptionValue | null): string {
   const key = /^\w+$/.test(name) ? name : JSON.stringify(name);
   if (value === undefined) return key;
+  // A placeholder for a number has no quotes.
+  if (value === "N") return `${key}: N`;
   if (typeof value !== "object" || value === null) return `${key}: ${JSON.stringify(value)}`;
   return `${key}: { ${Object.entries(value)
     .map((entry) => asProperty(...entry))

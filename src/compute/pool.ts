@@ -60,6 +60,8 @@ export class WorkerPool<Job, Result> {
   }
 
   async terminate(): Promise<void> {
+    // A result that arrives meanwhile must not let the process end before the threads have.
+    Atomics.store(this.#closed, 0, 1);
     await Promise.all(this.#threads.map(({ worker }) => worker.terminate()));
   }
 }

@@ -3,9 +3,8 @@
 import { mapValues } from "../base/grouping.ts";
 import type { Schema } from "../expr/tree.ts";
 import { type ColumnRef, plainName } from "../io/input-files.ts";
+import type { Cells } from "../store/entries.ts";
 import { type FoundRoles, ROLES, type Role } from "./roles.ts";
-
-type Cells = Readonly<Record<string, unknown>>;
 
 /** Another name for an event's `id`, for a plan that has an input of that name. */
 export const EVENT_ID = "event_id";

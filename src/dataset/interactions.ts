@@ -45,7 +45,7 @@ const firstOf = ({ items, weights, latest }: Positives, count: number): Positive
  * gives the new number.
  *
  * For each item and kind of event, quantities run up a balance that never falls below 0: a refund cancels what was
- * bought before it, and nothing bought after. A rejection cancels all that came before it. An item's weight is Σ eventWeight × log₂(1 + balance) over the kinds.
+ * bought before it, and nothing bought after. A rejection cancels all that came before it. An item's strength is Σ eventWeight × log₂(1 + balance) over the kinds.
  */
 function foldPositives(
   events: History,

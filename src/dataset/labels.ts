@@ -67,7 +67,7 @@ async function weighEvents(
     return `${quoted(event)} ${weight} (${remarks.join(", ")})`;
   });
   const events = Object.fromEntries(weights);
-  run.onNote(`Event weights: ${described.join(", ")}. Change with ${option("events", { TYPE: "WEIGHT" })}.`);
+  run.onNote(`Event weights: ${described.join(", ")}. Change with ${option("events", { TYPE: "N" })}.`);
   if (names.length > 1) run.onNote(`The most valuable, which makes an item seen: ${having(topWeight({ events }))}.`);
   return events;
 }

@@ -5,6 +5,7 @@ import { type Exprs, nodesOf, tainted } from "../expr/rewrite.ts";
 import type { Expr } from "../expr/tree.ts";
 import { isHistory } from "./nodes.ts";
 import { type PlanState, visible } from "./state.ts";
+
 export function frozenIn({ exprs }: PlanState, withheld: readonly string[]): string[] {
   const outputs: Exprs = visible(exprs);
   const having = (test: (expr: Expr) => boolean) => {

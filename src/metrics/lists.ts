@@ -3,6 +3,7 @@
 import type { Interval } from "./bootstrap.ts";
 import type { RankingMetrics } from "./ranking.ts";
 import type { VarietyMetrics } from "./variety.ts";
+
 /** One user's list in a test. */
 export interface TestedList {
   readonly accuracy: RankingMetrics;

@@ -1,6 +1,7 @@
 // The metrics of predicted ratings. Each is `ofMean` of the mean of `ofError`, where an error is prediction less rating.
 
 import { meanOf } from "./classification.ts";
+
 export const ratingMetrics = {
   rmse: { isLoss: true, ofError: (error: number) => error ** 2, ofMean: Math.sqrt },
   mae: { isLoss: true, ofError: Math.abs, ofMean: (mean: number) => mean },

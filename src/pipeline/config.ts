@@ -4,6 +4,7 @@ import { type Arrays, nest, unnest } from "../base/arrays.ts";
 import { type PackedState, type PlanState, packState, unpackState } from "../features/state.ts";
 import type { ModelContext } from "./context.ts";
 import type { ListContents } from "./model.ts";
+
 /** The plan's inputs that stand for the request's user and time, and for the candidate. */
 export type PlanRoles = { readonly [Role in "user" | "item" | "time"]?: string };
 

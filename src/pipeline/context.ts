@@ -7,6 +7,7 @@ import { Dataset } from "./dataset.ts";
 import type { ListContents } from "./model.ts";
 import { type RetrieverLoader, trainedLoader } from "./retrieve/loader.ts";
 import { NO_RULES, narrowed, type ResolvedRules } from "./rules/resolve.ts";
+
 export interface ModelContext {
   readonly dataset: Dataset;
   readonly registry: Registry;

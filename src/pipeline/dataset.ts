@@ -8,6 +8,7 @@ import { fixedScores, type Scores } from "../models/retrieval/scores/scores.ts";
 import { AttributeTable } from "./attribute-table.ts";
 import type { ListContents } from "./model.ts";
 import { contentSimilarity, type NewItems } from "./retrieve/new-items.ts";
+
 export class Dataset {
   readonly contents: ListContents;
   readonly userIndex: ReadonlyMap<string, number>;

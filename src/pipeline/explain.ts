@@ -26,7 +26,7 @@ export interface Explanation {
 export const MOST_REASONS = 3;
 /** Of a long history, only so many of the weightiest positives are looked at. */
 const MOST_POSITIVES = 300;
-/** A like that counts for less than this part of the strongest is not named. */
+/** A positive that counts for less than this part of the strongest is not named. */
 const LEAST_PART = 0.25;
 
 /** For each of the items, the positives whose weight times their similarity to it is greatest. An item that they have had names itself first. */

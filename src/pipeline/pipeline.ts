@@ -23,6 +23,7 @@ import { FirstStage } from "./retrieve/first-stage.ts";
 import { applyRules, type ListEntry } from "./rules/list.ts";
 import { withoutItems } from "./rules/resolve.ts";
 import { personalize, TextSearch } from "./search.ts";
+
 export interface Recommendation extends ListEntry, Partial<Explanation> {}
 
 export class Pipeline {

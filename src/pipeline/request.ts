@@ -13,6 +13,7 @@ import { DEFAULT_LENGTH, type ParsedListOptions } from "./options.ts";
 import { checkPins, narrowed, type ResolvedRules, withoutItems } from "./rules/resolve.ts";
 import { itemsNamed } from "./rules/rules.ts";
 import { type UserContext, type UserInput, unwantedItems, userContextOf } from "./user.ts";
+
 export interface ListRequest {
   readonly userContext: UserContext;
   readonly n: number;

@@ -5,6 +5,7 @@ import { option } from "../base/option-names.ts";
 import { continued, type History, historyOf, inTimeOrder, NO_EVENTS } from "../dataset/histories.ts";
 import type { ContentFeatures } from "../embed/content-features.ts";
 import type { Dataset } from "./dataset.ts";
+
 export interface UserContext {
   readonly user?: string;
   readonly history: History;

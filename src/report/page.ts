@@ -4,6 +4,7 @@ import { plotted } from "./charts.ts";
 import { type Content, Html, html } from "./html.ts";
 import { STYLE } from "./style.ts";
 import { type Cell, type Chart, cellText, type Figure, type Section, type Summary } from "./summary.ts";
+
 /** The page runs no script and fetches nothing, and its policy tells the browser to hold it to that. */
 export function reportPage({ title, model, verdict, headline = {}, sizes, evaluation, training }: Summary): string {
   const tiles = [
@@ -26,16 +27,16 @@ export function reportPage({ title, model, verdict, headline = {}, sizes, evalua
 `.text;
 }
 
-function section({ title, lead, figures }: Section): Content {
+function section({ title, intro, figures }: Section): Content {
   const drawn = figures
     .filter(({ rows }) => rows.length > 0)
     .map(
       (figure) =>
-        html`<div class="${figure.chart ? "" : "wide"}">${figure.caption && html`<h3>${figure.caption}</h3>`}${draw(figure)}</div>`,
+        html`<div class="${figure.chart ? "" : "wide"}">${figure.caption && html`<h3>${withCode(figure.caption)}</h3>`}${draw(figure)}</div>`,
     );
   return (
     drawn.length > 0 &&
-    html`<section><h2>${title}</h2>${lead && html`<p class="lead">${lead}</p>`}<div class="pair">${drawn}</div></section>`
+    html`<section><h2>${title}</h2>${intro && html`<p class="intro">${withCode(intro)}</p>`}<div class="pair">${drawn}</div></section>`
   );
 }
 
@@ -46,6 +47,10 @@ function draw({ caption = "", rows, chart }: Figure): Html {
   const entries = rows.map((row) => html`<li>${Object.values(row).map(shown)}</li>`);
   return chart.isOrdered ? html`<ol>${entries}</ol>` : html`<ul>${entries}</ul>`;
 }
+
+/** The options that a text names are in backticks. */
+const withCode = (text: string): Content =>
+  text.split(/`([^`]+)`/).map((part, place) => (place % 2 ? html`<code>${part}</code>` : part));
 
 function shown(cell: Cell): Html {
   const aside = typeof cell === "object" && cell?.aside;

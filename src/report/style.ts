@@ -21,7 +21,7 @@ h1 { margin: 2px 0 8px; font-size: 28px; line-height: 1.2; }
 h2 { margin: 0 0 4px; font-size: 20px; }
 h3 { margin: 14px 0 8px; font-size: 14px; }
 p { margin: 0; max-width: 52em; }
-.subject, .lead, dt, small, th { color: var(--soft); }
+.subject, .intro, dt, small, th { color: var(--soft); }
 .tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(140px, 1fr)); gap: 12px; margin: 24px 0 12px; }
 .tiles div, section { background: var(--card); border: 1px solid var(--line); border-radius: 8px; padding: 12px 16px; }
 section { margin-top: 16px; padding: 18px 20px; }

@@ -23,7 +23,7 @@ export interface Verdict {
 
 export interface Section {
   readonly title: string;
-  readonly lead?: string;
+  readonly intro?: string;
   readonly figures: readonly Figure[];
 }
 

@@ -2,6 +2,7 @@
 
 import { guestId, sessionOf } from "../base/ids.ts";
 import { saltedHash } from "../base/salted.ts";
+
 export const STORE_VERSION = 2;
 
 export type Cells = Readonly<Record<string, unknown>>;

@@ -8,6 +8,7 @@ import type { Registry } from "../models/registry.ts";
 import type { TrainingOptions } from "./shared/options.ts";
 import { TASK_NAMES, TASKS } from "./table.ts";
 import type { Contents, Task } from "./task.ts";
+
 /** The first task that all the options suit, or undefined if they say nothing. */
 export function namedTask(
   options: TrainingOptions,

@@ -2,6 +2,7 @@
 
 import type { Row } from "../expr/tree.ts";
 import type { Cells } from "../store/entries.ts";
+
 export interface Predictor {
   /** `alias` gives the id that the model is to know a user by. */
   predict(row: object, alias?: (user: string) => string): number;

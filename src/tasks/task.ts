@@ -22,6 +22,7 @@ import type { Predictor } from "./predictor.ts";
 import type { LaterOptions } from "./shared/later-options.ts";
 import type { Masks } from "./shared/masks.ts";
 import type { TrainingOptions } from "./shared/options.ts";
+
 export interface Task<Own extends Contents = Contents, Model extends LoadedModel = LoadedModel> {
   /** By name, the models that it can train. */
   models(registry: Registry): Readonly<Record<string, { readonly options: z.ZodType }>>;

@@ -25,6 +25,7 @@ import { type CommonOptions, notOnSpark, type TrainingOptions, trainOptions } fr
 import { dataOptionsOf, measureAlike, withReused } from "./shared/reuse.ts";
 import { summaryOf, TASK_NAMES, TASKS, type TaskName, type TrainingReport } from "./table.ts";
 import type { BaseReport, Contents, Description, Task } from "./task.ts";
+
 export interface TrainOptions<Name extends TaskName = TaskName> extends CommonOptions {
   /** By default "click" if there is a label column or another option calls for it, and otherwise "recommend". */
   readonly task?: Name;

@@ -7,7 +7,7 @@ import { double, over, type SqlAggregate } from "./frame-sql.ts";
 
 const BLOCK_HALF_LIVES = 512;
 
-/** As in history/aggregates/decay.ts. A tile is its last period's total as a value, and what is left of the earlier ones. */
+/** As in decay.ts. A tile is its last period's total as a value, and what is left of the earlier ones. */
 export function decay(halfLife: number, dailyCap?: number): SqlAggregate {
   const length = dailyCap === undefined ? 1 : DAY;
   const periods = double(Math.max(1, Math.floor((BLOCK_HALF_LIVES * halfLife) / length)));

@@ -62,7 +62,7 @@ export interface Part {
   readonly s: readonly number[];
 }
 
-/** What history/aggregates has as code. */
+/** The SQL twin of an `Aggregate`. */
 export interface SqlAggregate {
   /** The columns to add, in layers that may each use those before, and then the SQL of each of the fields. */
   read(

@@ -3,7 +3,7 @@ import type { Aggregate } from "./aggregate.ts";
 export const SUMMARY_FIELDS = ["count", "sum", "mean", "min", "max", "variance"] as const;
 
 /** `squares` is Σ (x − mean)², kept by Welford's update and Chan's merge, which do not cancel as Σ x² would. */
-interface Summary {
+interface Moments {
   n: number;
   sum: number;
   mean: number;
@@ -12,7 +12,7 @@ interface Summary {
   max: number;
 }
 
-export const summary: Aggregate<Summary> = {
+export const summary: Aggregate<Moments> = {
   width: SUMMARY_FIELDS.length,
   empty: () => ({ n: 0, sum: 0, mean: 0, squares: 0, min: Number.POSITIVE_INFINITY, max: Number.NEGATIVE_INFINITY }),
   clear(state) {

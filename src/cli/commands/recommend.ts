@@ -70,7 +70,7 @@ export function addRecommend(program: Command): void {
     .command("recommend")
     .description("list the best items for a user, a history or many users")
     .option("--user <id>", "a user; an unknown one gets popular items")
-    .option("--history <item,...>", "items that someone has had", list)
+    .option("--history <item,...>", "the items in someone's history, oldest first", list)
     .option("--attributes <name=value,...>", "someone's values in the columns of the table of users", pairs(String))
     .option("--query <text>", "only items that match these words")
     .addOption(new Option("--all", "every user in the model").conflicts([...forOne, "for"]))

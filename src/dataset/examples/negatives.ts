@@ -65,7 +65,7 @@ export async function poolOf(
   return { schema, rows: { length, columns } };
 }
 
-/** Gives each like its negatives. With a `pool`, these are later rows, and draw from it too. */
+/** Gives each positive its negatives. With a `pool`, these are later rows, and draw from it too. */
 export async function sampleNegatives(
   engine: Engine,
   rows: Table,

@@ -56,9 +56,9 @@ export async function openSpark(text: string, run: Run): Promise<Engine> {
         numItemBlocks: { integer: blocks },
         seed: { long: run.seed },
       };
-      const predictor = { name: "org.apache.spark.ml.recommendation.ALS", uid: "als", type: ESTIMATOR };
+      const estimator = { name: "org.apache.spark.ml.recommendation.ALS", uid: "als", type: ESTIMATOR };
       const replies = await session.run({
-        command: { ml: { fit: { predictor, params: { params }, dataset: sqlRelation(interactions) } } },
+        command: { ml: { fit: { estimator, params: { params }, dataset: sqlRelation(interactions) } } },
       });
       const model = replies.find(({ ml }) => ml)?.ml?.fitted?.model;
       const from = await tables.view({ ml: { fetch: { model, methods: [{ name: "itemFactors" }] } } });

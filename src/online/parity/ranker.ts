@@ -167,8 +167,8 @@ export async function* recomputeRanker(
       at: own.clock.read(date),
       date,
     };
-    const asked = assembleRequest(pipeline.context, { history, attributes }, live);
-    return reranker.features(asked, pipeline.dataset.indicesOf(items), (name) => !name.startsWith(PLANNED));
+    const request = assembleRequest(pipeline.context, { history, attributes }, live);
+    return reranker.features(request, pipeline.dataset.indicesOf(items), (name) => !name.startsWith(PLANNED));
   }
 
   for (const [done, sample] of samples.entries()) {

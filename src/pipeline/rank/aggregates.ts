@@ -5,6 +5,7 @@ import { LivePlan } from "../../features/execute/live.ts";
 import { configOf } from "../config.ts";
 import type { ModelContext } from "../context.ts";
 import { Counters } from "./features/counters.ts";
+
 export interface LiveAggregates {
   readonly counters: Counters;
   /** There if the model has a config. */

@@ -37,8 +37,8 @@ export class Reranker {
   }
 
   /** Every item's score, from 0 to 1. The rest come after all the candidates, in the order of the first source. */
-  scores(asked: ListRequest): Scores {
-    const { items, opinions, signalsFor } = this.candidates.gather(asked);
+  scores(request: ListRequest): Scores {
+    const { items, opinions, signalsFor } = this.candidates.gather(request);
     const { names, blend, score } = this.#trees();
     const [lead] = opinions;
     const inputs = inputsOf(signalsFor(items), names, items, this.#room);
@@ -65,8 +65,8 @@ export class Reranker {
   }
 
   /** For each item, the features that moved its score most, of those that differ between items. None for an item that was no candidate. */
-  reasons(asked: ListRequest, items: readonly number[]): Reason[][] {
-    const gathered = this.candidates.gather(asked);
+  reasons(request: ListRequest, items: readonly number[]): Reason[][] {
+    const gathered = this.candidates.gather(request);
     const { names, blend, contributions } = this.#trees();
     const signals = gathered.signalsFor(items);
     const inputs = inputsOf(signals, names, items);
@@ -95,11 +95,11 @@ export class Reranker {
 
   /** By name, what the trees are given for each of the items. Null is missing. */
   features(
-    asked: ListRequest,
+    request: ListRequest,
     items: readonly number[],
     isWanted = (_name: string) => true,
   ): Record<string, (number | null)[]> {
-    const signals = this.candidates.gather(asked).signalsFor(items);
+    const signals = this.candidates.gather(request).signalsFor(items);
     const valuesOf = (signal: Signals[string]) =>
       items.map((item) => (typeof signal === "number" ? signal : signal(item)));
     return Object.fromEntries(

@@ -53,15 +53,15 @@ export class Candidates {
   }
 
   /** A list, its reasons and its logged features all come from one gathering. */
-  readonly gather = rememberingLast((asked: ListRequest) => this.#gather(asked));
+  readonly gather = rememberingLast((request: ListRequest) => this.#gather(request));
 
-  #gather(asked: ListRequest): Gathered {
-    const touches = touchesOf(asked.userContext.history, asked.at, this.#ranking.halfLives);
-    const opinions = this.#consultants.map((consult) => consult(asked, touches));
+  #gather(request: ListRequest): Gathered {
+    const touches = touchesOf(request.userContext.history, request.at, this.#ranking.halfLives);
+    const opinions = this.#consultants.map((consult) => consult(request, touches));
     const {
       blocked,
       rules: { boosts },
-    } = asked;
+    } = request;
     const unboosted = { has: (item: number) => !boosts || boosts[item] <= 1 || blocked.has(item) };
     const boosted = boosts ? ranked(opinions[0].scores, this.#ranking.depth, unboosted, this.#dataset.popular) : [];
     const scene = {
@@ -69,17 +69,17 @@ export class Candidates {
       facts: this.#facts,
       counters: this.counters,
       touches,
-      at: asked.at,
-      date: asked.date,
+      at: request.at,
+      date: request.date,
     };
     const signals: Signals = Object.assign(automaticSignals(scene), ...opinions.map((opinion) => opinion.signals));
     const personal = opinions.filter((_, place) => !this.#sources[place].impersonal);
     signals["agreement of the sources"] = (item) =>
       personal.reduce((sum, { scores, standardize }) => sum + standardize(scores.of(item)), 0);
     return {
-      items: asked.among ?? [...new Set(([] as number[]).concat(...opinions.map(({ offered }) => offered), boosted))],
+      items: request.among ?? [...new Set(([] as number[]).concat(...opinions.map(({ offered }) => offered), boosted))],
       opinions,
-      signalsFor: (items) => (this.planned ? { ...signals, ...this.planned.signals(asked, items) } : signals),
+      signalsFor: (items) => (this.planned ? { ...signals, ...this.planned.signals(request, items) } : signals),
     };
   }
 }

@@ -8,6 +8,7 @@ import type { Accumulator } from "../../models/retrieval/scores/accumulator.ts";
 import type { Scores } from "../../models/retrieval/scores/scores.ts";
 import { leadRetriever, type ModelContext } from "../context.ts";
 import type { UserContext } from "../user.ts";
+
 export class FirstStage {
   readonly #model: ModelContext;
   readonly #lead: CatalogueScorer;

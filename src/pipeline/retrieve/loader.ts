@@ -9,6 +9,7 @@ import type { Registry, RetrieverName } from "../../models/registry.ts";
 import { peerScorer } from "../../models/retrieval/content/peers.ts";
 import type { Dataset } from "../dataset.ts";
 import { withNewItems } from "./new-items.ts";
+
 export interface RetrieverLoader {
   /** `name` is that of its arrays. Each is loaded once. */
   load(name: string, model: RetrieverName, arrays: Arrays, options: object): CatalogueScorer;

@@ -152,7 +152,7 @@ export function withNewItems(scorer: CatalogueScorer, logged: number, lookalikes
   }
   const { similarTo } = scorer;
   return {
-    score: (history, into, userContext) => extended(scorer.score(withStandIns(history), into, userContext)),
+    score: (history, into, userFeatures) => extended(scorer.score(withStandIns(history), into, userFeatures)),
     ...(similarTo && { similarTo: (items) => extend(similarTo(items.map(standIn).filter((item) => item >= 0))) }),
   };
 }

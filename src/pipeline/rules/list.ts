@@ -5,6 +5,7 @@ import type { Scores } from "../../models/retrieval/scores/scores.ts";
 import type { Dataset } from "../dataset.ts";
 import type { ListRequest } from "../request.ts";
 import { arrange } from "./arrange.ts";
+
 export interface ListEntry {
   readonly user?: string;
   readonly item: string;

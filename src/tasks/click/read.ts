@@ -7,6 +7,7 @@ import { guessKinds } from "../../io/kinds.ts";
 import { settleRoles, takeLog } from "../shared/intake.ts";
 import type { Training, TrainingData } from "../task.ts";
 import type { ClickContents } from "./contents.ts";
+
 export async function readExamples(
   training: Training<ClickContents>,
   files: readonly InputFile[],

@@ -54,10 +54,10 @@ export function clickSummary(report: ClickReport): Summary {
     evaluation: [
       {
         title: "Accuracy",
-        lead: `Held-out test: ${counted(examples, "example")}, with a base rate of ${percent(baseRate, 2)} and a mean prediction of ${percent(meanPrediction, 2)}.${auc === null ? " They have only one class, so there is no AUC." : ""}`,
+        intro: `On held-out data: ${counted(examples, "example")}, with a base rate of ${percent(baseRate, 2)} and a mean prediction of ${percent(meanPrediction, 2)}.${auc === null ? " They have only one class, so there is no AUC." : ""}`,
         figures: [
           { rows: accuracy },
-          calibration("Calibration, where ideally a prediction of 20% comes true 20% of the time", test.calibration),
+          calibration("Calibration (a prediction of 20% should come true 20% of the time)", test.calibration),
           {
             caption: "ROC: the further above the dashed line, the better",
             rows: roc.map(([x, y]) => ({ "share of negatives": x, "share of positives": y })),

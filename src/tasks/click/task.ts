@@ -12,6 +12,7 @@ import type { Task } from "../task.ts";
 import { type ClickContents, packClicks, unpackClicks } from "./contents.ts";
 import { ClickPredictor } from "./predictor.ts";
 import { clickSummary } from "./summary.ts";
+
 export const click: Task<ClickContents, { predictor: ClickPredictor }> = {
   models: ({ rankers }) => rankers,
   ownOptions: (options) => [

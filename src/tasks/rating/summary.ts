@@ -48,7 +48,7 @@ export function ratingSummary(report: RatingReport): Summary {
     evaluation: [
       {
         title: "Accuracy",
-        lead: `Held-out test: ${counted(ratings, "rating")}, ${coldRatings.toLocaleString("en-US")} of them with a user or an item that the model does not know.`,
+        intro: `On held-out data: ${counted(ratings, "rating")}, ${coldRatings.toLocaleString("en-US")} of them with a user or an item that the model does not know.`,
         figures: [
           { rows: accuracy ?? [] },
           {

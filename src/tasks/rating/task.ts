@@ -13,6 +13,7 @@ import type { Task } from "../task.ts";
 import type { RatingContents } from "./contents.ts";
 import { RatingPredictor } from "./predictor.ts";
 import { ratingSummary } from "./summary.ts";
+
 export const rating: Task<RatingContents, { predictor: RatingPredictor }> = {
   models: ({ raters }) => raters,
   ownOptions: () => [],

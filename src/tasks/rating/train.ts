@@ -23,14 +23,14 @@ import { RatingPredictor } from "./predictor.ts";
 
 type Choice = Pick<RatingReport, "model" | "options" | "validation">;
 
-interface Prepared {
+interface PreparedRatings {
   readonly histories: Histories;
   readonly scale: Scale;
   /** With a mean of 0 and a deviation of 1. */
   readonly ratings: Ratings;
 }
 
-async function prepareRatings(engine: Engine, rows: EventTable, run: Run): Promise<Prepared> {
+async function prepareRatings(engine: Engine, rows: EventTable, run: Run): Promise<PreparedRatings> {
   await checkpoint(run, { stage: "Preparing" });
   const histories = await loadHistories(engine, rows);
   const ratings = latestRatings(histories);
@@ -78,7 +78,7 @@ export async function trainRatings(
   run.onNote(`Ratings run from ${whole.scale.low} to ${whole.scale.high}, and so will predictions.`);
 
   async function fitOn(
-    { histories, scale, ratings }: Prepared,
+    { histories, scale, ratings }: PreparedRatings,
     model: RaterName,
     settings: object,
     stage: Run,

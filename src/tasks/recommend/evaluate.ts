@@ -14,6 +14,7 @@ import { openLater, skipTrained } from "../shared/later-events.ts";
 import { DEFAULT_CUT_OFF } from "../shared/options.ts";
 import { ListEvaluator } from "./evaluator.ts";
 import type { ListEvaluation } from "./report.ts";
+
 export async function evaluateLists(
   engine: Engine,
   pipeline: Pipeline,

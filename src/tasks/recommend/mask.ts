@@ -2,6 +2,7 @@ import { nest } from "../../base/arrays.ts";
 import { packConfig, unpackConfig } from "../../pipeline/config.ts";
 import { isMasked, type Masks, maskIds, maskPlan } from "../shared/masks.ts";
 import type { RecommendContents } from "./report.ts";
+
 export function maskLists(contents: RecommendContents, masks: Masks): RecommendContents {
   const {
     settings: { roles },

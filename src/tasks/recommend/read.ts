@@ -12,6 +12,7 @@ import { roleFinder, settleRoles, takeLog } from "../shared/intake.ts";
 import type { TrainingOptions } from "../shared/options.ts";
 import type { Training, TrainingData } from "../task.ts";
 import type { RecommendContents } from "./report.ts";
+
 export async function readEventLog(
   training: Training<RecommendContents>,
   files: readonly InputFile[],

@@ -7,6 +7,7 @@ import type { ListContents, ListSettings, TWO_STAGE } from "../../pipeline/model
 import type { Recommendation } from "../../pipeline/pipeline.ts";
 import type { LeaderboardEntry } from "../../tune/leaderboard.ts";
 import type { BaseReport, Contents } from "../task.ts";
+
 /** How well lists of k matched positives that the model had not seen. */
 export interface ListEvaluation {
   readonly task: "recommend";

@@ -36,7 +36,7 @@ function verdictOf({ k, users, metrics, baseline, intervals, gain }: ListEvaluat
     const detail = `No user has both earlier events and a held-out positive, so nothing says how good the lists are. Try ${option("split", { by: "random" })}.`;
     return { tone: "unsure", headline: "These lists could not be measured", detail };
   }
-  const detail = `Of ${counted(users, "user")} in the test, ${percent(metrics.hitRate)} went on to ${aim ? `have a ${aim.join(" or ")} event with` : "have a positive interaction with"} something in their top ${k}, against ${percent(baseline.hitRate)} for the most popular items. NDCG@${k} is ${decimal(metrics.ndcg)} against ${decimal(baseline.ndcg)}. With 95% confidence it is ${between(intervals?.ndcg)}, and the lead is ${between(gain)}.`;
+  const detail = `Of ${counted(users, "user")} in the test, ${percent(metrics.hitRate)} went on to ${aim ? `have a ${aim.join(" or ")} event with` : "choose"} something in their top ${k}, against ${percent(baseline.hitRate)} for the most popular items. NDCG@${k} is ${decimal(metrics.ndcg)} against ${decimal(baseline.ndcg)}. With 95% confidence it is ${between(intervals?.ndcg)}, and the lead is ${between(gain)}.`;
   const times = baseline.ndcg > 0 ? `${(metrics.ndcg / baseline.ndcg).toFixed(1)} times as good as` : "better than";
   if (gain && gain[0] > 0 && users >= 30)
     return {
@@ -55,8 +55,8 @@ function verdictOf({ k, users, metrics, baseline, intervals, gain }: ListEvaluat
 
 function accuracy({ model, test }: ListReport): Section {
   const { k, users, coldUsers, metrics, baseline, intervals, gain, byActivity } = test;
-  const lead = `Held-out test: ${counted(users, "user")} evaluated${coldUsers > 0 ? ` (${counted(coldUsers, "new user")} left out)` : ""}.`;
-  if (!metrics || !baseline) return { title: "Accuracy", lead: `${lead} ${verdictOf(test).detail}`, figures: [] };
+  const intro = `On held-out data: ${counted(users, "user")} evaluated${coldUsers > 0 ? ` (${counted(coldUsers, "new user")} left out)` : ""}.`;
+  if (!metrics || !baseline) return { title: "Accuracy", intro: `${intro} ${verdictOf(test).detail}`, figures: [] };
   const BASELINE = "popularity baseline";
   const rows = keysOf(metrics).map((name) => ({
     metric: { text: `${name}@${k}`, aside: MEANINGS[name] },
@@ -73,7 +73,7 @@ function accuracy({ model, test }: ListReport): Section {
   const caption = `The lead in ndcg@${k} over the baseline is ${between(gain)}, at 95%. By how many positives the user has`;
   return {
     title: "Accuracy",
-    lead,
+    intro,
     figures: [{ rows }, { caption, rows: groups, chart: { type: "bars", values: [model, BASELINE] } }],
   };
 }
@@ -85,7 +85,8 @@ function secondStage({ recalls = [], importances }: ListReport): Section {
   }));
   return {
     title: "How a list is made",
-    lead: "Each source offers candidates, and a weighted sum of the sources, corrected by boosted trees, puts them in order. An item that no source offers comes after them all.",
+    intro:
+      "Each source offers candidates, and a weighted sum of the sources, corrected by boosted trees, puts them in order. An item that no source offers comes after them all.",
     figures: [
       {
         caption: "Candidate recall: share of the test's positives that were offered",
@@ -115,7 +116,7 @@ function samples({ users, commonest, samples: drawn }: SampleLists): Section[] {
   return [
     {
       title: "Coverage",
-      lead: "A model that shows everyone the same few items can still be accurate.",
+      intro: "A model that shows everyone the same few items can still be accurate.",
       figures: [
         {
           caption: `Most recommended: share of ${counted(users, "sampled list")} that have the item`,
@@ -127,7 +128,7 @@ function samples({ users, commonest, samples: drawn }: SampleLists): Section[] {
     },
     {
       title: "Sample users",
-      lead: "Drawn at random, from the least active to the most.",
+      intro: "Drawn at random, from the least active to the most.",
       figures: drawn.flatMap((sample) => [
         list(`User ${sample.user}: the latest of ${counted(sample.likes, "positive")}`, sample.latest.map(named)),
         list("Recommended", sample.list.map(withReason), true),

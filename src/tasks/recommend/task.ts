@@ -18,6 +18,7 @@ import type { Task } from "../task.ts";
 import { maskLists } from "./mask.ts";
 import type { RecommendContents } from "./report.ts";
 import { listSummary } from "./summary.ts";
+
 export const recommend: Task<RecommendContents, { pipeline: Pipeline }> = {
   models: ({ retrievers }) => ({ [TWO_STAGE]: { options: z.strictObject({}) }, ...retrievers }),
   ownOptions: (options) => [

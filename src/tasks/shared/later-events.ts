@@ -11,6 +11,7 @@ import type { Histories } from "../../dataset/histories.ts";
 import { type FoundRoles, findRoles, openWithRoles, type Sought } from "../../dataset/roles.ts";
 import type { Engine } from "../../engine/engine.ts";
 import type { Source } from "../../io/source.ts";
+
 export async function openLater(
   engine: Engine,
   source: Source,

@@ -3,6 +3,7 @@
 import { z } from "zod";
 import type { ColumnRef } from "../../io/input-files.ts";
 import type { Source } from "../../io/source.ts";
+
 export interface LaterOptions {
   /** Where a role or a feature's column is, if not where it was in training. */
   readonly columns?: Readonly<Record<string, ColumnRef | null | undefined>>;

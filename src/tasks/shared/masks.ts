@@ -6,6 +6,7 @@ import { namesOf } from "../../dataset/intake/intake.ts";
 import type { FoundRoles } from "../../dataset/roles.ts";
 import { maskedPlan } from "../../features/masking.ts";
 import type { PlanState } from "../../features/state.ts";
+
 export interface Masks {
   readonly isDeleted?: (user: string) => boolean;
   readonly hidden: ReadonlySet<string>;

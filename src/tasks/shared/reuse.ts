@@ -1,7 +1,3 @@
-// What a training was told about its data stays in its report, so that --reuse need not be told again.
-
-import { RecsmithError } from "../../base/errors.ts";
-import { option } from "../../base/option-names.ts";
 import type { Contents } from "../task.ts";
 import type { TrainingOptions } from "./options.ts";
 
@@ -38,11 +34,7 @@ export const measureAlike = (one: DataOptions = {}, other: DataOptions = {}): bo
 /** The options over those of the model that they reuse, if any. */
 export function withReused(options: TrainingOptions, reused: Contents | undefined): TrainingOptions {
   if (!reused) return options;
-  const dataOptions: DataOptions | undefined = reused.report?.told;
-  if (!dataOptions)
-    throw new RecsmithError(
-      `The model in ${options.reuse} does not say how it was trained. Train once without ${option("reuse")}.`,
-    );
+  const dataOptions: DataOptions = reused.report?.told ?? {};
   const merged = (name: "columns" | "kinds" | "events") =>
     (dataOptions[name] ?? options[name]) && { ...dataOptions[name], ...options[name] };
   const given = Object.entries(options).filter(([, value]) => value !== undefined);

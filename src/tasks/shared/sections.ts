@@ -56,6 +56,6 @@ export const calibration = (caption: string, bins: readonly CalibrationBin[] = [
 
 export const assumptions = ({ notes, seed }: { notes: readonly string[]; seed: number }): Section => ({
   title: "The data, its split and what was assumed",
-  lead: `No choice was made on the test part. It was measured once, and the saved model was then fitted on all the rows. The seed was ${seed}.`,
+  intro: `No choice was made on the test part. It was measured once, and the saved model was then fitted on all the rows. The seed was ${seed}.`,
   figures: [{ rows: notes.map((note) => ({ note })), chart: { type: "list" }, isDetail: true }],
 });

@@ -27,7 +27,7 @@ export interface SweepInput extends StateUse {
   readonly start: Snapshot;
 }
 
-/** Gives the table with the results, what stands for each history node in it, and each state's state after `until`. */
+/** Gives the table with the results, what stands for each history node in it, and each state after `until`. */
 export type Sweeper = (
   context: Sweeping,
   table: Table,

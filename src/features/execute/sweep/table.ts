@@ -18,7 +18,7 @@ export interface Swept {
 
 /**
  * One sweep for states that have the same times. The result has the `carried` columns too: taking them along is far
- * cheaper than joining them on again. Without them, only the states' final state is worked out.
+ * cheaper than joining them on again. Without them, only the final states are worked out.
  */
 export async function sweepTable(
   context: Sweeping,

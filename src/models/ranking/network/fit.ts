@@ -12,7 +12,7 @@ import type { Examples, RankerData } from "../examples.ts";
 import { countEntries, type Encoded, encode, type ScaledField, type Shape, scaleFields } from "./encoding.ts";
 import { BATCH_ROWS, Network, type Rates } from "./network.ts";
 
-interface Training {
+interface FitSettings {
   readonly iterations: number;
   readonly dropout: number;
   readonly rates: Rates;
@@ -26,7 +26,7 @@ const USUAL_ENTRIES = 20;
 /** A small table gets smaller batches, so that an epoch still has this many steps. */
 const LEAST_STEPS = 64;
 
-export function fitNetwork(data: RankerData, shape: Shape, settings: Training, run: Run): Promise<FittedNetwork> {
+export function fitNetwork(data: RankerData, shape: Shape, settings: FitSettings, run: Run): Promise<FittedNetwork> {
   const { training, validation } = data;
   return Workspace.with(run.threads, async (workspace) => {
     const fields = scaleFields(data.fields, training);

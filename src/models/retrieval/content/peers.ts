@@ -21,10 +21,10 @@ export function peerScorer(interactions: InteractionMatrix, users: ContentFeatur
   const matrix = compressed(copySparse(workspace, byUser));
   const scores = workspace.allocate(Float32Array, interactions.itemCount);
   return {
-    score(_, into, userContext) {
-      if (!userContext) return into.clear(interactions.itemCount);
+    score(_, into, userFeatures) {
+      if (!userFeatures) return into.clear(interactions.itemCount);
       const votes = similarity
-        .entry(weighFeatures(userContext, USER_WEIGHTING, shares))
+        .entry(weighFeatures(userFeatures, USER_WEIGHTING, shares))
         .map((similarTo) => Math.max(similarTo, 0) ** SHARPNESS);
       const total = votes.reduce((sum, vote) => sum + vote, 0) || 1;
       weights.set(votes.map((vote) => vote / total));

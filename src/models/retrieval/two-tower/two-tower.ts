@@ -137,12 +137,12 @@ function load({ vectors, biases, userTable }: Fitted, settings: Options): Catalo
   const factors = new ItemFactors({ factors: vectors }, size);
   const { workspace, items, vector } = factors;
   return {
-    score(history, into, userContext) {
+    score(history, into, userFeatures) {
       const [offsets, positiveItems, weights] = factors.start(history, settings, 1);
       workspace.run("multiplySparse", 1, 1, offsets, positiveItems, weights, items.data, size, vector);
       const total = weights.subarray(0, offsets[1]).reduce((sum, weight) => sum + weight, 0) || 1;
       for (let at = 0; at < size; at++) vector[at] /= total;
-      const own = userContext && entriesOf(weighFeatures(userContext, USER_WEIGHTING));
+      const own = userFeatures && entriesOf(weighFeatures(userFeatures, USER_WEIGHTING));
       for (const [entry, index] of own?.indices.entries() ?? [])
         for (let at = 0; at < size; at++) vector[at] += (own?.values[entry] ?? 0) * userTable[index * size + at];
       const scores = factors.products();

@@ -43,8 +43,8 @@ export class Planned {
     });
   }
 
-  signals(asked: ListRequest, candidates: readonly number[]): Signals {
-    const rows = lazy(() => new Map(candidates.map((one) => [one, this.plan.run(this.inputsOf(asked, one))])));
+  signals(request: ListRequest, candidates: readonly number[]): Signals {
+    const rows = lazy(() => new Map(candidates.map((one) => [one, this.plan.run(this.inputsOf(request, one))])));
     const signalOf = (name: string) => (one: number) => Number(rows().get(one)?.[name] ?? Number.NaN);
     return Object.fromEntries(this.#outputs.map((name) => [PLANNED + name, signalOf(name)]));
   }

@@ -25,7 +25,7 @@ export interface ClickTraining {
   readonly columnFormats: Readonly<Record<string, string>>;
 }
 
-interface Prepared {
+interface PreparedExamples {
   readonly plan: PlanState;
   readonly featureColumns: readonly FeatureColumn[];
   readonly training: Examples;
@@ -36,7 +36,7 @@ export async function prepareTraining(
   definition: Definition,
   rows: Table,
   run: Run,
-): Promise<Prepared> {
+): Promise<PreparedExamples> {
   const { examples, positives } = await countExamples(engine, rows);
   if (positives === 0 || positives === examples) {
     throw new RecsmithError(
@@ -70,7 +70,7 @@ export async function prepareTraining(
 
 export async function prepareUnseen(
   { engine, rules }: ClickTraining,
-  { plan, featureColumns }: Prepared,
+  { plan, featureColumns }: PreparedExamples,
   rows: Table,
   run: Run,
 ): Promise<Examples> {

@@ -5,6 +5,7 @@ import type { Run } from "../../../base/run.ts";
 import type { RecommendContents } from "../report.ts";
 import { type Design, fitFirstStage, type ListTraining, type PreparedEvents } from "./fit.ts";
 import type { UserSampler } from "./sample.ts";
+
 export interface Backend {
   /** The part of some events that comes into memory. */
   readonly inMemory: UserSampler;

@@ -44,7 +44,7 @@ export async function distributed(
   };
 }
 
-/** As `positivesOf` and `weighLikes` have them. A balance that stops at 0 is the total, less the lowest that the running total has been. */
+/** As `positivesOf` and `weighInteractions` have them. A balance that stops at 0 is the total, less the lowest that the running total has been. */
 async function storeInteractions(
   engine: Engine,
   { sql }: Numbered,

@@ -21,6 +21,7 @@ import { distributed } from "./distributed.ts";
 import { fitFirstStage, type ListTraining, POPULAR, type PreparedEvents, prepare } from "./fit.ts";
 import { earlierHoldouts } from "./ranker/cut-offs.ts";
 import { type UserSampler, userSampler } from "./sample.ts";
+
 export interface Setup {
   readonly context: ListTraining;
   readonly parts: SplitParts<EventTable>;

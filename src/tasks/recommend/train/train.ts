@@ -24,6 +24,7 @@ import { withTrees } from "./ranker/trees.ts";
 import { sampleLists } from "./sample-lists.ts";
 import { type Setup, setUp } from "./setup.ts";
 import { typesFrom } from "./target.ts";
+
 export async function trainLists(
   training: Training<RecommendContents>,
   data: TrainingData,

@@ -136,7 +136,7 @@ function renumbered(
   };
 }
 
-/** 1 for each item with an event of the target's weight, and less for any other like. */
+/** 1 for each item with an event of the target's weight, and less for any other positive. */
 function gainsOf(future: History, targetWeight = 0): Map<number, number> {
   const gains = new Map<number, number>();
   const { items, latest } = positivesOf(future);
