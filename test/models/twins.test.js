@@ -193,7 +193,7 @@ test("a half-life fades old likes in training, and in the history that is scored
 });
 
 test.each([
-  ["ease", { head: 50_000 }, /ease would need about 14\.0 GB.*`options: { head: "N/],
+  ["ease", { head: 50_000 }, /ease would need about 14\.0 GB.*`options: { head: N/],
   ["als", { factors: 1024 }, /als would need about 8\.2 GB.*factors: N/],
   ["item-knn", { neighbours: 5000 }, /neighbours: N/],
 ])("%s is refused before it starts if it would not fit", async (name, settings, message) => {
