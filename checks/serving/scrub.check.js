@@ -15,7 +15,13 @@ test("no acknowledged event is lost through scrubs", async () => {
   const folder = fresh("model.store");
   await (await openStore(folder, { create: true })).close();
   const start = (user) => fork(new URL("scrubber.js", import.meta.url), [folder, user, `${SECONDS}`]);
-  const writers = ["ann", "bob"].map((user) => once(start(user), "message").then(([counts]) => ({ user, ...counts })));
+  async function write(user) {
+    const writer = start(user);
+    const told = once(writer, "message");
+    expect(await once(writer, "exit")).toEqual([0, null]);
+    return { user, ...(await told)[0] };
+  }
+  const writers = ["ann", "bob"].map(write);
   for (let turn = 0; turn < 1.5 * SECONDS; turn++) {
     const victim = start("cat");
     await setTimeout(300 + 40 * turn);

@@ -4,6 +4,7 @@
 import { setImmediate } from "node:timers/promises";
 import { saltedHash } from "../../base/salted.ts";
 import { filingOf } from "../entries.ts";
+import type { OpenedFiles } from "./files.ts";
 import type { Tables } from "./tables.ts";
 
 const STEP = 5000;
@@ -12,10 +13,15 @@ function copyLog(from: Tables, to: Tables, after: number, until: number): void {
   for (const { position, ...entry } of from.between(after, until)) to.file(filingOf(entry), position);
 }
 
-/** Copies the log as far as it goes now, a step at a time. Gives that position. */
-export async function copyBulk(from: Tables, to: Tables, signal: AbortSignal): Promise<number> {
-  const head = from.number("head");
-  for (let after = 0; after < head; after += STEP) {
+/** Copies the log as far as it goes now, a step at a time. Gives that position. It stops if another scrub ends first. */
+export async function copyBulk(
+  { tables: from, isReplaced }: OpenedFiles,
+  to: Tables,
+  signal: AbortSignal,
+): Promise<number> {
+  // Replaced files are closed, and a read of those would later crash the process.
+  const head = isReplaced() ? 0 : from.number("head");
+  for (let after = 0; after < head && !isReplaced(); after += STEP) {
     to.root.transactionSync(() => copyLog(from, to, after, Math.min(head, after + STEP)));
     await setImmediate(undefined, { signal });
   }

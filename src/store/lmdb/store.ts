@@ -97,9 +97,14 @@ class LmdbStore implements Store {
 
   async scrub(signal: AbortSignal): Promise<void> {
     for (let tries = 0; ; tries++) {
+      // If there is nothing left to scrub after this listing, they are of scrubs that were killed or overtaken.
+      const copies = (await listFiles(this.label)).filter((file) => file.startsWith(COPY_PREFIX));
       const opened = this.#files.latest();
       const { tables } = opened;
-      if (tables.number("scrubbed") === tables.number("deletions")) break;
+      if (tables.number("scrubbed") === tables.number("deletions")) {
+        for (const copy of copies) await rm(join(this.label, copy), { recursive: true, force: true, maxRetries: 3 });
+        return;
+      }
       if (tries === MOST_TRIES)
         throw new RecsmithError(`Users were deleted from ${this.label} each time that it was copied.`);
       await this.#replace(opened, signal).catch((error) => {
@@ -107,9 +112,6 @@ class LmdbStore implements Store {
         if (signal.aborted || !opened.isReplaced()) throw error;
       });
     }
-    // Those of scrubs that were killed, or have been overtaken.
-    for (const file of await listFiles(this.label))
-      if (file.startsWith(COPY_PREFIX)) await rm(join(this.label, file), { recursive: true, force: true });
   }
 
   /** It changes nothing if a deletion comes while it copies. */
@@ -119,7 +121,7 @@ class LmdbStore implements Store {
     const folder = await mkdtemp(join(this.label, COPY_PREFIX));
     const copy = new Tables(folder);
     try {
-      const copied = await copyBulk(tables, copy, signal);
+      const copied = await copyBulk(opened, copy, signal);
       this.#files.replace(opened, folder, () => {
         const isWhole = tables.number("deletions") === deletions;
         if (isWhole) copyRest(tables, copy, copied);
