@@ -31,6 +31,7 @@ import {
 } from "./formats/all.ts";
 import type { ColumnFormat } from "./formats/format.ts";
 import { type ColumnRef, findColumn, formatAt, type InputFile } from "./input-files.ts";
+import { isPlain } from "./plain.ts";
 
 export interface Read<S extends Schema> extends Table<S> {
   /** For each column that was written with a format, the format's name. */
@@ -94,7 +95,7 @@ export async function readColumns<S extends Schema>(
         run.onNote(`Column ${quoted(file.names[field.place])} of ${file.label} is read as ${columnFormat.meaning}.`);
         columnFormats[field.name] = columnFormat.name;
       }
-      const cell = columnFormat === VERBATIM ? cellOf(file, field) : await bareCell(engine, file, cellOf(file, field));
+      const cell = columnFormat === VERBATIM ? cellOf(file, field) : await bareCell(engine, file, field);
       cells.set(field, columnFormat ? normalized(columnFormat, cell) : cell);
     }
     const table = await readFileColumns(engine, file, cells);
@@ -153,8 +154,10 @@ async function readFileColumns(
 }
 
 /** Text has no spaces around it, and is null if that leaves nothing, as in CSV. Most columns of Parquet need neither. */
-async function bareCell(engine: Engine, { layout, table }: InputFile, cell: Expr): Promise<Expr> {
-  if (cell.kind !== "text") return cell;
+async function bareCell(engine: Engine, file: InputFile, field: WantedColumn): Promise<Expr> {
+  const { layout, table } = file;
+  const cell = cellOf(file, field);
+  if (cell.kind !== "text" || isPlain(file, field)) return cell;
   const text = cell as Textual;
   const isClean =
     layout.format === "parquet" && (await firstRow(engine, table, or(equal(text, ""), isPadded(text)))) === undefined;
@@ -199,7 +202,10 @@ async function findFormats(
   };
   const formatOf = ({ place }: WantedColumn) => formatAt(file, place);
   const open = fields.filter(
-    (field) => isWritten(cellOf(file, field)) && possibleFormats(field.kind, formatOf(field), [], run).length > 0,
+    (field) =>
+      isWritten(cellOf(file, field)) &&
+      !isPlain(file, field) &&
+      possibleFormats(field.kind, formatOf(field), [], run).length > 0,
   );
   const found = new Map<WantedColumn, Shown>();
   if (open.length === 0) return found;
