@@ -48,7 +48,7 @@ export class OnlineState {
       typeof value === "string" ? this.#texts[column].add(value) : (value ?? Number.NaN),
     );
     const timeline = this.#timeline(key);
-    timeline.add(time, numbers, 0);
+    timeline.add(time, numbers);
     this.#changed = true;
     if (timeline !== this.#spare) return;
     const code = this.#keys.add(key);

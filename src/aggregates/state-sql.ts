@@ -10,7 +10,7 @@ import { decay } from "./functions/decay-sql.ts";
 import type { Part, SqlAggregate } from "./functions/frame-sql.ts";
 import { count, summary } from "./functions/summary-sql.ts";
 import { distinct, recent } from "./functions/values-sql.ts";
-import { finishState, type Snapshot, type StateSpec, stateWriter, trimmed, writeTile } from "./state.ts";
+import { endOf, finishState, type Snapshot, type StateSpec, stateWriter, trimmed, writeTile } from "./state.ts";
 
 export function sqlAggregateOf(spec: AggregateSpec): SqlAggregate {
   if (spec.name === "recent") return recent(spec.k);
@@ -40,8 +40,7 @@ export function loadState(engine: Engine, spec: StateSpec, { state, keys, texts 
     `c${column}`,
     spec.coded[column] ? texts[column][value] : value,
   ];
-  const spanOf = ({ ends }: typeof state.times, key: number) =>
-    [key - 1, key].map((at) => (at < 0 ? 0 : (ends[Math.min(at, ends.length - 1)] ?? 0)));
+  const spanOf = ({ ends }: typeof state.times, key: number) => [endOf(ends, key - 1), endOf(ends, key)];
   function* batches(): Generator<Batch> {
     const rows: object[] = [];
     let seq = FIRST_SEQ;

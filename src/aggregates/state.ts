@@ -1,5 +1,5 @@
 import { type Arrays, nest, unnest } from "../base/arrays.ts";
-import { Floats } from "../base/floats.ts";
+import { concatenated, Floats } from "../base/floats.ts";
 import type { Aggregation } from "./aggregation.ts";
 
 /** The aggregations that share a key and a time, and the columns of values that they read. */
@@ -43,9 +43,46 @@ export function writeTile(out: Floats, start: number, packed: readonly number[])
   for (const number of packed) out.push(number);
 }
 
-export function clearWriter(writer: StateWriter): StateWriter {
-  mapParts(writer, (floats) => floats.resize(0));
-  return writer;
+/** Where a key's part ends. A key past the last has an empty part. */
+export const endOf = (ends: Float64Array, key: number): number =>
+  key < 0 || ends.length === 0 ? 0 : ends[Math.min(key, ends.length - 1)];
+
+/** Some keys of a state. */
+export interface KeyRange {
+  readonly state: AggregateState;
+  readonly from: number;
+  readonly to: number;
+}
+
+/** One state of the ranges' keys, in turn. */
+export function joinKeys(spec: StateSpec, ranges: readonly KeyRange[], horizon: number): AggregateState {
+  const spanOf = ({ ends }: ByKey<Float64Array>, { from, to }: KeyRange) => [
+    endOf(ends, from - 1),
+    endOf(ends, to - 1),
+  ];
+  function joined(partOf: (state: AggregateState) => ByKey<Float64Array>): ByKey<Float64Array> {
+    const pieces = ranges.map((range) => partOf(range.state).data.subarray(...spanOf(partOf(range.state), range)));
+    const data = concatenated(pieces);
+    const ends = new Float64Array(ranges.reduce((keys, { from, to }) => keys + to - from, 0));
+    let next = 0;
+    for (const { state, from, to } of ranges) {
+      const own = partOf(state).ends;
+      const shift = (ends[next - 1] ?? 0) - endOf(own, from - 1);
+      for (let key = from; key < to; key++) ends[next++] = endOf(own, key) + shift;
+    }
+    return { ends, data };
+  }
+  return {
+    horizon,
+    times: joined(({ times }) => times),
+    values: spec.coded.map((_, column) =>
+      concatenated(ranges.map((range) => range.state.values[column].subarray(...spanOf(range.state.times, range)))),
+    ),
+    tiles: spec.aggregations.map((_, aggregation) => {
+      const { ends, data } = joined(({ tiles }) => tiles[aggregation]);
+      return { ends: data.length > 0 ? ends : new Float64Array(), data };
+    }),
+  };
 }
 
 function mapParts<From, To>({ times, values, tiles }: Parts<From>, change: (numbers: From) => To): Parts<To> {

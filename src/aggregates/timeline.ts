@@ -1,10 +1,7 @@
 import { Floats } from "../base/floats.ts";
 import type { AggregateState, StateSpec, StateWriter } from "./state.ts";
+import { endOf } from "./state.ts";
 import { SlidingWindow } from "./window.ts";
-
-/** Where a key's part ends. A key past the last has an empty part. */
-const endOf = (ends: Float64Array, key: number): number =>
-  key < 0 || ends.length === 0 ? 0 : ends[Math.min(key, ends.length - 1)];
 
 /** One key's events in time order, and a sliding window for each aggregation. A sweep and a live request both go through this. */
 export class Timeline {
@@ -41,7 +38,7 @@ export class Timeline {
   }
 
   /** Adds an event, whose value in each column is in `values` from `first` on. Of equal times, the later arrival is the later. */
-  add(time: number, values: ArrayLike<number>, first: number): void {
+  add(time: number, values: ArrayLike<number>, first = 0): void {
     const times = this.#times;
     const columns = this.#columns;
     let informative = false;
@@ -54,6 +51,22 @@ export class Timeline {
     for (let column = 0; column < columns.length; column++) insert(columns[column], place, values[first + column]);
     for (let aggregation = 0; aggregation < this.sliders.length; aggregation++)
       this.sliders[aggregation].inserted(time, place);
+  }
+
+  /** Just after `load`, adds a run of events that are in time order, and none before the state's horizon. */
+  merge(times: Float64Array, values: readonly Float64Array[], from: number, to: number): void {
+    const columns = this.#columns;
+    let own = this.#times.length - 1;
+    const all = this.#times.resize(own + 1 + to - from);
+    for (let column = 0; column < columns.length; column++) columns[column].resize(this.#times.length);
+    for (let place = this.#times.length - 1, event = to - 1; event >= from; place--) {
+      const isOwn = own >= 0 && all[own] > times[event];
+      all[place] = isOwn ? all[own] : times[event];
+      for (let column = 0; column < columns.length; column++)
+        columns[column].data[place] = isOwn ? columns[column].data[own] : values[column][event];
+      if (isOwn) own--;
+      else event--;
+    }
   }
 
   /** Writes it as the next key of a state that will not be read before `horizon`. */

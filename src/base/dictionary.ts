@@ -2,7 +2,14 @@ import { RecsmithError } from "./errors.ts";
 import { indexIds } from "./ids.ts";
 
 /** The most entries that a JavaScript Map can hold. */
-const MOST_TEXTS = 2 ** 24;
+const MOST_KEYS = 2 ** 24;
+
+export function checkKeyCount(count: number): void {
+  if (count > MOST_KEYS)
+    throw new RecsmithError(
+      `A feature can look up at most ${MOST_KEYS.toLocaleString("en-US")} distinct keys or texts. Use a coarser key.`,
+    );
+}
 
 /** Numbers texts from 0, in the order in which they are first met. */
 export class Dictionary {
@@ -21,11 +28,7 @@ export class Dictionary {
   add(text: string): number {
     const known = this.#codes.get(text);
     if (known !== undefined) return known;
-    if (this.texts.length === MOST_TEXTS) {
-      throw new RecsmithError(
-        `A history can follow at most ${MOST_TEXTS.toLocaleString("en-US")} distinct keys or texts. Use a coarser key.`,
-      );
-    }
+    checkKeyCount(this.texts.length + 1);
     this.#codes.set(text, this.texts.length);
     return this.texts.push(text) - 1;
   }

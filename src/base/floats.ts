@@ -26,6 +26,11 @@ export class Floats {
     return this.data;
   }
 
+  /** Resizes it, and gives just those numbers. */
+  first(length: number): Float64Array {
+    return this.resize(length).subarray(0, length);
+  }
+
   push(value: number): void {
     this.reserve(1);
     this.data[this.length++] = value;
@@ -41,4 +46,29 @@ export class Floats {
   view(): Float64Array {
     return this.data.subarray(0, this.length);
   }
+}
+
+/** The same for 32-bit integers, as far as they need it. */
+export class Ints {
+  data = new Int32Array(0);
+
+  /** Gives the first so many. They keep what they held, and are 0 until they are first written. */
+  first(length: number): Int32Array {
+    if (length > this.data.length) {
+      const grown = new Int32Array(Math.max(length, 2 * this.data.length));
+      grown.set(this.data);
+      this.data = grown;
+    }
+    return this.data.subarray(0, length);
+  }
+}
+
+export function concatenated(pieces: readonly Float64Array[]): Float64Array {
+  const all = new Float64Array(pieces.reduce((length, piece) => length + piece.length, 0));
+  let filled = 0;
+  for (const piece of pieces) {
+    all.set(piece, filled);
+    filled += piece.length;
+  }
+  return all;
 }

@@ -29,3 +29,18 @@ export function newMemo(): Memo {
     return made.get(name) as Value;
   };
 }
+
+/** Works a result out once for each object, and keeps it for as long as the object lives. */
+export function weaklyCached<Given extends object, Result>(work: (given: Given) => Result): (given: Given) => Result {
+  const results = new WeakMap<Given, Result>();
+  return (given) => {
+    if (!results.has(given)) results.set(given, work(given));
+    return results.get(given) as Result;
+  };
+}
+
+/** The map's value for the key, which is made and put there if it has none. */
+export function madeOnce<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
+  if (!map.has(key)) map.set(key, make());
+  return map.get(key) as Value;
+}

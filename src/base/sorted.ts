@@ -9,3 +9,11 @@ export function countAtMost(ascending: ArrayLike<number>, limit: number, from = 
   }
   return low;
 }
+
+/** By code point, as engines and files order UTF-8. JavaScript's own order puts U+FFFF after an emoji. */
+export function compareTexts(a: string, b: string): number {
+  const length = Math.min(a.length, b.length);
+  for (let at = 0; at < length; at++)
+    if (a.charCodeAt(at) !== b.charCodeAt(at)) return (a.codePointAt(at) as number) - (b.codePointAt(at) as number);
+  return a.length - b.length;
+}

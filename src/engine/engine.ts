@@ -1,6 +1,7 @@
-import type { Dictionary } from "../base/dictionary.ts";
+import type { Chunk } from "../expr/columns/chunk.ts";
 import type { Dialect } from "../expr/dialect.ts";
 import type { Batch, Schema } from "../expr/tree.ts";
+import type { Blocks } from "./blocks.ts";
 
 /** Every table has this column: a row's place among its source's rows, from 0. It orders output and breaks ties. */
 export const ORDINAL = "_ordinal";
@@ -40,12 +41,12 @@ export interface Scan {
 
 export type OutputFormat = "csv" | "json" | "parquet";
 
-/** Two ways to spare the making of a JavaScript string for every cell. */
-export interface Streaming {
-  /** These columns arrive as codes, and their new texts join the dictionary. */
-  readonly dictionaries?: Readonly<Record<string, Dictionary>>;
-  /** These columns will not be looked at, only handed as they are to `load`. */
-  readonly passing?: readonly string[];
+/** What an engine in this process gives the column executor. */
+export interface Scanner {
+  /** The query's rows in chunks of `rows`, but for the last. Text is coded, and the codes of the `lasting` columns hold to the end. */
+  scan(query: string, schema: Schema, how: { rows: number; lasting: readonly string[] }): AsyncIterable<Chunk>;
+  /** Room for one table's columns. */
+  blocks(): Blocks;
 }
 
 /** A file, or several that are read as one. */
@@ -78,11 +79,13 @@ export interface Engine {
   scan(path: string, layout: FileLayout): Promise<Scan>;
   /** Runs a query once and keeps its rows. Gives the name of the table. */
   store(query: string): Promise<string>;
-  stream(query: string, how?: Streaming): AsyncIterable<Batch>;
+  stream(query: string): AsyncIterable<Batch>;
   /** Makes a table of the batches, in their order. */
   load<S extends Schema>(schema: S, batches: AsyncIterable<Batch> | Iterable<Batch>): Promise<Table<S>>;
   /** Writes the table's columns, in the order of its ordinals. */
   write(table: Table, path: string, format: OutputFormat): Promise<void>;
+  /** There if it runs in this process. Features are then worked out on columns, and otherwise in SQL. */
+  readonly scanner?: Scanner;
   /** There if it reads files where they lie, as they are: a path, a glob, a folder or a URI. Otherwise it is given plain local copies. */
   locate?(pattern: string): Promise<Located>;
   /** There if it can write to a URI: a new folder of Parquet files, whose names give their order. */

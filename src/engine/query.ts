@@ -1,3 +1,4 @@
+import { concatenated } from "../base/floats.ts";
 import { mapValues } from "../base/grouping.ts";
 import { abs, scramble } from "../expr/arithmetic.ts";
 import { asInteger, less } from "../expr/conditions.ts";
@@ -78,21 +79,18 @@ export async function fetchRows<Shape = Row>(engine: Engine, query: string): Pro
 }
 
 /** All of a query's rows as one batch. */
-export async function fetchBatch(engine: Engine, query: string, schema: Schema): Promise<Batch> {
+export const fetchBatch = (engine: Engine, query: string, schema: Schema): Promise<Batch> =>
+  collected(engine.stream(query), schema);
+
+export async function collected(source: AsyncIterable<Batch>, schema: Schema): Promise<Batch> {
   const batches: Batch[] = [];
-  for await (const batch of engine.stream(query)) batches.push(batch);
-  const length = batches.reduce((sum, batch) => sum + batch.length, 0);
-  const columns = mapValues(schema, (kind, name) => {
-    if (!isNumeric(kind)) return batches.flatMap(({ columns }) => columns[name] as readonly Value[]);
-    const numbers = new Float64Array(length);
-    let filled = 0;
-    for (const batch of batches) {
-      numbers.set(batch.columns[name] as Float64Array, filled);
-      filled += batch.length;
-    }
-    return numbers;
-  });
-  return { length, columns };
+  for await (const batch of source) batches.push(batch);
+  const columns = mapValues(schema, (kind, name) =>
+    isNumeric(kind)
+      ? concatenated(batches.map(({ columns }) => columns[name] as Float64Array))
+      : batches.flatMap(({ columns }) => columns[name] as readonly Value[]),
+  );
+  return { length: batches.reduce((sum, batch) => sum + batch.length, 0), columns };
 }
 
 /** The query that gives these SQL expressions for a table's rows, in the order of their ordinals. */

@@ -93,8 +93,7 @@ export const noMoreThan = (a: Operand, bound: Operand): Expr<"number"> =>
 /** True is 1 and false is 0. A number is rounded down, and is null past 2⁵³. */
 export function asInteger(value: Condition | Numeric): Expr<"integer"> {
   if (value?.kind !== "boolean") return retyped(when(less(abs(value), 2 ** 53), floor(value)), "integer");
-  const test = value;
-  return when(test, literal(1, "integer"), when(not(test), literal(0, "integer")));
+  return retyped(value, "integer");
 }
 
 export function asNumber(value: Operand | Condition): Expr<"number"> {

@@ -1,8 +1,14 @@
-// Reading a table by key. In SQL this is a join, which engine/project.ts writes; here is its twin for one row.
+// Reading a table by key. In SQL this is a join, which engine/project.ts writes; in JavaScript it is a search and a gather.
 
+import { checkKeyCount } from "../base/dictionary.ts";
+import { lazy, weaklyCached } from "../base/lazy.ts";
 import { countAtMost } from "../base/sorted.ts";
 import type { JsPrimitive } from "./primitives/primitive.ts";
+import type { Exprs } from "./rewrite.ts";
+import { nodesOf, rewrite } from "./rewrite.ts";
+import type { Column } from "./tree.ts";
 import { type Batch, type Expr, type Kind, type LookupTable, type Numeric, type Value, valueAt } from "./tree.ts";
+import { unboxColumn } from "./unboxed.ts";
 
 /**
  * A column of the row with this key, where null matches null. With `at`, of the row with the last start at or before
@@ -12,48 +18,62 @@ export function lookup<K extends Kind>(table: LookupTable, column: string, key: 
   return { op: "lookup", kind: table.schema[column] as K, args: at ? [key, at] : [key], param: column, table };
 }
 
-/** Finds a table's row for a key and a time, or -1. */
-type Finder = (key: Value, at?: number | null) => number;
-
-const finders = new WeakMap<Batch, Finder>();
-
-function makeFinder({ length, columns }: Batch): Finder {
-  const firsts = new Map<Value, number>();
-  /** For each row, where the next key's rows start. */
-  const ends = new Int32Array(length);
-  for (let row = length - 1; row >= 0; row--) {
-    const key = valueAt(columns.key, row);
-    ends[row] = firsts.has(key) ? ends[row + 1] : row + 1;
-    firsts.set(key, row);
-  }
-  const search: Finder = (key, at) => {
-    const first = firsts.get(key) ?? -1;
-    if (first < 0 || at === undefined) return first;
-    const passed = at === null ? first : countAtMost(columns.start as Float64Array, at, first, ends[first]);
-    return passed > first ? passed - 1 : -1;
-  };
-  // A table's columns are asked for one after another, for the same key.
-  let lastKey: Value | undefined;
-  let lastAt: number | null | undefined;
-  let found: number = -1;
-  return (key, at) => {
-    if (key !== lastKey || at !== lastAt) found = search(key, at);
-    lastKey = key;
-    lastAt = at;
-    return found;
-  };
+/** Each lookup as the search for a row, which a table's columns share, and that row's cell. */
+export function withSearches(exprs: Exprs): Exprs {
+  if (!nodesOf(exprs).some(({ op }) => op === "lookup")) return exprs;
+  return rewrite(exprs, (expr) => {
+    if (expr.op !== "lookup") return undefined;
+    const { table, args } = expr;
+    const first: Expr = { op: "firstRow", kind: "integer", args: [args[0]], table };
+    const row: Expr = args[1] ? { op: "rowAsOf", kind: "integer", args: [first, args[1]], table } : first;
+    return { ...expr, op: "cell", args: [row] };
+  });
 }
 
-export const lookupPrimitive: JsPrimitive = {
-  js({ table, param }) {
-    const rows = table?.rows as Batch;
-    const find = finders.get(rows) ?? makeFinder(rows);
-    finders.set(rows, find);
-    const values = rows.columns[param as string];
-    return (key: Value, at?: number | null) => {
-      const found = find(key, at);
-      return found < 0 ? null : valueAt(values, found);
-    };
+/** From a key to its first row. */
+const finderOf = weaklyCached((keys: Column): ((key: Value) => number | null) => {
+  const firsts = lazy(() => {
+    checkKeyCount(keys.length);
+    const rows = new Map<Value, number>();
+    for (let row = keys.length - 1; row >= 0; row--) rows.set(valueAt(keys, row), row);
+    return rows;
+  });
+  // A table that was fitted on a column has its keys in the order in which they are asked for, and needs no index.
+  let next = 0;
+  return (key) => {
+    if (next === keys.length) next = 0;
+    const isNext = valueAt(keys, next) === key && (next === 0 || valueAt(keys, next - 1) !== key);
+    const row = isNext ? next : firsts().get(key);
+    if (row === undefined) return null;
+    next = row + 1;
+    return row;
+  };
+});
+
+/** For each row, where the next key's rows start. */
+const endsOf = weaklyCached((keys: Column): Int32Array => {
+  const ends = new Int32Array(keys.length);
+  for (let row = keys.length - 1; row >= 0; row--) ends[row] = keys[row] === keys[row + 1] ? ends[row + 1] : row + 1;
+  return ends;
+});
+
+function rowAsOf(starts: Float64Array, ends: Int32Array, first: number, at: number): number {
+  const passed = countAtMost(starts, at, first, ends[first]);
+  return passed > first ? passed - 1 : Number.NaN;
+}
+
+const columnsIn = ({ table }: Expr): Batch["columns"] => ((table as LookupTable).rows as Batch).columns;
+
+export const searchPrimitives: Readonly<Record<string, JsPrimitive>> = {
+  firstRow: { js: (expr) => finderOf(columnsIn(expr).key), takesNull: true },
+  rowAsOf: {
+    source([first, at], expr, constant) {
+      const { key, start } = columnsIn(expr);
+      return `${constant(rowAsOf)}(${constant(start)}, ${constant(endsOf(key))}, ${first} | 0, ${at})`;
+    },
   },
-  takesNull: true,
+  cell: {
+    source: ([row], expr, constant) =>
+      `${constant(unboxColumn(columnsIn(expr)[expr.param as string], expr.kind))}[${row} | 0]`,
+  },
 };

@@ -1,67 +1,128 @@
-// Trees as one JavaScript function. A tree of closures would be simpler, but V8 can inline nothing in it, and runs it
-// several times slower. The source holds only numbered variables and JSON: every function and constant is passed in.
+// Trees as JavaScript. A tree of closures would be simpler, but V8 can inline nothing in it, and runs it several times
+// slower. The source holds only numbered variables and JSON: every function and constant is passed in.
 
 import { givesVectors } from "./lists.ts";
-import { lookupPrimitive } from "./lookup.ts";
+import { searchPrimitives, withSearches } from "./lookup.ts";
 import { primitives } from "./primitives/all.ts";
 import { ELEMENT } from "./primitives/lists.ts";
 import type { JsPrimitive } from "./primitives/primitive.ts";
 import { meanVector } from "./primitives/vectors.ts";
-import { type Exprs, nodesOf, rowArgs, sharedNodes } from "./rewrite.ts";
+import { type Exprs, nodesOf, rowArgs } from "./rewrite.ts";
 import type { Expr, Row, Scalar, Value } from "./tree.ts";
+import { boxing, boxingPresent, nullSource, nullTest, unbox, unboxing } from "./unboxed.ts";
 
-/** `others` evaluates the nodes that are not primitives. */
-export function toProgram(
-  exprs: Exprs,
-  others: Readonly<Record<string, JsPrimitive>> = {},
-): (row: Row) => Record<string, Value> {
-  const constants: unknown[] = [];
-  const constant = (value: unknown): string => `c${constants.push(value) - 1}`;
-  const variables: string[] = [];
-  const variable = (): string => variables[variables.push(`v${variables.length}`) - 1];
+/** Evaluate the nodes that are not primitives, by their op. */
+export type OtherPrimitives = Readonly<Record<string, JsPrimitive>>;
 
-  function sourceOf(expr: Expr, args: readonly string[]): string {
-    // These two skip the work of the branch that is not taken.
-    if (expr.op === "when") return `(${args[0]} ? ${args[1]} : ${args[2]})`;
-    if (expr.op === "coalesce") return `(${args[0]} ?? ${args[1]})`;
-    if (expr.op === "column") return `(row[${JSON.stringify(`${expr.param}`)}] ?? null)`;
-    if (expr.op === "literal") return constant(expr.param);
-    const primitive =
-      expr.op === "each"
-        ? eachPrimitive
-        : expr.op === "lookup"
-          ? lookupPrimitive
-          : (others[expr.op] ?? primitives[expr.op]);
-    const call = constant(primitive.js(expr));
-    if (primitive.takesNull) return `${call}(${args})`;
-    const values = args.map(variable);
-    return `(${args.map((arg, place) => `(${values[place]} = ${arg}) === null`).join(" || ")} ? null : ${call}(${values}))`;
-  }
-
-  const shared = sharedNodes(exprs);
-  const sources = new Map<Expr, string>();
-  const statements: string[] = [];
-  for (const expr of nodesOf(exprs, rowArgs)) {
-    const source = sourceOf(
-      expr,
-      rowArgs(expr).map((arg) => sources.get(arg) as string),
-    );
-    const name = shared.has(expr) && variable();
-    if (name) statements.push(`${name} = ${source};`);
-    sources.set(expr, name || source);
-  }
-  const results = Object.entries(exprs).map(([name, expr]) => `${JSON.stringify(name)}: ${sources.get(expr)}`);
-  const body = `let ${["_", ...variables]}; ${statements.join("\n")} return { ${results.join(",\n")} };`;
-  return new Function(
-    "constants",
-    `const [${constants.map((_, place) => `c${place}`)}] = constants; return (row) => { ${body} };`,
-  )(constants);
+/** A function from a row to the trees' values. */
+export function toProgram(exprs: Exprs, others: OtherPrimitives = {}): (row: Row) => Record<string, Value> {
+  const roots = withSearches(exprs);
+  const read = ({ op, kind, param }: Expr) =>
+    op === "column" ? unboxing(`row[${JSON.stringify(`${param}`)}]`, kind) : undefined;
+  const { statements, nameOf, constants, declarations } = sourceOf(Object.values(roots), read, others);
+  const results = Object.entries(roots).map(
+    ([name, root]) => `${JSON.stringify(name)}: ${boxing(nameOf(root), root.kind)}`,
+  );
+  const body = `${declarations} return (row) => { ${statements} return { ${results.join(",\n")} }; };`;
+  return new Function("constants", body)(constants);
 }
 
-const eachPrimitive: JsPrimitive = {
-  js(each) {
-    const program = toProgram({ body: each.args[1] });
+interface Source {
+  readonly statements: string;
+  /** The variable in which they leave a root. */
+  nameOf(root: Expr): string;
+  readonly constants: readonly unknown[];
+  /** These name the elements of an array `constants`, and must come first. */
+  readonly declarations: string;
+}
+
+/** The statements for one row. `read` gives the source of each node that is an input. */
+export function sourceOf(
+  roots: readonly Expr[],
+  read: (expr: Expr) => string | undefined,
+  others: OtherPrimitives = {},
+): Source {
+  const constants: unknown[] = [];
+  const constant = (value: unknown): string => `c${constants.push(value) - 1}`;
+  const argsOf = (expr: Expr) => (read(expr) === undefined ? rowArgs(expr) : []);
+  const nodes = nodesOf(roots, argsOf);
+  const { top, blockOf, branchesOf } = placeInBlocks(roots, nodes, argsOf);
+  const names = new Map<Expr, string>();
+  const nameOf = (expr: Expr) => names.get(expr) as string;
+
+  function resultOf(expr: Expr, args: readonly string[]): string {
+    const primitive = others[expr.op] ?? BUILT_IN[expr.op];
+    const kinds = expr.args.map(({ kind }) => kind);
+    const boxed = args.map((arg, place) => (primitive.takesNull ? boxing : boxingPresent)(arg, kinds[place]));
+    const value =
+      "source" in primitive
+        ? primitive.source(args, expr, constant)
+        : unboxing(`${constant(primitive.js(expr))}(${boxed})`, expr.kind);
+    if (primitive.takesNull) return value;
+    return `${args.map((arg, place) => nullTest(arg, kinds[place])).join(" || ")} ? ${nullSource(expr.kind)} : ${value}`;
+  }
+
+  function statementOf(expr: Expr, name: string): string {
+    const input = read(expr);
+    if (input !== undefined) return `const ${name} = ${input};`;
+    const args = rowArgs(expr).map(nameOf);
+    const branches = branchesOf
+      .get(expr)
+      ?.map((block, place) => `{ ${block.statements} ${name} = ${args[place + 1]}; }`);
+    if (!branches) return `const ${name} = ${resultOf(expr, args)};`;
+    if (expr.op === "when") return `let ${name}; if (${args[0]} === 1) ${branches.join(" else ")}`;
+    return `let ${name} = ${args[0]}; if (${nullTest(name, expr.kind)}) ${branches[0]}`;
+  }
+
+  for (const [place, expr] of nodes.entries()) {
+    const isLiteral = expr.op === "literal";
+    names.set(expr, isLiteral ? constant(unbox(expr.param as Value, expr.kind)) : `v${place}`);
+    if (!isLiteral) (blockOf.get(expr) as Block).statements += `${statementOf(expr, nameOf(expr))}\n`;
+  }
+  const declarations = constants
+    .map((value, place) => `const c${place} = ${typeof value === "number" ? "+" : ""}constants[${place}];`)
+    .join(" ");
+  return { statements: top.statements, nameOf, constants, declarations };
+}
+
+interface Block {
+  readonly outer?: Block;
+  readonly depth: number;
+  statements: string;
+}
+
+function commonBlock(a: Block, b: Block): Block {
+  if (a === b) return a;
+  return a.depth > b.depth ? commonBlock(a.outer as Block, b) : commonBlock(a, b.outer as Block);
+}
+
+/** Each node goes in the innermost block that holds all its uses, so a branch that is not taken costs nothing. */
+function placeInBlocks(roots: readonly Expr[], nodes: readonly Expr[], argsOf: (expr: Expr) => readonly Expr[]) {
+  const top: Block = { depth: 0, statements: "" };
+  const blockOf = new Map(roots.map((root) => [root, top]));
+  const branchesOf = new Map<Expr, Block[]>();
+  for (const expr of nodes.toReversed()) {
+    const own = blockOf.get(expr) as Block;
+    const args = argsOf(expr);
+    if (expr.op === "when" || expr.op === "coalesce")
+      branchesOf.set(
+        expr,
+        args.slice(1).map(() => ({ outer: own, depth: own.depth + 1, statements: "" })),
+      );
+    for (const [place, arg] of args.entries()) {
+      const used = branchesOf.get(expr)?.[place - 1] ?? own;
+      blockOf.set(arg, commonBlock(blockOf.get(arg) ?? used, used));
+    }
+  }
+  return { top, blockOf, branchesOf };
+}
+
+const each: JsPrimitive = {
+  js(expr) {
+    const program = toProgram({ body: expr.args[1] });
     const map = (list: readonly Scalar[]) => list.map((element) => program({ [ELEMENT]: element }).body);
-    return givesVectors(each) ? (list) => meanVector(map(list) as number[][]) : (list) => map(list) as Scalar[];
+    return givesVectors(expr) ? (list) => meanVector(map(list) as number[][]) : (list) => map(list) as Scalar[];
   },
 };
+
+const BUILT_IN: OtherPrimitives = { ...primitives, ...searchPrimitives, each };

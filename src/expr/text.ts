@@ -38,3 +38,6 @@ export const hashText = (text: Textual): Expr<"integer"> => node("hash", "intege
 /** `$1` in the replacement is the pattern's first group. */
 export const replaceAll = (text: Textual, pattern: string, replacement: string): Expr<"text"> =>
   node("replaceAll", "text", [text], [pattern, replacement]);
+
+/** 0 for empty text. */
+export const lastCodePoint = (text: Textual): Expr<"integer"> => node("lastCodePoint", "integer", [text]);

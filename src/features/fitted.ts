@@ -12,7 +12,7 @@ import { type Changes, draftChanges, hiddenUsers, NO_CHANGES, readFolderChanges 
 import { unheeded } from "../dataset/intake/deleted.ts";
 import type { Role } from "../dataset/roles.ts";
 import { openEngine, withEngine } from "../engine/open.ts";
-import { inOrder, rowsOf } from "../engine/query.ts";
+import { rowsOf } from "../engine/query.ts";
 import { nodesOf } from "../expr/rewrite.ts";
 import type { Kind, Schema, Value } from "../expr/tree.ts";
 import type { Source } from "../io/source.ts";
@@ -128,10 +128,8 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
     async function* batches(): AsyncGenerator<OutputBatch<Out>> {
       const engine = await openEngine(options);
       try {
-        const { table } = await transformSource(engine, state, layout, source, options, options);
-        yield* engine.stream(inOrder(table, Object.keys(table.schema).map(engine.dialect.name))) as AsyncIterable<
-          OutputBatch<Out>
-        >;
+        const { relation, exprs } = await transformSource(engine, state, layout, source, options, options);
+        yield* relation.batches(exprs) as AsyncIterable<OutputBatch<Out>>;
       } finally {
         await engine.close();
       }
@@ -141,9 +139,9 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
       async toFile(path) {
         checkOutputPath(path, [source, options.history, ...Object.values(options.tables)], options);
         return withEngine(options, async (engine) => {
-          const { table, rows } = await transformSource(engine, state, layout, source, options, options);
+          const { rows, ...features } = await transformSource(engine, state, layout, source, options, options);
           await checkpoint(options, { stage: "Writing" });
-          await Draft.with((draft) => draftOutputs(draft, engine, table, layout, path), options.signal);
+          await Draft.with((draft) => draftOutputs(draft, features, layout, path), options.signal);
           return rows;
         });
       },

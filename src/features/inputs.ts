@@ -6,6 +6,7 @@ import { mapValues } from "../base/grouping.ts";
 import type { Run } from "../base/run.ts";
 import { listed, quoted } from "../base/words.ts";
 import type { Engine } from "../engine/engine.ts";
+import { chunkRowsFor } from "../engine/frame.ts";
 import { select } from "../engine/query.ts";
 import { type Exprs, nodesOf } from "../expr/rewrite.ts";
 import { column, type Expr, literal, type Schema } from "../expr/tree.ts";
@@ -21,7 +22,10 @@ import {
   rowCount,
 } from "../io/input-files.ts";
 import type { Source } from "../io/source.ts";
-import { historyArgs, isHistory } from "./nodes.ts";
+import { scanKeys } from "./execute/columns/keys.ts";
+import { relationOf } from "./execute/executors.ts";
+import type { Relation } from "./execute/relation.ts";
+import { historyArgs, isFitted, isHistory } from "./nodes.ts";
 
 export interface TableOptions {
   /** Where each input column is, by name or position from 1, if not under its own name. */
@@ -66,6 +70,13 @@ export function ownRowColumns(schema: Schema, roots: readonly Expr[]): Schema {
   );
 }
 
+/** The columns that the keys of statistics, histories and lookups are made of. */
+export function keyColumns(schema: Schema, outputs: Exprs): Schema {
+  const keyed = ["statistic", "vocabulary", "normalScore", "history", "attribute", "lookup"];
+  const keys = nodesOf(outputs).flatMap(({ op, args }) => (keyed.includes(op) ? [args[0]] : []));
+  return columnsIn(schema, keys, (expr) => (isHistory(expr) || isFitted(expr) ? [] : expr.args));
+}
+
 /** The input that is a row's own time: the one that its histories are read at, or else the only time. */
 export function timeInput(schema: Schema, outputs: Exprs): string | undefined {
   const read = nodesOf(outputs)
@@ -81,6 +92,8 @@ export interface WantedInputs extends Pick<TableOptions, "columns" | "header"> {
   readonly schema: Schema;
   /** The columns that must be there. Any other that is not becomes null. */
   readonly needed: Schema;
+  /** Those that features are grouped or looked up by. */
+  readonly keys?: Schema;
   /** Where columns were in another table, which holds here if this one has such columns too. */
   readonly earlier?: TableOptions["columns"];
   /** How that table was written. */
@@ -91,6 +104,8 @@ export interface Input extends Read<Schema> {
   readonly label: string;
   readonly rows: number;
   readonly absent: readonly string[];
+  /** Its rows, with what has been scanned of them so far. */
+  readonly relation: Relation;
   readonly places: Readonly<Record<string, ColumnRef>>;
 }
 
@@ -119,7 +134,7 @@ export async function openInput(
 export async function inputOf(
   engine: Engine,
   files: readonly InputFile[],
-  { schema, needed, columns = {}, earlier = {}, columnFormats }: WantedInputs,
+  { schema, needed, keys = {}, columns = {}, earlier = {}, columnFormats }: WantedInputs,
   run: Run,
 ): Promise<Input> {
   const places = {
@@ -131,13 +146,27 @@ export async function inputOf(
       !Object.hasOwn(needed, name) && !Object.hasOwn(places, name) && !files.some((file) => hasColumn(file, name)),
   );
   const present = Object.fromEntries(Object.entries(schema).filter(([name]) => !absent.includes(name)));
+  const found = Object.entries(keys).flatMap(([name, kind]) =>
+    name in present ? { name, kind, from: places[name] ?? name } : [],
+  );
+  const scanned = engine.scanner && (await scanKeys(engine, files, found, chunkRowsFor(schema)));
   const read = await readColumns(engine, files, present, places, run, { columnFormats });
   const table = select(
     engine,
     read,
     mapValues(schema, (kind, name) => (absent.includes(name) ? literal(null, kind) : column(name, kind))),
   );
-  return { ...table, columnFormats: read.columnFormats, label: labelOf(files), rows: rowCount(files), absent, places };
+  scanned?.frame.become(table, scanned.plain);
+  const relation = relationOf(engine, table, run, scanned?.frame);
+  return {
+    ...table,
+    relation,
+    columnFormats: read.columnFormats,
+    label: labelOf(files),
+    rows: rowCount(files),
+    absent,
+    places,
+  };
 }
 
 export function checkPlaced(columns: Readonly<Record<string, ColumnRef>>, schema: Schema): void {

@@ -6,16 +6,14 @@ import { option } from "../base/option-names.ts";
 import type { Run } from "../base/run.ts";
 import { counted, listed, quoted } from "../base/words.ts";
 import { byId } from "../dataset/attributes/repeats.ts";
-import { type Engine, ORDINAL, type Table } from "../engine/engine.ts";
-import { project } from "../engine/project.ts";
-import { countWhere, fetchBatch } from "../engine/query.ts";
+import { type Engine, ORDINAL } from "../engine/engine.ts";
+import { fetchBatch } from "../engine/query.ts";
 import { subtract } from "../expr/arithmetic.ts";
 import { isNull } from "../expr/conditions.ts";
 import { lookup } from "../expr/lookup.ts";
 import { type Exprs, nodesOf } from "../expr/rewrite.ts";
 import {
   type Batch,
-  column,
   type Expr,
   type Kind,
   type LookupTable,
@@ -27,6 +25,8 @@ import {
 import { readColumns } from "../io/columns.ts";
 import { labelOf, openFiles, plainName, rowCount } from "../io/input-files.ts";
 import type { Source } from "../io/source.ts";
+import type { Relation } from "./execute/relation.ts";
+import { counts } from "./execute/relation.ts";
 import { tableOf, versionColumns, versionsOf } from "./versions.ts";
 
 export interface Join {
@@ -135,19 +135,12 @@ function joined(table: LookupTable, field: string, [key, at]: readonly Expr[]): 
 }
 
 /** Says how many rows find nothing in each table that is joined by one of their own columns. */
-export async function noteMisses(
-  engine: Engine,
-  rows: Table,
-  exprs: Exprs,
-  tables: JoinedTables,
-  run: Run,
-): Promise<void> {
+export async function noteMisses(relation: Relation, exprs: Exprs, tables: JoinedTables, run: Run): Promise<void> {
   const attributes = nodesOf(exprs).filter(
     ({ op, args }) => op === "attribute" && args.every((arg) => arg.op === "column"),
   );
   for (const [name, [{ args }]] of groupBy(attributes, ({ param }) => (param as { table: string }).table)) {
-    const found = await project(engine, rows, { missed: isNull(joined(tables[name], "key", args)) });
-    const { missed } = await countWhere(engine, found, { missed: column("missed", "boolean") });
+    const { missed } = await counts(relation, { missed: isNull(joined(tables[name], "key", args)) });
     const wanted = "start" in tables[name].schema ? "version from before their own time" : "match";
     if (missed > 0)
       run.onNote(`With no ${wanted} in ${quoted(name)}, and so with nulls from it: ${counted(missed, "row")}.`);

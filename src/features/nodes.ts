@@ -142,3 +142,7 @@ export interface Indicators {
   readonly kind: "indicators";
   readonly args: readonly [Expr];
 }
+
+/** What a statistic is grouped by, or what a vocabulary or a learner reads. */
+export const groupedBy = ({ op, args }: Expr): readonly Expr[] =>
+  op === "statistic" ? args.slice(0, 1) : args.slice(1);

@@ -6,7 +6,6 @@ import { RecsmithError, UsageError } from "../base/errors.ts";
 import { isUri } from "../base/machine.ts";
 import { option } from "../base/option-names.ts";
 import { quoted } from "../base/words.ts";
-import type { Engine, Table } from "../engine/engine.ts";
 import { finite } from "../expr/arithmetic.ts";
 import { asInteger, equal } from "../expr/conditions.ts";
 import { contains } from "../expr/lists.ts";
@@ -14,7 +13,8 @@ import { type Exprs, intern } from "../expr/rewrite.ts";
 import { type Batch, type Expr, isList, type Kind, literal, type Numeric, valueAt } from "../expr/tree.ts";
 import { isReserved } from "../io/names.ts";
 import { TYPE_PREFIX } from "../io/source.ts";
-import { draftTable, outputFormat } from "../io/write.ts";
+import { outputFormat } from "../io/write.ts";
+import type { Outputs } from "./execute/relation.ts";
 import { RESERVED } from "./operators/categories.ts";
 
 /** What another tool needs to know about an output column. */
@@ -154,12 +154,11 @@ export function checkOutputPath(
 /** Writes the table, and beside a local file NAME.schema.json. */
 export async function draftOutputs(
   draft: Draft,
-  engine: Engine,
-  table: Table,
+  { relation, exprs }: Outputs,
   layout: readonly Layout[],
   path: string,
 ): Promise<void> {
-  await draftTable(draft, engine, table, path);
+  await relation.write(exprs, draft, path);
   if (isUri(path)) return;
   const schema = JSON.stringify({ columns: layout.map(({ column }) => column) }, null, 2);
   await draft.write(path.replace(/\.\w+$/, ".schema.json"), `${schema}\n`);

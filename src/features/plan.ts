@@ -10,12 +10,13 @@ import { listed, quoted } from "../base/words.ts";
 import { findTimeOutliers } from "../dataset/cleaning.ts";
 import { type Changes, draftChanges } from "../dataset/intake/changes.ts";
 import { scrubStores, withChanges } from "../dataset/intake/intake.ts";
-import type { Engine, Table } from "../engine/engine.ts";
+import type { Engine } from "../engine/engine.ts";
 import { withEngine } from "../engine/open.ts";
 import { type Exprs, nodesOf } from "../expr/rewrite.ts";
 import { column, columnsOf, type Expr, KINDS, type Kind, type Schema } from "../expr/tree.ts";
 import type { Source } from "../io/source.ts";
 import type { Store } from "../store/store.ts";
+import type { Outputs } from "./execute/relation.ts";
 import { OUT_OF_FOLD } from "./execute/transform.ts";
 import { checkRunsOnCluster, type Definition, fitPlan, type TrainingRows, usesFolds } from "./fit/fit.ts";
 import { type TakenTable, takeTable } from "./fit/intake.ts";
@@ -196,10 +197,10 @@ async function fitSource(
   source: Source,
   options: Omit<z.output<typeof fitOptions>, "store"> & { readonly changes: Changes; readonly store?: Store },
 ): Promise<PlanState> {
-  const write = (path: string) => async (table: Table, layout: readonly Layout[]) => {
+  const write = (path: string) => async (features: Outputs, layout: readonly Layout[]) => {
     await checkpoint(options, { stage: "Writing" });
     if (usesFolds(plan.outputs)) options.onNote(OUT_OF_FOLD);
-    await draftOutputs(draft, engine, table, layout, path);
+    await draftOutputs(draft, features, layout, path);
   };
   await checkpoint(options, { stage: "Reading" });
   const { outputs, joins } = plan;

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { emptyState } from "../../src/aggregates/state.ts";
-import { Sweep } from "../../src/aggregates/sweep/sweep.ts";
+import { sweep as sweeper } from "../../src/aggregates/sweep.ts";
 import { fetchRows } from "../../src/engine/query.ts";
 import { features } from "../../src/index.ts";
 import { checkProperty, useEngine } from "../support/harness.js";
@@ -55,25 +55,25 @@ test("the sweep equals DuckDB's window frames", () =>
     );
   }));
 
-/** Rows of [key, time, value] in time order, through one fold in slabs of the given size. */
-async function sweep(rows, aggregation, field, slabRows, threads = 1) {
+/** Rows of [key, time, value] in time order, through one aggregation in stretches of about the given size. */
+function sweep(rows, aggregation, field, stretchRows) {
   const spec = { coded: [false], aggregations: [{ ...aggregation, column: 0 }] };
-  async function* batches() {
-    for (const [ordinal, [key, time, value]] of rows.entries()) {
-      yield {
-        readers: Float64Array.of(ordinal),
-        times: Float64Array.of(time),
-        aggregators: [[Float64Array.of(key), Float64Array.of(value)]],
-      };
-    }
+  const results = new Float64Array(rows.length);
+  let state = emptyState(spec);
+  for (let from = 0; from < rows.length; from += stretchRows) {
+    const some = rows.slice(from, from + stretchRows);
+    state = sweeper.work({
+      spec,
+      state,
+      keys: 4,
+      rows: Float64Array.from(some.flat()),
+      stride: 3,
+      outputs: [{ aggregation: 0, field }],
+      results: results.subarray(from),
+      horizon: some.at(-1)[1],
+    });
   }
-  const results = [];
-  const account = { spec, state: emptyState(spec), outputs: [{ aggregation: 0, field }] };
-  for await (const [values] of new Sweep([account], { until: rows.at(-1)[1], threads, leastRows: slabRows }).run(
-    batches(),
-  ))
-    results.push(...values);
-  return results;
+  return [...results];
 }
 
 const events = fc
@@ -85,7 +85,7 @@ const events = fc
   .map((rows) => rows.map(([key, step, value]) => [key, (step - 20) * 4 * HOUR, value]).sort((a, b) => a[1] - b[1]));
 const hours = (most) => fc.integer({ min: 1, max: most }).map((count) => count * HOUR);
 
-test("every window equals a filter over all events, wherever the slabs end", () => {
+test("every window equals a filter over all events, wherever the stretches end", () => {
   const windows = fc.record({
     length: fc.option(hours(90), { nil: undefined }),
     offset: fc.oneof(fc.constant(0), hours(40)),
@@ -103,7 +103,7 @@ test("every window equals a filter over all events, wherever the slabs end", () 
       windows,
       fc.constantFrom(...naive),
       fc.integer({ min: 1, max: 30 }),
-      async (rows, window, [aggregate, field, answer], slabRows) => {
+      async (rows, window, [aggregate, field, answer], stretchRows) => {
         const { length = Number.POSITIVE_INFINITY, offset, step = 1 } = window;
         const expected = rows.map(([key, at]) => {
           const start = Math.floor((at - offset - length) / step) * step;
@@ -115,7 +115,7 @@ test("every window equals a filter over all events, wherever the slabs end", () 
               .map((row) => row[2]),
           );
         });
-        expect(await sweep(rows, { aggregate, window }, field, slabRows)).toEqual(expected);
+        expect(await sweep(rows, { aggregate, window }, field, stretchRows)).toEqual(expected);
       },
     ),
     { numRuns: 600 },
@@ -124,7 +124,7 @@ test("every window equals a filter over all events, wherever the slabs end", () 
 
 test("a capped counter equals its recurrence, run day by day", () =>
   fc.assert(
-    fc.asyncProperty(events, fc.integer({ min: 1, max: 30 }), async (rows, slabRows) => {
+    fc.asyncProperty(events, fc.integer({ min: 1, max: 30 }), async (rows, stretchRows) => {
       const expected = rows.map(([key, at]) => {
         let counter = 0;
         for (let day = -4; day <= Math.floor(at / DAY); day++) {
@@ -143,21 +143,12 @@ test("a capped counter equals its recurrence, run day by day", () =>
           rows,
           { aggregate: { name: "decay", halfLife: 3 * DAY, dailyCap: 6 }, window: { offset: 0 } },
           0,
-          slabRows,
+          stretchRows,
         ),
         expected,
       );
     }),
   ));
-
-test("another thread gives what this one does", async () => {
-  const [rows] = fc.sample(
-    events.filter(({ length }) => length > 50),
-    1,
-  );
-  const aggregation = { aggregate: { name: "summary" }, window: { length: DAY, offset: 0 } };
-  expect(await sweep(rows, aggregation, 5, 7, 2)).toEqual(await sweep(rows, aggregation, 5, 7, 1));
-});
 
 test("a huge value leaves no trace once it is out of the window", async () => {
   const rows = [1e15, 0.1, 0.1, 0.1, 0.1].map((value, time) => [0, time, value]);

@@ -1,7 +1,8 @@
 // The SQL that a cluster runs for histories, here on DuckDB, against the sweep that streams. checks/spark has it on Spark.
 
 import { expect, test } from "vitest";
-import { fetchRows, inOrder } from "../../src/engine/query.ts";
+import { rowsOf } from "../../src/engine/query.ts";
+import { fetchAll } from "../../src/features/execute/relation.ts";
 import { transformSource } from "../../src/features/execute/transform.ts";
 import { fitPlan } from "../../src/features/fit/fit.ts";
 import { FittedPlan } from "../../src/features/fitted.ts";
@@ -13,7 +14,7 @@ import { checkProperty, makeRun, useEngine } from "../support/harness.js";
 import { DAY, expectClose, inputs, START, tables } from "../support/operators.js";
 
 const { engine: streaming } = await useEngine();
-const inSql = { ...streaming, fetchLimit: 1e6 };
+const inSql = { ...streaming, scanner: undefined };
 const run = makeRun();
 
 const plan = features(inputs).derive((c) => {
@@ -34,19 +35,19 @@ const plan = features(inputs).derive((c) => {
   };
 })[definition];
 
-const rowsOf = (table) => fetchRows(streaming, inOrder(table, Object.keys(table.schema)));
+const fetched = async ({ relation, exprs }) => rowsOf(await fetchAll(relation, exprs));
 
 async function fit(engine, rows) {
   let own;
   const read = (schema) => readInput(engine, rows, { schema, needed: schema }, run);
   const deliver = async (table) => {
-    own = await rowsOf(table);
+    own = await fetched(table);
   };
   return { state: await fitPlan(engine, plan, { tables: {}, read, deliver }, run), own };
 }
 
 const apply = async (engine, state, rows) =>
-  rowsOf((await transformSource(engine, state, layoutOf(state), rows, {}, run)).table);
+  fetched(await transformSource(engine, state, layoutOf(state), rows, {}, run));
 
 test("windows in SQL give the sweep's features and state, and either carries on from the other's", () =>
   checkProperty(6, tables(START), tables(START + 5 * DAY), async (training, later) => {

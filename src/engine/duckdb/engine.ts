@@ -1,11 +1,13 @@
 import { join } from "node:path";
-import { DuckDBInstance } from "@duckdb/node-api";
+import { DuckDBInstance, type DuckDBResult } from "@duckdb/node-api";
 import { messageOf, RecsmithError } from "../../base/errors.ts";
 import { machineMemory } from "../../base/machine.ts";
 import { option } from "../../base/option-names.ts";
 import type { Run } from "../../base/run.ts";
 import { explainFullScratch, makeScratch } from "../../base/scratch.ts";
+import { Blocks, SpillFile } from "../blocks.ts";
 import { type Engine, ORDINAL } from "../engine.ts";
+import { readChunks, scanQuery } from "./chunks.ts";
 import { dialect } from "./dialect.ts";
 import { copyStatement, quotingOf, scanFile } from "./files.ts";
 import { chunkWriter, readBatches } from "./vectors.ts";
@@ -52,6 +54,37 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
     return name;
   }
 
+  async function* streamed<Part>(
+    query: string,
+    read: (result: DuckDBResult) => AsyncIterable<Part>,
+  ): AsyncGenerator<Part> {
+    const reader = await instance.connect();
+    connections.add(reader);
+    try {
+      const result = await guarded(async () => {
+        await reader.run("BEGIN; SET streaming_buffer_size = '8MB'");
+        return reader.stream(query).catch(async (error) => {
+          await reader.run("ROLLBACK");
+          throw error;
+        });
+      });
+      for await (const part of read(result)) {
+        signal.throwIfAborted();
+        yield part;
+      }
+      // A stream that fails midway just ends, but it spoils its transaction. Storing the query then gives the cause.
+      await reader.run("SELECT 1").catch(async () => {
+        await engine.store(query);
+        throw new RecsmithError("A query stopped before its end, perhaps for lack of memory or disk space.");
+      });
+    } finally {
+      connections.delete(reader);
+      reader.closeSync();
+    }
+  }
+
+  const spill = new SpillFile(join(scratch, "columns"));
+  const columnBytes = limit * 2 ** 30;
   const engine: Engine = {
     dialect,
     scratch,
@@ -60,34 +93,12 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
     mostJoins: Number.POSITIVE_INFINITY,
     scan: (path, layout) => scanFile(engine, path, layout),
     store: (query) => create(`AS ${query}`),
-    async *stream(query, how = {}) {
-      const hashes = Object.keys(how.dictionaries ?? {}).map((name) => `, hash(${dialect.name(name)})`);
-      const reader = await instance.connect();
-      connections.add(reader);
-      try {
-        const result = await guarded(async () => {
-          await reader.run("BEGIN; SET streaming_buffer_size = '8MB'");
-          return reader
-            .stream(hashes.length > 0 ? `SELECT *${hashes.join("")} FROM (${query})` : query)
-            .catch(async (error) => {
-              await reader.run("ROLLBACK");
-              throw error;
-            });
-        });
-        for await (const batch of readBatches(result, how)) {
-          signal.throwIfAborted();
-          yield batch;
-        }
-        // A stream that fails midway just ends, but it spoils its transaction. Storing the query then gives the cause.
-        await reader.run("SELECT 1").catch(async () => {
-          await engine.store(query);
-          throw new RecsmithError("A query stopped before its end, perhaps for lack of memory or disk space.");
-        });
-      } finally {
-        connections.delete(reader);
-        reader.closeSync();
-      }
+    stream: (query) => streamed(query, readBatches),
+    scanner: {
+      scan: (query, schema, how) => streamed(scanQuery(query, schema), (result) => readChunks(result, schema, how)),
+      blocks: () => new Blocks(spill, columnBytes),
     },
+
     async load(schema, batches) {
       const name = await create(`(${Object.values(schema).map((kind, index) => `c${index} ${dialect.type(kind)}`)})`);
       const chunksOf = chunkWriter(schema);
@@ -119,6 +130,7 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
       connections.clear();
       connection.closeSync();
       instance.closeSync();
+      spill.close();
       removeScratch();
     },
   };

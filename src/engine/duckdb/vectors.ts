@@ -23,63 +23,68 @@ import {
   type Schema,
   type Value,
 } from "../../expr/tree.ts";
-import type { Streaming } from "../engine.ts";
-import { textCoder } from "./coder.ts";
 
 const CHUNK_ROWS = bindings.vector_size();
 
-/** A text in a vector is 16 bytes: itself if it is short, or else its address in the chunk's own memory. */
-const TEXT_BYTES = 16;
-
-/** The chunk behind each column of text that is only passing through. Holding it keeps those addresses good. */
-const passingTexts = new WeakMap<Column, { chunk: DuckDBDataChunk; index: number }>();
-
-/** The result must end with a hash of each column that has a dictionary, in the dictionaries' order. */
-export async function* readBatches(
-  result: DuckDBResult,
-  { dictionaries = {}, passing = [] }: Streaming,
-): AsyncGenerator<Batch> {
-  const coded = Object.keys(dictionaries);
-  const names = result.columnNames().slice(0, result.columnCount - coded.length);
-  const readers = names.map((name, index): ((chunk: DuckDBDataChunk) => Column) => {
-    if (coded.includes(name)) return textCoder(dictionaries[name], index, names.length + coded.indexOf(name));
-    const type = result.columnTypeId(index);
-    if (type !== DuckDBTypeId.VARCHAR || !passing.includes(name)) return (chunk) => readColumn(chunk, index, type);
-    return (chunk) => {
-      const handle: Column = [];
-      passingTexts.set(handle, { chunk, index });
-      return handle;
-    };
-  });
+export async function* readBatches(result: DuckDBResult): AsyncGenerator<Batch> {
+  const columns = result.columnNames().map((name, index) => ({ name, type: result.columnTypeId(index) }));
   for await (const chunk of result) {
-    yield {
-      length: chunk.rowCount,
-      columns: Object.fromEntries(names.map((name, index) => [name, readers[index](chunk)])),
-    };
+    const read = columns.map(({ name, type }, index) => [name, readColumn(chunk, index, type)]);
+    yield { length: chunk.rowCount, columns: Object.fromEntries(read) };
   }
 }
 
 function readColumn(chunk: DuckDBDataChunk, index: number, type: DuckDBTypeId): Column {
-  if (type === DuckDBTypeId.LIST) {
-    const lists = chunk.getColumnValues(index) as (DuckDBListValue | null)[];
-    return lists.map(
-      (list) => list?.items.map((item) => (typeof item === "bigint" ? Number(item) : (item as Scalar))) ?? null,
-    );
-  }
+  if (type === DuckDBTypeId.LIST) return readLists(chunk, index);
   if (type !== DuckDBTypeId.DOUBLE && type !== DuckDBTypeId.BIGINT) return chunk.getColumnValues(index) as Value[];
-  const length = chunk.rowCount;
-  const vector = bindings.data_chunk_get_vector(chunk.chunk, index);
-  const values = new Float64Array(length);
-  new Uint8Array(values.buffer).set(bindings.vector_get_data(vector, values.byteLength));
-  if (type === DuckDBTypeId.BIGINT) {
-    const halves = new Int32Array(values.buffer);
-    for (let row = 0; row < length; row++) values[row] = (halves[2 * row] >>> 0) + halves[2 * row + 1] * 2 ** 32;
-  }
-  const validity = bindings.vector_get_validity(vector, Math.ceil(length / 64) * 8);
-  if (validity) {
-    for (let row = 0; row < length; row++) if (!(validity[row >> 3] & (1 << (row & 7)))) values[row] = Number.NaN;
-  }
+  const values = new Float64Array(chunk.rowCount);
+  readNumbers(chunk, index, type === DuckDBTypeId.BIGINT, 0, values);
   return values;
+}
+
+export function readLists(chunk: DuckDBDataChunk, index: number): Value[] {
+  const lists = chunk.getColumnValues(index) as (DuckDBListValue | null)[];
+  return lists.map(
+    (list) => list?.items.map((item) => (typeof item === "bigint" ? Number(item) : (item as Scalar))) ?? null,
+  );
+}
+
+export const bytesOf = ({ chunk, rowCount }: DuckDBDataChunk, index: number, cellBytes: number): Uint8Array =>
+  bindings.vector_get_data(bindings.data_chunk_get_vector(chunk, index), rowCount * cellBytes);
+
+/** Null if no cell is. */
+export const validityOf = ({ chunk, rowCount }: DuckDBDataChunk, index: number): Uint8Array | null =>
+  bindings.vector_get_validity(bindings.data_chunk_get_vector(chunk, index), Math.ceil(rowCount / 64) * 8);
+
+export const isValid = (validity: Uint8Array, row: number): boolean => (validity[row >> 3] & (1 << (row & 7))) !== 0;
+
+/** Fills `into` with a vector's doubles or 64-bit integers, from a row on. False if an integer has lost digits. */
+export function readNumbers(
+  chunk: DuckDBDataChunk,
+  index: number,
+  isWhole: boolean,
+  from: number,
+  into: Float64Array,
+): boolean {
+  const { buffer, byteOffset, byteLength, length } = into;
+  new Uint8Array(buffer, byteOffset, byteLength).set(
+    bytesOf(chunk, index, 8).subarray(8 * from, 8 * from + byteLength),
+  );
+  const isExact = !isWhole || widen(into);
+  const validity = validityOf(chunk, index);
+  if (validity) for (let row = 0; row < length; row++) if (!isValid(validity, from + row)) into[row] = Number.NaN;
+  // A null cell holds any bits.
+  return isExact || !into.some((whole) => Math.abs(whole) > Number.MAX_SAFE_INTEGER);
+}
+
+function widen(cells: Float64Array): boolean {
+  const halves = new Int32Array(cells.buffer, cells.byteOffset, 2 * cells.length);
+  let isExact = true;
+  for (let row = 0; row < cells.length; row++) {
+    cells[row] = (halves[2 * row] >>> 0) + halves[2 * row + 1] * 2 ** 32;
+    if (Math.abs(cells[row]) > Number.MAX_SAFE_INTEGER) isExact = false;
+  }
+  return isExact;
 }
 
 const TYPES: Readonly<Record<Kind, DuckDBType>> = {
@@ -126,12 +131,7 @@ function writeColumn(
   const vector = bindings.data_chunk_get_vector(chunk.chunk, index);
   const bytes = new Uint8Array(numbers.buffer, 0, (to - from) * 8);
   validity.fill(255);
-  const passing = passingTexts.get(column);
-  if (passing) {
-    const source = bindings.data_chunk_get_vector(passing.chunk.chunk, passing.index);
-    validity.set(bindings.vector_get_validity(source, Math.ceil(to / 64) * 8) ?? []);
-    copyInto(vector, bindings.vector_get_data(source, to * TEXT_BYTES).slice());
-  } else if (isNumeric(kind)) {
+  if (isNumeric(kind)) {
     if (column instanceof Float64Array) numbers.set(column.subarray(from, to));
     else for (let row = from; row < to; row++) numbers[row - from] = Number(column[row] ?? Number.NaN);
     for (let row = 0; row < to - from; row++) if (Number.isNaN(numbers[row])) validity[row >> 3] &= ~(1 << (row & 7));

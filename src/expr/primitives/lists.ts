@@ -15,7 +15,29 @@ function parseList(text: string): Scalar[] | null {
   }
 }
 
+/** As DuckDB writes an element of a list. */
+function spellElement(element: Scalar, isDouble: boolean): string {
+  if (element === null) return "NULL";
+  if (typeof element !== "string") return isDouble ? spellDouble(element as number) : `${element}`;
+  const isQuoted = /^$|^null$|^[ \t-\r]|[ \t-\r]$|["'(),:=[\]{}]/i.test(element);
+  return isQuoted ? `'${element.replace(/['\\]/g, "\\$&")}'` : element;
+}
+
+function spellDouble(number: number): string {
+  const size = Math.abs(number);
+  if (size > 0 && (size < 1e-4 || size >= 1e16)) return number.toExponential().replace(/(?<=e[+-])\d$/, "0$&");
+  return `${Object.is(number, -0) ? "-" : ""}${number}${Number.isInteger(number) ? ".0" : ""}`;
+}
+
 export const lists: Record<string, Primitive> = {
+  /** Stored fingerprints depend on it. */
+  spellList: {
+    sql: ([list], _, dialect) => dialect.spellList(list),
+    js:
+      ({ args: [{ kind }] }) =>
+      (list: readonly Scalar[]) =>
+        `[${list.map((element) => spellElement(element, kind === "number[]")).join(", ")}]`,
+  },
   list: {
     sql: (args, _, dialect) => dialect.withoutNulls(dialect.list(args)),
     js:

@@ -3,48 +3,61 @@ import type { Primitive } from "./primitive.ts";
 // Integers are widened first, so that no engine overflows or divides them in its own way.
 const double = (sql: string): string => `CAST(${sql} AS DOUBLE)`;
 
-function infix(symbol: string, apply: (a: number, b: number) => number): Primitive {
-  return { sql: ([a, b]) => `(${double(a)} ${symbol} ${double(b)})`, js: () => apply };
-}
+const infix = (symbol: string): Primitive => ({
+  sql: ([a, b]) => `(${double(a)} ${symbol} ${double(b)})`,
+  source: ([a, b]) => `${a} ${symbol} ${b}`,
+  takesNull: true,
+});
 
 /** Null where the divisor is 0. */
 const divide: Primitive = {
   sql: ([a, b]) => `(${double(a)} / nullif(${double(b)}, 0))`,
-  js: () => (a: number, b: number) => (b === 0 ? null : a / b),
+  source: ([a, b]) => `${b} === 0 ? NaN : ${a} / ${b}`,
+  takesNull: true,
 };
 
-function call(name: string, apply: (a: number) => number): Primitive {
-  return { sql: ([a]) => double(`${name}(${double(a)})`), js: () => apply };
-}
+const call = (name: string, inMath = name): Primitive => ({
+  sql: ([a]) => double(`${name}(${double(a)})`),
+  source: ([a]) => `Math.${inMath}(${a})`,
+  takesNull: true,
+});
 
 // The largest prime below 2²⁶: products of two residues are exact in a double.
 export const SCRAMBLE_RANGE = 67_108_859;
 const MULTIPLIER = 41_475_559;
 
+/** `%` on doubles is several times as slow. */
+function residue(whole: number): number {
+  const rest = whole - Math.floor(whole * (1 / SCRAMBLE_RANGE)) * SCRAMBLE_RANGE;
+  return rest < 0 ? rest + SCRAMBLE_RANGE : rest < SCRAMBLE_RANGE ? rest : rest - SCRAMBLE_RANGE;
+}
+
 /** An affine map and two squarings modulo the prime: enough to leave no pattern among neighbouring ordinals. */
 function scramble(whole: number, key: number): number {
-  const start = whole % SCRAMBLE_RANGE;
-  const spread = (start * MULTIPLIER + key) % SCRAMBLE_RANGE;
-  const once = (spread * spread + start) % SCRAMBLE_RANGE;
-  return (once * once + spread) % SCRAMBLE_RANGE;
+  const start = whole >= 0 && whole < SCRAMBLE_RANGE ? whole : whole % SCRAMBLE_RANGE;
+  const spread = residue(start * MULTIPLIER + key);
+  const once = residue(spread * spread + start);
+  return residue(once * once + spread);
 }
 
 export const numbers: Record<string, Primitive> = {
-  add: infix("+", (a, b) => a + b),
-  subtract: infix("-", (a, b) => a - b),
-  multiply: infix("*", (a, b) => a * b),
+  add: infix("+"),
+  subtract: infix("-"),
+  multiply: infix("*"),
   divide,
-  floor: { sql: ([a], _, dialect) => double(dialect.floor(double(a))), js: () => Math.floor },
-  abs: call("abs", Math.abs),
-  exp: call("exp", Math.exp),
+  floor: { ...call("floor"), sql: ([a], _, dialect) => double(dialect.floor(double(a))) },
+  abs: call("abs"),
+  exp: call("exp"),
   // Some engines throw outside a function's domain, so the operators that use these four keep within it.
-  ln: call("ln", Math.log),
-  sqrt: call("sqrt", Math.sqrt),
-  sin: call("sin", Math.sin),
-  cos: call("cos", Math.cos),
+  ln: call("ln", "log"),
+  sqrt: call("sqrt"),
+  sin: call("sin"),
+  cos: call("cos"),
   finite: {
     sql: ([a], _, dialect) => `CASE WHEN ${dialect.isFinite(a)} THEN ${a} END`,
-    js: () => (a: number) => (Number.isFinite(a) ? a : null),
+    // Infinity × 0 is NaN.
+    source: ([a]) => `${a} + ${a} * 0`,
+    takesNull: true,
   },
   scramble: {
     sql([whole], { param }) {
@@ -53,9 +66,6 @@ export const numbers: Record<string, Primitive> = {
       const once = `((${spread} * ${spread} + ${start}) % ${SCRAMBLE_RANGE})`;
       return `((${once} * ${once} + ${spread}) % ${SCRAMBLE_RANGE})`;
     },
-    js:
-      ({ param }) =>
-      (whole: number) =>
-        scramble(whole, param as number),
+    source: ([whole], { param }, constant) => `${constant(scramble)}(${whole}, ${constant(param)})`,
   },
 };

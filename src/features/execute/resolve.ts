@@ -1,26 +1,25 @@
 import type { Snapshot } from "../../aggregates/state.ts";
 import { groupBy, numbering } from "../../base/grouping.ts";
 import { checkpoint } from "../../base/run.ts";
-import type { Table } from "../../engine/engine.ts";
-import { filter } from "../../engine/query.ts";
 import { not } from "../../expr/conditions.ts";
 import { type Exprs, innermost, nodesOf, rewrite } from "../../expr/rewrite.ts";
 import { simplify } from "../../expr/simplify.ts";
 import { type Expr, literal } from "../../expr/tree.ts";
-import { type Fitted, fitStatistics } from "../fit/statistics.ts";
+import { fitStatistics } from "../fit/statistics.ts";
 import { columnsIn } from "../inputs.ts";
 import { idOf, isFitted, isHistory } from "../nodes.ts";
 import { isGiven, isRepeated } from "./given-history.ts";
+import type { Histories, Sweeping } from "./histories.ts";
+import { sweepHistories } from "./histories.ts";
+import type { Fitted, Relation } from "./relation.ts";
 import { stateUses } from "./state-uses.ts";
-import type { Sweeping } from "./sweep/start.ts";
-import { type Swept, sweepTable } from "./sweep/table.ts";
 
 export interface Resolved {
-  /** The table with the histories' columns added, and the outputs as trees that the engine can run on it. */
-  readonly table: Table;
+  /** The rows with the histories' columns added, and the outputs as trees that can be run on them. */
+  readonly relation: Relation;
   readonly outputs: Exprs;
   readonly fitted: ReadonlyMap<number, Fitted>;
-  readonly snapshots: Swept["snapshots"];
+  readonly snapshots: Histories["snapshots"];
 }
 
 const isPending = (expr: Expr): boolean => isFitted(expr) || isHistory(expr);
@@ -32,14 +31,14 @@ const ALSO = "_also";
  */
 export async function resolve(
   context: Sweeping,
-  from: Table,
+  from: Relation,
   outputs: Exprs,
   also: readonly Expr[] = [],
 ): Promise<Resolved> {
-  const { engine, run, specs } = context;
+  const { run, specs } = context;
   const fitted = new Map<number, Fitted>();
   const snapshots = new Map<number, () => Promise<Snapshot>>();
-  let table = from;
+  let relation = from;
   // Under one node of their own, so that they are rewritten along with the outputs.
   let exprs = simplify({ ...outputs, [ALSO]: { op: ALSO, kind: "boolean", args: also } });
 
@@ -47,7 +46,7 @@ export async function resolve(
     const statistics = ready.filter(isFitted);
     if (statistics.length > 0) {
       await checkpoint(run, { stage: "Working out statistics" });
-      const found = await fitStatistics(engine, filter(engine, table, not(isGiven)), statistics, run);
+      const found = await fitStatistics(relation.where(not(isGiven)), statistics, run);
       for (const [id, result] of found) fitted.set(id, result);
       exprs = simplify(rewrite(exprs, (expr) => (isFitted(expr) ? found.get(idOf(expr))?.(expr.args) : undefined)));
       continue;
@@ -59,16 +58,16 @@ export async function resolve(
     const readers = new Set(uses.flatMap((use) => use.readers));
     const needed = [...Object.values(exprs), ...nodes.flatMap(({ op, args }) => (op === ALSO ? [] : args))];
     const read = needed.some((expr) => readers.has(expr));
-    const carried = columnsIn(table.schema, [...Object.values(exprs), isRepeated], (expr) =>
+    const carried = columnsIn(relation.schema, [...Object.values(exprs), isRepeated], (expr) =>
       readers.has(expr) ? [] : expr.args,
     );
-    const swept = await sweepTable(context, table, uses, read ? carried : undefined);
+    const swept = await sweepHistories(context, relation, uses, read ? carried : undefined);
     for (const [slot, snapshot] of swept.snapshots) snapshots.set(slot, snapshot);
     exprs = rewrite(exprs, (_, original) =>
       readers.has(original) ? (swept.columns.get(original) ?? literal(null, original.kind)) : undefined,
     );
-    table = swept.table;
+    relation = swept.relation;
   }
   const { [ALSO]: _, ...resolved } = exprs;
-  return { table, outputs: resolved, fitted, snapshots };
+  return { relation, outputs: resolved, fitted, snapshots };
 }

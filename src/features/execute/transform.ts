@@ -2,21 +2,22 @@ import { RecsmithError, UsageError } from "../../base/errors.ts";
 import { option } from "../../base/option-names.ts";
 import { checkpoint, type Run } from "../../base/run.ts";
 import { counted, listed, quoted } from "../../base/words.ts";
-import type { Engine, Table } from "../../engine/engine.ts";
-import { project } from "../../engine/project.ts";
-import { countWhere, filter } from "../../engine/query.ts";
+import type { Engine } from "../../engine/engine.ts";
 import { not } from "../../expr/conditions.ts";
 import { nodesOf } from "../../expr/rewrite.ts";
-import { column, type Schema } from "../../expr/tree.ts";
+import type { Condition, Schema } from "../../expr/tree.ts";
 import type { Source } from "../../io/source.ts";
-import { checkPlaced, columnsIn, neededColumns, readInput, type TableOptions } from "../inputs.ts";
+import { checkPlaced, columnsIn, keyColumns, neededColumns, readInput, type TableOptions } from "../inputs.ts";
 import { readJoins } from "../joins.ts";
 import { overlapsTraining } from "../leakage/overlap.ts";
 import { isTrainingTable } from "../leakage/recognition.ts";
 import { isFitted, isHistory } from "../nodes.ts";
 import { columnExprs, type Layout } from "../outputs.ts";
 import { type PlanState, type RowsAre, runnable, TRAINED } from "../state.ts";
+import { relationOf } from "./executors.ts";
 import { isGiven, withGivenHistory, withoutObserved } from "./given-history.ts";
+import type { Outputs } from "./relation.ts";
+import { counts } from "./relation.ts";
 import { type Resolved, resolve } from "./resolve.ts";
 
 export interface Applying extends TableOptions {
@@ -28,7 +29,7 @@ export interface Applying extends TableOptions {
 
 export const OUT_OF_FOLD = "This is the table that the plan was fitted on, so target encodings are out of fold.";
 
-/** The output columns for a source, as a table that has not yet been run. */
+/** The output columns for a source, which have not yet been worked out. */
 export async function transformSource(
   engine: Engine,
   state: PlanState,
@@ -36,7 +37,7 @@ export async function transformSource(
   source: Source,
   options: Applying,
   run: Run,
-): Promise<{ table: Table; rows: number }> {
+): Promise<Outputs & { rows: number }> {
   const { inputs, joins, stateSpecs, id, columns: earlier } = state.settings;
   if (options.history && stateSpecs.length === 0)
     throw new UsageError("A history was given, but the plan has no history features.");
@@ -49,7 +50,14 @@ export async function transformSource(
     readInput(
       engine,
       rows,
-      { ...options, schema: inputs, needed, earlier, columnFormats: state.settings.columnFormats },
+      {
+        ...options,
+        schema: inputs,
+        needed,
+        keys: keyColumns(inputs, state.exprs),
+        earlier,
+        columnFormats: state.settings.columnFormats,
+      },
       run,
     );
 
@@ -57,9 +65,9 @@ export async function transformSource(
   // Without ids, folds are worked out again from the statistics that were left unfitted.
   const unfitted = nodesOf(state.exprs).filter(isFitted);
   const forFolds = id === undefined ? Object.keys(columnsIn(inputs, unfitted)) : [id];
-  const training = !options.newRows && (await isTrainingTable(engine, state.settings.training, input, forFolds));
+  const training = !options.newRows && (await isTrainingTable(state.settings.training, input, forFolds));
   const isNamed = id !== undefined && !input.absent.includes(id);
-  if (!training && !options.newRows && !isNamed && (await overlapsTraining(engine, { ...state, tables }, input, run)))
+  if (!training && !options.newRows && !isNamed && (await overlapsTraining({ ...state, tables }, input, run)))
     throw new RecsmithError(
       `${input.label} shares many rows with the training table, and is not that table, so their own labels would leak into their target encodings. Transform the whole training table and then filter or extend the result, or name each row's id in the plan: features(schema, { id }). If these are all new rows, say ${option("newRows", true)}.`,
     );
@@ -81,24 +89,24 @@ export async function transformSource(
     options.history && (await read(options.history, columnsIn(inputs, nodesOf(forNewRows).filter(isHistory))));
   const all = given ? await withGivenHistory(engine, input, given, run) : input;
   const rows = training ? all : await withoutObserved(engine, all, state, run);
-  const context = { engine, run, specs: stateSpecs, snapshots: training ? undefined : state.snapshots };
+  const context = { run, specs: stateSpecs, snapshots: training ? undefined : state.snapshots };
   const resolved = await resolve(
     context,
-    rows,
+    rows === input ? input.relation : relationOf(engine, rows, run),
     options.newRows ? forNewRows : treesFor(training ? "training" : "other"),
   );
-  if (id !== undefined) await noteTrainingRows(engine, resolved, id, run);
-  return { table: await ownFeatures(engine, resolved, layout), rows: input.rows };
+  if (id !== undefined) await noteTrainingRows(resolved, id, run);
+  return { ...ownFeatures(resolved, layout), rows: input.rows };
 }
 
 /** The output columns of the rows that were not given only as history. */
-export function ownFeatures(engine: Engine, { table, outputs }: Resolved, layout: readonly Layout[]): Promise<Table> {
-  return project(engine, filter(engine, table, not(isGiven)), columnExprs(layout, outputs));
-}
+export const ownFeatures = ({ relation, outputs }: Resolved, layout: readonly Layout[]): Outputs => ({
+  relation: relation.where(not(isGiven)),
+  exprs: columnExprs(layout, outputs),
+});
 
-async function noteTrainingRows(engine: Engine, { table, outputs }: Resolved, id: string, run: Run): Promise<void> {
-  const flags = await project(engine, filter(engine, table, not(isGiven)), { trained: outputs[TRAINED] });
-  const { trained } = await countWhere(engine, flags, { trained: column("trained", "boolean") });
+async function noteTrainingRows({ relation, outputs }: Resolved, id: string, run: Run): Promise<void> {
+  const { trained } = await counts(relation.where(not(isGiven)), { trained: outputs[TRAINED] as Condition });
   run.onNote(
     `Target encodings are out of fold for ${counted(trained, "row")} whose ${quoted(id)} was in training, and use all the training rows for the rest.`,
   );

@@ -1,15 +1,19 @@
 import type { Snapshot } from "../../aggregates/state.ts";
 import { RecsmithError, UsageError } from "../../base/errors.ts";
-import { groupBy } from "../../base/grouping.ts";
+import { groupBy, range } from "../../base/grouping.ts";
 import { option } from "../../base/option-names.ts";
 import type { Run } from "../../base/run.ts";
 import { counted, quoted } from "../../base/words.ts";
-import type { Engine, Table } from "../../engine/engine.ts";
-import { countWhere, fetchBatch, filter } from "../../engine/query.ts";
+import type { Engine } from "../../engine/engine.ts";
+import { fetchBatch } from "../../engine/query.ts";
+import { takeRows } from "../../expr/columns/chunk.ts";
 import { isNull, not } from "../../expr/conditions.ts";
 import { type Exprs, nodesOf, rewrite, tainted } from "../../expr/rewrite.ts";
 import { simplify } from "../../expr/simplify.ts";
-import { type Condition, column, type Expr, type LookupTable, literal, type Schema } from "../../expr/tree.ts";
+import type { Batch } from "../../expr/tree.ts";
+import { type Condition, column, type Expr, type LookupTable, literal, type Schema, valueAt } from "../../expr/tree.ts";
+import type { Outputs } from "../execute/relation.ts";
+import { counts } from "../execute/relation.ts";
 import { resolve } from "../execute/resolve.ts";
 import { ownFeatures } from "../execute/transform.ts";
 import { columnsIn, type Input, neededColumns } from "../inputs.ts";
@@ -42,7 +46,7 @@ export interface Fitting {
   read(schema: Schema): Promise<TrainingRows>;
   readonly tables: JoinedTables;
   /** Gets the training table's own features. Without it, they are not worked out. */
-  deliver?(features: Table, layout: readonly Layout[]): Promise<void>;
+  deliver?(features: Outputs, layout: readonly Layout[]): Promise<void>;
 }
 
 export const usesFolds = (outputs: Exprs): boolean => nodesOf(outputs).includes(isTrainingRow);
@@ -63,8 +67,8 @@ export async function fitPlan(
 
   const schema = columnsIn(plan.inputs, exprs);
   const input = await read(schema);
-  await noteMisses(engine, input, exprs, tables, run);
-  if (id) await checkIds(engine, input, id);
+  await noteMisses(input.relation, exprs, tables, run);
+  if (id) await checkIds(input, id);
 
   // What new rows need is kept. What only the training table needs is worked out when that table is transformed.
   const forNewRows = simplify(
@@ -73,27 +77,27 @@ export async function fitPlan(
   const kept = new Set(nodesOf(forNewRows).filter(isFitted).map(idOf));
   const lasting = nodesOf(exprs).filter((expr) => isHistory(expr) || (isFitted(expr) && kept.has(idOf(expr))));
   const onTraining = (trees: Exprs) => runnable(trees, joins, tables, "training");
-  const context = { engine, run, specs: stateSpecs };
+  const context = { run, specs: stateSpecs };
   const { outliers, asGiven = input } = input;
   const resolved = await resolve(
-    context,
-    outliers ? filter(engine, input, not(outliers)) : input,
+    { ...context, needsStates: true },
+    outliers ? input.relation.where(not(outliers)) : input.relation,
     deliver && !outliers ? onTraining(exprs) : {},
     Object.values(onTraining(Object.fromEntries(lasting.entries()))),
   );
   const fitted = rewrite(exprs, (expr) =>
     isFitted(expr) && kept.has(idOf(expr)) ? resolved.fitted.get(idOf(expr))?.(expr.args) : undefined,
   );
-  const saved = await fetchLookups(engine, simplify(fitted));
+  const saved = await savedLookups(engine, simplify(fitted));
   const layout = layOut(visible(saved), indicators);
 
   const feeding = columnsIn(schema, foldsAndHistories(plan.outputs));
   const inputs = { ...columnsIn(schema, saved), ...feeding };
   const needed = neededColumns(inputs, runnable(saved, joins, tables, "new"));
   const names = Object.keys(feeding);
-  const training = names.length > 0 ? await describeTraining(engine, asGiven, names, Object.keys(needed)) : undefined;
+  const training = names.length > 0 ? await describeTraining(asGiven, names, Object.keys(needed)) : undefined;
   await deliver?.(
-    await ownFeatures(engine, outliers ? await resolve(context, input, onTraining(saved)) : resolved, layout),
+    ownFeatures(outliers ? await resolve(context, input.relation, onTraining(saved)) : resolved, layout),
     layout,
   );
   const snapshots: Snapshot[] = [];
@@ -111,8 +115,8 @@ export async function fitPlan(
   return { settings, exprs: saved, tables, snapshots };
 }
 
-async function checkIds(engine: Engine, input: Input, id: Expr): Promise<void> {
-  const { unnamed } = await countWhere(engine, input, { unnamed: isNull(id) });
+async function checkIds(input: Input, id: Expr): Promise<void> {
+  const { unnamed } = await counts(input.relation, { unnamed: isNull(id) });
   if (unnamed === 0) return;
   throw new RecsmithError(
     `${input.label} has ${counted(unnamed, "row")} with no ${quoted(`${id.param}`)}, and every training row needs its id.`,
@@ -145,15 +149,26 @@ function foldsAndHistories(outputs: Exprs): Expr[] {
   return nodesOf(outputs).filter((expr) => isHistory(expr) || (isFitted(expr) && folded.has(expr)));
 }
 
-/** Brings the tables that are still in the engine into memory: only the columns that are read, and the rows that say something. */
-async function fetchLookups(engine: Engine, exprs: Exprs): Promise<Exprs> {
-  const resident = nodesOf(exprs).filter(({ table }) => typeof table?.rows === "string");
-  const fetched = new Map<LookupTable | undefined, LookupTable>();
-  for (const [table, lookups] of groupBy(resident, (expr) => expr.table as LookupTable)) {
-    const names = [...new Set(lookups.map(({ param }) => param as string))];
+/** The statistics' tables as they are saved: in memory, with only the columns that are read and the rows that say something. */
+async function savedLookups(engine: Engine, exprs: Exprs): Promise<Exprs> {
+  // A curve is read as of a value, and a joined table is not a lookup yet.
+  const lookups = nodesOf(exprs).filter(({ table, args }) => table && args.length === 1);
+  const saved = new Map<LookupTable | undefined, LookupTable>();
+  for (const [table, readers] of groupBy(lookups, (expr) => expr.table as LookupTable)) {
+    const names = [...new Set(readers.map(({ param }) => param as string))];
     const schema = Object.fromEntries(["key", ...names].map((name) => [name, table.schema[name]]));
     const query = `SELECT key, ${names} FROM ${table.rows} WHERE ${names.map((name) => `${name} IS NOT NULL`).join(" OR ")} ORDER BY key NULLS LAST`;
-    fetched.set(table, { schema, rows: await fetchBatch(engine, query, schema) });
+    saved.set(table, {
+      schema,
+      rows: typeof table.rows === "string" ? await fetchBatch(engine, query, schema) : tellingRows(table.rows, names),
+    });
   }
-  return rewrite(exprs, (expr) => (fetched.has(expr.table) ? { ...expr, table: fetched.get(expr.table) } : undefined));
+  return rewrite(exprs, (expr) => (saved.has(expr.table) ? { ...expr, table: saved.get(expr.table) } : undefined));
+}
+
+function tellingRows({ length, columns }: Batch, names: readonly string[]): Batch {
+  const read = names.map((name) => columns[name]);
+  const rows = range(length).filter((row) => read.some((values) => valueAt(values, row) !== null));
+  const taken = (name: string) => [name, rows.length === length ? columns[name] : takeRows(columns[name], rows)];
+  return { length: rows.length, columns: Object.fromEntries(["key", ...names].map(taken)) };
 }

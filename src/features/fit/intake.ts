@@ -12,7 +12,7 @@ import { type Exprs, nodesOf } from "../../expr/rewrite.ts";
 import { findColumn, hasPlainColumn } from "../../io/input-files.ts";
 import type { Source } from "../../io/source.ts";
 import type { Store } from "../../store/store.ts";
-import { columnsIn, type Input, inputOf, openInput, type WantedInputs } from "../inputs.ts";
+import { columnsIn, type Input, inputOf, keyColumns, openInput, type WantedInputs } from "../inputs.ts";
 import { isHistory } from "../nodes.ts";
 import { inputsByRole } from "../roles.ts";
 
@@ -36,7 +36,7 @@ export async function takeTable(
 ): Promise<TakenTable> {
   const { schema, outputs, changes, store } = wanted;
   const givenFiles = await openInput(engine, source, wanted, run);
-  const given = await inputOf(engine, givenFiles, wanted, run);
+  const given = await inputOf(engine, givenFiles, { ...wanted, keys: keyColumns(schema, outputs) }, run);
   const hasHistories = nodesOf(outputs).some(isHistory);
   if (!hasHistories && !store && changes.deleted.length === 0) return { input: given, intake: { deleted: [] } };
 

@@ -1,20 +1,22 @@
 // What a `learned` node looks up: tables that are worked out in memory from the training rows' texts or sequences.
 
+import { groupBy, range } from "../../base/grouping.ts";
 import { indexIds } from "../../base/ids.ts";
 import type { Run } from "../../base/run.ts";
+import { compareTexts } from "../../base/sorted.ts";
 import { buildSparse } from "../../compute/sparse.ts";
 import { bm25IdfOf, countTerms, idfOf, type Limits } from "../../embed/terms.ts";
-import { type Engine, ORDINAL, type Table } from "../../engine/engine.ts";
-import { project } from "../../engine/project.ts";
-import { fetchBatch } from "../../engine/query.ts";
 import { lookup } from "../../expr/lookup.ts";
-import { type Column, type Expr, type Kind, type LookupTable, literal } from "../../expr/tree.ts";
+import type { Value } from "../../expr/tree.ts";
+import { type Column, type Expr, type Kind, type LookupTable, literal, valueAt } from "../../expr/tree.ts";
 import { wordsIn } from "../../expr/words.ts";
 import { pageRanks } from "../../models/embeddings/pagerank.ts";
 import type { Sequences } from "../../models/embeddings/sequences.ts";
 import { word2vec } from "../../models/embeddings/word2vec.ts";
 import { factorize } from "../../models/retrieval/factorize.ts";
 import { noiseLevel } from "../../models/retrieval/weighting.ts";
+import type { Relation } from "../execute/relation.ts";
+import { fetchAll } from "../execute/relation.ts";
 import type { LearnedSpec, Learner } from "../nodes.ts";
 
 /** Each field is a table with the one column `value`, or a constant. */
@@ -23,23 +25,23 @@ type Documents = readonly (readonly string[])[];
 
 /** Learns once for all the nodes that share a learner and its sources. Gives what takes each one's place. */
 export async function learn(
-  engine: Engine,
-  table: Table,
+  relation: Relation,
   { args: [, ...sources], param }: Expr,
   run: Run,
 ): Promise<(node: Expr, key: Expr) => Expr> {
-  const rows = await project(engine, table, Object.fromEntries(sources.map((source, place) => [`c${place}`, source])));
-  const results = await runLearner(engine, rows, (param as LearnedSpec).learner, run);
+  const results = await runLearner(relation, sources, (param as LearnedSpec).learner, run);
   return ({ param: own, kind }, key) => {
     const result = results[(own as LearnedSpec).field];
     return typeof result === "number" ? literal(result, kind) : lookup(result, "value", key);
   };
 }
 
-async function runLearner(engine: Engine, rows: Table, learner: Learner, run: Run): Promise<Results> {
-  if (learner.of === "terms") return studyTerms(await distinctTexts(engine, rows), learner);
+async function runLearner(relation: Relation, sources: readonly Expr[], learner: Learner, run: Run): Promise<Results> {
+  if (learner.of === "terms") return studyTerms(await distinctTexts(relation, sources), learner);
   const { owners, documents } =
-    learner.of === "words" ? { owners: [], documents: await distinctTexts(engine, rows) } : await grouped(engine, rows);
+    learner.of === "words"
+      ? { owners: [], documents: await distinctTexts(relation, sources) }
+      : await grouped(relation, sources);
   const { keys, sequences } = numbered(documents, "minCount" in learner ? learner.minCount : 1);
   if (learner.of === "pageRank") return { rank: tableOf(keys, "number", pageRanks(sequences, learner.damping)) };
   if (learner.of !== "factors")
@@ -49,23 +51,27 @@ async function runLearner(engine: Engine, rows: Table, learner: Learner, run: Ru
 }
 
 /** A title that a log repeats on every row is still one document. */
-async function distinctTexts(engine: Engine, { sql, schema }: Table): Promise<Documents> {
-  const all = Object.keys(schema).map((name) => `SELECT ${name} AS text FROM ${sql}`);
-  const query = `SELECT DISTINCT text FROM (${all.join(" UNION ALL ")}) WHERE text IS NOT NULL ORDER BY text`;
-  return ((await fetchBatch(engine, query, { text: "text" })).columns.text as string[]).map(wordsIn);
+async function distinctTexts(relation: Relation, sources: readonly Expr[]): Promise<Documents> {
+  const texts = new Set<Value>();
+  for await (const { columns } of relation.batches(Object.fromEntries(sources.entries())))
+    for (const column of Object.values(columns)) for (const text of column) texts.add(text);
+  texts.delete(null);
+  return ([...texts] as string[]).sort(compareTexts).map(wordsIn);
 }
 
-/** The values of c0 for each value of c1, in the order of c2 and then of the rows. */
-async function grouped(engine: Engine, { sql }: Table): Promise<{ owners: string[]; documents: Documents }> {
-  const query = `SELECT c0, c1 FROM ${sql} WHERE c0 IS NOT NULL AND c1 IS NOT NULL ORDER BY c1, c2 NULLS FIRST, ${ORDINAL}`;
-  const owners: string[] = [];
-  const documents: string[][] = [];
-  for await (const { columns } of engine.stream(query))
-    for (const [row, owner] of (columns.c1 as string[]).entries()) {
-      if (owner !== owners.at(-1)) documents[owners.push(owner) - 1] = [];
-      documents[owners.length - 1].push(columns.c0[row] as string);
-    }
-  return { owners, documents };
+/** The keys of each owner, in the order of their times and then of the rows. */
+async function grouped(
+  relation: Relation,
+  [key, owner, time]: readonly Expr[],
+): Promise<{ owners: string[]; documents: Documents }> {
+  const { length, columns } = await fetchAll(relation, { key, owner, time });
+  const whole = range(length).filter((row) => columns.key[row] !== null && columns.owner[row] !== null);
+  const byOwner = groupBy(whole, (row) => columns.owner[row] as string);
+  const timeOf = (row: number) => (valueAt(columns.time, row) as number | null) ?? -Number.MAX_VALUE;
+  const owners = [...byOwner.keys()].sort(compareTexts);
+  const keysOf = (rows: number[]) =>
+    rows.sort((a, b) => timeOf(a) - timeOf(b)).map((row) => columns.key[row] as string);
+  return { owners, documents: owners.map((one) => keysOf(byOwner.get(one) as number[])) };
 }
 
 function numbered(documents: Documents, minCount: number): { keys: readonly string[]; sequences: Sequences } {

@@ -1,31 +1,18 @@
 // The curve behind gaussRank: from each value to the normal quantile of its mid-rank, straight between knots.
 
-import type { Engine, Table } from "../../engine/engine.ts";
-import { project } from "../../engine/project.ts";
-import { fetchBatch } from "../../engine/query.ts";
 import { add, multiply, subtract } from "../../expr/arithmetic.ts";
 import { lookup } from "../../expr/lookup.ts";
+import type { Batch } from "../../expr/tree.ts";
 import { type Expr, type Numeric, type Value, valueAt } from "../../expr/tree.ts";
 
 /**
  * Of the values whose log-odds of rank fall in one cell of this width, only the first and last are knots. That keeps
  * every value of up to 800 rows, at most some thousands of any number, and every score within 0.007.
  */
-const CELL = 0.01;
+export const CELL = 0.01;
 
-export async function fitNormalScore(
-  engine: Engine,
-  table: Table,
-  { args: [key, value] }: Expr,
-): Promise<(args: readonly Expr[]) => Expr> {
-  const { sql } = await project(engine, table, { key, value });
-  const along = "OVER (PARTITION BY key ORDER BY value)";
-  const query = `WITH counts AS (SELECT key, value, CAST(count(*) AS DOUBLE) AS n FROM ${sql} WHERE value IS NOT NULL GROUP BY key, value),
-    shares AS (SELECT key, value, (sum(n) ${along} - n / 2) / sum(n) OVER (PARTITION BY key) AS share FROM counts),
-    cells AS (SELECT *, floor(ln(share / (1 - share)) / ${CELL.toExponential()}) AS cell FROM shares),
-    edges AS (SELECT *, lag(cell) ${along} = cell AND lead(cell) ${along} = cell AS inside FROM cells)
-    SELECT key, value, share FROM edges WHERE inside IS NOT TRUE ORDER BY key, value`;
-  const knots = await fetchBatch(engine, query, { key: key.kind, value: "number", share: "number" });
+/** The knots are each a `key`, a `value` and its `share` of the key's rows, in order of value within each key. */
+export function curveThrough(knots: Batch, { args: [key] }: Expr): (args: readonly Expr[]) => Expr {
   const xs = knots.columns.value as Float64Array;
   const zs = (knots.columns.share as Float64Array).map(normalQuantile);
   const keyAt = (knot: number) => (knot >= 0 && knot < knots.length ? valueAt(knots.columns.key, knot) : undefined);

@@ -2,17 +2,17 @@
 
 import { range } from "../../base/grouping.ts";
 import type { Run } from "../../base/run.ts";
-import type { Engine, Table } from "../../engine/engine.ts";
-import { project } from "../../engine/project.ts";
-import { fetchSample, filter } from "../../engine/query.ts";
-import { add, multiply } from "../../expr/arithmetic.ts";
-import { atMost, greater, isNull, noLessThan, noMoreThan, not, when } from "../../expr/conditions.ts";
+import { isDrawn, ordinal } from "../../engine/query.ts";
+import { abs, add, multiply } from "../../expr/arithmetic.ts";
+import { asInteger, atMost, greater, noLessThan, noMoreThan, when } from "../../expr/conditions.ts";
 import { contains } from "../../expr/lists.ts";
-import { column, type Expr, inHalves, literal, type Numeric } from "../../expr/tree.ts";
+import { type Expr, inHalves, literal, type Numeric } from "../../expr/tree.ts";
 import { fitModel } from "../../models/fit.ts";
 import { type Examples, type Field, toFloat32 } from "../../models/ranking/examples.ts";
 import { branchAt, type Forest } from "../../models/ranking/gbdt/forest.ts";
 import { gbdt } from "../../models/ranking/gbdt/gbdt.ts";
+import type { Relation } from "../execute/relation.ts";
+import { fetchAll, totals } from "../execute/relation.ts";
 import type { RegressionSpec } from "../nodes.ts";
 
 const SAMPLE_ROWS = 200_000;
@@ -21,14 +21,15 @@ const VALIDATION_EVERY = 5;
 const SETTINGS = { objective: "squared", iterations: 60, leaves: 12, learningRate: 0.15, penalty: 1, columnShare: 1 };
 
 export async function fitRegression(
-  engine: Engine,
-  table: Table,
+  relation: Relation,
   { args, param }: Expr,
   run: Run,
 ): Promise<(args: readonly Expr[]) => Expr> {
-  const all = await project(engine, table, Object.fromEntries(args.map((arg, place) => [`c${place}`, arg])));
-  const sample = await fetchSample(engine, filter(engine, all, not(isNull(column("c0", "number")))), SAMPLE_ROWS);
-  const [values, ...inputs] = args.map((_, place) => sample.columns[`c${place}`] as Float64Array);
+  const { rows: known } = await totals(relation, { rows: ["count", args[0]] });
+  const drawn = relation.where(isDrawn(asInteger(abs(ordinal)), Math.min(1, SAMPLE_ROWS / (known || 1))));
+  const sample = await fetchAll(drawn, Object.fromEntries(args.entries()));
+  const hasValue = (_: number, row: number) => !Number.isNaN(sample.columns[0][row]);
+  const [values, ...inputs] = args.map((_, place) => (sample.columns[place] as Float64Array).filter(hasValue));
   if (values.length === 0) return () => literal(null, "number");
 
   // Trees work in 32 bits, so they learn the value's place in its range.

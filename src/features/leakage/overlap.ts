@@ -2,12 +2,11 @@
 
 import { range } from "../../base/grouping.ts";
 import { checkpoint, type Run } from "../../base/run.ts";
-import type { Engine, Table } from "../../engine/engine.ts";
-import { project } from "../../engine/project.ts";
-import { fetchBatch } from "../../engine/query.ts";
-import { asNumber } from "../../expr/conditions.ts";
+import { multiply } from "../../expr/arithmetic.ts";
+import { asNumber, equal, or, when } from "../../expr/conditions.ts";
 import { type Exprs, nodesOf, tainted } from "../../expr/rewrite.ts";
 import { type Batch, type Expr, type LookupTable, literal, type Numeric, valueAt } from "../../expr/tree.ts";
+import type { Aggregates, Relation } from "../execute/relation.ts";
 import { columnsIn, type Input } from "../inputs.ts";
 import { isFitted, isHistory } from "../nodes.ts";
 import { type PlanState, runnable } from "../state.ts";
@@ -34,7 +33,7 @@ function encodingsIn(exprs: Exprs): Encoding[] {
     });
 }
 
-export async function overlapsTraining(engine: Engine, state: PlanState, input: Input, run: Run): Promise<boolean> {
+export async function overlapsTraining(state: PlanState, input: Input, run: Run): Promise<boolean> {
   const { exprs, settings, tables } = state;
   const encodings = encodingsIn(exprs);
   const isGivenHere = (label?: Expr) =>
@@ -51,38 +50,31 @@ export async function overlapsTraining(engine: Engine, state: PlanState, input: 
     const label = trees[`label${place}`] ?? literal(null, "number");
     if (withHistory.has(key) || withHistory.has(label)) continue;
     await checkpoint(run, { stage: "Comparing with the training table", done: place, total: encodings.length });
-    if (
-      isOverlap(
-        await countsOf(engine, await project(engine, input, { key, label: asNumber(label as Numeric) }), encoding),
-        encodings.length,
-      )
-    )
+    if (isOverlap(await countsOf(input.relation, key, asNumber(label as Numeric), encoding), encodings.length))
       return true;
   }
   return false;
 }
 
 /** Training counted only the rows that have a label. So does this, unless none has. */
-async function countsOf(engine: Engine, { sql, schema }: Table, { rows, total }: Encoding): Promise<KeyCounts> {
-  const is = (test: string) => `count(CASE WHEN label ${test} THEN 1 END)`;
-  const query = `SELECT key, count(*) AS rows, count(label) AS labelled, ${is("= 1")} AS ones, ${is("= 0")} AS zeros, sum(label) AS total, var_samp(label) AS variance FROM ${sql} GROUP BY key`;
-  const found = await fetchBatch(engine, query, {
-    key: schema.key,
-    rows: "number",
-    labelled: "number",
-    ones: "number",
-    zeros: "number",
-    total: "number",
-    variance: "number",
-  });
-  const [all, labelled, ones, zeros, totals, variances] = [
-    "rows",
-    "labelled",
-    "ones",
-    "zeros",
-    "total",
-    "variance",
-  ].map((name) => found.columns[name] as Float64Array);
+async function countsOf(
+  relation: Relation,
+  key: Expr,
+  label: Expr<"number">,
+  { rows, total }: Encoding,
+): Promise<KeyCounts> {
+  const aggregates: Aggregates = {
+    rowCount: ["count", literal(1, "integer")],
+    labelled: ["count", label],
+    zeroOrOne: ["count", when(or(equal(label, 0), equal(label, 1)), 1)],
+    total: ["sum", label],
+    squares: ["sum", multiply(label, label)],
+  };
+  const found = await relation.aggregate(aggregates, key);
+  const { rowCount: all, labelled, zeroOrOne, total: totals, squares } = found.columns as Record<string, Float64Array>;
+  const variances = squares.map(
+    (sum, row) => Math.max(0, sum - totals[row] ** 2 / labelled[row]) / (labelled[row] - 1),
+  );
   const own = labelled.some(Boolean) ? labelled : all;
   const { length, columns } = (rows.table as LookupTable).rows as Batch;
   const sums = ((total.table as LookupTable).rows as Batch).columns[total.param as string] as Float64Array;
@@ -96,11 +88,15 @@ async function countsOf(engine: Engine, { sql, schema }: Table, { rows, total }:
   }
   for (let row = 0; row < found.length; row++) {
     const place = places.get(valueAt(found.columns.key, row)) ?? length + row;
-    [given[place], givenSums[place], spread[place]] = [own[row], totals[row] || 0, variances[row] || 0];
+    [given[place], givenSums[place], spread[place]] = [
+      own[row],
+      totals[row] || 0,
+      labelled[row] > 1 ? variances[row] : 0,
+    ];
   }
   const isBinary =
     own === labelled &&
-    own.every((count, row) => count === ones[row] + zeros[row]) &&
+    own.every((count, row) => count === zeroOrOne[row]) &&
     trainedSums.every((sum, row) => Number.isInteger(sum) && sum >= 0 && sum <= trained[row]);
   const labels = { trained: trainedSums, given: givenSums };
   return {

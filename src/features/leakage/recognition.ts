@@ -3,7 +3,6 @@
 import { RecsmithError } from "../../base/errors.ts";
 import { option } from "../../base/option-names.ts";
 import { listed, quoted } from "../../base/words.ts";
-import type { Engine } from "../../engine/engine.ts";
 import type { Input } from "../inputs.ts";
 import { fingerprints } from "./fingerprint.ts";
 
@@ -23,13 +22,12 @@ export interface TrainingTable {
 const TELLING_ROWS = 1000;
 
 export async function describeTraining(
-  engine: Engine,
   input: Input,
   feeding: readonly string[],
   needed: readonly string[],
 ): Promise<TrainingTable> {
   const sets = [feeding, feeding.filter((name) => needed.includes(name))];
-  const [whole, partial] = (await fingerprints(engine, input, input.rows, sets)).map((fingerprint, place) => ({
+  const [whole, partial] = (await fingerprints(input.relation, input.rows, sets)).map((fingerprint, place) => ({
     columns: sets[place],
     fingerprint,
   }));
@@ -41,7 +39,6 @@ export async function describeTraining(
  * that lacks one is refused, since the full statistics would leak its labels.
  */
 export async function isTrainingTable(
-  engine: Engine,
   training: TrainingTable | undefined,
   input: Input,
   forFolds: readonly string[],
@@ -49,7 +46,7 @@ export async function isTrainingTable(
   if (training?.rows !== input.rows) return false;
   const complete = !training.whole.columns.some((name) => input.absent.includes(name));
   const { columns, fingerprint } = complete ? training.whole : training.partial;
-  if ((await fingerprints(engine, input, input.rows, [columns]))[0] !== fingerprint) return false;
+  if ((await fingerprints(input.relation, input.rows, [columns]))[0] !== fingerprint) return false;
   const lacking = forFolds.filter((name) => input.absent.includes(name));
   if (lacking.length === 0 || (!complete && input.rows < TELLING_ROWS)) return complete;
   throw new RecsmithError(

@@ -6,7 +6,7 @@ import { SUMMARY_FIELDS } from "../../aggregates/functions/summary.ts";
 import { type Duration, millis } from "../../base/durations.ts";
 import { parseOptions } from "../../base/options.ts";
 import { add, divide, finite, multiply, type Operand, operand, subtract } from "../../expr/arithmetic.ts";
-import { asInteger, asNumber, isNull, less, not, or, sqrt, when } from "../../expr/conditions.ts";
+import { asInteger, asNumber, isNull, less, not, sqrt, when } from "../../expr/conditions.ts";
 import { type ListOf, listOf } from "../../expr/lists.ts";
 import {
   type Condition,
@@ -20,7 +20,7 @@ import {
 } from "../../expr/tree.ts";
 import { EVERY_ROW, history } from "../nodes.ts";
 import { aTime } from "./calendar.ts";
-import { exprField, groupedFields, type Keys, keyText, oneKey } from "./keys.ts";
+import { cross, exprField, groupedFields, type Keys, keyText } from "./keys.ts";
 import { type Measure, measured } from "./stats.ts";
 
 export interface Past {
@@ -59,9 +59,8 @@ const windowed = z
 
 function keyOf(by: Keys | undefined): Textual {
   if (!by) return EVERY_ROW;
-  const [first, ...rest] = [by].flat();
-  const key = keyText(oneKey(by));
-  return rest.length === 0 ? key : when(not(or(isNull(first), ...rest.map(isNull))), key);
+  const parts = [by].flat();
+  return parts.length === 1 ? keyText(parts[0]) : { ...cross(...parts), param: "strict" };
 }
 
 /** Gives a function from a result's place and kind to its expression. */

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { UsageError } from "../../base/errors.ts";
-import { coalesce } from "../../expr/conditions.ts";
-import { concat, replace, spell } from "../../expr/text.ts";
-import { type Expr, expectKind, isTextual, type Kind, retyped, type Textual } from "../../expr/tree.ts";
+import { spell } from "../../expr/text.ts";
+import { type Expr, expectKind, isTextual, type Kind, node, type Textual } from "../../expr/tree.ts";
 
 /** Something to group by. A `number` is not: equal doubles are an accident, so bin it first. */
 export type Key = Expr<"id" | "text" | "integer" | "boolean">;
@@ -26,9 +25,7 @@ export const groupedFields = { by: exprField<Keys>().optional() };
 /** One key for each combination of values, nulls included: the parts joined by `|`, with null as `\N`. */
 export function cross(...keys: readonly Key[]): Expr<"id"> {
   if (keys.length === 0) throw new UsageError("Expected at least one key.");
-  const escaped = (key: Key) =>
-    isTextual(aKey(key).kind) ? replace(replace(keyText(key), "\\", "\\\\"), "|", "\\|") : spell(key);
-  return retyped(concat(...keys.flatMap((key) => ["|", coalesce(escaped(key), "\\N")]).slice(1)), "id");
+  return node("cross", "id", keys.map(aKey));
 }
 
 export function oneKey(keys: Keys): Key {

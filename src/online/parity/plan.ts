@@ -3,12 +3,14 @@
 import type { Snapshot } from "../../aggregates/state.ts";
 import { checkpoint, quiet, type Run } from "../../base/run.ts";
 import { type Engine, ORDINAL } from "../../engine/engine.ts";
-import { batchOf, fetchRows, filter, inOrder, ordinal, select, union } from "../../engine/query.ts";
+import { batchOf, filter, ordinal, rowsOf, select, union } from "../../engine/query.ts";
 import { subtract } from "../../expr/arithmetic.ts";
 import { atLeast, less } from "../../expr/conditions.ts";
 import { column, columnsOf, literal, type Row, retyped, type Value } from "../../expr/tree.ts";
+import { relationOf } from "../../features/execute/executors.ts";
 import { REPEATED } from "../../features/execute/given-history.ts";
 import { LivePlan } from "../../features/execute/live.ts";
+import { fetchAll } from "../../features/execute/relation.ts";
 import { resolve } from "../../features/execute/resolve.ts";
 import { ownFeatures } from "../../features/execute/transform.ts";
 import { timeInput } from "../../features/inputs.ts";
@@ -99,17 +101,17 @@ export async function* recomputePlan(
       select(engine, filter(engine, inTime, less(ordinal, arrived)), earlier),
       select(engine, rows, marked(true)),
     ]);
+    const single = { ...quiet(run), threads: 1 };
     const context = {
-      engine,
-      run: { ...quiet(run), threads: 1 },
+      run: single,
       specs: stateSpecs,
       snapshots: snapshotsWith(events.slice(0, arrived).filter(isLate)),
     };
-    const table = await ownFeatures(engine, await resolve(context, both, outputs), layout);
-    const found = await fetchRows(engine, inOrder(table, Object.keys(table.schema).map(engine.dialect.name)));
+    const features = ownFeatures(await resolve(context, relationOf(engine, both, single), outputs), layout);
+    const found = rowsOf(await fetchAll(features.relation, features.exprs));
     return some.map((sample) => {
       const own = found.splice(0, sample.rows?.length);
-      const columns = Object.keys(table.schema).map((name): [string, Value[]] => [name, own.map((row) => row[name])]);
+      const columns = Object.keys(features.exprs).map((name): [string, Value[]] => [name, own.map((row) => row[name])]);
       if (!sample.list) return Object.fromEntries(columns);
       const numbers = columns.map(
         ([name, values]) => [PLANNED + name, values.map((value) => (value === null ? null : Number(value)))] as const,

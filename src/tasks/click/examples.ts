@@ -10,9 +10,20 @@ import { fetchBatch, filter, inOrder, isDrawn, ordinal, select } from "../../eng
 import { subtract } from "../../expr/arithmetic.ts";
 import { asInteger, coalesce, when } from "../../expr/conditions.ts";
 import { hashText } from "../../expr/text.ts";
-import { type Batch, type Condition, column, type Expr, literal, retyped, type Schema } from "../../expr/tree.ts";
+import {
+  type Batch,
+  type Condition,
+  column,
+  columnsOf,
+  type Expr,
+  literal,
+  retyped,
+  type Schema,
+} from "../../expr/tree.ts";
 import { codeValues } from "../../features/auto/evidence.ts";
+import { relationOf } from "../../features/execute/executors.ts";
 import { withGivenHistory } from "../../features/execute/given-history.ts";
+import type { Outputs } from "../../features/execute/relation.ts";
 import { resolve } from "../../features/execute/resolve.ts";
 import { ownFeatures } from "../../features/execute/transform.ts";
 import type { Input } from "../../features/inputs.ts";
@@ -38,6 +49,7 @@ export function planInput(
   rules: ExampleRules,
   schema: Schema,
   { labels, own = isExample }: Showing,
+  run: Run,
 ): Input {
   const cells = mapValues(schema, (kind, name): Expr => {
     if (name !== rules.label && name !== rules.known) return column(name, kind);
@@ -45,8 +57,10 @@ export function planInput(
     return readAs(kind, name === rules.known ? roleOf.known : asInteger(roleOf.label)).value;
   });
   const placed = when(own, ordinal, retyped(subtract(ordinal, ALL_ROWS), "integer"));
+  const rows = select(engine, table, { ...cells, [ORDINAL]: placed });
   return {
-    ...select(engine, table, { ...cells, [ORDINAL]: placed }),
+    ...rows,
+    relation: relationOf(engine, rows, run),
     label: "the examples",
     rows: ALL_ROWS,
     absent: labels ? [] : [rules.label, rules.known],
@@ -69,23 +83,24 @@ export async function featuresOf(
   table: Table,
   how: Continuing,
   run: Run,
-): Promise<Table> {
+): Promise<Outputs> {
   const { inputs, joins, stateSpecs } = plan.settings;
-  const input = planInput(engine, table, rules, inputs, how);
+  const input = planInput(engine, table, rules, inputs, how, run);
   const given =
-    how.history && planInput(engine, how.history, rules, inputs, { labels: true, own: literal(true, "boolean") });
-  const rows = given ? await withGivenHistory(engine, input, given, run) : input;
-  const context = { engine, run, specs: stateSpecs, snapshots: how.afresh ? undefined : plan.snapshots };
+    how.history && planInput(engine, how.history, rules, inputs, { labels: true, own: literal(true, "boolean") }, run);
+  const rows = given ? relationOf(engine, await withGivenHistory(engine, input, given, run), run) : input.relation;
+  const context = { run, specs: stateSpecs, snapshots: how.afresh ? undefined : plan.snapshots };
   const resolved = await resolve(context, rows, runnable(plan.exprs, joins, plan.tables, "new"));
-  return ownFeatures(engine, resolved, layoutOf(plan));
+  return ownFeatures(resolved, layoutOf(plan));
 }
 
 /** The examples that come into memory, and their features: past the engine's limit a sample, with each list whole. */
 export async function withinReach(
   engine: Engine,
   table: Table,
-  features: Table,
-): Promise<{ table: Table; features: Table }> {
+  features: Outputs,
+  run: Run,
+): Promise<{ table: Table; features: Outputs }> {
   const share = Number.isFinite(engine.fetchLimit)
     ? engine.fetchLimit / (await countExamples(engine, table)).examples
     : 1;
@@ -95,35 +110,37 @@ export async function withinReach(
     table,
     isDrawn(coalesce(hashText(coalesce(roleOf.query, roleOf.session)), ordinal), share),
   );
+  const all = await features.relation.table(features.exprs);
+  const sql = `(SELECT * FROM ${all.sql} WHERE ${ORDINAL} IN (SELECT ${ORDINAL} FROM ${drawn.sql}))`;
   return {
     table: drawn,
-    features: {
-      ...features,
-      sql: `(SELECT * FROM ${features.sql} WHERE ${ORDINAL} IN (SELECT ${ORDINAL} FROM ${drawn.sql}))`,
-    },
+    features: { relation: relationOf(engine, { ...all, sql }, run), exprs: columnsOf(all.schema) },
   };
 }
 
 /** The feature columns and the ordinals, in order. */
 export function streamFeatures(
-  engine: Engine,
-  features: Table,
+  { relation, exprs }: Outputs,
   featureColumns: readonly FeatureColumn[],
 ): AsyncIterable<Batch> {
-  return engine.stream(inOrder(features, [ORDINAL, ...featureColumns.map(({ name }) => engine.dialect.name(name))]));
+  return relation.batches({
+    [ORDINAL]: ordinal,
+    ...Object.fromEntries(featureColumns.map(({ name }) => [name, exprs[name]])),
+  });
 }
 
 /** The examples in memory, and the feature columns with the lengths that their vectors turned out to have. */
 export async function fetchExamples(
   engine: Engine,
   all: Table,
-  allFeatures: Table,
+  allFeatures: Outputs,
   given: readonly FeatureColumn[],
+  run: Run,
 ): Promise<{ examples: Examples; featureColumns: readonly FeatureColumn[] }> {
-  const { table, features } = await withinReach(engine, all, allFeatures);
+  const { table, features } = await withinReach(engine, all, allFeatures, run);
   const parts: Inputs[] = [];
   let featureColumns = given;
-  for await (const batch of streamFeatures(engine, features, featureColumns)) {
+  for await (const batch of streamFeatures(features, featureColumns)) {
     featureColumns = sizeVectors(featureColumns, batch);
     parts.push(inputsOf(batch, featureColumns));
   }

@@ -127,7 +127,7 @@ export async function predictClicks(
   const { contents } = predictor;
   const { featureColumns } = contents.settings;
   const { files, rules, rows } = await readLater(engine, contents, source, "predict", run);
-  const isTrained = await findTrained(engine, rows, rules, contents.settings.trained);
+  const isTrained = await findTrained(engine, rows, rules, contents.settings.trained, run);
   const history = await readHistory(engine, contents, run);
   const predictions = new Float64Array(rowCount(files));
   let done = 0;
@@ -139,7 +139,7 @@ export async function predictClicks(
       { ...how, own: literal(true, "boolean") },
       heard,
     );
-    for await (const batch of streamFeatures(engine, features, featureColumns)) {
+    for await (const batch of streamFeatures(features, featureColumns)) {
       await checkpoint(run, { stage: "Predicting", done, total: predictions.length });
       const ordinals = batch.columns[ORDINAL] as Float64Array;
       for (const [row, margin] of predictor.margins(inputsOf(batch, featureColumns)).entries())
@@ -168,7 +168,7 @@ export async function evaluateClicks(
   run: LaterOptions & Run,
 ): Promise<ClickEvaluation> {
   const { files, rules, rows } = await readLater(engine, predictor.contents, source, "evaluate", run);
-  const isTrained = await findTrained(engine, rows, rules, predictor.contents.settings.trained);
+  const isTrained = await findTrained(engine, rows, rules, predictor.contents.settings.trained, run);
   const { trained } = await countWhere(engine, rows, { trained: isTrained });
   if (trained === rowCount(files))
     throw new RecsmithError(`The model was trained on every row of ${labelOf(files)}. Give other rows.`);
@@ -181,8 +181,15 @@ export async function evaluateClicks(
     run,
     negatives && unpackPool(negatives),
   );
-  const examples = planInput(engine, filter(engine, table, isExample), rules, plan.settings.inputs, { labels: true });
-  if (await overlapsTraining(engine, plan, examples, run))
+  const examples = planInput(
+    engine,
+    filter(engine, table, isExample),
+    rules,
+    plan.settings.inputs,
+    { labels: true },
+    run,
+  );
+  if (await overlapsTraining(plan, examples, run))
     throw new RecsmithError(
       `The model was trained on many rows of ${labelOf(files)}, so the figures would be better than new rows will give. Leave those out, or give all the training rows first, in their order.`,
     );

@@ -29,11 +29,12 @@ export async function measureClicks(
     engine,
     all,
     await featuresOf(engine, { plan, ...settings }, all, { labels: false, history }, run),
+    run,
   );
   const { labels, groups } = await fetchLabels(engine, table, roleOf.user);
   const margins = new Float64Array(labels.length);
   let done = 0;
-  for await (const batch of streamFeatures(engine, features, settings.featureColumns)) {
+  for await (const batch of streamFeatures(features, settings.featureColumns)) {
     await checkpoint(run, { stage: "Measuring", done, total: labels.length });
     margins.set(predictor.margins(inputsOf(batch, settings.featureColumns)), done);
     done += batch.length;

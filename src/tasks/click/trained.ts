@@ -1,5 +1,6 @@
 // Whether a file starts with the very rows that a model was trained on, as a cumulative export does.
 
+import type { Run } from "../../base/run.ts";
 import { isExample, roleName, roleOf, withColumns } from "../../dataset/examples/rows.ts";
 import type { ExampleRules } from "../../dataset/examples/rules.ts";
 import { type Engine, ORDINAL, type Table } from "../../engine/engine.ts";
@@ -7,6 +8,7 @@ import { countWhere, fetchBatch, fetchRows, filter, ordinal } from "../../engine
 import { and, atMost, coalesce, equal, greater, less, not } from "../../expr/conditions.ts";
 import { toSql } from "../../expr/sql.ts";
 import { type Condition, literal, type Numeric } from "../../expr/tree.ts";
+import { relationOf } from "../../features/execute/executors.ts";
 import { fingerprints } from "../../features/leakage/fingerprint.ts";
 
 export interface TrainedRows {
@@ -20,18 +22,23 @@ export interface TrainedRows {
 const POSITION = "_1position";
 const positionOf = ({ roles }: ExampleRules): Numeric => (roles.time ? roleOf.time : ordinal);
 
-function fingerprintsOf(engine: Engine, rows: Table, count: number, rules: ExampleRules): Promise<string[]> {
+function fingerprintsOf(engine: Engine, rows: Table, count: number, rules: ExampleRules, run: Run): Promise<string[]> {
   const names = [POSITION, ...Object.keys(rules.schema)];
   const placed = withColumns(engine, rows, { [POSITION]: positionOf(rules) });
-  return fingerprints(engine, placed, count, [names, [...names, roleName("label")]]);
+  return fingerprints(relationOf(engine, placed, run), count, [names, [...names, roleName("label")]]);
 }
 
-export async function describeTrained(engine: Engine, rows: Table, rules: ExampleRules): Promise<TrainedRows> {
+export async function describeTrained(
+  engine: Engine,
+  rows: Table,
+  rules: ExampleRules,
+  run: Run,
+): Promise<TrainedRows> {
   const position = toSql(positionOf(rules), engine.dialect);
   const query = `SELECT count(${position}) AS count, max(${position}) AS until FROM ${rows.sql}`;
   const [{ count, until }] = await fetchRows<Record<string, number>>(engine, query);
   const placed = filter(engine, rows, atMost(positionOf(rules), until));
-  return { rows: count, until, fingerprints: await fingerprintsOf(engine, placed, count, rules) };
+  return { rows: count, until, fingerprints: await fingerprintsOf(engine, placed, count, rules, run) };
 }
 
 /** True for the training rows if the table has them all, and otherwise for none. */
@@ -40,6 +47,7 @@ export async function findTrained(
   rows: Table,
   rules: ExampleRules,
   trained: TrainedRows | undefined,
+  run: Run,
 ): Promise<Condition> {
   const none = literal(false, "boolean");
   if (!trained) return none;
@@ -54,7 +62,7 @@ export async function findTrained(
   if (extra < 0 || extra >= tied.length) return none;
   for (const isNew of [greater(ordinal, tied[tied.length - 1 - extra]), less(ordinal, tied[extra])]) {
     const isOld = and(isEarly, not(and(isTied, isNew)));
-    const found = await fingerprintsOf(engine, filter(engine, rows, isOld), trained.rows, rules);
+    const found = await fingerprintsOf(engine, filter(engine, rows, isOld), trained.rows, rules, run);
     if (found[compared] === trained.fingerprints[compared]) return isOld;
   }
   return none;

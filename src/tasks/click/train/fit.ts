@@ -7,6 +7,7 @@ import { counted } from "../../../base/words.ts";
 import { countExamples } from "../../../dataset/examples/label.ts";
 import type { ExampleRules } from "../../../dataset/examples/rules.ts";
 import type { Engine, Table } from "../../../engine/engine.ts";
+import type { Outputs } from "../../../features/execute/relation.ts";
 import { type Definition, fitPlan } from "../../../features/fit/fit.ts";
 import type { JoinedTables } from "../../../features/joins.ts";
 import type { PlanState } from "../../../features/state.ts";
@@ -43,14 +44,14 @@ export async function prepareTraining(
       `Once some examples are held out, the ${counted(examples, "example")} left to train on have only one class. Give more of the other, or try ${option("split", { by: "random" })}.`,
     );
   }
-  const delivered: Table[] = [];
+  const delivered: Outputs[] = [];
   const plan = await fitPlan(
     engine,
     definition,
     {
       tables,
       read: async (schema) => ({
-        ...planInput(engine, rows, rules, schema, { labels: true }),
+        ...planInput(engine, rows, rules, schema, { labels: true }, quiet(run)),
         columnFormats,
         places: rules.from,
       }),
@@ -64,6 +65,7 @@ export async function prepareTraining(
     rows,
     features,
     chooseFeatureColumns(definition, plan, rules, run),
+    run,
   );
   return { plan, featureColumns, training };
 }
@@ -75,5 +77,5 @@ export async function prepareUnseen(
   run: Run,
 ): Promise<Examples> {
   const features = await featuresOf(engine, { plan, rules }, rows, { labels: false }, quiet(run));
-  return (await fetchExamples(engine, rows, features, featureColumns)).examples;
+  return (await fetchExamples(engine, rows, features, featureColumns, run)).examples;
 }

@@ -149,7 +149,7 @@ export async function trainClicks(
     ...(labelling.by === "negatives" && {
       negatives: packPool(await poolOf(engine, table, fitted.settings.rules, labelling.negatives)),
     }),
-    settings: { ...fitted.settings, trained: await describeTrained(engine, rows, fitted.settings.rules) },
+    settings: { ...fitted.settings, trained: await describeTrained(engine, rows, fitted.settings.rules, run) },
     report: {
       task: "click",
       model,

@@ -8,7 +8,9 @@ import type { FoundRoles } from "../../../dataset/roles.ts";
 import { type Engine, ORDINAL, type Table } from "../../../engine/engine.ts";
 import { fetchRows, inOrder } from "../../../engine/query.ts";
 import type { Schema } from "../../../expr/tree.ts";
+import { relationOf } from "../../../features/execute/executors.ts";
 import { type Definition, fitPlan } from "../../../features/fit/fit.ts";
+import type { Input } from "../../../features/inputs.ts";
 import { columnsIn } from "../../../features/inputs.ts";
 import { readJoins } from "../../../features/joins.ts";
 import { readColumns } from "../../../io/columns.ts";
@@ -58,7 +60,10 @@ export async function readConfig(
         absent: [],
         places: from,
       };
-      const read = async (schema: Schema) => ({ ...partOf(events, schema), ...about });
+      async function read(schema: Schema): Promise<Input> {
+        const part = partOf(events, schema);
+        return { ...part, ...about, relation: relationOf(engine, part, stage) };
+      }
       return packConfig(await fitPlan(engine, plan, { tables, read }, stage), planRoles);
     },
     async rowsOf(events) {

@@ -1,4 +1,4 @@
-// A sweep that the engine does by itself, for a table that must not pass through this process.
+// A sweep that the engine does by itself.
 
 import type { Window } from "../../../aggregates/aggregation.ts";
 import { double, Frame } from "../../../aggregates/functions/frame-sql.ts";
@@ -9,7 +9,7 @@ import { project } from "../../../engine/project.ts";
 import { materialize } from "../../../engine/query.ts";
 import { column, columnsOf, type Expr, type Schema } from "../../../expr/tree.ts";
 import { type HistorySpec, placeOf } from "../../nodes.ts";
-import type { Sweeper, SweepInput } from "./start.ts";
+import type { SweepInput, SweepOptions, Swept } from "../relation.ts";
 
 const hasTiles = ({ length, step }: Window): boolean => length === undefined || step !== undefined;
 
@@ -96,7 +96,13 @@ function stateQuery(engine: Engine, entries: string, spec: StateSpec, horizon: n
   return `SELECT * FROM (${[events, ...tiles].join(" UNION ALL ")}) ORDER BY k, aggregation NULLS FIRST, t, seq`;
 }
 
-export const sweepInSql: Sweeper = async ({ engine }, table, opened, until, carried) => {
+/** The result has the `carried` columns too: taking them along is far cheaper than joining them on again. */
+export async function sweepInSql(
+  engine: Engine,
+  table: Table,
+  opened: readonly SweepInput[],
+  { until, carried }: SweepOptions,
+): Promise<Omit<Swept, "relation"> & { table: Table }> {
   const inputs = opened.flatMap(({ slot, key, values }) => [
     [`_${slot}key`, key],
     ...values.map((value, place) => [`_${slot}value${place}`, value]),
@@ -134,4 +140,4 @@ export const sweepInSql: Sweeper = async ({ engine }, table, opened, until, carr
     columns,
     states,
   };
-};
+}

@@ -1,10 +1,10 @@
 // A float sum depends on the order of its terms, and so on threads and on the order of the rows. An integer sum does
 // not. So values are scaled by a power of two and added as two 61-bit integers, which keeps 122 bits of the largest.
 
-import type { Engine, Table } from "../../engine/engine.ts";
-import { project } from "../../engine/project.ts";
-import { fetchRows } from "../../engine/query.ts";
-import type { Expr } from "../../expr/tree.ts";
+import type { Engine, Table } from "../../../engine/engine.ts";
+import { project } from "../../../engine/project.ts";
+import { fetchRows } from "../../../engine/query.ts";
+import type { Expr } from "../../../expr/tree.ts";
 
 /** From a column's SQL to the aggregate that adds it. */
 export type Summer = (column: string) => string;

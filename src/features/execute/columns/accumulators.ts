@@ -1,0 +1,120 @@
+// Counts, sums and extremes by key. A key is a code, so each is an array.
+
+import { Floats } from "../../../base/floats.ts";
+
+/** `width` numbers for each key, which start as `empty`. */
+function grown(cells: Floats, keys: number, empty: readonly number[]): Float64Array {
+  const from = cells.length;
+  const data = cells.resize(Math.max(from, keys * empty.length));
+  // Fresh memory is 0 already, and costs nothing until it is written.
+  if (empty.some(Boolean)) for (let at = from; at < cells.length; at++) data[at] = empty[at % empty.length];
+  return data;
+}
+
+export class Counts {
+  readonly #cells = new Floats();
+
+  add(codes: Int32Array, keys: number): void {
+    const cells = grown(this.#cells, keys, [0]);
+    for (let row = 0; row < codes.length; row++) cells[codes[row]]++;
+  }
+
+  of(keys: number): Float64Array {
+    return grown(this.#cells, keys, [0]).subarray(0, keys);
+  }
+}
+
+const NO_EXTREMES = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
+
+export class Extremes {
+  readonly #cells = new Floats();
+
+  add(codes: Int32Array, keys: number, values: Float64Array): void {
+    const cells = grown(this.#cells, keys, NO_EXTREMES);
+    for (let row = 0; row < codes.length; row++) {
+      const at = 2 * codes[row];
+      if (values[row] < cells[at]) cells[at] = values[row];
+      if (values[row] > cells[at + 1]) cells[at + 1] = values[row];
+    }
+  }
+
+  of(keys: number, which: "min" | "max"): Float64Array {
+    const cells = grown(this.#cells, keys, NO_EXTREMES);
+    const found = new Float64Array(keys);
+    const place = Number(which === "max");
+    for (let key = 0; key < keys; key++)
+      found[key] = cells[2 * key] <= cells[2 * key + 1] ? cells[2 * key + place] : Number.NaN;
+    return found;
+  }
+}
+
+/** The parts are the whole numbers below this. After them come one for any other number, and one for null. */
+export const MOST_PARTS = 32;
+const OTHER_PART = MOST_PARTS;
+const NULL_PART = MOST_PARTS + 1;
+
+/** A count, a sum, and what rounding has taken from that sum. */
+const NO_SUM = [0, 0, 0];
+
+/** Knuth's two-sum. With the error kept, a sum has some 106 bits, and the order of the rows does not show in the first 53. */
+function addTo(cells: Float64Array, at: number, count: number, value: number): void {
+  const before = cells[at + 1];
+  const sum = before + value;
+  const added = sum - before;
+  cells[at] += count;
+  cells[at + 1] = sum;
+  cells[at + 2] += before - (sum - added) + (value - added);
+}
+
+/** By key, and within a key by part, such as the row's fold. One pass then serves every sum that leaves one part out. */
+export class Sums {
+  readonly #parts: (Floats | undefined)[] = [];
+
+  add(codes: Int32Array, keys: number, values: Float64Array, parts?: Float64Array): void {
+    if (parts) this.#addByPart(codes, keys, values, parts);
+    else this.#addAll(this.#cells(0, keys), codes, values);
+  }
+
+  #addByPart(codes: Int32Array, keys: number, values: Float64Array, parts: Float64Array): void {
+    const cells = new Array<Float64Array | undefined>(NULL_PART + 1).fill(undefined);
+    for (let row = 0; row < codes.length; row++) {
+      if (Number.isNaN(values[row])) continue;
+      const whole = parts[row] | 0;
+      const isListed = whole === parts[row] && whole >= 0 && whole < MOST_PARTS;
+      const part = isListed ? whole : Number.isNaN(parts[row]) ? NULL_PART : OTHER_PART;
+      cells[part] ??= this.#cells(part, keys);
+      addTo(cells[part] as Float64Array, 3 * codes[row], 1, values[row]);
+    }
+  }
+
+  /** `without` leaves out that part, and the rows that have none. A sum of no values is null. */
+  of(keys: number, without?: number): { count: Float64Array; sum: Float64Array } {
+    const isIn = (part: number) =>
+      this.#parts[part] && (without === undefined || (part !== without && part !== NULL_PART));
+    const parts = [...this.#parts.keys()].filter(isIn).map((part) => this.#cells(part, keys));
+    const count = new Float64Array(keys);
+    const sum = new Float64Array(keys);
+    const total = new Float64Array(3);
+    for (let key = 0; key < keys; key++) {
+      total[0] = total[1] = total[2] = 0;
+      for (let part = 0; part < parts.length; part++) {
+        addTo(total, 0, parts[part][3 * key], parts[part][3 * key + 1]);
+        total[2] += parts[part][3 * key + 2];
+      }
+      count[key] = total[0];
+      // After an overflow, the error is NaN.
+      sum[key] = total[0] === 0 ? Number.NaN : total[1] + (total[2] || 0);
+    }
+    return { count, sum };
+  }
+
+  #addAll(cells: Float64Array, codes: Int32Array, values: Float64Array): void {
+    for (let row = 0; row < codes.length; row++)
+      if (!Number.isNaN(values[row])) addTo(cells, 3 * codes[row], 1, values[row]);
+  }
+
+  #cells(part: number, keys: number): Float64Array {
+    this.#parts[part] ??= new Floats();
+    return grown(this.#parts[part], keys, NO_SUM);
+  }
+}

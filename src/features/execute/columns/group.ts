@@ -1,0 +1,139 @@
+// The counts, sums, means and extremes of one key, gathered in a pass that other keys share.
+
+import { Floats } from "../../../base/floats.ts";
+import { mapValues, numbering, range } from "../../../base/grouping.ts";
+import { lazy, weaklyCached } from "../../../base/lazy.ts";
+import type { ChunkColumn, Coded, Entries } from "../../../expr/columns/chunk.ts";
+import { boxedColumn, newEntries, numbersOf, takeRows, valuesOf } from "../../../expr/columns/chunk.ts";
+import { Evaluator } from "../../../expr/columns/evaluator.ts";
+import type { Batch, Column, Expr } from "../../../expr/tree.ts";
+import type { Aggregates } from "../relation.ts";
+import { Counts, Extremes, MOST_PARTS, Sums } from "./accumulators.ts";
+import type { Rows } from "./rows.ts";
+import { forEachChunk } from "./rows.ts";
+export type Summary = "count" | "sum" | "mean" | "min" | "max";
+
+/** A value that is there only for the rows outside one part, as a label is for those outside a fold. */
+function leavingOut({
+  op,
+  args: [test, value, otherwise],
+}: Expr): { value: Expr; part: Expr; without: number } | undefined {
+  if (op !== "when" || otherwise.op !== "literal" || otherwise.param !== null) return undefined;
+  if (test.op !== "not" || test.args[0].op !== "equal") return undefined;
+  const [part, { op: constant, param }] = test.args[0].args;
+  const isListed =
+    constant === "literal" && Number.isInteger(param) && (param as number) >= 0 && (param as number) < MOST_PARTS;
+  return isListed ? { value, part, without: param as number } : undefined;
+}
+
+export class Group {
+  readonly key: Expr;
+  #entries: Entries;
+  readonly #counts = new Counts();
+  readonly #sums = new Map<Expr, { sums: Sums; part?: Expr }>();
+  readonly #extremes = new Map<Expr, Extremes>();
+  readonly #room = { values: new Floats(), parts: new Floats() };
+
+  constructor(key: Expr) {
+    this.key = key;
+    this.#entries = newEntries(key.kind);
+  }
+
+  /** What `add` must be given besides the key. */
+  get inputs(): Expr[] {
+    return [
+      ...[...this.#sums].flatMap(([value, { part }]) => (part ? [value, part] : [value])),
+      ...this.#extremes.keys(),
+    ];
+  }
+
+  /** After the pass: each code's key, and its number of rows. That is 0 for a text which only other rows of the frame have. */
+  readonly keys = lazy((): Column => {
+    const values = valuesOf(this.#entries);
+    return this.key.kind === "boolean" ? boxedColumn(values, "boolean") : values;
+  });
+
+  get rows(): Float64Array {
+    return this.#counts.of(this.#entries.length);
+  }
+
+  /** Before the pass. Gives the function that has the result for each code after it. */
+  want(of: Summary, value: Expr): () => Float64Array {
+    if (of === "min" || of === "max") {
+      const extremes = this.#extremes.get(value) ?? new Extremes();
+      this.#extremes.set(value, extremes);
+      return () => extremes.of(this.#entries.length, of);
+    }
+    if (of === "count" && value.op === "literal" && value.param !== null) return () => this.rows.slice();
+    const totals = this.#totalsOf(value);
+    if (of !== "mean") return () => totals()[of];
+    const least = this.want("min", value);
+    const most = this.want("max", value);
+    return () => {
+      const { count, sum } = totals();
+      const mins = least();
+      const maxes = most();
+      // Held within the values' range, so that the mean of equal values is that value and their deviation is 0.
+      return sum.map((total, key) => Math.max(mins[key], Math.min(maxes[key], total / count[key])));
+    };
+  }
+
+  readonly #totalsOf = weaklyCached((given: Expr) => {
+    const parted = leavingOut(given);
+    const earlier = parted && this.#sums.get(parted.value)?.part;
+    const { value, part, without } =
+      parted && (earlier ?? parted.part) === parted.part
+        ? parted
+        : { value: given, part: undefined, without: undefined };
+    const own = this.#sums.get(value) ?? { sums: new Sums() };
+    own.part ??= part;
+    this.#sums.set(value, own);
+    return lazy(() => own.sums.of(this.#entries.length, without));
+  });
+
+  add({ codes, entries }: Coded, columnOf: (input: Expr) => ChunkColumn): void {
+    const room = this.#room;
+    this.#entries = entries;
+    this.#counts.add(codes, entries.length);
+    for (const [value, { sums, part }] of this.#sums)
+      sums.add(
+        codes,
+        entries.length,
+        numbersOf(columnOf(value), room.values),
+        part && numbersOf(columnOf(part), room.parts),
+      );
+    for (const [value, extremes] of this.#extremes)
+      extremes.add(codes, entries.length, numbersOf(columnOf(value), room.values));
+  }
+}
+
+/** What takes part in a pass: it reads `key` with lasting codes, and its `inputs` as they come. */
+export interface Gatherer {
+  readonly key?: Expr;
+  readonly inputs: readonly Expr[];
+  add(key: Coded, columnOf: (input: Expr) => ChunkColumn): void;
+}
+
+export async function gather(rows: Rows, gatherers: readonly Gatherer[]): Promise<void> {
+  if (gatherers.length === 0) return;
+  const numberOf = numbering<Expr>();
+  const inputs = gatherers.flatMap(({ inputs }) => inputs.map((input) => [numberOf(input), input]));
+  const keys = gatherers.flatMap(({ key }, place) => (key ? [[`key${place}`, key]] : []));
+  await forEachChunk(rows, new Evaluator(Object.fromEntries(inputs), Object.fromEntries(keys)), ({ columns }) => {
+    const columnOf = (input: Expr) => columns[numberOf(input)];
+    for (const [place, gatherer] of gatherers.entries()) gatherer.add(columns[`key${place}`] as Coded, columnOf);
+  });
+}
+
+export async function aggregateColumns(rows: Rows, aggregates: Aggregates, key: Expr): Promise<Batch> {
+  const group = new Group(key);
+  const results = mapValues(aggregates, ([of, value]) => group.want(of, value));
+  await gather(rows, [group]);
+  const counts = group.rows;
+  const met = range(counts.length).filter((code) => counts[code] > 0);
+  const columns = { ...mapValues(results, (result) => result()), key: group.keys() };
+  return {
+    length: met.length,
+    columns: mapValues<Column, Column>(columns, (values) => takeRows(values, met) as Column),
+  };
+}

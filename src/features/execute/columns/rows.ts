@@ -1,0 +1,65 @@
+// Passes over a frame.
+
+import { setImmediate } from "node:timers/promises";
+import { Floats, Ints } from "../../../base/floats.ts";
+import type { Run } from "../../../base/run.ts";
+import type { Engine } from "../../../engine/engine.ts";
+import type { Frame } from "../../../engine/frame.ts";
+import type { Chunk } from "../../../expr/columns/chunk.ts";
+import { numbersOf, takeRows } from "../../../expr/columns/chunk.ts";
+import { Evaluator } from "../../../expr/columns/evaluator.ts";
+import type { Condition } from "../../../expr/tree.ts";
+import { literal } from "../../../expr/tree.ts";
+
+export interface Rows {
+  readonly engine: Engine;
+  readonly run: Run;
+  readonly frame: Frame;
+  /** Which of the frame's rows count. Default: all. */
+  readonly test?: Condition;
+}
+
+/** The frame's chunks, with the columns that the evaluators read. A cancellation is heard between them. */
+export async function* chunksFor(
+  { frame, run }: Rows,
+  evaluators: readonly Evaluator[],
+  isLast = false,
+): AsyncGenerator<Chunk> {
+  const columns = [...new Set(evaluators.flatMap((evaluator) => evaluator.columns))];
+  const lastingColumns = evaluators.flatMap((evaluator) => evaluator.lastingColumns);
+  for await (const chunk of frame.chunks({ columns, lastingColumns, isLast })) {
+    yield chunk;
+    await setImmediate();
+    run.signal.throwIfAborted();
+  }
+}
+
+/** For each of the frame's chunks, the evaluator's results for the rows that count. */
+export async function* evaluate(rows: Rows, evaluator: Evaluator, isLast = false): AsyncGenerator<Iterable<Chunk>> {
+  const tester = new Evaluator({ test: rows.test ?? literal(true, "boolean") });
+  const room = new Floats();
+  const passing = new Ints();
+  for await (const chunk of chunksFor(rows, [evaluator, tester], isLast)) {
+    const kept = passing.first(chunk.length);
+    let first = 0;
+    let count = 0;
+    for (const { length, columns } of tester.run(chunk)) {
+      count = addPassing(numbersOf(columns.test, room), first, kept, count);
+      first += length;
+    }
+    const taken = (name: string) => [name, takeRows(chunk.columns[name], kept.subarray(0, count))];
+    yield evaluator.run(
+      count === chunk.length ? chunk : { length: count, columns: Object.fromEntries(evaluator.columns.map(taken)) },
+    );
+  }
+}
+
+function addPassing(tests: Float64Array, first: number, rows: Int32Array, before: number): number {
+  let count = before;
+  for (let row = 0; row < tests.length; row++) if (tests[row] === 1) rows[count++] = first + row;
+  return count;
+}
+
+export async function forEachChunk(rows: Rows, evaluator: Evaluator, take: (chunk: Chunk) => void): Promise<void> {
+  for await (const chunks of evaluate(rows, evaluator)) for (const chunk of chunks) take(chunk);
+}

@@ -1,0 +1,12 @@
+import type { Run } from "../../base/run.ts";
+import type { Engine, Table } from "../../engine/engine.ts";
+import { Frame } from "../../engine/frame.ts";
+import { ColumnRelation } from "./columns/relation.ts";
+import type { Relation } from "./relation.ts";
+import { SqlRelation } from "./sql/relation.ts";
+
+/** `frame` is the table's, if some of its columns have been scanned already. */
+export function relationOf(engine: Engine, table: Table, run: Run, frame?: Frame): Relation {
+  if (!engine.scanner) return new SqlRelation(engine, table);
+  return new ColumnRelation({ engine, run, frame: frame ?? new Frame(engine, table) }, table.schema);
+}
