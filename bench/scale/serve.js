@@ -16,7 +16,7 @@ const WARMING = 200;
 const work = mkdtempSync(join(tmpdir(), "bench-"));
 process.on("exit", () => rmSync(work, { recursive: true }));
 
-const contents = await readContents(input.model);
+const contents = await readContents(input.model, BUILT_IN);
 async function saved(name, retriever) {
   await writeContents(join(work, name), { ...contents, retriever });
   return join(work, name);

@@ -13,6 +13,7 @@ import { afterAll, expect, test } from "vitest";
 import { withEngine } from "../../src/engine/open.ts";
 import { fetchRows } from "../../src/engine/query.ts";
 import { features, load, loadFeatures, simulateShop, tokenize, train } from "../../src/index.ts";
+import { BUILT_IN } from "../../src/models/registry.ts";
 import { readContents } from "../../src/tasks/contents.ts";
 import { csv, makeRun, useFolder } from "../../test/support/harness.js";
 import { DAY, everything, expectClose, inSql, START, tables } from "../../test/support/operators.js";
@@ -123,7 +124,7 @@ test("MLlib's ALS gives a folder like our own, which serves and folds in, and ha
     "--json",
   ]);
   expect(JSON.parse(stdout).test.metrics.ndcg).toBeGreaterThan(0.85 * report.test.metrics.ndcg);
-  const [there, own] = await Promise.all([out, here].map((folder) => readContents(folder)));
+  const [there, own] = await Promise.all([out, here].map((folder) => readContents(folder, BUILT_IN)));
   expect([there.histories, there.fallback, there.settings]).toEqual([own.histories, own.fallback, own.settings]);
   expect(there.retriever.boostPerWeight[0]).toBeCloseTo(own.retriever.boostPerWeight[0], 4);
   expect(stdout + stderr + readdirSync(out).map((name) => readFileSync(join(out, name), "latin1"))).not.toContain(

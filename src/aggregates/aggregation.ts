@@ -18,6 +18,8 @@ export interface Window {
   readonly length?: number;
   readonly offset: number;
   readonly step?: number;
+  /** Also covers the rows at t that come before the reading row. Only for a count over all time, in a state of its own. */
+  readonly ties?: true;
 }
 
 /** One aggregate of one column of values, over one window. */

@@ -2,11 +2,23 @@ import { Dictionary } from "../base/dictionary.ts";
 import { finishState, type Snapshot, type StateSpec, stateWriter, trimmed } from "./state.ts";
 import { Timeline } from "./timeline.ts";
 
+/** A state that takes single events, and answers single reads from its horizon on. */
+export interface LiveHistory {
+  readonly horizon: number;
+  /** The aggregation's results, valid until the next read. */
+  read(key: string, at: number, aggregation: number): Float64Array;
+  textOf(column: number, code: number): string;
+  add(key: string, time: number, values: readonly (string | number | null)[]): void;
+}
+
+export const codedValues = (values: readonly (string | number | null)[], texts: readonly Dictionary[]): number[] =>
+  values.map((value, column) => (typeof value === "string" ? texts[column].add(value) : (value ?? Number.NaN)));
+
 /** A timeline takes kilobytes, so only a key with this many events has its own. Any other is folded afresh when it is read. */
 const BUSY_EVENTS = 32;
 
 /** A snapshot that answers single reads from its horizon on, and takes single events of any time, in any order. */
-export class OnlineState {
+export class OnlineState implements LiveHistory {
   readonly #spec: StateSpec;
   readonly #base: Snapshot;
   readonly #keys: Dictionary;
@@ -32,7 +44,6 @@ export class OnlineState {
     return this.#base.state.horizon;
   }
 
-  /** The aggregation's results, valid until the next read. */
   read(key: string, at: number, aggregation: number): Float64Array {
     const slider = this.#timeline(key).sliders[aggregation];
     slider.read(at);
@@ -44,9 +55,7 @@ export class OnlineState {
   }
 
   add(key: string, time: number, values: readonly (string | number | null)[]): void {
-    const numbers = values.map((value, column) =>
-      typeof value === "string" ? this.#texts[column].add(value) : (value ?? Number.NaN),
-    );
+    const numbers = codedValues(values, this.#texts);
     const timeline = this.#timeline(key);
     timeline.add(time, numbers);
     this.#changed = true;

@@ -16,6 +16,8 @@ import type { Aggregate } from "./functions/aggregate.ts";
 import { writeTile } from "./state.ts";
 
 const EVER = Number.NEGATIVE_INFINITY;
+/** A read at this time sees every event. */
+export const AFTER_ALL = Number.MAX_VALUE;
 
 export class SlidingWindow {
   /** The results of the last `read`. */
@@ -101,6 +103,15 @@ export class SlidingWindow {
       aggregate.merge?.(state, this.#back);
     }
     aggregate.read(state, end, this.results);
+  }
+
+  /** For a window over all time: the state of all its events, which is then the caller's. */
+  takeTotal(): unknown {
+    this.read(AFTER_ALL);
+    const total = this.#back;
+    this.#back = this.#aggregate.empty();
+    this.#end = Number.POSITIVE_INFINITY;
+    return total;
   }
 
   /** The time of the oldest event that is still needed by itself, once nothing is read before the horizon. */

@@ -17,6 +17,7 @@ interface Version3 {
   readonly settings: {
     /** It listed the users whom it left out by their ids. */
     readonly intake?: { readonly deleted: [string, number][] };
+    readonly ranking?: object;
     readonly rules?: { readonly labelling?: object };
   };
 }
@@ -26,14 +27,17 @@ export function fromVersion3<Description extends object>({
   arrays,
 }: Stored<Description>): Stored<Description> {
   const { settings } = content as Version3;
-  const { intake, rules } = settings;
+  const { intake, rules, ranking } = settings;
   const upgraded = {
     ...renamed(settings, { aim: "targetWeight", feeds: "featureColumns" }),
     ...(intake && { intake: { ...intake, deleted: fromPlainIds(intake.deleted) } }),
+    ...(ranking && { ranking: { ...ranking, model: "gbdt" } }),
     ...(rules?.labelling && { rules: { ...rules, labelling: renamed(rules.labelling, { likes: "labelRules" }) } }),
   };
   const entries = Object.entries(arrays).map(([name, array]) => [
-    name.replace(/\w+/g, (part) => ARRAY_NAMES[part as keyof typeof ARRAY_NAMES] ?? part),
+    name
+      .replace(/^ranker\.forest\./, "ranker.scorer.")
+      .replace(/\w+/g, (part) => ARRAY_NAMES[part as keyof typeof ARRAY_NAMES] ?? part),
     /^(items|users)\.columns$/.test(name)
       ? (array as object[]).map((column) => renamed(column, { habit: "columnFormat" }))
       : array,

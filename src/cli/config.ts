@@ -9,10 +9,10 @@ export async function loadConfig(path: string): Promise<Config> {
   if (!existsSync(path)) throw new UsageError(`There is no ${path}. Write one, or name another with --config.`);
   const { createJiti } = await import("jiti");
   const jiti = createJiti(import.meta.url, { fsCache: false, virtualModules: { recsmith: await library() } });
-  const config = await jiti.import<Partial<Config> | undefined>(resolve(path), { default: true }).catch((error) => {
+  const config = await jiti.import<Config | undefined>(resolve(path), { default: true }).catch((error) => {
     const [, line] = /:(\d+):\d+/.exec(`${error?.stack}`.split(resolve(path))[1] ?? "") ?? [];
     throw new UsageError(`${path}${line ? `, line ${line}` : ""}: ${messageOf(error).split("\n")[0].trim()}`);
   });
-  if (typeof config?.features?.fit === "function") return config as Config;
+  if (typeof config?.features?.fit === "function" || (config?.ranker && !config.features)) return config;
   throw new UsageError(`${path} must have: export default defineConfig({ features: features({ … }).derive(…) }).`);
 }

@@ -1,8 +1,12 @@
 // A table's columns in this process. Each is scanned when it is first read, and kept for later passes.
 
 import { Floats, Ints } from "../base/floats.ts";
+import { mapValues, range } from "../base/grouping.ts";
 import { type Chunk, type ChunkColumn, type Coded, isCoded } from "../expr/columns/chunk.ts";
+import { ValueCoder } from "../expr/columns/coders.ts";
+import type { Batch } from "../expr/tree.ts";
 import { isList, isTextual, type Schema } from "../expr/tree.ts";
+import { unboxColumn } from "../expr/unboxed.ts";
 import type { Block, Blocks } from "./blocks.ts";
 import { type Engine, ORDINAL, type Scanner, type Table } from "./engine.ts";
 import { inOrder } from "./query.ts";
@@ -36,6 +40,18 @@ export class Frame {
     this.#engine = engine;
     this.#table = table;
     this.#chunkRows = chunkRows;
+  }
+
+  /** Of rows that are in memory already. */
+  static ofBatch(engine: Engine, { length, columns }: Batch, schema: Schema): Frame {
+    const frame = new Frame(engine, { sql: "", schema });
+    const all: Record<string, ChunkColumn> = mapValues(schema, (kind, name) =>
+      isTextual(kind) ? new ValueCoder(kind).code(columns[name]) : unboxColumn(columns[name], kind),
+    );
+    for (const [name, column] of Object.entries({ ...all, [ORDINAL]: Float64Array.from(range(length)) }))
+      frame.#kept.set(name, () => column);
+    frame.#lengths = [length];
+    return frame;
   }
 
   /** Goes on as the frame of a table with the same rows. Of the kept columns, that has only those which are `alike`. */

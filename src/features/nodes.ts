@@ -86,7 +86,7 @@ export interface HistorySpec {
 }
 
 export interface HistoryArgs {
-  /** Text. A row with a null key has no history and joins none. */
+  /** Text, or a list of texts. A row with a null key has no history and joins none. */
   readonly key: Expr;
   /** When the row is read. */
   readonly at: Expr<"time">;

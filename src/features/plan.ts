@@ -241,8 +241,22 @@ export function features<const In extends Schema>(
   return new Plan({ inputs, id, joins: [], outputs: {}, indicators: [] }, scope);
 }
 
+type AnyPlan = Pick<Plan, "fit" | typeof definition>;
+
+/** The second stage of a list model. */
+export interface RankerConfig {
+  /** In place of the automatic features, which `features print` gives in this form. */
+  readonly features?: AnyPlan;
+  /** By output, what it is called in explanations and reports. Default: its own name. */
+  readonly labels?: Readonly<Record<string, string>>;
+  /** Any model for clicks, and its options. Default "gbdt". */
+  readonly model?: string;
+  readonly options?: Readonly<Record<string, unknown>>;
+}
+
 export interface Config {
-  readonly features: Pick<Plan, "fit" | typeof definition>;
+  readonly features?: AnyPlan;
+  readonly ranker?: RankerConfig;
 }
 
 /** For the default export of recsmith.config.ts. It only gives the editor the type. */

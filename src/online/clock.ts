@@ -7,7 +7,7 @@ import { HOUR } from "../base/durations.ts";
 import { countAtMost } from "../base/sorted.ts";
 import type { Dataset } from "../pipeline/dataset.ts";
 
-/** As a share of the log's span, which makes it the counters' shortest half-life. */
+/** As a share of the log's span, which makes it the ranker's shortest half-life. */
 const PERIOD = 1 / 400;
 
 export function periodOf({ contents, now }: Dataset): number {

@@ -1,10 +1,13 @@
-// A list model, with the counters and the catalogue that follow the log.
+// A list model, with the histories and the catalogue that follow the log.
 
 import type { History } from "../dataset/histories.ts";
+import { nodesOf } from "../expr/rewrite.ts";
 import type { LivePlan } from "../features/execute/live.ts";
+import { isHistory } from "../features/nodes.ts";
 import { EditedCatalogue } from "../pipeline/catalogue.ts";
 import { Pipeline } from "../pipeline/pipeline.ts";
 import { type LiveAggregates, startAggregates } from "../pipeline/rank/aggregates.ts";
+import { rankerPlanOf } from "../pipeline/rank/plan.ts";
 import type { Edit, EventEntry } from "../store/entries.ts";
 import { Clock } from "./clock.ts";
 import type { Served } from "./served.ts";
@@ -19,6 +22,8 @@ export class LiveRanking {
   readonly #trained: Trained;
   #aggregates: Partial<LiveAggregates>;
   readonly #countsGuests: boolean;
+  /** Whether what an event adds to the histories depends on the catalogue. */
+  readonly #countsByAttributes: boolean;
   #pipeline: Pipeline | undefined;
   /** The items that events have named and the model lacks. */
   readonly #unknownItems = new Set<string>();
@@ -31,6 +36,9 @@ export class LiveRanking {
     clock = clockOf(trained),
   ) {
     this.#countsGuests = countsGuests;
+    const { context, reranker } = trained.pipeline;
+    const histories = reranker ? nodesOf(rankerPlanOf(context).state.exprs).filter(isHistory) : [];
+    this.#countsByAttributes = nodesOf(histories).some(({ op }) => op === "attribute");
     this.clock = clock;
     this.catalogue = new EditedCatalogue(trained.pipeline.context, edits);
     this.#trained = trained;
@@ -46,22 +54,21 @@ export class LiveRanking {
     return this.#pipeline;
   }
 
-  /** True if the counters are now wrong, and the log must be gone through again. So for `count`. */
+  /** True if the histories are now wrong, and the log must be gone through again. So for `count`. */
   edit(edit: Edit): boolean {
     this.catalogue.apply(edit);
     this.#pipeline = undefined;
-    return this.#unknownItems.has(edit.id) && this.catalogue.edited.has(edit.id);
+    return this.catalogue.edited.has(edit.id) && (this.#unknownItems.has(edit.id) || this.#countsByAttributes);
   }
 
   /** As in training, a guest's event counts for no item unless guests are users. */
-  count({ row, time }: EventEntry): boolean {
+  count({ row, time }: EventEntry, owner: string | null): boolean {
     const hasMoved = this.clock.hear(time);
     const { dataset, reranker } = this.pipeline;
     if (!reranker || Number.isNaN(dataset.now())) return false;
     if ((row.user === undefined && !this.#countsGuests) || row.item === undefined) return hasMoved;
-    const item = dataset.itemIndex.get(row.item);
-    if (item === undefined) this.#unknownItems.add(row.item);
-    else this.#aggregates.counters?.add(item, this.clock.read(time), this.#trained.labelOf(row));
+    if (!dataset.itemIndex.has(row.item)) this.#unknownItems.add(row.item);
+    else reranker.rankerFeatures.observe(owner, row.item, this.clock.read(time), this.#trained.labelOf(row));
     return hasMoved;
   }
 

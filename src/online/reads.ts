@@ -80,7 +80,7 @@ function answer<Result>(
   function sample() {
     const items = pipeline.dataset.indicesOf(ids).slice(0, MOST_SAMPLED);
     if (!pipeline.reranker || items.length === 0) return undefined;
-    const { planned } = pipeline.reranker.candidates;
+    const { config } = pipeline.reranker.rankerFeatures;
     return {
       users: ownersOf(state.served, owner),
       list: {
@@ -91,7 +91,7 @@ function answer<Result>(
         attributes,
         items: items.map((item) => pipeline.dataset.named(item).item),
       },
-      rows: planned && items.map((item) => planned.inputsOf(request, item)),
+      rows: config && items.map((item) => config.inputsOf(request, item)),
       features: pipeline.reranker.features(request, items),
     };
   }

@@ -68,7 +68,7 @@ async function openPlan(folder: string) {
 }
 
 async function openModel(folder: string, registry: Registry) {
-  const contents = await readContents(folder);
+  const contents = await readContents(folder, registry);
   const task = taskOf(contents);
   const model = task.load(contents, registry);
   return servedAs(contents, task.events(model), model);

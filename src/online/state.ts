@@ -6,7 +6,16 @@ import { type Changes, editsOf, hiddenUsers } from "../dataset/intake/changes.ts
 import { Deduplicator } from "../dataset/intake/deduplicator.ts";
 import { LivePlan } from "../features/execute/live.ts";
 import { maskedPlan } from "../features/masking.ts";
-import { type Deletion, type Edit, type EventEntry, isEvent, type Logged, topics, topicsOf } from "../store/entries.ts";
+import {
+  type Deletion,
+  type Edit,
+  type EventEntry,
+  isEvent,
+  type Logged,
+  ownerOf,
+  topics,
+  topicsOf,
+} from "../store/entries.ts";
 import { type Page, pagesOf, readChanges, type Store } from "../store/store.ts";
 import type { Clock } from "./clock.ts";
 import { UserMasks } from "./masks.ts";
@@ -104,7 +113,7 @@ export class LiveState {
 
   #count(event: EventEntry): void {
     this.latest = Math.max(this.latest, event.time);
-    if (this.ranking?.count(event)) this.stale ??= "counts";
+    if (this.ranking?.count(event, ownerOf(event) ?? null)) this.stale ??= "counts";
     const row = this.served.inputMapping?.eventOf(event, this.masks.alias);
     if (row) this.plan?.add(row);
   }

@@ -1,13 +1,11 @@
 // A list model's items as they are now. The retrievers stay as they were trained, and an item that came later stands for
 // the trained ones that look most like it.
 
-import { type Arrays, nest, unnest } from "../base/arrays.ts";
 import type { ContentFeatures } from "../embed/content-features.ts";
 import type { Cells, Edit } from "../store/entries.ts";
 import { type ModelContext, withRules } from "./context.ts";
 import { Dataset } from "./dataset.ts";
 import { afterEdit, editOf } from "./edits.ts";
-import { type Facts, revisedFacts } from "./rank/features/facts.ts";
 import { extendedLoader } from "./retrieve/loader.ts";
 import { type Lookalikes, lookalikeFinder, type NewItems, packLookalikes } from "./retrieve/new-items.ts";
 
@@ -45,23 +43,13 @@ export class EditedCatalogue {
   /** The model with these items. Added ones are numbered after the rest, for good. */
   context(): ModelContext {
     const { dataset: trained, loader } = this.#trained;
-    const { histories, ranker } = trained.contents;
+    const { histories } = trained.contents;
     const added = [...this.edited.keys()].filter((id) => !trained.itemIndex.has(id));
     const items = [...histories.items, ...added];
     const catalogue = trained.catalogue?.edited(this.edited);
-    const facts = ranker && unnest<Facts>(ranker, "facts");
-    const revised: Arrays | undefined = facts && {
-      ...ranker,
-      ...nest({
-        facts: this.edited.size > 0 ? revisedFacts(facts, items.length, catalogue?.columnsOf(items) ?? []) : facts,
-      }),
-    };
+
     const lookalikes = packLookalikes(added.map((id) => this.#lookalikesOf(id)));
-    const dataset = new Dataset(
-      { ...trained.contents, histories: { ...histories, items }, ranker: revised },
-      trained,
-      catalogue,
-    );
+    const dataset = new Dataset({ ...trained.contents, histories: { ...histories, items } }, trained, catalogue);
     return withRules(
       { ...this.#trained, dataset, loader: extendedLoader(loader, trained.itemIndex.size, lookalikes) },
       this.hidden,

@@ -5,7 +5,7 @@ import type { Histories } from "../dataset/histories.ts";
 import type { Intake } from "../dataset/intake/intake.ts";
 import type { LabelRules } from "../dataset/labels.ts";
 import type { FoundRoles } from "../dataset/roles.ts";
-import type { RetrieverName } from "../models/registry.ts";
+import type { RankerName, RetrieverName } from "../models/registry.ts";
 import type { AttributeArrays } from "./attribute-table.ts";
 import type { NewItems } from "./retrieve/new-items.ts";
 import type { ParsedRules } from "./rules/rules.ts";
@@ -18,10 +18,13 @@ export interface Ranking {
   readonly others: readonly { readonly name: string; readonly model: RetrieverName; readonly options: object }[];
   /** How many candidates each offers. */
   readonly depth: number;
-  /** Of the counters, in milliseconds. None if the log has no times. */
+  /** Of the automatic features, in milliseconds. None if the log has no times. */
   readonly halfLives: readonly number[];
-  /** Of the trees. */
-  readonly options: object;
+  /** What scores the candidates. */
+  readonly model: RankerName;
+  readonly options: { readonly iterations: number };
+  /** There if a config's own plan replaced the automatic features. */
+  readonly hasOwnFeatures?: true;
 }
 
 export interface ListSettings {
@@ -52,7 +55,7 @@ export interface ListContents {
   readonly newItems?: NewItems;
   readonly retriever: Arrays;
   readonly fallback: Arrays;
-  /** With a ranking: the other sources, the counters, the facts about items, any config's plan, and the trees. */
+  /** With a ranking: the other sources, the facts about items, the ranker's plan and any config's, the blend and the scorer. */
   readonly ranker?: Arrays;
   /** What completes a cart, if the log has sessions or orders. */
   readonly together?: Arrays;

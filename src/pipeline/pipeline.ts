@@ -18,7 +18,6 @@ import type { ListContents } from "./model.ts";
 import { type LiveAggregates, startAggregates } from "./rank/aggregates.ts";
 import { Reranker } from "./rank/reranker.ts";
 import { type ListRequest, noteUnknown } from "./request.ts";
-import { Candidates } from "./retrieve/candidates.ts";
 import { FirstStage } from "./retrieve/first-stage.ts";
 import { applyRules, type ListEntry } from "./rules/list.ts";
 import { withoutItems } from "./rules/resolve.ts";
@@ -43,8 +42,7 @@ export class Pipeline {
     this.dataset = context.dataset;
     this.contents = context.dataset.contents;
     this.#firstStage = new FirstStage(context);
-    this.reranker =
-      ranking && new Reranker(context, new Candidates(context, ranking, aggregates ?? startAggregates(context)));
+    this.reranker = ranking && new Reranker(context, ranking, aggregates ?? startAggregates(context));
     const impersonal = this.#firstStage.impersonal ?? this.reranker?.candidates.impersonal;
     this.#fallback = impersonal
       ? fixedScores(impersonal.score(NO_EVENTS, this.#accumulator).all().slice())

@@ -4,6 +4,7 @@ import { readModel, type Saving, writeModel } from "../artifact/folder.ts";
 import { nest, unnest } from "../base/arrays.ts";
 import type { Stored } from "../base/folder.ts";
 import { type Deleted, unheeded } from "../dataset/intake/deleted.ts";
+import type { Registry } from "../models/registry.ts";
 import { summaryOf, taskOf } from "./table.ts";
 import type { Contents, Description } from "./task.ts";
 
@@ -25,9 +26,15 @@ export async function writeContents(
   await writeModel(folder, (taskOf(contents).pack ?? packFlat)(contents), { ...saving, page });
 }
 
-export async function readContents(folder: string, isWanted?: (array: string) => boolean): Promise<Contents> {
+export async function readContents(
+  folder: string,
+  registry: Registry,
+  isWanted?: (array: string) => boolean,
+): Promise<Contents> {
   const stored = await readModel<Description>(folder, isWanted);
-  return (taskOf(stored.content).unpack ?? unpackFlat)(stored);
+  const task = taskOf(stored.content);
+  const contents = (task.unpack ?? unpackFlat)(stored);
+  return (await task.upgrade?.(contents, registry)) ?? contents;
 }
 
 /** Without the users who were deleted since its training, or are `hidden`. */

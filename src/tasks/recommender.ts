@@ -147,5 +147,5 @@ export class Recommender<Name extends TaskName = TaskName> {
 
 /** To get the report's type, name the task: `load<"click">(folder)`. */
 export async function load<Name extends TaskName = TaskName>(folder: string): Promise<Recommender<Name>> {
-  return new Recommender(await readContents(folder), BUILT_IN, await readFolderChanges(folder));
+  return new Recommender(await readContents(folder, BUILT_IN), BUILT_IN, await readFolderChanges(folder));
 }

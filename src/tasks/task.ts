@@ -53,6 +53,8 @@ export interface Task<Own extends Contents = Contents, Model extends LoadedModel
   /** Needed only if the contents are more than a description and named sets of arrays. */
   pack?(contents: Own): Stored<Description>;
   unpack?(stored: Stored<Description>): Own;
+  /** What takes more than other names to bring a folder of an earlier format up to date. */
+  upgrade?(contents: Own, registry: Registry): Promise<Own>;
 }
 
 export interface BaseReport {

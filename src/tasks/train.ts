@@ -92,7 +92,7 @@ async function readReused({ reuse, model, trials }: TrainingOptions): Promise<Co
     throw new UsageError(
       `${option("reuse")} keeps the earlier choices, so it goes with neither ${option("model")} nor ${option("trials")}.`,
     );
-  return readContents(reuse, (array) => !/^(histories|exported)\./.test(array));
+  return readContents(reuse, BUILT_IN, (array) => !/^(histories|exported)\.|^ranker\.counters$/.test(array));
 }
 
 function checkOptions(options: TrainingOptions, task: Task | undefined, registry: Registry): void {

@@ -65,7 +65,7 @@ function sweep(rows, aggregation, field, stretchRows) {
     state = sweeper.work({
       spec,
       state,
-      keys: 4,
+      keyCount: 4,
       rows: Float64Array.from(some.flat()),
       stride: 3,
       outputs: [{ aggregation: 0, field }],

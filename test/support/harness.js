@@ -73,6 +73,8 @@ export const interactions = (itemsByUser) =>
 export const csv = (rows) =>
   [Object.keys(rows[0]), ...rows.map(Object.values)].map((row) => `${row.join(",")}\n`).join("");
 
+export const DEPTH = Number(process.env.DEPTH ?? 1);
+
 /** Checks a property whose cases are slow. `DEPTH=5` tries five times as many of them, and `SEED=N` tries others. */
 export const checkProperty = (cases, ...parts) =>
-  fc.assert(fc.asyncProperty(...parts), { numRuns: cases * Number(process.env.DEPTH ?? 1), endOnFailure: true });
+  fc.assert(fc.asyncProperty(...parts), { numRuns: cases * DEPTH, endOnFailure: true });

@@ -85,7 +85,7 @@ const tabular = (c) => ({
   clipped: op.clip(c.price, { min: 0, max: c.size }),
   share: op.divide(c.price, op.stats.sum(c.price, { by: c.size })),
   ...Object.fromEntries(
-    ["minute", "hour", "weekday", "day", "month", "year"].flatMap((name) => [
+    ["minute", "hour", "weekday", "day", "month", "year", "startOfDay"].flatMap((name) => [
       [name, op[name](c.time)],
       [`${name}InParis`, op[name](c.time, { zone: "Europe/Paris" })],
     ]),
@@ -143,6 +143,8 @@ export function histories(c) {
     lastItems: op.lastValues(c.item, 2, { by: c.size, at }),
     secondLast: op.lag(c.time, { at, steps: 2 }),
     decayed: op.decayedCount({ by: c.item, at, halfLife: "10h", weight: c.size }),
+    paused: op.decayedCount({ by: c.item, at, halfLife: "10h", untilLastEvent: true }),
+    ofTags: op.mean(c.price, { by: [c.user, c.tags], at, last: "2d" }),
     capped: op.decayedCount({ by: c.item, at, halfLife: "2d", dailyCap: 2, offset: "1h" }),
   };
 }
@@ -170,6 +172,8 @@ const stacked = (c) => ({
   scaledTarget: op.standardize(c.target),
   sumOfScaled: op.sum(c.gaussRank, { by: c.index, at: c.time }),
   recentIndices: op.sharedVocabulary([c.item])(c.lastItems),
+  session: op.sessionNumber({ by: c.user, at: c.time, gap: "4h" }),
+  firstPrices: op.sum(c.price, { by: c.size, at: c.time, once: [c.user, c.item] }),
   crowd: op.stats.mean(op.count({ by: c.path, at: c.time })),
 });
 

@@ -3,10 +3,14 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
+import { BUILT_IN } from "../../src/models/registry.ts";
 import { createHandler } from "../../src/serve/index.ts";
 import { readContents, writeContents } from "../../src/tasks/contents.ts";
 
-const { report: _, ...pinned } = await readContents(fileURLToPath(new URL("../formats/v3/two-stage", import.meta.url)));
+const { report: _, ...pinned } = await readContents(
+  fileURLToPath(new URL("../formats/v3/two-stage", import.meta.url)),
+  BUILT_IN,
+);
 const template = mkdtempSync(join(tmpdir(), "shop-"));
 await writeContents(template, { ...pinned, settings: { ...pinned.settings, listRules: { deny: ["p3"] } } });
 const files = readdirSync(template).map((name) => [name, readFileSync(join(template, name))]);

@@ -3,8 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { seededRandom } from "../../src/base/random.ts";
-import { count, decayedCount, equal, features, load, recommendAll, simulateShop, train } from "../../src/index.ts";
-import { Counters } from "../../src/pipeline/rank/features/counters.ts";
+import { count, equal, features, load, recommendAll, simulateShop, train } from "../../src/index.ts";
 import { assembleRequest } from "../../src/pipeline/request.ts";
 import { makeExamples } from "../../src/tasks/recommend/train/ranker/examples.ts";
 import { pipelineOf } from "../../src/tasks/recommender.ts";
@@ -129,12 +128,12 @@ test("an item that was just bought is seen at once, and is the reason for the ne
   expect(list.filter(({ because }) => because[0]?.item === item).length).toBeGreaterThan(5);
   expect(list[0].features).toHaveLength(3);
   const { reranker, context, dataset } = pipelineOf(recommender);
-  const signals = reranker.candidates.gather(assembleRequest(context, { user: "new", history: [item] })).signalsFor([]);
-  expect(signals["user's events with the item"](dataset.itemIndex.get(item))).toBe(1);
+  const request = assembleRequest(context, { user: "new", history: [item] });
+  expect(reranker.features(request, dataset.indicesOf([item]))["user's events with the item"]).toEqual([1]);
 });
 
 test("an example's features see the events before its request, and its labels only those after", async () => {
-  const { context, dataset } = pipelineOf(recommender);
+  const { context, dataset, reranker } = pipelineOf(recommender);
   const at = dataset.now() + DAY;
   const [first, second] = (await recommender.recommend({ user: "u1" })).map(({ item }) => item);
   async function exampleWith(last) {
@@ -148,9 +147,9 @@ test("an example's features see the events before its request, and its labels on
       eventWeight: Float32Array.of(1, 6),
       quantity: ones,
     };
-    const { names, examples } = await makeExamples(context, { later, rows: [] }, makeRun());
+    const { examples } = await makeExamples(context, { later, rows: [] }, makeRun());
     const row = examples.labels.findIndex((label, place) => label === 1 && examples.groups[place] === 1);
-    return (name) => examples.columns[names.indexOf(name)].values[row];
+    return (name) => examples.columns[reranker.rankerFeatures.labels.indexOf(name)].values[row];
   }
   const again = await exampleWith(first);
   const other = await exampleWith(second);
@@ -161,28 +160,6 @@ test("an example's features see the events before its request, and its labels on
     Math.fround(1 / 6),
   ]);
   expect(other("days since the item's last event")).toBeGreaterThan(1);
-});
-
-test("the counters are decayedCount, in whatever order events come", async () => {
-  const some = events.slice(0, 300).map((event) => ({
-    item: Number(event.item_id.slice(1)) % 3,
-    time: event.event_time,
-    top: event.event_type === "cart",
-  }));
-  const plan = features({ item: "id", time: "time", top: "boolean" }).derive((c) => ({
-    all: decayedCount({ by: c.item, at: c.time, halfLife: "3h" }),
-    top: decayedCount({ by: c.item, at: c.time, halfLife: "3h", where: c.top }),
-  }));
-  const fitted = await plan.fit(some);
-  const counters = new Counters(3, [DAY / 8], 3);
-  for (const { item, time, top } of some.toReversed())
-    counters.add(item, time, { eventWeight: top ? 3 : 1, quantity: 2 });
-  for (const item of [0, 1, 2]) {
-    const { all, top } = fitted.transformRow({ item, time: counters.last() + 1 });
-    expect([counters.count(0, item), counters.count(0, item, true)]).toEqual(
-      [all, top].map((value) => expect.closeTo(value, 4)),
-    );
-  }
 });
 
 describe("a nightly run", () => {

@@ -8,6 +8,10 @@ interface Decayed {
   current: number;
 }
 
+/** `exp` takes a third of the time of `**`, but is not exact for whole half-lives. */
+const powerOfTwo = (exponent: number): number =>
+  Number.isInteger(exponent) ? 2 ** exponent : Math.exp(exponent * Math.LN2);
+
 /**
  * today = yesterday × 2^(−day / halfLife) + min(today's total, cap), over UTC days. Without a cap there is no reason
  * to count in days, so a period is a millisecond and the decay is smooth.
@@ -16,13 +20,14 @@ export function decay(halfLife: number, dailyCap?: number): Aggregate<Decayed> {
   const length = dailyCap === undefined ? 1 : DAY;
   const cap = dailyCap ?? Number.POSITIVE_INFINITY;
   const weightIn = (state: Decayed, period: number): number =>
-    (state.past + Math.min(state.current, cap)) * 2 ** (((state.period - period) * length) / halfLife);
+    (state.past + Math.min(state.current, cap)) * powerOfTwo(((state.period - period) * length) / halfLife);
   const empty = (): Decayed => ({ period: Number.NEGATIVE_INFINITY, past: 0, current: 0 });
   return {
     width: 1,
     empty,
     clear(state) {
-      Object.assign(state, empty());
+      state.period = Number.NEGATIVE_INFINITY;
+      state.past = state.current = 0;
     },
     add(state, weights, from, to, times) {
       for (let event = from; event < to; event++) {
@@ -34,7 +39,7 @@ export function decay(halfLife: number, dailyCap?: number): Aggregate<Decayed> {
           state.period = period;
         }
         if (period === state.period) state.current += weights[event];
-        else state.past += Math.min(weights[event], cap) * 2 ** (((period - state.period) * length) / halfLife);
+        else state.past += Math.min(weights[event], cap) * powerOfTwo(((period - state.period) * length) / halfLife);
       }
     },
     read(state, at, out) {

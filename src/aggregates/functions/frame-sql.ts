@@ -48,7 +48,7 @@ export class Frame {
 
   /** Times are whole milliseconds, so half of one puts a reader just before the events at `bound`. */
   order(event = "t", bound = this.end): string {
-    return this.either(event, `${bound} - 5e-1`);
+    return this.window.ties ? "t, seq, reader IS NULL" : this.either(event, `${bound} - 5e-1`);
   }
 }
 

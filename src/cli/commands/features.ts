@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { RecsmithError } from "../../base/errors.ts";
+import { RecsmithError, UsageError } from "../../base/errors.ts";
 import { counted } from "../../base/words.ts";
 import type { FitOptions, FittedPlan, TransformOptions } from "../../index.ts";
 import { loadConfig } from "../config.ts";
@@ -55,7 +55,9 @@ export function addFeatures(program: Command): void {
     .option("--store <folder|url>", "also read a server's live events")
     .option("--seed <number>", "seeds the folds (default: 0)", number)
     .action(async (files: string[], { config, ...flags }: TableFlags & FitOptions & { config: string }) => {
-      const fitted = await (await loadConfig(config)).features.fit(files, optionsOf(flags));
+      const { features: plan } = await loadConfig(config);
+      if (!plan) throw new UsageError(`${config} has only a ranker, which is for train. Give it features.`);
+      const fitted = await plan.fit(files, optionsOf(flags));
       if (flags.json) return printJson({ out: flags.out, columns: fitted.schema });
       printSchema(fitted);
       printLine(`Saved in ${flags.out}.${flags.transformed ? ` Wrote ${flags.transformed}.` : ""}`);
@@ -77,7 +79,9 @@ export function addFeatures(program: Command): void {
 
   features
     .command("print")
-    .description("print a click model's automatic features as a config file, to edit and give to train --config")
+    .description(
+      "print a click or two-stage model's automatic features as a config file, to edit and give to train --config",
+    )
     .argument("<model>", "a model folder")
     .action(async (folder: string) => {
       const { report } = await (await library()).load(folder);

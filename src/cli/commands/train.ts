@@ -47,7 +47,7 @@ export function addTrain(program: Command): void {
     .option("--search <method>", `${SEARCHES.join(", ")} (default: tpe)`)
     .option("--metric <name>", "what to choose and tune by (default: ndcg, logLoss or rmse)")
     .option("--repeats", "also recommend what a user already has")
-    .option("--config <file>", "a plan: more features for the ranker or, for clicks, all of them")
+    .option("--config <file>", "features: more for the ranker, or its own; for clicks, all of them")
     .option("--reuse <folder>", "keep an earlier model's choices and rules, and skip the search")
     .option("--store <folder|url>", "also train on the live events that `serve` has kept there")
     .option("--drop-rules", "with --reuse, leave the earlier rules behind")
@@ -59,8 +59,13 @@ export function addTrain(program: Command): void {
       events: string[],
       { json, config, ...flags }: TrainOptions & JoinFlags & { out: string; json?: boolean; config?: string },
     ) => {
-      const features = config === undefined ? undefined : (await loadConfig(config)).features;
-      const report = await (await library()).trainFolder(events, { ...tableOptions(flags), features, ...terminalRun });
+      const { features, ranker } = config === undefined ? {} : await loadConfig(config);
+      const report = await (await library()).trainFolder(events, {
+        ...tableOptions(flags),
+        features,
+        ranker,
+        ...terminalRun,
+      });
       if (json) return printJson(report);
       printSummary(summaryOf(report));
       printLine(`Saved in ${flags.out}. Open ${join(flags.out, REPORT_FILE)} for the report.`);

@@ -1,4 +1,5 @@
 import { calendar } from "./calendar.ts";
+import { crosses } from "./crosses.ts";
 import { lists } from "./lists.ts";
 import { logic } from "./logic.ts";
 import { numbers } from "./numbers.ts";
@@ -11,6 +12,7 @@ export const primitives: Readonly<Record<string, Primitive>> = {
   ...logic,
   ...numbers,
   ...text,
+  ...crosses,
   ...words,
   ...lists,
   ...vectors,

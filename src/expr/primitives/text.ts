@@ -1,8 +1,6 @@
 // Patterns are the product's own, and keep to what RE2, Java and JavaScript read alike.
 
 import { hash } from "node:crypto";
-import type { Scalar } from "../tree.ts";
-import { isTextual } from "../tree.ts";
 import type { Primitive } from "./primitive.ts";
 
 const SPACES = " \t\u00a0";
@@ -21,36 +19,7 @@ function parseMoment(text: string): number | null {
   return Number.isNaN(time) ? null : time;
 }
 
-const NULL_PART = "\\N";
-const ESCAPED = /[\\|]/;
-
-/** The parts joined by `|`. A null part is `\N` or, with the param "strict", makes the result null. */
-const cross: Primitive = {
-  sql(parts, { args, param }, { text, type }) {
-    const spelled = parts.map((part, place) => {
-      const escaped = `replace(replace(${part}, ${text("\\")}, ${text("\\\\")}), '|', ${text("\\|")})`;
-      const own = isTextual(args[place].kind) ? escaped : `CAST(${part} AS ${type("text")})`;
-      return param === "strict" ? own : `coalesce(${own}, ${text(NULL_PART)})`;
-    });
-    return `(${spelled.join(" || '|' || ")})`;
-  },
-  js:
-    ({ param }) =>
-    (...parts: Scalar[]) => {
-      let key: string | null = null;
-      for (const part of parts) {
-        if (part === null && param === "strict") return null;
-        const isOdd = typeof part === "string" && ESCAPED.test(part);
-        const own = isOdd ? part.replace(/[\\|]/g, "\\$&") : `${part ?? NULL_PART}`;
-        key = key === null ? own : `${key}|${own}`;
-      }
-      return key;
-    },
-  takesNull: true,
-};
-
 export const text: Record<string, Primitive> = {
-  cross,
   lastCodePoint: {
     sql: ([a]) => `CAST(ascii(substr(${a}, -1)) AS BIGINT)`,
     js: () => (a: string) => {

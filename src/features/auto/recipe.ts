@@ -1,6 +1,7 @@
 // A plan as calls of the public operators. The same recipe becomes the plan that runs and the TypeScript that is shown.
 
 import { mapValues } from "../../base/grouping.ts";
+import { madeOnce } from "../../base/lazy.ts";
 import type { Expr, Schema } from "../../expr/tree.ts";
 import type { Definition } from "../fit/fit.ts";
 import * as exported from "../operators/index.ts";
@@ -16,15 +17,20 @@ export type Term =
   | readonly Term[]
   | { readonly input: string }
   | { readonly call: Operator; readonly args: readonly Term[] }
-  | { readonly options: Readonly<Record<string, Term>> };
+  | { readonly options: Readonly<Record<string, Term>>; readonly base?: Term }
+  | { readonly constant: string; readonly term: Term };
 
 export const input = (name: string): Term => ({ input: name });
 export const call = (operator: Operator, ...args: Term[]): Term => ({ call: operator, args });
-export const options = (given: Readonly<Record<string, Term | undefined>>): Term => ({
+/** With a `base`, its options and then these. */
+export const options = (given: Readonly<Record<string, Term | undefined>>, base?: Term): Term => ({
   options: Object.fromEntries(Object.entries(given).filter((entry): entry is [string, Term] => entry[1] !== undefined)),
+  base,
 });
+/** A term that the source gives a name to, before the outputs that use it. */
+export const constant = (name: string, term: Term): Term => ({ constant: name, term });
 
-interface Recipe {
+export interface Recipe {
   /** The columns that the outputs may read. */
   readonly schema: Schema;
   readonly joins: readonly { name: string; columns: Schema; on: string; key: string }[];
@@ -32,31 +38,44 @@ interface Recipe {
 }
 
 interface Reading<Result> {
-  constant(value: string | number | boolean): Result;
+  literal(value: string | number | boolean): Result;
   input(name: string): Result;
   list(parts: Result[]): Result;
   call(operator: Operator, args: Result[]): Result;
-  options(given: Record<string, Result>): Result;
+  options(given: Record<string, Result>, base?: Result): Result;
+  constant(name: string, value: () => Result): Result;
 }
 
 function read<Result>(term: Term, as: Reading<Result>): Result {
   const inner = (part: Term) => read(part, as);
-  if (typeof term !== "object") return as.constant(term);
+  if (typeof term !== "object") return as.literal(term);
   if ("input" in term) return as.input(term.input);
   if ("call" in term) return as.call(term.call, term.args.map(inner));
-  return "options" in term ? as.options(mapValues(term.options, inner)) : as.list(term.map(inner));
+  if ("constant" in term) return as.constant(term.constant, () => inner(term.term));
+  if (!("options" in term)) return as.list(term.map(inner));
+  const base = term.base === undefined ? undefined : inner(term.base);
+  return as.options(mapValues(term.options, inner), base);
 }
 
 const propertyName = (name: string): string => (/^[a-z_]\w*$/i.test(name) ? name : JSON.stringify(name));
+export const properties = (given: Readonly<Record<string, string>>): string[] =>
+  Object.entries(given).map(([name, text]) => `${propertyName(name)}: ${text}`);
 
-/** The plan, and a config file that defines it. Both have only the inputs that are read. */
-export function cook({ schema, joins, outputs }: Recipe): { plan: Definition; source: string } {
+export const indented = (text: string): string => text.replace(/^(?=.)/gm, "  ");
+/** An object, with a line for each property. */
+export const objectSource = (lines: readonly string[]): string =>
+  `{\n${indented(lines.map((line) => `${line},\n`).join(""))}}`;
+
+/** The plan, and a config file that defines it. Both have only the inputs that are read. `wrap` gives the config's properties around the plan. */
+export function cook(
+  { schema, joins, outputs }: Recipe,
+  wrap = (plan: string): string[] => [`features: ${plan}`],
+): { plan: Definition; source: string } {
   const used = new Set<string>();
   const imports = new Set(["defineConfig", "features"]);
-  const properties = (given: Record<string, string>) =>
-    Object.entries(given).map(([name, text]) => `${propertyName(name)}: ${text}`);
+  const constants = new Map<string, string>();
   const asSource: Reading<string> = {
-    constant: (value) => JSON.stringify(value),
+    literal: (value) => JSON.stringify(value),
     input(name) {
       used.add(name);
       return propertyName(name) === name ? `c.${name}` : `c[${propertyName(name)}]`;
@@ -66,22 +85,24 @@ export function cook({ schema, joins, outputs }: Recipe): { plan: Definition; so
       imports.add(operator);
       return `${operator}(${args.join(", ")})`;
     },
-    options: (given) => `{ ${properties(given).join(", ")} }`,
+    options: (given, base) => `{ ${[...(base ? [`...${base}`] : []), ...properties(given)].join(", ")} }`,
+    constant(name, value) {
+      madeOnce(constants, name, value);
+      return name;
+    },
   };
-  const derived = properties(mapValues(outputs, (term) => read(term, asSource)));
+  const derived = objectSource(properties(mapValues(outputs, (term) => read(term, asSource))));
+  const statements = [...[...constants].map(([name, text]) => `const ${name} = ${text};`), `return ${derived};`];
+  const body = constants.size === 0 ? `(${derived})` : `{\n${indented(statements.join("\n"))}\n}`;
   const inputs = Object.fromEntries(
     Object.entries(schema).filter(([name]) => used.has(name) || joins.some(({ on }) => on === name)),
   );
   const joining = joins.map(({ name, columns, on, key }) => [name, columns, { on, key, asOf: false }] as const);
   const joinCalls = joining.map((args) => `.join(${args.map((arg) => JSON.stringify(arg)).join(", ")})`).join("");
-  const indented = (lines: readonly string[]) => lines.map((line) => `    ${line},\n`).join("");
+  const declared = objectSource(properties(mapValues(inputs, (kind) => `"${kind}"`)));
   const source = `import { ${[...imports].sort().join(", ")} } from "recsmith";
 
-export default defineConfig({
-  features: features({
-${indented(properties(mapValues(inputs, (kind) => `"${kind}"`)))}  })${joinCalls}.derive((c) => ({
-${indented(derived)}  })),
-});
+export default defineConfig(${objectSource(wrap(`features(${declared})${joinCalls}.derive((c) => ${body})`))});
 `;
 
   const joined = joining.reduce<Plan>(
@@ -89,12 +110,14 @@ ${indented(derived)}  })),
     features(inputs),
   );
   const plan = joined.derive((columns) => {
+    const values = new Map<string, unknown>();
     const asValue: Reading<unknown> = {
-      constant: (value) => value,
+      literal: (value) => value,
       input: (name) => columns[name],
       list: (parts) => parts,
       call: (operator, args) => Reflect.apply(operators[operator], undefined, args),
-      options: (given) => given,
+      options: (given, base) => ({ ...(base as object), ...given }),
+      constant: (name, value) => madeOnce(values, name, value),
     };
     return mapValues(outputs, (term) => read(term, asValue) as Expr);
   });

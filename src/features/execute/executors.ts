@@ -1,6 +1,7 @@
 import type { Run } from "../../base/run.ts";
 import type { Engine, Table } from "../../engine/engine.ts";
 import { Frame } from "../../engine/frame.ts";
+import type { Batch, Schema } from "../../expr/tree.ts";
 import { ColumnRelation } from "./columns/relation.ts";
 import type { Relation } from "./relation.ts";
 import { SqlRelation } from "./sql/relation.ts";
@@ -10,3 +11,7 @@ export function relationOf(engine: Engine, table: Table, run: Run, frame?: Frame
   if (!engine.scanner) return new SqlRelation(engine, table);
   return new ColumnRelation({ engine, run, frame: frame ?? new Frame(engine, table) }, table.schema);
 }
+
+/** For rows that are in this process. */
+export const relationOfBatch = (engine: Engine, batch: Batch, schema: Schema, run: Run): Relation =>
+  new ColumnRelation({ engine, run, frame: Frame.ofBatch(engine, batch, schema) }, schema);

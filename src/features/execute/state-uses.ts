@@ -1,6 +1,8 @@
+import type { Aggregation } from "../../aggregates/aggregation.ts";
 import type { StateSpec } from "../../aggregates/state.ts";
-import { groupBy } from "../../base/grouping.ts";
-import { type Expr, literal } from "../../expr/tree.ts";
+import { groupBy, numbering } from "../../base/grouping.ts";
+import { type Expr, isTextual, literal } from "../../expr/tree.ts";
+import type { HistorySpec } from "../nodes.ts";
 import { type HistoryArgs, historyArgs, isHistory, placeOf } from "../nodes.ts";
 
 /** What a row gives one state, and the history nodes that read it. */
@@ -23,4 +25,21 @@ export function stateUses(nodes: readonly Expr[], specs: readonly StateSpec[]): 
 
 export function tooEarly(time: number, horizon: number): string {
   return `${new Date(time).toISOString()} is before ${new Date(horizon).toISOString()}, where the fitted history ends`;
+}
+
+/** The state for some histories that have the same key and times, its columns' values, and where in it each history is. */
+export function stateFor(histories: readonly (HistorySpec & { readonly value: Expr })[]) {
+  const columnOf = numbering<Expr>();
+  const aggregationOf = numbering<string>();
+  const values: Expr[] = [];
+  const aggregations: Aggregation[] = [];
+  const placed = histories.map(({ aggregate, window, value }) => {
+    const column = columnOf(value);
+    const aggregation = aggregationOf(JSON.stringify([aggregate, window, column]));
+    values[column] = value;
+    aggregations[aggregation] = { aggregate, window, column };
+    return { column, aggregation };
+  });
+  const spec: StateSpec = { coded: values.map(({ kind }) => isTextual(kind)), aggregations };
+  return { spec, values, placed };
 }

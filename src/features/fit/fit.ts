@@ -45,6 +45,8 @@ export interface Fitting {
   /** Gives the training table, with these of the plan's inputs. Statistics leave out its given rows. */
   read(schema: Schema): Promise<TrainingRows>;
   readonly tables: JoinedTables;
+  /** Set if the plan will never be asked about a table, and so need not know its training table again. */
+  readonly isForNewRows?: boolean;
   /** Gets the training table's own features. Without it, they are not worked out. */
   deliver?(features: Outputs, layout: readonly Layout[]): Promise<void>;
 }
@@ -54,7 +56,7 @@ export const usesFolds = (outputs: Exprs): boolean => nodesOf(outputs).includes(
 export async function fitPlan(
   engine: Engine,
   plan: Definition,
-  { read, tables, deliver }: Fitting,
+  { read, tables, deliver, isForNewRows }: Fitting,
   run: Run,
 ): Promise<PlanState> {
   const { joins, indicators } = plan;
@@ -95,7 +97,8 @@ export async function fitPlan(
   const inputs = { ...columnsIn(schema, saved), ...feeding };
   const needed = neededColumns(inputs, runnable(saved, joins, tables, "new"));
   const names = Object.keys(feeding);
-  const training = names.length > 0 ? await describeTraining(asGiven, names, Object.keys(needed)) : undefined;
+  const training =
+    names.length > 0 && !isForNewRows ? await describeTraining(asGiven, names, Object.keys(needed)) : undefined;
   await deliver?.(
     ownFeatures(outliers ? await resolve(context, input.relation, onTraining(saved)) : resolved, layout),
     layout,

@@ -1,6 +1,5 @@
 // A plan's trees, made ready to fit: rows get their folds, and fitted nodes and histories their numbers.
 
-import type { Aggregation } from "../../aggregates/aggregation.ts";
 import type { StateSpec } from "../../aggregates/state.ts";
 import { UsageError } from "../../base/errors.ts";
 import { groupBy, numbering } from "../../base/grouping.ts";
@@ -11,7 +10,8 @@ import { coalesce, isNull, not, when } from "../../expr/conditions.ts";
 import { type Exprs, nodesOf, rewrite, tainted } from "../../expr/rewrite.ts";
 import { simplify } from "../../expr/simplify.ts";
 import { hashText } from "../../expr/text.ts";
-import { type Expr, isTextual, type Numeric } from "../../expr/tree.ts";
+import type { Expr, Numeric } from "../../expr/tree.ts";
+import { stateFor } from "../execute/state-uses.ts";
 import {
   type HistorySpec,
   historyArgs,
@@ -80,23 +80,15 @@ function arrangeStates(exprs: Exprs): { stateSpecs: StateSpec[]; places: Map<Exp
   const numberOf = numbering<Expr>();
   const groups = groupBy(nodes.filter(isHistory), (expr) => {
     const { key, at, known } = historyArgs(expr);
-    return [...[key, at, known].map(numberOf), depths.get(expr)].join();
+    return [...[key, at, known].map(numberOf), depths.get(expr), (expr.param as HistorySpec).window.ties].join();
   });
 
   const places = new Map<Expr, HistorySpec["place"]>();
   const stateSpecs = [...groups.values()].map((members, slot) => {
-    const columnOf = numbering<Expr>();
-    const aggregationOf = numbering<string>();
-    const spec = { coded: [] as boolean[], aggregations: [] as Aggregation[] };
-    for (const member of members) {
-      const { aggregate, window } = member.param as HistorySpec;
-      const { value } = historyArgs(member);
-      const column = columnOf(value);
-      const aggregation = aggregationOf(JSON.stringify([aggregate, window, column]));
-      spec.coded[column] = isTextual(value.kind);
-      spec.aggregations[aggregation] = { aggregate, window, column };
-      places.set(member, { slot, column, aggregation });
-    }
+    const { spec, placed } = stateFor(
+      members.map((member) => ({ ...(member.param as HistorySpec), value: historyArgs(member).value })),
+    );
+    for (const [place, member] of members.entries()) places.set(member, { slot, ...placed[place] });
     return spec;
   });
   return { stateSpecs, places };

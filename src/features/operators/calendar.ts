@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { DAY, HOUR, MINUTE } from "../../base/durations.ts";
 import { parseOptions } from "../../base/options.ts";
-import { add, cos, divide, floor, modulo, multiply, type Operand, sin } from "../../expr/arithmetic.ts";
+import { add, cos, divide, floor, modulo, multiply, type Operand, sin, subtract } from "../../expr/arithmetic.ts";
+import { equal, when } from "../../expr/conditions.ts";
 import type { DatePart } from "../../expr/primitives/calendar.ts";
 import { type Expr, expectKind, type Numeric, node, retyped } from "../../expr/tree.ts";
 
@@ -50,6 +51,19 @@ export const day = datePart("day");
 /** January is 1. */
 export const month = datePart("month");
 export const year = datePart("year");
+
+/** The moment at which the day began there, which is not always at midnight. */
+export function startOfDay(time: Expr<"time">, options?: Zoned): Expr<"time"> {
+  const asTime = (millis: Numeric) => retyped(millis, "time");
+  const dayOf = (moment: Expr<"time">) => floor(divide(local(moment, options), DAY));
+  const midnight = multiply(dayOf(time), DAY);
+  if (local(time, options) === time) return asTime(midnight);
+  const midnightAsAt = (moment: Expr<"time">) => asTime(subtract(midnight, subtract(local(moment, options), moment)));
+  // If the clocks have changed since the day began, it is the offset from before that which counts.
+  const guess = midnightAsAt(time);
+  const corrected = midnightAsAt(asTime(subtract(guess, 1)));
+  return when(equal(dayOf(corrected), dayOf(time)), corrected, guess);
+}
 
 const angle = (value: Numeric, period: Operand): Numeric =>
   multiply(divide(modulo(value, period), period), 2 * Math.PI);

@@ -8,13 +8,13 @@ import { each } from "../../expr/lists.ts";
 import { hashText } from "../../expr/text.ts";
 import { type Expr, isList, literal, type Numeric, retyped } from "../../expr/tree.ts";
 import { category, type Indicators, isTrainingRow, type VocabularySpec, vocabulary } from "../nodes.ts";
+import type { KeyList } from "./keys.ts";
 import { aKey, exprField, type Key, type Keys, keyText } from "./keys.ts";
 import { stats } from "./stats.ts";
 
 /** The indices that stand for no value of the data. Values start at `first`. */
 export const RESERVED = { padding: 0, null: 1, rare: 2, first: 3 } as const;
 
-type KeyList = Expr<"id[]" | "integer[]">;
 type Index = Expr<"integer" | "integer[]">;
 type IndexOf<Given> = Given extends KeyList ? Expr<"integer[]"> : Expr<"integer">;
 

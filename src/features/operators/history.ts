@@ -4,32 +4,43 @@ import { z } from "zod";
 import type { AggregateSpec } from "../../aggregates/aggregation.ts";
 import { SUMMARY_FIELDS } from "../../aggregates/functions/summary.ts";
 import { type Duration, millis } from "../../base/durations.ts";
+import { UsageError } from "../../base/errors.ts";
 import { parseOptions } from "../../base/options.ts";
 import { add, divide, finite, multiply, type Operand, operand, subtract } from "../../expr/arithmetic.ts";
-import { asInteger, asNumber, isNull, less, not, sqrt, when } from "../../expr/conditions.ts";
+import { asInteger, asNumber, coalesce, equal, isNull, less, not, sqrt, when } from "../../expr/conditions.ts";
 import { type ListOf, listOf } from "../../expr/lists.ts";
 import {
   type Condition,
   type Expr,
   expectKind,
+  isList,
   isNumeric,
   isTextual,
   literal,
   type Numeric,
+  node,
+  retyped,
   type Textual,
 } from "../../expr/tree.ts";
-import { EVERY_ROW, history } from "../nodes.ts";
+import type { HistorySpec } from "../nodes.ts";
+import { EVERY_ROW, history, historyArgs } from "../nodes.ts";
 import { aTime } from "./calendar.ts";
-import { cross, exprField, groupedFields, type Keys, keyText } from "./keys.ts";
+import type { Key, KeyList } from "./keys.ts";
+import { aKey, cross, exprField, groupedFields, type Keys, keyText } from "./keys.ts";
 import { type Measure, measured } from "./stats.ts";
 
 export interface Past {
-  /** Whose history. Default: everyone's. A row with a null in any of these has none: its features are null. */
-  readonly by?: Keys;
+  /**
+   * Whose history. Default: everyone's. A row with a null in any of these has none: its features are null. With a list, an
+   * event counts for each element, and a row gets the mean over its own.
+   */
+  readonly by?: Key | KeyList | readonly (Key | KeyList)[];
   /** The row's time. */
   readonly at: Expr<"time">;
   /** Only rows for which this holds are counted. Every row still gets the feature. */
   readonly where?: Condition;
+  /** Of the rows that share these keys, only the first is counted. */
+  readonly once?: Keys;
   /** When a row's value becomes known, if that is later than `at`. While it is null, the row is not counted. */
   readonly knownAt?: Expr<"time">;
   /** Looks from this much earlier: `last: "7d", offset: "3w"` is the same week three weeks ago. */
@@ -47,7 +58,8 @@ const duration = z
   .custom<Duration>((given) => typeof given === "string", 'expected a length of time such as "7d"')
   .optional();
 const pastFields = {
-  ...groupedFields,
+  by: exprField<Required<Past>["by"]>().optional(),
+  once: exprField<Keys>().optional(),
   at: exprField<Expr<"time">>(),
   where: exprField<Condition>().optional(),
   knownAt: exprField<Expr<"time">>().optional(),
@@ -57,10 +69,25 @@ const windowed = z
   .strictObject({ ...pastFields, last: duration, step: duration })
   .refine(({ last, step }) => last || !step, "step needs last");
 
-function keyOf(by: Keys | undefined): Textual {
+export function historyKey(by: Past["by"]): Expr {
   if (!by) return EVERY_ROW;
   const parts = [by].flat();
-  return parts.length === 1 ? keyText(parts[0]) : { ...cross(...parts), param: "strict" };
+  const lists = parts.filter((part) => part?.kind === "id[]" || part?.kind === "integer[]");
+  if (lists.length > 1) throw new UsageError("A history can be by one list at most.");
+  if (lists.length === 1)
+    return node(
+      "crossEach",
+      "id[]",
+      parts.map((part) => (part === lists[0] ? part : aKey(part as Key))),
+    );
+  return parts.length === 1 ? keyText(parts[0] as Key) : { ...cross(...(parts as Key[])), param: "strict" };
+}
+
+/** It sees rows of its own time, and so must only ever decide what a row adds to a history. */
+function isFirst(keys: Keys, at: Expr<"time">): Condition {
+  const spec: HistorySpec = { aggregate: { name: "count" }, window: { offset: 0, ties: true }, field: 0 };
+  const key = historyKey([keys].flat().map(aKey));
+  return equal(history(spec, "integer", { key, at, known: at, value: literal(1, "number") }), 0);
 }
 
 /** Gives a function from a result's place and kind to its expression. */
@@ -69,12 +96,24 @@ function aggregation(
   value: Expr,
   options: Windowed,
 ): <K extends Expr["kind"]>(field: number, kind: K) => Expr<K> {
-  const { by, at, where, knownAt, offset, last, step } = parseOptions(windowed, options, "options for a history");
+  const { by, at, where, once, knownAt, offset, last, step } = parseOptions(windowed, options, "options for a history");
   const window = { length: last && millis(last), offset: offset ? millis(offset, 0) : 0, step: step && millis(step) };
   // However early a label claims to be known, it must not reach its own row.
   const known = knownAt ? when(less(at, aTime(knownAt)), knownAt, when(not(isNull(knownAt)), at)) : at;
-  const args = { key: keyOf(by), at: aTime(at), known, value: where ? when(where, value) : value };
-  return (field, kind) => history({ aggregate, window, field }, kind, args);
+  const tests = [...(where ? [where] : []), ...(once ? [isFirst(once, aTime(at))] : [])];
+  const args = {
+    key: historyKey(by),
+    at: aTime(at),
+    known,
+    value: tests.reduce((kept, test) => when(test, kept), value),
+  };
+  return (field, kind) => {
+    if (isList(args.key.kind) && (kind !== "number" || aggregate.name === "recent"))
+      throw new UsageError(
+        "A history by a list gives a mean over its elements. Use sum, mean, min, max or decayedCount.",
+      );
+    return history({ aggregate, window, field }, kind, args);
+  };
 }
 
 const summaryField =
@@ -182,6 +221,8 @@ interface Decaying extends Past {
   readonly weight?: Operand;
   /** The most that one UTC day can add. With it the count decays by whole days, and without it smoothly. */
   readonly dailyCap?: number;
+  /** Fades only up to the last event of any key, and not to the row's own time, so that a pause in the log changes nothing. */
+  readonly untilLastEvent?: boolean;
 }
 
 /** Σ weight × 2^(−age / halfLife) */
@@ -190,11 +231,34 @@ export function decayedCount(options: Decaying): Expr<"number"> {
     halfLife: duration.unwrap(),
     weight: z.custom<Operand>().default(1),
     dailyCap: z.number().positive().optional(),
+    untilLastEvent: z.boolean().optional(),
   };
-  const { halfLife, weight, dailyCap, ...past } = parseOptions(
+  const { halfLife, weight, dailyCap, untilLastEvent, ...past } = parseOptions(
     z.strictObject({ ...pastFields, ...own }),
     options,
     "options for decayedCount",
   );
-  return aggregation({ name: "decay", halfLife: millis(halfLife), dailyCap }, finite(weight), past)(0, "number");
+  const count = aggregation({ name: "decay", halfLife: millis(halfLife), dailyCap }, finite(weight), past)(0, "number");
+  if (!untilLastEvent) return count;
+  if (dailyCap !== undefined || past.knownAt || past.offset)
+    throw new UsageError("untilLastEvent goes with none of dailyCap, knownAt and offset.");
+  // It is read a millisecond after the last event, so that it sees that event, and that millisecond's fading is undone.
+  const at = retyped(coalesce(add(max(past.at, { at: past.at }), 1), past.at), "time");
+  return multiply(
+    history(count.param as HistorySpec, "number", { ...historyArgs(count), at }),
+    2 ** (1 / millis(halfLife)),
+  );
+}
+
+/** 1 for a key's first session, 2 for the next, and so on. A row starts one if it is over `gap` after the key's last. */
+export function sessionNumber(
+  options: Pick<Past, "at"> & { readonly by?: Keys; readonly gap?: Duration },
+): Expr<"integer"> {
+  const { gap = "30m", ...past } = parseOptions(
+    z.strictObject({ ...groupedFields, at: pastFields.at, gap: duration }),
+    options,
+    "options for sessionNumber",
+  );
+  const isStart = coalesce(less(millis(gap), subtract(past.at, max(past.at, past))), true);
+  return retyped(add(distinctCount(past.at, { ...past, where: isStart }), asInteger(isStart)), "integer");
 }

@@ -18,7 +18,7 @@ export {
 
 export { tokenize } from "../../expr/words.ts";
 export { isIn, mapping, pathPart, split } from "./basics.ts";
-export { cycleCos, cycleSin, day, hour, minute, month, weekday, year } from "./calendar.ts";
+export { cycleCos, cycleSin, day, hour, minute, month, startOfDay, weekday, year } from "./calendar.ts";
 export { categorify, countEncode, fieldwise, hashed, multiHot, oneHot, sharedVocabulary } from "./categories.ts";
 export {
   count,
@@ -33,6 +33,7 @@ export {
   min,
   percentChange,
   rate,
+  sessionNumber,
   sum,
   timeSinceFirst,
   timeSinceLast,

@@ -5,6 +5,7 @@ import { type Expr, expectKind, isTextual, type Kind, node, type Textual } from 
 
 /** Something to group by. A `number` is not: equal doubles are an accident, so bin it first. */
 export type Key = Expr<"id" | "text" | "integer" | "boolean">;
+export type KeyList = Expr<"id[]" | "integer[]">;
 export type Keys = Key | readonly Key[];
 
 export interface Grouped {

@@ -1,26 +1,17 @@
-// A plan's features, through the sweep that transforms a table.
+// A plan's features, from the log's events.
 
-import type { Snapshot } from "../../aggregates/state.ts";
-import { checkpoint, quiet, type Run } from "../../base/run.ts";
-import { type Engine, ORDINAL } from "../../engine/engine.ts";
-import { batchOf, filter, ordinal, rowsOf, select, union } from "../../engine/query.ts";
-import { subtract } from "../../expr/arithmetic.ts";
-import { atLeast, less } from "../../expr/conditions.ts";
-import { column, columnsOf, literal, type Row, retyped, type Value } from "../../expr/tree.ts";
-import { relationOf } from "../../features/execute/executors.ts";
-import { REPEATED } from "../../features/execute/given-history.ts";
-import { LivePlan } from "../../features/execute/live.ts";
-import { fetchAll } from "../../features/execute/relation.ts";
-import { resolve } from "../../features/execute/resolve.ts";
-import { ownFeatures } from "../../features/execute/transform.ts";
-import { timeInput } from "../../features/inputs.ts";
-import { horizonOf, layoutOf, runnable } from "../../features/state.ts";
-import { PLANNED } from "../../pipeline/rank/features/planned.ts";
+import { checkpoint, type Run } from "../../base/run.ts";
+import type { Engine } from "../../engine/engine.ts";
+import type { Row, Value } from "../../expr/tree.ts";
+import { columnExprs } from "../../features/outputs.ts";
+import { layoutOf, runnable } from "../../features/state.ts";
+import { PLANNED } from "../../pipeline/rank/config-features.ts";
 import type { InputMapping } from "../input-mapping.ts";
 import type { LoggedFeatures, LoggedRequest } from "../logged-request.ts";
 import { UserMasks } from "../masks.ts";
 import type { Served } from "../served.ts";
 import type { Log } from "./log.ts";
+import { sweepRows } from "./sweep.ts";
 import type { Recomputed } from "./tally.ts";
 
 interface Arrival {
@@ -58,60 +49,29 @@ export async function* recomputePlan(
   run: Run,
 ): AsyncGenerator<Recomputed> {
   const inputMapping = served.inputMapping as InputMapping;
-  const { settings, exprs, tables, snapshots } = inputMapping.state;
-  const { inputs, joins, stateSpecs } = settings;
+  const { state } = inputMapping;
+  const { inputs, joins } = state.settings;
   const masks = new UserMasks(served, log.inherited);
   for (const change of log.changes) if (change.type !== "item") masks.apply(change);
   const events = log.events.flatMap((event): Arrival[] => {
     const row = inputMapping.eventOf(event, masks.alias);
     return row ? [{ position: event.position, row }] : [];
   });
-  const stored = await engine.load(inputs, [
-    batchOf(
-      events.map(({ row }) => row),
-      inputs,
-    ),
-  ]);
-  const outputs = runnable(exprs, joins, tables, "other");
-  const layout = layoutOf(inputMapping.state);
-  const time = timeInput(inputs, exprs) ?? "";
-  const horizon = horizonOf(inputMapping.state);
-  const isLate = ({ row }: Arrival) => ((row[time] as number | null) ?? Number.NaN) < horizon;
-  const inTime = stateSpecs.length > 0 ? filter(engine, stored, atLeast(column(time, "time"), horizon)) : stored;
+  const trees = columnExprs(layoutOf(state), runnable(state.exprs, joins, state.tables, "other"));
 
-  /** A sweep goes on from the histories' end, so the events from before that are put into them first. */
-  function snapshotsWith(late: readonly Arrival[]): readonly Snapshot[] {
-    if (late.length === 0) return snapshots;
-    const plan = new LivePlan(inputMapping.state);
-    for (const { row } of late) plan.add(row);
-    return plan.snapshots();
-  }
-
-  /** The events are the given history, and the samples' rows are read but add nothing. */
   async function sweep(some: readonly LoggedRequest[], arrived: number): Promise<LoggedFeatures[]> {
-    const marked = (repeated: boolean) => ({ ...columnsOf(inputs), [REPEATED]: literal(repeated, "boolean") });
-    const earlier = { ...marked(false), [ORDINAL]: retyped(subtract(ordinal, arrived), "integer") };
-    const rows = await engine.load(inputs, [
-      batchOf(
-        some.flatMap((sample) => sample.rows ?? []),
-        inputs,
-      ),
-    ]);
-    const both = union([
-      select(engine, filter(engine, inTime, less(ordinal, arrived)), earlier),
-      select(engine, rows, marked(true)),
-    ]);
-    const single = { ...quiet(run), threads: 1 };
-    const context = {
-      run: single,
-      specs: stateSpecs,
-      snapshots: snapshotsWith(events.slice(0, arrived).filter(isLate)),
-    };
-    const features = ownFeatures(await resolve(context, relationOf(engine, both, single), outputs), layout);
-    const found = rowsOf(await fetchAll(features.relation, features.exprs));
+    const earlier = events.slice(0, arrived).map(({ row }) => row);
+    const found = await sweepRows(
+      engine,
+      state,
+      trees,
+      earlier,
+      some.flatMap((sample) => sample.rows ?? []),
+      run,
+    );
     return some.map((sample) => {
       const own = found.splice(0, sample.rows?.length);
-      const columns = Object.keys(features.exprs).map((name): [string, Value[]] => [name, own.map((row) => row[name])]);
+      const columns = Object.keys(trees).map((name): [string, Value[]] => [name, own.map((row) => row[name])]);
       if (!sample.list) return Object.fromEntries(columns);
       const numbers = columns.map(
         ([name, values]) => [PLANNED + name, values.map((value) => (value === null ? null : Number(value)))] as const,

@@ -1,24 +1,38 @@
 // What the ranker's features read that later events move on. Whoever adds those events owns it: a server, or the replay
 // that makes training examples.
 
+import type { LiveHistory } from "../../aggregates/online.ts";
+import { OnlineState } from "../../aggregates/online.ts";
+import { coversAllTime, RunningTotals } from "../../aggregates/totals.ts";
+import { nodesOf } from "../../expr/rewrite.ts";
 import { LivePlan } from "../../features/execute/live.ts";
+import { stateUses } from "../../features/execute/state-uses.ts";
+import type { PlanState } from "../../features/state.ts";
 import { configOf } from "../config.ts";
 import type { ModelContext } from "../context.ts";
-import { Counters } from "./features/counters.ts";
-
+import { rankerPlanOf } from "./plan.ts";
 export interface LiveAggregates {
-  readonly counters: Counters;
+  /** The histories of the ranker's plan. */
+  readonly states: readonly LiveHistory[];
   /** There if the model has a config. */
   readonly plan?: LivePlan;
 }
 
-/** From where training left off, or from `earlier` ones, whose counters are copied and may be of fewer items. */
-export function startAggregates(model: ModelContext, earlier: Partial<LiveAggregates> = {}): LiveAggregates {
-  const { contents, itemIndex, topWeight } = model.dataset;
-  const values = earlier.counters?.values ?? (contents.ranker?.counters as Float64Array | undefined);
+/** From where training left off, but for those that are given. */
+export function startAggregates(model: ModelContext, { states, plan }: Partial<LiveAggregates> = {}): LiveAggregates {
   const config = configOf(model);
   return {
-    counters: new Counters(itemIndex.size, contents.settings.ranking?.halfLives ?? [], topWeight, values),
-    plan: earlier.plan ?? (config && new LivePlan(config.state)),
+    states: states ?? (model.dataset.contents.ranker ? openHistories(rankerPlanOf(model).state) : []),
+    plan: plan ?? (config && new LivePlan(config.state)),
   };
+}
+
+/** A request comes after every event that it sees. So a history over all time needs no events kept, unless they count later than they come. */
+function openHistories({ settings: { stateSpecs }, exprs, snapshots }: PlanState): LiveHistory[] {
+  const states: LiveHistory[] = [];
+  for (const { slot, known } of stateUses(nodesOf(exprs), stateSpecs)) {
+    const isTotal = coversAllTime(stateSpecs[slot]) && known.op === "column";
+    states[slot] = new (isTotal ? RunningTotals : OnlineState)(stateSpecs[slot], snapshots[slot]);
+  }
+  return states;
 }

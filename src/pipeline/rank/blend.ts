@@ -7,8 +7,7 @@ import type { Inputs } from "../../models/ranking/examples.ts";
 export type BlendWeights = Float64Array;
 
 /** The user's positives set the level of a whole request, which the sources' weights must not have to. */
-export const isBlended = (feature: string): boolean =>
-  /^(rank by |score by |item's popularity$|user's likes$)/.test(feature);
+export const isBlended = (id: string): boolean => /^(rank_by_|score_by_|popularity$|likes$)/.test(id);
 
 /** asinh, written out for speed. It is about a logarithm, which is how ranks and long-tailed scores bear on the odds. */
 function tame(value: number): number {

@@ -1,20 +1,22 @@
 // Where candidates come from.
 
 import { type Arrays, unnest } from "../../base/arrays.ts";
+import { madeOnce } from "../../base/lazy.ts";
 import { type History, sliceOf } from "../../dataset/histories.ts";
+import { positivesOf } from "../../dataset/interactions.ts";
+import { VISIT_GAP } from "../../features/ranking.ts";
 import type { CatalogueScorer } from "../../models/model.ts";
 import type { Accumulator } from "../../models/retrieval/scores/accumulator.ts";
 import type { RetrieverScores } from "../../models/retrieval/scores/scores.ts";
 import { leadRetriever, type ModelContext } from "../context.ts";
-import type { Ranking } from "../model.ts";
-import type { Touches } from "../rank/features/touches.ts";
-import type { UserContext } from "../user.ts";
+import type { ListContents, Ranking } from "../model.ts";
+import type { ListRequest } from "../request.ts";
 
 export interface CandidateSource {
   readonly name: string;
   /** There if everyone gets the same scores. */
   readonly impersonal?: CatalogueScorer;
-  score(userContext: UserContext, touches: Touches, into: Accumulator): RetrieverScores;
+  score(request: ListRequest, into: Accumulator): RetrieverScores;
 }
 
 const LATEST_EVENTS = 5;
@@ -27,38 +29,67 @@ function latestOf(history: History): History {
 }
 
 /** The model's own retriever comes first. */
-export function loadSources(context: ModelContext, { others }: Ranking): CandidateSource[] {
+export function loadSources(context: ModelContext, ranking: Ranking): CandidateSource[] {
   const { dataset, loader, registry } = context;
   const lead = leadRetriever(context);
   const { settings, ranker } = dataset.contents;
   const of = (name: string, scorer: CatalogueScorer): CandidateSource => ({
     name,
-    score: ({ history, features }, _, into) => scorer.score(history, into, features),
+    score: ({ userContext: { history, features } }, into) => scorer.score(history, into, features),
   });
-  const fitted = others.map(({ name, model, options }, place) => {
+  const fitted = ranking.others.map(({ name, model, options }, place) => {
     const scorer = loader.load(`source${place}`, model, unnest(ranker as Arrays, `source${place}`), options);
     return { ...of(name, scorer), ...(registry.retrievers[model].impersonal && { impersonal: scorer }) };
   });
 
   const latest: CandidateSource = {
     name: "latest items",
-    score: ({ history, features }, _, into) => lead.score(latestOf(history), into, features),
+    score: ({ userContext: { history, features } }, into) => lead.score(latestOf(history), into, features),
   };
   const own: CandidateSource = {
     name: "own items",
-    score(_, { byItem }, into) {
-      into.clear(dataset.itemIndex.size);
-      for (const [item, { strength, faded }] of byItem) into.add(item, strength * (0.1 + (faded.at(-1) ?? 0)));
-      return into;
-    },
+    score: (request, into) => scoreOwnItems(request, ranking.halfLives.at(-1), into.clear(dataset.itemIndex.size)),
   };
-  const peers = loader.peers();
+  const all = [of(settings.model, lead), ...fitted, latest, own];
+  return sourceNames(dataset.contents, ranking).map(
+    (name, place) =>
+      (place <= fitted.length ? all[place] : all.find((source) => source.name === name)) ??
+      of(name, loader.peers() as CatalogueScorer),
+  );
+}
+
+/** The sources that a model with these contents has, in order. */
+export function sourceNames({ settings, users }: ListContents, { others }: Ranking): string[] {
   const mayReturn = settings.repeats || Object.keys(settings.rules.events ?? {}).length > 1;
   return [
-    of(settings.model, lead),
-    ...fitted,
-    ...(settings.roles.time ? [latest] : []),
-    ...(mayReturn ? [own] : []),
-    ...(peers ? [of("similar users", peers)] : []),
+    settings.model,
+    ...others.map(({ name }) => name),
+    ...(settings.roles.time ? ["latest items"] : []),
+    ...(mayReturn ? ["own items"] : []),
+    ...(users ? ["similar users"] : []),
   ];
+}
+
+/** strength × (0.1 + Σ 2^(−age / halfLife)), over the visits in which the user had the item. */
+function scoreOwnItems(
+  { userContext: { history }, at }: ListRequest,
+  halfLife: number | undefined,
+  into: Accumulator,
+): Accumulator {
+  const visits = new Map<number, { last: number; faded: number }>();
+  let visit = 0;
+  let previous = Number.NEGATIVE_INFINITY;
+  for (let event = 0; halfLife !== undefined && event < history.item.length; event++) {
+    if (history.quantity[event] <= 0) continue;
+    const time = Number.isNaN(history.time[event]) ? at : history.time[event];
+    if (time - previous > VISIT_GAP) visit++;
+    previous = time;
+    const own = madeOnce(visits, history.item[event], () => ({ last: 0, faded: 0 }));
+    if (own.last < visit) own.faded += Math.exp((-Math.LN2 * Math.max(at - time, 0)) / halfLife);
+    own.last = visit;
+  }
+  const { items, weights } = positivesOf(history);
+  for (let entry = 0; entry < items.length; entry++)
+    into.add(items[entry], weights[entry] * (0.1 + (visits.get(items[entry])?.faded ?? 0)));
+  return into;
 }

@@ -74,6 +74,8 @@ export interface ListReport extends BaseReport {
   /** With a ranker: each source's candidates and then all together, and each feature's share of the trees' gain. */
   readonly recalls?: readonly SourceRecall[];
   readonly importances?: readonly { readonly feature: string; readonly importance: number }[];
+  /** The ranker's automatic features, as a config file. */
+  readonly features?: string;
   readonly showcase?: SampleLists;
 }
 

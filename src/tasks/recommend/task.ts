@@ -11,7 +11,7 @@ import { frozenBecause } from "../../features/frozen.ts";
 import { configOf } from "../../pipeline/config.ts";
 import { TWO_STAGE } from "../../pipeline/model.ts";
 import { openPipeline, type Pipeline } from "../../pipeline/pipeline.ts";
-import { FROZEN_SIGNALS } from "../../pipeline/rank/features/signals.ts";
+import { frozenFeatures, rankerPlanOf } from "../../pipeline/rank/plan.ts";
 import { ruleFields } from "../../pipeline/rules/rules.ts";
 import { cutOffField, givenOptions, notOnSpark } from "../shared/options.ts";
 import type { Task } from "../task.ts";
@@ -23,12 +23,12 @@ export const recommend: Task<RecommendContents, { pipeline: Pipeline }> = {
   models: ({ retrievers }) => ({ [TWO_STAGE]: { options: z.strictObject({}) }, ...retrievers }),
   ownOptions: (options) => [
     ...(options.split?.by === "items" ? [option("split", { by: "items" })] : []),
-    ...givenOptions(options, ["repeats", "k", "sample", ...keysOf(ruleFields)]),
+    ...givenOptions(options, ["repeats", "k", "sample", "ranker", ...keysOf(ruleFields)]),
   ],
-  checkOptions({ engine, features, model, out }, reused) {
+  checkOptions({ engine, features, ranker, model, out }, reused) {
     if (engine === undefined) return;
     const earlier = reused && (reused.settings.ranking ? TWO_STAGE : reused.settings.model);
-    const wanted = features ? TWO_STAGE : (model ?? earlier ?? "als");
+    const wanted = features || ranker ? TWO_STAGE : (model ?? earlier ?? "als");
     if (wanted !== "als")
       throw notOnSpark(
         `The model "${wanted}"`,
@@ -46,12 +46,15 @@ export const recommend: Task<RecommendContents, { pipeline: Pipeline }> = {
   evaluate: async (engine, { pipeline }, ...given) =>
     (await import("./evaluate.ts")).evaluateLists(engine, pipeline, ...given),
   summary: listSummary,
+  upgrade: async (contents, registry) =>
+    contents.ranker?.counters ? (await import("./upgrade.ts")).withRankerPlan(contents, registry) : contents,
 
   laterOptions: z.strictObject({ ...readFields, ...runFields, k: cutOffField }),
   events({ pipeline }) {
     const { settings, ranker } = pipeline.contents;
     const plan = configOf(pipeline.context)?.state;
-    const signals = FROZEN_SIGNALS.filter((name) => (ranker?.features as string[] | undefined)?.includes(name));
+    const own = ranker && rankerPlanOf(pipeline.context);
+    const frozen = own ? frozenFeatures(own).map((id) => own.labels[id]) : [];
     return {
       eventSchema: new EventSchema(settings.roles, plan?.settings, ["event"]),
       required: ["item"],
@@ -59,7 +62,7 @@ export const recommend: Task<RecommendContents, { pipeline: Pipeline }> = {
       plan,
       frozen: [
         "What the retrievers know of items, and the popular or trending list for strangers, stay as trained.",
-        ...frozenBecause("they are worked out over all users", signals),
+        ...frozenBecause("they are worked out over all users", frozen),
       ],
     };
   },

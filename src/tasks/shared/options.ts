@@ -67,9 +67,15 @@ export interface CommonOptions
   readonly k?: number;
   /** A plan: for clicks in place of the automatic features, and for lists beside them. */
   readonly features?: Config["features"];
+  /** For lists: the ranker's own features, in place of the automatic ones, or another model for it. */
+  readonly ranker?: Config["ranker"];
   /** What some columns are, where they would be judged wrongly. */
   readonly kinds?: Readonly<Record<string, Meaning>>;
 }
+
+const planField = z
+  .custom<Required<Config>["features"]>((given) => definition in Object(given), "expected a plan, from features(…)")
+  .optional();
 
 export const cutOffField = z.int().min(1).optional();
 export const DEFAULT_CUT_OFF = 10;
@@ -104,8 +110,14 @@ export const trainOptions = (tasks: readonly string[], models: readonly string[]
       split: splitField,
       repeats: z.boolean().optional(),
       k: cutOffField,
-      features: z
-        .custom<Config["features"]>((given) => definition in Object(given), "expected a plan, from features(…)")
+      features: planField,
+      ranker: z
+        .strictObject({
+          features: planField,
+          labels: z.record(z.string(), z.string().min(1)).optional(),
+          model: z.string().optional(),
+          options: z.record(z.string(), z.unknown()).optional(),
+        })
         .optional(),
       tables: tableFields.tables,
       kinds: kindsField,

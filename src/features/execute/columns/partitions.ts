@@ -4,12 +4,16 @@
 import { ROW } from "../../../aggregates/sweep.ts";
 import { Dictionary } from "../../../base/dictionary.ts";
 import { Floats, Ints } from "../../../base/floats.ts";
+import { mapValues } from "../../../base/grouping.ts";
 import type { Block, Blocks } from "../../../engine/blocks.ts";
-import type { Coded } from "../../../expr/columns/chunk.ts";
-import { numbersOf } from "../../../expr/columns/chunk.ts";
+import type { Chunk, ChunkColumn, Coded } from "../../../expr/columns/chunk.ts";
+import { decoded, numbersOf, takeRows } from "../../../expr/columns/chunk.ts";
+import { ValueCoder } from "../../../expr/columns/coders.ts";
 import { Evaluator } from "../../../expr/columns/evaluator.ts";
 import { when } from "../../../expr/conditions.ts";
-import { isTextual } from "../../../expr/tree.ts";
+import type { Exprs } from "../../../expr/rewrite.ts";
+import { isList, isTextual } from "../../../expr/tree.ts";
+import { elementsOf } from "../list-keys.ts";
 import type { SweepInput } from "../relation.ts";
 import type { Rows } from "./rows.ts";
 import { chunksFor } from "./rows.ts";
@@ -50,8 +54,11 @@ export interface DealtChunk {
   /** Row after row, as a sweep takes them. Partition p has those from starts[p] up to starts[p + 1]. */
   readonly rows: Block<Float64Array>;
   readonly starts: Int32Array;
-  /** For each of the frame's rows, its place among those, or −1. */
+  /** For each of the frame's rows or, if its key is a list, for each element: its place among those, or −1. */
   readonly places: Block<Int32Array>;
+  /** The number of the frame's rows, and the one that each element is of. */
+  readonly length: number;
+  readonly owners?: Block<Int32Array>;
   readonly earliest: number;
   readonly latest: number;
 }
@@ -79,11 +86,25 @@ export async function partitionRows(rows: Rows, { key, at, known, values, start 
   const room = { times: new Floats(), numbers: new Floats() };
 
   // Both passes must give a key the same code, and do, since they meet the same rows in the same order.
+  const isByList = isList(key.kind);
+  const evaluatorOf = (plain: Exprs, coded: Exprs) =>
+    new Evaluator({ time, ...plain, ...(isByList && { key }) }, { ...coded, ...(!isByList && { key }) });
+  const counter = evaluatorOf({}, {});
+  const evaluator = evaluatorOf(named(false), named(true));
+  const elementCoder = new ValueCoder("id");
+  function exploded(chunk: Chunk): Chunk & { owners?: Int32Array } {
+    if (!isByList) return chunk;
+    const { elements, owners } = elementsOf(decoded(chunk.columns.key));
+    const columns = mapValues(chunk.columns, (column, name) =>
+      name === "key" ? elementCoder.code(elements) : takeRows(column, owners),
+    );
+    return { length: owners.length, columns, owners };
+  }
+
   const counts = new Ints();
-  const counter = new Evaluator({ time }, { key });
-  const evaluator = new Evaluator({ time, ...named(false) }, { key, ...named(true) });
   for await (const chunk of chunksFor(rows, [counter, evaluator]))
-    for (const { length, columns } of counter.run(chunk)) {
+    for (const slice of counter.run(chunk)) {
+      const { length, columns } = exploded(slice);
       const numbers = keys.number(
         columns.key as Coded,
         numbersOf(columns.time, room.times),
@@ -91,23 +112,30 @@ export async function partitionRows(rows: Rows, { key, at, known, values, start 
       );
       countKeys(numbers, counts.first(keys.texts.length));
     }
-  const dealer = new Dealer(counts.first(keys.texts.length), ROW.values + others.length, rows.frame.blocks);
+  const { blocks } = rows.frame;
+  const dealer = new Dealer(counts.first(keys.texts.length), ROW.values + others.length, blocks);
 
   const chunks: DealtChunk[] = [];
   for await (const chunk of chunksFor(rows, [evaluator])) {
-    for (const { length, columns } of evaluator.run(chunk)) {
+    const allOwners: number[] = [];
+    let first = 0;
+    for (const slice of evaluator.run(chunk)) {
+      const { length, columns, owners = [] } = exploded(slice);
       const times = numbersOf(columns.time, room.times);
-      dealer.add(ROW.key, keys.number(columns.key as Coded, times, room.numbers.first(length)));
+      const numbered = (numbering: Numbering, column: ChunkColumn) =>
+        numbering.number(column as Coded, times, room.numbers.first(length));
+      dealer.add(ROW.key, numbered(keys, columns.key));
       dealer.add(ROW.time, times);
       for (const [place, own] of texts.entries())
-        dealer.add(
-          ROW.values + place,
-          own
-            ? own.number(columns[place] as Coded, times, room.numbers.first(length))
-            : numbersOf(columns[place], room.numbers),
-        );
+        dealer.add(ROW.values + place, own ? numbered(own, columns[place]) : numbersOf(columns[place], room.numbers));
+      for (const owner of owners) allOwners.push(first + owner);
+      first += slice.length;
     }
-    chunks.push(dealer.deal());
+    chunks.push({
+      ...dealer.deal(),
+      length: chunk.length,
+      owners: isByList ? blocks.copy(new Int32Array(allOwners)) : undefined,
+    });
   }
   const { stride, firstKeys } = dealer;
   return { stride, firstKeys, chunks, keys: keys.texts, texts: values.map((_, place) => texts[place]?.texts ?? []) };
@@ -148,7 +176,7 @@ class Dealer {
   }
 
   /** A counting sort of the rows that were added since the last time. */
-  deal(): DealtChunk {
+  deal(): Omit<DealtChunk, "length"> {
     const { stride, firstKeys } = this;
     const keys = this.#columns[ROW.key].view();
     const times = this.#columns[ROW.time].view();

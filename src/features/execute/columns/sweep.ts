@@ -5,14 +5,12 @@ import type { AggregateState, KeyRange, Snapshot } from "../../../aggregates/sta
 import { joinKeys } from "../../../aggregates/state.ts";
 import type { SweepJob } from "../../../aggregates/sweep.ts";
 import { sweep } from "../../../aggregates/sweep.ts";
-import { Floats, Ints } from "../../../base/floats.ts";
+import { Floats } from "../../../base/floats.ts";
 import { range } from "../../../base/grouping.ts";
 import { weaklyCached } from "../../../base/lazy.ts";
 import type { Run } from "../../../base/run.ts";
 import { checkpoint } from "../../../base/run.ts";
 import { Threads } from "../../../compute/threads.ts";
-import type { Block, Blocks } from "../../../engine/blocks.ts";
-import type { KeptColumn } from "../../../engine/frame.ts";
 import { lookup } from "../../../expr/lookup.ts";
 import type { Expr, Kind, Schema } from "../../../expr/tree.ts";
 import { column, isTextual } from "../../../expr/tree.ts";
@@ -23,6 +21,7 @@ import type { SweepInput, SweepOptions, Swept } from "../relation.ts";
 import type { DealtChunk, Partitions } from "./partitions.ts";
 import { PARTITION_ROWS, partitionRows } from "./partitions.ts";
 import type { Rows } from "./rows.ts";
+import { SweepResults } from "./sweep-results.ts";
 
 type Sweepers = Threads<SweepJob, AggregateState | undefined>;
 
@@ -47,7 +46,7 @@ export async function sweepColumns(
       const count = chunks.reduce((sum, { places }) => sum + places.length, 0);
       sweepers ??= new Threads(sweep, run.threads > 1 && count * inputs.length >= LEAST_FOR_THREADS ? run.threads : 0);
       await states.at(-1);
-      const results = new Results(frame.blocks, chunks, input.readers.length);
+      const results = new SweepResults(frame.blocks, chunks, input.readers.length);
       const state = sweepPartitions(sweepers, input, partitions, results, how, run).then((state) => ({
         state,
         keys,
@@ -105,7 +104,7 @@ async function sweepPartitions(
   sweepers: Sweepers,
   { spec, start, readers }: SweepInput,
   { chunks, firstKeys, stride }: Partitions,
-  results: Results,
+  results: SweepResults,
   { until, needsStates }: SweepOptions,
   run: Run,
 ): Promise<AggregateState> {
@@ -133,7 +132,15 @@ async function sweepPartitions(
         chunk.rows.read(chunk.starts[partition] * stride, job.rows.subarray(filled, filled + sizeOf(chunk) * stride));
         filled += sizeOf(chunk) * stride;
       }
-      state = await sweepers.run({ ...job, spec, state: state as AggregateState, keys, stride, outputs, horizon });
+      state = await sweepers.run({
+        ...job,
+        spec,
+        state: state as AggregateState,
+        keyCount: keys,
+        stride,
+        outputs,
+        horizon,
+      });
       results.write(partition, from, to, job.results);
       await setImmediate(undefined, { signal: run.signal });
     }
@@ -149,53 +156,4 @@ async function sweepPartitions(
   await Promise.allSettled(lanes);
   await Promise.all(lanes);
   return joinKeys(spec, swept, end);
-}
-
-/** A state's results, stored as its rows are. */
-class Results {
-  readonly #chunks: readonly Pick<DealtChunk, "starts" | "places">[];
-  readonly #width: number;
-  readonly #blocks: readonly Block<Float64Array>[];
-  readonly #room = { results: new Floats(), places: new Ints() };
-
-  constructor(blocks: Blocks, chunks: readonly DealtChunk[], width: number) {
-    this.#chunks = chunks.map(({ starts, places }) => ({ starts, places }));
-    this.#width = width;
-    this.#blocks = chunks.map(({ starts }) => blocks.allocate(Float64Array, starts[starts.length - 1] * width));
-  }
-
-  write(partition: number, from: number, to: number, results: Float64Array): void {
-    for (let chunk = from, taken = 0; chunk < to; chunk++) {
-      const { starts } = this.#chunks[chunk];
-      const length = (starts[partition + 1] - starts[partition]) * this.#width;
-      this.#blocks[chunk].write(results.subarray(taken, taken + length), starts[partition] * this.#width);
-      taken += length;
-    }
-  }
-
-  column(place: number): KeptColumn {
-    const room = new Floats();
-    const width = this.#width;
-    return (chunk) => {
-      const { results, places } = this.#read(this.#blocks[chunk], chunk);
-      const values = room.first(places.length);
-      for (let row = 0; row < places.length; row++)
-        values[row] = places[row] < 0 ? Number.NaN : results[places[row] * width + place];
-      return values;
-    };
-  }
-
-  #last: { block: Block<Float64Array>; results: Float64Array; places: Int32Array } | undefined;
-
-  #read(block: Block<Float64Array>, chunk: number): { results: Float64Array; places: Int32Array } {
-    if (this.#last?.block !== block) {
-      const results = block.whole((length) => this.#room.results.first(length));
-      this.#last = {
-        block,
-        results,
-        places: this.#chunks[chunk].places.whole((length) => this.#room.places.first(length)),
-      };
-    }
-    return this.#last;
-  }
 }

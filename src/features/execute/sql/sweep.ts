@@ -7,7 +7,7 @@ import { EVER, fetchState, loadState, NUMBERS, schemaOf, sqlAggregateOf } from "
 import { type Engine, ORDINAL, type Table } from "../../../engine/engine.ts";
 import { project } from "../../../engine/project.ts";
 import { materialize } from "../../../engine/query.ts";
-import { column, columnsOf, type Expr, type Schema } from "../../../expr/tree.ts";
+import { column, columnsOf, type Expr, isList, type Schema } from "../../../expr/tree.ts";
 import { type HistorySpec, placeOf } from "../../nodes.ts";
 import type { SweepInput, SweepOptions, Swept } from "../relation.ts";
 
@@ -24,14 +24,16 @@ function listOf({ dialect }: Engine, schema: Schema, given: Readonly<Record<stri
 async function entriesOf(
   engine: Engine,
   rows: Table,
-  { spec, start, slot }: SweepInput,
+  { spec, start, slot, key }: SweepInput,
   withReaders: boolean,
 ): Promise<string> {
   const schema: Schema = { ...schemaOf(spec), reader: "integer" };
-  const k = `_${slot}key`;
+  const k = `_${slot}${isList(key.kind) ? "element" : "key"}`;
   const values = spec.coded.map((_, place) => [`c${place}`, `_${slot}value${place}`]);
+  const { explode } = engine.dialect;
+  const from = isList(key.kind) ? `(SELECT *, ${explode(`_${slot}key`, k, "_0position")} FROM ${rows.sql})` : rows.sql;
   const own = (time: string, more: object) =>
-    `SELECT ${listOf(engine, schema, { k, t: time, seq: ORDINAL, ...more })} FROM ${rows.sql} WHERE ${k} IS NOT NULL AND ${time} IS NOT NULL`;
+    `SELECT ${listOf(engine, schema, { k, t: time, seq: ORDINAL, ...more })} FROM ${from} WHERE ${k} IS NOT NULL AND ${time} IS NOT NULL`;
   const parts = [
     `${own("_0known", Object.fromEntries(values))} AND (${values.map(([, name]) => `${name} IS NOT NULL`).join(" OR ")})`,
   ];
@@ -48,7 +50,12 @@ async function entriesOf(
 }
 
 /** The query that gives each reader's results, under these names. */
-function readQuery(engine: Engine, entries: string, { spec, readers }: SweepInput, names: readonly string[]): string {
+function readQuery(
+  engine: Engine,
+  entries: string,
+  { spec, readers, key }: SweepInput,
+  names: readonly string[],
+): string {
   const fieldOf = (expr: Expr) => (expr.param as HistorySpec).field;
   const reads = spec.aggregations.map(({ aggregate, window }, aggregation) => {
     const fields = readers.filter((expr) => placeOf(expr).aggregation === aggregation).map(fieldOf);
@@ -62,7 +69,10 @@ function readQuery(engine: Engine, entries: string, { spec, readers }: SweepInpu
     (expr, place) =>
       `CAST(${reads[placeOf(expr).aggregation]?.field(fieldOf(expr))} AS ${engine.dialect.type(expr.kind)}) AS ${names[place]}`,
   );
-  return `SELECT reader, ${results} FROM ${from} WHERE reader IS NOT NULL`;
+  const query = `SELECT reader, ${results} FROM ${from} WHERE reader IS NOT NULL`;
+  return isList(key.kind)
+    ? `SELECT reader, ${names.map((name) => `avg(${name}) AS ${name}`)} FROM (${query}) GROUP BY reader`
+    : query;
 }
 
 /** The events that some window still needs singly at the horizon, and the older ones as tiles. */

@@ -36,16 +36,26 @@ export function checkAsked(
       `${reused ? "The earlier model" : "A half-life"} needs a time column, and none was found in ${label}. Name it with ${columnOption("time")}.`,
     );
   if (
-    (options.features || options.model === TWO_STAGE) &&
+    (options.features || options.ranker || options.model === TWO_STAGE) &&
     (options.split?.by === "items" || !wantsRanker(options, "time"))
   )
     throw new UsageError(
       `A ranker, which a config's features are for, goes with neither a split by items nor a single ${option("model")}.`,
     );
-  if (options.features && reused && !reused.settings.ranking)
+  if ((options.features || options.ranker) && reused && !reused.settings.ranking)
     throw new UsageError(`The earlier model has no ranker for a config's features. Train without ${option("reuse")}.`);
-  const given = { items: options.tables.items, users: options.tables.users, features: options.features };
-  const had = { items: reused?.items, users: reused?.users, features: reused?.ranker?.["config.described"] };
+  const given = {
+    items: options.tables.items,
+    users: options.tables.users,
+    features: options.features,
+    ranker: options.ranker?.features,
+  };
+  const had = {
+    items: reused?.items,
+    users: reused?.users,
+    features: reused?.ranker?.["config.described"],
+    ranker: reused?.settings.ranking?.hasOwnFeatures,
+  };
   for (const name of keysOf(had))
     if (had[name] && !given[name])
       throw new UsageError(`The earlier model was trained with ${option(name)}. Give it again.`);

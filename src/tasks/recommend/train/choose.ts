@@ -11,6 +11,7 @@ import type { Holdout } from "../../../dataset/splits.ts";
 import type { ListMetricName } from "../../../metrics/lists.ts";
 import type { RetrieverData } from "../../../models/model.ts";
 import type { Registry, RetrieverName } from "../../../models/registry.ts";
+import type { Ranking } from "../../../pipeline/model.ts";
 import { type ListContents, type ListSettings, TWO_STAGE } from "../../../pipeline/model.ts";
 import { openPipeline } from "../../../pipeline/pipeline.ts";
 import { chooseModel, type NamedMetric, type ValidationSet } from "../../../tune/selection.ts";
@@ -18,10 +19,12 @@ import { DEFAULT_CUT_OFF, type TrainingOptions } from "../../shared/options.ts";
 import { ListEvaluator, type ScoredList } from "../evaluator.ts";
 import type { ListReport } from "../report.ts";
 import { wantsRanker } from "./checks.ts";
-import { type Design, fitFirstStage, type ListTraining, POPULAR, prepare } from "./fit.ts";
+import type { ListTraining } from "./context.ts";
+import { type Design, fitFirstStage, POPULAR, prepare } from "./fit.ts";
+import { withRankerConfig } from "./ranker/config.ts";
 import { affordable, ExampleCache } from "./ranker/cut-offs.ts";
 import { designRanker } from "./ranker/design.ts";
-import { withTrees } from "./ranker/trees.ts";
+import { withScorer } from "./ranker/scorer.ts";
 import type { Setup } from "./setup.ts";
 import { chooseTarget, targetAsBefore } from "./target.ts";
 
@@ -47,7 +50,8 @@ const mostWork = ({ als }: Registry["retrievers"], interactions: RetrieverData):
   Math.max(8e11, 1.5 * als.cost(interactions, als.options.parse({})).work);
 
 export function chosenBefore({ context, parts }: Setup, earlier: ListSettings, run: Run): ListChoice {
-  const { model, options, ranking } = earlier;
+  const { model, options } = earlier;
+  const ranking = earlier.ranking && withRankerConfig(earlier.ranking, context.registry, context.ranker);
   const design = { model, options, ranking, targetWeight: targetAsBefore(context.settings.rules, earlier, run) };
   run.onNote("The choices are those of the earlier model, so nothing was searched or validated.");
   const exampleCache = ranking && new ExampleCache(context, design, parts.split.by === "time");
@@ -123,7 +127,9 @@ export async function choose(
   const { prepared, targetWeight, validationSet, estimates } = await prepareValidation(context, holdout, scoring, run);
 
   const isAsked = options.model === TWO_STAGE;
-  const tries = wantsRanker(options, by) && validationSet.cases >= (isAsked || options.features ? 1 : ENOUGH_USERS);
+  const tries =
+    wantsRanker(options, by) &&
+    validationSet.cases >= (isAsked || options.features || options.ranker ? 1 : ENOUGH_USERS);
   const best = await chooseModel(
     {
       models: retrievers,
@@ -144,7 +150,12 @@ export async function choose(
   }
   if (!tries) return withoutRanker("There is too little validation data to try a ranker.");
 
-  const design = { ...designRanker(context.registry, best.validation, prepared.interactions), targetWeight };
+  const designed = designRanker(context.registry, best.validation, prepared.interactions);
+  const design = {
+    ...designed,
+    ranking: withRankerConfig(designed.ranking as Ranking, context.registry, context.ranker),
+    targetWeight,
+  };
   const cache = new ExampleCache(context, design, by === "time");
   const examples = await cache.atEach(affordable(context, await setup.earlier(), design, whole), run);
   const validating = within(run, "Validating the ranker");
@@ -152,7 +163,7 @@ export async function choose(
   const held = await cache.at(holdout, validating, firstStage);
   if (examples.length === 0 || held.examples.length === 0)
     return withoutRanker("No held-out positive was among the candidates, so a ranker has nothing to learn from.");
-  const ranked = await withTrees(firstStage, examples, validating, held);
+  const ranked = await withScorer(context.registry, firstStage, examples, validating, held);
   let score = 0;
   for await (score of estimates(ranked, validating));
   const entry = { model: TWO_STAGE, options: {}, score, trials: [{ settings: {}, score, pruned: false }] } as const;
@@ -160,7 +171,7 @@ export async function choose(
   const validation = [...ahead, entry, ...best.validation.slice(ahead.length)];
   if (ahead.length > 0 && !isAsked) return withoutRanker("A ranker did no better on validation data.", validation);
   const chosen = { ...design, ranking: ranked.settings.ranking };
-  // A sample's retrievers and counters are noisier than those that the trees will meet, so its examples serve only to choose.
+  // A sample's retrievers and histories are noisier than those that the ranker will meet, so its examples serve only to choose.
   const exampleCache = sampler ? new ExampleCache(setup.context, chosen, by === "time") : cache;
   return { model: TWO_STAGE, design: chosen, validation, exampleCache };
 }

@@ -1,38 +1,19 @@
-// Fitting a top-N model, all but its ranker's trees, on a part of the events.
+// Fitting a top-N model, all but its ranker's scorer, on a part of the events.
 
 import { type Arrays, nest, unnest } from "../../../base/arrays.ts";
 import { checkpoint, quiet, type Run } from "../../../base/run.ts";
-import type { TableName } from "../../../dataset/attributes/key.ts";
 import type { EventTable } from "../../../dataset/events.ts";
 import { type Histories, loadBaskets, loadHistories } from "../../../dataset/histories.ts";
 import { interactionMatrix } from "../../../dataset/interactions.ts";
-import { type LoggedFacts, lastFacts } from "../../../dataset/item-facts.ts";
-import { topWeight } from "../../../dataset/labels.ts";
-import type { Engine } from "../../../engine/engine.ts";
+import { lastFacts } from "../../../dataset/item-facts.ts";
 import { fitModel } from "../../../models/fit.ts";
 import type { RetrieverData } from "../../../models/model.ts";
-import type { Registry } from "../../../models/registry.ts";
-import type { AttributeTable } from "../../../pipeline/attribute-table.ts";
 import type { ListSettings, Ranking } from "../../../pipeline/model.ts";
-import { Counters } from "../../../pipeline/rank/features/counters.ts";
-import { describedBy, type Facts } from "../../../pipeline/rank/features/facts.ts";
+import type { ItemFacts } from "../../../pipeline/rank/items.ts";
 import { findLookalikes, type NewItems } from "../../../pipeline/retrieve/new-items.ts";
 import type { RecommendContents } from "../report.ts";
-import type { UserPlan } from "./config.ts";
-import type { UserSampler } from "./sample.ts";
-
-/** What every fit of one training shares. */
-export interface ListTraining {
-  readonly engine: Engine;
-  readonly registry: Registry;
-  readonly settings: Pick<ListSettings, "repeats" | "roles" | "rules" | "listRules" | "recency">;
-  readonly attributeTables: { readonly [Name in TableName]?: AttributeTable };
-  /** The log's own columns about items. */
-  readonly facts?: LoggedFacts;
-  readonly config?: UserPlan;
-  /** The part of some events that comes into memory. */
-  readonly sample: UserSampler;
-}
+import type { ListTraining } from "./context.ts";
+import { fitRankerPlan } from "./ranker/plan.ts";
 
 export interface PreparedEvents {
   readonly rows: EventTable;
@@ -82,7 +63,7 @@ export async function fitFirstStage(
     registry: { retrievers },
   } = context;
   const { model, options, targetWeight, ranking } = design;
-  return {
+  const contents: RecommendContents = {
     task: "recommend",
     settings: { model, options, targetWeight, ranking, ...context.settings },
     histories,
@@ -90,7 +71,12 @@ export async function fitFirstStage(
     ...(attributeTables.users && { users: attributeTables.users.arrays }),
     retriever: await fitModel(model, retrievers[model], interactions, options, run),
     fallback: await retrievers.popular.fit(interactions, {}, run),
-    ...(ranking && { ranker: await fitForRanker(context, prepared, ranking, run) }),
+  };
+  if (!ranking) return contents;
+  const ranker = await fitForRanker(context, prepared, ranking, run);
+  return {
+    ...contents,
+    ranker: { ...ranker, ...(await fitRankerPlan(context, { ...contents, ranker }, prepared.rows, run)) },
   };
 }
 
@@ -116,26 +102,22 @@ export async function withIndexes(
 async function fitForRanker(
   context: ListTraining,
   prepared: PreparedEvents,
-  { others, halfLives }: Ranking,
+  { others }: Ranking,
   run: Run,
 ): Promise<Arrays> {
-  const { histories, interactions, rows } = prepared;
-  const owners: Record<string, Arrays> = { facts: await factsOf(context, prepared, run) };
+  const { interactions, rows } = prepared;
+  const owners: Record<string, Arrays> = { facts: await countFacts(context, prepared, run) };
   for (const [place, { model, options }] of others.entries())
     owners[`source${place}`] = await fitModel(model, context.registry.retrievers[model], interactions, options, run);
   if (context.config) owners.config = await context.config.fit(rows, quiet(run));
-  const counters = new Counters(histories.items.length, halfLives, Math.fround(topWeight(context.settings.rules)));
-  if (halfLives.length > 0)
-    for (let event = 0; event < histories.item.length; event++) counters.addFrom(histories, event);
-  return { ...nest(owners), counters: counters.values };
+  return nest(owners);
 }
 
-async function factsOf(
-  { engine, attributeTables, facts, sample }: ListTraining,
+async function countFacts(
+  { engine, facts, sample }: ListTraining,
   { histories, interactions, rows }: PreparedEvents,
   run: Run,
-): Promise<Facts> {
-  const listed = attributeTables.items?.columnsOf(histories.items) ?? [];
+): Promise<ItemFacts> {
   const logged = facts ? await lastFacts(engine, facts, sample(rows), histories.items, run) : [];
 
   const [events, userCounts, sums] = [0, 1, 2].map(() => new Float32Array(histories.items.length));
@@ -149,5 +131,5 @@ async function factsOf(
   const [repeats, audience] = [events, sums].map((totals) =>
     totals.map((total, item) => total / (userCounts[item] || Number.NaN)),
   );
-  return { ...describedBy([...listed, ...logged]), repeats, audience };
+  return { logged, repeats, audience };
 }

@@ -17,8 +17,10 @@ import type { RecommendContents } from "../report.ts";
 import { type Backend, LOCAL } from "./backend.ts";
 import { checkAsked, checkLearnable, checkRules, wantsRanker } from "./checks.ts";
 import { readConfig } from "./config.ts";
+import type { ListTraining } from "./context.ts";
 import { distributed } from "./distributed.ts";
-import { fitFirstStage, type ListTraining, POPULAR, type PreparedEvents, prepare } from "./fit.ts";
+import { fitFirstStage, POPULAR, type PreparedEvents, prepare } from "./fit.ts";
+import { checkRanker } from "./ranker/config.ts";
 import { earlierHoldouts } from "./ranker/cut-offs.ts";
 import { type UserSampler, userSampler } from "./sample.ts";
 
@@ -42,6 +44,7 @@ export async function setUp(
 ): Promise<Setup> {
   const { retrievers } = registry;
   const { repeats = false } = options;
+  if (options.ranker) checkRanker(options.ranker, registry);
   const events = await withSoundUsers(
     engine,
     await readEvents(engine, files, options, run, reused?.settings),
@@ -78,6 +81,7 @@ export async function setUp(
     settings: { repeats, roles, rules, recency: recencyOf(events), listRules },
     attributeTables: mapValues(tables, (table) => new AttributeTable(packAttributes(table))),
     facts: mayRank ? await readFacts(engine, files, options.columns ?? {}, run) : undefined,
+    ranker: options.ranker,
     config: plan && (await readConfig(engine, files, roles, plan, options.tables, run)),
   };
   const whole = await prepare(context, parts.all, run, log);

@@ -7,8 +7,10 @@ import type { EventTable } from "../../../dataset/events.ts";
 import { loadHistories } from "../../../dataset/histories.ts";
 import { editsOf, hiddenUsers } from "../../../dataset/intake/changes.ts";
 import { fitModel } from "../../../models/fit.ts";
+import { Dataset } from "../../../pipeline/dataset.ts";
 import type { ListContents } from "../../../pipeline/model.ts";
 import { openPipeline } from "../../../pipeline/pipeline.ts";
+import { sourceNames } from "../../../pipeline/retrieve/sources.ts";
 import { chooseMetric } from "../../../tune/selection.ts";
 import { DEFAULT_CUT_OFF, type TrainingOptions } from "../../shared/options.ts";
 import { runProtocol, type TrainingSteps } from "../../shared/protocol.ts";
@@ -19,8 +21,10 @@ import type { ListEvaluation, RecommendContents } from "../report.ts";
 import { LOCAL } from "./backend.ts";
 import { choose, chosenBefore, type ListChoice } from "./choose.ts";
 import { prepare, withIndexes } from "./fit.ts";
+import { noteLackedSources } from "./ranker/config.ts";
 import { affordable } from "./ranker/cut-offs.ts";
-import { withTrees } from "./ranker/trees.ts";
+import { automaticRecipe } from "./ranker/plan.ts";
+import { withScorer } from "./ranker/scorer.ts";
 import { sampleLists } from "./sample-lists.ts";
 import { type Setup, setUp } from "./setup.ts";
 import { typesFrom } from "./target.ts";
@@ -56,6 +60,7 @@ export async function trainLists(
   } = choice;
   const fitted = { ...(await withIndexes(context, refitted, run)), ...(await fitTogether(setup, options, run)) };
   const { users, items, item } = fitted.histories;
+  if (ranking) noteLackedSources(options.ranker, sourceNames(fitted, ranking), run);
   const spill = await backend.spill?.(run);
 
   const hidden = hiddenUsers(data.changes);
@@ -84,13 +89,14 @@ export async function trainLists(
       test,
       recalls: (await exampleCache?.at(parts.test, run))?.recalls,
       importances: pipeline.reranker?.importances,
+      features: ranking && !ranking.hasOwnFeatures ? automaticRecipe(new Dataset(fitted), registry).source : undefined,
       showcase: await sampleLists(pipeline, k, run),
       notes: run.notes,
     },
   };
 }
 
-/** The trees learn from every holdout that lies within the `rows`. */
+/** The ranker learns from every holdout that lies within the `rows`. */
 async function fitStages(
   { context, parts, backend, sampler, whole, earlier }: Setup,
   rows: EventTable,
@@ -112,7 +118,7 @@ async function fitStages(
     );
   const firstStage = await backend.fit(context, isLast ? whole : await prepare(context, rows, run), design, run);
   if (!isLast) await exampleCache?.at(parts.test, run, firstStage);
-  return examples ? withTrees(firstStage, examples, run) : firstStage;
+  return examples ? withScorer(context.registry, firstStage, examples, run) : firstStage;
 }
 
 /** The cart page needs `together` whichever model makes the lists. Options that were tuned for those lists would not suit it. */

@@ -7,7 +7,8 @@ import { type Holdout, type SplitParts, splitEvents } from "../../../../dataset/
 import type { RetrieverData } from "../../../../models/model.ts";
 import { trainedContext } from "../../../../pipeline/context.ts";
 import type { ListContents } from "../../../../pipeline/model.ts";
-import { type Design, fitFirstStage, type ListTraining, prepare } from "../fit.ts";
+import type { ListTraining } from "../context.ts";
+import { type Design, fitFirstStage, prepare } from "../fit.ts";
 import { makeExamples, type RankingExamples } from "./examples.ts";
 
 /** More parts of the training rows are held out until they have this many events, or there are MOST_EARLIER. */

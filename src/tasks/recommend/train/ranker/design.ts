@@ -11,7 +11,7 @@ const BEST_SOURCES = 3;
 /** Without times there are no trends, and all that the ranker has is how its sources differ. So it gets as many more as this work allows. */
 const MORE_SOURCES_WORK = 6e10;
 const DEPTH = 50;
-/** The half-lives of the counters, as shares of the log's span. */
+/** The half-lives of the automatic features, as shares of the log's span. */
 const HALF_LIVES = [1 / 400, 1 / 100, 1 / 25, 1 / 6];
 /** Times give the trees much more to combine. */
 const LEAVES = { timed: 31, untimed: 8 };
@@ -55,7 +55,7 @@ export function designRanker(
     const { model, options } = leaderboard.find((one) => one.model === "ease") ?? lead;
     others.push({ name: `recent ${model}`, model, options: { ...options, halfLife: `${Math.round(span * FADED)}ms` } });
   }
-  const halfLives = Number.isNaN(span) ? [] : HALF_LIVES.map((share) => Math.max(1000, share * span));
+  const halfLives = Number.isNaN(span) ? [] : HALF_LIVES.map((share) => Math.max(1000, Math.round(share * span)));
   return {
     model: lead.model,
     options: lead.options,
@@ -63,6 +63,7 @@ export function designRanker(
       others,
       halfLives,
       depth: DEPTH,
+      model: "gbdt",
       options: gbdt.options.parse({ ...TREES, leaves: LEAVES[halfLives.length > 0 ? "timed" : "untimed"] }),
     },
   };

@@ -1,6 +1,6 @@
 // The ranker's examples. Each is a request to a model that was fitted before a cut-off, and its candidates are labelled
 // by the user's later positives. Some are made at the cut-off, as a nightly batch would be, and some just after
-// one of the user's later events, when the counters have moved on and the retrievers have not.
+// one of the user's later events, when the histories have moved on and the retrievers have not.
 
 import { range } from "../../../../base/grouping.ts";
 import { type Random, seededRandom, shuffle } from "../../../../base/random.ts";
@@ -14,14 +14,16 @@ import type { ModelContext } from "../../../../pipeline/context.ts";
 import type { Dataset } from "../../../../pipeline/dataset.ts";
 import type { Ranking } from "../../../../pipeline/model.ts";
 import { type LiveAggregates, startAggregates } from "../../../../pipeline/rank/aggregates.ts";
+import { inputsOf, RankerFeatures } from "../../../../pipeline/rank/features.ts";
 import { requestBuilder } from "../../../../pipeline/request.ts";
-import { Candidates, inputsOf } from "../../../../pipeline/retrieve/candidates.ts";
+import { Candidates } from "../../../../pipeline/retrieve/candidates.ts";
 import { type UserContext, userContextOf } from "../../../../pipeline/user.ts";
 import { targetItems } from "../../evaluator.ts";
 import type { SourceRecall } from "../../report.ts";
 
 export interface RankingExamples {
-  readonly names: readonly string[];
+  /** Of the features. */
+  readonly ids: readonly string[];
   readonly examples: Required<Omit<Examples, "starts">>;
   /** Of the requests at the cut-off: each source's share of the wanted items, and then all the candidates'. */
   readonly recalls: readonly SourceRecall[];
@@ -54,17 +56,17 @@ export async function makeExamples(
 ): Promise<RankingExamples> {
   const { dataset } = model;
   const aggregates = startAggregates(model);
-  const candidates = new Candidates(model, dataset.contents.settings.ranking as Ranking, aggregates);
+  const candidates = new Candidates(model, dataset.contents.settings.ranking as Ranking);
+  const features = new RankerFeatures(model, aggregates);
   const random = seededRandom(run.seed);
   const later = renumbered(own, dataset);
   const requests = drawRequests(dataset, later, rows !== undefined, random);
-  const advanceTo = replayer(aggregates, configOf(model)?.roles ?? {}, later, rows ?? []);
+  const advanceTo = replayer(features, aggregates, configOf(model)?.roles ?? {}, later, rows ?? []);
   const parts: Inputs[] = [];
   const labels: number[] = [];
   const weights: number[] = [];
   const groups: number[] = [];
   const found = new Map<string, { hits: number; offered: number }>();
-  let names: string[] = [];
   let wantedInAll = 0;
   let counted = 0;
 
@@ -75,9 +77,9 @@ export async function makeExamples(
     const gains = gainsOf(future, dataset.contents.settings.targetWeight);
     const wanted = [...gains].filter(([item, gain]) => gain === 1 && !request.blocked.has(item)).length;
     if ([...gains.keys()].every((item) => request.blocked.has(item))) continue;
-    const { items, opinions, signalsFor } = candidates.gather(request);
+    const { items, retrieved } = candidates.gather(request);
     if (at === undefined) {
-      for (const { name, offered } of [...opinions, { name: "all together", offered: items }]) {
+      for (const { name, offered } of [...retrieved, { name: "all together", offered: items }]) {
         const { hits = 0, offered: before = 0 } = found.get(name) ?? {};
         found.set(name, {
           hits: hits + offered.filter((item) => gains.get(item) === 1).length,
@@ -91,19 +93,17 @@ export async function makeExamples(
     if (positiveItems.length === 0) continue;
     const others = shuffle(Int32Array.from(items.filter((item) => !gains.has(item))), random);
     const kept = [...positiveItems, ...others.subarray(0, NEGATIVES)];
-    const signals = signalsFor(kept);
-    names = Object.keys(signals);
     for (const item of kept) {
       labels.push(gains.get(item) ?? 0);
       // A metric counts each user once, however much they buy.
       weights.push(positiveItems.length ** -0.5);
       groups.push(parts.length);
     }
-    parts.push(inputsOf(signals, names, kept));
+    parts.push(inputsOf(features.of(request, retrieved, kept), kept.length));
   }
   const inputs = parts.length > 0 ? joinInputs(parts) : { length: 0, columns: [] };
   return {
-    names,
+    ids: features.ids,
     examples: {
       ...inputs,
       labels: Float32Array.from(labels),
@@ -168,7 +168,8 @@ function drawRequests(dataset: Dataset, later: Histories, withLive: boolean, ran
 
 /** Gives the function that takes in every event before a time. It gives the user's last row, which is their request's context. */
 function replayer(
-  { counters, plan }: LiveAggregates,
+  features: RankerFeatures,
+  { plan }: LiveAggregates,
   { user = "", time = "" }: PlanRoles,
   later: Histories,
   rows: readonly Record<string, unknown>[],
@@ -179,7 +180,16 @@ function replayer(
   let counted = 0;
   let observed = 0;
   return (at: number, who: string | undefined) => {
-    for (; later.time[events[counted]] < at; counted++) counters.addFrom(later, events[counted]);
+    for (; later.time[events[counted]] < at; counted++) {
+      const event = events[counted];
+      const label = { eventWeight: later.eventWeight[event], quantity: later.quantity[event] };
+      features.observe(
+        later.users[countAtMost(later.offsets, event) - 1],
+        later.items[later.item[event]],
+        later.time[event],
+        label,
+      );
+    }
     for (; Number(timed[observed]?.[time]) < at; observed++) {
       plan?.observe(timed[observed]);
       lastRows.set(timed[observed][user], timed[observed]);

@@ -1,43 +1,18 @@
 // One user's events, folded by item as of a request.
-
-import { MINUTE } from "../../../base/durations.ts";
-import type { History } from "../../../dataset/histories.ts";
-import { positivesOf } from "../../../dataset/interactions.ts";
-import { fade } from "./counters.ts";
+import { MINUTE } from "../../../src/base/durations.ts";
+import { positivesOf } from "../../../src/dataset/interactions.ts";
+import { fade } from "./counters.js";
 
 /** After so long without an event, the next starts another visit. */
 export const VISIT_GAP = 30 * MINUTE;
 
-export interface Touch {
-  /** The positive's strength, or 0 if it was cancelled. */
-  strength: number;
-  events: number;
-  /** The weight of its most valuable event, and of its last. */
-  eventWeight: number;
-  lastWeight: number;
-  first: number;
-  last: number;
-  /** In how many visits it was, and the number of the last of those, from 1. */
-  visits: number;
-  lastVisit: number;
-  /** Its visits, each faded by each half-life. */
-  readonly faded: number[];
-}
-
-export interface Touches {
-  readonly byItem: ReadonlyMap<number, Touch>;
-  readonly visits: number;
-  readonly first: number;
-  readonly last: number;
-}
-
 /** An event with no time, as a request adds them, is at `at`. */
-export function touchesOf(history: History, at: number, halfLives: readonly number[]): Touches {
-  const byItem = new Map<number, Touch>();
+export function touchesOf(history, at, halfLives) {
+  const byItem = new Map();
   let visits = 0;
   let first = Number.NaN;
   let last = Number.NaN;
-  let fades: number[] = [];
+  let fades = [];
   for (let event = 0; event < history.item.length; event++) {
     const item = history.item[event];
     if (history.quantity[event] <= 0) continue;
@@ -74,6 +49,6 @@ export function touchesOf(history: History, at: number, halfLives: readonly numb
   }
   const positives = positivesOf(history);
   for (let entry = 0; entry < positives.items.length; entry++)
-    (byItem.get(positives.items[entry]) as Touch).strength = positives.weights[entry];
+    byItem.get(positives.items[entry]).strength = positives.weights[entry];
   return { byItem, visits, first, last };
 }

@@ -1,10 +1,6 @@
 // Each item's activity over time. Events may be added in any order.
 
-import type { History } from "../../../dataset/histories.ts";
-import type { Label } from "../../../dataset/labels.ts";
-
-export const fade = (age: number, halfLife: number): number => (age === 0 ? 1 : Math.exp((-Math.LN2 * age) / halfLife));
-
+export const fade = (age, halfLife) => (age === 0 ? 1 : Math.exp((-Math.LN2 * age) / halfLife));
 const [FIRST, LAST, COUNTS] = [0, 1, 2];
 
 /**
@@ -12,13 +8,12 @@ const [FIRST, LAST, COUNTS] = [0, 1, 2];
  * of all events and one of the most valuable for each half-life.
  */
 export class Counters {
-  readonly values: Float64Array;
-  readonly #halfLives: readonly number[];
-  readonly #topWeight: number;
-  readonly #width: number;
-  readonly #all: number;
-
-  constructor(items: number, halfLives: readonly number[], topWeight: number, stored?: Float64Array) {
+  values;
+  #halfLives;
+  #topWeight;
+  #width;
+  #all;
+  constructor(items, halfLives, topWeight, stored) {
     this.#halfLives = halfLives;
     this.#topWeight = topWeight;
     this.#width = COUNTS + 2 * halfLives.length;
@@ -29,13 +24,11 @@ export class Counters {
     this.values.set(stored?.subarray(0, -this.#width) ?? []);
     this.values.set(stored?.subarray(-this.#width) ?? [], items * this.#width);
   }
-
-  addFrom({ item, time, eventWeight, quantity }: History, event: number): void {
+  addFrom({ item, time, eventWeight, quantity }, event) {
     this.add(item[event], time[event], { eventWeight: eventWeight[event], quantity: quantity[event] });
   }
-
   /** An event counts once, whatever its quantity, and not at all unless it is a positive. */
-  add(item: number, at: number, { eventWeight, quantity }: Label): void {
+  add(item, at, { eventWeight, quantity }) {
     if (Math.fround(quantity) <= 0) return;
     const { values } = this;
     const isTop = Math.fround(eventWeight) === this.#topWeight;
@@ -52,18 +45,15 @@ export class Counters {
       values[row + LAST] = now;
     }
   }
-
   /** NaN for an item with no events. */
-  first(item: number): number {
+  first(item) {
     return this.values[item * this.#width + FIRST];
   }
-
-  last(item = this.#all): number {
+  last(item = this.#all) {
     return this.values[item * this.#width + LAST];
   }
-
   /** Σ 2^(−age / the half-life), as of the last event of any item. Without an item, of them all. */
-  count(span: number, item = this.#all, onlyTop = false): number {
+  count(span, item = this.#all, onlyTop = false) {
     const count = this.values[item * this.#width + COUNTS + 2 * span + Number(onlyTop)];
     return count && count * fade(this.last() - this.last(item), this.#halfLives[span]);
   }

@@ -3,27 +3,28 @@
 import { Accumulator } from "../../models/retrieval/scores/accumulator.ts";
 import { type RetrieverScores, ranked, type Scores } from "../../models/retrieval/scores/scores.ts";
 import type { Blocked } from "../../models/retrieval/scores/top.ts";
-import type { Signals } from "../rank/features/signals.ts";
-import type { Touches } from "../rank/features/touches.ts";
 import type { ListRequest } from "../request.ts";
 import type { CandidateSource } from "./sources.ts";
 
 /** What one source made of a request. */
-export interface Opinion {
+export interface Retrieved {
   readonly name: string;
   readonly scores: Scores;
   /** Its candidates, best first. */
   readonly offered: readonly number[];
-  readonly signals: Signals;
   /** One of its scores, in deviations from their mean. */
   standardize(score: number): number;
+  /** The best such score. */
+  readonly best: number;
+  /** Fills in each item's rank, and its standardized score. */
+  describe(items: Int32Array, ranks: Float64Array, scores: Float64Array): void;
 }
 
 /** Ranks are told apart down to so many times the number of candidates. */
 const RANKED = 3;
 
-/** Each opinion is valid until the next. */
-export function consultant({ name, score }: CandidateSource, depth: number, popular: Scores) {
+/** Each result is valid until the next. */
+export function candidateGenerator({ name, score }: CandidateSource, depth: number, popular: Scores) {
   const accumulator = new Accumulator();
   const ranks = new Int32Array(popular.all().length).fill(RANKED * depth + 1);
   let scores: RetrieverScores = accumulator;
@@ -36,24 +37,26 @@ export function consultant({ name, score }: CandidateSource, depth: number, popu
   };
   let mean = 0;
   let deviation = 1;
-  let top = 1;
   const standardize = (value: number) => (value - mean) / deviation;
   const standardized = (item: number) => standardize(scores.of(item));
-  const signals: Signals = {
-    [`rank by ${name}`]: (item) => ranks[item],
-    [`score by ${name}`]: standardized,
-    [`score by ${name}, against its best`]: (item) => standardized(item) / top,
-  };
-  return ({ userContext, usual, blocked, among }: ListRequest, touches: Touches): Opinion => {
-    scores = score(userContext, touches, accumulator);
+  function describe(items: Int32Array, ownRanks: Float64Array, ownScores: Float64Array): void {
+    for (let row = 0; row < items.length; row++) {
+      ownRanks[row] = ranks[items[row]];
+      ownScores[row] = standardized(items[row]);
+    }
+  }
+
+  return (request: ListRequest): Retrieved => {
+    const { usual, blocked, among } = request;
+    scores = score(request, accumulator);
     for (const item of leaders) ranks[item] = RANKED * depth + 1;
     leaders = best(RANKED * depth, usual);
     for (let place = 0; place < leaders.length; place++) ranks[leaders[place]] = place + 1;
     const { sum, squares } = scores.moments();
     mean = sum / ranks.length;
     deviation = Math.sqrt(squares / ranks.length - mean * mean) || 1;
-    top = Math.max(leaders.length > 0 ? standardized(leaders[0]) : 0, 1e-3);
+    const top = Math.max(leaders.length > 0 ? standardized(leaders[0]) : 0, 1e-3);
     const offered = among ? [] : blocked === usual ? leaders.slice(0, depth) : best(depth, blocked);
-    return { name, scores, offered, standardize, signals };
+    return { name, scores, offered, standardize, best: top, describe };
   };
 }

@@ -1,39 +1,17 @@
-// The automatic features of a request and a candidate. Each is a share, a ratio or a length of time, so that it means the
-// same at every cut-off. A stored ranker asks for them by name, so a name never changes its meaning.
+// The ranker's automatic features, each written out by hand for one request and one item. The plan must equal them.
 
-import { DAY, HOUR } from "../../../base/durations.ts";
-import { meanOf } from "../../../metrics/classification.ts";
-import type { Dataset } from "../../dataset.ts";
-import type { Counters } from "./counters.ts";
-import type { Facts, Group } from "./facts.ts";
-import { type Touch, type Touches, VISIT_GAP } from "./touches.ts";
-
-/** One value for the whole request, or one for each item. NaN is missing. */
-export type Signals = Record<string, number | ((item: number) => number)>;
+import { DAY, HOUR } from "../../../src/base/durations.ts";
+import { meanOf } from "../../../src/metrics/classification.ts";
+import { VISIT_GAP } from "./touches.js";
 
 /** The names of the half-lives, from the shortest. */
-const SPANS = ["latest", "recent", "medium-term", "long-term"] as const;
-
-interface Scene {
-  readonly dataset: Dataset;
-  readonly facts: Facts;
-  readonly counters: Counters;
-  readonly touches: Touches;
-  readonly at: number;
-  readonly date: number;
-}
-
-/** Those that no live event changes. */
-export const FROZEN_SIGNALS = [
-  "item's popularity",
-  "item's events for each of its users",
-  "how active the item's users are",
-];
+const SPANS = ["latest", "recent", "medium-term", "long-term"];
 
 const NONE = Number.NaN;
-const days = (length: number): number => length / DAY;
 
-export function automaticSignals(scene: Scene): Signals {
+const days = (length) => length / DAY;
+
+export function automaticSignals(scene) {
   const isTimed = !Number.isNaN(scene.at);
   const own = [...scene.touches.byItem].filter(([, { strength }]) => strength > 0);
   return Object.assign(
@@ -45,17 +23,14 @@ export function automaticSignals(scene: Scene): Signals {
   );
 }
 
-type Own = readonly (readonly [item: number, touch: Touch])[];
-
-function spread(values: readonly number[]): { mean: number; deviation: number } {
+function spread(values) {
   const known = Float64Array.from(values).filter(Number.isFinite);
   const mean = meanOf(known);
   return { mean, deviation: Math.sqrt(meanOf(known.map((value) => (value - mean) ** 2))) };
 }
 
-function popularitySignals({ dataset, facts }: Scene, own: Own): Signals {
-  const standing = (item: number) =>
-    Math.log((dataset.popularity[item] + 0.5) / dataset.contents.histories.users.length);
+function popularitySignals({ dataset, facts }, own) {
+  const standing = (item) => Math.log((dataset.popularity[item] + 0.5) / dataset.contents.histories.users.length);
   const taste = spread(own.map(([item]) => standing(item)));
   return {
     "item's popularity": standing,
@@ -70,13 +45,13 @@ function popularitySignals({ dataset, facts }: Scene, own: Own): Signals {
 
 /** A feature of the user's own events with an item, which is missing if they have none. */
 const touched =
-  ({ byItem }: Touches, read: (touch: Touch) => number) =>
-  (item: number): number => {
+  ({ byItem }, read) =>
+  (item) => {
     const touch = byItem.get(item);
     return touch ? read(touch) : NONE;
   };
 
-function historySignals({ touches, dataset }: Scene): Signals {
+function historySignals({ touches, dataset }) {
   const all = [...touches.byItem.values()];
   const usualStrength = meanOf(Float64Array.from(all, ({ strength }) => strength));
   return {
@@ -88,14 +63,14 @@ function historySignals({ touches, dataset }: Scene): Signals {
   };
 }
 
-function trendSignals({ counters, dataset }: Scene): Signals {
+function trendSignals({ counters, dataset }) {
   const totals = SPANS.map((_, span) => counters.count(span));
   // A tenth of an event keeps the ratios of a rare item finite.
-  const share = (span: number, item: number) => Math.log((counters.count(span, item) + 0.1) / totals[span]);
+  const share = (span, item) => Math.log((counters.count(span, item) + 0.1) / totals[span]);
   const longest = SPANS.length - 1;
   const bySpan = SPANS.flatMap((name, span) => [
-    [`item's ${name} share of events`, (item: number) => share(span, item)],
-    ...(span < longest ? [[`item's ${name} trend`, (item: number) => share(span, item) - share(span + 1, item)]] : []),
+    [`item's ${name} share of events`, (item) => share(span, item)],
+    ...(span < longest ? [[`item's ${name} trend`, (item) => share(span, item) - share(span + 1, item)]] : []),
   ]);
   return {
     ...Object.fromEntries(bySpan),
@@ -108,7 +83,7 @@ function trendSignals({ counters, dataset }: Scene): Signals {
   };
 }
 
-function timingSignals({ touches, at, date }: Scene): Signals {
+function timingSignals({ touches, at, date }) {
   const { visits, first, last } = touches;
   const isLive = at - last <= VISIT_GAP;
   return {
@@ -134,7 +109,7 @@ function timingSignals({ touches, at, date }: Scene): Signals {
   };
 }
 
-function priceSignals({ facts: { prices } }: Scene, own: Own): Signals {
+function priceSignals({ facts: { prices } }, own) {
   const usual = spread(own.map(([item]) => prices[item]));
   return {
     price: (item) => Math.exp(prices[item]),
@@ -144,9 +119,9 @@ function priceSignals({ facts: { prices } }: Scene, own: Own): Signals {
 }
 
 /** For an item in several groups, such as genres, the mean over them. */
-function groupSignals({ name, members }: Group, own: Own, isTimed: boolean): Signals {
-  function shareBy(weightOf: (touch: Touch) => number): (item: number) => number {
-    const sums = new Map<number, number>();
+function groupSignals({ name, members }, own, isTimed) {
+  function shareBy(weightOf) {
+    const sums = new Map();
     const total = own.reduce((sum, [, touch]) => sum + weightOf(touch), 0);
     for (const [item, touch] of own)
       for (const group of members[item]) sums.set(group, (sums.get(group) ?? 0) + weightOf(touch));

@@ -1,0 +1,23 @@
+import type { TableName } from "../../../dataset/attributes/key.ts";
+import type { LoggedFacts } from "../../../dataset/item-facts.ts";
+import type { Engine } from "../../../engine/engine.ts";
+import type { RankerConfig } from "../../../features/plan.ts";
+import type { Registry } from "../../../models/registry.ts";
+import type { AttributeTable } from "../../../pipeline/attribute-table.ts";
+import type { ListSettings } from "../../../pipeline/model.ts";
+import type { UserPlan } from "./config.ts";
+import type { UserSampler } from "./sample.ts";
+
+/** What every fit of one training shares. */
+export interface ListTraining {
+  readonly engine: Engine;
+  readonly registry: Registry;
+  readonly settings: Pick<ListSettings, "repeats" | "roles" | "rules" | "listRules" | "recency">;
+  readonly attributeTables: { readonly [Name in TableName]?: AttributeTable };
+  /** The log's own columns about items. */
+  readonly facts?: LoggedFacts;
+  readonly config?: UserPlan;
+  readonly ranker?: RankerConfig;
+  /** The part of some events that comes into memory. */
+  readonly sample: UserSampler;
+}
