@@ -34,3 +34,19 @@ test("no acknowledged event is lost through scrubs", async () => {
     expect(scrubs).toBeGreaterThan(0);
   }
 });
+
+test("a store can be opened just as its last user closes it", async () => {
+  const folder = fresh("model.store");
+  await (await openStore(folder, { create: true })).close();
+  const open = () =>
+    once(
+      fork(new URL("scrub-opener.js", import.meta.url), [folder, "4"], {
+        stdio: ["ignore", "ignore", "ignore", "ipc"],
+      }),
+      "exit",
+    );
+  expect(await Promise.all([open(), open()])).toEqual([
+    [0, null],
+    [0, null],
+  ]);
+});

@@ -45,7 +45,7 @@ class LmdbStore implements Store {
 
   /** Only a server upgrades a store, since one of an earlier release may have it open until then. */
   async start(isServer: boolean): Promise<void> {
-    const version = this.#files.latest().tables.number("version");
+    const version = await this.#files.read((tables) => tables.number("version"));
     checkVersion(this.label, version);
     if (version === STORE_VERSION || (version > 0 && !isServer)) return;
     await this.#write((tables) => {
@@ -71,15 +71,16 @@ class LmdbStore implements Store {
     });
   }
 
-  async since(after: number, most: number): Promise<Page> {
-    const { tables } = this.#files.latest();
-    const head = tables.number("head");
-    const until = Math.min(head, after + most);
-    return { store: tables.id, until, head, entries: tables.between(after, until) };
+  since(after: number, most: number): Promise<Page> {
+    return this.#files.read((tables) => {
+      const head = tables.number("head");
+      const until = Math.min(head, after + most);
+      return { store: tables.id, until, head, entries: tables.between(after, until) };
+    });
   }
 
-  async about(topic: string, after: number): Promise<Logged[]> {
-    return this.#files.latest().tables.about(topic, after);
+  about(topic: string, after: number): Promise<Logged[]> {
+    return this.#files.read((tables) => tables.about(topic, after));
   }
 
   record(text: string, users: readonly string[]): Promise<void> {
@@ -91,23 +92,26 @@ class LmdbStore implements Store {
     });
   }
 
-  async records(): Promise<string[]> {
-    return [...this.#files.latest().tables.records.getRange()].map(({ value }) => value);
+  records(): Promise<string[]> {
+    return this.#files.read((tables) => [...tables.records.getRange()].map(({ value }) => value));
   }
 
   async scrub(signal: AbortSignal): Promise<void> {
     for (let tries = 0; ; tries++) {
       // If there is nothing left to scrub after this listing, they are of scrubs that were killed or overtaken.
       const copies = (await listFiles(this.label)).filter((file) => file.startsWith(COPY_PREFIX));
-      const opened = this.#files.latest();
-      const { tables } = opened;
-      if (tables.number("scrubbed") === tables.number("deletions")) {
+      const { opened, scrubbed, deletions } = await this.#files.read((tables, opened) => ({
+        opened,
+        scrubbed: tables.number("scrubbed"),
+        deletions: tables.number("deletions"),
+      }));
+      if (scrubbed === deletions) {
         for (const copy of copies) await rm(join(this.label, copy), { recursive: true, force: true, maxRetries: 3 });
         return;
       }
       if (tries === MOST_TRIES)
         throw new RecsmithError(`Users were deleted from ${this.label} each time that it was copied.`);
-      await this.#replace(opened, signal).catch((error) => {
+      await this.#replace(opened, deletions, signal).catch((error) => {
         // Another process has done it meanwhile.
         if (signal.aborted || !opened.isReplaced()) throw error;
       });
@@ -115,14 +119,13 @@ class LmdbStore implements Store {
   }
 
   /** It changes nothing if a deletion comes while it copies. */
-  async #replace(opened: OpenedFiles, signal: AbortSignal): Promise<void> {
+  async #replace(opened: OpenedFiles, deletions: number, signal: AbortSignal): Promise<void> {
     const { tables } = opened;
-    const deletions = tables.number("deletions");
     const folder = await mkdtemp(join(this.label, COPY_PREFIX));
     const copy = new Tables(folder);
     try {
       const copied = await copyBulk(opened, copy, signal);
-      this.#files.replace(opened, folder, () => {
+      await this.#files.replace(opened, folder, () => {
         const isWhole = tables.number("deletions") === deletions;
         if (isWhole) copyRest(tables, copy, copied);
         return isWhole;
@@ -135,12 +138,7 @@ class LmdbStore implements Store {
 
   async #write<Result>(work: (tables: Tables) => Result): Promise<Result> {
     try {
-      for (;;) {
-        const { tables, isReplaced } = this.#files.latest();
-        // A plain transaction would keep the puts that came before a throw.
-        const done = await tables.root.childTransaction(() => (isReplaced() ? undefined : { result: work(tables) }));
-        if (done) return done.result;
-      }
+      return await this.#files.write(work);
     } catch (error) {
       const cause = await (error as { commitError?: Promise<never> }).commitError?.catch((reason) => reason);
       throw new StoreDown(`The store in ${this.label} cannot be written: ${messageOf(cause ?? error)}.`);

@@ -4,12 +4,6 @@ import { type Database, type Key, open, type RootDatabase } from "lmdb";
 import { saltedHash } from "../../base/salted.ts";
 import { type Filing, keyOf, type Logged, loggedOf } from "../entries.ts";
 
-/**
- * Addresses, not memory. The library's threads race when they grow a map that another process has filled, and closing it
- * can then unmap other memory. So it starts large enough that it seldom grows.
- */
-const MAP_BYTES = 2 ** 32;
-
 const LAST = Number.MAX_SAFE_INTEGER;
 
 export class Tables {
@@ -25,7 +19,7 @@ export class Tables {
 
   constructor(folder: string) {
     // With overlappingSync, a commit could be read, and its position given out, before it is on the disk.
-    this.root = open({ path: folder, noSubdir: false, overlappingSync: false, encoding: "string", mapSize: MAP_BYTES });
+    this.root = open({ path: folder, noSubdir: false, overlappingSync: false, encoding: "string" });
     const table = <Of extends Key>(name: string) => this.root.openDB<string, Of>({ name, encoding: "string" });
     this.meta = table("meta");
     this.log = table("log");
