@@ -23,7 +23,7 @@ let columnsMade = 0;
 const freshColumn = ({ kind }: Expr): Expr => column(`_${columnsMade++}`, kind);
 
 /** Their SQL names an argument twice, or inside a loop. */
-const REPEATING = ["finite", "fold", "dot", "tally"];
+const REPEATING = ["finite", "modulo", "fold", "dot", "tally"];
 
 const isLookup = ({ op }: Expr): boolean => op === "lookup";
 

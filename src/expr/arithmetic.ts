@@ -32,7 +32,7 @@ export const sin = (radians: Operand): Expr<"number"> => call("sin")(finite(radi
 export const cos = (radians: Operand): Expr<"number"> => call("cos")(finite(radians));
 
 /** It has the sign of the divisor, so that it goes round a cycle before 0 as it does after. */
-export const modulo = (a: Operand, b: Operand): Expr<"number"> => subtract(a, multiply(b, floor(divide(a, b))));
+export const modulo = infix("modulo");
 
 /** A seeded stand-in for a random whole number, the same on every engine, from a whole number that is not negative. */
 export function scramble(whole: Expr<"integer">, seed: number): Expr<"integer"> {

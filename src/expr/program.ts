@@ -58,8 +58,11 @@ export function sourceOf(
       "source" in primitive
         ? primitive.source(args, expr, constant)
         : unboxing(`${constant(primitive.js(expr))}(${boxed})`, expr.kind);
-    if (primitive.takesNull) return value;
-    return `${args.map((arg, place) => nullTest(arg, kinds[place])).join(" || ")} ? ${nullSource(expr.kind)} : ${value}`;
+    const mayBeNull = (place: number) => expr.args[place].op !== "literal" || expr.args[place].param === null;
+    const tests = args.flatMap((arg, place) => (mayBeNull(place) ? nullTest(arg, kinds[place]) : []));
+    return primitive.takesNull || tests.length === 0
+      ? value
+      : `${tests.join(" || ")} ? ${nullSource(expr.kind)} : ${value}`;
   }
 
   function statementOf(expr: Expr, name: string): string {

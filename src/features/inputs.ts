@@ -157,7 +157,7 @@ export async function inputOf(
     mapValues(schema, (kind, name) => (absent.includes(name) ? literal(null, kind) : column(name, kind))),
   );
   scanned?.frame.become(table, scanned.plain);
-  const relation = relationOf(engine, table, run, scanned?.frame);
+  const relation = relationOf(engine, table, run, { frame: scanned?.frame, isAllOwn: true });
   return {
     ...table,
     relation,

@@ -25,7 +25,8 @@ export interface Chunk {
 export const MOST_CACHED = 1 << 20;
 
 export const isCoded = (column: ChunkColumn): column is Coded => "codes" in column;
-export const newEntries = (kind: Kind): Entries => (isUnboxed(kind) ? new Floats() : []);
+/** Numbers are in memory that threads share, so that the one which writes a file can read them. */
+export const newEntries = (kind: Kind): Entries => (isUnboxed(kind) ? new Floats(SharedArrayBuffer) : []);
 export const valuesOf = (entries: Entries): Column => (entries instanceof Floats ? entries.view() : entries);
 
 export function append(entries: Entries, values: Column): void {
@@ -39,7 +40,7 @@ export function sliceColumn(column: ChunkColumn, from: number, to: number): Chun
 }
 
 /** So few rows that a loop's inputs are still in the processor's cache. */
-const SLICE_ROWS = 4096;
+export const SLICE_ROWS = 4096;
 
 export function* slicesOf({ length, columns }: Chunk): Generator<Chunk> {
   for (let from = 0; from < length; from += SLICE_ROWS) {

@@ -2,18 +2,24 @@
 
 import { checkKeyCount } from "../../base/dictionary.ts";
 import { Floats, Ints } from "../../base/floats.ts";
+import { rememberingLast } from "../../base/lazy.ts";
 import { PairCoder } from "../../base/pair-coder.ts";
-import type { Column, Kind, Value } from "../tree.ts";
+import type { Column, Expr, Kind, Value } from "../tree.ts";
+import { isUnboxed, unbox } from "../unboxed.ts";
+import type { Chunk } from "./chunk.ts";
 import {
+  append,
   type ChunkColumn,
   type Coded,
   type Entries,
   gatherCodes,
   isCoded,
   newEntries,
+  numbersOf,
   sliceColumn,
   valuesOf,
 } from "./chunk.ts";
+import type { Reader } from "./loops.ts";
 
 /** Gives each distinct value of a column one code. */
 export class ValueCoder {
@@ -85,4 +91,31 @@ export class CombinationCoder {
       coder.code(step === 0 ? parts[0] : codes, parts[step + 1] ?? parts[0], 1, codes);
     return { codes, firstRows: new Int32Array(this.#steps[this.#steps.length - 1].firstRows) };
   }
+}
+
+export function constantReader({ kind, param }: Expr): Reader<Coded> {
+  const entries = newEntries(kind);
+  const value = unbox(param as Value, kind);
+  append(entries, isUnboxed(kind) ? Float64Array.of(value as number) : [value]);
+  const zeros = new Ints();
+  return ({ length }) => ({ codes: zeros.first(length), entries });
+}
+
+/** For whole numbers from 0 up to `size` − 1, which is the code of null. */
+export function rangeReader(read: Reader, size: number): Reader<Coded> {
+  const entries = new Floats();
+  for (let code = 0; code < size; code++) entries.push(code < size - 1 ? code : Number.NaN);
+  const room = { numbers: new Floats(), codes: new Ints() };
+  return rememberingLast((chunk: Chunk) => {
+    const numbers = numbersOf(read(chunk), room.numbers);
+    const codes = room.codes.first(numbers.length);
+    for (let row = 0; row < codes.length; row++)
+      codes[row] = numbers[row] >= 0 && numbers[row] < size ? numbers[row] : size - 1;
+    return { codes, entries };
+  });
+}
+
+export function gridCodes(keys: Int32Array, parts: Int32Array, width: number, codes: Int32Array): Int32Array {
+  for (let row = 0; row < codes.length; row++) codes[row] = keys[row] * width + parts[row];
+  return codes;
 }

@@ -10,6 +10,8 @@ import { type Expr, isList, isTextual } from "../tree.ts";
 export interface Domain {
   readonly source?: Expr;
   readonly parts: readonly Domain[];
+  /** There if the source has so few values that each is its own code. Null's is the last. */
+  readonly size?: number;
   /** What its nodes read of others, and those of its nodes that others read. */
   readonly inputs: Set<Expr>;
   readonly outputs: Set<Expr>;
@@ -18,6 +20,19 @@ export interface Domain {
 }
 
 export const isTextColumn = ({ op, kind }: Expr): boolean => op === "column" && isTextual(kind);
+
+const MOST_IN_RANGE = 20;
+
+/** The number of codes of a node that is always a small whole number or null, as a row's fold is. */
+export function smallRangeOf({ op, args }: Expr): number | undefined {
+  if (op === "finite" || op === "cast") return smallRangeOf(args[0]);
+  if (op !== "modulo" || args[0].kind !== "integer" || args[1].op !== "literal") return undefined;
+  const count = args[1].param as number;
+  return Number.isInteger(count) && count > 0 && count <= MOST_IN_RANGE ? count + 1 : undefined;
+}
+
+/** A domain of keys by a small range. A combination's code is then arithmetic, and needs no search. */
+export const isGrid = ({ parts }: Domain): boolean => parts.length === 2 && !parts[0].size && Boolean(parts[1].size);
 
 export class Domains {
   /** The nodes that are worked out for each row and that something besides a loop reads. */
@@ -63,24 +78,38 @@ export class Domains {
     // A vector for each distinct text could take far more memory than the texts do.
     if (args.length === 0 || expr.kind === "number[]") return undefined;
     if (expr.op === "cross") return this.#combinationsOf(args.map((arg) => this.distinct(arg)));
-    const [home, ...others] = new Set(args.map((arg) => this.homeOf(arg)));
-    if (home && others.length === 0) return home;
+    const homes = [
+      ...new Set(args.map((arg) => this.homeOf(arg) ?? (smallRangeOf(arg) ? this.#valuesOf(arg) : undefined))),
+    ];
+    if (homes.length === 1 && homes[0]) return homes[0];
+    const grid = expr.op === "when" ? this.#gridOf(homes) : undefined;
+    if (grid) return grid;
     const isCostly = isTextual(expr.kind) || expr.op === "firstRow";
     if (!isCostly || args.some((arg) => isList(arg.kind) && !this.homeOf(arg))) return undefined;
     const parts = [...new Set(args.map((arg) => this.homeOf(arg) ?? this.#valuesOf(arg)))];
     return parts.length === 1 ? parts[0] : this.#combinationsOf(parts);
   }
 
+  /** A choice by fold among a key's values would branch at random on every row. So it is made once for each key and fold. */
+  #gridOf(homes: readonly (Domain | undefined)[]): Domain | undefined {
+    const parts = [
+      ...new Set(homes.flatMap<Domain | undefined>((home) => (home && isGrid(home) ? home.parts : [home]))),
+    ];
+    const keys = parts.find((part) => !part?.size);
+    const range = parts.find((part) => part?.size);
+    return parts.length === 2 && keys && range ? this.#combinationsOf([keys, range]) : undefined;
+  }
+
   #valuesOf(source: Expr): Domain {
     this.#expose(source);
-    return this.#domain(source, { source, parts: [] });
+    return this.#domain(source, { source, parts: [], size: smallRangeOf(source) });
   }
 
   #combinationsOf(parts: readonly Domain[]): Domain {
     return this.#domain(parts.map(this.#numberOf).join(), { parts });
   }
 
-  #domain(name: Expr | string, of: Pick<Domain, "source" | "parts">): Domain {
+  #domain(name: Expr | string, of: Pick<Domain, "source" | "parts" | "size">): Domain {
     const domain = this.#made.get(name) ?? { ...of, inputs: new Set(), outputs: new Set(), isLasting: false };
     this.#made.set(name, domain);
     return domain;

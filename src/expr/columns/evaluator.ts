@@ -5,8 +5,7 @@ import { mapValues } from "../../base/grouping.ts";
 import { rememberingLast, weaklyCached } from "../../base/lazy.ts";
 import { withSearches } from "../lookup.ts";
 import { type Exprs, intern, nodesOf, rowArgs } from "../rewrite.ts";
-import type { Column, Expr, Value } from "../tree.ts";
-import { isUnboxed, unbox } from "../unboxed.ts";
+import type { Column, Expr } from "../tree.ts";
 import {
   append,
   type Chunk,
@@ -15,13 +14,14 @@ import {
   type Entries,
   MOST_CACHED,
   newEntries,
+  SLICE_ROWS,
   sliceColumn,
   slicesOf,
   takeRows,
   valuesOf,
 } from "./chunk.ts";
-import { CombinationCoder, ValueCoder } from "./coders.ts";
-import { type Domain, Domains, isTextColumn } from "./domains.ts";
+import { CombinationCoder, constantReader, gridCodes, rangeReader, ValueCoder } from "./coders.ts";
+import { type Domain, Domains, isGrid, isTextColumn } from "./domains.ts";
 import { compileLoops, type LoopInput, type Reader } from "./loops.ts";
 
 /** A domain, after one more chunk. */
@@ -29,9 +29,10 @@ interface Advance {
   readonly codes: Int32Array;
   /** Another object whenever the codes start afresh. */
   readonly dictionary: object;
-  /** How many codes are new, and an input's value for each of them. */
+  readonly size: number;
+  /** How many of the codes are new, and an input's values for some of those. */
   readonly added: number;
-  valuesOf(input: Expr): Column;
+  valuesOf(input: Expr, from: number, to: number): Column;
 }
 
 export class Evaluator {
@@ -79,10 +80,11 @@ export class Evaluator {
   });
 
   /** The domain's source, with a code for each distinct value. */
-  readonly #sourceReader = weaklyCached(({ source, isLasting }: Domain): Reader<Coded> => {
+  readonly #sourceReader = weaklyCached(({ source, isLasting, size }: Domain): Reader<Coded> => {
     const expr = source as Expr;
     if (isTextColumn(expr)) return this.#reader(expr) as Reader<Coded>;
     if (expr.op === "literal") return constantReader(expr);
+    if (size) return rangeReader(this.#reader(expr), size);
     let coder = new ValueCoder(expr.kind);
     return rememberingLast((chunk: Chunk) => {
       if (!isLasting && coder.entries.length > MOST_CACHED) coder = new ValueCoder(expr.kind);
@@ -92,7 +94,13 @@ export class Evaluator {
 
   readonly #advancer = weaklyCached(
     (domain: Domain): Reader<Advance> =>
-      rememberingLast(domain.source ? this.#followValues(domain) : this.#followCombinations(domain)),
+      rememberingLast(
+        domain.source
+          ? this.#followValues(domain)
+          : isGrid(domain)
+            ? this.#followGrid(domain)
+            : this.#followCombinations(domain),
+      ),
   );
 
   #followValues(domain: Domain): Reader<Advance> {
@@ -103,8 +111,9 @@ export class Evaluator {
       const from = entries === known ? size : 0;
       known = entries;
       size = entries.length;
-      const fresh = () => sliceColumn(valuesOf(entries), from, entries.length) as Column;
-      return { codes, dictionary: entries, added: size - from, valuesOf: fresh };
+      const fresh = (_: Expr, first: number, end: number) =>
+        sliceColumn(valuesOf(entries), from + first, from + end) as Column;
+      return { codes, dictionary: entries, size, added: size - from, valuesOf: fresh };
     };
   }
 
@@ -117,8 +126,34 @@ export class Evaluator {
       if (isStale || (!isLasting && coder.size > MOST_CACHED)) coder = new CombinationCoder(parts.length);
       known = advances.map(({ dictionary }) => dictionary);
       const { codes, firstRows } = coder.code(advances.map((advance) => advance.codes));
-      const fresh = (input: Expr) => decoded(takeRows(this.#reader(input)(chunk), firstRows));
-      return { codes, dictionary: coder, added: firstRows.length, valuesOf: fresh };
+      const fresh = (input: Expr, from: number, to: number) =>
+        decoded(takeRows(this.#reader(input)(chunk), firstRows.subarray(from, to)));
+      return { codes, dictionary: coder, size: coder.size, added: firstRows.length, valuesOf: fresh };
+    };
+  }
+
+  #followGrid({ parts: [keys, range] }: Domain): Reader<Advance> {
+    const width = range.size as number;
+    const room = new Ints();
+    return (chunk) => {
+      const ofKeys = this.#advancer(keys)(chunk);
+      const codes = gridCodes(ofKeys.codes, this.#advancer(range)(chunk).codes, width, room.first(chunk.length));
+      const first = (ofKeys.size - ofKeys.added) * width;
+      const fresh = (input: Expr, from: number, to: number) => {
+        const part = this.#domains.homeOf(input) === keys || input === keys.source ? keys : range;
+        const { entries } = (input === part.source ? this.#sourceReader(part) : this.#reader(input))(chunk) as Coded;
+        const own = new Int32Array(to - from);
+        for (let at = 0; at < own.length; at++)
+          own[at] = part === keys ? (first + from + at) / width : (from + at) % width;
+        return decoded({ codes: own, entries });
+      };
+      return {
+        codes,
+        dictionary: ofKeys.dictionary,
+        size: ofKeys.size * width,
+        added: ofKeys.added * width,
+        valuesOf: fresh,
+      };
     };
   }
 
@@ -139,18 +174,15 @@ export class Evaluator {
       const { codes, dictionary, added, valuesOf } = this.#advancer(domain)(chunk);
       if (dictionary !== known) results = outputs.map(({ kind }) => newEntries(kind));
       known = dictionary;
-      if (added > 0)
-        for (const slice of slicesOf({ length: added, columns: Object.fromEntries(inputs.map(valuesOf).entries()) }))
-          for (const [place, read] of readers.entries()) append(results[place], read(slice) as Column);
+      for (let from = 0; from < added; from += SLICE_ROWS) {
+        const to = Math.min(from + SLICE_ROWS, added);
+        const slice = {
+          length: to - from,
+          columns: Object.fromEntries(inputs.map((input) => valuesOf(input, from, to)).entries()),
+        };
+        for (const [place, read] of readers.entries()) append(results[place], read(slice) as Column);
+      }
       return new Map(outputs.map((expr, place) => [expr, { codes, entries: results[place] }]));
     });
   });
-}
-
-function constantReader({ kind, param }: Expr): Reader<Coded> {
-  const entries = newEntries(kind);
-  const value = unbox(param as Value, kind);
-  append(entries, isUnboxed(kind) ? Float64Array.of(value as number) : [value]);
-  const zeros = new Ints();
-  return ({ length }) => ({ codes: zeros.first(length), entries });
 }

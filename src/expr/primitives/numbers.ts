@@ -12,7 +12,16 @@ const infix = (symbol: string): Primitive => ({
 /** Null where the divisor is 0. */
 const divide: Primitive = {
   sql: ([a, b]) => `(${double(a)} / nullif(${double(b)}, 0))`,
-  source: ([a, b]) => `${b} === 0 ? NaN : ${a} / ${b}`,
+  source: ([a, b], { args }) =>
+    args[1].op === "literal" && args[1].param ? `${a} / ${b}` : `${b} === 0 ? NaN : ${a} / ${b}`,
+  takesNull: true,
+};
+
+/** It has the sign of the divisor, and is null where that is 0. */
+const modulo: Primitive = {
+  sql: ([a, b], _, { floor }) =>
+    `(${double(a)} - ${double(b)} * ${double(floor(`${double(a)} / nullif(${double(b)}, 0)`))})`,
+  source: ([a, b]) => `${a} - ${b} * Math.floor(${a} / ${b})`,
   takesNull: true,
 };
 
@@ -45,6 +54,7 @@ export const numbers: Record<string, Primitive> = {
   subtract: infix("-"),
   multiply: infix("*"),
   divide,
+  modulo,
   floor: { ...call("floor"), sql: ([a], _, dialect) => double(dialect.floor(double(a))) },
   abs: call("abs"),
   exp: call("exp"),

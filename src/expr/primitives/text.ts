@@ -1,6 +1,7 @@
 // Patterns are the product's own, and keep to what RE2, Java and JavaScript read alike.
 
 import { hash } from "node:crypto";
+import type { Scalar } from "../tree.ts";
 import type { Primitive } from "./primitive.ts";
 
 const SPACES = " \t\u00a0";
@@ -43,6 +44,18 @@ export const text: Record<string, Primitive> = {
   hash: {
     sql: ([a], _, dialect) => dialect.fromHex(`substr(md5(${a}), 1, 13)`),
     js: () => (a: string) => Number.parseInt(hash("md5", a).slice(0, 13), 16),
+  },
+  /** The first 6 hex digits of the MD5 of the parts, each after a bar. Stored fingerprints depend on it. */
+  digest: {
+    sql(parts, _, dialect) {
+      const spelled = parts.map((part) => ` || '|' || coalesce(CAST(${part} AS ${dialect.type("text")}), '')`);
+      return dialect.fromHex(`substr(md5(''${spelled.join("")}), 1, 6)`);
+    },
+    js:
+      () =>
+      (...parts: Scalar[]) =>
+        Number.parseInt(hash("md5", ["", ...parts].join("|")).slice(0, 6), 16),
+    takesNull: true,
   },
   matches: {
     sql: ([a], { param }, dialect) => dialect.matches(a, dialect.pattern(param as string)),

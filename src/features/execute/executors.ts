@@ -3,13 +3,19 @@ import type { Engine, Table } from "../../engine/engine.ts";
 import { Frame } from "../../engine/frame.ts";
 import type { Batch, Schema } from "../../expr/tree.ts";
 import { ColumnRelation } from "./columns/relation.ts";
+import type { Rows } from "./columns/rows.ts";
 import type { Relation } from "./relation.ts";
 import { SqlRelation } from "./sql/relation.ts";
 
 /** `frame` is the table's, if some of its columns have been scanned already. */
-export function relationOf(engine: Engine, table: Table, run: Run, frame?: Frame): Relation {
+export function relationOf(
+  engine: Engine,
+  table: Table,
+  run: Run,
+  { frame, isAllOwn }: Partial<Pick<Rows, "frame" | "isAllOwn">> = {},
+): Relation {
   if (!engine.scanner) return new SqlRelation(engine, table);
-  return new ColumnRelation({ engine, run, frame: frame ?? new Frame(engine, table) }, table.schema);
+  return new ColumnRelation({ engine, run, isAllOwn, frame: frame ?? new Frame(engine, table) }, table.schema);
 }
 
 /** For rows that are in this process. */

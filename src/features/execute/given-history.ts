@@ -10,9 +10,14 @@ import { and, isNull, less, not, or } from "../../expr/conditions.ts";
 import { column, columnsOf, literal, retyped, type Value } from "../../expr/tree.ts";
 import { type Input, timeInput } from "../inputs.ts";
 import { horizonOf, type PlanState } from "../state.ts";
+import type { Relation } from "./relation.ts";
 
 /** The given rows have negative ordinals. */
 export const isGiven = less(ordinal, 0);
+
+/** A table straight from its files has none, and is spared the test. */
+export const withoutGiven = (relation: Relation): Relation =>
+  relation.isAllOwn ? relation : relation.where(not(isGiven));
 
 /** A column that is there only if some rows are among the given ones too. Those are read, but add nothing. */
 export const REPEATED = "_0repeated";

@@ -9,6 +9,7 @@ import type { Run } from "../../base/run.ts";
 import { counted } from "../../base/words.ts";
 import { and, atMost, equal, not, when } from "../../expr/conditions.ts";
 import type { Condition, Schema } from "../../expr/tree.ts";
+import { literal } from "../../expr/tree.ts";
 import { isGiven, isRepeated, REPEATED } from "./given-history.ts";
 import type { Relation, SweepInput, Swept } from "./relation.ts";
 import { counts, totals } from "./relation.ts";
@@ -70,8 +71,8 @@ interface Start {
 async function chooseStart({ run, snapshots }: Sweeping, relation: Relation, { at, slot }: StateUse): Promise<Start> {
   if (!snapshots) return { continued: false, ...(await totals(relation, { last: ["max", at] })) };
   const { first, given, last } = await totals(relation, {
-    first: ["min", when(not(isGiven), at)],
-    given: ["min", when(isGiven, at)],
+    first: ["min", relation.isAllOwn ? at : when(not(isGiven), at)],
+    given: ["min", relation.isAllOwn ? literal(null, "time") : when(isGiven, at)],
     last: ["max", at],
   });
   const { rowsAtHorizon } = snapshots[slot];

@@ -13,6 +13,8 @@ import type { StateUse } from "./state-uses.ts";
 
 export interface Relation {
   readonly schema: Schema;
+  /** Set if it is known to have no rows that were given only as history. */
+  readonly isAllOwn?: boolean;
   /** The test may read columns only. */
   where(test: Condition): Relation;
   /** One row for each value of `key`, with a column for each aggregate. Without a key, one row in all, or none if there are no rows. */

@@ -1,14 +1,13 @@
 import type { Snapshot } from "../../aggregates/state.ts";
 import { groupBy, numbering } from "../../base/grouping.ts";
 import { checkpoint } from "../../base/run.ts";
-import { not } from "../../expr/conditions.ts";
 import { type Exprs, innermost, nodesOf, rewrite } from "../../expr/rewrite.ts";
 import { simplify } from "../../expr/simplify.ts";
 import { type Expr, literal } from "../../expr/tree.ts";
 import { fitStatistics } from "../fit/statistics.ts";
 import { columnsIn } from "../inputs.ts";
 import { idOf, isFitted, isHistory } from "../nodes.ts";
-import { isGiven, isRepeated } from "./given-history.ts";
+import { isRepeated, withoutGiven } from "./given-history.ts";
 import type { Histories, Sweeping } from "./histories.ts";
 import { sweepHistories } from "./histories.ts";
 import type { Fitted, Relation } from "./relation.ts";
@@ -46,7 +45,7 @@ export async function resolve(
     const statistics = ready.filter(isFitted);
     if (statistics.length > 0) {
       await checkpoint(run, { stage: "Working out statistics" });
-      const found = await fitStatistics(relation.where(not(isGiven)), statistics, run);
+      const found = await fitStatistics(withoutGiven(relation), statistics, run);
       for (const [id, result] of found) fitted.set(id, result);
       exprs = simplify(rewrite(exprs, (expr) => (isFitted(expr) ? found.get(idOf(expr))?.(expr.args) : undefined)));
       continue;

@@ -3,7 +3,6 @@ import { option } from "../../base/option-names.ts";
 import { checkpoint, type Run } from "../../base/run.ts";
 import { counted, listed, quoted } from "../../base/words.ts";
 import type { Engine } from "../../engine/engine.ts";
-import { not } from "../../expr/conditions.ts";
 import { nodesOf } from "../../expr/rewrite.ts";
 import type { Condition, Schema } from "../../expr/tree.ts";
 import type { Source } from "../../io/source.ts";
@@ -15,7 +14,7 @@ import { isFitted, isHistory } from "../nodes.ts";
 import { columnExprs, type Layout } from "../outputs.ts";
 import { type PlanState, type RowsAre, runnable, TRAINED } from "../state.ts";
 import { relationOf } from "./executors.ts";
-import { isGiven, withGivenHistory, withoutObserved } from "./given-history.ts";
+import { withGivenHistory, withoutGiven, withoutObserved } from "./given-history.ts";
 import type { Outputs } from "./relation.ts";
 import { counts } from "./relation.ts";
 import { type Resolved, resolve } from "./resolve.ts";
@@ -101,12 +100,12 @@ export async function transformSource(
 
 /** The output columns of the rows that were not given only as history. */
 export const ownFeatures = ({ relation, outputs }: Resolved, layout: readonly Layout[]): Outputs => ({
-  relation: relation.where(not(isGiven)),
+  relation: withoutGiven(relation),
   exprs: columnExprs(layout, outputs),
 });
 
 async function noteTrainingRows({ relation, outputs }: Resolved, id: string, run: Run): Promise<void> {
-  const { trained } = await counts(relation.where(not(isGiven)), { trained: outputs[TRAINED] as Condition });
+  const { trained } = await counts(withoutGiven(relation), { trained: outputs[TRAINED] as Condition });
   run.onNote(
     `Target encodings are out of fold for ${counted(trained, "row")} whose ${quoted(id)} was in training, and use all the training rows for the rest.`,
   );

@@ -24,7 +24,7 @@ import {
 } from "../nodes.ts";
 import { type Key, keyText } from "../operators/keys.ts";
 
-const CAN_OVERFLOW = ["add", "subtract", "multiply", "divide"];
+const CAN_OVERFLOW = ["add", "subtract", "multiply", "divide", "modulo"];
 const TESTS_A_VALUE = ["less", "equal", "isNull", "coalesce"];
 
 export function readyToFit(exprs: Exprs, id: Key | undefined, seed: number): { exprs: Exprs; stateSpecs: StateSpec[] } {

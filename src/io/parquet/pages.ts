@@ -5,10 +5,12 @@ import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
 import { writePageHeader } from "hyparquet-writer/src/datapage.js";
 import { compressSync } from "snappy";
 import { Floats, Ints } from "../../base/floats.ts";
-import { PairCoder } from "../../base/pair-coder.ts";
 import { compareTexts } from "../../base/sorted.ts";
 import type { Threaded } from "../../compute/threads.ts";
+import { gatherNumbers } from "../../expr/columns/chunk.ts";
 import { isList, isTextual, type Kind } from "../../expr/tree.ts";
+import type { Indexed } from "./dictionary.ts";
+import { indexCodes, indexValues } from "./dictionary.ts";
 import { unitOf, writeBits, writeHybrid, writeLevels, writePlain, writeTexts } from "./encodings.ts";
 import { CONTINUES, type ColumnJob } from "./row-group.ts";
 import { scalarKind } from "./schema.ts";
@@ -25,12 +27,57 @@ export interface Pages {
 
 // Used again for every column, since fresh memory costs more than the encoding does.
 const page = new ByteWriter();
-const coder = new PairCoder();
-const room = { present: new Floats(), distinct: new Floats(), levels: new Ints(), codes: new Ints() };
+const room = {
+  decoded: new Floats(),
+  present: new Floats(),
+  distinct: new Floats(),
+  levels: new Ints(),
+  codes: new Ints(),
+};
 
-function encodeColumn(job: ColumnJob): Pages {
+interface Prepared {
+  /** With their nulls. Absent if there is none. */
+  readonly values?: Float64Array;
+  /** How many are not null. */
+  readonly present: number;
+  /** The dictionary, or else each value. For text, nothing. */
+  readonly plain: Float64Array;
+  readonly indices?: Int32Array;
+}
+
+function prepared(
+  { kind, values: given, codes }: ColumnJob,
+  indexed: (codes: Int32Array, size: number) => Indexed | undefined,
+): Prepared {
+  const own = scalarKind(kind);
+  const distinctOf = (all: Float64Array, { firsts }: Indexed) =>
+    gatherNumbers(all, firsts, room.distinct.first(firsts.length));
+  const known = codes && own !== "boolean" ? indexed(codes, given.length) : undefined;
+  if (known) {
+    const plain = distinctOf(given, known);
+    if (!plain.includes(Number.NaN)) return { present: known.indices.length, plain, indices: known.indices };
+  }
+  const values = codes ? gatherNumbers(given, codes, room.decoded.first(codes.length)) : given;
+  const present = withoutNulls(values);
+  const common = { values, present: present.length };
+  if (present.length === 0 || own === "boolean") return { ...common, plain: present };
+  if (isTextual(own)) return { ...common, plain: present.subarray(0, 0), indices: asCodes(present) };
+  const found = indexValues(present);
+  return { ...common, plain: found ? distinctOf(present, found) : present, indices: found?.indices };
+}
+
+function encodeColumns(columns: readonly ColumnJob[]): Pages[] {
+  let last: { codes: Int32Array; indexed?: Indexed } | undefined;
+  function indexed(codes: Int32Array, size: number): Indexed | undefined {
+    if (last?.codes !== codes) last = { codes, indexed: indexCodes(codes, size) };
+    return last.indexed;
+  }
+  return columns.map((job) => encodeColumn(job, prepared(job, indexed)));
+}
+
+function encodeColumn(job: ColumnJob, { values, present, plain, indices }: Prepared): Pages {
   const kind = scalarKind(job.kind);
-  const count = job.values.length;
+  const count = values?.length ?? present;
   const parts: Uint8Array[] = [];
   let uncompressedBytes = 0;
   function endPage(header: Omit<PageHeader, "uncompressed_page_size" | "compressed_page_size">): void {
@@ -42,29 +89,29 @@ function encodeColumn(job: ColumnJob): Pages {
     page.index = 0;
   }
 
-  const present = withoutNulls(job.values);
-  const dictionary = isTextual(kind) || kind === "boolean" ? undefined : dictionaryOf(present);
-  const size = dictionary?.distinct.length ?? job.texts.length;
-  if (size > 0) {
-    if (dictionary) writePlain(page, dictionary.distinct, kind);
-    else writeTexts(page, job.texts);
+  const size = isTextual(kind) ? job.texts.length : plain.length;
+  if (indices) {
+    if (isTextual(kind)) writeTexts(page, job.texts);
+    else writePlain(page, plain, kind);
     endPage({ type: "DICTIONARY_PAGE", dictionary_page_header: { num_values: size, encoding: "PLAIN" } });
   }
   const dictionaryBytes = parts.reduce((sum, { length }) => sum + length, 0);
 
-  writeAllLevels(job, present.length);
-  if (size > 0) {
+  if (isList(job.kind)) writeListLevels(job.levels);
+  else if (values && present < count) writeNulls(values);
+  else writeLevels(page, 1, count, 1);
+  if (indices) {
     const width = Math.max(1, 32 - Math.clz32(size - 1));
     page.appendUint8(width);
-    writeHybrid(page, dictionary?.codes ?? asCodes(present), width);
-  } else if (kind === "boolean") writeBits(page, asCodes(present), 1);
-  else writePlain(page, present, kind);
-  const encoding = size > 0 ? "RLE_DICTIONARY" : "PLAIN";
+    writeHybrid(page, indices, width);
+  } else if (kind === "boolean") writeBits(page, asCodes(plain), 1);
+  else writePlain(page, plain, kind);
+  const encoding = indices ? "RLE_DICTIONARY" : "PLAIN";
   const levels = { definition_level_encoding: "RLE", repetition_level_encoding: "RLE" } as const;
   endPage({ type: "DATA_PAGE", data_page_header: { num_values: count, encoding, ...levels } });
 
-  const range = isTextual(kind) ? rangeOfTexts(job.texts) : rangeOf(dictionary?.distinct ?? present, kind);
-  const statistics = { null_count: BigInt(count - present.length), ...(present.length > 0 && range) };
+  const range = isTextual(kind) ? rangeOfTexts(job.texts) : rangeOf(plain, kind);
+  const statistics = { null_count: BigInt(count - present), ...(present > 0 && range) };
   return { parts, dictionaryBytes, uncompressedBytes, count, encoding, statistics };
 }
 
@@ -84,35 +131,18 @@ function asCodes(values: Float64Array): Int32Array {
   return codes;
 }
 
-/** Values are coded so many at a time. After the first lot, it must pay. */
-const TRIAL = 1 << 14;
-
-/** Undefined once over half the values so far are distinct. */
-function dictionaryOf(values: Float64Array): { distinct: Float64Array; codes: Int32Array } | undefined {
-  const codes = room.codes.first(values.length);
-  coder.clear();
-  room.distinct.length = 0;
-  for (let from = 0; from < values.length; from += TRIAL) {
-    const to = Math.min(from + TRIAL, values.length);
-    coder.codeBits(values.subarray(from), codes.subarray(from, to));
-    if (2 * coder.size > to) return undefined;
-    for (const row of coder.firstRows) room.distinct.push(values[from + row]);
-  }
-  return { distinct: room.distinct.view(), codes };
+function writeListLevels(both: Float64Array): void {
+  const levels = room.levels.first(both.length);
+  for (let place = 0; place < both.length; place++) levels[place] = Number(both[place] >= CONTINUES);
+  writeLevels(page, levels, both.length, 1);
+  for (let place = 0; place < both.length; place++) levels[place] = (both[place] | 0) % CONTINUES;
+  writeLevels(page, levels, both.length, 2);
 }
 
-function writeAllLevels({ kind, values, levels: both }: ColumnJob, present: number): void {
-  const { length } = values;
-  const levels = room.levels.first(length);
-  if (isList(kind)) {
-    for (let place = 0; place < length; place++) levels[place] = Number(both[place] >= CONTINUES);
-    writeLevels(page, levels, length, 1);
-    for (let place = 0; place < length; place++) levels[place] = (both[place] | 0) % CONTINUES;
-    writeLevels(page, levels, length, 2);
-  } else if (present < length) {
-    for (let place = 0; place < length; place++) levels[place] = Number(!Number.isNaN(values[place]));
-    writeLevels(page, levels, length, 1);
-  } else writeLevels(page, 1, length, 1);
+function writeNulls(values: Float64Array): void {
+  const levels = room.levels.first(values.length);
+  for (let place = 0; place < values.length; place++) levels[place] = Number(!Number.isNaN(values[place]));
+  writeLevels(page, levels, values.length, 1);
 }
 
 function rangeOf(values: Float64Array, kind: Kind): Statistics {
@@ -137,5 +167,5 @@ const rangeOfTexts = (texts: readonly string[]): Statistics => ({
 export const pages: Threaded<readonly ColumnJob[], Pages[]> = {
   // A build output, and this path finds it from src/ and dist/ alike.
   script: new URL("../../../dist/io/parquet/worker.js", import.meta.url),
-  work: (columns) => columns.map(encodeColumn),
+  work: encodeColumns,
 };

@@ -39,7 +39,7 @@ export async function writeParquet(
   try {
     let group = new RowGroup(schema);
     for await (const chunk of chunks) {
-      if (group.isFull) {
+      if (!group.takes(chunk)) {
         send(group, threads > 1 ? Math.min(threads, MOST_THREADS) : 0);
         const oldest = underWay.length > (encoders?.size ?? 0) ? underWay.shift() : undefined;
         await oldest?.written;

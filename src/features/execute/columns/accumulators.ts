@@ -48,11 +48,6 @@ export class Extremes {
   }
 }
 
-/** The parts are the whole numbers below this. After them come one for any other number, and one for null. */
-export const MOST_PARTS = 32;
-const OTHER_PART = MOST_PARTS;
-const NULL_PART = MOST_PARTS + 1;
-
 /** A count, a sum, and what rounding has taken from that sum. */
 const NO_SUM = [0, 0, 0];
 
@@ -68,53 +63,37 @@ function addTo(cells: Float64Array, at: number, count: number, value: number): v
 
 /** By key, and within a key by part, such as the row's fold. One pass then serves every sum that leaves one part out. */
 export class Sums {
-  readonly #parts: (Floats | undefined)[] = [];
+  readonly #cells = new Floats();
+  /** The last is for the rows that have none. */
+  parts = 1;
 
-  add(codes: Int32Array, keys: number, values: Float64Array, parts?: Float64Array): void {
-    if (parts) this.#addByPart(codes, keys, values, parts);
-    else this.#addAll(this.#cells(0, keys), codes, values);
-  }
-
-  #addByPart(codes: Int32Array, keys: number, values: Float64Array, parts: Float64Array): void {
-    const cells = new Array<Float64Array | undefined>(NULL_PART + 1).fill(undefined);
-    for (let row = 0; row < codes.length; row++) {
-      if (Number.isNaN(values[row])) continue;
-      const whole = parts[row] | 0;
-      const isListed = whole === parts[row] && whole >= 0 && whole < MOST_PARTS;
-      const part = isListed ? whole : Number.isNaN(parts[row]) ? NULL_PART : OTHER_PART;
-      cells[part] ??= this.#cells(part, keys);
-      addTo(cells[part] as Float64Array, 3 * codes[row], 1, values[row]);
-    }
+  add(codes: Int32Array, keys: number, values: Float64Array, ownParts?: Int32Array): void {
+    const { parts } = this;
+    const cells = grown(this.#cells, keys * parts, NO_SUM);
+    for (let row = 0; row < codes.length; row++)
+      if (!Number.isNaN(values[row]))
+        addTo(cells, 3 * (ownParts ? codes[row] * parts + ownParts[row] : codes[row]), 1, values[row]);
   }
 
   /** `without` leaves out that part, and the rows that have none. A sum of no values is null. */
   of(keys: number, without?: number): { count: Float64Array; sum: Float64Array } {
-    const isIn = (part: number) =>
-      this.#parts[part] && (without === undefined || (part !== without && part !== NULL_PART));
-    const parts = [...this.#parts.keys()].filter(isIn).map((part) => this.#cells(part, keys));
+    const { parts } = this;
+    const cells = grown(this.#cells, keys * parts, NO_SUM);
+    const end = without === undefined ? parts : parts - 1;
     const count = new Float64Array(keys);
     const sum = new Float64Array(keys);
     const total = new Float64Array(3);
     for (let key = 0; key < keys; key++) {
       total[0] = total[1] = total[2] = 0;
-      for (let part = 0; part < parts.length; part++) {
-        addTo(total, 0, parts[part][3 * key], parts[part][3 * key + 1]);
-        total[2] += parts[part][3 * key + 2];
+      for (let part = 0, at = 3 * parts * key; part < end; part++, at += 3) {
+        if (part === without) continue;
+        addTo(total, 0, cells[at], cells[at + 1]);
+        total[2] += cells[at + 2];
       }
       count[key] = total[0];
       // After an overflow, the error is NaN.
       sum[key] = total[0] === 0 ? Number.NaN : total[1] + (total[2] || 0);
     }
     return { count, sum };
-  }
-
-  #addAll(cells: Float64Array, codes: Int32Array, values: Float64Array): void {
-    for (let row = 0; row < codes.length; row++)
-      if (!Number.isNaN(values[row])) addTo(cells, 3 * codes[row], 1, values[row]);
-  }
-
-  #cells(part: number, keys: number): Float64Array {
-    this.#parts[part] ??= new Floats();
-    return grown(this.#parts[part], keys, NO_SUM);
   }
 }

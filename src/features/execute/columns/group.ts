@@ -1,16 +1,16 @@
 // The counts, sums, means and extremes of one key, gathered in a pass that other keys share.
 
 import { Floats } from "../../../base/floats.ts";
-import { mapValues, numbering, range } from "../../../base/grouping.ts";
+import { mapValues, range } from "../../../base/grouping.ts";
 import { lazy, weaklyCached } from "../../../base/lazy.ts";
-import type { ChunkColumn, Coded, Entries } from "../../../expr/columns/chunk.ts";
+import type { Entries } from "../../../expr/columns/chunk.ts";
 import { boxedColumn, newEntries, numbersOf, takeRows, valuesOf } from "../../../expr/columns/chunk.ts";
-import { Evaluator } from "../../../expr/columns/evaluator.ts";
+import { smallRangeOf } from "../../../expr/columns/domains.ts";
 import type { Batch, Column, Expr } from "../../../expr/tree.ts";
 import type { Aggregates } from "../relation.ts";
-import { Counts, Extremes, MOST_PARTS, Sums } from "./accumulators.ts";
-import type { Rows } from "./rows.ts";
-import { forEachChunk } from "./rows.ts";
+import { Counts, Extremes, Sums } from "./accumulators.ts";
+import type { GatheredChunk, Gatherer, Rows } from "./rows.ts";
+import { gather } from "./rows.ts";
 export type Summary = "count" | "sum" | "mean" | "min" | "max";
 
 /** A value that is there only for the rows outside one part, as a label is for those outside a fold. */
@@ -21,30 +21,30 @@ function leavingOut({
   if (op !== "when" || otherwise.op !== "literal" || otherwise.param !== null) return undefined;
   if (test.op !== "not" || test.args[0].op !== "equal") return undefined;
   const [part, { op: constant, param }] = test.args[0].args;
-  const isListed =
-    constant === "literal" && Number.isInteger(param) && (param as number) >= 0 && (param as number) < MOST_PARTS;
-  return isListed ? { value, part, without: param as number } : undefined;
+  return constant === "literal" && param !== null && smallRangeOf(part)
+    ? { value, part, without: param as number }
+    : undefined;
 }
 
-export class Group {
+export class Group implements Gatherer {
   readonly key: Expr;
   #entries: Entries;
   readonly #counts = new Counts();
   readonly #sums = new Map<Expr, { sums: Sums; part?: Expr }>();
   readonly #extremes = new Map<Expr, Extremes>();
-  readonly #room = { values: new Floats(), parts: new Floats() };
+  readonly #room = new Floats();
 
   constructor(key: Expr) {
     this.key = key;
     this.#entries = newEntries(key.kind);
   }
 
-  /** What `add` must be given besides the key. */
+  get coded(): Expr[] {
+    return [this.key, ...[...this.#sums.values()].flatMap(({ part }) => part ?? [])];
+  }
+
   get inputs(): Expr[] {
-    return [
-      ...[...this.#sums].flatMap(([value, { part }]) => (part ? [value, part] : [value])),
-      ...this.#extremes.keys(),
-    ];
+    return [...this.#sums.keys(), ...this.#extremes.keys()];
   }
 
   /** After the pass: each code's key, and its number of rows. That is 0 for a text which only other rows of the frame have. */
@@ -87,42 +87,21 @@ export class Group {
         : { value: given, part: undefined, without: undefined };
     const own = this.#sums.get(value) ?? { sums: new Sums() };
     own.part ??= part;
+    if (part) own.sums.parts = smallRangeOf(part) as number;
     this.#sums.set(value, own);
     return lazy(() => own.sums.of(this.#entries.length, without));
   });
 
-  add({ codes, entries }: Coded, columnOf: (input: Expr) => ChunkColumn): void {
+  add({ codedOf, columnOf }: GatheredChunk): void {
+    const { codes, entries } = codedOf(this.key);
     const room = this.#room;
     this.#entries = entries;
     this.#counts.add(codes, entries.length);
     for (const [value, { sums, part }] of this.#sums)
-      sums.add(
-        codes,
-        entries.length,
-        numbersOf(columnOf(value), room.values),
-        part && numbersOf(columnOf(part), room.parts),
-      );
+      sums.add(codes, entries.length, numbersOf(columnOf(value), room), part && codedOf(part).codes);
     for (const [value, extremes] of this.#extremes)
-      extremes.add(codes, entries.length, numbersOf(columnOf(value), room.values));
+      extremes.add(codes, entries.length, numbersOf(columnOf(value), room));
   }
-}
-
-/** What takes part in a pass: it reads `key` with lasting codes, and its `inputs` as they come. */
-export interface Gatherer {
-  readonly key?: Expr;
-  readonly inputs: readonly Expr[];
-  add(key: Coded, columnOf: (input: Expr) => ChunkColumn): void;
-}
-
-export async function gather(rows: Rows, gatherers: readonly Gatherer[]): Promise<void> {
-  if (gatherers.length === 0) return;
-  const numberOf = numbering<Expr>();
-  const inputs = gatherers.flatMap(({ inputs }) => inputs.map((input) => [numberOf(input), input]));
-  const keys = gatherers.flatMap(({ key }, place) => (key ? [[`key${place}`, key]] : []));
-  await forEachChunk(rows, new Evaluator(Object.fromEntries(inputs), Object.fromEntries(keys)), ({ columns }) => {
-    const columnOf = (input: Expr) => columns[numberOf(input)];
-    for (const [place, gatherer] of gatherers.entries()) gatherer.add(columns[`key${place}`] as Coded, columnOf);
-  });
 }
 
 export async function aggregateColumns(rows: Rows, aggregates: Aggregates, key: Expr): Promise<Batch> {

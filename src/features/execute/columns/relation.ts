@@ -31,6 +31,10 @@ export class ColumnRelation implements Relation {
     this.#rows = rows;
   }
 
+  get isAllOwn(): boolean | undefined {
+    return this.#rows.isAllOwn;
+  }
+
   where(test: Condition): Relation {
     const earlier = this.#rows.test;
     return new ColumnRelation({ ...this.#rows, test: earlier ? and(earlier, test) : test }, this.schema);

@@ -2,19 +2,20 @@
 
 import { setImmediate } from "node:timers/promises";
 import { Floats, Ints } from "../../../base/floats.ts";
+import { numbering } from "../../../base/grouping.ts";
 import type { Run } from "../../../base/run.ts";
 import type { Engine } from "../../../engine/engine.ts";
 import type { Frame } from "../../../engine/frame.ts";
-import type { Chunk } from "../../../expr/columns/chunk.ts";
+import type { Chunk, ChunkColumn, Coded } from "../../../expr/columns/chunk.ts";
 import { numbersOf, takeRows } from "../../../expr/columns/chunk.ts";
 import { Evaluator } from "../../../expr/columns/evaluator.ts";
-import type { Condition } from "../../../expr/tree.ts";
-import { literal } from "../../../expr/tree.ts";
+import type { Condition, Expr } from "../../../expr/tree.ts";
 
 export interface Rows {
   readonly engine: Engine;
   readonly run: Run;
   readonly frame: Frame;
+  readonly isAllOwn?: boolean;
   /** Which of the frame's rows count. Default: all. */
   readonly test?: Condition;
 }
@@ -36,7 +37,11 @@ export async function* chunksFor(
 
 /** For each of the frame's chunks, the evaluator's results for the rows that count. */
 export async function* evaluate(rows: Rows, evaluator: Evaluator, isLast = false): AsyncGenerator<Iterable<Chunk>> {
-  const tester = new Evaluator({ test: rows.test ?? literal(true, "boolean") });
+  if (!rows.test) {
+    for await (const chunk of chunksFor(rows, [evaluator], isLast)) yield evaluator.run(chunk);
+    return;
+  }
+  const tester = new Evaluator({ test: rows.test });
   const room = new Floats();
   const passing = new Ints();
   for await (const chunk of chunksFor(rows, [evaluator, tester], isLast)) {
@@ -60,6 +65,39 @@ function addPassing(tests: Float64Array, first: number, rows: Int32Array, before
   return count;
 }
 
-export async function forEachChunk(rows: Rows, evaluator: Evaluator, take: (chunk: Chunk) => void): Promise<void> {
-  for await (const chunks of evaluate(rows, evaluator)) for (const chunk of chunks) take(chunk);
+export interface GatheredChunk {
+  codedOf(key: Expr): Coded;
+  columnOf(input: Expr): ChunkColumn;
+}
+
+/** What takes part in a pass: it reads some nodes with lasting codes, and others as they come. */
+export interface Gatherer {
+  readonly coded: readonly Expr[];
+  readonly inputs: readonly Expr[];
+  add(chunk: GatheredChunk): void;
+}
+
+export async function gather(rows: Rows, gatherers: readonly Gatherer[]): Promise<void> {
+  if (gatherers.length === 0) return;
+  const numberOf = numbering<Expr>();
+  const named = (prefix: string, exprs: readonly Expr[]) =>
+    Object.fromEntries(exprs.map((expr) => [prefix + numberOf(expr), expr]));
+  const evaluator = new Evaluator(
+    named(
+      "input",
+      gatherers.flatMap(({ inputs }) => inputs),
+    ),
+    named(
+      "key",
+      gatherers.flatMap(({ coded }) => coded),
+    ),
+  );
+  for await (const chunks of evaluate(rows, evaluator))
+    for (const { columns } of chunks) {
+      const chunk: GatheredChunk = {
+        codedOf: (key) => columns[`key${numberOf(key)}`] as Coded,
+        columnOf: (input) => columns[`input${numberOf(input)}`],
+      };
+      for (const gatherer of gatherers) gatherer.add(chunk);
+    }
 }

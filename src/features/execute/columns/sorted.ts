@@ -3,14 +3,12 @@
 import { Floats } from "../../../base/floats.ts";
 import { RadixSorter } from "../../../base/radix-sort.ts";
 import { countAtMost } from "../../../base/sorted.ts";
-import type { Coded } from "../../../expr/columns/chunk.ts";
 import { numbersOf } from "../../../expr/columns/chunk.ts";
-import { Evaluator } from "../../../expr/columns/evaluator.ts";
 import type { Batch, Column, Expr, Value } from "../../../expr/tree.ts";
 import { valueAt } from "../../../expr/tree.ts";
 import { CELL } from "../../fit/normal-score.ts";
-import type { Rows } from "./rows.ts";
-import { forEachChunk } from "./rows.ts";
+import type { GatheredChunk, Rows } from "./rows.ts";
+import { gather } from "./rows.ts";
 /** Key k's values, without nulls and in order, are from starts[k] up to starts[k + 1]. */
 export interface SortedValues {
   readonly values: Float64Array;
@@ -24,12 +22,13 @@ export async function sortByKey(rows: Rows, key: Expr, value: Expr, counts: Floa
   const values = new Float64Array(starts[counts.length]);
   const next = Uint32Array.from(starts);
   const room = new Floats();
-  await forEachChunk(rows, new Evaluator({ value }, { key }), ({ columns }) => {
-    const { codes } = columns.key as Coded;
-    const given = numbersOf(columns.value, room);
+  function add({ codedOf, columnOf }: GatheredChunk): void {
+    const { codes } = codedOf(key);
+    const given = numbersOf(columnOf(value), room);
     for (let row = 0; row < codes.length; row++)
       if (!Number.isNaN(given[row])) values[next[codes[row]]++] = given[row] + 0;
-  });
+  }
+  await gather(rows, [{ coded: [key], inputs: [value], add }]);
   const sorter = new RadixSorter();
   for (let code = 0; code < counts.length; code++)
     if (counts[code] > 1) sorter.sort(values.subarray(starts[code], starts[code + 1]));

@@ -10,8 +10,9 @@ import type { StatisticSpec, VocabularySpec } from "../../nodes.ts";
 import { groupedBy, idOf } from "../../nodes.ts";
 import type { Fitted } from "../relation.ts";
 import type { Summary } from "./group.ts";
-import { Group, gather } from "./group.ts";
+import { Group } from "./group.ts";
 import type { Rows } from "./rows.ts";
+import { gather } from "./rows.ts";
 import { knotsOf, quantilesOf, sortByKey } from "./sorted.ts";
 import { ElementCounts, pooledFrequencies, vocabularyFrom } from "./vocabulary.ts";
 

@@ -3,13 +3,12 @@
 import { range } from "../../../base/grouping.ts";
 import { RadixSorter } from "../../../base/radix-sort.ts";
 import { compareTexts } from "../../../base/sorted.ts";
-import type { ChunkColumn, Coded } from "../../../expr/columns/chunk.ts";
 import { decoded } from "../../../expr/columns/chunk.ts";
 import { ValueCoder } from "../../../expr/columns/coders.ts";
 import type { Column, Expr, Value } from "../../../expr/tree.ts";
 import type { VocabularySpec } from "../../nodes.ts";
 import { Counts } from "./accumulators.ts";
-import type { Gatherer } from "./group.ts";
+import type { GatheredChunk, Gatherer } from "./rows.ts";
 /** Each text, or null, with how often it occurs. */
 export interface Frequencies {
   readonly keys: readonly Value[];
@@ -18,6 +17,7 @@ export interface Frequencies {
 
 /** Counts the elements of a list. */
 export class ElementCounts implements Gatherer {
+  readonly coded = [];
   readonly inputs: readonly Expr[];
   readonly #coder = new ValueCoder("id");
   readonly #counts = new Counts();
@@ -26,7 +26,7 @@ export class ElementCounts implements Gatherer {
     this.inputs = [list];
   }
 
-  add(_: Coded, columnOf: (input: Expr) => ChunkColumn): void {
+  add({ columnOf }: GatheredChunk): void {
     const elements: Value[] = [];
     for (const list of decoded(columnOf(this.inputs[0])) as (Value[] | null)[])
       for (const element of list ?? []) elements.push(element);
