@@ -2,8 +2,8 @@
 
 import { fstatSync, writeFileSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
-import Table from "cli-table3";
 import type { Progress, RunOptions } from "../base/run.ts";
+import { alignedLines } from "./table.ts";
 
 const CLEAR_LINE = "\r\x1b[K";
 const live = process.stderr.isTTY;
@@ -66,23 +66,7 @@ function showProgress({ stage, step, done, total }: Progress): void {
 
 export const terminalRun: RunOptions = { signal: cancellation, onProgress: showProgress, onNote: say };
 
-const BORDERS = [
-  "top",
-  "top-mid",
-  "top-left",
-  "top-right",
-  "bottom",
-  "bottom-mid",
-  "bottom-left",
-  "bottom-right",
-  "left",
-  "left-mid",
-  "mid",
-  "mid-mid",
-  "right",
-  "right-mid",
-];
-/** Laying out a table takes time quadratic in its rows, so a long one is printed in pages. */
+/** A long table repeats its head, and one long cell widens only its own page. */
 const PAGE_ROWS = 200;
 
 /** Prints rows under their keys, numbers to the right and fractions to four places. */
@@ -103,17 +87,10 @@ function* pagesOf(rows: readonly object[]): Generator<string> {
   const head = Object.keys(rows[0] ?? {});
   const show = (value: unknown) =>
     typeof value === "number" && !Number.isInteger(value) ? value.toFixed(4) : printable(String(value ?? ""));
+  const areNumbers = head.map((name) => rows.some((row) => typeof row[name as keyof object] === "number"));
   for (let from = 0; from < rows.length; from += PAGE_ROWS) {
-    const table = new Table({
-      head: head.map(printable),
-      colAligns: head.map((name) =>
-        rows.some((row) => typeof row[name as keyof object] === "number") ? "right" : "left",
-      ),
-      chars: { ...Object.fromEntries(BORDERS.map((border) => [border, ""])), middle: "  " },
-      style: { head: [], border: [], "padding-left": 0, "padding-right": 0 },
-    });
-    table.push(...rows.slice(from, from + PAGE_ROWS).map((row) => Object.values(row).map(show)));
-    yield table.toString().replace(/ +$/gm, "");
+    const cells = rows.slice(from, from + PAGE_ROWS).map((row) => Object.values(row).map(show));
+    yield alignedLines([head.map(printable), ...cells], areNumbers).join("\n");
   }
 }
 
