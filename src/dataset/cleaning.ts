@@ -12,13 +12,16 @@ import { toSql } from "../expr/sql.ts";
 import { type Condition, column, type Expr, literal } from "../expr/tree.ts";
 import { withoutMarks } from "../io/cells.ts";
 import { readColumns } from "../io/columns.ts";
-import { findColumn, type InputFile, rowCount } from "../io/input-files.ts";
-import type { FoundRoles, Role } from "./roles.ts";
+import { cellOf, type InputFile } from "../io/input-files.ts";
+import { aggregateByFile, FILE, type Stack, stackedCell, stackFiles } from "../io/stack.ts";
+import type { FoundRoles } from "./roles.ts";
 
 /** The same files without some rows. `dropped` has a column of their ordinals, as `readColumns` numbers them. */
 export function withoutRows(files: readonly InputFile[], dropped: string): InputFile[] {
-  return files.map((file, place) => {
-    const own = `${ORDINAL} + ${rowCount(files.slice(0, place))}`;
+  let before = 0;
+  return files.map((file) => {
+    const own = `${ORDINAL} + ${before}`;
+    before += file.rows;
     const sql = `(SELECT * FROM ${file.table.sql} WHERE ${own} NOT IN (SELECT ${ORDINAL} FROM ${dropped}))`;
     return { ...file, table: { schema: file.table.schema, sql } };
   });
@@ -33,36 +36,47 @@ export async function withWholeOrders(
 ): Promise<readonly InputFile[]> {
   const shared = (["user", "time", "event"] as const).filter((role) => role in roles && roles[role] !== roles.session);
   if (roles.session === undefined || shared.every((role) => role === "event")) return files;
+  const wanted = (["session", ...shared] as const).map((role) => roles[role] as string);
+  // A row with a user of its own is whole, and a type that it lacks is not the next row's.
+  const isTelling = (_: unknown, place: number) => shared[place] !== "event";
+  const sqlOf = (cell: Expr) => toSql(withoutMarks(cell), engine.dialect);
+
+  /** The orders with gaps that their other lines fill, and what those lines say. */
+  function ordersIn(stack: Stack): Promise<string> {
+    const [order, ...cells] = wanted.map((_, place) => sqlOf(stackedCell(stack, place)));
+    // A session with several users, times or types is no order, and a guest in it stays one.
+    const isOne = cells.map((cell) => `coalesce(min(${cell}) = max(${cell}), true)`);
+    const gaps = `greatest(0, ${cells.filter(isTelling).map((cell) => `CASE WHEN count(${cell}) > 0 THEN count(*) - count(${cell}) ELSE 0 END`)})`;
+    return engine.store(
+      `SELECT ${FILE}, ${order} AS _0order, ${gaps} AS _0gaps, ${cells.map((cell, place) => `min(${cell}) AS _0shared${place}`)} FROM ${stack.table.sql}
+      WHERE ${order} IS NOT NULL GROUP BY 1, 2 HAVING ${[...isOne, `${gaps} > 0`].join(" AND ")}`,
+    );
+  }
+
+  function filledFrom(orders: string, file: InputFile): InputFile {
+    const [order, ...cells] = wanted.map((from) => cellOf(file, from));
+    const hasGap = cells.filter(isTelling).map((cell) => `${sqlOf(cell)} IS NULL`);
+    const list = Object.keys(file.table.schema).map((name) => {
+      const place = cells.findIndex(({ param }) => param === name);
+      return place < 0
+        ? name
+        : `coalesce(CASE WHEN ${hasGap.join(" OR ")} THEN _0shared${place} END, ${name}) AS ${name}`;
+    });
+    const sql = `(SELECT ${ORDINAL}, ${list} FROM ${file.table.sql} AS l LEFT JOIN ${orders} AS r ON ${sqlOf(order)} = _0order)`;
+    return { ...file, table: { schema: file.table.schema, sql } };
+  }
+
   const whole: InputFile[] = [];
   let lines = 0;
-  for (const file of files) {
-    const cellOf = (role: Role) => {
-      const name = `c${findColumn(file, roles[role] as string)}`;
-      return { name, sql: toSql(withoutMarks(column(name, file.table.schema[name])), engine.dialect) };
-    };
-    const order = cellOf("session");
-    const cells = shared.map(cellOf);
-    // A session with several users, times or types is no order, and a guest in it stays one.
-    const isOne = cells.map(({ sql }) => `coalesce(min(${sql}) = max(${sql}), true)`);
-    // A row with a user of its own is whole, and a type that it lacks is not the next row's.
-    const telling = cells.filter((_, place) => shared[place] !== "event");
-    const gaps = `greatest(0,  ${telling.map(({ sql }) => `CASE WHEN count(${sql}) > 0 THEN count(*) - count(${sql}) ELSE 0 END`)})`;
-    const orders = await engine.store(
-      `SELECT ${order.sql} AS _0order, ${gaps} AS _0gaps, ${cells.map(({ name, sql }) => `min(${sql}) AS _0${name}`)} FROM ${file.table.sql}
-      WHERE ${order.sql} IS NOT NULL GROUP BY 1 HAVING ${[...isOne, `${gaps} > 0`].join(" AND ")}`,
-    );
-    const [{ filled }] = await fetchRows<{ filled: number | null }>(
-      engine,
-      `SELECT ${engine.dialect.exactSum("_0gaps")} AS filled FROM ${orders}`,
-    );
-    const list = Object.keys(file.table.schema).map((name) =>
-      cells.some((cell) => cell.name === name)
-        ? `coalesce(CASE WHEN ${telling.map(({ sql }) => `${sql} IS NULL`).join(" OR ")} THEN _0${name} END, ${name}) AS ${name}`
-        : name,
-    );
-    const sql = `(SELECT ${ORDINAL}, ${list} FROM ${file.table.sql} AS l LEFT JOIN ${orders} AS r ON ${order.sql} = _0order)`;
-    whole.push(filled ? { ...file, table: { schema: file.table.schema, sql } } : file);
-    lines += filled ?? 0;
+  for (const stack of await stackFiles(engine, files, wanted)) {
+    const orders = await ordersIn(stack);
+    const [gaps] = await aggregateByFile<number>(engine, { ...stack, table: { sql: orders, schema: {} } }, [
+      engine.dialect.exactSum("_0gaps"),
+    ]);
+    for (const [place, file] of stack.files.entries()) {
+      whole.push(gaps.has(file) ? filledFrom(`(SELECT * FROM ${orders} WHERE ${FILE} = ${place})`, file) : file);
+      lines += gaps.get(file) ?? 0;
+    }
   }
   if (lines > 0)
     run.onNote(`Filled in ${counted(lines, "row")} from the other lines with the same ${quoted(roles.session)}.`);

@@ -57,6 +57,17 @@ export async function materialize<S extends Schema>(engine: Engine, table: Table
   return { ...table, sql: await engine.store(`SELECT * FROM ${table.sql}`) };
 }
 
+const storedTables = new WeakMap<Engine, Map<string, string>>();
+
+/** As `materialize`, for a table that may be asked for again. The same query then gives the same stored rows. */
+export async function materializeOnce<S extends Schema>(engine: Engine, table: Table<S>): Promise<Table<S>> {
+  const stored = storedTables.get(engine) ?? new Map<string, string>();
+  storedTables.set(engine, stored);
+  const sql = stored.get(table.sql) ?? (await materialize(engine, table)).sql;
+  stored.set(table.sql, sql);
+  return { ...table, sql };
+}
+
 /** How many rows meet each condition, in one scan. */
 export async function countWhere<Name extends string>(
   engine: Engine,

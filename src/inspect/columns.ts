@@ -1,12 +1,12 @@
 import { type FoundRoles, ROLE_KINDS, ROLES } from "../dataset/roles.ts";
 import { type Engine, ORDINAL, type Table } from "../engine/engine.ts";
-import { fetchRows, ordinal, select, union } from "../engine/query.ts";
-import { add } from "../expr/arithmetic.ts";
-import { spell } from "../expr/text.ts";
-import { column, retyped } from "../expr/tree.ts";
-import { withoutMarks } from "../io/cells.ts";
-import { findColumn, hasColumn, type InputFile } from "../io/input-files.ts";
+import { fetchBatch, fetchRows, select } from "../engine/query.ts";
+import { toSql } from "../expr/sql.ts";
+import { column } from "../expr/tree.ts";
+import { isMissingMark, MISSING, withoutMarks } from "../io/cells.ts";
+import { type ColumnRef, hasColumn, type InputFile } from "../io/input-files.ts";
 import { guessKinds } from "../io/kinds.ts";
+import { stackedTexts } from "../io/stack.ts";
 import type { ColumnProfile, LabelRates } from "./report.ts";
 
 const FIRST_ROWS = 100;
@@ -21,37 +21,52 @@ export async function profileColumns(
   read: Table,
 ): Promise<{ columns: ColumnProfile[]; texts: Table }> {
   const guesses = (await guessKinds(engine, files)).filter(({ from }) => files.every((file) => hasColumn(file, from)));
-  let before = 0;
-  const texts = union(
-    files.map((file) => {
-      const cells = guesses.map(({ from }, place) => {
-        const own = `c${findColumn(file, from)}`;
-        return [`c${place}`, withoutMarks(spell(column(own, file.table.schema[own])))];
-      });
-      before += file.rows;
-      return select(engine, file.table, {
-        ...Object.fromEntries(cells),
-        [ORDINAL]: retyped(add(ordinal, before - file.rows), "integer"),
-      });
-    }),
-  ) as Table;
-  const first = await fetchRows(
+  const texts = await stackedTexts(
+    engine,
+    files,
+    guesses.map(({ from }) => from),
+  );
+  const first = await fetchBatch(
     engine,
     `SELECT * FROM ${texts.sql} WHERE ${ORDINAL} < ${FIRST_ROWS} ORDER BY ${ORDINAL}`,
+    texts.schema,
   );
+  const roleOf = (from: ColumnRef) => ROLES.find((one) => roles[one] === from);
+  const others = guesses.flatMap(({ from }, place) => (`${roleOf(from)}` in read.schema ? [] : `c${place}`));
+  const counts = await countTexts(engine, texts, others);
   const columns: ColumnProfile[] = [];
   for (const [place, { name, from, kind }] of guesses.entries()) {
-    const role = ROLES.find((one) => roles[one] === from);
-    const cells =
-      role && role in read.schema
-        ? `${engine.dialect.name(role)} AS cell FROM ${read.sql}`
-        : `c${place} AS cell FROM ${texts.sql}`;
-    const query = `SELECT count(*) - count(cell) AS missing, count(DISTINCT cell) AS kinds FROM (SELECT ${cells})`;
-    const [{ missing, kinds }] = await fetchRows<Record<string, number>>(engine, query);
-    const examples = [...new Set(first.flatMap((row) => (row[`c${place}`] as string | null) ?? []))].slice(0, EXAMPLES);
-    columns.push({ name, kind: role ? ROLE_KINDS[role] : kind, role, missing, distinct: kinds, examples });
+    const role = roleOf(from);
+    const { missing, distinct } =
+      role && role in read.schema ? await countValues(engine, read, role) : (counts.get(`c${place}`) as Counts);
+    const cells = [...new Set(first.columns[`c${place}`] as readonly (string | null)[])];
+    const examples = cells.filter((cell): cell is string => cell !== null && !MISSING.test(cell)).slice(0, EXAMPLES);
+    columns.push({ name, kind: role ? ROLE_KINDS[role] : kind, role, missing, distinct, examples });
   }
   return { columns, texts };
+}
+
+type Counts = Pick<ColumnProfile, "missing" | "distinct">;
+
+async function countValues(engine: Engine, { sql }: Table, name: string): Promise<Counts> {
+  const { name: quoted } = engine.dialect;
+  const list = `count(*) - count(${quoted(name)}) AS missing, count(DISTINCT ${quoted(name)}) AS ${quoted("distinct")}`;
+  return (await fetchRows<Counts>(engine, `SELECT ${list} FROM ${sql}`))[0];
+}
+
+/** One query for any number of columns, which are put one under another. Only distinct texts are tested for marks. */
+async function countTexts(engine: Engine, { sql }: Table, names: readonly string[]): Promise<Map<string, Counts>> {
+  if (names.length === 0) return new Map();
+  const { dialect } = engine;
+  const cells = `SELECT ${dialect.explode("cells", "cell", "position")} FROM (SELECT ${dialect.list(names)} AS cells FROM ${sql})`;
+  const texts = `SELECT position, cell, count(*) AS n FROM (${cells}) GROUP BY position, cell`;
+  const isMissing = `cell IS NULL OR ${toSql(isMissingMark(column("cell", "text")), dialect)}`;
+  const counts = await fetchRows<Counts>(
+    engine,
+    `SELECT ${dialect.exactSum(`CASE WHEN ${isMissing} THEN n ELSE 0 END`)} AS missing, count(CASE WHEN NOT (${isMissing}) THEN 1 END) AS ${dialect.name("distinct")}
+      FROM (${texts}) GROUP BY position ORDER BY position`,
+  );
+  return new Map(names.map((name, place) => [name, counts[place]]));
 }
 
 /** `outcomes` has an `outcome` for each row of the `texts`, and `places` are the columns to group by. */
@@ -62,9 +77,10 @@ export async function ratesBy(
   places: readonly number[],
 ): Promise<Omit<LabelRates, "by">> {
   const keys = places.map((place) => `c${place}`);
+  const keyed = select(engine, texts, Object.fromEntries(keys.map((key) => [key, withoutMarks(column(key, "text"))])));
   const found = await fetchRows<Record<string, string | null> & { rows: number; rate: number; total: number }>(
     engine,
-    `SELECT ${keys}, count(*) AS rows, avg(outcome) AS rate, CAST(sum(count(*)) OVER () AS DOUBLE) AS total FROM ${texts.sql} JOIN ${outcomes.sql} USING (${ORDINAL})
+    `SELECT ${keys}, count(*) AS rows, avg(outcome) AS rate, CAST(sum(count(*)) OVER () AS DOUBLE) AS total FROM ${keyed.sql} JOIN ${outcomes.sql} USING (${ORDINAL})
       WHERE outcome IS NOT NULL GROUP BY ${keys} ORDER BY count(*) DESC, ${keys} LIMIT ${MOST_GROUPS}`,
   );
   const groups = found.map((row) => ({ values: keys.map((key) => row[key]), rows: row.rows, rate: row.rate }));

@@ -41,7 +41,7 @@ export const isMissingMark = (text: Textual): Condition => matches(text, MISSING
 export const withoutMarks = <K extends Kind>(cell: Expr<K>): Expr<K> =>
   isTextual(cell.kind) ? when(not(isMissingMark(cell as Expr as Textual)), cell) : cell;
 
-interface Reading {
+export interface Reading {
   /** Null where the cell is missing or cannot be read. */
   readonly value: Expr;
   /** True where the cell is not missing, so that a null value is a fault. Absent if every cell can be read. */
@@ -129,7 +129,7 @@ function unixTime(count: Numeric, digits?: Textual): Expr<"time"> {
 
 function isoTime(text: Textual): Expr<"time"> {
   // Capturing is several times as slow as matching, and most times end in Z or in no zone at all.
-  const usual = parseMoment(when(matches(text, /^[^Z]*\dZ$/), replace(text, "Z", ""), text));
+  const usual = when(matches(text, /^[^Z]*\dZ$/), parseMoment(replace(text, "Z", "")), parseMoment(text));
   const utc = parseMoment(extract(text, /^(.*\d)(?: Z| ?UTC)$/));
   const offset = extract(text, OFFSET);
   const hours = parseNumber(extract(offset, /^.(\d\d)/));

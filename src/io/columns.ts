@@ -1,37 +1,18 @@
 import { RecsmithError } from "../base/errors.ts";
 import type { Run } from "../base/run.ts";
 import { quoted } from "../base/words.ts";
-import { type Engine, ORDINAL, type Table } from "../engine/engine.ts";
-import { fetchRows, filter, materialize, ordinal, select, union } from "../engine/query.ts";
-import { add } from "../expr/arithmetic.ts";
-import { and, equal, isNull, not, or, when } from "../expr/conditions.ts";
-import { toSql } from "../expr/sql.ts";
-import { extract, matches, spell } from "../expr/text.ts";
-import {
-  type Condition,
-  column,
-  columnsOf,
-  type Expr,
-  isList,
-  type Kind,
-  retyped,
-  type Schema,
-  type Textual,
-} from "../expr/tree.ts";
-import { EXPECTED, isMissingMark, isPadded, readAs, unpadded } from "./cells.ts";
-import {
-  DATE_PART,
-  declaredFormat,
-  formatNamed,
-  normalized,
-  possibleFormats,
-  proofOf,
-  settledBy,
-  VERBATIM,
-} from "./formats/all.ts";
-import type { ColumnFormat } from "./formats/format.ts";
-import { type ColumnRef, findColumn, formatAt, type InputFile } from "./input-files.ts";
-import { isPlain } from "./plain.ts";
+import type { Engine, Table } from "../engine/engine.ts";
+import { fetchRows, ordinal, select, union } from "../engine/query.ts";
+import { equal } from "../expr/conditions.ts";
+import { spell } from "../expr/text.ts";
+import type { Schema } from "../expr/tree.ts";
+import { EXPECTED } from "./cells.ts";
+import { type Field, placeIn } from "./fields.ts";
+import { declaredFormat } from "./formats/all.ts";
+import { settleFormats } from "./formats/settle.ts";
+import { type ColumnRef, cellOf, type InputFile } from "./input-files.ts";
+import { parseStack } from "./parse.ts";
+import { stackFiles } from "./stack.ts";
 
 export interface Read<S extends Schema> extends Table<S> {
   /** For each column that was written with a format, the format's name. */
@@ -57,51 +38,38 @@ export async function readColumns<S extends Schema>(
   run: Run,
   { advice = {}, columnFormats: earlier = {} }: Hints = {},
 ): Promise<Read<S>> {
-  const inferred = [];
-  for (const file of files) {
-    const fields = Object.entries(schema).map(([name, kind]) => ({
-      name,
-      kind,
-      place: findColumn(file, from[name] ?? name),
-      advice: Object.hasOwn(advice, name) ? ` ${advice[name]}` : "",
-    }));
-    inferred.push({ file, fields, found: await formatsOf(engine, file, fields, run) });
-  }
-  const shown = inferred.flatMap(({ found }) => [...found]);
-  function usualFormat(name: string): ColumnFormat | undefined {
-    const own = new Set(
-      shown.flatMap(([field, { columnFormat }]) =>
-        field.name === name && columnFormat.settled?.as ? columnFormat : [],
-      ),
-    );
-    if (own.size > 1) return undefined;
-    return [...own][0] ?? formatNamed(earlier[name]);
-  }
+  const fields = Object.entries(schema).map(([name, kind], place) => ({
+    name,
+    kind,
+    place,
+    from: from[name] ?? name,
+    advice: Object.hasOwn(advice, name) ? ` ${advice[name]}` : "",
+  }));
+  const stacks = await stackFiles(
+    engine,
+    files,
+    fields.map((field) => field.from),
+  );
+  const formats = await settleFormats(engine, stacks, fields, earlier, run);
 
   const tables: Table[] = [];
   const columnFormats: Record<string, string> = {};
-  let rowsBefore = 0;
-  for (const { file, fields, found } of inferred) {
-    const cells = new Map<WantedColumn, Expr>();
-    for (const field of fields) {
-      const usual = usualFormat(field.name);
-      const dataOptions = settledBy(usual, run);
-      const isOpen = dataOptions !== run && !found.get(field)?.columnFormat.rewrite;
-      const shown = (isOpen ? await findFormats(engine, file, [field], dataOptions) : found).get(field);
-      const { columnFormat, at = 0 } =
-        usual?.isBinding && isWritten(cellOf(file, field)) ? { columnFormat: usual } : (shown ?? {});
-      if (columnFormat && !columnFormat.rewrite) throw await refusal(engine, file, field, at, columnFormat.meaning);
-      if (columnFormat) {
-        run.onNote(`Column ${quoted(file.names[field.place])} of ${file.label} is read as ${columnFormat.meaning}.`);
+  for (const stack of stacks) {
+    const { table, faults } = await parseStack(engine, stack, fields, formats);
+    for (const file of stack.files) {
+      for (const field of fields) {
+        const { columnFormat, at = 0 } = formats.get(file, field) ?? {};
+        if (!columnFormat) continue;
+        if (!columnFormat.rewrite) throw await refusal(engine, file, field, at, columnFormat.meaning);
+        run.onNote(`Column ${quoted(nameIn(file, field))} of ${file.label} is read as ${columnFormat.meaning}.`);
         columnFormats[field.name] = columnFormat.name;
       }
-      const cell = columnFormat === VERBATIM ? cellOf(file, field) : await bareCell(engine, file, field);
-      cells.set(field, columnFormat ? normalized(columnFormat, cell) : cell);
+      for (const field of fields) {
+        const at = faults.get(file, field);
+        if (at !== undefined) throw await refusal(engine, file, field, at, `is not ${EXPECTED[field.kind]}`);
+      }
     }
-    const table = await readFileColumns(engine, file, cells);
-    const continued = rowsBefore === 0 ? ordinal : retyped(add(ordinal, rowsBefore), "integer");
-    tables.push(select(engine, table, { ...columnsOf(schema), [ORDINAL]: continued }));
-    rowsBefore += file.rows;
+    tables.push(table);
   }
   for (const [name, kind] of Object.entries(schema)) {
     const dataOptions = declaredFormat(kind, run);
@@ -110,168 +78,19 @@ export async function readColumns<S extends Schema>(
   return { ...(union(tables) as Table<S>), columnFormats };
 }
 
-interface WantedColumn {
-  readonly name: string;
-  readonly kind: Kind;
-  readonly place: number;
-  readonly advice: string;
-}
-
-const cellOf = (file: InputFile, { place }: WantedColumn): Expr => column(`c${place}`, file.table.schema[`c${place}`]);
-
-/** A list or a time that its file has typed as one has no format. */
-const isWritten = ({ kind }: Expr): boolean => !isList(kind) && kind !== "time";
-
-async function readFileColumns(
-  engine: Engine,
-  file: InputFile,
-  cells: ReadonlyMap<WantedColumn, Expr>,
-): Promise<Table> {
-  const exprs: Record<string, Expr> = {};
-  const faults = new Map<WantedColumn, Condition>();
-  // Reading names a cell many times, so each is a column first.
-  const plain = select(
-    engine,
-    file.table,
-    Object.fromEntries([...cells.values()].map((cell, place) => [`_${place}cell`, cell])),
-  );
-  for (const [place, [field, { kind }]] of [...cells].entries()) {
-    const { value, present } = readAs(field.kind, column(`_${place}cell`, kind));
-    exprs[field.name] = value;
-    if (!present) continue;
-    const flag = `_${faults.size}present`;
-    exprs[flag] = present;
-    faults.set(field, and(column(flag, "boolean"), isNull(column(field.name, field.kind))));
-  }
-  const parsed = select(engine, plain, exprs);
-  // Parsing text is slow enough to be done only once. Parquet is read again from the file when it is needed.
-  const table = file.layout.format === "parquet" ? parsed : await materialize(engine, parsed);
-  for (const [field, fault] of faults) {
-    const at = await firstRow(engine, table, fault);
-    if (at !== undefined) throw await refusal(engine, file, field, at, `is not ${EXPECTED[field.kind]}`);
-  }
-  return table;
-}
-
-/** Text has no spaces around it, and is null if that leaves nothing, as in CSV. Most columns of Parquet need neither. */
-async function bareCell(engine: Engine, file: InputFile, field: WantedColumn): Promise<Expr> {
-  const { layout, table } = file;
-  const cell = cellOf(file, field);
-  if (cell.kind !== "text" || isPlain(file, field)) return cell;
-  const text = cell as Textual;
-  const isClean =
-    layout.format === "parquet" && (await firstRow(engine, table, or(equal(text, ""), isPadded(text)))) === undefined;
-  const bare = layout.format === "delimited" ? text : unpadded(text);
-  return isClean ? cell : when(not(equal(bare, "")), bare);
-}
-
-type Shown = { columnFormat: ColumnFormat; at: number };
-
-/** By file, and then by a column's place and kind. A training reads some columns more than once. */
-const inferredFormats = new WeakMap<InputFile, Map<string, Shown | undefined>>();
-
-async function formatsOf(
-  engine: Engine,
-  file: InputFile,
-  fields: readonly WantedColumn[],
-  run: Run,
-): Promise<Map<WantedColumn, Shown>> {
-  const inferred = inferredFormats.get(file) ?? new Map<string, Shown | undefined>();
-  inferredFormats.set(file, inferred);
-  const keyOf = ({ place, kind }: WantedColumn) => `${place} ${kind}`;
-  const fresh = fields.filter((field) => !inferred.has(keyOf(field)));
-  const found = await findFormats(engine, file, fresh, run);
-  for (const field of fresh) inferred.set(keyOf(field), found.get(field));
-  return new Map(
-    fields.flatMap((field) => (inferred.get(keyOf(field)) ? [[field, inferred.get(keyOf(field)) as Shown]] : [])),
-  );
-}
-
-const FIRST_ROWS = 100;
-
-/** The first rows rule most formats out, and one scan tries the rest. `at` is the first row that shows one. */
-async function findFormats(
-  engine: Engine,
-  file: InputFile,
-  fields: readonly WantedColumn[],
-  run: Run,
-): Promise<Map<WantedColumn, Shown>> {
-  const textOf = (field: WantedColumn) => {
-    const text = spell(cellOf(file, field));
-    return file.layout.format === "json" ? unpadded(text) : text;
-  };
-  const formatOf = ({ place }: WantedColumn) => formatAt(file, place);
-  const open = fields.filter(
-    (field) =>
-      isWritten(cellOf(file, field)) &&
-      !isPlain(file, field) &&
-      possibleFormats(field.kind, formatOf(field), [], run).length > 0,
-  );
-  const found = new Map<WantedColumn, Shown>();
-  if (open.length === 0) return found;
-  const texts = select(
-    engine,
-    file.table,
-    Object.fromEntries(open.map((field, place) => [`c${place}`, textOf(field)])),
-  );
-  const first = await fetchRows<Record<string, string | null>>(
-    engine,
-    `SELECT * FROM ${texts.sql} LIMIT ${FIRST_ROWS}`,
-  );
-  const tries = open.flatMap((field, place) => {
-    const text = column(`c${place}`, "text");
-    const cells = first.flatMap((row) => row[`c${place}`] ?? []);
-    return possibleFormats(field.kind, formatOf(field), cells, run).map((columnFormat) => ({
-      field,
-      columnFormat,
-      text,
-    }));
-  });
-  /** For each test, the first row that passes it. */
-  async function firstRows(tests: readonly Condition[]): Promise<(number | null)[]> {
-    const list = tests.map(
-      (test, place) => `min(CASE WHEN ${toSql(test, engine.dialect)} THEN ${ORDINAL} END) AS t${place}`,
-    );
-    return tests.length === 0
-      ? []
-      : Object.values((await fetchRows<Record<string, number | null>>(engine, `SELECT ${list} FROM ${texts.sql}`))[0]);
-  }
-  const shown = await firstRows(tries.map(({ columnFormat, text }) => matches(text, columnFormat.some)));
-  for (const [place, { field, columnFormat, text }] of tries.entries()) {
-    const at = shown[place];
-    if (at === null || found.has(field)) continue;
-    const [proven, broken = null] = await firstRows([
-      matches(text, proofOf(columnFormat, formatOf(field), run) ?? columnFormat.some),
-      ...(columnFormat.all ? [and(not(matches(text, columnFormat.all)), not(isMissingMark(text)))] : []),
-    ]);
-    if (broken !== null) continue;
-    if (proven !== null || columnFormat.settled?.jointProof?.(await distinctDates(engine, texts, text)))
-      found.set(field, { columnFormat, at });
-  }
-  return found;
-}
-
-async function distinctDates(engine: Engine, table: Table, text: Textual): Promise<string[]> {
-  const { sql } = select(engine, table, { part: extract(text, DATE_PART) }, not(isNull(text)));
-  return (await fetchRows<{ part: string }>(engine, `SELECT DISTINCT part FROM ${sql}`)).map(({ part }) => part);
-}
-
-async function firstRow(engine: Engine, table: Table, test: Condition): Promise<number | undefined> {
-  const query = `SELECT min(${ORDINAL}) AS first FROM ${filter(engine, table, test).sql}`;
-  return (await fetchRows<{ first: number | null }>(engine, query))[0].first ?? undefined;
-}
+const nameIn = (file: InputFile, field: Field): string => file.names[placeIn(file, field)];
 
 async function refusal(
   engine: Engine,
   file: InputFile,
-  field: WantedColumn,
+  field: Field,
   at: number,
   reason: string,
 ): Promise<RecsmithError> {
-  const found = select(engine, file.table, { cell: spell(cellOf(file, field)) }, equal(ordinal, at));
+  const found = select(engine, file.table, { cell: spell(cellOf(file, field.from)) }, equal(ordinal, at));
   const [{ cell }] = await fetchRows<{ cell: string }>(engine, `SELECT cell FROM ${found.sql}`);
   // Counted from the top, as in a spreadsheet.
   const row = at + 1 + (file.layout.format === "delimited" ? file.layout.headLines : 0);
-  const place = `${file.label}, row ${row}, column ${quoted(file.names[field.place])}`;
+  const place = `${file.label}, row ${row}, column ${quoted(nameIn(file, field))}`;
   return new RecsmithError(`${place}: ${quoted(cell)} ${reason}.${field.advice}`);
 }

@@ -1,5 +1,5 @@
 import { RecsmithError, UsageError } from "../base/errors.ts";
-import { mapValues } from "../base/grouping.ts";
+import { groupBy, mapValues } from "../base/grouping.ts";
 import { option } from "../base/option-names.ts";
 import type { Run } from "../base/run.ts";
 import { counted, listed, quoted } from "../base/words.ts";
@@ -7,14 +7,14 @@ import type { Engine, FileLayout, Scan } from "../engine/engine.ts";
 import { fetchRows, ordinal, select } from "../engine/query.ts";
 import { coalesce, equal, or } from "../expr/conditions.ts";
 import { concat, matches } from "../expr/text.ts";
-import { columnsOf, inHalves, isList, literal, type Textual } from "../expr/tree.ts";
+import { column, columnsOf, type Expr, inHalves, isList, literal, type Textual } from "../expr/tree.ts";
 import { delimitedCell } from "./cells.ts";
 import type { FileFormat } from "./formats/format.ts";
 import { detectLayout, type HeaderHints } from "./layout.ts";
 import { checkWidth } from "./limits.ts";
 import { isTotal } from "./rows.ts";
+import { scanOf } from "./scan.ts";
 import { type LocatedFile, locateFiles, type Source } from "./source.ts";
-import { plainText } from "./text.ts";
 
 /** One file, open in the engine, before its columns have been given a meaning. */
 export interface InputFile extends Scan {
@@ -65,24 +65,11 @@ async function openFile(engine: Engine, found: LocatedFile, hints: HeaderHints, 
   const { label, eventType } = found;
   const layout = detectLayout(found, hints, run);
   if (engine.locate) checkPlain(label, layout, run);
-  const plain =
-    engine.locate || layout.format === "parquet"
-      ? { ...found, layout }
-      : await plainText(found, layout, engine.scratch, run);
-  const scan = await engine.scan(plain.path, plain.layout).catch((error) => {
-    if (!(error instanceof RecsmithError)) throw error;
-    const skipped = layout.format === "delimited" ? layout.headLines : 0;
-    const cause = error.message
-      .replaceAll(plain.path, label)
-      .replace(/(?<=Error on Line: )\d+/, (line) => `${Number(line) + skipped}`);
-    const advice = layout.format === "json" ? " JSON must be an array of objects, or one object on each line." : "";
-    throw new RecsmithError(`${label} cannot be read. ${cause.replace(/[^.]$/, "$&.")}${advice}`, { cause: error });
-  });
+  const { scan, hasBareCells } = await scanOf(engine, found, layout, run);
   checkWidth(label, scan.names.length);
   if (engine.locate && layout.format !== "parquet") await checkRows(engine, label, scan);
-  const cells = mapValues(columnsOf(scan.table.schema), (cell) =>
-    layout.format === "delimited" ? delimitedCell(cell as Textual) : cell,
-  );
+  const cells = columnsOf(scan.table.schema) as Record<string, Textual>;
+  const needsMending = layout.format === "delimited" && !hasBareCells;
   const isType = (name: string) => eventType !== undefined && plainName(name) === plainName(TYPE_COLUMN);
   const own = scan.names.map((name) => (isType(name) ? `${name} in the file` : name));
   const partitions = (found.partitions ?? []).filter(
@@ -90,7 +77,7 @@ async function openFile(engine: Engine, found: LocatedFile, hints: HeaderHints, 
   );
   const file = {
     ...scan,
-    table: select(engine, scan.table, cells),
+    table: needsMending ? select(engine, scan.table, mapValues(cells, delimitedCell)) : scan.table,
     names: own,
     label,
     layout,
@@ -164,15 +151,27 @@ export const plainName = (name: string): string =>
 
 export const hasColumn = (file: InputFile, wanted: ColumnRef): boolean => placesOf(file, wanted) !== undefined;
 
+const placesByNames = new WeakMap<readonly string[], Map<string, number[]>>();
+
+/** The places of the columns with this name, however it is cased or spaced. */
+function placesLike({ names }: InputFile, name: string): readonly number[] {
+  const places = placesByNames.get(names) ?? groupBy(names.keys(), (place) => plainName(names[place]));
+  placesByNames.set(names, places);
+  return places.get(plainName(name)) ?? [];
+}
+
+const placesNamed = (file: InputFile, name: string): readonly number[] =>
+  placesLike(file, name).filter((place) => file.names[place] === name);
+
+/** Whether the name is that of just one column. */
+export const isOwnName = (file: InputFile, name: string): boolean =>
+  name !== "" && placesNamed(file, name).length === 1;
+
 /** An exact name comes first, then the name however it is cased or spaced, then a position. */
-function placesOf(file: InputFile, wanted: ColumnRef): number[] | undefined {
-  const places = (test: (name: string, place: number) => boolean) =>
-    file.names.flatMap((name, place) => (test(name, place) ? [place] : []));
-  return [
-    places((name) => name === wanted),
-    places((name) => typeof wanted === "string" && plainName(name) === plainName(wanted)),
-    places((_, place) => `${place + 1}` === `${wanted}`),
-  ].find(({ length }) => length > 0);
+function placesOf(file: InputFile, wanted: ColumnRef): readonly number[] | undefined {
+  const byName = typeof wanted === "string" ? [placesNamed(file, wanted), placesLike(file, wanted)] : [];
+  const isPosition = /^[1-9]\d*$/.test(`${wanted}`) && Number(wanted) <= file.names.length;
+  return byName.find(({ length }) => length > 0) ?? (isPosition ? [Number(wanted) - 1] : undefined);
 }
 
 /** The column's place, from 0. */
@@ -187,7 +186,12 @@ export function findColumn(file: InputFile, wanted: ColumnRef): number {
   );
 }
 
+/** The column, in the file's own table. */
+export function cellOf(file: InputFile, wanted: ColumnRef): Expr {
+  const name = `c${findColumn(file, wanted)}`;
+  return column(name, file.table.schema[name]);
+}
+
 /** Whether it has just one column of this name, and that holds no lists. */
 export const hasPlainColumn = (file: InputFile, name: string): boolean =>
-  file.names.filter((own) => plainName(own) === plainName(name)).length === 1 &&
-  !isList(file.table.schema[`c${findColumn(file, name)}`]);
+  placesLike(file, name).length === 1 && !isList(cellOf(file, name).kind);

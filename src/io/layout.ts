@@ -106,7 +106,8 @@ function splitBy(text: string, delimiter: string): SplitLines {
 
 /** The delimiter that gives most rows one width, and of those the widest. Space is the last resort. */
 function bestSplit(text: string): SplitLines {
-  const [best] = DELIMITERS.map((delimiter) => splitBy(text, delimiter))
+  const [best] = DELIMITERS.filter((delimiter) => text.includes(delimiter))
+    .map((delimiter) => splitBy(text, delimiter))
     .filter(({ width, rows }) => width > 1 || rows[0]?.length > 1)
     .sort((a, b) => Number(b.width > 1) - Number(a.width > 1) || b.even - a.even || b.width - a.width);
   if (best) return best;

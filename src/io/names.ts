@@ -1,4 +1,4 @@
-import type { ColumnRef, InputFile } from "./input-files.ts";
+import { type ColumnRef, type InputFile, isOwnName } from "./input-files.ts";
 
 /** The library's own columns start with an underscore and a digit. */
 export const isReserved = (name: string): boolean => /^$|^_(\d|ordinal$|element$|also$|_proto__$)/i.test(name);
@@ -16,10 +16,10 @@ export function nameGiver(taken: readonly string[] = []): (wanted: string) => st
 }
 
 /** A usable name for each of the first file's columns, in order, and how to find that column in any file. */
-export function usableColumns([{ names }]: readonly InputFile[]): { name: string; from: ColumnRef }[] {
+export function usableColumns([file]: readonly InputFile[]): { name: string; from: ColumnRef }[] {
   const give = nameGiver();
-  return names.map((own, place) => ({
+  return file.names.map((own, place) => ({
     name: give(own),
-    from: own === "" || names.indexOf(own) !== names.lastIndexOf(own) ? place + 1 : own,
+    from: isOwnName(file, own) ? own : place + 1,
   }));
 }

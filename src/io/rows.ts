@@ -4,7 +4,7 @@ import type { Run } from "../base/run.ts";
 import { counted } from "../base/words.ts";
 import type { FileLayout } from "../engine/engine.ts";
 
-type Delimited = FileLayout & { format: "delimited" };
+export type Delimited = FileLayout & { format: "delimited" };
 
 export function isTotal(line: string, delimiter: string): boolean {
   const cells = line.split(delimiter).map((cell) => cell.replaceAll('"', "").trim());
@@ -12,7 +12,16 @@ export function isTotal(line: string, delimiter: string): boolean {
   return /^(grand )?totals?:?$/i.test(name) && cells.length > 1 && sums.every((cell) => !/\p{L}/u.test(cell));
 }
 
-/** Follows quoted cells from line to line. Programs that separate by tabs or bars seldom quote, and a title may then start with a quote. */
+/** The delimiter, as a pattern. */
+export const markOf = ({ delimiter }: Delimited): string => delimiter.replace("|", "\\|");
+
+/** A pattern for a piece of a row that has nothing in it. */
+export const blankOf = (layout: Delimited): string => `(?:[ \\t]|${markOf(layout)}|""(?!"))`;
+
+/** Programs that separate by tabs or bars seldom quote, and a title may then start with a quote. */
+export const seldomQuotes = ({ delimiter }: Delimited): boolean => /^[\t|]$/.test(delimiter);
+
+/** Follows quoted cells from line to line. */
 class Quotes {
   isOpen = false;
   #isStray = false;
@@ -40,7 +49,7 @@ class Quotes {
   }
 
   get areText(): boolean {
-    return /^[\t|]$/.test(this.#layout.delimiter) && (this.#isStray || (this.#spansRows && this.isOpen));
+    return seldomQuotes(this.#layout) && (this.#isStray || (this.#spansRows && this.isOpen));
   }
 }
 
@@ -53,9 +62,9 @@ export async function* rowsOnly(
   run: Run,
 ): AsyncGenerator<string> {
   const { delimiter, names, headLines } = layout;
-  const mark = delimiter.replace("|", "\\|");
+  const mark = markOf(layout);
   const quotes = new Quotes(layout, mark);
-  const blank = new RegExp(`^(?:[ \\t]|${mark}|""(?!"))+$`);
+  const blank = new RegExp(`^${blankOf(layout)}+$`);
   const paddedQuote = new RegExp(`(^|${mark}) +(?=")`, "g");
   let passed = 0;
   let empty = 0;

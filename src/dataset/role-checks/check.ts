@@ -4,7 +4,7 @@ import { columnOption } from "../../base/option-names.ts";
 import type { Run } from "../../base/run.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { fetchSample } from "../../engine/query.ts";
-import { hasColumn, type InputFile, plainName } from "../../io/input-files.ts";
+import { hasColumn, type InputFile, isOwnName, plainName } from "../../io/input-files.ts";
 import { textOf } from "../../io/value.ts";
 import type { FoundRoles, Role, Roles, Sought } from "../roles.ts";
 import type { Checking, Finding } from "./evidence.ts";
@@ -60,13 +60,9 @@ export async function checkRoles(
     const roles: FoundRoles = Object.fromEntries(
       Object.entries({ ...found, ...corrections }).filter(([, name]) => name !== null),
     );
-    const isUsed = (name: string) => Object.values(roles).some((own) => plainName(own) === plainName(name));
+    const used = new Set(Object.values(roles).map(plainName));
     const unused = file.names.filter(
-      (name) =>
-        name !== "" &&
-        !isUsed(name) &&
-        files.every((one) => hasColumn(one, name)) &&
-        file.names.indexOf(name) === file.names.lastIndexOf(name),
+      (name) => isOwnName(file, name) && !used.has(plainName(name)) && files.every((one) => hasColumn(one, name)),
     );
     const finding = await check({ engine, file, files, sample, roles, unused });
     if (finding?.isOpen) onDoubt(finding.reason);

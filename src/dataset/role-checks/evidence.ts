@@ -1,12 +1,13 @@
 // What a check of a role has to go by.
 
+import { mapValues } from "../../base/grouping.ts";
 import type { Engine } from "../../engine/engine.ts";
-import { fetchRows, select, union } from "../../engine/query.ts";
+import { fetchRows, select } from "../../engine/query.ts";
 import { isNull, not, or } from "../../expr/conditions.ts";
-import { spell } from "../../expr/text.ts";
-import { column, literal } from "../../expr/tree.ts";
+import { columnsOf, literal } from "../../expr/tree.ts";
 import { MISSING, withoutMarks } from "../../io/cells.ts";
-import { findColumn, type InputFile, plainName } from "../../io/input-files.ts";
+import { type InputFile, plainName } from "../../io/input-files.ts";
+import { stackedTexts } from "../../io/stack.ts";
 import type { FoundRoles, Role } from "../roles.ts";
 
 /** With fewer rows, any column may look like anything by chance. */
@@ -28,11 +29,8 @@ export type Finding =
   { readonly column: string | null; readonly reason: string; readonly isOpen?: boolean } | undefined;
 
 export function cellsOf(sample: Checking["sample"], name: string | undefined): readonly (string | null)[] {
-  const own =
-    name === undefined
-      ? undefined
-      : ([...sample.keys()].find((one) => one === name) ??
-        [...sample.keys()].find((one) => plainName(one) === plainName(name)));
+  if (name === undefined) return [];
+  const own = sample.has(name) ? name : [...sample.keys()].find((one) => plainName(one) === plainName(name));
   return (own === undefined ? [] : (sample.get(own) ?? [])).map((cell) =>
     cell === null || MISSING.test(cell) ? null : cell,
   );
@@ -43,17 +41,10 @@ export async function variety(
   { engine, files }: Checking,
   ...names: string[]
 ): Promise<{ rows: number; distinct: number }> {
-  const tables = files.map((file) => {
-    const places = names.map((name) => `c${findColumn(file, name)}`);
-    const cells = places.map((place) => withoutMarks(spell(column(place, file.table.schema[place]))));
-    return select(
-      engine,
-      file.table,
-      Object.fromEntries(cells.map((cell, at) => [`v${at}`, cell])),
-      not(or(literal(false, "boolean"), ...cells.map(isNull))),
-    );
-  });
-  const groups = `SELECT count(*) AS n FROM ${union(tables).sql} GROUP BY ${names.map((_, at) => `v${at}`)}`;
+  const texts = await stackedTexts(engine, files, names);
+  const cells = mapValues(columnsOf(texts.schema), withoutMarks);
+  const whole = select(engine, texts, cells, not(or(literal(false, "boolean"), ...Object.values(cells).map(isNull))));
+  const groups = `SELECT count(*) AS n FROM ${whole.sql} GROUP BY ${Object.keys(cells)}`;
   const [{ rows, count }] = await fetchRows<Record<string, number | null>>(
     engine,
     `SELECT ${engine.dialect.exactSum("n")} AS rows, count(*) AS count FROM (${groups})`,

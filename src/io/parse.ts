@@ -1,0 +1,104 @@
+// A stack's cells become values of their fields' kinds.
+
+import { groupBy } from "../base/grouping.ts";
+import type { Engine, Table } from "../engine/engine.ts";
+import { materializeOnce, select } from "../engine/query.ts";
+import { coalesce, equal, isNull, not, or, when } from "../expr/conditions.ts";
+import { contains } from "../expr/lists.ts";
+import { type Condition, column, columnsOf, type Expr, inHalves, literal, type Textual } from "../expr/tree.ts";
+import { isPadded, type Reading, readAs, unpadded } from "./cells.ts";
+import { type Field, Findings, isPlainIn } from "./fields.ts";
+import { normalized, VERBATIM } from "./formats/all.ts";
+import type { Shown } from "./formats/find.ts";
+import type { ColumnFormat } from "./formats/format.ts";
+import { FILE, filePlace, firstRows, type Stack, stackedCell } from "./stack.ts";
+
+interface Parsed {
+  readonly table: Table;
+  /** The first row whose cell is neither missing nor of its kind. */
+  readonly faults: Findings<number>;
+}
+
+export async function parseStack(
+  engine: Engine,
+  stack: Stack,
+  fields: readonly Field[],
+  formats: Findings<Shown>,
+): Promise<Parsed> {
+  const bare = await bareCells(engine, stack, fields);
+  const readings = fields.map((field) => {
+    const own = stack.files.map((file) => formats.get(file, field)?.columnFormat);
+    return readingOf(field, own[0] === VERBATIM ? stackedCell(stack, field.place) : bare[field.place], own);
+  });
+  const cells = Object.fromEntries(readings.flatMap((reading) => Object.entries(reading.cells)));
+  const values = Object.fromEntries(fields.map((field) => [valueName(field), readings[field.place].value]));
+  const fallible = fields.filter(({ place }) => readings[place].present);
+  const flags = fallible.map((field) => [
+    faultName(field),
+    when(isNull(storedValue(field)), readings[field.place].present as Condition),
+  ]);
+
+  // Reading names a cell many times, and finding a fault names the value again. So each is a column first.
+  const plain = select(engine, stack.table, { [FILE]: filePlace, ...cells });
+  const valued = select(engine, plain, { ...columnsOf(plain.schema), ...values });
+  const checked = select(engine, valued, {
+    [FILE]: filePlace,
+    ...Object.fromEntries(fields.map((field) => [valueName(field), storedValue(field)])),
+    ...Object.fromEntries(flags),
+  });
+  // Parsing text is slow enough to be done only once. Parquet is read again when it is needed.
+  const table = stack.files[0].layout.format === "parquet" ? checked : await materializeOnce(engine, checked);
+
+  const tests = fallible.map((field) => column(faultName(field), "boolean"));
+  const faults = new Findings<number>();
+  for (const [place, firsts] of (await firstRows(engine, { ...stack, table }, tests)).entries())
+    for (const [file, at] of firsts) faults.set(file, fallible[place], at);
+  const named = Object.fromEntries(fields.map((field) => [field.name, storedValue(field)]));
+  return { table: select(engine, table, named), faults };
+}
+
+// By place, so that the same columns under other names are not parsed again.
+const valueName = ({ place }: Field): string => `value${place}`;
+const faultName = ({ place }: Field): string => `fault${place}`;
+const storedValue = (field: Field): Expr => column(valueName(field), field.kind);
+
+/**
+ * There is one of the `formats` for each file of the stack. Each different one gets a column among the `cells`, which
+ * is null in the rows of the other files.
+ */
+function readingOf(
+  field: Field,
+  cell: Expr,
+  formats: readonly (ColumnFormat | undefined)[],
+): Reading & { cells: Record<string, Expr> } {
+  const groups = [...groupBy(formats.keys(), (place) => formats[place])];
+  const cells = groups.map(([columnFormat, places], group) => {
+    const undone = columnFormat ? normalized(columnFormat, cell) : cell;
+    const own = groups.length > 1 ? when(contains(literal(places, "integer[]"), filePlace), undone) : undone;
+    return [`cell${field.place}_${group}`, own] as const;
+  });
+  const readings = cells.map(([name, { kind }]) => readAs(field.kind, column(name, kind)));
+  const presences = readings.flatMap(({ present }) => present ?? []);
+  return {
+    cells: Object.fromEntries(cells),
+    value: readings.map(({ value }) => value).reduce((first, second) => coalesce(first, second)),
+    present: presences.length > 0 ? inHalves(presences, or) : undefined,
+  };
+}
+
+/** Text has no spaces around it, and is null if that leaves nothing, as in CSV. Most columns of Parquet need neither. */
+async function bareCells(engine: Engine, stack: Stack, fields: readonly Field[]): Promise<Expr[]> {
+  const { format } = stack.files[0].layout;
+  const cells = fields.map(({ place }) => stackedCell(stack, place));
+  const textOf = ({ place }: Field) => cells[place] as Textual;
+  const texts = fields.filter(
+    (field) => cells[field.place].kind === "text" && !stack.files.every((file) => isPlainIn(file, field)),
+  );
+  const tests = format === "parquet" ? texts.map(textOf).map((text) => or(equal(text, ""), isPadded(text))) : [];
+  const untidy = await firstRows(engine, stack, tests);
+  for (const field of texts.filter((_, place) => format !== "parquet" || untidy[place].size > 0)) {
+    const bare = format === "delimited" ? textOf(field) : unpadded(textOf(field));
+    cells[field.place] = when(not(equal(bare, "")), bare);
+  }
+  return cells;
+}
