@@ -1,6 +1,7 @@
 import { type FoundRoles, ROLE_KINDS, ROLES } from "../dataset/roles.ts";
 import { type Engine, ORDINAL, type Table } from "../engine/engine.ts";
-import { fetchBatch, fetchRows, select } from "../engine/query.ts";
+import { fetchBatch, fetchRows, filter, inOrder, ordinal, select } from "../engine/query.ts";
+import { less } from "../expr/conditions.ts";
 import { toSql } from "../expr/sql.ts";
 import { column } from "../expr/tree.ts";
 import { isMissingMark, MISSING, withoutMarks } from "../io/cells.ts";
@@ -26,11 +27,8 @@ export async function profileColumns(
     files,
     guesses.map(({ from }) => from),
   );
-  const first = await fetchBatch(
-    engine,
-    `SELECT * FROM ${texts.sql} WHERE ${ORDINAL} < ${FIRST_ROWS} ORDER BY ${ORDINAL}`,
-    texts.schema,
-  );
+  const top = filter(engine, texts, less(ordinal, FIRST_ROWS));
+  const first = await fetchBatch(engine, inOrder(top, Object.keys(texts.schema)), texts.schema);
   const roleOf = (from: ColumnRef) => ROLES.find((one) => roles[one] === from);
   const others = guesses.flatMap(({ from }, place) => (`${roleOf(from)}` in read.schema ? [] : `c${place}`));
   const counts = await countTexts(engine, texts, others);

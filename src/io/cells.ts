@@ -33,7 +33,7 @@ import {
 export const MISSING = /^(|NA|N\/A|n\/a|#N\/A|NULL|Null|null|\(null\)|undefined|NaN|nan|None|<NA>|NaT|\\N)$/;
 /** It is null too, as in every number that is worked out. */
 export const INFINITY = /^[+-]?(inf|Inf|INF|Infinity)$/;
-const OFFSET = /:\d\d(?:\.\d+)? ?([+-]\d\d(?::?\d\d)?)$/;
+const OFFSET = /:\d\d(?:\.\d+)? ?[+-]\d\d(?::?\d\d)?$/;
 
 export const isMissingMark = (text: Textual): Condition => matches(text, MISSING);
 
@@ -131,12 +131,14 @@ function isoTime(text: Textual): Expr<"time"> {
   // Capturing is several times as slow as matching, and most times end in Z or in no zone at all.
   const usual = when(matches(text, /^[^Z]*\dZ$/), parseMoment(replace(text, "Z", "")), parseMoment(text));
   const utc = parseMoment(extract(text, /^(.*\d)(?: Z| ?UTC)$/));
-  const offset = extract(text, OFFSET);
-  const hours = parseNumber(extract(offset, /^.(\d\d)/));
-  const minutes = add(multiply(hours, 60), coalesce(parseNumber(extract(offset, /^...:?(\d\d)/)), 0));
-  const ahead = multiply(minutes, when(matches(offset, /^-/), literal(-60_000, "number"), 60_000));
+  const hours = parseNumber(extract(text, /[+-](\d\d)(?::?\d\d)?$/));
+  const pastHour = when(matches(text, /[+-]\d\d(:?00)?$/), literal(0, "number"), parseNumber(extract(text, /(\d\d)$/)));
+  const sign = when(matches(text, /-\d\d(:?\d\d)?$/), literal(-1, "number"), 1);
+  const ahead = multiply(add(multiply(hours, 60), pastHour), multiply(sign, 60_000));
   const local = parseMoment(extract(text, /^(.*\d) ?[+-]\d\d(?::?\d\d)?$/));
-  return coalesce(usual, coalesce(utc, retyped(subtract(local, ahead), "time")));
+  // DuckDB works out a repeated part of a coalesce for every row, unless that part is under a condition.
+  const zoned = when(matches(text, OFFSET), retyped(subtract(local, ahead), "time"));
+  return coalesce(usual, coalesce(when(matches(text, /(Z|UTC)$/), utc), zoned));
 }
 
 /** What a spreadsheet would run: at a cell's start, and after what ends a cell in some locale, in quotes or not. */

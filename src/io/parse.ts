@@ -5,8 +5,9 @@ import type { Engine, Table } from "../engine/engine.ts";
 import { materializeOnce, select } from "../engine/query.ts";
 import { coalesce, equal, isNull, not, or, when } from "../expr/conditions.ts";
 import { contains } from "../expr/lists.ts";
+import { trim } from "../expr/text.ts";
 import { type Condition, column, columnsOf, type Expr, inHalves, literal, type Textual } from "../expr/tree.ts";
-import { isPadded, type Reading, readAs, unpadded } from "./cells.ts";
+import { isPadded, type Reading, readAs } from "./cells.ts";
 import { type Field, Findings, isPlainIn } from "./fields.ts";
 import { normalized, VERBATIM } from "./formats/all.ts";
 import type { Shown } from "./formats/find.ts";
@@ -86,6 +87,8 @@ function readingOf(
   };
 }
 
+const unlessEmpty = (text: Textual): Textual => when(not(equal(text, "")), text);
+
 /** Text has no spaces around it, and is null if that leaves nothing, as in CSV. Most columns of Parquet need neither. */
 async function bareCells(engine: Engine, stack: Stack, fields: readonly Field[]): Promise<Expr[]> {
   const { format } = stack.files[0].layout;
@@ -97,8 +100,9 @@ async function bareCells(engine: Engine, stack: Stack, fields: readonly Field[])
   const tests = format === "parquet" ? texts.map(textOf).map((text) => or(equal(text, ""), isPadded(text))) : [];
   const untidy = await firstRows(engine, stack, tests);
   for (const field of texts.filter((_, place) => format !== "parquet" || untidy[place].size > 0)) {
-    const bare = format === "delimited" ? textOf(field) : unpadded(textOf(field));
-    cells[field.place] = when(not(equal(bare, "")), bare);
+    const text = textOf(field);
+    cells[field.place] =
+      format === "delimited" ? unlessEmpty(text) : when(isPadded(text), unlessEmpty(trim(text)), unlessEmpty(text));
   }
   return cells;
 }

@@ -65,19 +65,31 @@ function openDelimited(engine: Engine, file: string, layout: FileLayout & { form
   );
 }
 
+const FIRST_OBJECTS = 100;
+const ALL_OBJECTS = -1;
+
 async function openJson(engine: Engine, file: string, isArray = false): Promise<Opened> {
   const format = isArray ? "array" : "newline_delimited";
   const shape = `${file}, format = '${format}', records = true, ${AS_IT_IS}`;
-  const everyKey = "sample_size = -1, maximum_depth = 1, map_inference_threshold = -1, field_appearance_threshold = 0";
+  const everyKey = "maximum_depth = 1, map_inference_threshold = -1, field_appearance_threshold = 0";
   const objects = `read_json_objects(${file}, format = '${format}', ${AS_IT_IS})`;
-  const keys = `SELECT count(DISTINCT name) AS count FROM (SELECT unnest(json_keys(json)) AS name FROM ${objects})`;
-  const [{ count }] = await fetchRows<{ count: number }>(engine, keys);
+  // A row that is no object has no keys, and counts as a null among the names.
+  const shapes = `SELECT DISTINCT json_keys(json) AS names FROM ${objects}`;
+  const keys = `SELECT DISTINCT unnest(CASE WHEN len(names) > 0 THEN names ELSE [NULL] END) AS name FROM (${shapes})`;
+  const [{ count, withNull }] = await fetchRows<Record<string, number>>(
+    engine,
+    `SELECT count(name) AS count, count(*) AS withNull FROM (${keys})`,
+  );
   if (count === 0) throw new RecsmithError("Its rows have no fields.");
   if (count > MOST_COLUMNS)
     throw new RecsmithError(
       `Its rows have over ${MOST_COLUMNS.toLocaleString("en-US")} different fields, which is the limit.`,
     );
-  const names = (await describe(engine, `read_json(${shape}, ${everyKey})`)).map(({ name }) => name);
+  const namesIn = async (rows: number) =>
+    (await describe(engine, `read_json(${shape}, sample_size = ${rows}, ${everyKey})`)).map(({ name }) => name);
+  // The first rows mostly have every key, which spares a pass.
+  const early = count === withNull ? await namesIn(FIRST_OBJECTS) : [];
+  const names = early.length === count ? early : await namesIn(ALL_OBJECTS);
   return storeText(engine, `read_json(${shape}, columns = ${asText(names)})`, names);
 }
 
