@@ -3,7 +3,7 @@
 
 import { readFileSync } from "node:fs";
 
-const TAKEN_IN = ["cli-table3", "commander", "csv-parse", "entities", "zod"];
+const TAKEN_IN = ["commander", "csv-parse", "entities", "string-width", "zod"];
 const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const apart = Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !TAKEN_IN.includes(name));
 

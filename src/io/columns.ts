@@ -55,7 +55,7 @@ export async function readColumns<S extends Schema>(
   const tables: Table[] = [];
   const columnFormats: Record<string, string> = {};
   for (const stack of stacks) {
-    const { table, faults } = await parseStack(engine, stack, fields, formats);
+    const { table, fault } = await parseStack(engine, stack, fields, formats);
     for (const file of stack.files) {
       for (const field of fields) {
         const { columnFormat, at = 0 } = formats.get(file, field) ?? {};
@@ -64,10 +64,8 @@ export async function readColumns<S extends Schema>(
         run.onNote(`Column ${quoted(nameIn(file, field))} of ${file.label} is read as ${columnFormat.meaning}.`);
         columnFormats[field.name] = columnFormat.name;
       }
-      for (const field of fields) {
-        const at = faults.get(file, field);
-        if (at !== undefined) throw await refusal(engine, file, field, at, `is not ${EXPECTED[field.kind]}`);
-      }
+      if (fault?.file === file)
+        throw await refusal(engine, file, fault.field, fault.at, `is not ${EXPECTED[fault.field.kind]}`);
     }
     tables.push(table);
   }

@@ -1,24 +1,28 @@
 // A stack's cells become values of their fields' kinds.
 
 import { groupBy } from "../base/grouping.ts";
-import type { Engine, Table } from "../engine/engine.ts";
-import { materializeOnce, select } from "../engine/query.ts";
+import { type Engine, ORDINAL, type Table } from "../engine/engine.ts";
+import { fetchRows, materializeOnce, select } from "../engine/query.ts";
 import { coalesce, equal, isNull, not, or, when } from "../expr/conditions.ts";
 import { contains } from "../expr/lists.ts";
 import { trim } from "../expr/text.ts";
-import { type Condition, column, columnsOf, type Expr, inHalves, literal, type Textual } from "../expr/tree.ts";
+import { column, columnsOf, type Expr, inHalves, literal, type Textual } from "../expr/tree.ts";
 import { isPadded, type Reading, readAs } from "./cells.ts";
-import { type Field, Findings, isPlainIn } from "./fields.ts";
+import { type Field, type Findings, isPlainIn } from "./fields.ts";
 import { normalized, VERBATIM } from "./formats/all.ts";
 import type { Shown } from "./formats/find.ts";
 import type { ColumnFormat } from "./formats/format.ts";
+import type { InputFile } from "./input-files.ts";
 import { FILE, filePlace, firstRows, type Stack, stackedCell } from "./stack.ts";
 
 interface Parsed {
   readonly table: Table;
-  /** The first row whose cell is neither missing nor of its kind. */
-  readonly faults: Findings<number>;
+  /** The first cell that is neither missing nor of its kind: by file, then by field, then by row. */
+  readonly fault?: { readonly file: InputFile; readonly field: Field; readonly at: number };
 }
+
+/** The place of the first field whose cell in this row cannot be read. */
+const FAULT = "fault";
 
 export async function parseStack(
   engine: Engine,
@@ -33,11 +37,10 @@ export async function parseStack(
   });
   const cells = Object.fromEntries(readings.flatMap((reading) => Object.entries(reading.cells)));
   const values = Object.fromEntries(fields.map((field) => [valueName(field), readings[field.place].value]));
-  const fallible = fields.filter(({ place }) => readings[place].present);
-  const flags = fallible.map((field) => [
-    faultName(field),
-    when(isNull(storedValue(field)), readings[field.place].present as Condition),
-  ]);
+  const faults = fields.flatMap((field) => {
+    const { present } = readings[field.place];
+    return present ? when(when(isNull(storedValue(field)), present), literal(field.place, "integer")) : [];
+  });
 
   // Reading names a cell many times, and finding a fault names the value again. So each is a column first.
   const plain = select(engine, stack.table, { [FILE]: filePlace, ...cells });
@@ -45,22 +48,31 @@ export async function parseStack(
   const checked = select(engine, valued, {
     [FILE]: filePlace,
     ...Object.fromEntries(fields.map((field) => [valueName(field), storedValue(field)])),
-    ...Object.fromEntries(flags),
+    [FAULT]: inHalves([literal(null, "integer"), ...faults], coalesce),
   });
   // Parsing text is slow enough to be done only once. Parquet is read again when it is needed.
   const table = stack.files[0].layout.format === "parquet" ? checked : await materializeOnce(engine, checked);
 
-  const tests = fallible.map((field) => column(faultName(field), "boolean"));
-  const faults = new Findings<number>();
-  for (const [place, firsts] of (await firstRows(engine, { ...stack, table }, tests)).entries())
-    for (const [file, at] of firsts) faults.set(file, fallible[place], at);
   const named = Object.fromEntries(fields.map((field) => [field.name, storedValue(field)]));
-  return { table: select(engine, table, named), faults };
+  const fault = faults.length > 0 ? await firstFault(engine, stack, fields, table) : undefined;
+  return { table: select(engine, table, named), fault };
+}
+
+async function firstFault(
+  engine: Engine,
+  stack: Stack,
+  fields: readonly Field[],
+  { sql }: Table,
+): Promise<Parsed["fault"]> {
+  const list = `${FILE}, ${FAULT}, ${ORDINAL}`;
+  const query = `SELECT ${list} FROM ${sql} WHERE ${FAULT} IS NOT NULL ORDER BY ${list} LIMIT 1`;
+  const [row] = await fetchRows<Record<string, number>>(engine, query);
+  if (!row) return undefined;
+  return { file: stack.files[row[FILE]], field: fields[row[FAULT]], at: row[ORDINAL] - stack.starts[row[FILE]] };
 }
 
 // By place, so that the same columns under other names are not parsed again.
 const valueName = ({ place }: Field): string => `value${place}`;
-const faultName = ({ place }: Field): string => `fault${place}`;
 const storedValue = (field: Field): Expr => column(valueName(field), field.kind);
 
 /**
@@ -78,7 +90,11 @@ function readingOf(
     const own = groups.length > 1 ? when(contains(literal(places, "integer[]"), filePlace), undone) : undone;
     return [`cell${field.place}_${group}`, own] as const;
   });
-  const readings = cells.map(([name, { kind }]) => readAs(field.kind, column(name, kind)));
+  const readings = cells.map(([name, { kind }]): Reading => {
+    const { value, present } = readAs(field.kind, column(name, kind));
+    // Without the test, DuckDB hashes the parsing of every column alike, and plans in time quadratic in their number.
+    return present ? { value: when(not(isNull(column(name, kind))), value), present } : { value };
+  });
   const presences = readings.flatMap(({ present }) => present ?? []);
   return {
     cells: Object.fromEntries(cells),

@@ -13,13 +13,25 @@ export function isTotal(line: string, delimiter: string): boolean {
 }
 
 /** The delimiter, as a pattern. */
-export const markOf = ({ delimiter }: Delimited): string => delimiter.replace("|", "\\|");
+const markOf = ({ delimiter }: Delimited): string => delimiter.replace("|", "\\|");
 
 /** A pattern for a piece of a row that has nothing in it. */
 export const blankOf = (layout: Delimited): string => `(?:[ \\t]|${markOf(layout)}|""(?!"))`;
 
 /** Programs that separate by tabs or bars seldom quote, and a title may then start with a quote. */
 export const seldomQuotes = ({ delimiter }: Delimited): boolean => /^[\t|]$/.test(delimiter);
+
+/** Tells whether `delimitedCell` might change a cell of some whole lines. */
+export function mendingTest(layout: Delimited, noBreakSpace = "\xa0"): (lines: string) => boolean {
+  const paddings = [" ", "\t", noBreakSpace].map((sign) => {
+    // The delimiter itself can only pad a cell that is in quotes.
+    const edge = sign === layout.delimiter ? '"' : `(?:^|${markOf(layout)}|["\\r\\n])`;
+    return { sign, pattern: new RegExp(`${sign}(?:${edge}|(?<=${edge}${sign}))`) };
+  });
+  const signs = [...paddings, { sign: "'", pattern: /'[\s"]*(?:[=+@-]|$)/ }];
+  // Looking for one character is many times as fast as for a pattern.
+  return (lines) => signs.some(({ sign, pattern }) => lines.includes(sign) && pattern.test(lines));
+}
 
 /** Follows quoted cells from line to line. */
 class Quotes {
@@ -58,7 +70,7 @@ export async function* rowsOnly(
   texts: AsyncIterable<string>,
   layout: Delimited,
   label: string,
-  found: { isQuoted: boolean },
+  found: { isQuoted: boolean; hasBareCells: boolean },
   run: Run,
 ): AsyncGenerator<string> {
   const { delimiter, names, headLines } = layout;
@@ -85,7 +97,9 @@ export async function* rowsOnly(
 
   // The last line that has anything is held back, with the blank ones after it.
   let held: string[] = [];
+  const isMended = mendingTest(layout);
   for await (const text of texts) {
+    found.hasBareCells &&= !isMended(text);
     for (const line of text.slice(0, -1).split("\n")) {
       if (passed++ >= headLines) held.push(plain(line));
       else if (layout.header && names.length > 1) header = line;

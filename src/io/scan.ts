@@ -20,7 +20,7 @@ export async function scanOf(
   const scan = await engine.scan(plain.path, plain.layout).catch((error) => {
     throw error instanceof RecsmithError ? unreadable(error, file.label, plain.path, layout) : error;
   });
-  return { scan };
+  return { scan, hasBareCells: plain.hasBareCells };
 }
 
 async function scanTidy(

@@ -74,16 +74,16 @@ async function* shallow(texts: Texts, label: string): AsyncGenerator<string> {
   }
 }
 
-/** Gives the plain file's path, and its layout. */
+/** Gives the plain file's path and its layout, and whether it is delimited text with no cell to mend. */
 export async function plainText(
   file: LocatedFile,
   layout: FileLayout,
   scratch: string,
   run: Run,
-): Promise<{ path: string; layout: FileLayout }> {
+): Promise<{ path: string; layout: FileLayout; hasBareCells?: boolean }> {
   const { label } = file;
   const encoding = encodingOf(file, run);
-  const found = { isQuoted: layout.format === "delimited" && layout.delimiter !== "::" };
+  const found = { isQuoted: layout.format === "delimited" && layout.delimiter !== "::", hasBareCells: true };
   const texts = decoded(file.path, encoding, true);
   const plain =
     layout.format === "delimited"
@@ -94,5 +94,6 @@ export async function plainText(
     throw notText(label, await faultyLine(file.path, encoding), encoding);
   });
   if (layout.format !== "delimited") return { path, layout };
-  return { path, layout: { ...layout, header: false, ...found } };
+  const { isQuoted, hasBareCells } = found;
+  return { path, layout: { ...layout, header: false, isQuoted }, hasBareCells };
 }

@@ -4,7 +4,7 @@
 import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
 import type { Run } from "../base/run.ts";
-import { blankOf, type Delimited, isTotal, markOf, seldomQuotes } from "./rows.ts";
+import { blankOf, type Delimited, isTotal, mendingTest, seldomQuotes } from "./rows.ts";
 import { HEAD_BYTES, type LocatedFile } from "./source.ts";
 import { encodingOf } from "./text.ts";
 
@@ -18,6 +18,7 @@ const CHUNK_BYTES = 1 << 20;
 const LINE_FEED = 10;
 /** The text is searched as Latin-1, in which a character is a byte. */
 const BYTE_ORDER_MARK = "\xef\xbb\xbf";
+const NO_BREAK_SPACE = "\xc2\xa0";
 
 /** Undefined if the file needs tidying. */
 export async function checkTidy(file: LocatedFile, layout: Delimited, run: Run): Promise<Tidy | undefined> {
@@ -37,7 +38,7 @@ export async function checkTidy(file: LocatedFile, layout: Delimited, run: Run):
   const hasOtherLineEnd = (text: string) => (lineEnd === "\n" ? text.includes("\r") : /\r(?!\n)|[^\r]\n/.test(text));
   // The engine would keep the carriage return of a line break inside a cell.
   const mayHaveQuotes = lineEnd === "\n" && !isPadded && !seldomQuotes(layout);
-  const isMended = mendingTest(layout);
+  const isMended = mendingTest(layout, NO_BREAK_SPACE);
   let hasBareCells = true;
   let last = "";
   for await (const bytes of wholeLines(file, lineEnd)) {
@@ -51,22 +52,6 @@ export async function checkTidy(file: LocatedFile, layout: Delimited, run: Run):
     last = text.slice(text.lastIndexOf("\n", text.length - 2) + 1);
   }
   return isTotal(Buffer.from(last, "latin1").toString(), delimiter) ? undefined : { hasBareCells };
-}
-
-/** Whether `delimitedCell` might change a cell of these lines. */
-function mendingTest(layout: Delimited): (text: string) => boolean {
-  const edge = `(?:${markOf(layout)}|["\\r\\n])`;
-  // A delimiter that is never in quotes is in no cell.
-  const paddings = [" ", "\t", "\xc2\xa0"].filter((padding) => padding !== layout.delimiter || !seldomQuotes(layout));
-  const signs = [
-    ...paddings.map((padding) => ({
-      mark: padding,
-      pattern: new RegExp(`${padding}(?:${edge}|(?<=${edge}${padding}))`),
-    })),
-    { mark: "'", pattern: /'[\s"]*(?:[=+@-]|$)/ },
-  ];
-  // Looking for one character is many times as fast as for a pattern.
-  return (text) => signs.some(({ mark, pattern }) => text.includes(mark) && pattern.test(text));
 }
 
 /** The file's bytes in pieces of whole lines. Gives undefined at a line that is longer than a chunk. */
