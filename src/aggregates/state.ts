@@ -102,12 +102,6 @@ export const trimmed = (state: AggregateState): AggregateState => ({
   ...mapParts(state, (numbers) => numbers.slice()),
 });
 
-export function buffersOf(state: AggregateState): ArrayBuffer[] {
-  const buffers: ArrayBuffer[] = [];
-  mapParts(state, ({ buffer }) => buffers.push(buffer as ArrayBuffer));
-  return buffers;
-}
-
 export const emptyState = (spec: StateSpec): AggregateState => finishState(stateWriter(spec), Number.NEGATIVE_INFINITY);
 
 /** A state with the texts that its keys and coded values stand for. */

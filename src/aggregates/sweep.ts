@@ -6,22 +6,29 @@ import type { AggregateState, StateSpec } from "./state.ts";
 import type { Output, Sweep } from "./sweeper.ts";
 import { Sweeper } from "./sweeper.ts";
 
-/** Where each number is in a row. When it is known comes last, and only if that may be after its time. */
-export const ROW = { key: 0, time: 1, values: 2 } as const;
+/** Where the first numbers are in a row. */
+export const ROW = { key: 0, time: 1, others: 2 } as const;
+
+/** Where the rest are. A value that all rows share has no place. */
+export interface RowLayout {
+  readonly stride: number;
+  readonly known: number;
+  readonly values: readonly (number | { readonly constant: number })[];
+}
 
 export interface SweepJob extends Omit<Sweep, "events" | "readers"> {
   readonly spec: StateSpec;
   readonly outputs: readonly Output[];
-  /** Row after row, in the table's order, each of `stride` numbers. */
+  /** Row after row, in the table's order. The results may be in the same memory. */
   readonly rows: Float64Array;
-  readonly stride: number;
+  readonly layout: RowLayout;
 }
 
-const room = { keys: new Ints(), columns: [] as Floats[] };
+const room = { keys: new Ints(), columns: [] as Floats[], constants: [] as Floats[] };
 /** A thread gets many jobs of one state in turn. */
 let last: { name: string; sweeper: Sweeper } | undefined;
 
-function columnOf({ rows, stride }: SweepJob, place: number): Float64Array {
+function columnOf({ rows, layout: { stride } }: SweepJob, place: number): Float64Array {
   room.columns[place] ??= new Floats();
   const column = room.columns[place].first(rows.length / stride);
   for (let row = 0; row < column.length; row++) column[row] = rows[row * stride + place];
@@ -29,14 +36,18 @@ function columnOf({ rows, stride }: SweepJob, place: number): Float64Array {
 }
 
 function sweepPartition(job: SweepJob): AggregateState | undefined {
-  const { spec, outputs, stride } = job;
+  const { spec, outputs, layout } = job;
   const name = JSON.stringify([spec, outputs]);
   if (last?.name !== name) last = { name, sweeper: new Sweeper(spec, outputs) };
-  const keys = room.keys.first(job.rows.length / stride);
+  const keys = room.keys.first(job.rows.length / layout.stride);
   keys.set(columnOf(job, ROW.key));
   const times = columnOf(job, ROW.time);
-  const values = spec.coded.map((_, column) => columnOf(job, ROW.values + column));
-  const known = stride > ROW.values + values.length ? columnOf(job, stride - 1) : times;
+  const values = layout.values.map((value, column) => {
+    if (typeof value === "number") return columnOf(job, value);
+    room.constants[column] ??= new Floats();
+    return room.constants[column].first(times.length).fill(value.constant);
+  });
+  const known = layout.known === ROW.time ? times : columnOf(job, layout.known);
   return last.sweeper.run({ ...job, events: { keys, times: known, values }, readers: { keys, times } });
 }
 

@@ -4,6 +4,8 @@
 import { Floats, Ints } from "../base/floats.ts";
 import { RadixSorter } from "../base/radix-sort.ts";
 import { gatherNumbers } from "../expr/columns/chunk.ts";
+import type { WindowKernel } from "./kernels.ts";
+import { kernelFor } from "./kernels.ts";
 import type { AggregateState, StateSpec } from "./state.ts";
 import { finishState, stateWriter, trimmed } from "./state.ts";
 import { Timeline } from "./timeline.ts";
@@ -82,6 +84,8 @@ function hasValue(values: readonly Float64Array[], row: number): boolean {
 /** Which of a window's results go to which places among a row's. */
 interface Read {
   readonly slider: SlidingWindow;
+  readonly kernel?: WindowKernel;
+  readonly values: Floats;
   readonly fields: readonly number[];
   readonly places: readonly number[];
 }
@@ -102,7 +106,11 @@ export class Sweeper {
     this.#values = spec.coded.map(() => new Floats());
     this.#reads = this.#timeline.sliders.flatMap((slider, aggregation) => {
       const places = [...outputs.keys()].filter((place) => outputs[place].aggregation === aggregation);
-      return places.length === 0 ? [] : [{ slider, places, fields: places.map((place) => outputs[place].field) }];
+      const own = spec.aggregations[aggregation];
+      const fields = places.map((place) => outputs[place].field);
+      return places.length === 0
+        ? []
+        : [{ slider, kernel: kernelFor(own), values: this.#timeline.columns[own.column], places, fields }];
     });
   }
 
@@ -131,13 +139,21 @@ export class Sweeper {
   }
 
   #read(
-    { slider, fields, places }: Read,
+    { slider, kernel, values, fields, places }: Read,
     { order, times }: SortedRows,
     from: number,
     to: number,
     results: Float64Array,
   ): void {
     const width = this.#width;
+    if (kernel && from < to) {
+      const found = kernel(this.#timeline.times, values, times, from, to);
+      const stride = slider.results.length;
+      for (let output = 0; output < fields.length; output++)
+        for (let at = from, own = fields[output], place = places[output]; at < to; at++, own += stride)
+          results[order[at] * width + place] = found[own];
+      return;
+    }
     for (let at = from; at < to; at++) {
       slider.read(times[at]);
       for (let output = 0; output < fields.length; output++)

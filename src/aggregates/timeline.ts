@@ -6,29 +6,29 @@ import { SlidingWindow } from "./window.ts";
 /** One key's events in time order, and a sliding window for each aggregation. A sweep and a live request both go through this. */
 export class Timeline {
   readonly sliders: readonly SlidingWindow[];
-  readonly #times = new Floats();
-  readonly #columns: readonly Floats[];
+  readonly times = new Floats();
+  readonly columns: readonly Floats[];
 
   constructor({ coded, aggregations }: StateSpec) {
-    this.#columns = coded.map(() => new Floats());
+    this.columns = coded.map(() => new Floats());
     this.sliders = aggregations.map(
-      (aggregation) => new SlidingWindow(aggregation, this.#times, this.#columns[aggregation.column]),
+      (aggregation) => new SlidingWindow(aggregation, this.times, this.columns[aggregation.column]),
     );
   }
 
   get length(): number {
-    return this.#times.length;
+    return this.times.length;
   }
 
   /** Becomes the timeline of one key of a state. */
   load({ horizon, times, values, tiles }: AggregateState, key: number): this {
     const from = endOf(times.ends, key - 1);
     const to = endOf(times.ends, key);
-    this.#times.length = 0;
-    this.#times.append(times.data, from, to);
+    this.times.length = 0;
+    this.times.append(times.data, from, to);
     for (let column = 0; column < values.length; column++) {
-      this.#columns[column].length = 0;
-      this.#columns[column].append(values[column], from, to);
+      this.columns[column].length = 0;
+      this.columns[column].append(values[column], from, to);
     }
     for (let aggregation = 0; aggregation < tiles.length; aggregation++) {
       const { ends, data } = tiles[aggregation];
@@ -39,8 +39,8 @@ export class Timeline {
 
   /** Adds an event, whose value in each column is in `values` from `first` on. Of equal times, the later arrival is the later. */
   add(time: number, values: ArrayLike<number>, first = 0): void {
-    const times = this.#times;
-    const columns = this.#columns;
+    const times = this.times;
+    const columns = this.columns;
     let informative = false;
     for (let column = 0; column < columns.length; column++) informative ||= !Number.isNaN(values[first + column]);
     if (!informative) return;
@@ -55,11 +55,11 @@ export class Timeline {
 
   /** Just after `load`, adds a run of events that are in time order, and none before the state's horizon. */
   merge(times: Float64Array, values: readonly Float64Array[], from: number, to: number): void {
-    const columns = this.#columns;
-    let own = this.#times.length - 1;
-    const all = this.#times.resize(own + 1 + to - from);
-    for (let column = 0; column < columns.length; column++) columns[column].resize(this.#times.length);
-    for (let place = this.#times.length - 1, event = to - 1; event >= from; place--) {
+    const columns = this.columns;
+    let own = this.times.length - 1;
+    const all = this.times.resize(own + 1 + to - from);
+    for (let column = 0; column < columns.length; column++) columns[column].resize(this.times.length);
+    for (let place = this.times.length - 1, event = to - 1; event >= from; place--) {
       const isOwn = own >= 0 && all[own] > times[event];
       all[place] = isOwn ? all[own] : times[event];
       for (let column = 0; column < columns.length; column++)
@@ -71,7 +71,7 @@ export class Timeline {
 
   /** Writes it as the next key of a state that will not be read before `horizon`. */
   store(out: StateWriter, horizon: number): void {
-    const times = this.#times;
+    const times = this.times;
     const key = out.times.ends.length;
     let keepFrom = horizon;
     for (let aggregation = 0; aggregation < this.sliders.length; aggregation++) {
@@ -86,7 +86,7 @@ export class Timeline {
     out.times.data.append(times.data, from, times.length);
     out.times.ends.push(out.times.data.length);
     for (let column = 0; column < out.values.length; column++)
-      out.values[column].append(this.#columns[column].data, from, times.length);
+      out.values[column].append(this.columns[column].data, from, times.length);
   }
 }
 

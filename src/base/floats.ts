@@ -54,12 +54,17 @@ export class Ints {
 
   /** Gives the first so many. They keep what they held, and are 0 until they are first written. */
   first(length: number): Int32Array {
+    return this.atLeast(length).subarray(0, length);
+  }
+
+  /** The same without the cost of a view. */
+  atLeast(length: number): Int32Array {
     if (length > this.data.length) {
       const grown = new Int32Array(Math.max(length, 2 * this.data.length));
       grown.set(this.data);
       this.data = grown;
     }
-    return this.data.subarray(0, length);
+    return this.data;
   }
 }
 

@@ -4,6 +4,9 @@
 /** A slot is the two words, and the code plus 1, or 0 if it is free. */
 const SLOT = 3;
 
+/** A table with no more slots than 2 to this power stays in the processor's cache. */
+const CACHED_BITS = 15;
+
 function hashOf(low: number, high: number): number {
   const mixed = Math.imul(low, 0x9e3779b1) + high;
   return Math.imul(mixed ^ (mixed >>> 16), 0x85ebca6b);
@@ -13,12 +16,15 @@ export class PairCoder {
   size = 0;
   /** The rows of the last call at which a pair was new, in order. */
   readonly firstRows: number[] = [];
+  /** Only there so that a prefetch is not optimized away. */
+  seen = 0;
   #slots = new Int32Array(SLOT << 6);
   #bits = 6;
 
   /** Fills `codes`. A row's pair is at row × stride in `lows` and `highs`. */
   code(lows: Int32Array, highs: Int32Array, stride: number, codes: Int32Array): void {
     this.firstRows.length = 0;
+    if (this.#bits > CACHED_BITS) this.seen = this.#prefetch(lows, highs, stride, codes.length);
     for (let row = 0; row < codes.length; ) {
       if (2 * this.size >= 1 << this.#bits) this.#grow();
       row = this.#codeFrom(row, lows, highs, stride, codes);
@@ -35,6 +41,16 @@ export class PairCoder {
   clear(): void {
     this.size = 0;
     this.#slots.fill(0);
+  }
+
+  /** In a loop with no branch, the processor waits for many slots at once. */
+  #prefetch(lows: Int32Array, highs: Int32Array, stride: number, length: number): number {
+    const slots = this.#slots;
+    const shift = 32 - this.#bits;
+    let seen = 0;
+    for (let row = 0; row < length; row++)
+      seen |= slots[(hashOf(lows[row * stride], highs[row * stride]) >>> shift) * SLOT];
+    return seen;
   }
 
   /** Open addressing, until the table is half full. Gives the next row. */

@@ -26,7 +26,7 @@ export interface RunOptions extends TextOptions {
   readonly seed?: number;
   /** Default: every core. The result does not depend on it. */
   readonly threads?: number;
-  /** Gigabytes that tables may take before they spill to the temporary folder. Default 0.5, plus 0.125 for each thread. */
+  /** Gigabytes that tables may take before they spill to the temporary folder. Default 0.5, plus 0.125 for each thread, and 1.5 for a plan's columns. */
   readonly memory?: number;
   readonly signal?: AbortSignal;
   readonly onProgress?: (progress: Progress) => void;

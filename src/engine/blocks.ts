@@ -11,9 +11,17 @@ export interface Block<Of extends Numbers> {
   write(values: Of, at: number): void;
   /** Fills `into`. */
   read(at: number, into: Of): Of;
-  /** All of it, which must not be changed. It may be in the `room` that is given for so many. */
-  whole(room: (length: number) => Of): Of;
+  /** There if it is in memory, which threads share. */
+  readonly array?: Of;
 }
+
+/** Some of a block: its own memory, or else a copy in `room`. */
+export const partOf = <Of extends Numbers>(
+  block: Block<Of>,
+  room: { first(length: number): Of },
+  from = 0,
+  to = block.length,
+): Of => (block.array?.subarray(from, to) as Of | undefined) ?? block.read(from, room.first(to - from));
 
 export class SpillFile {
   readonly #path: string;
@@ -27,12 +35,11 @@ export class SpillFile {
   allocate<Of extends Numbers>(length: number, elementBytes: number): Block<Of> {
     const start = this.#size;
     this.#size += length * elementBytes;
-    const read = (at: number, into: Of) => this.#move(readSync, into, start + at * elementBytes);
+
     return {
       length,
       write: (values, at) => void this.#move(writeSync, values, start + at * elementBytes),
-      read,
-      whole: (room) => read(0, room(length)),
+      read: (at, into) => this.#move(readSync, into, start + at * elementBytes),
     };
   }
 
@@ -60,24 +67,30 @@ export class SpillFile {
 }
 
 interface ArrayType<Of> {
-  new (length: number): Of;
+  new (buffer: SharedArrayBuffer): Of;
   readonly BYTES_PER_ELEMENT: number;
 }
 
 export class Blocks {
   readonly #file: SpillFile;
-  #bytesLeft: number;
+  readonly #budget: number;
+  #used = 0;
 
   constructor(file: SpillFile, bytes: number) {
     this.#file = file;
-    this.#bytesLeft = bytes;
+    this.#budget = bytes;
   }
 
-  allocate<Of extends Numbers>(Type: ArrayType<Of>, length: number): Block<Of> {
+  /** Whether so many more bytes would be within this share of the budget. */
+  fit(bytes: number, share = 1): boolean {
+    return this.#used + bytes <= share * this.#budget;
+  }
+
+  allocate<Of extends Numbers>(Type: ArrayType<Of>, length: number, inMemory: boolean): Block<Of> {
     const bytes = length * Type.BYTES_PER_ELEMENT;
-    if (bytes > this.#bytesLeft) return this.#file.allocate(length, Type.BYTES_PER_ELEMENT);
-    this.#bytesLeft -= bytes;
-    const array = new Type(length);
+    if (!inMemory) return this.#file.allocate(length, Type.BYTES_PER_ELEMENT);
+    this.#used += bytes;
+    const array = new Type(new SharedArrayBuffer(bytes));
     return {
       length,
       write: (values, at) => array.set(values, at),
@@ -85,12 +98,17 @@ export class Blocks {
         into.set(array.subarray(at, at + into.length));
         return into;
       },
-      whole: () => array,
+      array,
     };
   }
 
+  /** Columns are read in order and spill cheaply, so they leave most of the budget to what is not. */
   copy<Of extends Numbers>(values: Of): Block<Of> {
-    const block = this.allocate(values.constructor as unknown as ArrayType<Of>, values.length);
+    const block = this.allocate(
+      values.constructor as unknown as ArrayType<Of>,
+      values.length,
+      this.fit(values.byteLength, 1 / 3),
+    );
     block.write(values, 0);
     return block;
   }

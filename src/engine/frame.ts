@@ -8,6 +8,7 @@ import type { Batch } from "../expr/tree.ts";
 import { isList, isTextual, type Schema } from "../expr/tree.ts";
 import { unboxColumn } from "../expr/unboxed.ts";
 import type { Block, Blocks } from "./blocks.ts";
+import { partOf } from "./blocks.ts";
 import { type Engine, ORDINAL, type Scanner, type Table } from "./engine.ts";
 import { inOrder } from "./query.ts";
 
@@ -128,6 +129,6 @@ class Keeper {
 
   readonly read: KeptColumn = (chunk) =>
     this.#entries
-      ? { codes: this.#codes[chunk].whole((length) => this.#room.codes.first(length)), entries: this.#entries }
-      : this.#numbers[chunk].whole((length) => this.#room.numbers.first(length));
+      ? { codes: partOf(this.#codes[chunk], this.#room.codes), entries: this.#entries }
+      : partOf(this.#numbers[chunk], this.#room.numbers);
 }

@@ -5,7 +5,6 @@ import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import querystring from "node:querystring";
 import { pipeline } from "node:stream";
-import { buffer } from "node:stream/consumers";
 import { isSystemError, messageOf, RecsmithError, UsageError } from "../base/errors.ts";
 import type { Run } from "../base/run.ts";
 import { writeScratch } from "../base/scratch.ts";
@@ -128,8 +127,9 @@ async function written(
   return { label, path, head: await readHead(path), isOwn: true };
 }
 
-function readHead(path: string): Promise<Uint8Array> {
-  return buffer(createReadStream(path, { end: HEAD_BYTES - 1 }));
+/** Not through a Blob, as `stream/consumers` would: once any buffer has been detached, V8 checks every read of a typed array. */
+async function readHead(path: string): Promise<Uint8Array> {
+  return Buffer.concat(await createReadStream(path, { end: HEAD_BYTES - 1 }).toArray());
 }
 
 async function* jsonLines(rows: Iterable<object> | AsyncIterable<object>, run: Run): AsyncGenerator<string> {

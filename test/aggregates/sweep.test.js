@@ -67,7 +67,7 @@ function sweep(rows, aggregation, field, stretchRows) {
       state,
       keyCount: 4,
       rows: Float64Array.from(some.flat()),
-      stride: 3,
+      layout: { stride: 3, known: 1, values: [2] },
       outputs: [{ aggregation: 0, field }],
       results: results.subarray(from),
       horizon: some.at(-1)[1],

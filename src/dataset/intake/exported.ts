@@ -217,15 +217,12 @@ export async function indexExport(
 
 /** The last time and, if there are over `most` rows, the time of the latest that is not among the last `most`. */
 async function endsOf(engine: Engine, { sql }: Table, most: number): Promise<{ until: number; cut?: number }> {
-  const [{ rows, until }] = await fetchRows<{ rows: number; until: number | null }>(
-    engine,
-    `SELECT count(*) AS rows, max(time) AS until FROM ${sql}`,
-  );
-  if (rows <= most) return { until: until ?? 0 };
   // Counting by the minute is much cheaper than sorting, and near enough.
   const minutes = `SELECT floor(time / ${MINUTE}) AS turn, count(*) AS n, max(time) AS last FROM ${sql} GROUP BY turn`;
-  const query = `SELECT max(last) AS cut FROM (SELECT last, sum(n) OVER (ORDER BY turn DESC) AS later FROM (${minutes})) WHERE later > ${most}`;
-  return { until: until ?? 0, ...(await fetchRows<{ cut: number }>(engine, query))[0] };
+  const isCut = Number.isFinite(most) ? `later > ${most}` : "false";
+  const query = `SELECT max(last) AS until, max(CASE WHEN ${isCut} THEN last END) AS cut FROM (SELECT last, sum(n) OVER (ORDER BY turn DESC) AS later FROM (${minutes}))`;
+  const [{ until, cut }] = await fetchRows<Record<"until" | "cut", number | null>>(engine, query);
+  return { until: until ?? 0, cut: cut ?? undefined };
 }
 
 const ID_NAMES = ["eventid", "messageid", "insertid", "interactionid", "impressionid", "uuid", "id", "rowid"];

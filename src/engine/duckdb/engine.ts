@@ -12,6 +12,10 @@ import { dialect } from "./dialect.ts";
 import { copyStatement, quotingOf, scanFile } from "./files.ts";
 import { chunkWriter, readBatches } from "./vectors.ts";
 
+/** Threads read ahead only while this has room for their whole row groups. */
+const SCAN_BUFFER_MB = 64;
+const COLUMN_GB = 1.5;
+
 export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engine> {
   const { scratch, removeScratch } = makeScratch();
   let limit = memory ?? 0.5 + threads / 8;
@@ -57,12 +61,13 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
   async function* streamed<Part>(
     query: string,
     read: (result: DuckDBResult) => AsyncIterable<Part>,
+    buffer = 8,
   ): AsyncGenerator<Part> {
     const reader = await instance.connect();
     connections.add(reader);
     try {
       const result = await guarded(async () => {
-        await reader.run("BEGIN; SET streaming_buffer_size = '8MB'");
+        await reader.run(`BEGIN; SET streaming_buffer_size = '${buffer}MB'`);
         return reader.stream(query).catch(async (error) => {
           await reader.run("ROLLBACK");
           throw error;
@@ -84,7 +89,7 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
   }
 
   const spill = new SpillFile(join(scratch, "columns"));
-  const columnBytes = limit * 2 ** 30;
+  const columnBytes = (memory ?? Math.min(COLUMN_GB, mostMemory / 3)) * 2 ** 30;
   const engine: Engine = {
     dialect,
     scratch,
@@ -95,7 +100,8 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
     store: (query) => create(`AS ${query}`),
     stream: (query) => streamed(query, readBatches),
     scanner: {
-      scan: (query, schema, how) => streamed(scanQuery(query, schema), (result) => readChunks(result, schema, how)),
+      scan: (query, schema, how) =>
+        streamed(scanQuery(query, schema), (result) => readChunks(result, schema, how), SCAN_BUFFER_MB),
       blocks: () => new Blocks(spill, columnBytes),
     },
 

@@ -14,7 +14,8 @@ const coder = new PairCoder();
 const room = {
   indices: new Ints(),
   firsts: new Ints(),
-  places: new Ints(),
+  seen: new Ints(),
+  ranks: new Ints(),
   local: new Ints(),
   localFirsts: new Ints(),
 };
@@ -39,21 +40,42 @@ export function indexValues(values: Float64Array): Indexed | undefined {
   return { indices, firsts: firsts.subarray(0, coder.size) };
 }
 
-/** For codes below `size`. `firsts` are codes. */
+/** For codes below `size`. `firsts` are codes. A code's index is its rank among those that occur, which takes no branch to find. */
 export function indexCodes(codes: Int32Array, size: number): Indexed | undefined {
-  // By code, its index plus 1. It is all 0 between calls.
-  const places = room.places.first(size);
-  const indices = room.local.first(codes.length);
+  const seen = markCodes(codes, room.seen.first((size + 31) >> 5).fill(0));
+  const ranks = room.ranks.first(seen.length);
   const firsts = room.localFirsts.first(codes.length);
+  const count = listCodes(seen, ranks, firsts);
+  if (count > MOST_DISTINCT * codes.length) return undefined;
+  return { indices: rankCodes(codes, seen, ranks, room.local.first(codes.length)), firsts: firsts.subarray(0, count) };
+}
+
+function markCodes(codes: Int32Array, seen: Int32Array): Int32Array {
+  for (let row = 0; row < codes.length; row++) seen[codes[row] >> 5] |= 1 << codes[row];
+  return seen;
+}
+
+/** Fills `ranks` with the number of codes before each word's. Gives their number in all. */
+function listCodes(seen: Int32Array, ranks: Int32Array, codes: Int32Array): number {
   let count = 0;
-  for (let row = 0; row < codes.length; row++) {
-    const code = codes[row];
-    if (places[code] === 0) {
-      firsts[count++] = code;
-      places[code] = count;
-    }
-    indices[row] = places[code] - 1;
+  for (let word = 0; word < seen.length; word++) {
+    ranks[word] = count;
+    for (let bits = seen[word]; bits !== 0; bits &= bits - 1)
+      codes[count++] = 32 * word + 31 - Math.clz32(bits & -bits);
   }
-  for (let index = 0; index < count; index++) places[firsts[index]] = 0;
-  return count > MOST_DISTINCT * codes.length ? undefined : { indices, firsts: firsts.subarray(0, count) };
+  return count;
+}
+
+function rankCodes(codes: Int32Array, seen: Int32Array, ranks: Int32Array, indices: Int32Array): Int32Array {
+  for (let row = 0; row < codes.length; row++) {
+    const word = codes[row] >> 5;
+    indices[row] = ranks[word] + countBits(seen[word] & ~(-1 << codes[row]));
+  }
+  return indices;
+}
+
+function countBits(word: number): number {
+  const pairs = (word - ((word >>> 1) & 0x55555555)) | 0;
+  const nibbles = (pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333);
+  return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
 }

@@ -17,23 +17,26 @@ export function writeBits(writer: ByteWriter, values: Int32Array, width: number)
   const bytes = Math.ceil(values.length / 8) * width;
   // Words are written whole, so there must be room past the end.
   writer.ensure(bytes + 8);
-  const { view, index: start } = writer;
+  const end = writer.index + bytes;
+  for (let at = packWords(writer.view, writer.index, values, width); at < end; at++) writer.view.setUint8(at, 0);
+  claim(writer, bytes);
+}
+
+/** Gives where the last word ends. */
+function packWords(view: DataView, start: number, values: Int32Array, width: number): number {
   let at = start;
   let word = 0;
   let filled = 0;
   for (let place = 0; place < values.length; place++) {
-    const value = values[place];
-    word |= value << filled;
-    filled += width;
-    if (filled < 32) continue;
+    word |= values[place] << filled;
     view.setInt32(at, word, true);
-    at += 4;
-    filled -= 32;
-    word = value >>> (width - filled);
+    // Whole bytes are passed by shifts, since a test for a full word would be mispredicted.
+    filled += width;
+    at += filled >> 3;
+    word >>>= filled & ~7;
+    filled &= 7;
   }
-  view.setInt32(at, word, true);
-  for (at += 4; at < start + bytes; at++) view.setUint8(at, 0);
-  claim(writer, bytes);
+  return at + Math.min(filled, 1);
 }
 
 /** The hybrid of runs and packed bits, as packed bits alone, since compression takes care of runs. */

@@ -81,7 +81,7 @@ function encodeColumn(job: ColumnJob, { values, present, plain, indices }: Prepa
   const parts: Uint8Array[] = [];
   let uncompressedBytes = 0;
   function endPage(header: Omit<PageHeader, "uncompressed_page_size" | "compressed_page_size">): void {
-    const compressed = compressSync(page.getBytes(), { copyOutputData: true });
+    const compressed = compressSync(page.getBytes());
     const head = new ByteWriter(64);
     writePageHeader(head, { ...header, uncompressed_page_size: page.index, compressed_page_size: compressed.length });
     parts.push(head.getBytes(), compressed);

@@ -1,6 +1,7 @@
 // Counts, sums and extremes by key. A key is a code, so each is an array.
 
-import { Floats } from "../../../base/floats.ts";
+import { Floats, Ints } from "../../../base/floats.ts";
+import { gridCodes } from "../../../expr/columns/coders.ts";
 
 /** `width` numbers for each key, which start as `empty`. */
 function grown(cells: Floats, keys: number, empty: readonly number[]): Float64Array {
@@ -16,7 +17,8 @@ export class Counts {
 
   add(codes: Int32Array, keys: number): void {
     const cells = grown(this.#cells, keys, [0]);
-    for (let row = 0; row < codes.length; row++) cells[codes[row]]++;
+    if (keys === 1) cells[0] += codes.length;
+    else for (let row = 0; row < codes.length; row++) cells[codes[row]]++;
   }
 
   of(keys: number): Float64Array {
@@ -52,27 +54,43 @@ export class Extremes {
 const NO_SUM = [0, 0, 0];
 
 /** Knuth's two-sum. With the error kept, a sum has some 106 bits, and the order of the rows does not show in the first 53. */
-function addTo(cells: Float64Array, at: number, count: number, value: number): void {
+function addTo(cells: Float64Array, at: number, value: number): void {
   const before = cells[at + 1];
   const sum = before + value;
   const added = sum - before;
-  cells[at] += count;
   cells[at + 1] = sum;
   cells[at + 2] += before - (sum - added) + (value - added);
+}
+
+function addToEach(cells: Float64Array, places: Int32Array, values: Float64Array): void {
+  // In a loop this short, the processor waits for many cells at once. The second then finds them in its cache.
+  for (let row = 0; row < places.length; row++) cells[3 * places[row]] += Number(!Number.isNaN(values[row]));
+  for (let row = 0; row < places.length; row++) if (values[row]) addTo(cells, 3 * places[row], values[row]);
+}
+
+function addToOne(cells: Float64Array, values: Float64Array): void {
+  let count = 0;
+  for (let row = 0; row < values.length; row++) {
+    if (Number.isNaN(values[row])) continue;
+    count++;
+    addTo(cells, 0, values[row]);
+  }
+  cells[0] += count;
 }
 
 /** By key, and within a key by part, such as the row's fold. One pass then serves every sum that leaves one part out. */
 export class Sums {
   readonly #cells = new Floats();
+  readonly #places = new Ints();
   /** The last is for the rows that have none. */
   parts = 1;
 
   add(codes: Int32Array, keys: number, values: Float64Array, ownParts?: Int32Array): void {
     const { parts } = this;
     const cells = grown(this.#cells, keys * parts, NO_SUM);
-    for (let row = 0; row < codes.length; row++)
-      if (!Number.isNaN(values[row]))
-        addTo(cells, 3 * (ownParts ? codes[row] * parts + ownParts[row] : codes[row]), 1, values[row]);
+    if (keys * parts === 1) addToOne(cells, values);
+    else
+      addToEach(cells, ownParts ? gridCodes(codes, ownParts, parts, this.#places.first(codes.length)) : codes, values);
   }
 
   /** `without` leaves out that part, and the rows that have none. A sum of no values is null. */
@@ -87,7 +105,8 @@ export class Sums {
       total[0] = total[1] = total[2] = 0;
       for (let part = 0, at = 3 * parts * key; part < end; part++, at += 3) {
         if (part === without) continue;
-        addTo(total, 0, cells[at], cells[at + 1]);
+        total[0] += cells[at];
+        addTo(total, 0, cells[at + 1]);
         total[2] += cells[at + 2];
       }
       count[key] = total[0];
