@@ -3,7 +3,7 @@
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import * as als from "./als/bench.js";
-import { encode, row, windows } from "./features/bench.js";
+import { encode, operators, pipeline, row, windows } from "./features/bench.js";
 import { installPeers } from "./harness.js";
 import * as svdpp from "./ratings/bench.js";
 import { bpr, knn } from "./retrieval/bench.js";
@@ -12,7 +12,23 @@ import * as top from "./top/bench.js";
 import * as trees from "./trees/bench.js";
 import * as tuning from "./tuning/bench.js";
 
-const benchmarks = { als, top, encode, windows, row, trees, knn, bpr, svdpp, tuning, train, spill, catalogue };
+const benchmarks = {
+  als,
+  top,
+  encode,
+  windows,
+  pipeline,
+  operators,
+  row,
+  trees,
+  knn,
+  bpr,
+  svdpp,
+  tuning,
+  train,
+  spill,
+  catalogue,
+};
 const benchmark = Object.hasOwn(benchmarks, process.argv[2]) && benchmarks[process.argv[2]];
 if (!benchmark) {
   console.error(`Name a benchmark: ${Object.keys(benchmarks).join(", ")}.`);

@@ -1,28 +1,57 @@
 import { simulateShop } from "../../dist/index.js";
 import { race, report, runSide, workFile } from "../harness.js";
 import { simulatedLog } from "./log.js";
-import { plans } from "./plans.js";
+import { families, plans } from "./plans.js";
 
-/** Parquet to Parquet. recsmith runs in one step, and again as `fit` followed by `transform`. */
-const tableJob = (job, peers) => ({
-  async run({ rounds, scale, threads }) {
-    const shared = { job, threads, log: await simulatedLog(scale) };
-    const out = (side) => workFile(`${side}.parquet`);
-    const results = race(rounds, {
-      recsmith: () => runSide("features/ours.js", { ...shared, out: out("recsmith") }),
-      "recsmith in two steps": () => runSide("features/ours.js", { ...shared, out: out("apart"), apart: true }),
-      ...Object.fromEntries(
-        peers.map((peer) => [peer, () => runSide("features/peers.py", { ...shared, peer, out: out(peer) })]),
-      ),
-    });
-    for (const peer of peers)
-      Object.assign(results[peer], runSide("features/judge.py", { threads, ours: out("recsmith"), theirs: out(peer) }));
-    report(results);
-  },
+/** How the log is given: in which order, as Parquet, CSV or rows in memory, and to the library or the command line. */
+const INTERFACES = { shuffled: 0, csv: 0, memory: 0, cli: 0 };
+
+/** To Parquet. With `inTwoSteps`, recsmith also runs as `fit` followed by `transform`. */
+async function raceJob(job, { rounds, threads, memory, cli, ...shape }, { peers = ["polars"], inTwoSteps } = {}) {
+  const log = await simulatedLog({ ...shape, csv: shape.csv || memory });
+  const shared = { job, threads, memory, cli, log, split: ["2025-03-24", "2025-03-25"] };
+  const out = (side) => workFile(`${side}.parquet`);
+  const apart = () => runSide("features/ours.js", { ...shared, out: out("apart"), apart: true });
+  const results = race(rounds, {
+    recsmith: () => runSide("features/ours.js", { ...shared, out: out("recsmith") }),
+    ...(inTwoSteps && !cli && { "recsmith in two steps": apart }),
+    ...Object.fromEntries(
+      peers.map((peer) => [peer, () => runSide("features/peers.py", { ...shared, peer, out: out(peer) })]),
+    ),
+  });
+  for (const peer of peers)
+    Object.assign(results[peer], runSide("features/judge.py", { threads, ours: out("recsmith"), theirs: out(peer) }));
+  return results;
+}
+
+const tableJob = (job, how) => ({
+  defaults: { ...INTERFACES, pandas: 0 },
+  run: async (options) =>
+    report(await raceJob(job, options, { ...how, ...(options.pandas && { peers: ["polars", "pandas"] }) })),
 });
 
-export const encode = tableJob("encode", ["polars", "pandas"]);
-export const windows = tableJob("windows", ["polars"]);
+export const encode = tableJob("encode", { inTwoSteps: true });
+export const windows = tableJob("windows", { inTwoSteps: true });
+export const pipeline = tableJob("pipeline");
+
+/** Each family of operators alone. */
+export const operators = {
+  defaults: INTERFACES,
+  async run(options) {
+    const table = {};
+    for (const family of families) {
+      const { recsmith, polars } = await raceJob(family, options);
+      const figures = {
+        seconds: recsmith.seconds,
+        polars: polars.seconds,
+        "× as fast": polars.seconds / recsmith.seconds,
+        size: polars["size against it"],
+      };
+      table[family] = Object.fromEntries(Object.entries(figures).map(([name, value]) => [name, +value.toPrecision(3)]));
+    }
+    console.table(table);
+  },
+};
 
 /** `transformRow` on a plan fitted to a million simulated events, for the events that follow, each observed in turn. */
 export const row = {

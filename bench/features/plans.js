@@ -1,5 +1,5 @@
 import * as r from "../../dist/index.js";
-import { schema } from "./log.js";
+import { fullSchema, schema } from "./log.js";
 
 const log = r.features(schema);
 const forEach = (keys, derive) => (c) =>
@@ -27,7 +27,36 @@ const windows = forEach(["user", "item"], (c, by) => {
 
 const label = (c) => ({ bought: c.bought });
 
+/** Each is timed alone, and all together are the pipeline. `label` is the column that targets are of. */
+const FAMILIES = {
+  impute: (c) => ({ filled: r.fillMean(c.listed, { by: c.category }) }),
+  categorify: (c) => ({ user_index: r.categorify(c.user), item_index: r.categorify(c.item) }),
+  crosses: (c) => ({
+    line_index: r.categorify(r.cross(c.brand, c.category)),
+    taste_count: r.countEncode([c.user, c.category]),
+  }),
+  counts: (c) => ({ user_count: r.countEncode(c.user), item_count: r.countEncode(c.item) }),
+  targets: (c, label) => ({
+    user_target: r.targetEncode(c.user, c[label]),
+    item_target: r.targetEncode(c.item, c[label]),
+  }),
+  bins: (c) => ({ price_bin: r.quantileBins(c.price, 10, { by: c.category }) }),
+  gaussRank: (c) => ({ price_rank: r.gaussRank(c.price) }),
+  days: (c) => {
+    const twoDays = { by: c.item, at: r.startOfDay(c.time), last: "2d" };
+    return { item_days: r.count(twoDays), item_days_price: r.mean(c.price, twoDays) };
+  },
+  differences: (c) => ({ price_step: r.difference(c.price, { by: c.user, at: c.time }) }),
+};
+
+export const families = Object.keys(FAMILIES);
+const alone = (family) => r.features(fullSchema).derive((c) => FAMILIES[family](c, "bought"));
+
 export const plans = {
+  ...Object.fromEntries(families.map((family) => [family, alone(family)])),
+  pipeline: r
+    .features({ ...fullSchema, label: "integer" })
+    .derive((c) => Object.assign({ label: c.label }, ...Object.values(FAMILIES).map((derive) => derive(c, "label")))),
   encode: log.derive(encodings),
   windows: log.derive(label).derive(windows),
   both: log.derive(encodings).derive(windows),

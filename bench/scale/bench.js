@@ -32,7 +32,7 @@ export const train = {
 /** Both jobs of the features' benchmarks in one plan, on their log ten times over: 360 days, and four times the users. */
 export const spill = {
   async run({ scale, threads }) {
-    const small = await simulatedLog(scale);
+    const small = await simulatedLog({ scale });
     const log = workFile(`long-${scale}.parquet`);
     if (!existsSync(log)) {
       const copyOf = (copy) => `SELECT * REPLACE (user || '-${copy % 4}' AS user,

@@ -78,7 +78,8 @@ export class PairCoder {
 
   #grow(): void {
     const old = this.#slots;
-    const slots = new Int32Array(2 * old.length);
+    // Fresh memory that is read before it is written is mapped twice.
+    const slots = new Int32Array(2 * old.length).fill(0);
     const shift = 32 - ++this.#bits;
     for (let from = 0; from < old.length; from += SLOT) {
       if (old[from + 2] === 0) continue;

@@ -45,6 +45,8 @@ export type OutputFormat = "csv" | "json" | "parquet";
 export interface Scanner {
   /** The query's rows in chunks of `rows`, but for the last. Text is coded, and the codes of the `lasting` columns hold to the end. */
   scan(query: string, schema: Schema, how: { rows: number; lasting: readonly string[] }): AsyncIterable<Chunk>;
+  /** What may follow FROM, to give each row of one query beside the same row of another. */
+  sideBySide(left: string, right: string): string;
   /** Room for one table's columns. */
   blocks(): Blocks;
 }

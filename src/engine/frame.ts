@@ -108,7 +108,8 @@ export class Frame {
   }
 }
 
-class Keeper {
+/** Stores a column, a chunk at a time. */
+export class Keeper {
   readonly #blocks: Blocks;
   readonly #numbers: Block<Float64Array>[] = [];
   readonly #codes: Block<Int32Array>[] = [];

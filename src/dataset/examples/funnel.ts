@@ -5,18 +5,16 @@ import { RecsmithError } from "../../base/errors.ts";
 import { columnOption, option } from "../../base/option-names.ts";
 import type { Run } from "../../base/run.ts";
 import { counted, listed, quoted } from "../../base/words.ts";
-import { type Engine, ORDINAL, type Table } from "../../engine/engine.ts";
-import { countWhere, fetchRows, ordinal } from "../../engine/query.ts";
+import type { Engine, Table } from "../../engine/engine.ts";
+import { countWhere, fetchRows } from "../../engine/query.ts";
 import { and, equal, isNull, not, or } from "../../expr/conditions.ts";
 import { toSql } from "../../expr/sql.ts";
-import { column, type Expr, literal } from "../../expr/tree.ts";
+import { column, literal } from "../../expr/tree.ts";
 import type { FoundRoles } from "../roles.ts";
+import { labelOnColumns } from "./funnel-columns.ts";
+import type { Steps } from "./funnel-sql.ts";
+import { IDLE, labelInSql } from "./funnel-sql.ts";
 import { roleOf, withRoles } from "./rows.ts";
-
-/** A session without an id closes after this long without an event. */
-export const IDLE = 30 * MINUTE;
-
-type Steps = readonly [string, string];
 
 /** Keeps every row. Examples get a label, and the time at which their session closes; all get their session. */
 export async function labelFunnel(
@@ -26,28 +24,11 @@ export async function labelFunnel(
   steps: Steps,
   run: Run,
 ): Promise<Table> {
-  const { text } = engine.dialect;
-  const sql = (expr: Expr) => toSql(expr, engine.dialect);
-  const [user, item, event] = [roleOf.user, roleOf.item, roleOf.event].map(sql);
-  const time = sql(roles.time ? roleOf.time : ordinal);
   const named = await sessionKey(engine, rows, roles, steps, run);
-
-  const visit = `PARTITION BY ${user}, ${named} IS NULL ORDER BY ${time}, ${ORDINAL}`;
-  const gaps = `(SELECT *, ${time} - lag(${time}) OVER (${visit}) AS _2gap FROM ${rows.sql})`;
-  const cut = roles.time
-    ? `'~' || count(CASE WHEN _2gap >= ${IDLE} THEN 1 END) OVER (${visit}) || '|' || ${user}`
-    : "NULL";
-  const sessions = `(SELECT *, CASE WHEN ${time} IS NOT NULL THEN coalesce(${named}, ${cut}) END AS _2session FROM ${gaps})`;
-  const pair = `PARTITION BY _2session, ${item}`;
-  const marked = `(SELECT *,
-      ${event} = ${text(steps[0])} AND _2session IS NOT NULL AND ${item} IS NOT NULL
-        AND row_number() OVER (${pair}, ${event} ORDER BY ${time}, ${ORDINAL}) = 1 AS _2first,
-      coalesce(max(CASE WHEN ${event} = ${text(steps[1])} THEN ${time} END) OVER (${pair}) >= ${time}, false) AS _2followed,
-      max(${time}) OVER (PARTITION BY _2session) + CASE WHEN ${named} IS NULL THEN ${IDLE} ELSE 0 END AS _2closes
-    FROM ${sessions})`;
-  const labelled = await engine.store(`SELECT *, CASE WHEN _2first THEN _2followed END AS _2label,
-    CASE WHEN _2first THEN _2closes END AS _2known FROM ${marked} ORDER BY ${ORDINAL}`);
-
+  const funnel = { rows, steps, named, isTimed: roles.time !== undefined };
+  const labelled = engine.scanner
+    ? await labelOnColumns(engine, engine.scanner, funnel)
+    : await engine.store(labelInSql(engine, funnel));
   const session = column("_2session", "id");
   const table = { ...rows, sql: labelled, ordered: engine.keepsOrder };
   const { lost } = await countWhere(engine, table, {
@@ -64,14 +45,13 @@ export async function labelFunnel(
 /** SQL for a row's session as the file names it, or for null if sessions are to be cut by time. */
 async function sessionKey(engine: Engine, rows: Table, roles: FoundRoles, steps: Steps, run: Run): Promise<string> {
   const [user, session] = [roleOf.user, roleOf.session].map((role) => toSql(role, engine.dialect));
-  const counts = await Promise.all(
-    steps.map((step) => {
-      const all = equal(roleOf.event, step);
-      return countWhere(engine, rows, { all, named: and(all, not(isNull(roleOf.session))) });
-    }),
-  );
+  const tests = steps.flatMap((step, place) => [
+    [`all${place}`, equal(roleOf.event, step)],
+    [`named${place}`, and(equal(roleOf.event, step), not(isNull(roleOf.session)))],
+  ]);
+  const counts = await countWhere<string>(engine, rows, Object.fromEntries(tests));
   // An order's number is on the purchase alone, and would part every cart from its purchase.
-  if (!roles.session || counts.some(({ all, named }) => named < all / 2)) {
+  if (!roles.session || steps.some((_, place) => counts[`named${place}`] < counts[`all${place}`] / 2)) {
     if (!roles.time)
       throw new RecsmithError(
         `A funnel needs times or sessions. Name their column with ${columnOption("time")} or ${columnOption("session")}.`,

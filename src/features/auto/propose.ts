@@ -1,7 +1,7 @@
 // The operators that each column gets.
 
 import { DAY, MINUTE } from "../../base/durations.ts";
-import { IDLE } from "../../dataset/examples/funnel.ts";
+import { IDLE } from "../../dataset/examples/funnel-sql.ts";
 import type { ExampleRules } from "../../dataset/examples/rules.ts";
 import type { Role } from "../../dataset/roles.ts";
 import { nameGiver } from "../../io/names.ts";

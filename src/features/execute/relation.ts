@@ -17,6 +17,8 @@ export interface Relation {
   readonly isAllOwn?: boolean;
   /** The test may read columns only. */
   where(test: Condition): Relation;
+  /** Gives the relation in which these keys, which read columns only, may have become columns, and what stands for those that have. */
+  keep(keys: readonly Expr[]): Promise<Pick<Swept, "relation" | "columns">>;
   /** One row for each value of `key`, with a column for each aggregate. Without a key, one row in all, or none if there are no rows. */
   aggregate(aggregates: Aggregates, key?: Expr): Promise<Batch>;
   /** Fits statistics, vocabularies and normal scores that have nothing unfitted beneath them. Gives each one's result by its id. */

@@ -6,7 +6,7 @@ import { simplify } from "../../expr/simplify.ts";
 import { type Expr, literal } from "../../expr/tree.ts";
 import { fitStatistics } from "../fit/statistics.ts";
 import { columnsIn } from "../inputs.ts";
-import { idOf, isFitted, isHistory } from "../nodes.ts";
+import { groupedBy, historyArgs, idOf, isFitted, isHistory } from "../nodes.ts";
 import { isRepeated, withoutGiven } from "./given-history.ts";
 import type { Histories, Sweeping } from "./histories.ts";
 import { sweepHistories } from "./histories.ts";
@@ -42,6 +42,18 @@ export async function resolve(
   let exprs = simplify({ ...outputs, [ALSO]: { op: ALSO, kind: "boolean", args: also } });
 
   for (let ready = innermost(exprs, isPending); ready.length > 0; ready = innermost(exprs, isPending)) {
+    // A cross is coded once, and not again for each pass.
+    const crosses = new Set(
+      ready
+        .flatMap((expr) => (isHistory(expr) ? [historyArgs(expr).key] : groupedBy(expr)))
+        .filter(({ op }) => op === "cross"),
+    );
+    const kept = await relation.keep([...crosses]);
+    if (kept.columns.size > 0) {
+      relation = kept.relation;
+      exprs = rewrite(exprs, (_, original) => kept.columns.get(original));
+      continue;
+    }
     const statistics = ready.filter(isFitted);
     if (statistics.length > 0) {
       await checkpoint(run, { stage: "Working out statistics" });

@@ -7,7 +7,7 @@ import { compressSync } from "snappy";
 import { Floats, Ints } from "../../base/floats.ts";
 import { compareTexts } from "../../base/sorted.ts";
 import type { Threaded } from "../../compute/threads.ts";
-import { gatherNumbers } from "../../expr/columns/chunk.ts";
+import { gatherCodes, gatherNumbers } from "../../expr/columns/chunk.ts";
 import { isList, isTextual, type Kind } from "../../expr/tree.ts";
 import type { Indexed } from "./dictionary.ts";
 import { indexCodes, indexValues } from "./dictionary.ts";
@@ -55,7 +55,16 @@ function prepared(
   const known = codes && own !== "boolean" ? indexed(codes, given.length) : undefined;
   if (known) {
     const plain = distinctOf(given, known);
-    if (!plain.includes(Number.NaN)) return { present: known.indices.length, plain, indices: known.indices };
+    // Many keys may have one value, as with a count.
+    const merged = indexValues(plain);
+    if (!plain.includes(Number.NaN))
+      return {
+        present: known.indices.length,
+        plain: merged ? gatherNumbers(plain, merged.firsts, room.present.first(merged.firsts.length)) : plain,
+        indices: merged
+          ? gatherCodes(merged.indices, known.indices, room.codes.first(known.indices.length))
+          : known.indices,
+      };
   }
   const values = codes ? gatherNumbers(given, codes, room.decoded.first(codes.length)) : given;
   const present = withoutNulls(values);

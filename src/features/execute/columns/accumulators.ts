@@ -7,7 +7,8 @@ import { gridCodes } from "../../../expr/columns/coders.ts";
 function grown(cells: Floats, keys: number, empty: readonly number[]): Float64Array {
   const from = cells.length;
   const data = cells.resize(Math.max(from, keys * empty.length));
-  // Fresh memory is 0 already, and costs nothing until it is written.
+  // Zeros too, since fresh memory that is read before it is written is mapped twice.
+  data.fill(0, from, cells.length);
   if (empty.some(Boolean)) for (let at = from; at < cells.length; at++) data[at] = empty[at % empty.length];
   return data;
 }

@@ -2,10 +2,12 @@
 
 import { dirname } from "node:path";
 import type { Draft } from "../../../base/atomic.ts";
+import { Ints } from "../../../base/floats.ts";
 import type { Table } from "../../../engine/engine.ts";
 import { ORDINAL } from "../../../engine/engine.ts";
+import { Keeper } from "../../../engine/frame.ts";
 import { ordinal, select } from "../../../engine/query.ts";
-import type { Chunk } from "../../../expr/columns/chunk.ts";
+import type { Chunk, Coded } from "../../../expr/columns/chunk.ts";
 import { toBatch } from "../../../expr/columns/chunk.ts";
 import { Evaluator } from "../../../expr/columns/evaluator.ts";
 import { and } from "../../../expr/conditions.ts";
@@ -18,7 +20,7 @@ import type { Aggregates, Fitted, Relation, SweepInput, SweepOptions, Swept } fr
 import { kindsOf } from "../relation.ts";
 import { aggregateColumns } from "./group.ts";
 import type { Rows } from "./rows.ts";
-import { evaluate } from "./rows.ts";
+import { chunksFor, evaluate } from "./rows.ts";
 import { summarizeColumns } from "./statistics.ts";
 import { sweepColumns } from "./sweep.ts";
 
@@ -38,6 +40,27 @@ export class ColumnRelation implements Relation {
   where(test: Condition): Relation {
     const earlier = this.#rows.test;
     return new ColumnRelation({ ...this.#rows, test: earlier ? and(earlier, test) : test }, this.schema);
+  }
+
+  async keep(keys: readonly Expr[]): Promise<Pick<Swept, "relation" | "columns">> {
+    const { frame } = this.#rows;
+    const evaluator = new Evaluator({}, Object.fromEntries(keys.entries()));
+    const keepers = keys.map(() => new Keeper(frame.blocks));
+    const rooms = keys.map(() => new Ints());
+    for await (const chunk of keys.length > 0 ? chunksFor(this.#rows, [evaluator]) : []) {
+      let filled = 0;
+      for (const { length, columns } of evaluator.run(chunk)) {
+        for (const [place, room] of rooms.entries()) {
+          const { codes, entries } = columns[place] as Coded;
+          room.first(chunk.length).set(codes, filled);
+          if (filled + length === chunk.length) keepers[place].keep({ codes: room.first(chunk.length), entries });
+        }
+        filled += length;
+      }
+    }
+    const columns = new Map(keys.map((key, place) => [key, column(frame.add(keepers[place].read), key.kind)]));
+    const added = Object.fromEntries([...columns.values()].map(({ param, kind }) => [param, kind]));
+    return { relation: new ColumnRelation(this.#rows, { ...this.schema, ...added }), columns };
   }
 
   aggregate(aggregates: Aggregates, key: Expr = EVERY_ROW): Promise<Batch> {

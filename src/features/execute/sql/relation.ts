@@ -28,6 +28,10 @@ export class SqlRelation implements Relation {
     return new SqlRelation(this.#engine, filter(this.#engine, this.#table, test));
   }
 
+  async keep(): Promise<Pick<Swept, "relation" | "columns">> {
+    return { relation: this, columns: new Map() };
+  }
+
   async aggregate(aggregates: Aggregates, key: Expr = EVERY_ROW): Promise<Batch> {
     const { exactSum, type } = this.#engine.dialect;
     const { sql } = await this.table({ ...mapValues(aggregates, ([, value]) => value), key });

@@ -1,0 +1,3 @@
+import { plans } from "./plans.js";
+
+export default { features: plans[process.env.JOB] };
