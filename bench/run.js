@@ -4,6 +4,7 @@ import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import * as als from "./als/bench.js";
 import { encode, operators, pipeline, row, windows } from "./features/bench.js";
+import * as ranker from "./features/ranker.js";
 import { installPeers } from "./harness.js";
 import * as svdpp from "./ratings/bench.js";
 import { bpr, knn } from "./retrieval/bench.js";
@@ -20,6 +21,7 @@ const benchmarks = {
   pipeline,
   operators,
   row,
+  ranker,
   trees,
   knn,
   bpr,

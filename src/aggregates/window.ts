@@ -105,13 +105,10 @@ export class SlidingWindow {
     aggregate.read(state, end, this.results);
   }
 
-  /** For a window over all time: the state of all its events, which is then the caller's. */
-  takeTotal(): unknown {
+  /** For a window over all time: the packed state of all its events. */
+  total(): number[] {
     this.read(AFTER_ALL);
-    const total = this.#back;
-    this.#back = this.#aggregate.empty();
-    this.#end = Number.POSITIVE_INFINITY;
-    return total;
+    return this.#aggregate.pack(this.#back);
   }
 
   /** The time of the oldest event that is still needed by itself, once nothing is read before the horizon. */

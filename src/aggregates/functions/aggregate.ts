@@ -17,4 +17,6 @@ export interface Aggregate<State> {
   read(state: State, at: number, out: Float64Array): void;
   pack(state: State): number[];
   unpack(numbers: Float64Array, from: number, to: number): State;
+  /** There if every packed state is equally long: the same as `unpack`, into a state that exists. */
+  refill?(state: State, numbers: Float64Array, from: number): State;
 }

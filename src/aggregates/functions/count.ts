@@ -1,5 +1,10 @@
 import type { Aggregate } from "./aggregate.ts";
 
+function refill(state: { events: number }, numbers: Float64Array, at: number): { events: number } {
+  state.events = numbers[at];
+  return state;
+}
+
 export const count: Aggregate<{ events: number }> = {
   width: 1,
   empty: () => ({ events: 0 }),
@@ -21,5 +26,6 @@ export const count: Aggregate<{ events: number }> = {
     out[0] = state.events;
   },
   pack: ({ events }) => [events],
-  unpack: (numbers, at) => ({ events: numbers[at] }),
+  unpack: (numbers, at) => refill(count.empty(), numbers, at),
+  refill,
 };

@@ -12,6 +12,13 @@ interface Decayed {
 const powerOfTwo = (exponent: number): number =>
   Number.isInteger(exponent) ? 2 ** exponent : Math.exp(exponent * Math.LN2);
 
+function refill(state: Decayed, numbers: Float64Array, at: number): Decayed {
+  state.period = numbers[at];
+  state.past = numbers[at + 1];
+  state.current = numbers[at + 2];
+  return state;
+}
+
 /**
  * today = yesterday × 2^(−day / halfLife) + min(today's total, cap), over UTC days. Without a cap there is no reason
  * to count in days, so a period is a millisecond and the decay is smooth.
@@ -46,6 +53,7 @@ export function decay(halfLife: number, dailyCap?: number): Aggregate<Decayed> {
       out[0] = weightIn(state, Math.floor(at / length));
     },
     pack: ({ period, past, current }) => [period, past, current],
-    unpack: (numbers, at) => ({ period: numbers[at], past: numbers[at + 1], current: numbers[at + 2] }),
+    unpack: (numbers, at) => refill(empty(), numbers, at),
+    refill,
   };
 }

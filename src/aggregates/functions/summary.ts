@@ -12,6 +12,16 @@ interface Moments {
   max: number;
 }
 
+function refill(state: Moments, numbers: Float64Array, at: number): Moments {
+  state.n = numbers[at];
+  state.sum = numbers[at + 1];
+  state.mean = numbers[at + 2];
+  state.squares = numbers[at + 3];
+  state.min = numbers[at + 4];
+  state.max = numbers[at + 5];
+  return state;
+}
+
 export const summary: Aggregate<Moments> = {
   width: SUMMARY_FIELDS.length,
   empty: () => ({ n: 0, sum: 0, mean: 0, squares: 0, min: Number.POSITIVE_INFINITY, max: Number.NEGATIVE_INFINITY }),
@@ -61,12 +71,6 @@ export const summary: Aggregate<Moments> = {
     out[5] = n > 1 ? squares / (n - 1) : Number.NaN;
   },
   pack: ({ n, sum, mean, squares, min, max }) => [n, sum, mean, squares, min, max],
-  unpack: (numbers, at) => ({
-    n: numbers[at],
-    sum: numbers[at + 1],
-    mean: numbers[at + 2],
-    squares: numbers[at + 3],
-    min: numbers[at + 4],
-    max: numbers[at + 5],
-  }),
+  unpack: (numbers, at) => refill(summary.empty(), numbers, at),
+  refill,
 };

@@ -6,7 +6,7 @@ import { sourceOf } from "../program.ts";
 import { nodesOf, rowArgs } from "../rewrite.ts";
 import type { Column, Expr, Value } from "../tree.ts";
 import { isUnboxed } from "../unboxed.ts";
-import { type Chunk, type ChunkColumn, type Coded, valuesOf } from "./chunk.ts";
+import type { Chunk, ChunkColumn, Coded } from "./chunk.ts";
 
 /** Gives a node's column for a chunk. However often it is asked about one chunk, it does the work once. */
 export type Reader<Result = ChunkColumn> = (chunk: Chunk) => Result;
@@ -60,11 +60,14 @@ function compileLoop(root: Expr, inputOf: (expr: Expr) => LoopInput | undefined)
   const loop = new Function("length", "constants", "arrays", "out", body) as Loop;
 
   const numbers = new Floats();
+  const given = new Array<unknown>(2 * bound.length).fill(undefined);
   return rememberingLast((chunk: Chunk) => {
-    const given = bound.flatMap(({ isCoded, read }): unknown[] => {
-      const column = read(chunk) as Coded;
-      return isCoded ? [valuesOf(column.entries), column.codes] : [column, undefined];
-    });
+    for (let place = 0; place < bound.length; place++) {
+      const column = bound[place].read(chunk) as Coded;
+      const { entries, codes } = bound[place].isCoded ? column : { entries: column, codes: undefined };
+      given[2 * place] = entries instanceof Floats ? entries.data : entries;
+      given[2 * place + 1] = codes;
+    }
     const out = isUnboxed(root.kind) ? numbers.first(chunk.length) : new Array<Value>(chunk.length).fill(null);
     loop(chunk.length, constants, given, out);
     return out;

@@ -22,13 +22,13 @@ export const forReading = (trees: Exprs): Exprs =>
   rewrite(trees, (expr) => (isHistory(expr) ? { ...expr, args: expr.args.slice(0, 2) } : undefined));
 
 export class LiveHistories {
-  readonly #states: readonly LiveHistory[];
+  readonly states: readonly LiveHistory[];
   /** What a row gives each state: the key, the time at which it is known, and then each value. */
   readonly #inputs: () => readonly { readonly state: LiveHistory; readonly parts: (row: Row) => Row }[];
 
   /** `trees` are runnable, and have all the history nodes. */
   constructor(trees: Exprs, specs: readonly StateSpec[], states: readonly LiveHistory[]) {
-    this.#states = states;
+    this.states = states;
     this.#inputs = lazy(() =>
       stateUses(nodesOf(trees), specs).map(({ slot, key, known, values }) => ({
         state: states[slot],
@@ -58,7 +58,7 @@ export class LiveHistories {
   reader(expr: Expr, mayBeLate: boolean): (key: Key, time: number | null) => Value {
     const { aggregation, column, slot } = placeOf(expr);
     const { field, window } = expr.param as HistorySpec;
-    const state = this.#states[slot];
+    const state = this.states[slot];
     const { horizon } = state;
     const coded = isTextual(expr.kind);
     return (key, time) => {

@@ -3,7 +3,7 @@
 
 import type { LiveHistory } from "../../aggregates/online.ts";
 import { OnlineState } from "../../aggregates/online.ts";
-import { coversAllTime, RunningTotals } from "../../aggregates/totals.ts";
+import { canBeTotals, RunningTotals } from "../../aggregates/totals.ts";
 import { nodesOf } from "../../expr/rewrite.ts";
 import { LivePlan } from "../../features/execute/live.ts";
 import { stateUses } from "../../features/execute/state-uses.ts";
@@ -31,7 +31,7 @@ export function startAggregates(model: ModelContext, { states, plan }: Partial<L
 function openHistories({ settings: { stateSpecs }, exprs, snapshots }: PlanState): LiveHistory[] {
   const states: LiveHistory[] = [];
   for (const { slot, known } of stateUses(nodesOf(exprs), stateSpecs)) {
-    const isTotal = coversAllTime(stateSpecs[slot]) && known.op === "column";
+    const isTotal = canBeTotals(stateSpecs[slot]) && known.op === "column";
     states[slot] = new (isTotal ? RunningTotals : OnlineState)(stateSpecs[slot], snapshots[slot]);
   }
   return states;

@@ -5,20 +5,20 @@ import { Floats, Ints } from "../../../base/floats.ts";
 import { groupBy, mapValues, numbering } from "../../../base/grouping.ts";
 import { lazy, rememberingLast, weaklyCached } from "../../../base/lazy.ts";
 import type { Chunk, ChunkColumn, Coded } from "../../../expr/columns/chunk.ts";
-import { decoded, numbersOf } from "../../../expr/columns/chunk.ts";
+import { decoded } from "../../../expr/columns/chunk.ts";
 import type { LoopInput, Reader } from "../../../expr/columns/loops.ts";
 import { compileLoops } from "../../../expr/columns/loops.ts";
 import { withSearches } from "../../../expr/lookup.ts";
 import type { Exprs } from "../../../expr/rewrite.ts";
 import { nodesOf, rowArgs } from "../../../expr/rewrite.ts";
 import type { Column, Expr, LookupTable, Value } from "../../../expr/tree.ts";
-import { isTextual, valueAt } from "../../../expr/tree.ts";
 import type { HistorySpec } from "../../nodes.ts";
 import { isHistory, placeOf } from "../../nodes.ts";
 import { forReading, type LiveHistories } from "../live-histories.ts";
 import type { RequestChunks, Side } from "./fold.ts";
 import { compileFolds } from "./fold.ts";
 import { foldArgs, isFold } from "./folds.ts";
+import { historyReader } from "./histories.ts";
 export interface RequestInputs {
   /** The inputs that a request's rows share. Of those, its events share only the `user`. */
   readonly shared: readonly string[];
@@ -124,7 +124,7 @@ export class RequestPlan {
         inputs.set(expr, { isCoded: false, read: () => fold(this.#request as RequestChunks)[place] });
     }
     for (const group of groupBy(own.filter(isHistory), (expr) => placeOf(expr).slot).values()) {
-      const read = this.#historyReader(group, sides[name]);
+      const read = historyReader(this.#histories, group, sides[name]);
       for (const [place, expr] of group.entries())
         inputs.set(expr, { isCoded: false, read: (chunk) => read(chunk)[place] });
     }
@@ -145,26 +145,6 @@ export class RequestPlan {
         };
       }),
     };
-  }
-
-  /** For histories of one state. Each row reads them all in turn, and so finds its key once. */
-  #historyReader(nodes: readonly Expr[], side: Side): Reader<Column[]> {
-    const [readKeys, readTimes] = nodes[0].args.map(side.reader);
-    const readers = nodes.map((node) => this.#histories.reader(node, true));
-    const room = { times: new Floats(), results: nodes.map(() => new Floats()) };
-    return rememberingLast((chunk: Chunk) => {
-      const keys = decoded(readKeys(chunk)) as (string | null)[];
-      const times = numbersOf(readTimes(chunk), room.times);
-      const columns = nodes.map(({ kind }, place) =>
-        isTextual(kind) ? new Array<Value>(chunk.length) : room.results[place].first(chunk.length),
-      );
-      for (let row = 0; row < chunk.length; row++)
-        for (let place = 0; place < readers.length; place++) {
-          const value = readers[place](keys[row], valueAt(times, row) as number | null);
-          (columns[place] as Value[])[row] = value ?? (Array.isArray(columns[place]) ? null : Number.NaN);
-        }
-      return columns;
-    });
   }
 }
 
