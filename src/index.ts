@@ -8,7 +8,7 @@ export type { Condition, Expr, Kind, Numeric, Schema, Textual } from "./expr/tre
 export type { Past, Windowed } from "./features/operators/history.ts";
 export * from "./features/operators/index.ts";
 export type { Grouped, Key, Keys } from "./features/operators/keys.ts";
-export { type Config, defineConfig, type FitOptions, features, type Plan } from "./features/plan.ts";
+export { type Config, defineConfig, type FitOptions, features, type Plan, type RankerConfig } from "./features/plan.ts";
 export { type InspectOptions, inspect } from "./inspect/inspect.ts";
 export type { Inspection } from "./inspect/report.ts";
 export type { Source } from "./io/source.ts";

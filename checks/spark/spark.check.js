@@ -58,6 +58,30 @@ test("a plan that DuckDB fitted applies on Spark, with its vectors, and carries 
   expectClose(await fitted.transform(later, { engine }).toRows(), await fitted.transform(later).toRows());
 });
 
+test("Spark reads the Parquet that the column executor writes, with its nulls, times and lists", async () => {
+  const path = fresh("local.parquet");
+  const schema = { id: "id", x: "number", n: "integer", t: "time", flag: "boolean", tags: "id[]", xs: "number[]" };
+  const rows = Array.from({ length: 3000 }, (_, row) =>
+    row % 7 === 0
+      ? { id: null, x: null, n: null, t: null, flag: null, tags: null, xs: null }
+      : {
+          id: `é${row % 50}`,
+          x: row / 7,
+          n: -row,
+          t: new Date(START + row),
+          flag: row % 2 > 0,
+          tags: ["a", "b"].slice(row % 3),
+          xs: [row, 0.5],
+        },
+  );
+  const plan = features({ ...schema, row: "integer" }).derive((c) => ({ ...c }));
+  const numbered = rows.map((row, place) => ({ ...row, row: place }));
+  const fitted = await plan.fit(numbered, { transformed: path });
+  expect(await fitted.transform(path, { engine }).toRows()).toEqual(
+    numbered.map((row) => ({ ...row, t: row.t && Number(row.t) })),
+  );
+});
+
 test("files are read in order and as text, across blocks, gzip, quotes and Parquet", async () => {
   const notes = ["Cafe\u0301 İ ΟΔΟΣ", 'say ""hi"",\nthen go', "a\\b $" + "{env:HOME}", "東京都"];
   const big = Array.from(

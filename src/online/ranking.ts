@@ -37,12 +37,18 @@ export class LiveRanking {
   ) {
     this.#countsGuests = countsGuests;
     const { context, reranker } = trained.pipeline;
-    const histories = reranker ? nodesOf(rankerPlanOf(context).state.exprs).filter(isHistory) : [];
+    const plans = reranker ? [rankerPlanOf(context).state, ...(plan ? [plan.state] : [])] : [];
+    const histories = plans.flatMap(({ exprs }) => nodesOf(exprs).filter(isHistory));
     this.#countsByAttributes = nodesOf(histories).some(({ op }) => op === "attribute");
     this.clock = clock;
     this.catalogue = new EditedCatalogue(trained.pipeline.context, edits);
     this.#trained = trained;
     this.#aggregates = { plan };
+  }
+
+  /** A config's plan, with the items as they are now. */
+  get plan(): LivePlan | undefined {
+    return this.pipeline.reranker && this.#aggregates.plan;
   }
 
   get pipeline(): Pipeline {

@@ -28,7 +28,7 @@ export class LiveState {
   readonly store: string;
   readonly deduplicator: Deduplicator;
   readonly masks: UserMasks;
-  readonly plan: LivePlan | undefined;
+  readonly #plan: LivePlan | undefined;
   readonly ranking: LiveRanking | undefined;
   position: number;
   /** The time of the last event that counted. */
@@ -48,12 +48,16 @@ export class LiveState {
     this.changed = changes.at(-1)?.position ?? 0;
     this.masks = new UserMasks(served, inherited);
     for (const change of changes) if (change.type !== "item") this.masks.apply(change);
-    this.plan = inputMapping && new LivePlan(maskedPlan(inputMapping.state, eventSchema, this.masks.isUnheeded).state);
+    this.#plan = inputMapping && new LivePlan(maskedPlan(inputMapping.state, eventSchema, this.masks.isUnheeded).state);
     const edits = [
       ...editsOf(inherited, "item"),
       ...changes.flatMap((change) => (change.type === "item" ? change : [])),
     ];
-    this.ranking = ranking && new LiveRanking(ranking, this.plan, edits, hasGuestUsers(served), clock);
+    this.ranking = ranking && new LiveRanking(ranking, this.#plan, edits, hasGuestUsers(served), clock);
+  }
+
+  get plan(): LivePlan | undefined {
+    return this.ranking?.plan ?? this.#plan;
   }
 
   /** The model has every event up to here. */
@@ -108,7 +112,7 @@ export class LiveState {
     this.changed = entry.position;
     if (entry.type !== "item") this.masks.apply(entry);
     else if (this.ranking?.edit(entry)) this.stale ??= "counts";
-    if (entry.type === "deletion" && (this.plan || Number.isFinite(this.latest))) this.stale = "entries";
+    if (entry.type === "deletion" && (this.#plan || Number.isFinite(this.latest))) this.stale = "entries";
   }
 
   #count(event: EventEntry): void {

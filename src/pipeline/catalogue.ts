@@ -51,7 +51,12 @@ export class EditedCatalogue {
     const lookalikes = packLookalikes(added.map((id) => this.#lookalikesOf(id)));
     const dataset = new Dataset({ ...trained.contents, histories: { ...histories, items } }, trained, catalogue);
     return withRules(
-      { ...this.#trained, dataset, loader: extendedLoader(loader, trained.itemIndex.size, lookalikes) },
+      {
+        ...this.#trained,
+        dataset,
+        edited: new Map(this.edited),
+        loader: extendedLoader(loader, trained.itemIndex.size, lookalikes),
+      },
       this.hidden,
     );
   }

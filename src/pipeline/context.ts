@@ -3,6 +3,7 @@
 import { lazy, type Memo, newMemo } from "../base/lazy.ts";
 import type { CatalogueScorer } from "../models/model.ts";
 import type { Registry } from "../models/registry.ts";
+import type { Cells } from "../store/entries.ts";
 import { Dataset } from "./dataset.ts";
 import type { ListContents } from "./model.ts";
 import { type RetrieverLoader, trainedLoader } from "./retrieve/loader.ts";
@@ -14,6 +15,8 @@ export interface ModelContext {
   readonly loader: RetrieverLoader;
   /** For what no edit of the catalogue changes, such as the trees. The trained model and its edited versions share it. */
   readonly once: Memo;
+  /** The attributes that stand in place of the catalogue's, for each item that was added or changed. */
+  readonly edited: ReadonlyMap<string, Cells>;
   /** The ids that the model's rules deny, and the hidden ones. */
   readonly denied: ReadonlySet<string>;
   /** The model's own rules. */
@@ -29,7 +32,7 @@ export function withRules(parts: Omit<ModelContext, "denied" | "rules">, hidden:
 
 export function trainedContext(contents: ListContents, registry: Registry): ModelContext {
   const dataset = new Dataset(contents);
-  return withRules({ dataset, registry, loader: trainedLoader(dataset, registry), once: newMemo() });
+  return withRules({ dataset, registry, loader: trainedLoader(dataset, registry), once: newMemo(), edited: new Map() });
 }
 
 /** The model's own retriever. With a ranker, its first source. */

@@ -174,3 +174,65 @@ test("features stay with their rows across large files, sorted or not", async ()
     ).toBe(-1);
   }
 });
+
+test("a day starts at the first moment that has its date there, even where midnight is skipped or comes twice", async () => {
+  const changes = {
+    "America/Sao_Paulo": ["2017-10-15", "2018-02-18"],
+    "America/Havana": ["2023-03-12", "2023-11-05"],
+    "Europe/Berlin": ["2024-03-31", "2024-10-27"],
+    UTC: ["1999-12-31"],
+  };
+  for (const [zone, days] of Object.entries(changes)) {
+    const dateOf = new Intl.DateTimeFormat("en-CA", { timeZone: zone }).format;
+    const halfHours = days.flatMap((day) =>
+      Array.from({ length: 144 }, (_, step) => Date.parse(day) + (step - 48) * 1_800_000),
+    );
+    function naive(time) {
+      let start = time;
+      while (dateOf(start - 1_800_000) === dateOf(time)) start -= 1_800_000;
+      return start;
+    }
+    const derive = (c) => ({ start: r.asNumber(r.startOfDay(c.t, { zone })) });
+    const found = await outputs(timed, derive, {
+      key: halfHours.map(() => "a"),
+      t: halfHours.map((time) => new Date(time)),
+    });
+    expect(found).toEqual({ start: halfHours.map(naive) });
+  }
+});
+
+test("the previous two whole days leave out today", async () => {
+  const derive = (c) => ({ n: r.count({ by: c.key, at: r.startOfDay(c.t), last: "2d" }) });
+  const t = [1.1, 1.9, 2.5, 3.2, 3.8, 4.1].map((days) => days * DAY);
+  expect(await outputs(timed, derive, { key: "aaaaaa", t })).toEqual({ n: [0, 0, 2, 3, 3, 3] });
+});
+
+test("sessions end after a gap, and `once` counts each item of a session once", async () => {
+  function derive(c) {
+    const past = { by: c.key, at: c.t };
+    const session = r.sessionNumber({ ...past, gap: "1m" });
+    return {
+      session,
+      items: r.count({ ...past, once: c.item }),
+      visits: r.count({ ...past, once: [c.item, session] }),
+    };
+  }
+  const rows = { key: "aaaaaa", item: "xxyxxz", t: [10, 10, 70, 131, 140, 300] };
+  expect(await outputs({ ...timed, item: "id" }, derive, rows)).toEqual({
+    session: [1, 1, 1, 2, 2, 3],
+    items: [0, 0, 1, 2, 2, 2],
+    visits: [0, 0, 1, 2, 3, 3],
+  });
+});
+
+test("by a list, an event counts for each element and a row gets the mean over its own", async () => {
+  const derive = (c) => ({ spent: r.sum(c.x, { by: c.tags, at: c.t }) });
+  const rows = { tags: [["a", "b"], ["a"], ["a", "b"], []], x: [4, 2, 1, 1], t: [1, 2, 3, 4] };
+  expect(await outputs({ tags: "id[]", x: "number", t: "time" }, derive, rows)).toEqual({ spent: [0, 4, 5, null] });
+});
+
+test("a count that fades until the last event stands still through a pause", async () => {
+  const derive = (c) => ({ n: r.decayedCount({ by: c.key, at: c.t, halfLife: "1d", untilLastEvent: true }) });
+  const { n } = await outputs(timed, derive, { key: "abaa", t: [DAY, 2 * DAY, 500 * DAY, 500 * DAY] });
+  expect(n).toEqual([0, 0, expect.closeTo(0.5, 12), expect.closeTo(0.5, 12)]);
+});

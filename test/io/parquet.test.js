@@ -1,10 +1,12 @@
-// The files that the column executor writes, as DuckDB reads them. checks/peers/parquet.py has other readers.
+// The files that the column executor writes, as DuckDB reads them. The benchmarks read them with Polars and PyArrow, and
+// checks/spark with Spark.
 
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { mapValues } from "../../src/base/grouping.ts";
 import { batchOf, fetchRows } from "../../src/engine/query.ts";
 import { unboxColumn } from "../../src/expr/unboxed.ts";
+import { features } from "../../src/index.ts";
 import { writeParquet } from "../../src/io/parquet/write.ts";
 import { useEngine, useFolder } from "../support/harness.js";
 
@@ -77,4 +79,11 @@ test("row groups that other threads encode are in order, each with its own dicti
   );
   expect(groups.map(({ low, high }) => high - low + 1)).toEqual(groups.map((group) => group.rows));
   expect(groups).toHaveLength(3);
+});
+
+test("a whole number that a double cannot hold is refused", async () => {
+  const path = fresh("large.parquet");
+  await engine.run(`COPY (SELECT 9007199254740993::BIGINT AS n) TO '${path}'`);
+  const plan = features({ n: "integer" }).derive((c) => ({ n: c.n }));
+  await expect(plan.fit(path, { transformed: fresh("n.jsonl") })).rejects.toThrow(/past 2⁵³/);
 });

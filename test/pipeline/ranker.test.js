@@ -14,6 +14,7 @@ import { HOUR } from "../support/operators.js";
 import { Counters } from "../support/ranker-twin/counters.js";
 import { automaticSignals } from "../support/ranker-twin/signals.js";
 import { touchesOf } from "../support/ranker-twin/touches.js";
+import { open } from "../support/serving.js";
 
 const { fresh } = useFolder();
 const shop = r.simulateShop({ users: 60, items: 80, sessions: 420 });
@@ -179,4 +180,42 @@ describe("a config's own ranker", () => {
   ])("is refused before any work if no request could work it out: %#", (ranker, message) =>
     expect(r.train(events, { ...quick, ranker })).rejects.toThrow(message),
   );
+});
+
+test("an edit of the catalogue reaches a config's own features, live, offline and in parity", async () => {
+  const features = r
+    .features({ item: "id", time: "time" })
+    .join("items", { price: "number", brand: "id" }, { on: "item", key: "item_id" })
+    .derive((c) => ({ twice: r.multiply(c.price, 2), ofBrand: r.count({ by: c.brand, at: c.time }) }));
+  const folder = fresh("model");
+  await r.train(events, { ...quick, reuse: out, out: folder, features });
+  const server = await open(folder, { logFeatures: 1 });
+  const [, { item_id: item, price }] = items;
+  async function found() {
+    await server.ask("rank", { user: "u3", items: [item, "added"] });
+    const { rows } = await server.ask("features", { user: "u3", items: [item, "added"] });
+    return rows.map((row) => [row["config: twice"], row["config: ofBrand"]]);
+  }
+  await server.send({ user: "u3", item });
+  await server.ask("items", { item: "added", price: 4 });
+  expect(await found()).toEqual([
+    [2 * price, expect.any(Number)],
+    [8, null],
+  ]);
+  await server.ask("items", {
+    items: [
+      { item, price: 50, brand: "other" },
+      { item: "added", brand: "other" },
+    ],
+  });
+  await expect.poll(found).toEqual([
+    [100, 1],
+    [8, 1],
+  ]);
+  await server.close();
+  expect(await r.parity(folder)).toMatchObject({ differences: 0 });
+  const { reranker, context, dataset } = pipelineOf(await r.load(folder));
+  expect(
+    reranker.features(assembleRequest(context, { user: "u3" }), dataset.indicesOf([item]))["config: twice"],
+  ).toEqual([100]);
 });

@@ -1,4 +1,5 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { RunningTotals } from "../../src/aggregates/totals.ts";
 import { DAY, HOUR, MINUTE } from "../../src/base/durations.ts";
 import { seededRandom, shuffle } from "../../src/base/random.ts";
 import { load, parity } from "../../src/index.ts";
@@ -337,4 +338,17 @@ test("parity finds no difference through late events, edits and guests, counts l
   const again = await open(folder);
   await again.remove("/v1/users/u3");
   expect(await parity(folder)).toMatchObject({ requests: 1, differences: 0 });
+});
+
+test("parity catches a fault in how the server counts the ranker's histories", async () => {
+  const folder = shop();
+  const fault = vi.spyOn(RunningTotals.prototype, "add").mockImplementation(() => {});
+  onTestFinished(() => fault.mockRestore());
+  const server = await open(folder, { logFeatures: 1 });
+  await server.send(...someEvents(10));
+  await server.list({ user: "u2" });
+  await server.close();
+  const { features } = await parity(folder);
+  const differences = (name) => features.find(({ feature }) => feature === name).differences;
+  expect([differences("item's long-term share of events") > 0, differences("price")]).toEqual([true, 0]);
 });

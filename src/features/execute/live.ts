@@ -6,6 +6,7 @@ import { toProgram } from "../../expr/program.ts";
 import type { Row, Value } from "../../expr/tree.ts";
 import { rowReader } from "../../io/row.ts";
 import { columnsIn, neededColumns } from "../inputs.ts";
+import type { JoinedTables } from "../joins.ts";
 import type { Layout } from "../outputs.ts";
 import { columnExprs } from "../outputs.ts";
 import type { PlanState } from "../state.ts";
@@ -15,22 +16,31 @@ export class LivePlan {
   /** From an object to the plan's inputs, and from those to its outputs. */
   readonly read: (given: object) => Row;
   readonly run: (row: Row) => Record<string, Value>;
+  readonly state: PlanState;
+  readonly #layout: readonly Layout[];
   readonly #states: readonly OnlineState[];
   readonly #histories: LiveHistories;
 
-  /** With `earlier`, a plan that differs in its joined tables alone, the two share their histories. */
+  /** It shares the histories of an `earlier` one. */
   constructor(planState: PlanState, layout: readonly Layout[] = layoutOf(planState), earlier?: LivePlan) {
     const { settings, exprs, tables, snapshots } = planState;
     const columns = columnExprs(layout, runnable(exprs, settings.joins, tables, "other"));
     const times = Object.keys(neededColumns(settings.inputs, columns)).filter(
       (name) => settings.inputs[name] === "time",
     );
+    this.state = planState;
+    this.#layout = layout;
     this.#states = earlier
       ? earlier.#states
       : settings.stateSpecs.map((spec, place) => new OnlineState(spec, snapshots[place]));
     this.#histories = new LiveHistories(columns, settings.stateSpecs, this.#states);
     this.read = rowReader(columnsIn(settings.inputs, columns), { ...settings, required: times });
     this.run = toProgram(forReading(columns), this.#histories.primitives(false));
+  }
+
+  /** The same plan and histories, with other joined tables. */
+  withTables(tables: JoinedTables): LivePlan {
+    return tables === this.state.tables ? this : new LivePlan({ ...this.state, tables }, this.#layout, this);
   }
 
   transform(given: object): Row {

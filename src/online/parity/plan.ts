@@ -1,11 +1,17 @@
 // A plan's features, from the log's events.
 
+import { groupBy } from "../../base/grouping.ts";
 import { checkpoint, type Run } from "../../base/run.ts";
+import { countAtMost } from "../../base/sorted.ts";
+import { editsOf } from "../../dataset/intake/changes.ts";
 import type { Engine } from "../../engine/engine.ts";
 import type { Row, Value } from "../../expr/tree.ts";
 import { columnExprs } from "../../features/outputs.ts";
+import type { PlanState } from "../../features/state.ts";
 import { layoutOf, runnable } from "../../features/state.ts";
+import { EditedCatalogue } from "../../pipeline/catalogue.ts";
 import { PLANNED } from "../../pipeline/rank/config-features.ts";
+import { editedTables } from "../../pipeline/rank/config-items.ts";
 import type { InputMapping } from "../input-mapping.ts";
 import type { LoggedFeatures, LoggedRequest } from "../logged-request.ts";
 import { UserMasks } from "../masks.ts";
@@ -40,7 +46,7 @@ function groupsOf(samples: readonly LoggedRequest[], events: readonly Arrival[],
   return groups;
 }
 
-/** The samples are in the order of their positions. */
+/** The samples are in the order of their positions. Those between two edits of items had the same joined tables. */
 export async function* recomputePlan(
   engine: Engine,
   served: Served,
@@ -48,8 +54,26 @@ export async function* recomputePlan(
   samples: readonly LoggedRequest[],
   run: Run,
 ): AsyncGenerator<Recomputed> {
+  const { state } = served.inputMapping as InputMapping;
+  const trained = served.ranking?.pipeline.context;
+  const edits = trained ? log.changes.flatMap((change) => (change.type === "item" ? change : [])) : [];
+  const positions = edits.map(({ position }) => position);
+  for (const [count, some] of groupBy(samples, ({ position }) => countAtMost(positions, position))) {
+    const standing = [...editsOf(log.inherited, "item"), ...edits.slice(0, count)];
+    const tables = trained ? editedTables(state, new EditedCatalogue(trained, standing).context()) : state.tables;
+    yield* recomputeWith(engine, served, { ...state, tables }, log, some, run);
+  }
+}
+
+async function* recomputeWith(
+  engine: Engine,
+  served: Served,
+  state: PlanState,
+  log: Log,
+  samples: readonly LoggedRequest[],
+  run: Run,
+): AsyncGenerator<Recomputed> {
   const inputMapping = served.inputMapping as InputMapping;
-  const { state } = inputMapping;
   const { inputs, joins } = state.settings;
   const masks = new UserMasks(served, log.inherited);
   for (const change of log.changes) if (change.type !== "item") masks.apply(change);

@@ -10,6 +10,7 @@ import { stateUses } from "../../features/execute/state-uses.ts";
 import type { PlanState } from "../../features/state.ts";
 import { configOf } from "../config.ts";
 import type { ModelContext } from "../context.ts";
+import { editedTables } from "./config-items.ts";
 import { rankerPlanOf } from "./plan.ts";
 export interface LiveAggregates {
   /** The histories of the ranker's plan. */
@@ -21,9 +22,10 @@ export interface LiveAggregates {
 /** From where training left off, but for those that are given. */
 export function startAggregates(model: ModelContext, { states, plan }: Partial<LiveAggregates> = {}): LiveAggregates {
   const config = configOf(model);
+  const unedited = plan ?? (config && new LivePlan(config.state));
   return {
     states: states ?? (model.dataset.contents.ranker ? openHistories(rankerPlanOf(model).state) : []),
-    plan: plan ?? (config && new LivePlan(config.state)),
+    plan: unedited?.withTables(editedTables(unedited.state, model)),
   };
 }
 
