@@ -4,6 +4,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { mapValues } from "../../src/base/grouping.ts";
+import { ORDINAL } from "../../src/engine/engine.ts";
 import { batchOf, fetchRows } from "../../src/engine/query.ts";
 import { unboxColumn } from "../../src/expr/unboxed.ts";
 import { features } from "../../src/index.ts";
@@ -83,7 +84,11 @@ test("row groups that other threads encode are in order, each with its own dicti
 
 test("a whole number that a double cannot hold is refused", async () => {
   const path = fresh("large.parquet");
-  await engine.run(`COPY (SELECT 9007199254740993::BIGINT AS n) TO '${path}'`);
+  await engine.write(
+    { sql: `(SELECT 9007199254740993::BIGINT AS n, 0 AS ${ORDINAL})`, schema: { n: "integer" } },
+    path,
+    "parquet",
+  );
   const plan = features({ n: "integer" }).derive((c) => ({ n: c.n }));
   await expect(plan.fit(path, { transformed: fresh("n.jsonl") })).rejects.toThrow(/past 2⁵³/);
 });
