@@ -102,3 +102,40 @@ export function sumGradients(
   }
   v128.store(sums + (from / blockSize) * LANES, sum);
 }
+
+/** With p the softmax of a group's scores and G the sum of its gains, a row's gradient is G p − gain, and its curvature G p (1 − p). */
+export function softmaxGradients(
+  from: usize,
+  to: usize,
+  _thread: usize,
+  offsets: usize,
+  members: usize,
+  scores: usize,
+  gains: usize,
+  gradients: usize,
+): void {
+  for (let group = from; group < to; group++) {
+    const first = members + load<u32>(offsets + group * 4) * 4;
+    const end = members + load<u32>(offsets + group * 4, 4) * 4;
+    let most: f32 = -f32.MAX_VALUE;
+    let allGains: f32 = 0;
+    for (let at = first; at < end; at += 4) {
+      const row = load<u32>(at) * 4;
+      most = max(most, load<f32>(scores + row));
+      allGains += load<f32>(gains + row);
+    }
+    let sum: f32 = 0;
+    for (let at = first; at < end; at += 4) {
+      const row = load<u32>(at) * 4;
+      const odds = f32x4.extract_lane(inline.always(exp4(f32x4.splat(load<f32>(scores + row) - most))), 0);
+      store<f32>(gradients + 2 * row, odds);
+      sum += odds;
+    }
+    for (let at = first; at < end; at += 4) {
+      const row = load<u32>(at) * 4;
+      const p = load<f32>(gradients + 2 * row) / sum;
+      store<f32>(gradients + 2 * row, allGains * p - load<f32>(gains + row));
+      store<f32>(gradients + 2 * row, allGains * p * (1 - p), 4);
+    }
+  }
+}

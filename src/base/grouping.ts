@@ -31,8 +31,8 @@ export function numbering<Value>(): (value: Value) => number {
 export const range = (length: number): Int32Array => new Int32Array(length).map((_, place) => place);
 
 /** The rows of each code from 0 up, in their order: code c has the members at offsets[c] up to offsets[c + 1]. */
-export function membersByCode(codes: Int32Array): { offsets: Int32Array; members: Int32Array } {
-  const offsets = new Int32Array(codes.reduce((most, code) => Math.max(most, code), -1) + 2);
+export function membersByCode(codes: Int32Array, least = 0): { offsets: Int32Array; members: Int32Array } {
+  const offsets = new Int32Array(codes.reduce((most, code) => Math.max(most, code), least - 1) + 2);
   for (const code of codes) if (code >= 0) offsets[code + 1]++;
   for (let code = 1; code < offsets.length; code++) offsets[code] += offsets[code - 1];
   const members = new Int32Array(offsets[offsets.length - 1]);

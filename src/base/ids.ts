@@ -17,10 +17,10 @@ export function indexIds(ids: readonly string[]): Map<string, number> {
   return index;
 }
 
-/** What stands in a model's list of users for one who was deleted. No file or event has an empty id. */
+/** What stands in a model's lists for a user who was deleted, or an item that is still to come. No file or event has an empty id. */
 export const NOBODY = "";
 
-export function indexUsers(ids: readonly string[]): Map<string, number> {
+export function indexNamed(ids: readonly string[]): Map<string, number> {
   const index = indexIds(ids);
   index.delete(NOBODY);
   return index;

@@ -1,3 +1,4 @@
+import { MINUTE } from "../base/durations.ts";
 import { type Engine, ORDINAL } from "../engine/engine.ts";
 import { fetchBatch } from "../engine/query.ts";
 import type { EventTable } from "./events.ts";
@@ -35,7 +36,7 @@ export function sliceOf({ item, time, eventWeight, quantity }: History, from: nu
   };
 }
 
-export const historyOf = (histories: Omit<Histories, "users">, user: number): History =>
+export const historyOf = (histories: Omit<Histories, "users" | "items">, user: number): History =>
   sliceOf(histories, histories.offsets[user], histories.offsets[user + 1]);
 
 export const NO_EVENTS: History = {
@@ -153,3 +154,6 @@ async function loadBy(engine: Engine, { sql, ...numbers }: Numbered) {
   }
   return { ...numbers, ...all };
 }
+
+/** After so long without an event, the next starts another visit. */
+export const VISIT_GAP = 30 * MINUTE;

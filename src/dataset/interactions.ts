@@ -16,6 +16,8 @@ export interface InteractionMatrix extends Positives {
   /** The times of the latest events, and the last of all. NaN where the log has no times. */
   readonly times: Float64Array;
   readonly end: number;
+  /** What the rows were folded from. */
+  readonly events: Omit<Histories, "users" | "items">;
 }
 
 /** What retrievers learn from. */
@@ -123,5 +125,12 @@ export function interactionMatrix(histories: Omit<Histories, "users">): Interact
     times: times.subarray(0, count),
     end,
     itemCount: histories.items.length,
+    events: {
+      offsets: starts,
+      item: histories.item,
+      time: histories.time,
+      eventWeight: histories.eventWeight,
+      quantity: histories.quantity,
+    },
   };
 }

@@ -1,6 +1,5 @@
 // What a ranker's plan reads. Its rows are a request's candidates, and its histories are of the log's positive events.
 
-import { MINUTE } from "../base/durations.ts";
 import type { Schema } from "../expr/tree.ts";
 
 /** An event has these. A candidate has the user and the time of its request, its own item, and null for the rest. */
@@ -19,6 +18,8 @@ export const REQUEST_INPUTS = {
   date: "time",
   /** How much the asking user likes the item, after refunds and rejections. Their own events have it too. */
   strength: "number",
+  /** Whether it is asked for now: by a server that has had events, or with a history of its own. */
+  live: "boolean",
 } as const satisfies Schema;
 
 /** What each source of candidates says: the candidate's rank, its score in deviations from the mean, and the best such score. */
@@ -26,6 +27,9 @@ export function sourceInputs(source: string): Record<"rank" | "score" | "best", 
   const stem = source.replace(/\W+/g, "_");
   return { rank: `${stem}_rank`, score: `${stem}_score`, best: `${stem}_best` };
 }
+
+/** Some sources also give the candidate's score for the user's last item alone, which is 1 back, and for those before it. */
+export const lastItemInput = (source: string, back: number): string => `${source.replace(/\W+/g, "_")}_last${back}`;
 
 /** The one table that the plan may join, on `item`. It has each of the catalogue's columns, under this prefix. */
 export const ITEMS = "items";
@@ -38,7 +42,7 @@ export const ITEM_STATISTICS = {
   item_events_per_user: "number",
   /** The mean logarithm of its users' numbers of likes. */
   item_audience: "number",
+  /** The share of its users who had it in another visit too, and the usual number of days between two such visits. */
+  item_return_share: "number",
+  item_return_days: "number",
 } as const satisfies Schema;
-
-/** After so long without an event, the next starts another visit. */
-export const VISIT_GAP = 30 * MINUTE;

@@ -38,6 +38,21 @@ export interface CatalogueScorer {
   similarTo?(items: readonly number[]): Float32Array;
 }
 
+/** A positive event since training. Its item may be one that training lacked, numbered after those. */
+export interface LiveEvent {
+  readonly item: number;
+  readonly time: number;
+  readonly session?: string;
+}
+
+/** A retriever that keeps up with the log. */
+export interface LiveRetriever {
+  /** `recent` are the last few events of the same user or guest, in order of time. A late event has some after its own time. */
+  observe(event: LiveEvent, recent: readonly LiveEvent[]): void;
+  /** Of so many items. It sees every event from then on. */
+  scorer(itemCount: number): CatalogueScorer;
+}
+
 /** The items' content features go on past `itemCount`, for the new items. The users' are for the rows of the positives. */
 export interface RetrieverData extends Interactions {
   readonly features?: { readonly items?: ContentFeatures; readonly users?: ContentFeatures };
@@ -54,6 +69,8 @@ export const isScannable = (data: RetrieverData): boolean => rowsIn(itemFeatures
 export interface Retriever<Options = object, Fitted extends Arrays = Arrays>
   extends Model<Options, RetrieverData, Fitted, CatalogueScorer> {
   load(arrays: Fitted, options: Options, items?: ContentFeatures): CatalogueScorer;
+  /** There if it can follow the log. With no event, it scores as `load` does. */
+  follow?(arrays: Fitted, options: Options): LiveRetriever;
   /** Adds what only makes its lists faster. That is worth its time for the finished model alone. */
   index?(arrays: Fitted, options: Options, run: Run): Promise<Fitted>;
   /** The role that a log must have for it, or the catalogue. */

@@ -18,8 +18,10 @@ import { itemKnn } from "./retrieval/item-knn.ts";
 import { kernel } from "./retrieval/kernel.ts";
 import { pagerank } from "./retrieval/pagerank.ts";
 import { popular, trending } from "./retrieval/popular.ts";
+import { slist } from "./retrieval/slist.ts";
 import { svd } from "./retrieval/svd.ts";
 import { together } from "./retrieval/together.ts";
+import { transitions } from "./retrieval/transitions.ts";
 import { twoTower } from "./retrieval/two-tower/two-tower.ts";
 
 // Each kind is in order of preference, for when validation cannot tell its models apart.
@@ -34,6 +36,8 @@ const retrievers = {
   content,
   "two-tower": twoTower,
   together,
+  transitions,
+  slist,
   trending,
   popular,
 };

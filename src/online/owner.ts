@@ -3,7 +3,9 @@
 import { guestId, sessionOf } from "../base/ids.ts";
 import { orMissing } from "../dataset/attributes/cells.ts";
 import { namesOf } from "../dataset/intake/intake.ts";
+import type { Label } from "../dataset/labels.ts";
 import type { Role } from "../dataset/roles.ts";
+import type { LabelledEvent } from "../pipeline/live.ts";
 import { type EventEntry, isGuests, ownerOf } from "../store/entries.ts";
 import type { UserMasks } from "./masks.ts";
 import type { Served } from "./served.ts";
@@ -56,5 +58,18 @@ export function askerOf(served: Served, masks: Pick<UserMasks, "hidden" | "asker
       const isHeld = own.includes(id) && (guestsAreUsers || !isGuests(event));
       return shown.has(id) && (isNew || !isHeld);
     },
+  };
+}
+
+/** All of an event that a list model reads, but its label. */
+export function placed(served: Served, event: EventEntry, alias: UserMasks["alias"]): Omit<LabelledEvent, keyof Label> {
+  const { row, time } = event;
+  const owner = ownerOf(event);
+  return {
+    owner: owner === undefined ? null : alias(idsOf(served, owner)[0]),
+    isGuests: row.user === undefined && !hasGuestUsers(served),
+    item: row.item,
+    session: row.session,
+    time,
   };
 }

@@ -9,13 +9,13 @@ import type { Row } from "../expr/tree.ts";
 import type { LivePlan } from "../features/execute/live.ts";
 import { presentOf } from "../features/state.ts";
 import { afterEdit } from "../pipeline/edits.ts";
+import type { LiveModel } from "../pipeline/live.ts";
 import type { Pipeline, Recommendation } from "../pipeline/pipeline.ts";
 import { assembleRequest, type ListRequest, type RequestOptions } from "../pipeline/request.ts";
 import { type Cells, isEvent, type Logged } from "../store/entries.ts";
 import type { View } from "./follower.ts";
 import type { LoggedFeatures, LoggedRequest } from "./logged-request.ts";
 import { askerOf, type Owner, ownersOf, readOwner } from "./owner.ts";
-import type { LiveRanking } from "./ranking.ts";
 import type { LiveState } from "./state.ts";
 import { eachOf } from "./writes.ts";
 
@@ -35,7 +35,7 @@ function cannot({ served }: LiveState, wanted: string): never {
   throw new RecsmithError(`This server has ${what}, which cannot ${wanted}.`);
 }
 
-export const rankingOf = (state: LiveState): LiveRanking => state.ranking ?? cannot(state, "make lists");
+export const rankingOf = (state: LiveState): LiveModel => state.ranking ?? cannot(state, "make lists");
 
 export function attributesOf({ dataset }: Pipeline, entries: readonly Logged[]): Cells {
   return entries.reduce<Cells>(
@@ -58,7 +58,7 @@ function liveRequest(
   const date = body.at ?? clock.present(now, state.latest);
   const live = {
     user: asker.user,
-    events: ranking.historyOf(events),
+    events: ranking.historyOf(events.map((event) => state.labelled(event))),
     attributes: attributesOf(pipeline, edits),
     latest: state.latest,
     at: clock.read(date),

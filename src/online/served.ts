@@ -20,7 +20,6 @@ import { readContents } from "../tasks/contents.ts";
 import type { Predictor } from "../tasks/predictor.ts";
 import { taskOf } from "../tasks/table.ts";
 import type { Contents, EventRules, LoadedModel } from "../tasks/task.ts";
-import { periodOf } from "./clock.ts";
 import { InputMapping } from "./input-mapping.ts";
 
 export interface Served extends Pick<EventRules, "eventSchema" | "required" | "types" | "check"> {
@@ -40,7 +39,7 @@ export interface Served extends Pick<EventRules, "eventSchema" | "required" | "t
   /** What no live event changes, in sentences. */
   readonly frozen: readonly string[];
   readonly inputMapping?: InputMapping;
-  readonly ranking?: { readonly pipeline: Pipeline; readonly period: number; labelOf(row: EventEntry["row"]): Label };
+  readonly ranking?: { readonly pipeline: Pipeline; labelOf(row: EventEntry["row"]): Label };
   readonly predictor?: Predictor;
 }
 
@@ -117,7 +116,7 @@ function servedAs(
 function rankingFor(pipeline: Pipeline, eventSchema: EventSchema): Served["ranking"] {
   const { roles, rules } = pipeline.contents.settings;
   const labelOf = labeller(roles, rules);
-  return { pipeline, period: periodOf(pipeline.dataset), labelOf: (row) => labelOf(eventSchema.named(row)) };
+  return { pipeline, labelOf: (row) => labelOf(eventSchema.named(row)) };
 }
 
 /** What the folder says that this store does not: all deletions, and the edits of other stores. */

@@ -6,21 +6,13 @@ import { type Changes, editsOf, hiddenUsers } from "../dataset/intake/changes.ts
 import { Deduplicator } from "../dataset/intake/deduplicator.ts";
 import { LivePlan } from "../features/execute/live.ts";
 import { maskedPlan } from "../features/masking.ts";
-import {
-  type Deletion,
-  type Edit,
-  type EventEntry,
-  isEvent,
-  type Logged,
-  ownerOf,
-  topics,
-  topicsOf,
-} from "../store/entries.ts";
+import type { Clock } from "../pipeline/clock.ts";
+import type { LabelledEvent } from "../pipeline/live.ts";
+import { LiveModel } from "../pipeline/live.ts";
+import { type Deletion, type Edit, type EventEntry, isEvent, type Logged, topics, topicsOf } from "../store/entries.ts";
 import { type Page, pagesOf, readChanges, type Store } from "../store/store.ts";
-import type { Clock } from "./clock.ts";
 import { UserMasks } from "./masks.ts";
-import { hasGuestUsers } from "./owner.ts";
-import { LiveRanking } from "./ranking.ts";
+import { placed } from "./owner.ts";
 import { inheritedBy, type Served } from "./served.ts";
 
 export class LiveState {
@@ -29,7 +21,7 @@ export class LiveState {
   readonly deduplicator: Deduplicator;
   readonly masks: UserMasks;
   readonly #plan: LivePlan | undefined;
-  readonly ranking: LiveRanking | undefined;
+  readonly ranking: LiveModel | undefined;
   position: number;
   /** The time of the last event that counted. */
   latest = Number.NEGATIVE_INFINITY;
@@ -53,7 +45,7 @@ export class LiveState {
       ...editsOf(inherited, "item"),
       ...changes.flatMap((change) => (change.type === "item" ? change : [])),
     ];
-    this.ranking = ranking && new LiveRanking(ranking, this.#plan, edits, hasGuestUsers(served), clock);
+    this.ranking = ranking && new LiveModel(ranking.pipeline.context, { plan: this.#plan, edits, clock });
   }
 
   get plan(): LivePlan | undefined {
@@ -103,6 +95,12 @@ export class LiveState {
     return fresh;
   }
 
+  /** For a list model. */
+  labelled(event: EventEntry): LabelledEvent {
+    const label = (this.served.ranking as Required<Served>["ranking"]).labelOf(event.row);
+    return { ...placed(this.served, event, this.masks.alias), ...label };
+  }
+
   #take(entry: Logged): void {
     if (isEvent(entry)) {
       if (this.deduplicator.admit(entry)) this.#count(entry);
@@ -117,7 +115,7 @@ export class LiveState {
 
   #count(event: EventEntry): void {
     this.latest = Math.max(this.latest, event.time);
-    if (this.ranking?.count(event, ownerOf(event) ?? null)) this.stale ??= "counts";
+    if (this.ranking?.observe(this.labelled(event))) this.stale ??= "counts";
     const row = this.served.inputMapping?.eventOf(event, this.masks.alias);
     if (row) this.plan?.add(row);
   }

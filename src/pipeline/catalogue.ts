@@ -1,6 +1,7 @@
 // A list model's items as they are now. The retrievers stay as they were trained, and an item that came later stands for
 // the trained ones that look most like it.
 
+import { NOBODY } from "../base/ids.ts";
 import type { ContentFeatures } from "../embed/content-features.ts";
 import type { Cells, Edit } from "../store/entries.ts";
 import { type ModelContext, withRules } from "./context.ts";
@@ -13,6 +14,8 @@ export class EditedCatalogue {
   readonly hidden = new Set<string>();
   /** The attributes that stand, for each item that was added or changed. */
   readonly edited = new Map<string, Cells>();
+  /** The items that training lacked, in the order in which edits and events brought them. */
+  readonly added = new Set<string>();
   readonly #trained: ModelContext;
   readonly #lookalikes = new WeakMap<Cells, Lookalikes>();
 
@@ -25,8 +28,9 @@ export class EditedCatalogue {
   apply(edit: Edit): void {
     const { id, hidden, attributes } = edit;
     if (hidden !== undefined) this.hidden[hidden ? "add" : "delete"](id);
-    if (hidden === undefined || Object.keys(attributes).length > 0)
-      this.edited.set(id, afterEdit(this.#trained.dataset.catalogue, this.edited.get(id) ?? {}, edit));
+    if (hidden !== undefined && Object.keys(attributes).length === 0) return;
+    this.edited.set(id, afterEdit(this.#trained.dataset.catalogue, this.edited.get(id) ?? {}, edit));
+    if (!this.#trained.dataset.itemIndex.has(id)) this.added.add(id);
   }
 
   /** The fewest edits that give these items. `earlier` are those that an earlier edit may have hidden. */
@@ -40,11 +44,11 @@ export class EditedCatalogue {
     return [...edits, ...hidings].map((edit) => editOf(this.#trained.dataset.catalogue, { type: "item", ...edit }));
   }
 
-  /** The model with these items. Added ones are numbered after the rest, for good. */
-  context(): ModelContext {
+  /** The model with these items. Added ones are numbered after the rest, for good, and then come so many `spare` numbers. */
+  context(spare = 0): ModelContext {
     const { dataset: trained, loader } = this.#trained;
     const { histories } = trained.contents;
-    const added = [...this.edited.keys()].filter((id) => !trained.itemIndex.has(id));
+    const added = [...this.added, ...new Array<string>(spare).fill(NOBODY)];
     const items = [...histories.items, ...added];
     const catalogue = trained.catalogue?.edited(this.edited);
 
@@ -63,8 +67,8 @@ export class EditedCatalogue {
 
   #lookalikesOf(id: string): Lookalikes {
     const { dataset: trained, once } = this.#trained;
-    const attributes = this.edited.get(id) as Cells;
-    if (!trained.catalogue) return [];
+    const attributes = this.edited.get(id);
+    if (!trained.catalogue || !attributes) return [];
     const find = once("lookalikes", () =>
       lookalikeFinder(
         trained.itemFeatures() as ContentFeatures,

@@ -1,11 +1,12 @@
-// What every stage of the pipeline reads of a model. No request and no event changes it.
+// What every stage of the pipeline reads of a model. No request changes it.
 
-import { lazy, type Memo, newMemo } from "../base/lazy.ts";
+import { type Memo, newMemo } from "../base/lazy.ts";
 import type { CatalogueScorer } from "../models/model.ts";
 import type { Registry } from "../models/registry.ts";
 import type { Cells } from "../store/entries.ts";
 import { Dataset } from "./dataset.ts";
 import type { ListContents } from "./model.ts";
+import { LiveRetrievers } from "./retrieve/live.ts";
 import { type RetrieverLoader, trainedLoader } from "./retrieve/loader.ts";
 import { NO_RULES, narrowed, type ResolvedRules } from "./rules/resolve.ts";
 
@@ -13,6 +14,7 @@ export interface ModelContext {
   readonly dataset: Dataset;
   readonly registry: Registry;
   readonly loader: RetrieverLoader;
+  readonly live: LiveRetrievers;
   /** For what no edit of the catalogue changes, such as the trees. The trained model and its edited versions share it. */
   readonly once: Memo;
   /** The attributes that stand in place of the catalogue's, for each item that was added or changed. */
@@ -27,15 +29,28 @@ export function withRules(parts: Omit<ModelContext, "denied" | "rules">, hidden:
   const { listRules } = parts.dataset.contents.settings;
   const denied = new Set([...(listRules?.deny ?? []), ...hidden]);
   const deny = denied.size > 0 ? [...denied] : undefined;
-  return { ...parts, denied, rules: lazy(() => narrowed(parts.dataset, NO_RULES, { ...listRules, deny })) };
+  const { dataset } = parts;
+  let resolved: { items: number; rules: ResolvedRules } | undefined;
+  function rules(): ResolvedRules {
+    const items = dataset.itemIndex.size;
+    if (resolved?.items !== items) resolved = { items, rules: narrowed(dataset, NO_RULES, { ...listRules, deny }) };
+    return resolved.rules;
+  }
+  return { ...parts, denied, rules };
 }
 
 export function trainedContext(contents: ListContents, registry: Registry): ModelContext {
   const dataset = new Dataset(contents);
-  return withRules({ dataset, registry, loader: trainedLoader(dataset, registry), once: newMemo(), edited: new Map() });
+  return withRules({
+    dataset,
+    registry,
+    loader: trainedLoader(dataset, registry),
+    live: new LiveRetrievers(dataset, registry),
+    once: newMemo(),
+    edited: new Map(),
+  });
 }
 
-/** The model's own retriever. With a ranker, its first source. */
-export function leadRetriever({ dataset: { contents }, loader }: ModelContext): CatalogueScorer {
-  return loader.load("retriever", contents.settings.model, contents.retriever, contents.settings.options);
-}
+/** The retriever of this name, as the log has left it. */
+export const scorerOf = ({ dataset, loader, live }: ModelContext, name: string): CatalogueScorer =>
+  live.get(name)?.scorer(dataset.itemCount) ?? loader.load(name);

@@ -1,6 +1,6 @@
 // What a top-N model knows: its users and their events, its items, and the attributes of both.
 
-import { indexIds, indexUsers } from "../base/ids.ts";
+import { indexNamed } from "../base/ids.ts";
 import { lazy } from "../base/lazy.ts";
 import { topWeight } from "../dataset/labels.ts";
 import { knownId } from "../io/value.ts";
@@ -13,6 +13,8 @@ export class Dataset {
   readonly contents: ListContents;
   readonly userIndex: ReadonlyMap<string, number>;
   readonly itemIndex: ReadonlyMap<string, number>;
+  /** The length of an array by item. The numbers from `itemIndex.size` on are spare. */
+  readonly itemCount: number;
   readonly catalogue: AttributeTable | undefined;
   readonly userTable: AttributeTable | undefined;
   /** The items from here on have no events. */
@@ -37,8 +39,9 @@ export class Dataset {
     const { settings, histories, items, users, newItems } = contents;
     const { time, offsets } = histories;
     this.contents = contents;
-    this.userIndex = trained?.userIndex ?? indexUsers(histories.users);
-    this.itemIndex = indexIds(histories.items);
+    this.userIndex = trained?.userIndex ?? indexNamed(histories.users);
+    this.itemIndex = indexNamed(histories.items);
+    this.itemCount = histories.items.length;
     this.catalogue = catalogue ?? (items && new AttributeTable(items));
     this.userTable = trained?.userTable ?? (users && new AttributeTable(users));
     this.logged = trained?.logged ?? histories.items.length - (newItems ? newItems.offsets.length - 1 : 0);
@@ -50,6 +53,15 @@ export class Dataset {
     this.now =
       trained?.now ??
       lazy(() => offsets.reduce((last, end) => (end > 0 ? Math.max(last, time[end - 1]) : last), time[0]) + 1);
+  }
+
+  /** Gives a new item the next spare number, which spares all that is built on this from being built again. False if none is left. */
+  admit(id: string): boolean {
+    const { size } = this.itemIndex;
+    if (size === this.itemCount) return false;
+    (this.contents.histories.items as string[])[size] = id;
+    (this.itemIndex as Map<string, number>).set(id, size);
+    return true;
   }
 
   /** Of the items that it knows. */

@@ -12,10 +12,18 @@ import type { ParsedRules } from "./rules/rules.ts";
 
 export const TWO_STAGE = "two-stage";
 
+export interface Source {
+  readonly name: string;
+  readonly model: RetrieverName;
+  readonly options: object;
+  /** The ranker also gets its score of a candidate for each of so many of the user's last items alone. */
+  readonly lastItems?: number;
+}
+
 /** The second stage. */
 export interface Ranking {
   /** The retrievers that offer candidates besides the model's own. */
-  readonly others: readonly { readonly name: string; readonly model: RetrieverName; readonly options: object }[];
+  readonly others: readonly Source[];
   /** How many candidates each offers. */
   readonly depth: number;
   /** Of the automatic features, in milliseconds. None if the log has no times. */
@@ -41,6 +49,8 @@ export interface ListSettings {
   /** What each item of a request's history weighs beside the next. Without it, their order does not matter. */
   readonly recency?: number;
   readonly ranking?: Ranking;
+  /** There if those of its retrievers that can follow the log do, and an event may add an item. */
+  readonly follows?: true;
   readonly intake?: Intake;
 }
 

@@ -6,9 +6,10 @@ import { option } from "../base/option-names.ts";
 import { listed, quoted } from "../base/words.ts";
 import { NO_EVENTS } from "../dataset/histories.ts";
 import { positivesOf } from "../dataset/interactions.ts";
+import type { CatalogueScorer } from "../models/model.ts";
 import type { Registry } from "../models/registry.ts";
 import { Accumulator } from "../models/retrieval/scores/accumulator.ts";
-import { fixedScores, type Scores } from "../models/retrieval/scores/scores.ts";
+import type { Scores } from "../models/retrieval/scores/scores.ts";
 import type { Edit } from "../store/entries.ts";
 import { EditedCatalogue } from "./catalogue.ts";
 import { type ModelContext, trainedContext } from "./context.ts";
@@ -31,8 +32,9 @@ export class Pipeline {
   readonly contents: ListContents;
   readonly reranker: Reranker | undefined;
   readonly #firstStage: FirstStage;
-  readonly #fallback: Scores;
+  readonly #impersonal: CatalogueScorer | undefined;
   readonly #accumulator = new Accumulator();
+  readonly #spare = new Accumulator();
   readonly #search = lazy(() => this.dataset.catalogue && new TextSearch(this.context, this.dataset.catalogue));
 
   /** The pipeline only reads the `aggregates`. Default: as training left them. */
@@ -43,15 +45,16 @@ export class Pipeline {
     this.contents = context.dataset.contents;
     this.#firstStage = new FirstStage(context);
     this.reranker = ranking && new Reranker(context, ranking, aggregates ?? startAggregates(context));
-    const impersonal = this.#firstStage.impersonal ?? this.reranker?.candidates.impersonal;
-    this.#fallback = impersonal
-      ? fixedScores(impersonal.score(NO_EVENTS, this.#accumulator).all().slice())
-      : this.dataset.popular;
+    this.#impersonal = this.#firstStage.impersonal ?? this.reranker?.candidates.impersonal;
   }
 
   /** Given candidates that the model lacks come last, as they were given. */
   recommend(request: ListRequest): Recommendation[] {
-    const list = this.#explained(this.#list(this.#score(request), request), request);
+    const scores = this.#score(request);
+    // Where all that is known is what is in fashion, the ranker knows best how to weigh its signs.
+    const isRanked = !scores && request.isLive && this.contents.settings.follows;
+    const fallback = isRanked ? this.reranker?.scores(request) : undefined;
+    const list = this.#explained(this.list(scores, request, fallback), request);
     for (const item of request.unknown?.slice(0, request.n - list.length) ?? [])
       list.push({ item, rank: list.length + 1, score: 0, fallback: true });
     return list;
@@ -65,13 +68,13 @@ export class Pipeline {
     const matches = await search.find(query);
     const matched = new Set(matches.map(({ item }) => item));
     const request = { ...open, blocked: { has: (item: number) => !matched.has(item) || open.blocked.has(item) } };
-    const scores = personalize(matches, (this.#score(request) ?? this.#fallback).all(), this.dataset.popularity);
-    return this.#explained(this.#list(this.#accumulator.set(scores), request), request);
+    const scores = personalize(matches, (this.#score(request) ?? this.#fallback()).all(), this.dataset.popularity);
+    return this.#explained(this.list(this.#accumulator.set(scores), request), request);
   }
 
   /** The baseline that every model is measured against. */
   popular(request: ListRequest): Recommendation[] {
-    return this.#list(this.dataset.popular, request);
+    return this.list(this.dataset.popular, request);
   }
 
   similar(kind: "alike" | "together", ids: readonly string[], request: ListRequest): Recommendation[] {
@@ -82,7 +85,7 @@ export class Pipeline {
       );
     noteUnknown(this.dataset, ids, request);
     const scores = kind === "alike" ? this.#firstStage.similarTo(items) : this.#firstStage.together(items);
-    return this.#list(scores && this.#accumulator.set(scores), {
+    return this.list(scores && this.#accumulator.set(scores), {
       ...request,
       blocked: withoutItems(request.rules, new Set(items)),
     });
@@ -96,12 +99,14 @@ export class Pipeline {
     return this.reranker?.scores(request) ?? this.#firstStage.score(userContext, this.#accumulator);
   }
 
-  #list(scores: Scores | undefined, request: ListRequest): Recommendation[] {
-    return applyRules(
-      this.dataset,
-      { scores, fallback: this.#fallback, similarity: this.#firstStage.resemblance },
-      request,
-    );
+  /** It is valid until the next event. */
+  #fallback(): Scores {
+    return this.#impersonal?.score(NO_EVENTS, this.#spare) ?? this.dataset.popular;
+  }
+
+  /** The list that any scores give, under the request's rules. */
+  list(scores: Scores | undefined, request: ListRequest, fallback = this.#fallback()): Recommendation[] {
+    return applyRules(this.dataset, { scores, fallback, similarity: this.#firstStage.resemblance }, request);
   }
 
   #explained(list: Recommendation[], request: ListRequest): Recommendation[] {

@@ -31,6 +31,8 @@ export interface ListRequest {
   readonly at: number;
   /** The same moment on the calendar, which a server's model may lag behind. */
   readonly date: number;
+  /** Whether it is for now, and not for the coming weeks: the model has had events since training, or the request brings some. */
+  readonly isLive: boolean;
   /** Values for the other inputs of a config's plan. */
   readonly context?: object;
   readonly explain?: boolean;
@@ -69,9 +71,10 @@ export function requestBuilder(
 ): (userContext: UserContext, exclude?: readonly number[]) => ListRequest {
   const { dataset } = model;
   const { repeats } = dataset.contents.settings;
-  const { n = options.items?.length ?? DEFAULT_LENGTH, newOnly, context, explain, onNote } = options;
+  const { history = [], n = options.items?.length ?? DEFAULT_LENGTH, newOnly, context, explain, onNote } = options;
   const at = live?.at ?? options.at ?? dataset.now();
   const date = live?.date ?? at;
+  const isLive = Number.isFinite(live?.latest) || history.length > 0;
   const own = model.rules();
   const rules = narrowed(dataset, own, options);
   return (userContext, exclude) => {
@@ -80,7 +83,7 @@ export function requestBuilder(
     const isUsual = rules.barred === own.barred && !(repeats && newOnly) && !exclude;
     const seen = () => (newOnly ? unwantedItems(dataset, userContext.history, false) : unwanted);
     const blocked = isUsual ? usual : withoutItems(rules, new Set([...seen(), ...(exclude ?? [])]));
-    return { userContext, n, rules, blocked, usual, at, date, context, explain, onNote };
+    return { userContext, n, rules, blocked, usual, at, date, isLive, context, explain, onNote };
   };
 }
 

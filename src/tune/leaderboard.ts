@@ -19,7 +19,7 @@ interface ModelOnTrial<Name extends string> {
   estimate(options: Settings, run: Run): AsyncIterable<number>;
 }
 
-interface Effort {
+interface Searching {
   /** By default, as many of DEFAULT_TRIALS as a fixed amount of work allows. */
   readonly trials?: number;
   /** A share of that work. The trials shrink by its root. */
@@ -56,7 +56,7 @@ const TRIALS_AN_OPTION = 5;
 /** Best first. A model that cannot be fitted is left out with a note, unless none can. */
 export async function rankModels<Name extends string>(
   contenders: readonly ModelOnTrial<Name>[],
-  effort: Effort,
+  effort: Searching,
   run: Run,
 ): Promise<LeaderboardEntry<Name>[]> {
   const { share = 1, trials = Math.round(Math.sqrt(share) * DEFAULT_TRIALS), minimize } = effort;

@@ -38,6 +38,7 @@ export function addTrain(program: Command): void {
     .option("--task <task>", `${TASK_NAMES.join(", ")} (default: click if there is a label column)`)
     .option("--model <name>", `${MODELS} (default: the best on validation data)`)
     .option("--options <name=value,...>", "options of that model, which tuning leaves alone", pairs(numberOrWord))
+    .option("--effort <level>", "for lists: quick, normal or thorough (default: normal)")
     .option(
       "--trials <count>",
       "settings to try beyond the defaults; 0 turns tuning off (default: up to 24, and 0 for clicks)",

@@ -3,22 +3,25 @@
 
 import { DAY, HOUR, MINUTE } from "../../base/durations.ts";
 import { mapValues } from "../../base/grouping.ts";
+import { VISIT_GAP } from "../../dataset/histories.ts";
 import type { Schema } from "../../expr/tree.ts";
 import {
   EVENT_INPUTS,
   ITEM_PREFIX,
   ITEM_STATISTICS,
   ITEMS,
+  lastItemInput,
   REQUEST_INPUTS,
   sourceInputs,
-  VISIT_GAP,
 } from "../ranking.ts";
 import { call, constant, cook, input, objectSource, options, properties, type Term } from "./recipe.ts";
 
 export interface RankingShape {
   /** In milliseconds, from the shortest. None if the log has no times. */
   readonly halfLives: readonly number[];
-  readonly sources: readonly { readonly name: string; readonly isPersonal: boolean }[];
+  readonly sources: readonly { readonly name: string; readonly isPersonal: boolean; readonly lastItems?: number }[];
+  /** Whether the model follows the log. It then has the features of order and of returns too. */
+  readonly follows?: boolean;
   /** The columns that say what an item costs, and which groups it is in. */
   readonly price?: string;
   readonly groups: readonly { readonly name: string; readonly isList: boolean }[];
@@ -116,20 +119,22 @@ function trendFeatures(halfLives: readonly Term[]): Feature[] {
   ];
 }
 
+const visits = constant("visits", call("fillMissing", call("max", visit, ofUser), 0));
+const userFirst = constant("userFirst", call("min", time, ofUser));
+const userLast = constant("userLast", call("max", time, ofUser));
+const isInVisit = constant("isInVisit", call("atMost", minus(time, userLast), VISIT_GAP));
+const pairFirst = constant("pairFirst", call("min", time, ofPair));
+const pairLast = constant("pairLast", call("max", time, ofPair));
+const pairVisits = constant("pairVisits", ifHad(call("count", eachVisit)));
+const usualGap = constant("usualGap", over(minus(pairLast, pairFirst), minus(pairVisits, 1)));
+
 function timingFeatures(halfLives: readonly Term[]): Feature[] {
-  const visits = constant("visits", call("fillMissing", call("max", visit, ofUser), 0));
-  const userLast = constant("userLast", call("max", time, ofUser));
-  const isLive = constant("isLive", call("atMost", minus(time, userLast), VISIT_GAP));
-  const pairFirst = constant("pairFirst", call("min", time, ofPair));
-  const pairLast = constant("pairLast", call("max", time, ofPair));
-  const pairVisits = constant("pairVisits", ifHad(call("count", eachVisit)));
-  const usualGap = over(minus(pairLast, pairFirst), minus(pairVisits, 1));
   return [
     ["visits", "user's visits", visits],
-    ["user_age", "days since the user's first event", daysBetween(call("min", time, ofUser), time)],
+    ["user_age", "days since the user's first event", daysBetween(userFirst, time)],
     ["user_idle", "days since the user's last event", daysBetween(userLast, time)],
-    ["hour", "hour of a live request", call("when", isLive, over(call("modulo", date, DAY), HOUR))],
-    ["weekday", "weekday of a live request", call("when", isLive, call("weekday", date))],
+    ["hour", "hour of a live request", call("when", isInVisit, over(call("modulo", date, DAY), HOUR))],
+    ["weekday", "weekday of a live request", call("when", isInVisit, call("weekday", date))],
     ["pair_idle", "days since the user last had the item", daysBetween(pairLast, time)],
     ["pair_age", "days since the user first had the item", daysBetween(pairFirst, time)],
     ["pair_lag", "days from the user's last event with the item to their last of all", daysBetween(pairLast, userLast)],
@@ -144,6 +149,53 @@ function timingFeatures(halfLives: readonly Term[]): Feature[] {
         ifHad(call("decayedCount", options({ halfLife: halfLives[span] }, eachVisit))),
       ],
     ),
+  ];
+}
+
+/** What changes from minute to minute, for a request that is live. */
+function freshnessFeatures([shortest]: readonly number[]): Feature[] {
+  const counted = (halfLife: number, by?: Term) =>
+    call("decayedCount", options({ by, at: time, halfLife: `${Math.round(halfLife)}ms`, untilLastEvent: true }));
+  const shareAt = (halfLife: number) => call("log", over(plus(counted(halfLife, item), 0.1), counted(halfLife)));
+  const share = constant("shareNow", shareAt(shortest / 6));
+  return [
+    ["live", "whether the request is live", input("live")],
+    ["share_now", "item's share of events just now", share],
+    ["trend_now", "item's trend just now", minus(share, shareAt(shortest))],
+  ];
+}
+
+function returnFeatures(): Feature[] {
+  const itemGap = input("item_return_days");
+  const userGap = constant("userGap", over(daysBetween(userFirst, userLast), minus(visits, 1)));
+  return [
+    ["user_gap", "user's usual days between visits", userGap],
+    ["user_overdue", "how overdue the user is", over(daysBetween(userLast, time), userGap)],
+    ["pair_gap", "user's usual days between visits with the item", over(usualGap, DAY)],
+    ["item_gap", "item's usual days between a user's visits", itemGap],
+    ["item_overdue", "how overdue the item is, by its usual gap", over(daysBetween(pairLast, time), itemGap)],
+    ["item_returns", "share of the item's users who return to it", input("item_return_share")],
+    [
+      "pair_pace",
+      "share of the user's visits with the item, since their first with it",
+      over(pairVisits, plus(minus(visits, call("min", visit, ofPair)), 1)),
+    ],
+  ];
+}
+
+/** The likeness of the user's last item to the candidate, in what only the plan knows. */
+function orderFeatures(groups: RankingShape["groups"]): Feature[] {
+  const lastPopularity = call("lag", popularity, ofUser);
+  return [
+    ["popularity_step", "popularity against the last item's", minus(popularity, lastPopularity)],
+    ...groups.map(({ name }, place): Feature => {
+      const ofGroup = options({ by: [user, input(ITEM_PREFIX + name)], at: time });
+      return [
+        `group${place + 1}_lag`,
+        `days from the user's last event in the item's ${name} to their last of all`,
+        daysBetween(call("max", time, ofGroup), userLast),
+      ];
+    }),
   ];
 }
 
@@ -172,13 +224,23 @@ function groupFeatures(name: string, place: number, halfLife?: Term): Feature[] 
   return [share, [`${id}_recent_share`, `user's recent share in the item's ${name}`, recent]];
 }
 
+const ORDINALS = ["last", "second last", "third last"];
+const backs = (count = 0) => Array.from({ length: count }, (_, place) => place + 1);
+
 function sourceFeatures(sources: RankingShape["sources"]): Feature[] {
-  const own = sources.flatMap(({ name }): Feature[] => {
+  const own = sources.flatMap(({ name, lastItems }): Feature[] => {
     const [rank, score, best] = Object.values(sourceInputs(name)).map(input);
     return [
       [`rank_by_${idOf(name)}`, `rank by ${name}`, rank],
       [`score_by_${idOf(name)}`, `score by ${name}`, score],
       [`score_by_${idOf(name)}_to_best`, `score by ${name}, against its best`, over(score, best)],
+      ...backs(lastItems).map(
+        (back): Feature => [
+          `last${back}_by_${idOf(name)}`,
+          `score by ${name}, for the ${ORDINALS[back - 1]} item`,
+          input(lastItemInput(name, back)),
+        ],
+      ),
     ];
   });
   const personal = sources.filter(({ isPersonal }) => isPersonal).map(({ name }) => input(sourceInputs(name).score));
@@ -186,12 +248,13 @@ function sourceFeatures(sources: RankingShape["sources"]): Feature[] {
 }
 
 /** The plan, what each output is called in explanations and reports, and both as a config file. */
-export function rankingRecipe({ halfLives: lengths, sources, price, groups }: RankingShape) {
+export function rankingRecipe({ halfLives: lengths, sources, follows, price, groups }: RankingShape) {
   const halfLives = lengths.map((length, span) => constant(`halfLife${span}`, `${Math.round(length)}ms`));
   const all = [
     ...popularityFeatures(),
     ...HISTORY_FEATURES,
     ...(halfLives.length > 0 ? [...trendFeatures(halfLives), ...timingFeatures(halfLives)] : []),
+    ...(follows ? [...freshnessFeatures(lengths), ...returnFeatures(), ...orderFeatures(groups)] : []),
     ...(price === undefined ? [] : priceFeatures(ITEM_PREFIX + price)),
     ...groups.flatMap(({ name }, place) => groupFeatures(name, place, halfLives[1])),
     ...sourceFeatures(sources),
@@ -201,7 +264,12 @@ export function rankingRecipe({ halfLives: lengths, sources, price, groups }: Ra
     ...(price !== undefined && { [ITEM_PREFIX + price]: "number" }),
     ...Object.fromEntries(groups.map(({ name, isList }) => [ITEM_PREFIX + name, isList ? "id[]" : "id"])),
   };
-  const ofSources = sources.flatMap(({ name }) => Object.values(sourceInputs(name)).map((own) => [own, "number"]));
+  const ofSources = sources
+    .flatMap(({ name, lastItems }) => [
+      ...Object.values(sourceInputs(name)),
+      ...backs(lastItems).map((back) => lastItemInput(name, back)),
+    ])
+    .map((name) => [name, "number"]);
   const labels = Object.fromEntries(all.map(([id, label]) => [id, label]));
   const recipe = {
     schema: { ...EVENT_INPUTS, ...REQUEST_INPUTS, ...Object.fromEntries(ofSources) },

@@ -9,7 +9,7 @@ export const REQUESTS = 2000;
 type Weighed = ReturnType<typeof weighHistory>;
 
 /** From a function of some items with weights. For `alike`, the given items have equal shares of 1. */
-function weighedScorer(
+export function weighedScorer(
   weighting: Weighting,
   scores: (interactions: Weighed, into: Accumulator) => Accumulator,
 ): CatalogueScorer {

@@ -1,9 +1,11 @@
 // The retrievers that give everyone the same scores.
 
 import { z } from "zod";
+import { millis } from "../../base/durations.ts";
 import { columnSums } from "../../compute/sparse.ts";
 import type { InteractionMatrix } from "../../dataset/interactions.ts";
 import type { CatalogueScorer, Cost, Retriever } from "../model.ts";
+import { ItemCounts } from "./live/item-counts.ts";
 import { fixedScores } from "./scores/scores.ts";
 import { halfLifeField, weighInteractions, weightingFields, weightingSpace } from "./weighting.ts";
 
@@ -28,7 +30,7 @@ export const popular: Retriever<Record<string, never>, { userCounts: Float32Arra
 const options = z.strictObject({ ...weightingFields(0), halfLife: halfLifeField.default("14d") });
 
 /** The same count, of users and of guests' orders, with each fading from when the item was last had. */
-export const trending: Retriever<z.output<typeof options>, { counts: Float32Array }> = {
+export const trending: Retriever<z.output<typeof options>, { counts: Float32Array; end: Float64Array }> = {
   needs: "time",
   impersonal: true,
   options,
@@ -42,7 +44,18 @@ export const trending: Retriever<z.output<typeof options>, { counts: Float32Arra
       for (let entry = offsets[baskets.firstGuest]; entry < indices.length; entry++)
         counts[indices[entry]] += values[entry];
     }
-    return { counts: Float32Array.from(counts) };
+    return { counts: Float32Array.from(counts), end: Float64Array.of(end) };
   },
   load: ({ counts }) => forEveryone(counts),
+  follow({ counts, end }, { halfLife }) {
+    const live = new ItemCounts(counts, end[0], millis(halfLife));
+    return {
+      // As in training, one user's repeats do not add up: a later event takes the place of their last with that item.
+      observe({ item, time }, recent) {
+        const last = recent.findLast((other) => other.item === item)?.time ?? Number.NEGATIVE_INFINITY;
+        if (time > last) live.add(item, time, 1 - 2 ** ((last - time) / millis(halfLife)));
+      },
+      scorer: (itemCount) => ({ score: () => live.scores(itemCount) }),
+    };
+  },
 };

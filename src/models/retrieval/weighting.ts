@@ -94,3 +94,7 @@ export function noiseLevel({
 }: Pick<InteractionMatrix, "offsets" | "items" | "itemCount">): number {
   return Math.sqrt(items.length / (offsets.length - 1)) + Math.sqrt(items.length / itemCount) || 1;
 }
+
+/** In milliseconds, and infinite if nothing fades. */
+export const halfLifeOf = ({ halfLife }: Pick<Weighting, "halfLife">): number =>
+  halfLife ? millis(halfLife) : Number.POSITIVE_INFINITY;

@@ -4,22 +4,21 @@
 import { groupBy } from "../../base/grouping.ts";
 import type { Run } from "../../base/run.ts";
 import { checkpoint } from "../../base/run.ts";
-import type { History } from "../../dataset/histories.ts";
 import { editsOf } from "../../dataset/intake/changes.ts";
 import type { Engine } from "../../engine/engine.ts";
 import type { Row } from "../../expr/tree.ts";
-import { EditedCatalogue } from "../../pipeline/catalogue.ts";
-import { Pipeline } from "../../pipeline/pipeline.ts";
+import type { Clock } from "../../pipeline/clock.ts";
+import { clockOf } from "../../pipeline/clock.ts";
+import { LiveModel } from "../../pipeline/live.ts";
+import type { Pipeline } from "../../pipeline/pipeline.ts";
 import { eventInputs } from "../../pipeline/rank/inputs.ts";
-import { rankerPlanOf } from "../../pipeline/rank/plan.ts";
+import { currentPlan, rankerPlanOf } from "../../pipeline/rank/plan.ts";
 import type { Reranker } from "../../pipeline/rank/reranker.ts";
 import { assembleRequest } from "../../pipeline/request.ts";
 import { ownerOf } from "../../store/entries.ts";
-import type { Clock } from "../clock.ts";
 import type { LoggedFeatures, LoggedRequest } from "../logged-request.ts";
 import { UserMasks } from "../masks.ts";
-import { askerOf, ownersOf } from "../owner.ts";
-import { clockOf } from "../ranking.ts";
+import { askerOf, ownersOf, placed } from "../owner.ts";
 import { attributesOf } from "../reads.ts";
 import type { Served } from "../served.ts";
 import { type Labelled, labelled, type Trained } from "./labelled.ts";
@@ -29,16 +28,6 @@ import { requestRows, sweepRequests } from "./ranker-sweep.ts";
 import type { Recomputed } from "./tally.ts";
 
 type Seen = (event: Labelled) => boolean;
-
-function historyOf({ dataset }: Pipeline, clock: Clock, events: readonly Labelled[]): History {
-  const known = events.filter(({ item }) => dataset.itemIndex.has(item ?? ""));
-  return {
-    item: Int32Array.from(dataset.indicesOf(known.map(({ item }) => `${item}`))),
-    time: Float64Array.from(known, ({ time }) => clock.read(time)),
-    eventWeight: Float32Array.from(known, ({ eventWeight }) => eventWeight),
-    quantity: Float32Array.from(known, ({ quantity }) => quantity),
-  };
-}
 
 /** Requests that one sweep can answer: they have one catalogue, and no event that came between them is earlier than one of them. */
 interface Group {
@@ -66,7 +55,10 @@ export async function* recomputeRanker(
     log.changes.flatMap((change) => (change.type === "user" ? change : [])),
     ({ id }) => id,
   );
-  const catalogue = new EditedCatalogue(trained.pipeline.context, editsOf(log.inherited, "item"));
+  const { context: trainedModel } = trained.pipeline;
+  const itemEdits = editsOf(log.inherited, "item");
+  // The sources' scores are inputs to the features. They come from a model that has been given the same events.
+  let model = new LiveModel(trainedModel, { edits: itemEdits });
   const masks = new UserMasks(served, log.inherited);
 
   function add(
@@ -84,12 +76,12 @@ export async function* recomputeRanker(
     const date = at ?? Number.NaN;
     const live = {
       user: asker.user,
-      events: historyOf(
-        pipeline,
-        clock,
+      events: model.historyOf(
         events.filter((event) => asker.has(event.entry, event.isNew) && isIn(event)),
+        clock,
       ),
       attributes: attributesOf(pipeline, edits),
+      latest: arrivals[0]?.position <= position ? date - 1 : undefined,
       at: clock.read(date),
       date,
     };
@@ -107,7 +99,7 @@ export async function* recomputeRanker(
 
   async function sweep({ pipeline, requests, deliveries, clock, seen }: Group): Promise<void> {
     if (requests.length === 0) return;
-    const { dataset, context, reranker } = pipeline;
+    const { dataset, context } = pipeline;
     const counted = Number.isNaN(dataset.now())
       ? []
       : arrivals.filter((event) => seen(event) && event.isCounted && dataset.itemIndex.has(event.item ?? ""));
@@ -120,14 +112,14 @@ export async function* recomputeRanker(
           time: clock.read(event.time),
         }) ?? [],
     );
-    const found = await sweepRequests(engine, (reranker as Reranker).rankerFeatures.state, rows, requests, run);
+    const found = await sweepRequests(engine, currentPlan(context), rows, requests, run);
     const labels = Object.entries(rankerPlanOf(context).labels);
     for (const [place, columns] of found.entries())
       deliveries[place](Object.fromEntries(labels.map(([id, label]) => [label, columns[id]])));
   }
 
-  const clock = clockOf(trained);
-  const lastClock = clockOf(trained);
+  const clock = clockOf(trainedModel);
+  const lastClock = clockOf(trainedModel);
   for (const { time } of arrivals) lastClock.hear(time);
   const groupOf = (pipeline: Pipeline, own: Clock): Group => ({
     pipeline,
@@ -137,7 +129,7 @@ export async function* recomputeRanker(
     seen: () => true,
     latest: Number.NEGATIVE_INFINITY,
   });
-  let offline = groupOf(new Pipeline(catalogue.context()), clock);
+  let offline = groupOf(model.pipeline, clock);
   let complete = groupOf(offline.pipeline, lastClock);
   const results = samples.map((): { offline?: LoggedFeatures; complete?: LoggedFeatures } => ({}));
   let arrived = 0;
@@ -147,22 +139,33 @@ export async function* recomputeRanker(
     let isEdited = false;
     for (; log.changes[changed]?.position <= sample.position; changed++) {
       const change = log.changes[changed];
-      if (change.type === "item") catalogue.apply(change);
+      if (change.type === "item") itemEdits.push(change);
       else masks.apply(change);
       isEdited ||= change.type === "item";
     }
     let isLate = false;
+    let hasMoved = false;
+    const first = arrived;
     for (; arrivals[arrived]?.position <= sample.position; arrived++) {
-      const hasMoved = clock.hear(arrivals[arrived].time);
-      isLate ||= hasMoved || clock.read(arrivals[arrived].time) < offline.latest;
+      hasMoved = clock.hear(arrivals[arrived].time) || hasMoved;
+      isLate ||= clock.read(arrivals[arrived].time) < offline.latest;
     }
-    if (isEdited || isLate) {
+    const isAfresh = isEdited || hasMoved;
+    if (isAfresh) model = new LiveModel(trainedModel, { edits: itemEdits, clock: clock.copy() });
+    for (const event of arrivals.slice(isAfresh ? 0 : first, arrived))
+      model.observe({
+        ...placed(served, event.entry, masks.alias),
+        eventWeight: event.eventWeight,
+        quantity: event.quantity,
+      });
+    const { pipeline } = model;
+    if (isLate || pipeline !== offline.pipeline) {
       await sweep(offline);
-      offline = groupOf(isEdited ? new Pipeline(catalogue.context()) : offline.pipeline, clock);
+      offline = groupOf(pipeline, clock);
     }
-    if (isEdited) {
+    if (pipeline !== complete.pipeline) {
       await sweep(complete);
-      complete = groupOf(offline.pipeline, lastClock);
+      complete = groupOf(pipeline, lastClock);
     }
     const hadArrived: Seen = ({ position }) => position <= sample.position;
     const isEarlier: Seen = ({ time }) => time < (sample.list?.at ?? Number.NaN);

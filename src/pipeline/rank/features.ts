@@ -52,7 +52,7 @@ export class RankerFeatures {
     this.#histories = new LiveHistories(trees, stateSpecs, states);
     this.#room = Object.keys(labels).map(() => new Floats());
     const shared = Object.keys(inputs).filter(
-      (name) => ["user", "time", "date"].includes(name) || name.endsWith("_best"),
+      (name) => ["user", "time", "date", "live"].includes(name) || name.endsWith("_best"),
     );
     this.#plan = lazy(
       () => new RequestPlan(trees, this.#histories, { shared, user: "user", item: "item", table: state.tables[ITEMS] }),

@@ -8,7 +8,7 @@ import type { Label } from "../../dataset/labels.ts";
 import type { Chunk, ChunkColumn } from "../../expr/columns/chunk.ts";
 import type { Row, Schema } from "../../expr/tree.ts";
 import type { RequestChunks } from "../../features/execute/request/fold.ts";
-import { sourceInputs } from "../../features/ranking.ts";
+import { lastItemInput, sourceInputs } from "../../features/ranking.ts";
 import type { Dataset } from "../dataset.ts";
 import type { ListRequest } from "../request.ts";
 import type { Retrieved } from "../retrieve/generator.ts";
@@ -43,11 +43,15 @@ export class RequestTables {
   constructor(dataset: Dataset, inputs: Schema) {
     this.#dataset = dataset;
     this.#names = Object.keys(inputs);
-    this.#strengths = new Float32Array(dataset.itemIndex.size);
+    this.#strengths = new Float32Array(dataset.itemCount);
   }
 
   /** Valid until the next call. */
-  of({ userContext, at, date }: ListRequest, retrieved: readonly Retrieved[], items: readonly number[]): RequestChunks {
+  of(
+    { userContext, at, date, isLive }: ListRequest,
+    retrieved: readonly Retrieved[],
+    items: readonly number[],
+  ): RequestChunks {
     const time = Number.isNaN(at) ? UNTIMED : at;
     const positives = positivesOf(userContext.history);
     for (let entry = 0; entry < positives.items.length; entry++)
@@ -59,6 +63,7 @@ export class RequestTables {
     };
     share("time", time);
     share("date", date);
+    share("live", Number(isLive));
     const codes = this.#items.rows.first(items.length);
     codes.set(items);
     const rows = this.#itemColumns("rows", codes);
@@ -70,6 +75,12 @@ export class RequestTables {
       rows[names.rank] = ranks;
       rows[names.score] = scores;
       share(names.best, source.best);
+      for (const [place, fill] of source.byLastItems.entries()) {
+        const name = lastItemInput(source.name, place + 1);
+        const column = this.#room(name, codes.length);
+        fill(codes, column);
+        rows[name] = column;
+      }
     }
     const events = this.#events(userContext.history, time);
 

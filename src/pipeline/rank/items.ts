@@ -26,6 +26,9 @@ export type ItemFacts = {
   /** How many events the item has for each of its users, and the mean logarithm of those users' positives. */
   readonly repeats: Float32Array;
   readonly audience: Float32Array;
+  /** As the plan's `item_return_share` and `item_return_days`. A folder of format 3 has neither. */
+  readonly returnShares?: Float32Array;
+  readonly returnDays?: Float32Array;
 };
 
 export const factsOf = ({ contents }: Dataset): ItemFacts => unnest(contents.ranker as Arrays, "facts");
@@ -57,12 +60,14 @@ export function describingColumns(columns: readonly Attribute[]): Pick<RankingSh
 /** Row r is the dataset's item r. */
 export function itemTable(dataset: Dataset, join: Join): LookupTable {
   const { items, users } = dataset.contents.histories;
-  const { repeats, audience } = factsOf(dataset);
+  const { repeats, audience, returnShares, returnDays } = factsOf(dataset);
   const columns = itemColumns(dataset);
   const statistics: Record<keyof typeof ITEM_STATISTICS, (item: number) => Value> = {
     item_user_share: (item) => (dataset.popularity[item] + 0.5) / users.length,
     item_events_per_user: (item) => repeats[item] ?? null,
     item_audience: (item) => audience[item] ?? null,
+    item_return_share: (item) => returnShares?.[item] ?? null,
+    item_return_days: (item) => returnDays?.[item] ?? null,
   };
   function readerOf(name: string, kind: Kind): (item: number) => Value {
     if (Object.hasOwn(statistics, name)) return statistics[name as keyof typeof statistics];
@@ -79,7 +84,7 @@ export function itemTable(dataset: Dataset, join: Join): LookupTable {
   const fields = Object.entries(join.columns);
   const cells = fields.map(([name, kind]) => readerOf(name, kind)).map((read) => items.map((_, item) => read(item)));
   const schema = Object.fromEntries([["key", "id"], ...fields.map(([, kind], place) => [`c${place}`, kind])]);
-  return tableOf(schema, [items, ...cells]);
+  return tableOf(schema, [[...items], ...cells]);
 }
 
 /** From a column's cells to values of a kind, or null for those that are none. */

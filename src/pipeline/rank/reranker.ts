@@ -49,7 +49,7 @@ export class Reranker {
       .score(inputs)
       .map((margin, row) => sigmoid(starts[row] + margin));
     const least = chances.reduce((sofar, chance) => Math.min(sofar, chance), 1);
-    const byRanker = this.#chances.clear(this.#model.dataset.itemIndex.size);
+    const byRanker = this.#chances.clear(this.#model.dataset.itemCount);
     for (const [row, item] of items.entries()) byRanker.add(item, chances[row]);
     function behind(own: number): number {
       const standing = lead.standardize(own);

@@ -29,7 +29,7 @@ export class Candidates {
     this.#dataset = model.dataset;
     this.#ranking = ranking;
     this.#sources = loadSources(model, ranking);
-    this.#generators = this.#sources.map((source) => candidateGenerator(source, ranking.depth, model.dataset.popular));
+    this.#generators = this.#sources.map((source) => candidateGenerator(source, ranking.depth, model.dataset));
   }
 
   get impersonal(): CatalogueScorer | undefined {

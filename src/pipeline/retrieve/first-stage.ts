@@ -1,17 +1,20 @@
 // Scores that come straight from a retriever: for a user, and for the items that are similar to some others.
 
 import { RecsmithError } from "../../base/errors.ts";
+import { lazy } from "../../base/lazy.ts";
 import { columnOption } from "../../base/option-names.ts";
 import { isBlank } from "../../embed/content-features.ts";
 import type { CatalogueScorer } from "../../models/model.ts";
 import type { Accumulator } from "../../models/retrieval/scores/accumulator.ts";
 import type { Scores } from "../../models/retrieval/scores/scores.ts";
-import { leadRetriever, type ModelContext } from "../context.ts";
+import { type ModelContext, scorerOf } from "../context.ts";
 import type { UserContext } from "../user.ts";
+import { LEAD, TOGETHER } from "./fitted.ts";
 
 export class FirstStage {
   readonly #model: ModelContext;
   readonly #lead: CatalogueScorer;
+  readonly #together = lazy(() => scorerOf(this.#model, TOGETHER));
   readonly #readsUsers: boolean;
   readonly #scoresNewItems: boolean;
   /** There if everyone gets the same scores. */
@@ -20,9 +23,9 @@ export class FirstStage {
   constructor(model: ModelContext) {
     const { reads, impersonal } = model.registry.retrievers[model.dataset.contents.settings.model];
     this.#model = model;
-    this.#lead = leadRetriever(model);
+    this.#lead = scorerOf(model, LEAD);
     this.#readsUsers = reads?.includes("users") ?? false;
-    this.#scoresNewItems = reads !== undefined;
+    this.#scoresNewItems = reads !== undefined || model.live.get(LEAD) !== undefined;
     this.impersonal = impersonal ? this.#lead : undefined;
   }
 
@@ -52,14 +55,10 @@ export class FirstStage {
 
   /** What shares a session or an order with the items. */
   together(items: readonly number[]): Float32Array | undefined {
-    const { dataset, loader, registry } = this.#model;
-    const { together } = dataset.contents;
-    if (!together)
+    if (!this.#model.dataset.contents.together)
       throw new RecsmithError(
         `The model's log had no sessions or orders, so nothing is known to go together. Train with ${columnOption("session")}.`,
       );
-    return loader
-      .load("together", "together", together, registry.retrievers.together.options.parse({}))
-      .similarTo?.(items);
+    return this.#together().similarTo?.(items);
   }
 }

@@ -3,6 +3,7 @@
 import { Accumulator } from "../../models/retrieval/scores/accumulator.ts";
 import { type RetrieverScores, ranked, type Scores } from "../../models/retrieval/scores/scores.ts";
 import type { Blocked } from "../../models/retrieval/scores/top.ts";
+import type { Dataset } from "../dataset.ts";
 import type { ListRequest } from "../request.ts";
 import type { CandidateSource } from "./sources.ts";
 
@@ -18,15 +19,18 @@ export interface Retrieved {
   readonly best: number;
   /** Fills in each item's rank, and its standardized score. */
   describe(items: Int32Array, ranks: Float64Array, scores: Float64Array): void;
+  /** For each of the user's last few items, from the last: fills in each item's score for that one alone, or NaN if there is none. */
+  readonly byLastItems: readonly ((items: Int32Array, scores: Float64Array) => void)[];
 }
 
 /** Ranks are told apart down to so many times the number of candidates. */
 const RANKED = 3;
 
 /** Each result is valid until the next. */
-export function candidateGenerator({ name, score }: CandidateSource, depth: number, popular: Scores) {
+export function candidateGenerator({ name, score, byLastItems }: CandidateSource, depth: number, dataset: Dataset) {
+  const { popular } = dataset;
   const accumulator = new Accumulator();
-  const ranks = new Int32Array(popular.all().length).fill(RANKED * depth + 1);
+  const ranks = new Int32Array(dataset.itemCount).fill(RANKED * depth + 1);
   let scores: RetrieverScores = accumulator;
   let leaders: number[] = [];
   const best = (count: number, closed: Blocked) => {
@@ -53,10 +57,32 @@ export function candidateGenerator({ name, score }: CandidateSource, depth: numb
     leaders = best(RANKED * depth, usual);
     for (let place = 0; place < leaders.length; place++) ranks[leaders[place]] = place + 1;
     const { sum, squares } = scores.moments();
-    mean = sum / ranks.length;
-    deviation = Math.sqrt(squares / ranks.length - mean * mean) || 1;
+    mean = sum / dataset.itemIndex.size;
+    deviation = Math.sqrt(squares / dataset.itemIndex.size - mean * mean) || 1;
     const top = Math.max(leaders.length > 0 ? standardized(leaders[0]) : 0, 1e-3);
     const offered = among ? [] : blocked === usual ? leaders.slice(0, depth) : best(depth, blocked);
-    return { name, scores, offered, standardize, best: top, describe };
+    return {
+      name,
+      scores,
+      offered,
+      standardize,
+      best: top,
+      describe,
+      byLastItems: byLastItems ? lastItemScorers(request, byLastItems) : [],
+    };
   };
+}
+
+function lastItemScorers(
+  { userContext: { history } }: ListRequest,
+  { count, scorer }: Required<CandidateSource>["byLastItems"],
+): Retrieved["byLastItems"] {
+  const last = new Set<number>();
+  for (let event = history.item.length - 1; event >= 0 && last.size < count; event--)
+    if (history.quantity[event] > 0) last.add(history.item[event]);
+  const given = [...last];
+  return Array.from({ length: count }, (_, back) => (items, scores) => {
+    const all = back < given.length ? scorer.similarTo?.([given[back]]) : undefined;
+    for (let row = 0; row < items.length; row++) scores[row] = all ? all[items[row]] : Number.NaN;
+  });
 }

@@ -124,6 +124,7 @@ export function withNewItems(scorer: CatalogueScorer, logged: number, lookalikes
       },
       // A new item can be among the best only if a lookalike is, or would be if it were not blocked.
       best(n, blocked, ties) {
+        if (matched.length === 0) return own.best(n, blocked, ties);
         const asked = new Set<number>();
         const best = own.best(n, { has: (item) => asked.add(item) && blocked.has(item) }, ties);
         const bar = best.length === n ? own.of(best[n - 1]) : 0;

@@ -1,25 +1,28 @@
 // Where candidates come from.
 
-import { type Arrays, unnest } from "../../base/arrays.ts";
 import { madeOnce } from "../../base/lazy.ts";
-import { type History, sliceOf } from "../../dataset/histories.ts";
+import { type History, sliceOf, VISIT_GAP } from "../../dataset/histories.ts";
 import { positivesOf } from "../../dataset/interactions.ts";
-import { VISIT_GAP } from "../../features/ranking.ts";
 import type { CatalogueScorer } from "../../models/model.ts";
 import type { Accumulator } from "../../models/retrieval/scores/accumulator.ts";
 import type { RetrieverScores } from "../../models/retrieval/scores/scores.ts";
-import { leadRetriever, type ModelContext } from "../context.ts";
+import { forLatest } from "../../models/retrieval/sequences.ts";
+import { type ModelContext, scorerOf } from "../context.ts";
 import type { ListContents, Ranking } from "../model.ts";
 import type { ListRequest } from "../request.ts";
+import { LEAD, sourceAt } from "./fitted.ts";
 
 export interface CandidateSource {
   readonly name: string;
   /** There if everyone gets the same scores. */
   readonly impersonal?: CatalogueScorer;
+  /** There if it also scores for each of the user's last few items alone. */
+  readonly byLastItems?: { readonly count: number; readonly scorer: CatalogueScorer };
   score(request: ListRequest, into: Accumulator): RetrieverScores;
 }
 
 const LATEST_EVENTS = 5;
+const OWN_RECENCY = 0.7;
 
 /** The last few events, and all that share a time with them, as the lines of an order do. */
 function latestOf(history: History): History {
@@ -31,15 +34,19 @@ function latestOf(history: History): History {
 /** The model's own retriever comes first. */
 export function loadSources(context: ModelContext, ranking: Ranking): CandidateSource[] {
   const { dataset, loader, registry } = context;
-  const lead = leadRetriever(context);
-  const { settings, ranker } = dataset.contents;
+  const lead = scorerOf(context, LEAD);
+  const { settings } = dataset.contents;
   const of = (name: string, scorer: CatalogueScorer): CandidateSource => ({
     name,
     score: ({ userContext: { history, features } }, into) => scorer.score(history, into, features),
   });
-  const fitted = ranking.others.map(({ name, model, options }, place) => {
-    const scorer = loader.load(`source${place}`, model, unnest(ranker as Arrays, `source${place}`), options);
-    return { ...of(name, scorer), ...(registry.retrievers[model].impersonal && { impersonal: scorer }) };
+  const fitted = ranking.others.map(({ name, model, lastItems }, place): CandidateSource => {
+    const scorer = scorerOf(context, sourceAt(place));
+    return {
+      ...of(name, scorer),
+      impersonal: registry.retrievers[model].impersonal ? scorer : undefined,
+      byLastItems: lastItems ? { count: lastItems, scorer } : undefined,
+    };
   });
 
   const latest: CandidateSource = {
@@ -48,9 +55,17 @@ export function loadSources(context: ModelContext, ranking: Ranking): CandidateS
   };
   const own: CandidateSource = {
     name: "own items",
-    score: (request, into) => scoreOwnItems(request, ranking.halfLives.at(-1), into.clear(dataset.itemIndex.size)),
+    score: (request, into) => scoreOwnItems(request, ranking.halfLives.at(-1), into.clear(dataset.itemCount)),
   };
-  const all = [of(settings.model, lead), ...fitted, latest, own];
+  const ownLatest: CandidateSource = {
+    name: "own latest items",
+    score({ userContext: { history } }, into) {
+      into.clear(dataset.itemCount);
+      forLatest(history, OWN_RECENCY, (item, weight) => into.add(item, weight));
+      return into;
+    },
+  };
+  const all = [of(settings.model, lead), ...fitted, latest, own, ownLatest];
   return sourceNames(dataset.contents, ranking).map(
     (name, place) =>
       (place <= fitted.length ? all[place] : all.find((source) => source.name === name)) ??
@@ -66,12 +81,13 @@ export function sourceNames({ settings, users }: ListContents, { others }: Ranki
     ...others.map(({ name }) => name),
     ...(settings.roles.time ? ["latest items"] : []),
     ...(mayReturn ? ["own items"] : []),
+    ...(mayReturn && settings.follows ? ["own latest items"] : []),
     ...(users ? ["similar users"] : []),
   ];
 }
 
 /** strength × (0.1 + Σ 2^(−age / halfLife)), over the visits in which the user had the item. */
-function scoreOwnItems(
+export function scoreOwnItems(
   { userContext: { history }, at }: ListRequest,
   halfLife: number | undefined,
   into: Accumulator,

@@ -11,6 +11,8 @@ import type { ParsedRules } from "./rules.ts";
 export interface ResolvedRules {
   /** 1 for each item that may not be listed. Absent if all may. */
   readonly barred?: Uint8Array;
+  /** The numbers from here on are no item's yet. Absent if all are. */
+  readonly spareFrom?: number;
   /** What each item's score is multiplied by. */
   readonly boosts?: Float32Array;
   readonly pins: readonly number[];
@@ -24,7 +26,7 @@ export const NO_RULES: ResolvedRules = { pins: [], caps: [], diversity: 0, novel
 /** More rules can only take items away. Their pins come first, and their dials replace the earlier ones. */
 export function narrowed(dataset: Dataset, earlier: ResolvedRules, rules: ParsedRules): ResolvedRules {
   const { allow, deny, where = [], boost = [], pin = [], atMost = {}, diversity, novelty } = rules;
-  const count = dataset.itemIndex.size;
+  const count = dataset.itemCount;
   const [allowed, denied] = [allow, deny].map((ids) => ids && new Set(dataset.indicesOf(ids)));
   const tests = [
     // The log's other items may be sold no longer.
@@ -41,6 +43,7 @@ export function narrowed(dataset: Dataset, earlier: ResolvedRules, rules: Parsed
   const caps = Object.entries(atMost).map(([name, most]) => ({ most, valuesOf: attributeOf(dataset, name).valuesOf }));
   return {
     barred: tests.length > 0 ? new Uint8Array(count).map(bar) : earlier.barred,
+    spareFrom: dataset.itemIndex.size < count ? dataset.itemIndex.size : undefined,
     boosts,
     pins: [...new Set([...dataset.indicesOf(pin), ...earlier.pins])],
     caps: [...earlier.caps, ...caps],
@@ -49,7 +52,8 @@ export function narrowed(dataset: Dataset, earlier: ResolvedRules, rules: Parsed
   };
 }
 
-export function withoutItems({ barred }: ResolvedRules, items: ReadonlySet<number>): Blocked {
+export function withoutItems({ barred, spareFrom }: ResolvedRules, items: ReadonlySet<number>): Blocked {
+  if (spareFrom !== undefined) return { has: (item) => item >= spareFrom || barred?.[item] === 1 || items.has(item) };
   return barred ? { has: (item) => barred[item] === 1 || items.has(item) } : items;
 }
 

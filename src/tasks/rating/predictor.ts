@@ -1,7 +1,7 @@
 // From ids to a rating: id mapping and the scale, once for every rater.
 
 import { mapValues } from "../../base/grouping.ts";
-import { indexIds, indexUsers } from "../../base/ids.ts";
+import { indexIds, indexNamed } from "../../base/ids.ts";
 import { type Histories, historyOf, NO_EVENTS } from "../../dataset/histories.ts";
 import { rowReader } from "../../io/row.ts";
 import { bootstrapMeans } from "../../metrics/bootstrap.ts";
@@ -26,7 +26,7 @@ export class RatingPredictor implements Predictor {
     this.#metrics = ratingMetrics;
     const { settings, histories } = contents;
     this.contents = contents;
-    this.userIndex = indexUsers(histories.users);
+    this.userIndex = indexNamed(histories.users);
     this.itemIndex = indexIds(histories.items);
     this.#score = raters[settings.model].load(contents.rater, settings.options);
   }

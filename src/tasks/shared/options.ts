@@ -16,6 +16,8 @@ import type { Source } from "../../io/source.ts";
 import type { RankerName, RaterName, RetrieverName } from "../../models/registry.ts";
 import type { TWO_STAGE } from "../../pipeline/model.ts";
 import { type ListRules, ruleFields } from "../../pipeline/rules/rules.ts";
+import type { Effort } from "../../tune/effort.ts";
+import { EFFORTS } from "../../tune/effort.ts";
 import type { SearchName } from "../../tune/samplers.ts";
 import { searchField, trialsField } from "../../tune/tune.ts";
 import { kindsField, type PretrainedOptions, pretrainedFields } from "./embed.ts";
@@ -51,6 +53,8 @@ export interface CommonOptions
   readonly model?: typeof TWO_STAGE | RetrieverName | RankerName | RaterName;
   /** Options of the named model. Tuning leaves them alone. */
   readonly options?: Readonly<Record<string, number | string | boolean>>;
+  /** How much work to do for better lists. Default "normal". */
+  readonly effort?: Effort;
   /** How many settings to try beyond each model's defaults. By default up to 24, fewer on a large log, and none for clicks. */
   readonly trials?: number;
   /** Lists are chosen and measured on users with about so many events. Default: a million, once the log has 1.5 million. */
@@ -103,6 +107,7 @@ export const trainOptions = (tasks: readonly string[], models: readonly string[]
       task: z.enum(tasks).optional(),
       model: z.enum(models).optional(),
       options: z.record(z.string(), z.unknown()).optional(),
+      effort: z.enum(EFFORTS).optional(),
       trials: trialsField.optional(),
       sample: z.int().min(1000).optional(),
       search: searchField,

@@ -10,10 +10,23 @@ export class Accumulator implements RetrieverScores {
   #touched = new Int32Array();
   #count = 0;
   #isWhole = false;
+  /** The items of `setSome`, for as long as they are the touched ones. */
+  #some: Int32Array | undefined;
 
   set(values: Float32Array): this {
     this.#resize(values.length).set(values);
     this.#isWhole = true;
+    this.#some = undefined;
+    return this;
+  }
+
+  /** Of so many items, these, which are ascending, get the `values`, and the rest 0. */
+  setSome(count: number, items: Int32Array, values: Float32Array): this {
+    if (items.length === count) return this.set(values.subarray(0, count));
+    if (this.#some !== items || this.#values.length !== count) this.clear(count).#touched.set(items);
+    this.#some = items;
+    this.#count = items.length;
+    for (let place = 0; place < items.length; place++) this.#values[items[place]] = values[place];
     return this;
   }
 
@@ -22,7 +35,9 @@ export class Accumulator implements RetrieverScores {
     const values = this.#resize(items);
     if (this.#isWhole) values.fill(0);
     else for (let at = 0; at < this.#count; at++) values[this.#touched[at]] = 0;
-    [this.#count, this.#isWhole] = [0, false];
+    this.#count = 0;
+    this.#isWhole = false;
+    this.#some = undefined;
     return this;
   }
 

@@ -20,6 +20,7 @@ import { ListEvaluator, type ScoredList } from "../evaluator.ts";
 import type { ListReport } from "../report.ts";
 import { wantsRanker } from "./checks.ts";
 import type { ListTraining } from "./context.ts";
+import { X } from "./effort.ts";
 import { type Design, fitFirstStage, POPULAR, prepare } from "./fit.ts";
 import { withRankerConfig } from "./ranker/config.ts";
 import { affordable, ExampleCache } from "./ranker/cut-offs.ts";
@@ -54,7 +55,7 @@ export function chosenBefore({ context, parts }: Setup, earlier: ListSettings, r
   const ranking = earlier.ranking && withRankerConfig(earlier.ranking, context.registry, context.ranker);
   const design = { model, options, ranking, targetWeight: targetAsBefore(context.settings.rules, earlier, run) };
   run.onNote("The choices are those of the earlier model, so nothing was searched or validated.");
-  const exampleCache = ranking && new ExampleCache(context, design, parts.split.by === "time");
+  const exampleCache = ranking && new ExampleCache(context, design, parts.split);
   return { model: ranking ? TWO_STAGE : model, design, validation: [], exampleCache };
 }
 
@@ -133,13 +134,13 @@ export async function choose(
   const best = await chooseModel(
     {
       models: retrievers,
-      names: suited,
+      names: X.only ?? suited,
       metric,
       whole,
       mostWork: mostWork(retrievers, whole),
       tuning: tries ? TUNING_BEFORE_RANKER : 1,
     },
-    { ...options, model: isAsked ? undefined : options.model },
+    { ...options, trials: X.trials ?? options.trials, model: isAsked ? undefined : options.model },
     run,
     async () => validationSet,
   );
@@ -150,13 +151,13 @@ export async function choose(
   }
   if (!tries) return withoutRanker("There is too little validation data to try a ranker.");
 
-  const designed = designRanker(context.registry, best.validation, prepared.interactions);
+  const designed = designRanker(context, best.validation, prepared.interactions);
   const design = {
     ...designed,
     ranking: withRankerConfig(designed.ranking as Ranking, context.registry, context.ranker),
     targetWeight,
   };
-  const cache = new ExampleCache(context, design, by === "time");
+  const cache = new ExampleCache(context, design, setup.parts.split);
   const examples = await cache.atEach(affordable(context, await setup.earlier(), design, whole), run);
   const validating = within(run, "Validating the ranker");
   const firstStage = await fitFirstStage(context, prepared, design, validating);
@@ -172,6 +173,6 @@ export async function choose(
   if (ahead.length > 0 && !isAsked) return withoutRanker("A ranker did no better on validation data.", validation);
   const chosen = { ...design, ranking: ranked.settings.ranking };
   // A sample's retrievers and histories are noisier than those that the ranker will meet, so its examples serve only to choose.
-  const exampleCache = sampler ? new ExampleCache(setup.context, chosen, by === "time") : cache;
+  const exampleCache = sampler ? new ExampleCache(setup.context, chosen, setup.parts.split) : cache;
   return { model: TWO_STAGE, design: chosen, validation, exampleCache };
 }

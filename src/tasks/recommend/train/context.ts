@@ -6,13 +6,15 @@ import type { Registry } from "../../../models/registry.ts";
 import type { AttributeTable } from "../../../pipeline/attribute-table.ts";
 import type { ListSettings } from "../../../pipeline/model.ts";
 import type { UserPlan } from "./config.ts";
+import type { Budget } from "./effort.ts";
 import type { UserSampler } from "./sample.ts";
 
 /** What every fit of one training shares. */
 export interface ListTraining {
   readonly engine: Engine;
   readonly registry: Registry;
-  readonly settings: Pick<ListSettings, "repeats" | "roles" | "rules" | "listRules" | "recency">;
+  readonly budget: Budget;
+  readonly settings: Pick<ListSettings, "repeats" | "roles" | "rules" | "listRules" | "recency" | "follows">;
   readonly attributeTables: { readonly [Name in TableName]?: AttributeTable };
   /** The log's own columns about items. */
   readonly facts?: LoggedFacts;

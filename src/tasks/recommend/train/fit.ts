@@ -5,14 +5,13 @@ import { checkpoint, quiet, type Run } from "../../../base/run.ts";
 import type { EventTable } from "../../../dataset/events.ts";
 import { type Histories, loadBaskets, loadHistories } from "../../../dataset/histories.ts";
 import { interactionMatrix } from "../../../dataset/interactions.ts";
-import { lastFacts } from "../../../dataset/item-facts.ts";
 import { fitModel } from "../../../models/fit.ts";
 import type { RetrieverData } from "../../../models/model.ts";
 import type { ListSettings, Ranking } from "../../../pipeline/model.ts";
-import type { ItemFacts } from "../../../pipeline/rank/items.ts";
 import { findLookalikes, type NewItems } from "../../../pipeline/retrieve/new-items.ts";
 import type { RecommendContents } from "../report.ts";
 import type { ListTraining } from "./context.ts";
+import { countFacts } from "./ranker/facts.ts";
 import { fitRankerPlan } from "./ranker/plan.ts";
 
 export interface PreparedEvents {
@@ -111,25 +110,4 @@ async function fitForRanker(
     owners[`source${place}`] = await fitModel(model, context.registry.retrievers[model], interactions, options, run);
   if (context.config) owners.config = await context.config.fit(rows, quiet(run));
   return nest(owners);
-}
-
-async function countFacts(
-  { engine, facts, sample }: ListTraining,
-  { histories, interactions, rows }: PreparedEvents,
-  run: Run,
-): Promise<ItemFacts> {
-  const logged = facts ? await lastFacts(engine, facts, sample(rows), histories.items, run) : [];
-
-  const [events, userCounts, sums] = [0, 1, 2].map(() => new Float32Array(histories.items.length));
-  for (let event = 0; event < histories.item.length; event++)
-    events[histories.item[event]] += Number(histories.quantity[event] > 0);
-  for (let user = 0; user < histories.users.length; user++)
-    for (const item of interactions.items.subarray(interactions.offsets[user], interactions.offsets[user + 1])) {
-      userCounts[item]++;
-      sums[item] += Math.log(interactions.offsets[user + 1] - interactions.offsets[user]);
-    }
-  const [repeats, audience] = [events, sums].map((totals) =>
-    totals.map((total, item) => total / (userCounts[item] || Number.NaN)),
-  );
-  return { logged, repeats, audience };
 }

@@ -19,6 +19,7 @@ import { checkAsked, checkLearnable, checkRules, wantsRanker } from "./checks.ts
 import { readConfig } from "./config.ts";
 import type { ListTraining } from "./context.ts";
 import { distributed } from "./distributed.ts";
+import { BUDGETS } from "./effort.ts";
 import { fitFirstStage, POPULAR, type PreparedEvents, prepare } from "./fit.ts";
 import { checkRanker } from "./ranker/config.ts";
 import { earlierHoldouts } from "./ranker/cut-offs.ts";
@@ -77,8 +78,9 @@ export async function setUp(
   const context: ListTraining = {
     engine,
     registry,
+    budget: BUDGETS[options.effort ?? "normal"],
     sample: backend.inMemory,
-    settings: { repeats, roles, rules, recency: recencyOf(events), listRules },
+    settings: { repeats, roles, rules, recency: recencyOf(events), listRules, ...(roles.time && { follows: true }) },
     attributeTables: mapValues(tables, (table) => new AttributeTable(packAttributes(table))),
     facts: mayRank ? await readFacts(engine, files, options.columns ?? {}, run) : undefined,
     ranker: options.ranker,
@@ -91,7 +93,7 @@ export async function setUp(
     (model) => !lacked(model) && (retrievers[model].suits?.(whole.interactions) ?? true),
   );
   const heldEvents = log.item.length * Math.min(parts.split.size ?? 0.1, 0.1);
-  const earlier = lazy(() => earlierHoldouts(context, events, parts, heldEvents, run));
+  const earlier = lazy(() => earlierHoldouts(context, events, parts, { heldEvents, users: log.users.length }, run));
   return { context, parts, backend, sampler, whole, suited, earlier };
 }
 

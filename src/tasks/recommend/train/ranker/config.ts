@@ -30,7 +30,7 @@ export function checkRanker({ features, labels = {}, model, options }: RankerCon
   const { inputs, joins, outputs: given, indicators } = features[definition];
   const known: Schema = { ...EVENT_INPUTS, ...REQUEST_INPUTS };
   for (const [name, kind] of Object.entries(inputs)) {
-    const expected = /_(rank|score|best)$/.test(name) ? "number" : known[name];
+    const expected = /_(rank|score|best|last\d)$/.test(name) ? "number" : known[name];
     if (expected === undefined)
       throw refusal(
         `${quoted(name)} is no input. There are ${listed(Object.keys(known).map(quoted))}, and each source's rank, score and best. The log's other columns are for ${option("features")}.`,

@@ -3,7 +3,7 @@
 import { quiet, type Run, within } from "../../../../base/run.ts";
 import type { Events, EventTable } from "../../../../dataset/events.ts";
 import { loadHistories } from "../../../../dataset/histories.ts";
-import { type Holdout, type SplitParts, splitEvents } from "../../../../dataset/splits.ts";
+import { type Holdout, type ParsedSplit, type SplitParts, splitEvents } from "../../../../dataset/splits.ts";
 import type { RetrieverData } from "../../../../models/model.ts";
 import { trainedContext } from "../../../../pipeline/context.ts";
 import type { ListContents } from "../../../../pipeline/model.ts";
@@ -17,17 +17,20 @@ const MOST_EARLIER = 4;
 
 /** Each is split from the training rows as the test was from them all: one before another in time, or drawn afresh. */
 export async function earlierHoldouts(
-  { engine, settings }: ListTraining,
+  { engine, settings, budget }: ListTraining,
   events: Events,
   { split, validation: [{ known }] }: SplitParts<EventTable>,
-  heldEvents: number,
+  { heldEvents, users }: { heldEvents: number; users: number },
   run: Run,
 ): Promise<Holdout<EventTable>[]> {
   const holdouts: Holdout<EventTable>[] = [];
-  const count = split.by === "time" ? MOST_EARLIER : Math.min(MOST_EARLIER, Math.ceil(ENOUGH_EVENTS / heldEvents));
+  const count = split.by === "random" ? Math.min(MOST_EARLIER, Math.ceil(ENOUGH_EVENTS / heldEvents)) : budget.cutOffs;
+  // Several of each user's last events give as many requests for one fit.
+  const size =
+    split.by === "last" && split.size === 1 ? Math.max(1, Math.min(8, Math.floor(heldEvents / users))) : split.size;
   for (let turn = 1; turn <= count; turn++) {
     const table = split.by === "random" ? known : (holdouts[0]?.known ?? known);
-    const options = { split: { by: split.by, size: split.size }, repeats: settings.repeats };
+    const options = { split: { by: split.by, size }, repeats: settings.repeats };
     const parts = await splitEvents(engine, { ...events, table }, options, { ...quiet(run), seed: run.seed + turn });
     holdouts.unshift(parts.test);
   }
@@ -53,27 +56,28 @@ export function affordable<Earlier>(
 export class ExampleCache {
   readonly #context: ListTraining;
   readonly #design: Design;
-  readonly #isByTime: boolean;
+  readonly #split: ParsedSplit;
   readonly #made = new Map<Holdout<EventTable>, RankingExamples>();
 
-  constructor(context: ListTraining, design: Design, isByTime: boolean) {
+  constructor(context: ListTraining, design: Design, split: ParsedSplit) {
     this.#context = context;
     this.#design = design;
-    this.#isByTime = isByTime;
+    this.#split = split;
   }
 
   /** `fitted` is the first stage on the holdout's known rows, if that is at hand. */
   async at(holdout: Holdout<EventTable>, run: Run, fitted?: ListContents): Promise<RankingExamples> {
-    const { engine, registry, config, sample } = this.#context;
+    const { engine, registry, config, sample, budget } = this.#context;
     const known = this.#made.get(holdout);
     if (known) return known;
     const contents =
       fitted ??
       (await fitFirstStage(this.#context, await prepare(this.#context, holdout.known, run), this.#design, run));
-    const rows = this.#isByTime ? ((await config?.rowsOf(holdout.unseen)) ?? []) : undefined;
+    const rows = this.#split.by === "time" ? await config?.rowsOf(holdout.unseen) : undefined;
     const made = await makeExamples(
       trainedContext(contents, registry),
-      { later: await loadHistories(engine, sample(holdout.unseen)), rows },
+      { later: await loadHistories(engine, sample(holdout.unseen)), split: this.#split, rows },
+      budget,
       run,
     );
     this.#made.set(holdout, made);

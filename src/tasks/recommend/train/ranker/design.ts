@@ -3,8 +3,10 @@
 import { DAY } from "../../../../base/durations.ts";
 import type { RetrieverData } from "../../../../models/model.ts";
 import { gbdt } from "../../../../models/ranking/gbdt/gbdt.ts";
-import type { Registry, RetrieverName } from "../../../../models/registry.ts";
+import type { RetrieverName } from "../../../../models/registry.ts";
 import type { LeaderboardEntry } from "../../../../tune/leaderboard.ts";
+import type { ListTraining } from "../context.ts";
+import { X } from "../effort.ts";
 import type { Design } from "../fit.ts";
 
 const BEST_SOURCES = 3;
@@ -28,7 +30,7 @@ const TREES = {
 
 /** The best few retrievers of the leaderboard, and those that know what they do not: the catalogue, and what is in fashion. */
 export function designRanker(
-  { retrievers }: Registry,
+  { registry: { retrievers }, budget }: ListTraining,
   leaderboard: readonly LeaderboardEntry<RetrieverName>[],
   interactions: RetrieverData,
 ): Omit<Design, "targetWeight"> {
@@ -56,6 +58,44 @@ export function designRanker(
     others.push({ name: `recent ${model}`, model, options: { ...options, halfLife: `${Math.round(span * FADED)}ms` } });
   }
   const halfLives = Number.isNaN(span) ? [] : HALF_LIVES.map((share) => Math.max(1000, Math.round(share * span)));
+  if (X.sources) {
+    const made = X.sources
+      .filter((s: { model: string }) => s.model !== "content" || interactions.features?.items)
+      .map(
+        ({
+          name,
+          model,
+          life,
+          lastItems,
+          ...o
+        }: {
+          name: string;
+          model: RetrieverName;
+          life: number;
+          lastItems: number;
+        }) => ({
+          name: name ?? model,
+          model,
+          lastItems,
+          options: retrievers[model].options.parse({
+            ...(["ease", "slist"].includes(model) && { head: budget.head }),
+            ...(life && { halfLife: `${Math.max(1000, Math.round(span * life))}ms` }),
+            ...o,
+          }),
+        }),
+      );
+    return {
+      model: made[0].model,
+      options: made[0].options,
+      ranking: {
+        others: made.slice(1),
+        halfLives,
+        depth: budget.depth,
+        model: "gbdt",
+        options: gbdt.options.parse({ ...TREES, leaves: 31, learningRate: budget.learningRate, ...X.trees }),
+      },
+    };
+  }
   return {
     model: lead.model,
     options: lead.options,

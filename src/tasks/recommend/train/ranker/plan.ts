@@ -34,7 +34,12 @@ export function automaticRecipe(dataset: Dataset, { retrievers }: Registry): Ret
     ranking.others.some((other) => other.name === name && retrievers[other.model].impersonal);
   return rankingRecipe({
     halfLives: ranking.halfLives,
-    sources: sourceNames(dataset.contents, ranking).map((name) => ({ name, isPersonal: !isImpersonal(name) })),
+    sources: sourceNames(dataset.contents, ranking).map((name) => ({
+      name,
+      isPersonal: !isImpersonal(name),
+      lastItems: ranking.others.find((other) => other.name === name)?.lastItems,
+    })),
+    follows: dataset.contents.settings.follows,
     ...describingColumns(itemColumns(dataset)),
   });
 }

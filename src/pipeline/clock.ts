@@ -5,12 +5,13 @@
 
 import { HOUR } from "../base/durations.ts";
 import { countAtMost } from "../base/sorted.ts";
-import type { Dataset } from "../pipeline/dataset.ts";
+import type { ModelContext } from "./context.ts";
+import type { Dataset } from "./dataset.ts";
 
 /** As a share of the log's span, which makes it the ranker's shortest half-life. */
 const PERIOD = 1 / 400;
 
-export function periodOf({ contents, now }: Dataset): number {
+function periodOf({ contents, now }: Dataset): number {
   const first = contents.histories.time.reduce((sofar, time) => Math.min(sofar, time), now());
   return Math.max(HOUR, Math.round(PERIOD * (now() - first)));
 }
@@ -55,3 +56,10 @@ export class Clock {
     return now - after > this.#period ? after : Math.max(now, after);
   }
 }
+
+/** One that has heard no event. */
+export const clockOf = ({ dataset, once }: ModelContext): Clock =>
+  new Clock(
+    dataset.now(),
+    once("period", () => periodOf(dataset)),
+  );

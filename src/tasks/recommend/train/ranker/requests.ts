@@ -1,0 +1,90 @@
+// The requests that a ranker learns from, each with what its user went on to do.
+//
+// - A batch asks at the cut-off, for all that follows.
+// - A live request comes at the time of a later event, after all earlier ones, and asks for that event above all.
+// - Where each user's last events were held out, there is no common time. A request comes before each of them, for that one.
+
+import { range } from "../../../../base/grouping.ts";
+import { type Random, shuffle } from "../../../../base/random.ts";
+import { type History, sliceOf, VISIT_GAP } from "../../../../dataset/histories.ts";
+import { positivesOf } from "../../../../dataset/interactions.ts";
+import type { ParsedSplit } from "../../../../dataset/splits.ts";
+import { targetItems } from "../../evaluator.ts";
+import type { Replay } from "../../replay.ts";
+
+export interface PastRequest {
+  /** The first event that it does not see. */
+  readonly event: number;
+  /** There if it is live. */
+  readonly date?: number;
+  /** By the later histories' numbers for items, what each is worth. */
+  gains(): Map<number, number>;
+}
+
+export interface RequestCounts {
+  readonly batch: number;
+  readonly live: number;
+}
+
+/** What a positive of less than the target's weight counts for, at most. */
+const LESSER_POSITIVE = 0.3;
+/** For a live request, what the rest of the visit counts for beside its next event. */
+const LATER_IN_VISIT = 0.25;
+
+/** In the order in which the replay can answer them. */
+export function drawRequests(
+  replay: Replay,
+  { by, size }: ParsedSplit,
+  most: RequestCounts,
+  random: Random,
+): PastRequest[] {
+  const { offsets, time, quantity } = replay.later;
+  const { userIndex, contents } = replay.model.pipeline.dataset;
+  const { targetWeight } = contents.settings;
+  const drawn = (events: Int32Array, count: number) => [...shuffle(events, random).subarray(0, count)];
+  const turns = () => range(time.length).filter((event) => replay.startsTurn(event) && quantity[event] > 0);
+  const until = (event: number, isPast: (later: number) => boolean) => {
+    const future = replay.futureFrom(event);
+    const end = future.time.findIndex((_, later) => isPast(event + later));
+    return end < 0 ? future : sliceOf(future, 0, end);
+  };
+  const nextGains = (event: number) =>
+    gainsOf(
+      until(event, (later) => time[later] > time[event]),
+      targetWeight,
+    );
+
+  if (by === "last" && size === 1 && !Number.isNaN(time[0]))
+    return drawn(turns(), most.batch + most.live).map((event) => ({ event, gains: () => nextGains(event) }));
+  const firsts = offsets.filter((_, user) => userIndex.has(replay.later.users[user]));
+  const batch = drawn(firsts, most.batch).map((event) => ({
+    event,
+    gains: () => gainsOf(replay.futureFrom(event), targetWeight),
+  }));
+  if (by !== "time") return batch;
+  const live = drawn(turns(), most.live)
+    .sort((a, b) => time[a] - time[b])
+    .map((event) => ({
+      event,
+      date: time[event],
+      gains() {
+        const visit = gainsOf(
+          until(event, (later) => later > event && time[later] - time[later - 1] > VISIT_GAP),
+          targetWeight,
+        );
+        const next = nextGains(event);
+        return new Map([...visit].map(([item, gain]) => [item, Math.max(LATER_IN_VISIT * gain, next.get(item) ?? 0)]));
+      },
+    }));
+  return [...batch, ...live];
+}
+
+/** 1 for each item with an event of the target's weight, and less for any other positive. */
+function gainsOf(future: History, targetWeight = 0): Map<number, number> {
+  const gains = new Map<number, number>();
+  const { items, latest } = positivesOf(future);
+  for (const [entry, item] of items.entries())
+    gains.set(item, LESSER_POSITIVE * Math.min(1, future.eventWeight[latest[entry]] / targetWeight));
+  for (const item of targetItems(future, targetWeight)) gains.set(item, 1);
+  return gains;
+}
