@@ -134,3 +134,7 @@ export function interactionMatrix(histories: Omit<Histories, "users">): Interact
     },
   };
 }
+
+/** From the first positive to the last, in milliseconds. NaN if the log has no times. */
+export const spanOf = ({ times, end }: InteractionMatrix): number =>
+  end - times.reduce((first, time) => Math.min(first, time), end);

@@ -68,7 +68,7 @@ async function weighEvents(
   });
   const events = Object.fromEntries(weights);
   run.onNote(`Event weights: ${described.join(", ")}. Change with ${option("events", { TYPE: "N" })}.`);
-  if (names.length > 1) run.onNote(`The most valuable, which makes an item seen: ${having(topWeight({ events }))}.`);
+
   return events;
 }
 
@@ -98,7 +98,7 @@ async function findMinRating(
   return minRating;
 }
 
-/** The weight of the most valuable event, which is what makes an item count as seen. */
+/** The weight of the most valuable event. */
 export const topWeight = ({ events }: LabelRules): number => (events ? Math.max(...Object.values(events)) : 1);
 
 export const topType = (rules: LabelRules): string | undefined =>

@@ -134,8 +134,8 @@ export async function splitEvents(
     ...eventColumns,
     part: partOf(atLeast(time, test), atLeast(time, validation)),
   });
-  const { measurable, users } = await countMeasurable(engine, table);
-  if (options.split || measurable >= Math.min(ENOUGH_USERS, users / 4)) {
+  const { measurable, users, sessions } = await countMeasurable(engine, table);
+  if (options.split || measurable >= Math.min(ENOUGH_USERS, users / 4) || sessions >= ENOUGH_USERS) {
     return parts(table, describeCutOffs(validation, test));
   }
   run.onNote(
@@ -171,13 +171,25 @@ async function nthLatest(engine: Engine, { sql }: Table, nth: number): Promise<n
   return (await slotOf(1, `floor(time / ${HOUR}) = ${hour.slot}`, nth - hour.later)).slot;
 }
 
-/** How many users have positives both in a held-out part and before it, in whichever part has fewer. */
-async function countMeasurable(engine: Engine, table: Table): Promise<{ measurable: number; users: number }> {
+/**
+ * In whichever held-out part has fewer: how many users have positives both in it and before it, and how many start in it and have
+ * a next event there, as an anonymous session does.
+ */
+async function countMeasurable(
+  engine: Engine,
+  table: Table,
+): Promise<Record<"measurable" | "sessions" | "users", number>> {
   const positives = filter(engine, table, greater(eventColumns.quantity, 0));
-  const holds = (held: number) => `min(part) < ${held} AND count(CASE WHEN part = ${held} THEN 1 END) > 0`;
-  const query = `SELECT least(count(CASE WHEN validated THEN 1 END), count(CASE WHEN tested THEN 1 END)) AS measurable, count(*) AS users
-    FROM (SELECT ${holds(VALIDATION)} AS validated, ${holds(TEST)} AS tested FROM ${positives.sql} AS positives GROUP BY positives.user)`;
-  return (await fetchRows<{ measurable: number; users: number }>(engine, query))[0];
+  const timeIn = (held: number) => `CASE WHEN part = ${held} THEN time END`;
+  const holds = (held: number) => `min(part) < ${held} AND count(${timeIn(held)}) > 0 AS holds${held}`;
+  const starts = (held: number) =>
+    `min(part) = ${held} AND min(${timeIn(held)}) < max(${timeIn(held)}) AS starts${held}`;
+  const fewer = (test: string) =>
+    `least(${[VALIDATION, TEST].map((held) => `count(CASE WHEN ${test}${held} THEN 1 END)`)})`;
+  const tests = [VALIDATION, TEST].flatMap((held) => [holds(held), starts(held)]);
+  const query = `SELECT ${fewer("holds")} AS measurable, ${fewer("starts")} AS sessions, count(*) AS users
+    FROM (SELECT ${tests} FROM ${positives.sql} AS positives GROUP BY positives.user)`;
+  return (await fetchRows<Record<"measurable" | "sessions" | "users", number>>(engine, query))[0];
 }
 
 /** Holds out the items with the lowest draws, at least one for each part. */

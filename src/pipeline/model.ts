@@ -48,6 +48,8 @@ export interface ListSettings {
   readonly targetWeight?: number;
   /** What each item of a request's history weighs beside the next. Without it, their order does not matter. */
   readonly recency?: number;
+  /** The weights of the events that make an item seen. Without it, only the most valuable does. */
+  readonly seen?: readonly number[];
   readonly ranking?: Ranking;
   /** There if those of its retrievers that can follow the log do, and an event may add an item. */
   readonly follows?: true;

@@ -48,18 +48,19 @@ export function userContextOf(
 
 /**
  * The items that a user is not offered: those that they rejected and have not had since and, unless `repeats`, those
- * with the most valuable event, whether or not it was positive. People buy what they have just viewed.
+ * with an event that makes an item seen, whether or not it was positive.
  */
 export function unwantedItems(
-  { topWeight }: Dataset,
+  { topWeight, contents }: Dataset,
   { item, eventWeight, quantity }: History,
   repeats: boolean,
 ): Set<number> {
+  const { seen = [topWeight] } = contents.settings;
   const unwanted = new Set<number>();
   for (let event = 0; event < item.length; event++) {
-    const isTop = eventWeight[event] === topWeight;
-    if (isTop ? !repeats : eventWeight[event] === 0 && quantity[event] < 0) unwanted.add(item[event]);
-    else if (isTop && quantity[event] > 0) unwanted.delete(item[event]);
+    const weight = eventWeight[event];
+    if ((!repeats && seen.includes(weight)) || (weight === 0 && quantity[event] < 0)) unwanted.add(item[event]);
+    else if (weight === topWeight && quantity[event] > 0) unwanted.delete(item[event]);
   }
   return unwanted;
 }

@@ -10,6 +10,8 @@ import type { Evaluation, TaskName } from "./table.ts";
 export interface EvaluateOptions extends LaterOptions, Pick<LabelRules, "events" | "minRating">, RunOptions {
   /** The length of the lists. Default 10. */
   readonly k?: number;
+  /** For lists: also scores them event by event, as a server would have given them. */
+  readonly replay?: boolean;
 }
 
 /** Measures a model on rows that it was not trained on, read by the columns and rules of its training. */

@@ -48,6 +48,8 @@ export interface SelectionSpec<Name extends string, Data> {
   readonly models: Readonly<Record<Name, Model<object, Data, Arrays, unknown>>>;
   /** Those that take part unless the user names one, in order of preference. */
   readonly names: readonly Name[];
+  /** For some of them, options to start from in place of their defaults. */
+  readonly starts?: Partial<Record<Name, object>>;
   readonly metric: NamedMetric;
   /** All the data, if it is at hand. A model is tried only if its last fit would have room too. */
   readonly whole?: Data;
@@ -97,7 +99,7 @@ export async function chooseModel<Name extends string, Data>(
 }
 
 export async function compareModels<Name extends string, Data>(
-  { models, names, metric, whole, mostWork = Number.POSITIVE_INFINITY, tuning }: SelectionSpec<Name, Data>,
+  { models, names, starts, metric, whole, mostWork = Number.POSITIVE_INFINITY, tuning }: SelectionSpec<Name, Data>,
   validationSet: ValidationSet<Name, Data>,
   options: SelectionOptions,
   run: Run,
@@ -105,7 +107,7 @@ export async function compareModels<Name extends string, Data>(
   const given = options.options ?? {};
   const contenders = (options.model ? [options.model as Name] : names).map((model) => ({
     model,
-    options: models[model].options.parse(given) as Settings,
+    options: models[model].options.parse({ ...starts?.[model], ...given }) as Settings,
     space: Object.fromEntries(
       Object.entries(models[model].space(validationSet.dataFor(model))).filter(([name]) => !(name in given)),
     ),

@@ -11,7 +11,8 @@ export function addEvaluate(program: Command): void {
     .command("evaluate")
     .description("measure a model on rows that it was not trained on")
     .argument("<model>", "a model folder")
-    .argument("<events...>", "later events, or labelled rows");
+    .argument("<events...>", "later events, or labelled rows")
+    .option("--replay", "also score lists event by event, as a server would have given them");
   withEventFlags(withCutOffFlag(withHistoryFlag(command))).action(
     async (folder: string, events: string[], { json, ...options }: EvaluateOptions & { json?: boolean }) => {
       const { load, evaluate } = await library();

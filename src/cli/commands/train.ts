@@ -48,6 +48,9 @@ export function addTrain(program: Command): void {
     .option("--search <method>", `${SEARCHES.join(", ")} (default: tpe)`)
     .option("--metric <name>", "what to choose and tune by (default: ndcg, logLoss or rmse)")
     .option("--repeats", "also recommend what a user already has")
+    .option("--seen <type,type>", "the events after which an item is not recommended to that user", (text) =>
+      text.split(","),
+    )
     .option("--config <file>", "features: more for the ranker, or its own; for clicks, all of them")
     .option("--reuse <folder>", "keep an earlier model's choices and rules, and skip the search")
     .option("--store <folder|url>", "also train on the live events that `serve` has kept there")

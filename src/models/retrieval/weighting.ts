@@ -5,7 +5,7 @@ import { DAY, type Duration, isDuration, millis } from "../../base/durations.ts"
 import type { Space } from "../../base/space.ts";
 import type { Sparse } from "../../compute/sparse.ts";
 import type { History } from "../../dataset/histories.ts";
-import { type InteractionMatrix, positivesOf } from "../../dataset/interactions.ts";
+import { type InteractionMatrix, positivesOf, spanOf } from "../../dataset/interactions.ts";
 
 export interface Weighting {
   /** 0 counts every positive as 1, and 1 by its full strength. */
@@ -21,8 +21,9 @@ export const weightingFields = (emphasis: number) => ({
 });
 
 /** Half-lives run between these shares of the log's span. Neither option is searched where the log gives it nothing to act on. */
-export function weightingSpace({ weights, times, end }: InteractionMatrix, [shortest, longest] = [1 / 25, 4]): Space {
-  const days = (end - times.reduce((first, time) => Math.min(first, time), end)) / DAY;
+export function weightingSpace(interactions: InteractionMatrix, [shortest, longest] = [1 / 25, 4]): Space {
+  const { weights } = interactions;
+  const days = spanOf(interactions) / DAY;
   const [low, high] = [shortest, longest].map((share) => Number((share * days).toPrecision(2)));
   return {
     ...(weights.some((weight) => weight !== weights[0]) && { emphasis: { low: 0, high: 1 } }),
@@ -98,3 +99,10 @@ export function noiseLevel({
 /** In milliseconds, and infinite if nothing fades. */
 export const halfLifeOf = ({ halfLife }: Pick<Weighting, "halfLife">): number =>
   halfLife ? millis(halfLife) : Number.POSITIVE_INFINITY;
+
+/** That share of a span, to three digits, and a second at least. */
+export function shareOfSpan(span: number, share: number): Duration {
+  return `${Math.max(1 / 86_400, Number(((share * span) / DAY).toPrecision(3)))
+    .toFixed(6)
+    .replace(/\.?0+$/, "")}d` as Duration;
+}

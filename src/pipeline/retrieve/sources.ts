@@ -8,7 +8,7 @@ import type { Accumulator } from "../../models/retrieval/scores/accumulator.ts";
 import type { RetrieverScores } from "../../models/retrieval/scores/scores.ts";
 import { forLatest } from "../../models/retrieval/sequences.ts";
 import { type ModelContext, scorerOf } from "../context.ts";
-import type { ListContents, Ranking } from "../model.ts";
+import type { ListContents, ListSettings, Ranking } from "../model.ts";
 import type { ListRequest } from "../request.ts";
 import { LEAD, sourceAt } from "./fitted.ts";
 
@@ -73,13 +73,21 @@ export function loadSources(context: ModelContext, ranking: Ranking): CandidateS
   );
 }
 
+/** Whether an item that a user has had may be in their list. */
+export function mayRecur({ repeats, rules: { events = {} }, seen }: ListSettings): boolean {
+  const weights = Object.values(events);
+  return (
+    repeats || (seen ? weights.some((weight) => weight > 0 && !seen.includes(Math.fround(weight))) : weights.length > 1)
+  );
+}
+
 /** The sources that a model with these contents has, in order. */
 export function sourceNames({ settings, users }: ListContents, { others }: Ranking): string[] {
-  const mayReturn = settings.repeats || Object.keys(settings.rules.events ?? {}).length > 1;
+  const mayReturn = mayRecur(settings);
   return [
     settings.model,
     ...others.map(({ name }) => name),
-    ...(settings.roles.time ? ["latest items"] : []),
+    ...(settings.roles.time && !others.some(({ lastItems }) => lastItems) ? ["latest items"] : []),
     ...(mayReturn ? ["own items"] : []),
     ...(mayReturn && settings.follows ? ["own latest items"] : []),
     ...(users ? ["similar users"] : []),

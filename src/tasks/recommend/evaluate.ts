@@ -9,19 +9,26 @@ import { topType } from "../../dataset/labels.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { TYPE_COLUMN, withConstants } from "../../io/input-files.ts";
 import type { Source } from "../../io/source.ts";
+import { configOf } from "../../pipeline/config.ts";
 import type { Pipeline } from "../../pipeline/pipeline.ts";
 import { openLater, skipTrained } from "../shared/later-events.ts";
 import { DEFAULT_CUT_OFF } from "../shared/options.ts";
-import { ListEvaluator } from "./evaluator.ts";
+import { measureLists } from "./measure/measure.ts";
 import type { ListEvaluation } from "./report.ts";
+import { readConfigRows } from "./train/config.ts";
+
+/** A replay asks for a list before so many of the events at most. */
+const REPLAYED = 10_000;
 
 export async function evaluateLists(
   engine: Engine,
   pipeline: Pipeline,
   source: Source,
-  options: ReadOptions & Run & { k?: number },
+  options: ReadOptions & Run & { k?: number; replay?: boolean },
 ): Promise<ListEvaluation> {
   const { settings, histories } = pipeline.contents;
+  if (options.replay && !settings.roles.time)
+    throw new RecsmithError("The model's log has no times, so events cannot be replayed.");
   await checkpoint(options, { stage: "Reading" });
   const { files: tidy, roles } = await openLater(engine, source, settings.roles, EVENT_ROLES, options);
   // As the export of a model whose types came from the store.
@@ -32,10 +39,17 @@ export async function evaluateLists(
   const later = await loadHistories(engine, table);
   // Without times, a second purchase looks just like the first, and so it is kept.
   skipTrained(histories, later, label, false, options);
-  const evaluation = await new ListEvaluator(pipeline, later, options.k ?? DEFAULT_CUT_OFF).evaluate(
+  const config = options.replay && configOf(pipeline.context);
+  const rows = config ? await readConfigRows(engine, files, roles, config.state, table, options) : undefined;
+  const replay = options.replay ? { rows, requests: REPLAYED } : undefined;
+  const evaluation = await measureLists(
+    engine,
+    pipeline,
+    { table, histories: later, replay },
+    { k: options.k ?? DEFAULT_CUT_OFF },
     within(options, "Evaluating"),
   );
-  if (evaluation.users > 0) return evaluation;
+  if (evaluation.users > 0 || evaluation.replay) return evaluation;
   throw new RecsmithError(
     `No user in ${label} can be evaluated: the model does not know ${counted(evaluation.coldUsers, "user")}, and the rest have no new positive. Give later events of the same users.`,
   );

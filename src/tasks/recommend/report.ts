@@ -8,6 +8,17 @@ import type { Recommendation } from "../../pipeline/pipeline.ts";
 import type { LeaderboardEntry } from "../../tune/leaderboard.ts";
 import type { BaseReport, Contents } from "../task.ts";
 
+/** A model's lists beside those of simple rules, on the same requests. */
+export interface Comparison {
+  readonly requests: number;
+  readonly ndcg: number;
+  readonly hitRate: number;
+  /** The best first. */
+  readonly rules: readonly { readonly name: string; readonly ndcg: number; readonly hitRate: number }[];
+  /** A bootstrap interval of the lead in NDCG over the best rule. */
+  readonly gain: Interval;
+}
+
 /** How well lists of k matched positives that the model had not seen. */
 export interface ListEvaluation {
   readonly task: "recommend";
@@ -30,6 +41,17 @@ export interface ListEvaluation {
     readonly metrics: ListMetrics;
     readonly baseline: ListMetrics;
   }[];
+  /** There if few users return, so that each later session was asked for its last item. */
+  readonly isOfSessions?: boolean;
+  /** The same lists, beside the simple rules. */
+  readonly againstRules?: Comparison;
+  /** Lists before single events, from a model that was given every earlier one. */
+  readonly replay?: Comparison;
+  /** The lists for one item: a user's last, and a basket's first. */
+  readonly similar?: Comparison;
+  readonly together?: Comparison;
+  /** For a model without `repeats`, where users do repeat: beside their own items, with a repeat as a hit too. */
+  readonly withRepeats?: Comparison;
 }
 
 export interface SourceRecall {

@@ -23,7 +23,7 @@ export const recommend: Task<RecommendContents, { pipeline: Pipeline }> = {
   models: ({ retrievers }) => ({ [TWO_STAGE]: { options: z.strictObject({}) }, ...retrievers }),
   ownOptions: (options) => [
     ...(options.split?.by === "items" ? [option("split", { by: "items" })] : []),
-    ...givenOptions(options, ["repeats", "k", "sample", "ranker", ...keysOf(ruleFields)]),
+    ...givenOptions(options, ["repeats", "seen", "effort", "k", "sample", "ranker", ...keysOf(ruleFields)]),
   ],
   checkOptions({ engine, features, ranker, model, out }, reused) {
     if (engine === undefined) return;
@@ -49,7 +49,7 @@ export const recommend: Task<RecommendContents, { pipeline: Pipeline }> = {
   upgrade: async (contents, registry) =>
     contents.ranker?.counters ? (await import("./upgrade.ts")).withRankerPlan(contents, registry) : contents,
 
-  laterOptions: z.strictObject({ ...readFields, ...runFields, k: cutOffField }),
+  laterOptions: z.strictObject({ ...readFields, ...runFields, k: cutOffField, replay: z.boolean().optional() }),
   events({ pipeline }) {
     const { settings, ranker } = pipeline.contents;
     const plan = configOf(pipeline.context)?.state;
@@ -61,7 +61,9 @@ export const recommend: Task<RecommendContents, { pipeline: Pipeline }> = {
       types: Object.keys(settings.rules.events ?? {}),
       plan,
       frozen: [
-        "What the retrievers know of items, and the popular or trending list for strangers, stay as trained.",
+        pipeline.context.live.isEmpty
+          ? "What the retrievers know of items, and the popular or trending list for strangers, stay as trained."
+          : "What the retrievers know of items stays as trained, but for trending, transitions and together.",
         ...frozenBecause("they are worked out over all users", frozen),
       ],
     };

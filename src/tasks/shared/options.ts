@@ -67,6 +67,8 @@ export interface CommonOptions
   readonly split?: Split;
   /** Whether a user may be recommended what they already have. Default false. */
   readonly repeats?: boolean;
+  /** The types of event after which an item is not recommended to that user. Default: the most valuable if any is a purchase, and otherwise all. */
+  readonly seen?: readonly string[];
   /** The length of the lists that are measured. Default 10. */
   readonly k?: number;
   /** A plan: for clicks in place of the automatic features, and for lists beside them. */
@@ -114,6 +116,7 @@ export const trainOptions = (tasks: readonly string[], models: readonly string[]
       metric: z.string().optional(),
       split: splitField,
       repeats: z.boolean().optional(),
+      seen: z.array(z.string()).min(1).optional(),
       k: cutOffField,
       features: planField,
       ranker: z

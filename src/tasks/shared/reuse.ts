@@ -2,7 +2,7 @@ import type { Contents } from "../task.ts";
 import type { TrainingOptions } from "./options.ts";
 
 /** These decide what the test measures. Figures are comparable only where they are the same. */
-const MEASURING = ["split", "k", "sample", "repeats", "events", "minRating", "funnel", "negatives"] as const;
+const MEASURING = ["split", "k", "sample", "repeats", "seen", "events", "minRating", "funnel", "negatives"] as const;
 const REMEMBERED = [
   ...MEASURING,
   "columns",
@@ -13,6 +13,7 @@ const REMEMBERED = [
   "keepBots",
   "kinds",
   "metric",
+  "effort",
   "textModel",
   "imageModel",
   "images",

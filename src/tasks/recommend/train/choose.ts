@@ -1,9 +1,8 @@
 // All that is chosen on validation data: the target event, the best retriever, and whether a ranker beats it.
 
+import type { Arrays } from "../../../base/arrays.ts";
 import { RecsmithError } from "../../../base/errors.ts";
-import { range } from "../../../base/grouping.ts";
 import { option } from "../../../base/option-names.ts";
-import { seededRandom, shuffle } from "../../../base/random.ts";
 import { type Run, within } from "../../../base/run.ts";
 import type { EventTable } from "../../../dataset/events.ts";
 import { loadHistories } from "../../../dataset/histories.ts";
@@ -14,18 +13,19 @@ import type { Registry, RetrieverName } from "../../../models/registry.ts";
 import type { Ranking } from "../../../pipeline/model.ts";
 import { type ListContents, type ListSettings, TWO_STAGE } from "../../../pipeline/model.ts";
 import { openPipeline } from "../../../pipeline/pipeline.ts";
+import type { LeaderboardEntry } from "../../../tune/leaderboard.ts";
 import { chooseModel, type NamedMetric, type ValidationSet } from "../../../tune/selection.ts";
 import { DEFAULT_CUT_OFF, type TrainingOptions } from "../../shared/options.ts";
-import { ListEvaluator, type ScoredList } from "../evaluator.ts";
+import { ListEvaluator, type ScoredList } from "../measure/evaluator.ts";
 import type { ListReport } from "../report.ts";
 import { wantsRanker } from "./checks.ts";
 import type { ListTraining } from "./context.ts";
-import { X } from "./effort.ts";
+
 import { type Design, fitFirstStage, POPULAR, prepare } from "./fit.ts";
 import { withRankerConfig } from "./ranker/config.ts";
-import { affordable, ExampleCache } from "./ranker/cut-offs.ts";
-import { designRanker } from "./ranker/design.ts";
-import { withScorer } from "./ranker/scorer.ts";
+import { affordable, ExampleCache, hasOrder } from "./ranker/cut-offs.ts";
+import { designRanker, usualSources } from "./ranker/design.ts";
+import { scorerIn, withScorer } from "./ranker/scorer.ts";
 import type { Setup } from "./setup.ts";
 import { chooseTarget, targetAsBefore } from "./target.ts";
 
@@ -36,6 +36,10 @@ export interface ListChoice {
   readonly validation: ListReport["validation"];
   /** There if the design has a ranker. */
   readonly exampleCache?: ExampleCache;
+  /** The blend and the scorer as they were validated, if the test is to take those and spare a fit. */
+  readonly validated?: Arrays;
+  /** Whether the ranker learns from no cut-off before validation. */
+  readonly skipsEarlier?: boolean;
 }
 
 /** A trial is scored on at most this many users, and may be pruned after the first third of them. */
@@ -83,8 +87,7 @@ async function prepareValidation(
     run,
   );
   const evaluator = evaluatorFor(targetWeight);
-  const drawn = shuffle(range(evaluator.cases.length), seededRandom(run.seed)).subarray(0, VALIDATION_USERS);
-  const cases = Array.from(drawn, (place) => evaluator.cases[place]);
+  const cases = evaluator.draw(Math.min(VALIDATION_USERS, context.budget.measured), run.seed);
 
   async function* estimates(contents: ListContents, stage: Run): AsyncGenerator<number> {
     const pipeline = openPipeline(contents, registry);
@@ -131,16 +134,38 @@ export async function choose(
   const tries =
     wantsRanker(options, by) &&
     validationSet.cases >= (isAsked || options.features || options.ranker ? 1 : ENOUGH_USERS);
+  const { budget } = context;
+  const usual =
+    tries && hasOrder(context.settings, setup.parts.split) ? usualSources(context, suited, prepared.interactions) : [];
+  const designOf = (leaderboard: readonly LeaderboardEntry<RetrieverName>[]): Design => {
+    const designed = designRanker(context, usual, leaderboard, prepared.interactions);
+    return {
+      ...designed,
+      ranking: withRankerConfig(designed.ranking as Ranking, context.registry, context.ranker),
+      targetWeight,
+    };
+  };
+  const takesUsual = usual.length > 0 && !budget.triesAll;
+  if (takesUsual && !budget.validates && !options.trials) {
+    const design = designOf([]);
+    const exampleCache = new ExampleCache(setup.context, design, setup.parts.split);
+    if (!sampler) await exampleCache.at(holdout, run, await fitFirstStage(context, prepared, design, run));
+    return { model: TWO_STAGE, design, validation: [], exampleCache, skipsEarlier: true };
+  }
+  const starts = Object.fromEntries(
+    usual.filter(({ name, model }) => name === model).map(({ model, options }) => [model, options]),
+  );
   const best = await chooseModel(
     {
       models: retrievers,
-      names: X.only ?? suited,
+      names: takesUsual ? [...(Object.keys(starts) as RetrieverName[]), "popular"] : suited,
+      starts,
       metric,
       whole,
-      mostWork: mostWork(retrievers, whole),
-      tuning: tries ? TUNING_BEFORE_RANKER : 1,
+      mostWork: budget.search * mostWork(retrievers, whole),
+      tuning: takesUsual ? 0 : budget.search * (tries ? TUNING_BEFORE_RANKER : 1),
     },
-    { ...options, trials: X.trials ?? options.trials, model: isAsked ? undefined : options.model },
+    { ...options, model: isAsked ? undefined : options.model },
     run,
     async () => validationSet,
   );
@@ -151,12 +176,7 @@ export async function choose(
   }
   if (!tries) return withoutRanker("There is too little validation data to try a ranker.");
 
-  const designed = designRanker(context, best.validation, prepared.interactions);
-  const design = {
-    ...designed,
-    ranking: withRankerConfig(designed.ranking as Ranking, context.registry, context.ranker),
-    targetWeight,
-  };
+  const design = designOf(best.validation);
   const cache = new ExampleCache(context, design, setup.parts.split);
   const examples = await cache.atEach(affordable(context, await setup.earlier(), design, whole), run);
   const validating = within(run, "Validating the ranker");
@@ -174,5 +194,11 @@ export async function choose(
   const chosen = { ...design, ranking: ranked.settings.ranking };
   // A sample's retrievers and histories are noisier than those that the ranker will meet, so its examples serve only to choose.
   const exampleCache = sampler ? new ExampleCache(setup.context, chosen, setup.parts.split) : cache;
-  return { model: TWO_STAGE, design: chosen, validation, exampleCache };
+  return {
+    model: TWO_STAGE,
+    design: chosen,
+    validation,
+    exampleCache,
+    validated: takesUsual && !sampler ? scorerIn(ranked) : undefined,
+  };
 }

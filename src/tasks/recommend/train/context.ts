@@ -14,7 +14,7 @@ export interface ListTraining {
   readonly engine: Engine;
   readonly registry: Registry;
   readonly budget: Budget;
-  readonly settings: Pick<ListSettings, "repeats" | "roles" | "rules" | "listRules" | "recency" | "follows">;
+  readonly settings: Pick<ListSettings, "repeats" | "roles" | "rules" | "listRules" | "recency" | "seen" | "follows">;
   readonly attributeTables: { readonly [Name in TableName]?: AttributeTable };
   /** The log's own columns about items. */
   readonly facts?: LoggedFacts;

@@ -7,6 +7,7 @@ import { type Histories, loadBaskets, loadHistories } from "../../../dataset/his
 import { interactionMatrix } from "../../../dataset/interactions.ts";
 import { fitModel } from "../../../models/fit.ts";
 import type { RetrieverData } from "../../../models/model.ts";
+import type { RetrieverName } from "../../../models/registry.ts";
 import type { ListSettings, Ranking } from "../../../pipeline/model.ts";
 import { findLookalikes, type NewItems } from "../../../pipeline/retrieve/new-items.ts";
 import type { RecommendContents } from "../report.ts";
@@ -19,6 +20,8 @@ export interface PreparedEvents {
   readonly histories: Histories;
   readonly interactions: RetrieverData;
   readonly newItems?: NewItems;
+  /** The first fit of each retriever, which a ranker's source is likely to ask for again. */
+  readonly fits: Map<RetrieverName, { readonly options: string; readonly arrays: Arrays }>;
 }
 
 /** All that is chosen on validation data. */
@@ -46,6 +49,7 @@ export async function prepare(
     rows,
     histories,
     interactions,
+    fits: new Map(),
     newItems: features.items && (await findLookalikes(interactions, features.items, run)),
   };
 }
@@ -68,7 +72,7 @@ export async function fitFirstStage(
     histories,
     ...(attributeTables.items && { items: attributeTables.items.arrays, newItems }),
     ...(attributeTables.users && { users: attributeTables.users.arrays }),
-    retriever: await fitModel(model, retrievers[model], interactions, options, run),
+    retriever: await fitRetriever(context, prepared, design, run),
     fallback: await retrievers.popular.fit(interactions, {}, run),
   };
   if (!ranking) return contents;
@@ -77,6 +81,20 @@ export async function fitFirstStage(
     ...contents,
     ranker: { ...ranker, ...(await fitRankerPlan(context, { ...contents, ranker }, prepared.rows, run)) },
   };
+}
+
+async function fitRetriever(
+  { registry }: ListTraining,
+  { interactions, fits }: PreparedEvents,
+  { model, options }: Pick<Design, "model" | "options">,
+  run: Run,
+): Promise<Arrays> {
+  const described = JSON.stringify(options);
+  const first = fits.get(model);
+  if (first?.options === described) return first.arrays;
+  const arrays = await fitModel(model, registry.retrievers[model], interactions, options, run);
+  if (!first) fits.set(model, { options: described, arrays });
+  return arrays;
 }
 
 /** The same model, with whatever makes its retrievers faster to serve. */
@@ -104,10 +122,10 @@ async function fitForRanker(
   { others }: Ranking,
   run: Run,
 ): Promise<Arrays> {
-  const { interactions, rows } = prepared;
+  const { rows } = prepared;
   const owners: Record<string, Arrays> = { facts: await countFacts(context, prepared, run) };
-  for (const [place, { model, options }] of others.entries())
-    owners[`source${place}`] = await fitModel(model, context.registry.retrievers[model], interactions, options, run);
+  for (const [place, source] of others.entries())
+    owners[`source${place}`] = await fitRetriever(context, prepared, source, run);
   if (context.config) owners.config = await context.config.fit(rows, quiet(run));
   return nest(owners);
 }

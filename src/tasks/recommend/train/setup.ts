@@ -24,6 +24,7 @@ import { fitFirstStage, POPULAR, type PreparedEvents, prepare } from "./fit.ts";
 import { checkRanker } from "./ranker/config.ts";
 import { earlierHoldouts } from "./ranker/cut-offs.ts";
 import { type UserSampler, userSampler } from "./sample.ts";
+import { seenWeights } from "./seen.ts";
 
 export interface Setup {
   readonly context: ListTraining;
@@ -80,7 +81,15 @@ export async function setUp(
     registry,
     budget: BUDGETS[options.effort ?? "normal"],
     sample: backend.inMemory,
-    settings: { repeats, roles, rules, recency: recencyOf(events), listRules, ...(roles.time && { follows: true }) },
+    settings: {
+      repeats,
+      roles,
+      rules,
+      recency: recencyOf(events),
+      seen: seenWeights(rules, options.seen, run),
+      listRules,
+      ...(roles.time && { follows: true }),
+    },
     attributeTables: mapValues(tables, (table) => new AttributeTable(packAttributes(table))),
     facts: mayRank ? await readFacts(engine, files, options.columns ?? {}, run) : undefined,
     ranker: options.ranker,

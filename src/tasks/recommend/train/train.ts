@@ -15,8 +15,8 @@ import { chooseMetric } from "../../../tune/selection.ts";
 import { DEFAULT_CUT_OFF, type TrainingOptions } from "../../shared/options.ts";
 import { runProtocol, type TrainingSteps } from "../../shared/protocol.ts";
 import type { Training, TrainingData } from "../../task.ts";
-import { ListEvaluator } from "../evaluator.ts";
 import { maskLists } from "../mask.ts";
+import { measureLists } from "../measure/measure.ts";
 import type { ListEvaluation, RecommendContents } from "../report.ts";
 import { LOCAL } from "./backend.ts";
 import { choose, chosenBefore, type ListChoice } from "./choose.ts";
@@ -49,8 +49,18 @@ export async function trainLists(
       reused ? chosenBefore(setup, reused.settings, run) : choose(setup, holdout, metric, options, run),
     fit: (rows, choice, stage) => fitStages(setup, rows, choice, stage),
     async measure(contents, rows, stage) {
-      const later = await loadHistories(engine, sampler(rows));
-      return new ListEvaluator(openPipeline(contents, registry), later, k, parts.split.by === "items").evaluate(stage);
+      const table = sampler(rows);
+      const { by } = parts.split;
+      const { measured } = context.budget;
+      const replay = by === "time" ? { rows: await context.config?.rowsOf(table), requests: measured / 2 } : undefined;
+      const later = { table, histories: await loadHistories(engine, table), replay };
+      return measureLists(
+        engine,
+        openPipeline(contents, registry),
+        later,
+        { k, users: measured, onlyLater: by === "items" },
+        stage,
+      );
     },
   };
   const { choice, test, fitted: refitted } = await runProtocol(steps, parts, run);
@@ -100,13 +110,18 @@ export async function trainLists(
 async function fitStages(
   { context, parts, backend, sampler, whole, earlier }: Setup,
   rows: EventTable,
-  { design, exampleCache }: ListChoice,
+  { design, exampleCache, validated, skipsEarlier }: ListChoice,
   run: Run,
 ): Promise<RecommendContents> {
   const isLast = rows === parts.all;
+  if (validated && !isLast) {
+    const firstStage = await backend.fit(context, await prepare(context, rows, run), design, run);
+    await exampleCache?.at(parts.test, run, firstStage);
+    return { ...firstStage, ranker: { ...firstStage.ranker, ...validated } };
+  }
   const examples = await exampleCache?.atEach(
     [
-      ...(sampler ? [] : affordable(context, await earlier(), design, whole.interactions)),
+      ...(sampler || skipsEarlier ? [] : affordable(context, await earlier(), design, whole.interactions)),
       ...parts.validation,
       ...(isLast ? [parts.test] : []),
     ],

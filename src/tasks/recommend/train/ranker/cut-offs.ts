@@ -11,9 +11,14 @@ import type { ListTraining } from "../context.ts";
 import { type Design, fitFirstStage, prepare } from "../fit.ts";
 import { makeExamples, type RankingExamples } from "./examples.ts";
 
-/** More parts of the training rows are held out until they have this many events, or there are MOST_EARLIER. */
+/** Without order, more parts of the training rows are held out until they have this many events, or there are MOST_EARLIER. */
 const ENOUGH_EVENTS = 100_000;
 const MOST_EARLIER = 4;
+const MOST_LAST_EVENTS = 8;
+
+/** Whether what is held out comes after what is known. */
+export const hasOrder = ({ roles }: ListTraining["settings"], { by }: ParsedSplit): boolean =>
+  "time" in roles && (by === "time" || by === "last");
 
 /** Each is split from the training rows as the test was from them all: one before another in time, or drawn afresh. */
 export async function earlierHoldouts(
@@ -24,10 +29,13 @@ export async function earlierHoldouts(
   run: Run,
 ): Promise<Holdout<EventTable>[]> {
   const holdouts: Holdout<EventTable>[] = [];
-  const count = split.by === "random" ? Math.min(MOST_EARLIER, Math.ceil(ENOUGH_EVENTS / heldEvents)) : budget.cutOffs;
+  const isOrdered = hasOrder(settings, split);
+  const count = isOrdered ? budget.cutOffs : Math.min(MOST_EARLIER, Math.ceil(ENOUGH_EVENTS / heldEvents));
   // Several of each user's last events give as many requests for one fit.
   const size =
-    split.by === "last" && split.size === 1 ? Math.max(1, Math.min(8, Math.floor(heldEvents / users))) : split.size;
+    isOrdered && split.size === 1
+      ? Math.max(1, Math.min(MOST_LAST_EVENTS, Math.floor(heldEvents / users)))
+      : split.size;
   for (let turn = 1; turn <= count; turn++) {
     const table = split.by === "random" ? known : (holdouts[0]?.known ?? known);
     const options = { split: { by: split.by, size }, repeats: settings.repeats };

@@ -1,110 +1,114 @@
 // Which retrievers feed the second stage, and how its trees grow.
 
-import { DAY } from "../../../../base/durations.ts";
+import { spanOf } from "../../../../dataset/interactions.ts";
 import type { RetrieverData } from "../../../../models/model.ts";
 import { gbdt } from "../../../../models/ranking/gbdt/gbdt.ts";
 import type { RetrieverName } from "../../../../models/registry.ts";
+import { shareOfSpan } from "../../../../models/retrieval/weighting.ts";
+import type { Source } from "../../../../pipeline/model.ts";
 import type { LeaderboardEntry } from "../../../../tune/leaderboard.ts";
 import type { ListTraining } from "../context.ts";
 import { X } from "../effort.ts";
 import type { Design } from "../fit.ts";
 
+type Leaderboard = readonly Pick<LeaderboardEntry<RetrieverName>, "model" | "options">[];
+
 const BEST_SOURCES = 3;
-/** Without times there are no trends, and all that the ranker has is how its sources differ. So it gets as many more as this work allows. */
+/** Without order there are no trends, and all that the ranker has is how its sources differ. So it gets as many more as this work allows. */
 const MORE_SOURCES_WORK = 6e10;
-const DEPTH = 50;
 /** The half-lives of the automatic features, as shares of the log's span. */
 const HALF_LIVES = [1 / 400, 1 / 100, 1 / 25, 1 / 6];
-/** Times give the trees much more to combine. */
-const LEAVES = { timed: 31, untimed: 8 };
-const FADED = 1 / 6;
-const TREES = {
-  objective: "logistic",
-  iterations: 400,
-  learningRate: 0.05,
-  leafRows: 50,
-  penalty: 50,
-  columnShare: 0.4,
-  bins: 63,
-};
+const TREES = { iterations: 400, leafRows: 50, penalty: 50, columnShare: 0.4, bins: 63 };
+/** Order gives the trees much more to combine. */
+const ORDERED_TREES = { ...TREES, objective: "softmax", leaves: 31 };
+const UNORDERED_TREES = { ...TREES, objective: "logistic", leaves: 8, learningRate: 0.05 };
+/** Trees that nothing stops early are grown until their learning rates add up to this. */
+const UNSTOPPED_RATE = 10;
 
-/** The best few retrievers of the leaderboard, and those that know what they do not: the catalogue, and what is in fashion. */
-export function designRanker(
-  { registry: { retrievers }, budget }: ListTraining,
-  leaderboard: readonly LeaderboardEntry<RetrieverName>[],
-  interactions: RetrieverData,
-): Omit<Design, "targetWeight"> {
-  const personal = leaderboard.filter(({ model }) => !retrievers[model].impersonal && model !== "popular");
-  const span = interactions.end - interactions.times.reduce((first, time) => Math.min(first, time), interactions.end);
-  const [lead, ...rest] = personal.slice(0, BEST_SOURCES);
-  let workLeft = Number.isNaN(span) ? MORE_SOURCES_WORK : 0;
-  for (const entry of personal.slice(BEST_SOURCES)) {
-    const { work } = retrievers[entry.model].cost(interactions, entry.options);
-    if (work > workLeft) continue;
-    workLeft -= work;
-    rest.push(entry);
-  }
-  const extras = leaderboard.filter(
-    (one) => ["content", "trending"].includes(one.model) && one !== lead && !rest.includes(one),
-  );
-  const others = [...rest, ...extras].map(({ model, options }) => ({
-    name: model as string,
-    model,
-    options: options as object,
-  }));
-  // Alone, a retriever does best with a long memory. Beside others, one with a short memory adds most.
-  if (span > DAY) {
-    const { model, options } = leaderboard.find((one) => one.model === "ease") ?? lead;
-    others.push({ name: `recent ${model}`, model, options: { ...options, halfLife: `${Math.round(span * FADED)}ms` } });
-  }
-  const halfLives = Number.isNaN(span) ? [] : HALF_LIVES.map((share) => Math.max(1000, Math.round(share * span)));
-  if (X.sources) {
-    const made = X.sources
-      .filter((s: { model: string }) => s.model !== "content" || interactions.features?.items)
-      .map(
-        ({
-          name,
-          model,
-          life,
-          lastItems,
-          ...o
-        }: {
-          name: string;
-          model: RetrieverName;
-          life: number;
-          lastItems: number;
-        }) => ({
-          name: name ?? model,
-          model,
-          lastItems,
-          options: retrievers[model].options.parse({
-            ...(["ease", "slist"].includes(model) && { head: budget.head }),
-            ...(life && { halfLife: `${Math.max(1000, Math.round(span * life))}ms` }),
-            ...o,
-          }),
-        }),
-      );
-    return {
-      model: made[0].model,
-      options: made[0].options,
-      ranking: {
-        others: made.slice(1),
-        halfLives,
-        depth: budget.depth,
-        model: "gbdt",
-        options: gbdt.options.parse({ ...TREES, leaves: 31, learningRate: budget.learningRate, ...X.trees }),
-      },
+/** The sources of a log in order of time: taste, what comes next, what is in fashion, and the catalogue. `suited` are those that it can have. */
+export function usualSources(
+  { registry: { retrievers }, budget: { head } }: ListTraining,
+  suited: readonly RetrieverName[],
+  data: RetrieverData,
+): Source[] {
+  const fading = (share: number) => shareOfSpan(spanOf(data), share);
+  let all: Source[] = [
+    { name: "ease", model: "ease", options: { head } },
+    { name: "slist", model: "slist", options: { head, halfLife: fading(1 / 2) }, lastItems: 2 },
+    { name: "transitions", model: "transitions", options: { halfLife: fading(1 / 3) }, lastItems: 3 },
+    { name: "trending", model: "trending", options: { halfLife: fading(1 / 60) } },
+    { name: "trending now", model: "trending", options: { halfLife: fading(1 / 800) } },
+    { name: "content", model: "content", options: {} },
+  ];
+  for (const { life, name, model, lastItems, drop, ...o } of X.sources ?? []) {
+    const old = all.find((s) => s.name === (name ?? model));
+    const made = {
+      name: name ?? model,
+      model,
+      lastItems: lastItems ?? old?.lastItems,
+      options: { ...(model === "ease" && { head }), ...old?.options, ...(life && { halfLife: fading(life) }), ...o },
     };
+    all = drop ? all.filter((s) => s !== old) : old ? all.map((s) => (s === old ? made : s)) : [...all, made];
   }
+  return all
+    .filter(({ model }) => suited.includes(model))
+    .map((source) => ({ ...source, options: retrievers[source.model].options.parse(source.options) }));
+}
+
+/** The `usual` sources, if the log has an order, with the options that validation chose. Beside them, the best few of the leaderboard. */
+export function designRanker(
+  context: ListTraining,
+  usual: readonly Source[],
+  leaderboard: Leaderboard,
+  data: RetrieverData,
+): Omit<Design, "targetWeight"> {
+  const { budget } = context;
+  const span = spanOf(data);
+  const tuned = usual.flatMap((source): Source[] => {
+    const entry = leaderboard.find(({ model }) => model === source.model);
+    if (!entry) return leaderboard.length === 0 ? [source] : [];
+    return [source.name === source.model ? { ...source, options: entry.options } : source];
+  });
+  const best = bestSources(context, leaderboard, data, usual.length === 0).filter(
+    ({ name }) => !tuned.some((own) => own.name === name),
+  );
+  const [lead, ...others] = [...tuned, ...best];
+  const trees =
+    usual.length > 0 ? { ...ORDERED_TREES, learningRate: budget.learningRate, ...X.trees } : UNORDERED_TREES;
   return {
     model: lead.model,
     options: lead.options,
     ranking: {
       others,
-      halfLives,
-      depth: DEPTH,
+      halfLives: Number.isNaN(span) ? [] : HALF_LIVES.map((share) => Math.max(1000, Math.round(share * span))),
+      depth: usual.length > 0 ? budget.depth : 50,
       model: "gbdt",
-      options: gbdt.options.parse({ ...TREES, leaves: LEAVES[halfLives.length > 0 ? "timed" : "untimed"] }),
+      options: gbdt.options.parse({
+        ...trees,
+        ...(leaderboard.length === 0 && { iterations: Math.round(UNSTOPPED_RATE / trees.learningRate) }),
+      }),
     },
   };
+}
+
+/** And those that know what the best do not: the catalogue, and what is in fashion. */
+function bestSources(
+  { registry: { retrievers }, budget }: ListTraining,
+  leaderboard: Leaderboard,
+  data: RetrieverData,
+  wantsMore: boolean,
+): Source[] {
+  const personal = leaderboard.filter(({ model }) => !retrievers[model].impersonal && model !== "popular");
+  const chosen = personal.slice(0, BEST_SOURCES);
+  let workLeft = wantsMore ? budget.search * MORE_SOURCES_WORK : 0;
+  for (const entry of personal.slice(BEST_SOURCES)) {
+    const { work } = retrievers[entry.model].cost(data, entry.options);
+    if (work > workLeft) continue;
+    workLeft -= work;
+    chosen.push(entry);
+  }
+  const extras = leaderboard.filter(
+    (entry) => ["content", "trending"].includes(entry.model) && !chosen.includes(entry),
+  );
+  return [...chosen, ...extras].map(({ model, options }) => ({ name: model, model, options }));
 }

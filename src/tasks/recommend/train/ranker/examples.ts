@@ -8,11 +8,10 @@ import type { Histories } from "../../../../dataset/histories.ts";
 import { positivesOf } from "../../../../dataset/interactions.ts";
 import type { ParsedSplit } from "../../../../dataset/splits.ts";
 import { type Examples, type Inputs, joinInputs } from "../../../../models/ranking/examples.ts";
-import { configOf, type PlanRoles } from "../../../../pipeline/config.ts";
 import type { ModelContext } from "../../../../pipeline/context.ts";
 import { inputsOf } from "../../../../pipeline/rank/features.ts";
 import type { Reranker } from "../../../../pipeline/rank/reranker.ts";
-import { Replay } from "../../replay.ts";
+import { type ConfigRows, Replay } from "../../replay.ts";
 import type { SourceRecall } from "../../report.ts";
 import { drawRequests, type RequestCounts } from "./requests.ts";
 
@@ -28,8 +27,7 @@ export interface RankingExamples {
 interface LaterEvents {
   readonly later: Histories;
   readonly split: ParsedSplit;
-  /** The same events, as a config's plan observes them. */
-  readonly rows?: readonly Record<string, unknown>[];
+  readonly rows?: ConfigRows;
 }
 
 export interface ExampleSizes extends RequestCounts {
@@ -39,15 +37,15 @@ export interface ExampleSizes extends RequestCounts {
 
 export async function makeExamples(
   model: ModelContext,
-  { later, split, rows = [] }: LaterEvents,
+  { later, split, rows }: LaterEvents,
   sizes: ExampleSizes,
   run: Run,
 ): Promise<RankingExamples> {
   const random = seededRandom(run.seed);
-  const replay = new Replay(model, later);
+  const replay = new Replay(model, later, rows);
   const reranker = () => replay.model.pipeline.reranker as Reranker;
   const requests = drawRequests(replay, split, sizes, random);
-  const contextAt = contextReplayer(replay, configOf(model)?.roles ?? {}, rows);
+
   const parts: Inputs[] = [];
   const labels: number[] = [];
   const weights: number[] = [];
@@ -57,8 +55,8 @@ export async function makeExamples(
   for (const [done, { event, date, gains: gainsOf }] of requests.entries()) {
     if (done % 25 === 0) await checkpoint(run, { stage: "making examples", done, total: requests.length });
     if (date !== undefined) replay.advanceTo(date);
-    const context = date === undefined ? undefined : contextAt(date, later.users[replay.userOf(event)]);
-    const request = replay.requestBefore(event, date, { context });
+
+    const request = replay.requestBefore(event, date);
     if (!request.isLive && positivesOf(request.userContext.history).items.length === 0) continue;
     const gains = new Map([...gainsOf()].map(([item, gain]) => [replay.numberOf(item), gain]));
     for (const item of gains.keys()) if (item < 0 || request.blocked.has(item)) gains.delete(item);
@@ -113,22 +111,4 @@ class RecallCounter {
       candidates: offered / this.requests,
     }));
   }
-}
-
-/** Gives the function that has a config's plan observe every row before a time. It gives the user's last row, which is their request's context. */
-function contextReplayer(
-  { model }: Replay,
-  { user = "", time = "" }: PlanRoles,
-  rows: readonly Record<string, unknown>[],
-) {
-  const timed = rows.filter((row) => row[time]).sort((a, b) => Number(a[time]) - Number(b[time]));
-  const lastRows = new Map<unknown, Record<string, unknown>>();
-  let observed = 0;
-  return (at: number, who: string) => {
-    for (; Number(timed[observed]?.[time]) < at; observed++) {
-      model.plan?.observe(timed[observed]);
-      lastRows.set(timed[observed][user], timed[observed]);
-    }
-    return lastRows.get(who);
-  };
 }

@@ -9,7 +9,7 @@ import { type Random, shuffle } from "../../../../base/random.ts";
 import { type History, sliceOf, VISIT_GAP } from "../../../../dataset/histories.ts";
 import { positivesOf } from "../../../../dataset/interactions.ts";
 import type { ParsedSplit } from "../../../../dataset/splits.ts";
-import { targetItems } from "../../evaluator.ts";
+import { targetItems } from "../../measure/cases.ts";
 import type { Replay } from "../../replay.ts";
 
 export interface PastRequest {

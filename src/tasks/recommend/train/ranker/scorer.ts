@@ -1,6 +1,7 @@
 // Fitting the second stage: a blend of the sources, and then a ranker on what it leaves.
 
-import { nest } from "../../../../base/arrays.ts";
+import type { Arrays } from "../../../../base/arrays.ts";
+import { nest, unnest } from "../../../../base/arrays.ts";
 import type { Run } from "../../../../base/run.ts";
 import { meanOf } from "../../../../metrics/classification.ts";
 import { fitModel } from "../../../../models/fit.ts";
@@ -77,3 +78,9 @@ function joined(parts: readonly RankingExamples["examples"][]): RankingExamples[
   const scale = 1 / meanOf(weights);
   return { ...inputs, labels, weights: weights.map((weight) => weight * scale), groups };
 }
+
+/** What `withScorer` added. */
+export const scorerIn = ({ ranker = {} }: RecommendContents): Arrays => ({
+  blend: ranker.blend,
+  ...nest({ scorer: unnest(ranker, "scorer") }),
+});
