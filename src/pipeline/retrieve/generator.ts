@@ -1,5 +1,6 @@
 // A refit changes a retriever's scale, but hardly its ranks, or its scores against their own spread and their best.
 
+import { sliceOf } from "../../dataset/histories.ts";
 import { Accumulator } from "../../models/retrieval/scores/accumulator.ts";
 import { type RetrieverScores, ranked, type Scores } from "../../models/retrieval/scores/scores.ts";
 import type { Blocked } from "../../models/retrieval/scores/top.ts";
@@ -27,7 +28,9 @@ export interface Retrieved {
 const RANKED = 3;
 
 /** Each result is valid until the next. */
-export function candidateGenerator({ name, score, byLastItems }: CandidateSource, depth: number, dataset: Dataset) {
+export function candidateGenerator(source: CandidateSource, depth: number, dataset: Dataset) {
+  const { name, score } = source;
+  const spare = new Accumulator();
   const { popular } = dataset;
   const accumulator = new Accumulator();
   const ranks = new Int32Array(dataset.itemCount).fill(RANKED * depth + 1);
@@ -68,21 +71,27 @@ export function candidateGenerator({ name, score, byLastItems }: CandidateSource
       standardize,
       best: top,
       describe,
-      byLastItems: byLastItems ? lastItemScorers(request, byLastItems) : [],
+      byLastItems: source.lastItems ? lastItemScorers(request, source, spare) : [],
     };
   };
 }
 
 function lastItemScorers(
-  { userContext: { history } }: ListRequest,
-  { count, scorer }: Required<CandidateSource>["byLastItems"],
+  request: ListRequest,
+  { score, lastItems = 0 }: CandidateSource,
+  room: Accumulator,
 ): Retrieved["byLastItems"] {
-  const last = new Set<number>();
-  for (let event = history.item.length - 1; event >= 0 && last.size < count; event--)
-    if (history.quantity[event] > 0) last.add(history.item[event]);
-  const given = [...last];
-  return Array.from({ length: count }, (_, back) => (items, scores) => {
-    const all = back < given.length ? scorer.similarTo?.([given[back]]) : undefined;
-    for (let row = 0; row < items.length; row++) scores[row] = all ? all[items[row]] : Number.NaN;
+  const { history } = request.userContext;
+  const last = new Map<number, number>();
+  for (let event = history.item.length - 1; event >= 0 && last.size < lastItems; event--)
+    if (history.quantity[event] > 0 && !last.has(history.item[event])) last.set(history.item[event], event);
+  const events = [...last.values()];
+  return Array.from({ length: lastItems }, (_, back) => (items, scores) => {
+    const event = events[back];
+    const alone =
+      event === undefined
+        ? undefined
+        : score({ ...request, userContext: { history: sliceOf(history, event, event + 1) } }, room);
+    for (let row = 0; row < items.length; row++) scores[row] = alone ? alone.of(items[row]) : Number.NaN;
   });
 }

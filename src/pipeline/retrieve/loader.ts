@@ -20,7 +20,7 @@ export interface RetrieverLoader {
 
 export function trainedLoader(dataset: Dataset, registry: Registry): RetrieverLoader {
   const {
-    contents: { newItems, histories },
+    contents: { newItems, histories, settings },
     userTable,
   } = dataset;
   const fitted = fittedRetrievers(dataset.contents, registry);
@@ -31,7 +31,7 @@ export function trainedLoader(dataset: Dataset, registry: Registry): RetrieverLo
         const { retriever, arrays, options } = fitted.get(name) as FittedRetriever;
         if (retriever.reads) return retriever.load(arrays, options, dataset.itemFeatures());
         const scorer = retriever.load(arrays, options);
-        return newItems ? withNewItems(scorer, dataset.logged, newItems) : scorer;
+        return newItems ? withNewItems(scorer, dataset.logged, newItems, settings.follows) : scorer;
       }),
     peers: lazy(() => userTable && peerScorer(interactionMatrix(histories), userTable.featuresOf(histories.users))),
   };

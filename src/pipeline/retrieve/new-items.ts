@@ -36,13 +36,14 @@ export async function findLookalikes(
   positives: InteractionMatrix,
   features: ContentFeatures,
   run: Run,
+  mostWork = MOST_WORK,
 ): Promise<NewItems> {
   const byUser = weighInteractions(positives, { emphasis: 0 });
   const shares = columnShares(features, byUser);
   const userCounts = columnSums(byUser, positives.itemCount);
   const count = rowsIn(features) - positives.itemCount;
-  const skipped = Math.max(0, count - Math.floor(MOST_WORK / (entriesIn(features) + 30 * rowsIn(features))));
-  if (skipped > 0)
+  const skipped = Math.max(0, count - Math.floor(mostWork / (entriesIn(features) + 30 * rowsIn(features))));
+  if (skipped > 0 && mostWork === MOST_WORK)
     run.onNote(
       `There are too many new items to match them all with known ones. Only content and two-tower can recommend the first ${counted(skipped, "item")} of them.`,
     );
@@ -83,8 +84,13 @@ export function packLookalikes(found: readonly Lookalikes[]): Sparse {
   });
 }
 
-/** A scorer of the first `logged` items, as one of them all. */
-export function withNewItems(scorer: CatalogueScorer, logged: number, lookalikes: Sparse): CatalogueScorer {
+/** A scorer of the first `logged` items, as one of them all. With `samplesAll`, the moments come from a sample even where scores are at hand. */
+export function withNewItems(
+  scorer: CatalogueScorer,
+  logged: number,
+  lookalikes: Sparse,
+  samplesAll = false,
+): CatalogueScorer {
   if (rowsIn(lookalikes) === 0) return scorer;
   const { offsets, indices, values } = lookalikes;
   const all = new Float32Array(logged + rowsIn(lookalikes));
@@ -115,7 +121,7 @@ export function withNewItems(scorer: CatalogueScorer, logged: number, lookalikes
       of,
       all: () => extend(own.all()),
       moments() {
-        const counted = own instanceof Accumulator ? matched : sample;
+        const counted = own instanceof Accumulator && !samplesAll ? matched : sample;
         for (let place = 0; place < counted.length; place++) drawn[place] = of(counted[place]);
         const known = own.moments();
         const others = momentsOf(drawn.subarray(0, counted.length));

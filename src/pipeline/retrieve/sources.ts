@@ -16,8 +16,8 @@ export interface CandidateSource {
   readonly name: string;
   /** There if everyone gets the same scores. */
   readonly impersonal?: CatalogueScorer;
-  /** There if it also scores for each of the user's last few items alone. */
-  readonly byLastItems?: { readonly count: number; readonly scorer: CatalogueScorer };
+  /** It also scores for each of so many of the user's last items alone. */
+  readonly lastItems?: number;
   score(request: ListRequest, into: Accumulator): RetrieverScores;
 }
 
@@ -45,7 +45,7 @@ export function loadSources(context: ModelContext, ranking: Ranking): CandidateS
     return {
       ...of(name, scorer),
       impersonal: registry.retrievers[model].impersonal ? scorer : undefined,
-      byLastItems: lastItems ? { count: lastItems, scorer } : undefined,
+      lastItems,
     };
   });
 

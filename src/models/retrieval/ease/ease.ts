@@ -36,6 +36,8 @@ const options = z.strictObject({
   itemDamping: z.number().min(0).max(1).default(0.3),
   /** With more users than this and more items too, only this many of the commonest items are modelled. */
   head: z.int().min(2).default(8000),
+  /** No more items than this are modelled, however few the users are. It bounds the time of a list. */
+  mostItems: z.int().min(2).optional(),
   ...weightingFields(0),
 });
 type Options = z.output<typeof options>;
@@ -47,9 +49,12 @@ type Head = { items: Int32Array; scales: Float32Array; diagonal: Float32Array; c
 const ITEM_SIDE_MARGIN = 1.25;
 const CHUNK_ITEMS = 64;
 
-function sizes(interactions: InteractionMatrix, { head }: Options): { items: number; side: number } {
+function sizes(
+  interactions: InteractionMatrix,
+  { head, mostItems = interactions.itemCount }: Options,
+): { items: number; side: number } {
   const users = rowsIn(interactions);
-  const items = users > head ? Math.min(interactions.itemCount, head) : interactions.itemCount;
+  const items = Math.min(interactions.itemCount, mostItems, users > head ? head : mostItems);
   return { items, side: items <= Math.min(ITEM_SIDE_MARGIN * users, head) ? items : users };
 }
 
@@ -138,14 +143,10 @@ function load(arrays: Arrays, settings: Options): CatalogueScorer {
   return linearScorer(weights, settings, (into) => {
     for (let place = 0; place < items.length; place++) vector[place] = weights[items[place]] * scales[place];
     multiply();
-    into.clear(weights.length);
     // An item's own weight must not count for it.
     for (let place = 0; place < items.length; place++)
-      into.add(
-        items[place],
-        (vector[place] - diagonal[place] * weights[items[place]] * scales[place]) * outScales[place],
-      );
-    return into;
+      vector[place] = (vector[place] - diagonal[place] * weights[items[place]] * scales[place]) * outScales[place];
+    return into.setSome(weights.length, items, vector);
   });
 }
 

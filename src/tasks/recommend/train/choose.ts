@@ -46,6 +46,8 @@ export interface ListChoice {
 const VALIDATION_USERS = 3000;
 /** With fewer users to validate on, neither a ranker nor a rare type of event can be told from chance. */
 const ENOUGH_USERS = 100;
+/** Validation scores a batch of lists. A ranker serves live requests too, so with a split by time it may be this far behind. */
+const LIVE_MARGIN = 0.1;
 /** A ranker's sources need less tuning than a retriever that works alone. */
 const TUNING_BEFORE_RANKER = 0.35;
 
@@ -190,7 +192,9 @@ export async function choose(
   const entry = { model: TWO_STAGE, options: {}, score, trials: [{ settings: {}, score, pruned: false }] } as const;
   const ahead = best.validation.filter((other) => !(metric.isLoss ? score < other.score : score > other.score));
   const validation = [...ahead, entry, ...best.validation.slice(ahead.length)];
-  if (ahead.length > 0 && !isAsked) return withoutRanker("A ranker did no better on validation data.", validation);
+  const margin = by === "time" && !metric.isLoss ? LIVE_MARGIN : 0;
+  if (ahead.some((other) => margin === 0 || score < (1 - margin) * other.score) && !isAsked)
+    return withoutRanker("A ranker did no better on validation data.", validation);
   const chosen = { ...design, ranking: ranked.settings.ranking };
   // A sample's retrievers and histories are noisier than those that the ranker will meet, so its examples serve only to choose.
   const exampleCache = sampler ? new ExampleCache(setup.context, chosen, setup.parts.split) : cache;

@@ -20,6 +20,8 @@ export interface ListTraining {
   readonly facts?: LoggedFacts;
   readonly config?: UserPlan;
   readonly ranker?: RankerConfig;
+  /** The most work in matching new items with known ones, for any fit but the last. Default: as for that. */
+  readonly matching?: number;
   /** The part of some events that comes into memory. */
   readonly sample: UserSampler;
 }

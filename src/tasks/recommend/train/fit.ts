@@ -30,7 +30,7 @@ export type Design = Pick<ListSettings, "model" | "options" | "targetWeight" | "
 export const POPULAR: Design = { model: "popular", options: {} };
 
 export async function prepare(
-  { engine, settings, attributeTables, sample }: ListTraining,
+  { engine, settings, attributeTables, sample, matching }: ListTraining,
   rows: EventTable,
   run: Run,
   loaded?: Histories,
@@ -50,7 +50,8 @@ export async function prepare(
     histories,
     interactions,
     fits: new Map(),
-    newItems: features.items && (await findLookalikes(interactions, features.items, run)),
+    newItems:
+      features.items && (await findLookalikes(interactions, features.items, run, loaded ? undefined : matching)),
   };
 }
 

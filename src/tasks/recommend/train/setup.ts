@@ -22,9 +22,12 @@ import { distributed } from "./distributed.ts";
 import { BUDGETS } from "./effort.ts";
 import { fitFirstStage, POPULAR, type PreparedEvents, prepare } from "./fit.ts";
 import { checkRanker } from "./ranker/config.ts";
-import { earlierHoldouts } from "./ranker/cut-offs.ts";
+import { earlierHoldouts, hasOrder } from "./ranker/cut-offs.ts";
 import { type UserSampler, userSampler } from "./sample.ts";
 import { seenWeights } from "./seen.ts";
+
+/** New items are seldom what a held-out period is about, and matching them all at each cut-off can take most of a run. */
+const MATCHING_WORK = 4e9;
 
 export interface Setup {
   readonly context: ListTraining;
@@ -80,6 +83,7 @@ export async function setUp(
     engine,
     registry,
     budget: BUDGETS[options.effort ?? "normal"],
+    matching: hasOrder({ roles }, parts.split) ? MATCHING_WORK : undefined,
     sample: backend.inMemory,
     settings: {
       repeats,

@@ -17,7 +17,7 @@ const MOST_EARLIER = 4;
 const MOST_LAST_EVENTS = 8;
 
 /** Whether what is held out comes after what is known. */
-export const hasOrder = ({ roles }: ListTraining["settings"], { by }: ParsedSplit): boolean =>
+export const hasOrder = ({ roles }: Pick<ListTraining["settings"], "roles">, { by }: ParsedSplit): boolean =>
   "time" in roles && (by === "time" || by === "last");
 
 /** Each is split from the training rows as the test was from them all: one before another in time, or drawn afresh. */

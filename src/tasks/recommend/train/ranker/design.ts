@@ -1,7 +1,9 @@
 // Which retrievers feed the second stage, and how its trees grow.
 
+import { rowsIn } from "../../../../compute/sparse.ts";
 import { spanOf } from "../../../../dataset/interactions.ts";
 import type { RetrieverData } from "../../../../models/model.ts";
+import { itemFeatures } from "../../../../models/model.ts";
 import { gbdt } from "../../../../models/ranking/gbdt/gbdt.ts";
 import type { RetrieverName } from "../../../../models/registry.ts";
 import { shareOfSpan } from "../../../../models/retrieval/weighting.ts";
@@ -24,21 +26,25 @@ const ORDERED_TREES = { ...TREES, objective: "softmax", leaves: 31 };
 const UNORDERED_TREES = { ...TREES, objective: "logistic", leaves: 8, learningRate: 0.05 };
 /** Trees that nothing stops early are grown until their learning rates add up to this. */
 const UNSTOPPED_RATE = 10;
+/** Content is scored for every item, so in a larger catalogue it would take most of the time of a list. */
+const MOST_DESCRIBED = 20_000;
 
 /** The sources of a log in order of time: taste, what comes next, what is in fashion, and the catalogue. `suited` are those that it can have. */
 export function usualSources(
-  { registry: { retrievers }, budget: { head } }: ListTraining,
+  { registry: { retrievers }, budget: { head, search } }: ListTraining,
   suited: readonly RetrieverName[],
   data: RetrieverData,
 ): Source[] {
   const fading = (share: number) => shareOfSpan(spanOf(data), share);
   let all: Source[] = [
-    { name: "ease", model: "ease", options: { head } },
+    { name: "ease", model: "ease", options: { head, mostItems: head } },
     { name: "slist", model: "slist", options: { head, halfLife: fading(1 / 2) }, lastItems: 2 },
     { name: "transitions", model: "transitions", options: { halfLife: fading(1 / 3) }, lastItems: 3 },
     { name: "trending", model: "trending", options: { halfLife: fading(1 / 60) } },
     { name: "trending now", model: "trending", options: { halfLife: fading(1 / 800) } },
-    { name: "content", model: "content", options: {} },
+    ...(rowsIn(itemFeatures(data)) <= search * MOST_DESCRIBED
+      ? [{ name: "content", model: "content", options: { themes: 32 } } as const]
+      : []),
   ];
   for (const { life, name, model, lastItems, drop, ...o } of X.sources ?? []) {
     const old = all.find((s) => s.name === (name ?? model));
@@ -46,7 +52,12 @@ export function usualSources(
       name: name ?? model,
       model,
       lastItems: lastItems ?? old?.lastItems,
-      options: { ...(model === "ease" && { head }), ...old?.options, ...(life && { halfLife: fading(life) }), ...o },
+      options: {
+        ...(model === "ease" && { head, mostItems: head }),
+        ...old?.options,
+        ...(life && { halfLife: fading(life) }),
+        ...o,
+      },
     };
     all = drop ? all.filter((s) => s !== old) : old ? all.map((s) => (s === old ? made : s)) : [...all, made];
   }

@@ -52,17 +52,17 @@ export async function makeExamples(
   const groups: number[] = [];
   const recalls = { batch: new RecallCounter(), live: new RecallCounter() };
 
-  for (const [done, { event, date, gains: gainsOf }] of requests.entries()) {
+  for (const [done, { event, date, isLive = false, gains: gainsOf }] of requests.entries()) {
     if (done % 25 === 0) await checkpoint(run, { stage: "making examples", done, total: requests.length });
     if (date !== undefined) replay.advanceTo(date);
 
-    const request = replay.requestBefore(event, date);
+    const request = { ...replay.requestBefore(event, date), isLive };
     if (!request.isLive && positivesOf(request.userContext.history).items.length === 0) continue;
     const gains = new Map([...gainsOf()].map(([item, gain]) => [replay.numberOf(item), gain]));
     for (const item of gains.keys()) if (item < 0 || request.blocked.has(item)) gains.delete(item);
     if (gains.size === 0) continue;
     const { items, retrieved } = reranker().candidates.gather(request);
-    recalls[date === undefined ? "batch" : "live"].add([...retrieved, { name: "all together", offered: items }], gains);
+    recalls[isLive ? "live" : "batch"].add([...retrieved, { name: "all together", offered: items }], gains);
     const positiveItems = items.filter((item) => gains.has(item));
     if (positiveItems.length === 0) continue;
     const others = shuffle(new Int32Array(items.filter((item) => !gains.has(item))), random);

@@ -1,22 +1,26 @@
 // The requests that a ranker learns from, each with what its user went on to do.
 //
-// - A batch asks at the cut-off, for all that follows.
+// - A batch asks for all that follows. One is at the cut-off, and with a split by time more come soon after it, or the trees
+//   would learn which items did well in that one period.
 // - A live request comes at the time of a later event, after all earlier ones, and asks for that event above all.
 // - Where each user's last events were held out, there is no common time. A request comes before each of them, for that one.
 
 import { range } from "../../../../base/grouping.ts";
 import { type Random, shuffle } from "../../../../base/random.ts";
+import { countAtMost } from "../../../../base/sorted.ts";
 import { type History, sliceOf, VISIT_GAP } from "../../../../dataset/histories.ts";
 import { positivesOf } from "../../../../dataset/interactions.ts";
 import type { ParsedSplit } from "../../../../dataset/splits.ts";
 import { targetItems } from "../../measure/cases.ts";
 import type { Replay } from "../../replay.ts";
+import { X } from "../effort.ts";
 
 export interface PastRequest {
   /** The first event that it does not see. */
   readonly event: number;
-  /** There if it is live. */
+  /** There if it comes after the cut-off. */
   readonly date?: number;
+  readonly isLive?: boolean;
   /** By the later histories' numbers for items, what each is worth. */
   gains(): Map<number, number>;
 }
@@ -30,6 +34,10 @@ export interface RequestCounts {
 const LESSER_POSITIVE = 0.3;
 /** For a live request, what the rest of the visit counts for beside its next event. */
 const LATER_IN_VISIT = 0.25;
+
+/** How many batches there are, and the share of the later events within which they come. */
+const BATCHES = X.batches ?? 8;
+const BATCHES_WITHIN = X.within ?? 0.5;
 
 /** In the order in which the replay can answer them. */
 export function drawRequests(
@@ -57,26 +65,37 @@ export function drawRequests(
   if (by === "last" && size === 1 && !Number.isNaN(time[0]))
     return drawn(turns(), most.batch + most.live).map((event) => ({ event, gains: () => nextGains(event) }));
   const firsts = offsets.filter((_, user) => userIndex.has(replay.later.users[user]));
-  const batch = drawn(firsts, most.batch).map((event) => ({
+  const batch = drawn(firsts, by === "time" ? most.batch / Math.min(BATCHES, 4) : most.batch).map((event) => ({
     event,
     gains: () => gainsOf(replay.futureFrom(event), targetWeight),
   }));
   if (by !== "time") return batch;
-  const live = drawn(turns(), most.live)
-    .sort((a, b) => time[a] - time[b])
-    .map((event) => ({
+  const laterBatches = [...range(BATCHES).subarray(1)].flatMap((batch) => {
+    const date = time[replay.order[Math.floor((BATCHES_WITHIN * time.length * batch) / BATCHES)]];
+    const nexts = offsets.subarray(0, -1).map((first, user) => countAtMost(time, date - 1, first, offsets[user + 1]));
+    const asked = nexts.filter(
+      (next, user) => next < offsets[user + 1] && (next > offsets[user] || userIndex.has(replay.later.users[user])),
+    );
+    return drawn(asked, (0.75 * most.batch) / (BATCHES - 1)).map((event) => ({
       event,
-      date: time[event],
-      gains() {
-        const visit = gainsOf(
-          until(event, (later) => later > event && time[later] - time[later - 1] > VISIT_GAP),
-          targetWeight,
-        );
-        const next = nextGains(event);
-        return new Map([...visit].map(([item, gain]) => [item, Math.max(LATER_IN_VISIT * gain, next.get(item) ?? 0)]));
-      },
+      date,
+      gains: () => gainsOf(replay.futureFrom(event), targetWeight),
     }));
-  return [...batch, ...live];
+  });
+  const live = drawn(turns(), most.live).map((event) => ({
+    event,
+    date: time[event],
+    isLive: true,
+    gains() {
+      const visit = gainsOf(
+        until(event, (later) => later > event && time[later] - time[later - 1] > VISIT_GAP),
+        targetWeight,
+      );
+      const next = nextGains(event);
+      return new Map([...visit].map(([item, gain]) => [item, Math.max(LATER_IN_VISIT * gain, next.get(item) ?? 0)]));
+    },
+  }));
+  return [...batch, ...[...laterBatches, ...live].sort((a, b) => a.date - b.date)];
 }
 
 /** 1 for each item with an event of the target's weight, and less for any other positive. */

@@ -11,6 +11,7 @@ import type { Registry } from "../../../../models/registry.ts";
 import type { Ranking } from "../../../../pipeline/model.ts";
 import { type BlendWeights, blended, isBlended, tamed } from "../../../../pipeline/rank/blend.ts";
 import type { RecommendContents } from "../../report.ts";
+import { X } from "../effort.ts";
 import type { RankingExamples } from "./examples.ts";
 
 /** The first stage with a ranker that learnt from the examples. With `validation` ones, it stops when those no longer gain. */
@@ -27,7 +28,8 @@ export async function withScorer(
   const all = joined(parts.map(({ examples }) => examples));
   const ranker = rankers[ranking.model];
   // Only trees can start from given scores, and a network learns a smooth order by itself.
-  const blend = ranker.family === "trees" ? await fitBlendWeights(ids, all) : new Float64Array(ids.length + 1);
+  const blend =
+    ranker.family === "trees" && !X.noblend ? await fitBlendWeights(ids, all) : new Float64Array(ids.length + 1);
   const started = (examples: Examples) => ({ ...examples, starts: blended(blend, examples) });
   const data = { fields, training: started(all), validation: validation && started(validation.examples) };
   const scorer = await fitModel(ranking.model, ranker, data, ranker.options.parse(ranking.options), run);
