@@ -20,7 +20,7 @@ export function sqlAggregateOf(spec: AggregateSpec): SqlAggregate {
 
 /** The start of a tile that stands for all time, and the `seq` from which a state's rows count, below any table's. */
 export const EVER = -4e15;
-export const FIRST_SEQ = -(2 ** 50);
+const FIRST_SEQ = -(2 ** 50);
 export const NUMBERS = ["s0", "s1", "s2", "s3", "s4", "s5"];
 const BATCH_ROWS = 50_000;
 

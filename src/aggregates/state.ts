@@ -109,6 +109,8 @@ export interface Snapshot {
   readonly state: AggregateState;
   /** How many rows of the table had the horizon's own time. */
   readonly rowsAtHorizon: number;
+  /** Those rows' own time, if histories are read at another, such as the start of their day. */
+  readonly lastRowTime?: number;
   readonly keys: readonly string[];
   /** For each column; empty where it is not coded. */
   readonly texts: readonly (readonly string[])[];
@@ -124,12 +126,13 @@ export const emptySnapshot = (spec: StateSpec): Snapshot => ({
 export function packSnapshot({
   state: { horizon, times, values, tiles },
   rowsAtHorizon,
+  lastRowTime,
   keys,
   texts,
 }: Snapshot): Arrays {
   return {
     keys,
-    horizon: Float64Array.of(horizon, rowsAtHorizon),
+    horizon: Float64Array.of(horizon, rowsAtHorizon, ...(lastRowTime === undefined ? [] : [lastRowTime])),
     ...nest({
       times: { ...times },
       values: Object.fromEntries(values.entries()),
@@ -143,6 +146,7 @@ export function unpackSnapshot({ aggregations }: StateSpec, arrays: Arrays): Sna
   const byKey = (owner: string) => unnest<Record<"ends" | "data", Float64Array>>(arrays, owner);
   return {
     rowsAtHorizon: arrays.horizon[1] as number,
+    lastRowTime: arrays.horizon[2] as number | undefined,
     keys: arrays.keys as string[],
     texts: Object.values(unnest<Record<string, string[]>>(arrays, "texts")),
     state: {

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { messageOf, UsageError } from "../base/errors.ts";
 import type { Config } from "../index.ts";
@@ -9,10 +9,14 @@ export async function loadConfig(path: string): Promise<Config> {
   if (!existsSync(path)) throw new UsageError(`There is no ${path}. Write one, or name another with --config.`);
   const { createJiti } = await import("jiti");
   const jiti = createJiti(import.meta.url, { fsCache: false, virtualModules: { recsmith: await library() } });
-  const config = await jiti.import<Config | undefined>(resolve(path), { default: true }).catch((error) => {
+  // Node would import JavaScript by itself, and so with another copy of recsmith.
+  const evaluate = async () =>
+    jiti.evalModule(readFileSync(path, "utf8"), { filename: resolve(path), async: true, forceTranspile: true });
+  const exported = await evaluate().catch((error) => {
     const [, line] = /:(\d+):\d+/.exec(`${error?.stack}`.split(resolve(path))[1] ?? "") ?? [];
     throw new UsageError(`${path}${line ? `, line ${line}` : ""}: ${messageOf(error).split("\n")[0].trim()}`);
   });
+  const config = ((exported as { default?: Config } | undefined)?.default ?? exported) as Config | undefined;
   if (typeof config?.features?.fit === "function" || (config?.ranker && !config.features)) return config;
   throw new UsageError(`${path} must have: export default defineConfig({ features: features({ … }).derive(…) }).`);
 }

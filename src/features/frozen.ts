@@ -6,7 +6,8 @@ import type { Expr } from "../expr/tree.ts";
 import { isHistory } from "./nodes.ts";
 import { type PlanState, visible } from "./state.ts";
 
-export function frozenIn({ exprs }: PlanState, withheld: readonly string[]): string[] {
+/** Live edits reach the `edited` table. */
+export function frozenIn({ exprs }: PlanState, withheld: readonly string[], edited?: string): string[] {
   const outputs: Exprs = visible(exprs);
   const having = (test: (expr: Expr) => boolean) => {
     const found = tainted(outputs, test);
@@ -20,7 +21,7 @@ export function frozenIn({ exprs }: PlanState, withheld: readonly string[]): str
     ),
     ...frozenBecause(
       "the tables that they join stay as fitted",
-      having(({ op }) => op === "attribute"),
+      having(({ op, param }) => op === "attribute" && (param as { table: string }).table !== edited),
     ),
   ];
 }

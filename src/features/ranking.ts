@@ -31,6 +31,11 @@ export function sourceInputs(source: string): Record<"rank" | "score" | "best", 
 /** Some sources also give the candidate's score for the user's last item alone, which is 1 back, and for those before it. */
 export const lastItemInput = (source: string, back: number): string => `${source.replace(/\W+/g, "_")}_last${back}`;
 
+export const isSourceInput = (name: string): boolean => /_(rank|score|best|last\d)$/.test(name);
+
+/** Whether all the candidates of a request have the same. */
+export const isSharedInput = (name: string): boolean => /^(user|time|date|live)$|_best$/.test(name);
+
 /** The one table that the plan may join, on `item`. It has each of the catalogue's columns, under this prefix. */
 export const ITEMS = "items";
 export const ITEM_PREFIX = "item_";

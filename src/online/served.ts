@@ -10,6 +10,7 @@ import { type Label, labeller, topType } from "../dataset/labels.ts";
 import { ROLE_KINDS, type Role } from "../dataset/roles.ts";
 import type { Kind } from "../expr/tree.ts";
 import { frozenIn } from "../features/frozen.ts";
+import { ITEMS } from "../features/ranking.ts";
 import { eventSchemaOf } from "../features/roles.ts";
 import { FEATURES_FORMAT, horizonOf, unpackState } from "../features/state.ts";
 import { type ValueReader, valueReader } from "../io/value.ts";
@@ -109,7 +110,7 @@ function servedAs(
     predictor,
     readers: mapValues(ROLE_KINDS, readerOf) as Served["readers"],
     rows: exportedRows(),
-    frozen: [...frozen, ...(plan ? frozenIn(plan, withheld) : [])],
+    frozen: [...frozen, ...(plan ? frozenIn(plan, withheld, pipeline?.dataset.catalogue && ITEMS) : [])],
   };
 }
 

@@ -3,6 +3,7 @@ import { seededRandom } from "../../src/base/random.ts";
 import { withEngine } from "../../src/engine/open.ts";
 import * as r from "../../src/index.ts";
 import { makeRun, useFolder } from "../support/harness.js";
+import { expectClose } from "../support/operators.js";
 import { columnsOf, listening, outputs, table } from "../support/plans.js";
 
 const { fresh } = useFolder();
@@ -235,4 +236,30 @@ test("a count that fades until the last event stands still through a pause", asy
   const derive = (c) => ({ n: r.decayedCount({ by: c.key, at: c.t, halfLife: "1d", untilLastEvent: true }) });
   const { n } = await outputs(timed, derive, { key: "abaa", t: [DAY, 2 * DAY, 500 * DAY, 500 * DAY] });
   expect(n).toEqual([0, 0, expect.closeTo(0.5, 12), expect.closeTo(0.5, 12)]);
+});
+
+test("a history that is read at another time than the row's takes the whole log as given history", async () => {
+  const plan = r.features(timed).derive((c) => ({
+    faded: r.decayedCount({ by: c.key, at: c.t, halfLife: "1d", untilLastEvent: true }),
+    days: r.count({ by: c.key, at: r.startOfDay(c.t), last: "2d" }),
+  }));
+  const all = table({ key: "aaaaaaa", t: [1.1, 1.5, 2.2, 2.4, 2.9, 3.5, 4.5].map((days) => days * DAY) });
+  const fitted = await plan.fit(all.slice(0, 4));
+  const whole = await (await plan.fit(all)).transform(all).toRows();
+  expectClose(await fitted.transform(all.slice(5), { history: all }).toRows(), whole.slice(5));
+  expectClose(await fitted.transform(all.slice(4)).toRows(), whole.slice(4));
+});
+
+test("two days before the start of a day are 48 hours, also when the clocks change", async () => {
+  const t = Array.from({ length: 24 * 7 }, (_, hour) => new Date(Date.UTC(2025, 9, 23, hour)));
+  const derive = (c) => ({ n: r.count({ at: r.startOfDay(c.t, { zone: "Europe/London" }), last: "2d" }) });
+  const { n } = await outputs({ t: "time" }, derive, { t });
+  expect(new Set(n.slice(72))).toEqual(new Set([48]));
+});
+
+test("`once` counts the first event that meets `where`", async () => {
+  const derive = (c) => ({ buyers: r.count({ at: c.t, where: r.equal(c.x, 1), once: c.key }) });
+  expect(await outputs({ ...timed, x: "number" }, derive, { key: "aaab", x: [0, 1, 1, 0], t: [1, 2, 3, 4] })).toEqual({
+    buyers: [0, 0, 1, 1],
+  });
 });

@@ -123,8 +123,10 @@ describe("the automatic plan", () => {
 
 describe("a config's own ranker", () => {
   const log = r.features({ user: "id", item: "id", time: "time", weight: "number", strength: "number" });
-  const features = log.join("items", { item_brand: "id" }, { on: "item" }).derive((c) => ({
+  const features = log.join("items", { item_brand: "text" }, { on: "item" }).derive((c) => ({
     buyers: r.countEncode(c.item),
+    people: r.count({ by: c.item, at: c.time, once: [c.user, c.item] }),
+    alike: r.cosine(r.tfIdf(c.item_brand), r.pooled(r.tfIdf(c.item_brand), c.item, 1, { by: c.user, at: c.time })),
     thisWeek: r.count({ by: c.item_brand, at: c.time, last: "7d" }),
     ownLately: r.sum(c.weight, { by: [c.user, c.item_brand], at: c.time, last: "3d" }),
     isLastBrand: r.equal(r.lag(c.item_brand, { by: c.user, at: c.time }), c.item_brand),
@@ -160,6 +162,8 @@ describe("a config's own ranker", () => {
       thisWeek: [ofBrand(7).length],
       ownLately: [expect.closeTo(ownLately, 9)],
       isLastBrand: [1],
+      alike: [expect.closeTo(1, 6)],
+      people: [new Set(events.flatMap((one) => (one.user_id && one.item_id === last.item_id ? one.user_id : []))).size],
     });
     expect(await model.recommend({ user: "u3", explain: true })).toHaveLength(10);
     await expect(r.train(events, { ...quick, reuse: folder })).rejects.toThrow(/trained with `ranker`/);
@@ -176,6 +180,16 @@ describe("a config's own ranker", () => {
     [{ features: log.derive((c) => ({ a: r.categorify(c.item) })) }, /plain number/],
     [{ features: log.derive((c) => ({ a: r.targetEncode(c.item, c.weight) })) }, /by folds/],
     [{ features, labels: { buyers: "thisWeek" } }, /two features are called "thisWeek"/],
+    [
+      {
+        features: r.features({ user: "id", date: "time" }).derive((c) => ({ a: r.count({ by: c.user, at: c.date }) })),
+      },
+      /no event has/,
+    ],
+    [
+      { features: log.join("items", { item_price: "number" }, { on: "user" }).derive((c) => ({ a: c.item_price })) },
+      /another column/,
+    ],
     [{ model: "als" }, /none of gbdt/],
   ])("is refused before any work if no request could work it out: %#", (ranker, message) =>
     expect(r.train(events, { ...quick, ranker })).rejects.toThrow(message),

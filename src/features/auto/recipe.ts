@@ -61,7 +61,7 @@ const propertyName = (name: string): string => (/^[a-z_]\w*$/i.test(name) ? name
 export const properties = (given: Readonly<Record<string, string>>): string[] =>
   Object.entries(given).map(([name, text]) => `${propertyName(name)}: ${text}`);
 
-export const indented = (text: string): string => text.replace(/^(?=.)/gm, "  ");
+const indented = (text: string): string => text.replace(/^(?=.)/gm, "  ");
 /** An object, with a line for each property. */
 export const objectSource = (lines: readonly string[]): string =>
   `{\n${indented(lines.map((line) => `${line},\n`).join(""))}}`;

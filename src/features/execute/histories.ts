@@ -8,13 +8,15 @@ import { option } from "../../base/option-names.ts";
 import type { Run } from "../../base/run.ts";
 import { counted } from "../../base/words.ts";
 import { and, atMost, equal, not, when } from "../../expr/conditions.ts";
-import type { Condition, Schema } from "../../expr/tree.ts";
+import { nodesOf } from "../../expr/rewrite.ts";
+import type { Condition, Expr, Schema } from "../../expr/tree.ts";
 import { literal } from "../../expr/tree.ts";
 import { isGiven, isRepeated, REPEATED } from "./given-history.ts";
 import type { Relation, SweepInput, Swept } from "./relation.ts";
 import { counts, totals } from "./relation.ts";
 import type { StateUse } from "./state-uses.ts";
 import { tooEarly } from "./state-uses.ts";
+
 export interface Sweeping {
   readonly run: Run;
   readonly specs: readonly StateSpec[];
@@ -54,10 +56,21 @@ export async function sweepHistories(
     carried,
     needsStates,
   });
-  const atEnd = lazy(() => counts(relation, { rowsAtHorizon: equal(at, last) }));
+  const atEnd = lazy(async () => {
+    const own = rowTimeIn(at);
+    if (own === at) return counts(relation, { rowsAtHorizon: equal(at, last) });
+    const { end } = await totals(relation, { end: ["max", own] });
+    return { ...(await counts(relation, { rowsAtHorizon: equal(own, end) })), lastRowTime: end ?? undefined };
+  });
   const snapshotOf = (place: number) => async () => ({ ...(await states[place]()), ...(await atEnd()) });
   return { ...swept, snapshots: new Map(uses.map(({ slot }, place) => [slot, snapshotOf(place)])) };
 }
+
+/** The input that a history's time is worked out from. The columns that a sweep adds start with _ and a digit. */
+const rowTimeIn = (at: Expr<"time">): Expr<"time"> =>
+  (nodesOf([at]).find(
+    ({ op, kind, param }) => op === "column" && kind === "time" && !/^_\d/.test(param as string),
+  ) as Expr<"time">) ?? at;
 
 interface Start {
   /** Whether the fitted history carries on, or the table and the rows given with it are all the history there is. */
@@ -70,13 +83,20 @@ interface Start {
 
 async function chooseStart({ run, snapshots }: Sweeping, relation: Relation, { at, slot }: StateUse): Promise<Start> {
   if (!snapshots) return { continued: false, ...(await totals(relation, { last: ["max", at] })) };
-  const { first, given, last } = await totals(relation, {
+  const {
+    rowsAtHorizon,
+    lastRowTime,
+    state: { horizon },
+  } = snapshots[slot];
+  const own = lastRowTime === undefined ? at : rowTimeIn(at);
+  const end = lastRowTime ?? horizon;
+  const ofGiven = (time: Expr<"time">) => (relation.isAllOwn ? literal(null, "time") : when(isGiven, time));
+  const { first, given, givenOwn, last } = await totals(relation, {
     first: ["min", relation.isAllOwn ? at : when(not(isGiven), at)],
-    given: ["min", relation.isAllOwn ? literal(null, "time") : when(isGiven, at)],
+    given: ["min", ofGiven(at)],
+    givenOwn: ["min", ofGiven(own)],
     last: ["max", at],
   });
-  const { rowsAtHorizon } = snapshots[slot];
-  const { horizon } = snapshots[slot].state;
   if (first !== null && first < horizon) {
     if (given === null || given > first) {
       throw new RecsmithError(
@@ -87,13 +107,13 @@ async function chooseStart({ run, snapshots }: Sweeping, relation: Relation, { a
     return { continued: false, last };
   }
   run.onNote("History carries on from the fitted table.");
-  if (given === null || given >= horizon) return { continued: true, last };
+  if (givenOwn === null || givenOwn >= end) return { continued: true, last };
 
-  const covered = and(isGiven, atMost(at, horizon));
-  const { skipped, tied } = await counts(relation, { skipped: covered, tied: and(isGiven, equal(at, horizon)) });
+  const covered = and(isGiven, atMost(own, end));
+  const { skipped, tied } = await counts(relation, { skipped: covered, tied: and(isGiven, equal(own, end)) });
   if (tied > rowsAtHorizon) {
     throw new RecsmithError(
-      `The given history has both training rows and others at ${new Date(horizon).toISOString()}, which cannot be told apart. Leave the training table out of it.`,
+      `The given history has both training rows and others at ${new Date(end).toISOString()}, which cannot be told apart. Leave the training table out of it.`,
     );
   }
   run.onNote(`Skipped ${counted(skipped, "row")} of the given history, which the fitted table already covers.`);

@@ -1,6 +1,7 @@
 // A row whose key is a list stands for one row for each element, and its result is the mean of theirs.
 
 import type { Column, Scalar, Value } from "../../expr/tree.ts";
+
 /** Each list's distinct elements, but for null, each with the row that it is of. */
 export function elementsOf(lists: Column): { elements: Value[]; owners: Int32Array } {
   const elements: Value[] = [];

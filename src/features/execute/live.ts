@@ -12,6 +12,7 @@ import { columnExprs } from "../outputs.ts";
 import type { PlanState } from "../state.ts";
 import { layoutOf, runnable } from "../state.ts";
 import { forReading, LiveHistories } from "./live-histories.ts";
+
 export class LivePlan {
   /** From an object to the plan's inputs, and from those to its outputs. */
   readonly read: (given: object) => Row;

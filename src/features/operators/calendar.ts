@@ -52,8 +52,17 @@ export const day = datePart("day");
 export const month = datePart("month");
 export const year = datePart("year");
 
+/** From each result of `startOfDay` to the time that it was given. */
+export const timeOfDay = new WeakMap<Expr, Expr<"time">>();
+
 /** The moment at which the day began there, which is not always at midnight. */
 export function startOfDay(time: Expr<"time">, options?: Zoned): Expr<"time"> {
+  const start = dayStart(time, options);
+  timeOfDay.set(start, time);
+  return start;
+}
+
+function dayStart(time: Expr<"time">, options?: Zoned): Expr<"time"> {
   const asTime = (millis: Numeric) => retyped(millis, "time");
   const dayOf = (moment: Expr<"time">) => floor(divide(local(moment, options), DAY));
   const midnight = multiply(dayOf(time), DAY);

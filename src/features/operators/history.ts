@@ -24,7 +24,7 @@ import {
 } from "../../expr/tree.ts";
 import type { HistorySpec } from "../nodes.ts";
 import { EVERY_ROW, history, historyArgs } from "../nodes.ts";
-import { aTime } from "./calendar.ts";
+import { aTime, timeOfDay } from "./calendar.ts";
 import type { Key, KeyList } from "./keys.ts";
 import { aKey, cross, exprField, groupedFields, type Keys, keyText } from "./keys.ts";
 import { type Measure, measured } from "./stats.ts";
@@ -39,7 +39,7 @@ export interface Past {
   readonly at: Expr<"time">;
   /** Only rows for which this holds are counted. Every row still gets the feature. */
   readonly where?: Condition;
-  /** Of the rows that share these keys, only the first is counted. */
+  /** Of the rows that meet `where` and share these keys, only the first ever is counted. */
   readonly once?: Keys;
   /** When a row's value becomes known, if that is later than `at`. While it is null, the row is not counted. */
   readonly knownAt?: Expr<"time">;
@@ -84,10 +84,11 @@ export function historyKey(by: Past["by"]): Expr {
 }
 
 /** It sees rows of its own time, and so must only ever decide what a row adds to a history. */
-function isFirst(keys: Keys, at: Expr<"time">): Condition {
+function isFirst(keys: Keys, at: Expr<"time">, where?: Condition): Condition {
   const spec: HistorySpec = { aggregate: { name: "count" }, window: { offset: 0, ties: true }, field: 0 };
   const key = historyKey([keys].flat().map(aKey));
-  return equal(history(spec, "integer", { key, at, known: at, value: literal(1, "number") }), 0);
+  const one = literal(1, "number");
+  return equal(history(spec, "integer", { key, at, known: at, value: where ? when(where, one) : one }), 0);
 }
 
 /** Gives a function from a result's place and kind to its expression. */
@@ -98,9 +99,11 @@ function aggregation(
 ): <K extends Expr["kind"]>(field: number, kind: K) => Expr<K> {
   const { by, at, where, once, knownAt, offset, last, step } = parseOptions(windowed, options, "options for a history");
   const window = { length: last && millis(last), offset: offset ? millis(offset, 0) : 0, step: step && millis(step) };
+  // A row may look back from the start of its day. As an event, it still counts from its own time.
+  const own = timeOfDay.get(at) ?? aTime(at);
   // However early a label claims to be known, it must not reach its own row.
-  const known = knownAt ? when(less(at, aTime(knownAt)), knownAt, when(not(isNull(knownAt)), at)) : at;
-  const tests = [...(where ? [where] : []), ...(once ? [isFirst(once, aTime(at))] : [])];
+  const known = knownAt ? when(less(own, aTime(knownAt)), knownAt, when(not(isNull(knownAt)), own)) : own;
+  const tests = [...(where ? [where] : []), ...(once ? [isFirst(once, own, where)] : [])];
   const args = {
     key: historyKey(by),
     at: aTime(at),
@@ -110,7 +113,7 @@ function aggregation(
   return (field, kind) => {
     if (isList(args.key.kind) && (kind !== "number" || aggregate.name === "recent"))
       throw new UsageError(
-        "A history by a list gives a mean over its elements. Use sum, mean, min, max or decayedCount.",
+        "A history by a list gives a mean over its elements. Use sum, mean, min, max, deviation or decayedCount.",
       );
     return history({ aggregate, window, field }, kind, args);
   };

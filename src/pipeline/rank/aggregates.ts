@@ -12,6 +12,7 @@ import { configOf } from "../config.ts";
 import type { ModelContext } from "../context.ts";
 import { editedTables } from "./config-items.ts";
 import { rankerPlanOf } from "./plan.ts";
+
 export interface LiveAggregates {
   /** The histories of the ranker's plan. */
   readonly states: readonly LiveHistory[];

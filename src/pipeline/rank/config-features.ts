@@ -8,6 +8,7 @@ import { layoutOf } from "../../features/state.ts";
 import type { PlanRoles, StoredConfig } from "../config.ts";
 import type { ModelContext } from "../context.ts";
 import type { ListRequest } from "../request.ts";
+
 /** Starts the label of each such feature. */
 export const PLANNED = "config: ";
 

@@ -7,7 +7,7 @@ import type { Label } from "../../dataset/labels.ts";
 import { numbersOf } from "../../expr/columns/chunk.ts";
 import { LiveHistories } from "../../features/execute/live-histories.ts";
 import { RequestPlan } from "../../features/execute/request/plan.ts";
-import { ITEMS } from "../../features/ranking.ts";
+import { ITEMS, isSharedInput } from "../../features/ranking.ts";
 import type { PlanState } from "../../features/state.ts";
 import type { Inputs } from "../../models/ranking/examples.ts";
 import { toFloat32 } from "../../models/ranking/examples.ts";
@@ -51,9 +51,7 @@ export class RankerFeatures {
     this.#dataset = model.dataset;
     this.#histories = new LiveHistories(trees, stateSpecs, states);
     this.#room = Object.keys(labels).map(() => new Floats());
-    const shared = Object.keys(inputs).filter(
-      (name) => ["user", "time", "date", "live"].includes(name) || name.endsWith("_best"),
-    );
+    const shared = Object.keys(inputs).filter(isSharedInput);
     this.#plan = lazy(
       () => new RequestPlan(trees, this.#histories, { shared, user: "user", item: "item", table: state.tables[ITEMS] }),
     );

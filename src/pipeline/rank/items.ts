@@ -31,12 +31,12 @@ export type ItemFacts = {
   readonly returnDays?: Float32Array;
 };
 
-export const factsOf = ({ contents }: Dataset): ItemFacts => unnest(contents.ranker as Arrays, "facts");
+const factsOf = ({ contents }: Dataset): ItemFacts => unnest(contents.ranker as Arrays, "facts");
 
 /** With a cell for each item that has one. Of two with one name, the catalogue's is used. */
 export function itemColumns(dataset: Dataset): Attribute[] {
-  const listed = dataset.catalogue?.columnsOf(dataset.contents.histories.items) ?? [];
-  const all = [...listed, ...factsOf(dataset).logged];
+  const catalogued = dataset.catalogue?.columnsOf(dataset.contents.histories.items) ?? [];
+  const all = [...catalogued, ...factsOf(dataset).logged];
   return all.filter(({ name }, place) => all.findIndex((one) => plainName(one.name) === plainName(name)) === place);
 }
 

@@ -17,6 +17,7 @@ import { tableOf } from "../../features/versions.ts";
 import type { ModelContext } from "../context.ts";
 import type { Dataset } from "../dataset.ts";
 import { itemTable } from "./items.ts";
+
 export interface RankerPlan {
   /** Its histories by user are folds, and its table of items is empty. */
   readonly state: PlanState;

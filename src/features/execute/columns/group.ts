@@ -11,6 +11,7 @@ import type { Aggregates } from "../relation.ts";
 import { Counts, Extremes, Sums } from "./accumulators.ts";
 import type { GatheredChunk, Gatherer, Rows } from "./rows.ts";
 import { gather } from "./rows.ts";
+
 export type Summary = "count" | "sum" | "mean" | "min" | "max";
 
 /** A value that is there only for the rows outside one part, as a label is for those outside a fold. */

@@ -8,7 +8,7 @@ import { rememberingLast } from "../../../base/lazy.ts";
 import type { Block } from "../../../engine/blocks.ts";
 import { type Blocks, partOf } from "../../../engine/blocks.ts";
 
-export const PARTITION_ROWS = 1 << 17;
+const PARTITION_ROWS = 1 << 17;
 /** With more, each one's share of a chunk would be too small to read from a file. */
 const MOST_PARTITIONS = 128;
 

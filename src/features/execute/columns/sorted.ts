@@ -9,6 +9,7 @@ import { valueAt } from "../../../expr/tree.ts";
 import { CELL } from "../../fit/normal-score.ts";
 import type { GatheredChunk, Rows } from "./rows.ts";
 import { gather } from "./rows.ts";
+
 /** Key k's values, without nulls and in order, are from starts[k] up to starts[k + 1]. */
 export interface SortedValues {
   readonly values: Float64Array;

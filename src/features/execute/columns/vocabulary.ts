@@ -9,6 +9,7 @@ import type { Column, Expr, Value } from "../../../expr/tree.ts";
 import type { VocabularySpec } from "../../nodes.ts";
 import { Counts } from "./accumulators.ts";
 import type { GatheredChunk, Gatherer } from "./rows.ts";
+
 /** Each text, or null, with how often it occurs. */
 export interface Frequencies {
   readonly keys: readonly Value[];

@@ -17,6 +17,7 @@ import { stateFor } from "../state-uses.ts";
 import { foldArgs } from "./folds.ts";
 import type { Keyed } from "./keys.ts";
 import { FoldKeys } from "./keys.ts";
+
 /** Where a fold gets its columns: from the user's events, or from the rows that read it. */
 export interface Side {
   chunkOf(request: RequestChunks): Chunk;

@@ -7,6 +7,7 @@ import type { HistoryArgs, HistorySpec } from "../../nodes.ts";
 import { history, historyArgs, isHistory } from "../../nodes.ts";
 import { historyKey } from "../../operators/history.ts";
 import type { Key } from "../../operators/keys.ts";
+
 export const isFold = ({ op }: Expr): boolean => op === "fold-by-user";
 
 /** `parts` are the rest of its key. */
@@ -19,11 +20,12 @@ export function foldArgs({
 /** The histories whose key has this input, as folds. Fitting passes over those. */
 export function withFolds(exprs: Exprs, user: string): Exprs {
   const isUser = ({ op, param }: Expr) => op === "column" && param === user;
-  return rewrite(exprs, (expr) => {
+  return rewrite(exprs, (expr, original) => {
     if (!isHistory(expr)) return undefined;
     const { key, at, known, value } = historyArgs(expr);
     const parts = key.op === "cross" || key.op === "crossEach" ? key.args : [key];
-    if (!parts.some(isUser)) return undefined;
+    // A stored history takes every user's events, so whatever it reads of them is stored too.
+    if (!parts.some(isUser)) return original;
     return { ...expr, op: "fold-by-user", args: [at, known, value, ...parts.filter((part) => !isUser(part))] };
   });
 }

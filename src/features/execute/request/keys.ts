@@ -8,6 +8,7 @@ import type { Reader } from "../../../expr/columns/loops.ts";
 import type { Column, Value } from "../../../expr/tree.ts";
 import { valueAt } from "../../../expr/tree.ts";
 import { elementsOf } from "../list-keys.ts";
+
 /** Values that are read with a code, as an item is with its number. */
 export interface PartReader {
   /** The values' numbers, or else the values. */

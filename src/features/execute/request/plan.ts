@@ -19,6 +19,7 @@ import type { RequestChunks, Side } from "./fold.ts";
 import { compileFolds } from "./fold.ts";
 import { foldArgs, isFold } from "./folds.ts";
 import { historyReader } from "./histories.ts";
+
 export interface RequestInputs {
   /** The inputs that a request's rows share. Of those, its events share only the `user`. */
   readonly shared: readonly string[];

@@ -1,6 +1,5 @@
 // All that is chosen on validation data: the target event, the best retriever, and whether a ranker beats it.
 
-import type { Arrays } from "../../../base/arrays.ts";
 import { RecsmithError } from "../../../base/errors.ts";
 import { option } from "../../../base/option-names.ts";
 import { type Run, within } from "../../../base/run.ts";
@@ -25,7 +24,7 @@ import { type Design, fitFirstStage, POPULAR, prepare } from "./fit.ts";
 import { withRankerConfig } from "./ranker/config.ts";
 import { affordable, ExampleCache, hasOrder } from "./ranker/cut-offs.ts";
 import { designRanker, usualSources } from "./ranker/design.ts";
-import { scorerIn, withScorer } from "./ranker/scorer.ts";
+import { withScorer } from "./ranker/scorer.ts";
 import type { Setup } from "./setup.ts";
 import { chooseTarget, targetAsBefore } from "./target.ts";
 
@@ -36,8 +35,7 @@ export interface ListChoice {
   readonly validation: ListReport["validation"];
   /** There if the design has a ranker. */
   readonly exampleCache?: ExampleCache;
-  /** The blend and the scorer as they were validated, if the test is to take those and spare a fit. */
-  readonly validated?: Arrays;
+
   /** Whether the ranker learns from no cut-off before validation. */
   readonly skipsEarlier?: boolean;
 }
@@ -48,6 +46,8 @@ const VALIDATION_USERS = 3000;
 const ENOUGH_USERS = 100;
 /** Validation scores a batch of lists. A ranker serves live requests too, so with a split by time it may be this far behind. */
 const LIVE_MARGIN = 0.1;
+/** Trees that are only validated learn this many times as fast. */
+const HASTE = 2;
 /** A ranker's sources need less tuning than a retriever that works alone. */
 const TUNING_BEFORE_RANKER = 0.35;
 
@@ -138,7 +138,9 @@ export async function choose(
     validationSet.cases >= (isAsked || options.features || options.ranker ? 1 : ENOUGH_USERS);
   const { budget } = context;
   const usual =
-    tries && hasOrder(context.settings, setup.parts.split) ? usualSources(context, suited, prepared.interactions) : [];
+    tries && hasOrder(context.settings, setup.parts.split)
+      ? usualSources(context, suited, prepared.interactions, by)
+      : [];
   const designOf = (leaderboard: readonly LeaderboardEntry<RetrieverName>[]): Design => {
     const designed = designRanker(context, usual, leaderboard, prepared.interactions);
     return {
@@ -186,7 +188,7 @@ export async function choose(
   const held = await cache.at(holdout, validating, firstStage);
   if (examples.length === 0 || held.examples.length === 0)
     return withoutRanker("No held-out positive was among the candidates, so a ranker has nothing to learn from.");
-  const ranked = await withScorer(context.registry, firstStage, examples, validating, held);
+  const ranked = await withScorer(context.registry, firstStage, examples, validating, held, takesUsual ? HASTE : 1);
   let score = 0;
   for await (score of estimates(ranked, validating));
   const entry = { model: TWO_STAGE, options: {}, score, trials: [{ settings: {}, score, pruned: false }] } as const;
@@ -198,11 +200,5 @@ export async function choose(
   const chosen = { ...design, ranking: ranked.settings.ranking };
   // A sample's retrievers and histories are noisier than those that the ranker will meet, so its examples serve only to choose.
   const exampleCache = sampler ? new ExampleCache(setup.context, chosen, setup.parts.split) : cache;
-  return {
-    model: TWO_STAGE,
-    design: chosen,
-    validation,
-    exampleCache,
-    validated: takesUsual && !sampler ? scorerIn(ranked) : undefined,
-  };
+  return { model: TWO_STAGE, design: chosen, validation, exampleCache };
 }

@@ -110,15 +110,11 @@ export async function trainLists(
 async function fitStages(
   { context, parts, backend, sampler, whole, earlier }: Setup,
   rows: EventTable,
-  { design, exampleCache, validated, skipsEarlier }: ListChoice,
+  { design, exampleCache, skipsEarlier }: ListChoice,
   run: Run,
 ): Promise<RecommendContents> {
   const isLast = rows === parts.all;
-  if (validated && !isLast) {
-    const firstStage = await backend.fit(context, await prepare(context, rows, run), design, run);
-    await exampleCache?.at(parts.test, run, firstStage);
-    return { ...firstStage, ranker: { ...firstStage.ranker, ...validated } };
-  }
+
   const examples = await exampleCache?.atEach(
     [
       ...(sampler || skipsEarlier ? [] : affordable(context, await earlier(), design, whole.interactions)),

@@ -13,13 +13,13 @@ import { columnsIn } from "../../../../features/inputs.ts";
 import { isFitted, isHistory } from "../../../../features/nodes.ts";
 import type { RankerConfig } from "../../../../features/plan.ts";
 import { definition } from "../../../../features/plan.ts";
-import { EVENT_INPUTS, ITEMS, REQUEST_INPUTS, sourceInputs } from "../../../../features/ranking.ts";
+import { EVENT_INPUTS, ITEMS, isSourceInput, REQUEST_INPUTS, sourceInputs } from "../../../../features/ranking.ts";
 import type { RankerName, Registry } from "../../../../models/registry.ts";
 import type { Ranking } from "../../../../pipeline/model.ts";
 
 /** Refuses, before any work, what no request could work out. */
 export function checkRanker({ features, labels = {}, model, options }: RankerConfig, { rankers }: Registry): void {
-  const refusal = (reason: string) => new UsageError(`In ${option("ranker")}, ${reason}`);
+  const refusal = (reason: string) => new UsageError(`In the config's "ranker", ${reason}`);
   if (model !== undefined && !Object.hasOwn(rankers, model))
     throw refusal(`the model ${quoted(model)} is none of ${listed(Object.keys(rankers))}.`);
   parseOptions(rankers[(model ?? "gbdt") as RankerName].options, options ?? {}, "options for the ranker");
@@ -30,24 +30,33 @@ export function checkRanker({ features, labels = {}, model, options }: RankerCon
   const { inputs, joins, outputs: given, indicators } = features[definition];
   const known: Schema = { ...EVENT_INPUTS, ...REQUEST_INPUTS };
   for (const [name, kind] of Object.entries(inputs)) {
-    const expected = /_(rank|score|best|last\d)$/.test(name) ? "number" : known[name];
+    const expected = isSourceInput(name) ? "number" : known[name];
     if (expected === undefined)
       throw refusal(
-        `${quoted(name)} is no input. There are ${listed(Object.keys(known).map(quoted))}, and each source's rank, score and best. The log's other columns are for ${option("features")}.`,
+        `${quoted(name)} is no input. There are ${listed(Object.keys(known).map(quoted))}, and each source's rank, score and best. The log's other columns are for its "features".`,
       );
     if (kind !== expected) throw refusal(`the input ${quoted(name)} must be of kind ${expected}.`);
   }
   if (joins.some(({ name }) => name !== ITEMS))
-    throw refusal(`only ${quoted(ITEMS)} can be joined. Other tables are for ${option("features")}.`);
+    throw refusal(`only ${quoted(ITEMS)} can be joined. Other tables are for its "features".`);
 
   const outputs = withFolds(given, "user");
   const isOfRequest = ({ op, param }: Expr) => op === "column" && !Object.hasOwn(EVENT_INPUTS, param as string);
   const ofRequest = tainted(outputs, (expr) => isFold(expr) || isOfRequest(expr));
+  const ofCandidates = tainted(outputs, (expr) => isOfRequest(expr) && expr.param !== "strength");
   const stored = tainted(outputs, isHistory);
   const faults: [test: (expr: Expr) => boolean, reason: string][] = [
     [
-      (expr) => (isHistory(expr) || isFitted(expr)) && ofRequest.has(expr),
-      "takes a statistic, or a history that is not by user, of what only a request has",
+      (expr) => (isHistory(expr) || isFitted(expr)) && learntFrom(expr).some((arg) => ofRequest.has(arg)),
+      'takes a statistic, or a history that is not by user, of what only a request has. Events have only "user", "item", "time", "weight", "quantity" and their item\'s columns',
+    ],
+    [
+      (expr) => isFold(expr) && expr.args.some((arg) => ofCandidates.has(arg)),
+      'takes a history of an input that no event has. Windows go by "time", and not by "date"',
+    ],
+    [
+      ({ op, args: [key] }) => op === "attribute" && key.op === "column" && key.param !== "item",
+      `joins ${quoted(ITEMS)} on another column than "item"`,
     ],
     [(expr) => isFold(expr) && stored.has(expr), "takes a history by user of one that is not"],
     [({ op }) => op === "isTrainingRow", 'is worked out by folds. Give targetEncode an "at"'],
@@ -63,6 +72,10 @@ export function checkRanker({ features, labels = {}, model, options }: RankerCon
   const twice = names.find((name, place) => names.indexOf(name) < place);
   if (twice !== undefined) throw refusal(`two features are called ${quoted(twice)}.`);
 }
+
+/** Of a vocabulary or an embedding, the first argument is only looked up. */
+const learntFrom = ({ op, args }: Expr): readonly Expr[] =>
+  ["learned", "vocabulary"].includes(op) ? args.slice(1) : args;
 
 /** The design, with what the config says in place of what was chosen. */
 export function withRankerConfig(
@@ -83,7 +96,9 @@ export function withRankerConfig(
 export function noteLackedSources({ features }: RankerConfig = {}, sources: readonly string[], run: Run): void {
   const given = sources.flatMap((source) => Object.values(sourceInputs(source)));
   const read = features ? Object.keys(columnsIn(features[definition].inputs, features[definition].outputs)) : [];
-  const lacked = read.filter((name) => !(name in EVENT_INPUTS || name in REQUEST_INPUTS || given.includes(name)));
+  const lacked = read.filter(
+    (name) => !(name in EVENT_INPUTS || name in REQUEST_INPUTS || given.includes(name.replace(/_last\d$/, "_score"))),
+  );
   if (lacked.length > 0)
     run.onNote(
       `No source gives ${listed(lacked.map(quoted))}, taken as null. The sources are ${listed(sources)}. To keep an earlier model's, use ${option("reuse")}.`,

@@ -30,7 +30,9 @@ export async function earlierHoldouts(
 ): Promise<Holdout<EventTable>[]> {
   const holdouts: Holdout<EventTable>[] = [];
   const isOrdered = hasOrder(settings, split);
-  const count = isOrdered ? budget.cutOffs : Math.min(MOST_EARLIER, Math.ceil(ENOUGH_EVENTS / heldEvents));
+  const count = isOrdered
+    ? Math.ceil(budget.cutOffs / (split.by === "last" ? 2 : 1))
+    : Math.min(MOST_EARLIER, Math.ceil(ENOUGH_EVENTS / heldEvents));
   // Several of each user's last events give as many requests for one fit.
   const size =
     isOrdered && split.size === 1

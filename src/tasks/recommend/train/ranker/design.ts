@@ -2,6 +2,7 @@
 
 import { rowsIn } from "../../../../compute/sparse.ts";
 import { spanOf } from "../../../../dataset/interactions.ts";
+import type { ParsedSplit } from "../../../../dataset/splits.ts";
 import type { RetrieverData } from "../../../../models/model.ts";
 import { itemFeatures } from "../../../../models/model.ts";
 import { gbdt } from "../../../../models/ranking/gbdt/gbdt.ts";
@@ -22,18 +23,20 @@ const MORE_SOURCES_WORK = 6e10;
 const HALF_LIVES = [1 / 400, 1 / 100, 1 / 25, 1 / 6];
 const TREES = { iterations: 400, leafRows: 50, penalty: 50, columnShare: 0.4, bins: 63 };
 /** Order gives the trees much more to combine. */
-const ORDERED_TREES = { ...TREES, objective: "softmax", leaves: 31 };
+const ORDERED_TREES = { ...TREES, objective: "lambdarank", leaves: 31, leafRows: 200, penalty: 300 };
 const UNORDERED_TREES = { ...TREES, objective: "logistic", leaves: 8, learningRate: 0.05 };
 /** Trees that nothing stops early are grown until their learning rates add up to this. */
-const UNSTOPPED_RATE = 10;
+export const USUAL_RATE = 12;
 /** Content is scored for every item, so in a larger catalogue it would take most of the time of a list. */
 const MOST_DESCRIBED = 20_000;
+const MOST_FACTORED = 10_000;
 
 /** The sources of a log in order of time: taste, what comes next, what is in fashion, and the catalogue. `suited` are those that it can have. */
 export function usualSources(
   { registry: { retrievers }, budget: { head, search } }: ListTraining,
   suited: readonly RetrieverName[],
   data: RetrieverData,
+  by: ParsedSplit["by"],
 ): Source[] {
   const fading = (share: number) => shareOfSpan(spanOf(data), share);
   let all: Source[] = [
@@ -46,6 +49,11 @@ export function usualSources(
       ? [{ name: "content", model: "content", options: { themes: 32 } } as const]
       : []),
   ];
+  // Over weeks, taste counts for more than order, and is worth seeing in more ways.
+  if (by === "time" && search >= 1) {
+    all.push({ name: "recent ease", model: "ease", options: { head, mostItems: head, halfLife: fading(1 / 6) } });
+    if (data.itemCount <= MOST_FACTORED) all.push({ name: "svd", model: "svd", options: {} });
+  }
   for (const { life, name, model, lastItems, drop, ...o } of X.sources ?? []) {
     const old = all.find((s) => s.name === (name ?? model));
     const made = {
@@ -96,7 +104,7 @@ export function designRanker(
       model: "gbdt",
       options: gbdt.options.parse({
         ...trees,
-        ...(leaderboard.length === 0 && { iterations: Math.round(UNSTOPPED_RATE / trees.learningRate) }),
+        ...(leaderboard.length === 0 && { iterations: Math.round(USUAL_RATE / trees.learningRate) }),
       }),
     },
   };

@@ -13,7 +13,6 @@ import { positivesOf } from "../../../../dataset/interactions.ts";
 import type { ParsedSplit } from "../../../../dataset/splits.ts";
 import { targetItems } from "../../measure/cases.ts";
 import type { Replay } from "../../replay.ts";
-import { X } from "../effort.ts";
 
 export interface PastRequest {
   /** The first event that it does not see. */
@@ -36,8 +35,11 @@ const LESSER_POSITIVE = 0.3;
 const LATER_IN_VISIT = 0.25;
 
 /** How many batches there are, and the share of the later events within which they come. */
-const BATCHES = X.batches ?? 8;
-const BATCHES_WITHIN = X.within ?? 0.5;
+const BATCHES = 8;
+const BATCHES_WITHIN = 0.5;
+
+/** More requests of each kind, for one user in one period, would say the same again. */
+const REQUESTS_A_USER = 1.5;
 
 /** In the order in which the replay can answer them. */
 export function drawRequests(
@@ -64,8 +66,11 @@ export function drawRequests(
 
   if (by === "last" && size === 1 && !Number.isNaN(time[0]))
     return drawn(turns(), most.batch + most.live).map((event) => ({ event, gains: () => nextGains(event) }));
+  const [batched, asked] = [most.batch, most.live].map((count) =>
+    by === "time" ? Math.min(count, REQUESTS_A_USER * replay.later.users.length) : count,
+  );
   const firsts = offsets.filter((_, user) => userIndex.has(replay.later.users[user]));
-  const batch = drawn(firsts, by === "time" ? most.batch / Math.min(BATCHES, 4) : most.batch).map((event) => ({
+  const batch = drawn(firsts, by === "time" ? batched / 2 : batched).map((event) => ({
     event,
     gains: () => gainsOf(replay.futureFrom(event), targetWeight),
   }));
@@ -73,16 +78,16 @@ export function drawRequests(
   const laterBatches = [...range(BATCHES).subarray(1)].flatMap((batch) => {
     const date = time[replay.order[Math.floor((BATCHES_WITHIN * time.length * batch) / BATCHES)]];
     const nexts = offsets.subarray(0, -1).map((first, user) => countAtMost(time, date - 1, first, offsets[user + 1]));
-    const asked = nexts.filter(
+    const open = nexts.filter(
       (next, user) => next < offsets[user + 1] && (next > offsets[user] || userIndex.has(replay.later.users[user])),
     );
-    return drawn(asked, (0.75 * most.batch) / (BATCHES - 1)).map((event) => ({
+    return drawn(open, batched / 2 / (BATCHES - 1)).map((event) => ({
       event,
       date,
       gains: () => gainsOf(replay.futureFrom(event), targetWeight),
     }));
   });
-  const live = drawn(turns(), most.live).map((event) => ({
+  const live = drawn(turns(), asked).map((event) => ({
     event,
     date: time[event],
     isLive: true,

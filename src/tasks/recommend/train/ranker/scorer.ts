@@ -1,7 +1,6 @@
 // Fitting the second stage: a blend of the sources, and then a ranker on what it leaves.
 
-import type { Arrays } from "../../../../base/arrays.ts";
-import { nest, unnest } from "../../../../base/arrays.ts";
+import { nest } from "../../../../base/arrays.ts";
 import type { Run } from "../../../../base/run.ts";
 import { meanOf } from "../../../../metrics/classification.ts";
 import { fitModel } from "../../../../models/fit.ts";
@@ -11,16 +10,20 @@ import type { Registry } from "../../../../models/registry.ts";
 import type { Ranking } from "../../../../pipeline/model.ts";
 import { type BlendWeights, blended, isBlended, tamed } from "../../../../pipeline/rank/blend.ts";
 import type { RecommendContents } from "../../report.ts";
-import { X } from "../effort.ts";
+import { USUAL_RATE } from "./design.ts";
+
 import type { RankingExamples } from "./examples.ts";
 
-/** The first stage with a ranker that learnt from the examples. With `validation` ones, it stops when those no longer gain. */
+/** The first stage with a ranker that learnt from the examples. With `validation` ones, it stops when those no longer
+ * gain. With `haste`, it learns so many times as fast, and keeps the options for a later fit at the usual rate on more examples.
+ */
 export async function withScorer(
   { rankers }: Registry,
   contents: RecommendContents,
   parts: readonly RankingExamples[],
   run: Run,
   validation?: RankingExamples,
+  haste = 1,
 ): Promise<RecommendContents> {
   const [{ ids }] = parts;
   const fields = ids.map((): Field => ({ type: "number", size: 1 }));
@@ -28,29 +31,43 @@ export async function withScorer(
   const all = joined(parts.map(({ examples }) => examples));
   const ranker = rankers[ranking.model];
   // Only trees can start from given scores, and a network learns a smooth order by itself.
-  const blend =
-    ranker.family === "trees" && !X.noblend ? await fitBlendWeights(ids, all) : new Float64Array(ids.length + 1);
+  const blend = ranker.family === "trees" ? await fitBlendWeights(ids, all) : new Float64Array(ids.length + 1);
   const started = (examples: Examples) => ({ ...examples, starts: blended(blend, examples) });
   const data = { fields, training: started(all), validation: validation && started(validation.examples) };
-  const scorer = await fitModel(ranking.model, ranker, data, ranker.options.parse(ranking.options), run);
+  const options = ranker.options.parse(ranking.options) as { iterations: number; learningRate?: number };
+  const { learningRate } = options;
+  const isHasty = haste > 1 && ranker.family === "trees" && learningRate !== undefined;
+  const scorer = await fitModel(
+    ranking.model,
+    ranker,
+    data,
+    isHasty ? { ...options, learningRate: haste * learningRate } : options,
+    run,
+  );
+  const [kept] = scorer.iterations;
+  // One period is little to stop by, and more periods bear more trees.
+  const iterations = isHasty
+    ? Math.min(options.iterations, Math.round((haste * kept + USUAL_RATE / learningRate) / 2))
+    : kept;
   return {
     ...contents,
     settings: {
       ...contents.settings,
-      ranking: { ...ranking, options: { ...ranking.options, iterations: scorer.iterations[0] } },
+      ranking: { ...ranking, options: { ...ranking.options, iterations } },
     },
     ranker: { ...contents.ranker, blend, ...nest({ scorer }) },
   };
 }
 
-const BLEND_ROWS = 300_000;
+const BLEND_ROWS = 100_000;
 
 async function fitBlendWeights(
   ids: readonly string[],
   { length, columns, labels, weights }: RankingExamples["examples"],
 ): Promise<BlendWeights> {
   const stride = Math.ceil(length / BLEND_ROWS);
-  const sampled = (values: Float32Array) => values.filter((_, row) => row % stride === 0);
+  const sampled = (values: Float32Array) =>
+    new Float32Array(Math.ceil(length / stride)).map((_, place) => values[place * stride]);
   const fields = [...ids.keys()].filter((field) => isBlended(ids[field]));
   const inputs = [...fields.map((field) => tamed(sampled(columns[field].values))), sampled(labels).fill(1)];
   const found = await logisticRegression(
@@ -80,9 +97,3 @@ function joined(parts: readonly RankingExamples["examples"][]): RankingExamples[
   const scale = 1 / meanOf(weights);
   return { ...inputs, labels, weights: weights.map((weight) => weight * scale), groups };
 }
-
-/** What `withScorer` added. */
-export const scorerIn = ({ ranker = {} }: RecommendContents): Arrays => ({
-  blend: ranker.blend,
-  ...nest({ scorer: unnest(ranker, "scorer") }),
-});
