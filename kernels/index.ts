@@ -4,6 +4,7 @@
 export { solveRows } from "./als";
 export { foldInPairs, stepPairs } from "./bpr";
 export { addRows, dotRows, gramian, multiply, rotateRows, transposeRows } from "./dense";
+export { diagonalize } from "./eigen";
 export { gatherPanel, mirrorLower, scatterPanel, subtractLower } from "./inverse";
 export { correlatedRows, nearestRows } from "./neighbours/nearest";
 export { stepIndices, stepRows } from "./network/adagrad";

@@ -9,6 +9,8 @@ export interface Progress {
   readonly step?: string;
   readonly done?: number;
   readonly total?: number;
+  /** About what share of the whole work is done, where that can be told. */
+  readonly share?: number;
 }
 
 /** How the files of one piece of work are written, where they do not show it. */
@@ -99,4 +101,12 @@ export const quiet = (run: Run): Run => ({ ...run, onNote() {} });
 /** The same run, with its progress shown as part of a larger stage. */
 export function within(run: Run, stage: string): Run {
   return { ...run, onProgress: (progress) => run.onProgress({ ...progress, stage, step: progress.stage }) };
+}
+
+/** The same run, for the part of the work that lies between two shares of it. */
+export function during(run: Run, from: number, to: number): Run {
+  return {
+    ...run,
+    onProgress: (progress) => run.onProgress({ ...progress, share: from + (to - from) * (progress.share ?? 0) }),
+  };
 }

@@ -53,14 +53,29 @@ export const printJson = (value: unknown): void => print(JSON.stringify(value, n
 
 let lastStage = "";
 /** On a terminal one line is redrawn. In a log, each stage gets a line. */
-function showProgress({ stage, step, done, total }: Progress): void {
+/** When the work's share last grew, and to what. */
+let lastGain = { share: 0, at: 0 };
+/** Earlier than this, in seconds or as a share, a guess would be wild. */
+const TOO_EARLY = { seconds: 5, share: 0.05 };
+
+function timeLeft(share: number | undefined): string {
+  const now = process.uptime();
+  if (share === undefined) return "";
+  if (share > lastGain.share) lastGain = { share, at: now };
+  if (now < TOO_EARLY.seconds || share < TOO_EARLY.share) return "";
+  const seconds = Math.max(5, lastGain.at / lastGain.share - now);
+  return ` (about ${seconds < 90 ? `${5 * Math.round(seconds / 5)} s` : `${Math.round(seconds / 60)} min`} left)`;
+}
+
+function showProgress({ stage, step, done, total, share }: Progress): void {
+  const left = timeLeft(share);
   const filled = Math.round((20 * (done ?? 0)) / (total ?? 1));
   const bar = total ? ` ${"█".repeat(filled)}${"░".repeat(20 - filled)} ${done}/${total}` : "";
   if (live)
     process.stderr.write(
-      CLEAR_LINE + `${stage}${step ? `: ${step}` : ""}…${bar}`.slice(0, (process.stderr.columns || 80) - 1),
+      CLEAR_LINE + `${stage}${step ? `: ${step}` : ""}…${left}${bar}`.slice(0, (process.stderr.columns || 80) - 1),
     );
-  else if (stage !== lastStage) say(`${stage}…`);
+  else if (stage !== lastStage) say(`${stage}…${left}`);
   lastStage = stage;
 }
 

@@ -63,6 +63,7 @@ export interface KernelArguments {
     out: F32,
     outWidth: number,
   ];
+  diagonalize: [matrix: F64, width: number, vectors: F64, values: F64, room: F64];
   transposeRows: [matrix: F32, width: number, height: number, out: F32];
   gatherPanel: [matrix: F32, width: number, first: number, size: number, panel: F32, strips: F32];
   scatterPanel: [matrix: F32, width: number, first: number, size: number, panel: F32];

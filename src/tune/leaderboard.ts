@@ -1,7 +1,7 @@
 // Choosing among models. Each is tried with its defaults. Half the trials are then shared among the leaders, and the rest
 // go to whichever is ahead.
 
-import { checkpoint, type Run, within } from "../base/run.ts";
+import { checkpoint, during, type Run, within } from "../base/run.ts";
 import type { Settings, Space } from "../base/space.ts";
 import type { Journal } from "./journal.ts";
 import type { SearchName } from "./samplers.ts";
@@ -61,6 +61,8 @@ export async function rankModels<Name extends string>(
 ): Promise<LeaderboardEntry<Name>[]> {
   const { share = 1, trials = Math.round(Math.sqrt(share) * DEFAULT_TRIALS), minimize } = effort;
   let stage = run;
+  // The share of the work that goes on the defaults.
+  const screened = contenders.length / (contenders.length + trials);
   const entries: (ModelOnTrial<Name> & { search: TrialSearch; open: boolean })[] = [];
   for (const [place, contender] of contenders.entries()) {
     const { model, options, space } = contender;
@@ -76,7 +78,7 @@ export async function rankModels<Name extends string>(
       (settings) => contender.estimate({ ...options, ...settings }, stage),
       searching,
     );
-    stage = within(run, `Validating ${model}`);
+    stage = during(within(run, `Validating ${model}`), (screened * place) / contenders.length, 1);
     const failure = await search.run(Object.fromEntries(Object.entries(options).filter(([name]) => name in space)));
     if (failure && entries.length === 0 && place === contenders.length - 1) throw failure;
     if (failure) run.onNote(`Left out ${model}. ${failure.message}`);
@@ -107,6 +109,7 @@ export async function rankModels<Name extends string>(
     const progress = {
       stage: `Tuning, ${bestSoFar(scoreOf(first))} (${effort.metric}, ${first.model})`,
       step: entry.model,
+      share: screened + ((1 - screened) * done) / trials,
       done: done++,
       total: trials,
     };

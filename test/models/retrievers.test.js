@@ -75,7 +75,8 @@ describe.each(Object.entries(retrievers))("%s", (name, retriever) => {
     }
   });
 
-  if (name === "popular" || name === "trending") return;
+  // Those that go by order have their own patterns, in order.test.js.
+  if (["popular", "trending", "transitions", "slist"].includes(name)) return;
   test("finds the pattern, for known users and for a history that it never saw", async () => {
     const scorer = await scorerOf(checkerboard);
     for (let user = 0; user < ITEMS; user++) {

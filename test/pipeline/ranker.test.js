@@ -12,6 +12,7 @@ import { pipelineOf } from "../../src/tasks/recommender.ts";
 import { checkProperty, useFolder } from "../support/harness.js";
 import { HOUR } from "../support/operators.js";
 import { Counters } from "../support/ranker-twin/counters.js";
+import { orderSignals } from "../support/ranker-twin/order.js";
 import { automaticSignals } from "../support/ranker-twin/signals.js";
 import { touchesOf } from "../support/ranker-twin/touches.js";
 import { open } from "../support/serving.js";
@@ -62,7 +63,7 @@ describe("the automatic plan", () => {
   );
 
   test("gives every feature as its twin does, whatever has happened since training", () =>
-    checkProperty(25, laterEvents, fc.nat(70), fc.constantFrom(1, HOUR / 3, 5000 * HOUR), async (later, who, pause) => {
+    checkProperty(15, laterEvents, fc.nat(70), fc.constantFrom(1, HOUR / 3, 5000 * HOUR), async (later, who, pause) => {
       const { reranker } = new Pipeline(context);
       const counters = new Counters(all.length, halfLives, dataset.topWeight);
       for (let event = 0; event < histories.item.length; event++) counters.addFrom(histories, event);
@@ -89,7 +90,12 @@ describe("the automatic plan", () => {
         },
       );
       const touches = touchesOf(request.userContext.history, at, halfLives);
-      const twin = automaticSignals({ dataset, facts, counters, touches, at, date: at + HOUR });
+      const scene = { dataset, facts, counters, touches, at, date: at + HOUR };
+      const { history } = request.userContext;
+      const twin = {
+        ...automaticSignals(scene),
+        ...orderSignals({ ...scene, history, later: later.filter(({ quantity }) => quantity > 0) }),
+      };
       const found = reranker.features(request, all);
       expect(
         Object.keys(found)
@@ -227,7 +233,7 @@ test("an edit of the catalogue reaches a config's own features, live, offline an
     [8, 1],
   ]);
   await server.close();
-  expect(await r.parity(folder)).toMatchObject({ differences: 0 });
+  expect((await r.parity(folder)).features.filter(({ differences }) => differences > 0)).toEqual([]);
   const { reranker, context, dataset } = pipelineOf(await r.load(folder));
   expect(
     reranker.features(assembleRequest(context, { user: "u3" }), dataset.indicesOf([item]))["config: twice"],

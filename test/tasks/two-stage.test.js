@@ -147,14 +147,16 @@ test("an example's features see the events before its request, and its labels on
       eventWeight: Float32Array.of(1, 6),
       quantity: ones,
     };
-    const { examples } = await makeExamples(context, { later, rows: [] }, makeRun());
-    const row = examples.labels.findIndex((label, place) => label === 1 && examples.groups[place] === 1);
+    const sizes = { batch: 0, live: 2, negatives: 5 };
+    const { examples } = await makeExamples(context, { later, split: { by: "time" } }, sizes, makeRun());
+    const group = examples.groups.at(-1);
+    const row = examples.labels.findIndex((label, place) => label === 1 && examples.groups[place] === group);
     return (name) => examples.columns[reranker.rankerFeatures.labels.indexOf(name)].values[row];
   }
   const again = await exampleWith(first);
   const other = await exampleWith(second);
   for (const name of ["days since the user's last event", "days since the user last had the item"])
-    expect(again(name)).toBeCloseTo(1 / DAY, 12);
+    expect(again(name)).toBeCloseTo(5000 / DAY, 10);
   expect([again("days since the item's last event"), again("user's last event with the item")]).toEqual([
     0,
     Math.fround(1 / 6),

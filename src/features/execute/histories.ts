@@ -59,8 +59,8 @@ export async function sweepHistories(
   const atEnd = lazy(async () => {
     const own = rowTimeIn(at);
     if (own === at) return counts(relation, { rowsAtHorizon: equal(at, last) });
-    const { end } = await totals(relation, { end: ["max", own] });
-    return { ...(await counts(relation, { rowsAtHorizon: equal(own, end) })), lastRowTime: end ?? undefined };
+    const { latest } = await totals(relation, { latest: ["max", own] });
+    return { ...(await counts(relation, { rowsAtHorizon: equal(own, latest) })), lastRowTime: latest ?? undefined };
   });
   const snapshotOf = (place: number) => async () => ({ ...(await states[place]()), ...(await atEnd()) });
   return { ...swept, snapshots: new Map(uses.map(({ slot }, place) => [slot, snapshotOf(place)])) };

@@ -1,4 +1,5 @@
 import { RecsmithError } from "../../base/errors.ts";
+import { eigensolver } from "../../compute/eigen.ts";
 import { Matrix, roundUp } from "../../compute/matrix.ts";
 import type { Workspace } from "../../compute/workspace.ts";
 
@@ -30,12 +31,8 @@ export function gramianOf(workspace: Workspace, columns: number): (matrix: Matri
  * Gives a function that turns `fixed` and the `others` by one rotation, which leaves all their dot products as they were,
  * so that fixedᵀ × fixed becomes diagonal. The function returns that diagonal.
  */
-export async function eigenbasis(
-  workspace: Workspace,
-  columns: number,
-): Promise<(fixed: Matrix, ...others: Matrix[]) => number[]> {
-  // Only training needs it, and it is slow to load.
-  const { EigenvalueDecomposition } = await import("ml-matrix");
+export function eigenbasis(workspace: Workspace, columns: number): (fixed: Matrix, ...others: Matrix[]) => number[] {
+  const decompose = eigensolver(workspace, columns);
   const rotation = new Matrix(workspace, roundUp(columns, 8), columns);
   const { width } = rotation;
   const multiply = gramianOf(workspace, columns);
@@ -43,13 +40,14 @@ export async function eigenbasis(
 
   return (fixed, ...others) => {
     const gramian = multiply(fixed);
-    // The decomposition would never return.
+
     if (!gramian.every((row) => row.every(Number.isFinite)))
       throw new RecsmithError("The factors overflowed. Lower the confidence or raise the shrinkage.");
-    const { realEigenvalues, eigenvectorMatrix } = new EigenvalueDecomposition(gramian, { assumeSymmetric: true });
-    for (let row = 0; row < columns; row++) rotation.row(row).set(eigenvectorMatrix.getRow(row));
+    const { values, vectors } = decompose(gramian);
+    for (let row = 0; row < columns; row++)
+      for (let column = 0; column < columns; column++) rotation.data[row * width + column] = vectors[column][row];
     for (const { groups, data } of [fixed, ...others])
       workspace.run("rotateRows", groups, ROTATION_BLOCK, data, width, rotation.data, scratch);
-    return realEigenvalues.map((value) => Math.max(value, 0));
+    return values;
   };
 }

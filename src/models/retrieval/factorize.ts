@@ -40,7 +40,7 @@ export function factorize(
     const items = new Matrix(workspace, itemCount, factors);
     const diagonal = workspace.allocate(Float32Array, items.width).fill(1);
     const scratch = workspace.allocate(Float32Array, workspace.threads * 4 * items.width);
-    const rotate = await eigenbasis(workspace, factors);
+    const rotate = eigenbasis(workspace, factors);
     const diagonalize = (fixed: Matrix, other: Matrix) =>
       diagonal.set(rotate(fixed, other).map((value) => value + regularization));
     const solve = (solved: Matrix, fixed: Matrix, interactions: Sparse) => {

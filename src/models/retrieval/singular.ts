@@ -40,7 +40,7 @@ export function leadingVectors(
     const random = seededRandom(run.seed);
     const left = new Matrix(workspace, rowsIn(matrix), rank + OVERSAMPLING);
     const right = new Matrix(workspace, columns, rank + OVERSAMPLING).fill(() => random() - 0.5);
-    const rotate = await eigenbasis(workspace, right.columns);
+    const rotate = eigenbasis(workspace, right.columns);
 
     /** out = sparse × dense, with its columns then made orthonormal. Gives their lengths before that. */
     function project(sparse: Sparse, dense: Matrix, out: Matrix): number[] {

@@ -9,12 +9,18 @@ import type { Accumulator } from "../../models/retrieval/scores/accumulator.ts";
 import type { Scores } from "../../models/retrieval/scores/scores.ts";
 import { type ModelContext, scorerOf } from "../context.ts";
 import type { UserContext } from "../user.ts";
-import { LEAD, TOGETHER } from "./fitted.ts";
+import { LEAD, sourceAt, TOGETHER } from "./fitted.ts";
 
 export class FirstStage {
   readonly #model: ModelContext;
   readonly #lead: CatalogueScorer;
   readonly #together = lazy(() => scorerOf(this.#model, TOGETHER));
+  /** They know of every item that has had an event, where the lead may model only the commonest. */
+  readonly #neighbours = lazy(() => {
+    const place =
+      this.#model.dataset.contents.settings.ranking?.others.findIndex(({ model }) => model === "transitions") ?? -1;
+    return place < 0 ? undefined : scorerOf(this.#model, sourceAt(place));
+  });
   readonly #readsUsers: boolean;
   readonly #scoresNewItems: boolean;
   /** There if everyone gets the same scores. */
@@ -40,13 +46,15 @@ export class FirstStage {
     return (this.#readsUsers ? this.#lead : this.#model.loader.peers())?.score(history, into, features);
   }
 
-  /** By the events where they say anything, and otherwise by the catalogue. */
+  /** By the events where they say anything, and otherwise by the catalogue, or by what comes before and after. */
   similarTo(items: readonly number[]): Float32Array | undefined {
     const { dataset } = this.#model;
     const isUnknown = items.some((item) => item >= dataset.logged) && !this.#scoresNewItems;
     const own = isUnknown ? undefined : this.#lead.similarTo?.(items);
     const hasEvidence = own?.some((score, item) => score !== 0 && !items.includes(item));
-    return hasEvidence ? own : (dataset.similarity()?.similarTo(items) ?? own);
+    return hasEvidence
+      ? own
+      : (dataset.similarity()?.similarTo(items) ?? this.#neighbours()?.similarTo?.(items) ?? own);
   }
 
   /** For diversity, which goes by the catalogue if there is one. */

@@ -14,7 +14,7 @@ import {
   type Verdict,
 } from "../../report/summary.ts";
 import { assumptions, between, featureImportance, leaderboard, trials } from "../shared/sections.ts";
-import type { ListEvaluation, ListReport, SampleLists } from "./report.ts";
+import type { Comparison, ListEvaluation, ListReport, SampleLists } from "./report.ts";
 
 const MEANINGS: Partial<Record<ListMetricName, string>> = {
   ndcg: "hits, the higher in the list the better",
@@ -31,26 +31,69 @@ const MEANINGS: Partial<Record<ListMetricName, string>> = {
   serendipity: "hits that popularity missed, as a share of the list",
 };
 
-function verdictOf({ k, users, metrics, baseline, intervals, gain }: ListEvaluation, aim?: readonly string[]): Verdict {
-  if (!metrics || !baseline) {
+/** A report of format 3 compared with popularity alone. */
+function againstRules({ againstRules: own, users, metrics, baseline, gain }: ListEvaluation): Comparison | undefined {
+  if (own || !metrics || !baseline || !gain) return own;
+  return { ...metrics, requests: users, rules: [{ ...baseline, name: "the most popular items" }], gain };
+}
+
+function verdictOf(test: ListEvaluation, aim?: readonly string[]): Verdict {
+  const { k, intervals, replay, withRepeats, isOfSessions } = test;
+  const comparison = againstRules(test);
+  if (!comparison) {
     const detail = `No user has both earlier events and a held-out positive, so nothing says how good the lists are. Try ${option("split", { by: "random" })}.`;
     return { tone: "unsure", headline: "These lists could not be measured", detail };
   }
-  const detail = `Of ${counted(users, "user")} in the test, ${percent(metrics.hitRate)} went on to ${aim ? `have a ${aim.join(" or ")} event with` : "choose"} something in their top ${k}, against ${percent(baseline.hitRate)} for the most popular items. NDCG@${k} is ${decimal(metrics.ndcg)} against ${decimal(baseline.ndcg)}. With 95% confidence it is ${between(intervals?.ndcg)}, and the lead is ${between(gain)}.`;
-  const times = baseline.ndcg > 0 ? `${(metrics.ndcg / baseline.ndcg).toFixed(1)} times as good as` : "better than";
-  if (gain && gain[0] > 0 && users >= 30)
+  const {
+    requests,
+    ndcg,
+    hitRate,
+    gain,
+    rules: [rule],
+  } = comparison;
+  const detail = [
+    `Of ${counted(requests, isOfSessions ? "session" : "user")} in the test, ${percent(hitRate)} went on to ${aim ? `have a ${aim.join(" or ")} event with` : "choose"} something in their top ${k}, against ${percent(rule.hitRate)} for ${rule.name}, the best simple rule. NDCG@${k} is ${decimal(ndcg)} against ${decimal(rule.ndcg)}. With 95% confidence it is ${between(intervals?.ndcg)}, and the lead is ${between(gain)}.`,
+    replay &&
+      `Served live, it is ${decimal(replay.ndcg)} for the next event, against ${decimal(replay.rules[0].ndcg)} for ${replay.rules[0].name}.`,
+    withRepeats &&
+      withRepeats.gain[1] < 0 &&
+      `Users often return to an item. If those count too, ${withRepeats.rules[0].name} score ${decimal(withRepeats.rules[0].ndcg)} and these lists ${decimal(withRepeats.ndcg)}, so ${option("repeats", true)} would do better.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+  const times = rule.ndcg > 0 ? `${(ndcg / rule.ndcg).toFixed(1)} times as good as` : "better than";
+  if (gain[0] > 0 && requests >= 30)
     return {
       tone: "good",
-      headline: `These lists are ${metrics.ndcg < 1.1 * baseline.ndcg ? "a little better than" : times} showing everyone the most popular items`,
+      headline: `These lists are ${ndcg < 1.1 * rule.ndcg ? "a little better than" : times} showing ${rule.name}`,
       detail,
     };
-  if (gain && gain[1] < 0)
-    return { tone: "bad", headline: "These lists are worse than showing everyone the most popular items", detail };
-  return {
-    tone: "unsure",
-    headline: "These lists cannot be told from showing everyone the most popular items",
-    detail,
+  if (gain[1] < 0) return { tone: "bad", headline: `These lists are worse than showing ${rule.name}`, detail };
+  return { tone: "unsure", headline: `These lists cannot be told from showing ${rule.name}`, detail };
+}
+
+function simpleRules({ model, test }: ListReport): Section[] {
+  const comparisons = {
+    [test.isOfSessions ? "each session's last item" : "a batch of lists"]: test.againstRules,
+    "live, the next event": test.replay,
+    "similar to the last item": test.similar,
+    "together with a basket's first": test.together,
+    "a batch, with repeats as hits": test.withRepeats,
   };
+  const rows = Object.entries(comparisons).flatMap(([asked, own]) =>
+    own
+      ? {
+          "asked for": { text: asked, aside: counted(own.requests, "request") },
+          [model]: own.ndcg,
+          "best rule": own.rules[0].ndcg,
+          "which is": own.rules[0].name,
+          "lead, at 95%": between(own.gain),
+        }
+      : [],
+  );
+  return rows.length > 0
+    ? [{ title: "Against simple rules", intro: `NDCG@${test.k} of each kind of request.`, figures: [{ rows }] }]
+    : [];
 }
 
 function accuracy({ model, test }: ListReport): Section {
@@ -157,7 +200,7 @@ export function listSummary(report: ListReport): Summary {
         headline: { [`NDCG@${k}`]: metrics.ndcg, "Most popular": baseline.ndcg },
         lead: { metric: "NDCG", value: metrics.ndcg - baseline.ndcg, margin: (high - low) / 2 },
       }),
-    evaluation: [accuracy(report)],
+    evaluation: [accuracy(report), ...simpleRules(report)],
     training: [
       { title: "The model", figures: [leaderboard(metric, validation, model), trials(metric, validation)] },
       secondStage(report),

@@ -2,7 +2,7 @@
 
 import { RecsmithError } from "../../../base/errors.ts";
 import { option } from "../../../base/option-names.ts";
-import { type Run, within } from "../../../base/run.ts";
+import { during, type Run, within } from "../../../base/run.ts";
 import type { EventTable } from "../../../dataset/events.ts";
 import { loadHistories } from "../../../dataset/histories.ts";
 import type { Holdout } from "../../../dataset/splits.ts";
@@ -159,6 +159,8 @@ export async function choose(
   const starts = Object.fromEntries(
     usual.filter(({ name, model }) => name === model).map(({ model, options }) => [model, options]),
   );
+  const selected = takesUsual ? 0.15 : tries ? 0.6 : 1;
+  const exampled = (1 + selected) / 2;
   const best = await chooseModel(
     {
       models: retrievers,
@@ -170,7 +172,7 @@ export async function choose(
       tuning: takesUsual ? 0 : budget.search * (tries ? TUNING_BEFORE_RANKER : 1),
     },
     { ...options, model: isAsked ? undefined : options.model },
-    run,
+    during(run, 0, selected),
     async () => validationSet,
   );
   function withoutRanker(reason: string, validation: ListChoice["validation"] = best.validation): ListChoice {
@@ -182,8 +184,11 @@ export async function choose(
 
   const design = designOf(best.validation);
   const cache = new ExampleCache(context, design, setup.parts.split);
-  const examples = await cache.atEach(affordable(context, await setup.earlier(), design, whole), run);
-  const validating = within(run, "Validating the ranker");
+  const examples = await cache.atEach(
+    affordable(context, await setup.earlier(), design, whole),
+    during(run, selected, exampled),
+  );
+  const validating = during(within(run, "Validating the ranker"), exampled, 1);
   const firstStage = await fitFirstStage(context, prepared, design, validating);
   const held = await cache.at(holdout, validating, firstStage);
   if (examples.length === 0 || held.examples.length === 0)

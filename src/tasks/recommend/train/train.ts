@@ -20,7 +20,8 @@ import { measureLists } from "../measure/measure.ts";
 import type { ListEvaluation, RecommendContents } from "../report.ts";
 import { LOCAL } from "./backend.ts";
 import { choose, chosenBefore, type ListChoice } from "./choose.ts";
-import { prepare, withIndexes } from "./fit.ts";
+import type { ListTraining } from "./context.ts";
+import { type PreparedEvents, prepare, withIndexes } from "./fit.ts";
 import { noteLackedSources } from "./ranker/config.ts";
 import { affordable } from "./ranker/cut-offs.ts";
 import { automaticRecipe } from "./ranker/plan.ts";
@@ -47,7 +48,7 @@ export async function trainLists(
   const steps: TrainingSteps<EventTable, ListChoice, RecommendContents, ListEvaluation> = {
     choose: async ([holdout]) =>
       reused ? chosenBefore(setup, reused.settings, run) : choose(setup, holdout, metric, options, run),
-    fit: (rows, choice, stage) => fitStages(setup, rows, choice, stage),
+    fit: (rows, choice, stage) => fitStages(setup, rows, choice, options, stage),
     async measure(contents, rows, stage) {
       const table = sampler(rows);
       const { by } = parts.split;
@@ -68,7 +69,7 @@ export async function trainLists(
     design: { options: chosen, ranking, targetWeight },
     exampleCache,
   } = choice;
-  const fitted = { ...(await withIndexes(context, refitted, run)), ...(await fitTogether(setup, options, run)) };
+  const fitted = await withIndexes(context, refitted, run);
   const { users, items, item } = fitted.histories;
   if (ranking) noteLackedSources(options.ranker, sourceNames(fitted, ranking), run);
   const spill = await backend.spill?.(run);
@@ -111,6 +112,7 @@ async function fitStages(
   { context, parts, backend, sampler, whole, earlier }: Setup,
   rows: EventTable,
   { design, exampleCache, skipsEarlier }: ListChoice,
+  options: TrainingOptions,
   run: Run,
 ): Promise<RecommendContents> {
   const isLast = rows === parts.all;
@@ -127,14 +129,17 @@ async function fitStages(
     throw new RecsmithError(
       `No held-out positive was among the candidates, so the ranker has nothing to learn from. Train without ${option("reuse")}.`,
     );
-  const firstStage = await backend.fit(context, isLast ? whole : await prepare(context, rows, run), design, run);
+  const prepared = isLast ? whole : await prepare(context, rows, run);
+  const firstStage = await backend.fit(context, prepared, design, run);
   if (!isLast) await exampleCache?.at(parts.test, run, firstStage);
-  return examples ? withScorer(context.registry, firstStage, examples, run) : firstStage;
+  const ranked = examples ? await withScorer(context.registry, firstStage, examples, run) : firstStage;
+  return { ...ranked, ...(await fitTogether(context, prepared, options, run)) };
 }
 
 /** The cart page needs `together` whichever model makes the lists. Options that were tuned for those lists would not suit it. */
 async function fitTogether(
-  { context, whole }: Setup,
+  context: ListTraining,
+  { interactions }: PreparedEvents,
   { model, options }: TrainingOptions,
   run: Run,
 ): Promise<Pick<ListContents, "together">> {
@@ -142,12 +147,6 @@ async function fitTogether(
   const { together } = context.registry.retrievers;
   const settings = together.options.parse((model === "together" && options) || {});
   return {
-    together: await fitModel(
-      "together",
-      together,
-      whole.interactions,
-      settings,
-      within(run, "Finding what goes together"),
-    ),
+    together: await fitModel("together", together, interactions, settings, within(run, "Finding what goes together")),
   };
 }

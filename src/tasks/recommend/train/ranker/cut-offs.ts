@@ -1,6 +1,6 @@
 // The cut-offs at which the second stage learns.
 
-import { quiet, type Run, within } from "../../../../base/run.ts";
+import { during, quiet, type Run, within } from "../../../../base/run.ts";
 import type { Events, EventTable } from "../../../../dataset/events.ts";
 import { loadHistories } from "../../../../dataset/histories.ts";
 import { type Holdout, type ParsedSplit, type SplitParts, splitEvents } from "../../../../dataset/splits.ts";
@@ -98,7 +98,16 @@ export class ExampleCache {
     const all: RankingExamples[] = [];
     for (const [turn, holdout] of holdouts.entries())
       all.push(
-        await this.at(holdout, this.#made.has(holdout) ? run : within(run, `Cut-off ${turn + 1} for the ranker`)),
+        await this.at(
+          holdout,
+          this.#made.has(holdout)
+            ? run
+            : during(
+                within(run, `Cut-off ${turn + 1} for the ranker`),
+                turn / holdouts.length,
+                (turn + 1) / holdouts.length,
+              ),
+        ),
       );
     return all.filter(({ examples }) => examples.length > 0);
   }

@@ -35,7 +35,8 @@ function countReturns(
   { items, offsets, item, time, quantity }: Histories,
   userCounts: Float32Array,
 ): Pick<ItemFacts, "returnShares" | "returnDays"> {
-  const [returners, returns, logDays] = [0, 1, 2].map(() => new Float32Array(items.length));
+  const [returners, returns] = [0, 1].map(() => new Float32Array(items.length));
+  const logDays = new Float64Array(items.length);
   const [lastUsers, lastReturners] = [0, 1].map(() => new Int32Array(items.length).fill(-1));
   const lastTimes = new Float64Array(items.length);
   for (let user = 0; user + 1 < offsets.length; user++)
@@ -54,6 +55,6 @@ function countReturns(
     }
   return {
     returnShares: returners.map((count, own) => count / (userCounts[own] || Number.NaN)),
-    returnDays: logDays.map((sum, own) => Math.exp(sum / returns[own])),
+    returnDays: returns.map((count, own) => Math.exp(logDays[own] / count)),
   };
 }

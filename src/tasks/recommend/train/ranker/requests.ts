@@ -65,9 +65,13 @@ export function drawRequests(
     );
 
   if (by === "last" && size === 1 && !Number.isNaN(time[0]))
-    return drawn(turns(), most.batch + most.live).map((event) => ({ event, gains: () => nextGains(event) }));
+    // The latest users are most like those who will be asked about.
+    return [...shuffle(turns(), random)]
+      .sort((a, b) => time[b] - time[a])
+      .slice(0, most.batch + most.live)
+      .map((event) => ({ event, gains: () => nextGains(event) }));
   const [batched, asked] = [most.batch, most.live].map((count) =>
-    by === "time" ? Math.min(count, REQUESTS_A_USER * replay.later.users.length) : count,
+    by === "time" ? Math.min(count, Math.ceil(REQUESTS_A_USER * replay.later.users.length)) : count,
   );
   const firsts = offsets.filter((_, user) => userIndex.has(replay.later.users[user]));
   const batch = drawn(firsts, by === "time" ? batched / 2 : batched).map((event) => ({
