@@ -3,8 +3,6 @@
 import type { Effort } from "../../../tune/effort.ts";
 import type { ExampleSizes } from "./ranker/examples.ts";
 
-export const X = JSON.parse(process.env.X ?? "{}");
-
 export interface Budget extends ExampleSizes {
   /** The share of the usual tuning that retrievers get, and of the work that one of them may cost. */
   readonly search: number;
@@ -36,7 +34,6 @@ export const BUDGETS: Readonly<Record<Effort, Budget>> = {
     depth: 30,
     learningRate: 0.2,
     measured: 1000,
-    ...X.budget,
   },
   normal: {
     search: 1,
@@ -50,7 +47,6 @@ export const BUDGETS: Readonly<Record<Effort, Budget>> = {
     depth: 40,
     learningRate: 0.1,
     measured: 3000,
-    ...X.budget,
   },
   thorough: {
     search: 1,

@@ -11,7 +11,7 @@ import { shareOfSpan } from "../../../../models/retrieval/weighting.ts";
 import type { Source } from "../../../../pipeline/model.ts";
 import type { LeaderboardEntry } from "../../../../tune/leaderboard.ts";
 import type { ListTraining } from "../context.ts";
-import { X } from "../effort.ts";
+
 import type { Design } from "../fit.ts";
 
 type Leaderboard = readonly Pick<LeaderboardEntry<RetrieverName>, "model" | "options">[];
@@ -39,7 +39,7 @@ export function usualSources(
   by: ParsedSplit["by"],
 ): Source[] {
   const fading = (share: number) => shareOfSpan(spanOf(data), share);
-  let all: Source[] = [
+  const all: Source[] = [
     { name: "ease", model: "ease", options: { head, mostItems: head } },
     { name: "slist", model: "slist", options: { head, halfLife: fading(1 / 2) }, lastItems: 2 },
     { name: "transitions", model: "transitions", options: { halfLife: fading(1 / 3) }, lastItems: 3 },
@@ -53,21 +53,6 @@ export function usualSources(
   if (by === "time" && search >= 1) {
     all.push({ name: "recent ease", model: "ease", options: { head, mostItems: head, halfLife: fading(1 / 6) } });
     if (data.itemCount <= MOST_FACTORED) all.push({ name: "svd", model: "svd", options: {} });
-  }
-  for (const { life, name, model, lastItems, drop, ...o } of X.sources ?? []) {
-    const old = all.find((s) => s.name === (name ?? model));
-    const made = {
-      name: name ?? model,
-      model,
-      lastItems: lastItems ?? old?.lastItems,
-      options: {
-        ...(model === "ease" && { head, mostItems: head }),
-        ...old?.options,
-        ...(life && { halfLife: fading(life) }),
-        ...o,
-      },
-    };
-    all = drop ? all.filter((s) => s !== old) : old ? all.map((s) => (s === old ? made : s)) : [...all, made];
   }
   return all
     .filter(({ model }) => suited.includes(model))
@@ -92,8 +77,7 @@ export function designRanker(
     ({ name }) => !tuned.some((own) => own.name === name),
   );
   const [lead, ...others] = [...tuned, ...best];
-  const trees =
-    usual.length > 0 ? { ...ORDERED_TREES, learningRate: budget.learningRate, ...X.trees } : UNORDERED_TREES;
+  const trees = usual.length > 0 ? { ...ORDERED_TREES, learningRate: budget.learningRate } : UNORDERED_TREES;
   return {
     model: lead.model,
     options: lead.options,
