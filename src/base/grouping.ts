@@ -41,6 +41,12 @@ export function membersByCode(codes: Int32Array): { offsets: Int32Array; members
   return { offsets, members };
 }
 
+/** The same as one array for each code. */
+export function rowsByCode(codes: Int32Array): Int32Array[] {
+  const { offsets, members } = membersByCode(codes);
+  return Array.from(offsets.subarray(1), (end, code) => members.subarray(offsets[code], end));
+}
+
 /** Up to `most` of them, spread evenly. */
 export function someOf<Member>(members: readonly Member[], most: number): Member[] {
   const count = Math.min(most, members.length);

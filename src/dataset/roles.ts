@@ -32,6 +32,7 @@ export const ROLE_KINDS = {
   label: "boolean",
   known: "time",
   query: "text",
+  position: "number",
   id: "id",
 } as const satisfies Record<string, Kind>;
 
@@ -78,6 +79,7 @@ const USUAL_NAMES: Readonly<Record<Role, readonly (readonly string[])[]>> = {
   label: [["label"], words("click clicked isclick target converted conversion purchased bought y")],
   known: [["knownat"]],
   query: [words("queryid qid searchid requestid")],
+  position: [["position"], words("displayposition listposition resultposition pos rank slot")],
   id: [words("rowid eventid impressionid")],
 };
 
@@ -147,6 +149,9 @@ export async function findRoles(
   // A log of visits alone: each is taken for a user.
   if (sought.includes("user") && isLog && given.user === undefined && roles.session !== undefined)
     roles.user ??= roles.session;
+  // Outside a log of impressions, a "rank" or a "slot" is a feature like any other.
+  const isShown = roles.label && (roles.query || (roles.item && plainName(roles.position ?? "") === "position"));
+  if (given.position === undefined && !isShown) delete roles.position;
   for (const role of needed) {
     if (roles[role] !== undefined) continue;
     throw new RecsmithError(

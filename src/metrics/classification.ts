@@ -7,10 +7,10 @@ type Numbers = Float32Array | Float64Array;
 export const sigmoid = (margin: number): number => 1 / (1 + Math.exp(-margin));
 export const logit = (probability: number): number => Math.log(probability / (1 - probability));
 
-export function meanOf(values: Numbers): number {
+export function meanOf(values: Numbers, weights?: Numbers): number {
   let sum = 0;
-  for (let row = 0; row < values.length; row++) sum += values[row];
-  return sum / values.length;
+  for (let row = 0; row < values.length; row++) sum += weights ? weights[row] * values[row] : values[row];
+  return weights ? sum / values.length / meanOf(weights) : sum / values.length;
 }
 
 /** The mean of −ln P(label), from log-odds, so that a confident miss stays finite. */
@@ -84,20 +84,28 @@ export interface CalibrationBin {
 }
 
 /** The rows by rising prediction, in bins of about equal size. Equal predictions stay together. */
-export function calibrationBins(probabilities: Numbers, labels: Numbers, count = 10): CalibrationBin[] {
+export function calibrationBins(
+  probabilities: Numbers,
+  labels: Numbers,
+  count = 10,
+  weights?: Numbers,
+): CalibrationBin[] {
   const order = range(labels.length).sort((a, b) => probabilities[a] - probabilities[b]);
   const bins: CalibrationBin[] = [];
   let rows = 0;
+  let weight = 0;
   let predicted = 0;
   let observed = 0;
   order.forEach((row, place) => {
     rows++;
-    predicted += probabilities[row];
-    observed += labels[row];
+    const own = weights?.[row] ?? 1;
+    weight += own;
+    predicted += own * probabilities[row];
+    observed += own * labels[row];
     if (rows < order.length / count && place + 1 < order.length) return;
     if (probabilities[order[place + 1]] === probabilities[row]) return;
-    bins.push({ rows, predicted: predicted / rows, observed: observed / rows });
-    rows = predicted = observed = 0;
+    if (weight > 0) bins.push({ rows, predicted: predicted / weight, observed: observed / weight });
+    rows = weight = predicted = observed = 0;
   });
   return bins;
 }

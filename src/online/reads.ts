@@ -1,6 +1,7 @@
 // The answers to requests, each from one moment of the log.
 
 import { RecsmithError } from "../base/errors.ts";
+import { range } from "../base/grouping.ts";
 import { option } from "../base/option-names.ts";
 import { listed, quoted } from "../base/words.ts";
 import { asText } from "../dataset/attributes/cells.ts";
@@ -139,21 +140,26 @@ export function listFeatures(
   return answer(view, rows, pipeline, request, body, items);
 }
 
-/** Each row's features, as `use` gives them on. */
+/** The rows' features, as `use` gives them on. It also gets a code for each row's list. */
 function throughPlan<Result>(
   state: LiveState,
   given: readonly Cells[],
   now: number,
-  use: (features: Row) => Result,
+  use: (features: Row[], lists: Int32Array) => Result[],
 ): Answer<Result[]> {
   const { inputMapping, eventSchema, predictor } = state.served;
   if (!inputMapping || state.ranking)
     return cannot(state, state.ranking ? 'take "rows". Send "user" and "items"' : "give features");
   const plan = state.plan as LivePlan;
   const present = presentOf(inputMapping.state, Math.max(now, state.latest + 1));
-  const rows = eachOf("Row", given, (row) => {
-    const named = predictor?.planInputs?.(row, present) ?? eventSchema.inputsOf(row, present);
-    const inputs = inputMapping.read(named, state.masks.asker);
+  const named = eachOf(
+    "Row",
+    given,
+    (row) => predictor?.planInputs?.(row, present) ?? eventSchema.inputsOf(row, present),
+  );
+  const together = predictor?.inLists?.(named) ?? { rows: named, lists: range(named.length) };
+  const rows = eachOf("Row", together.rows, (row) => {
+    const inputs = inputMapping.read(row, state.masks.asker);
     return { inputs, features: plan.run(inputs) };
   });
   function sample() {
@@ -169,7 +175,13 @@ function throughPlan<Result>(
       );
     return { users, rows: kept.map(({ inputs }) => inputs), features };
   }
-  return { result: rows.map(({ features }) => use(features)), sample };
+  return {
+    result: use(
+      rows.map(({ features }) => features),
+      together.lists,
+    ),
+    sample,
+  };
 }
 
 export const rowFeatures = ({ state }: View, rows: readonly Cells[], now: number): Answer<Row[]> =>

@@ -126,10 +126,14 @@ export class Recommender<Name extends TaskName = TaskName> {
     this[internals] = open({ ...stored, settings: narrower }, registry, changes);
   }
 
-  /** One row's probability, or its rating, just as a table would get it. */
-  async predict(row: object): Promise<number> {
+  /** Each row's probability, or its rating, just as a table would get it. Rows that share a request id, or have none, are one list. */
+  predict(rows: readonly object[]): Promise<number[]>;
+  predict(row: object): Promise<number>;
+  async predict(given: object): Promise<number | number[]> {
     const { model, stored } = this[internals];
-    return model.predictor?.predict(row) ?? cannot(stored, "predict for rows", PREDICTING_TASKS);
+    const predictor = model.predictor ?? cannot(stored, "predict for rows", PREDICTING_TASKS);
+    if (!Array.isArray(given)) return predictor.predict(given);
+    return predictor.predictTogether?.(given) ?? given.map((row) => predictor.predict(row));
   }
 
   /** For a click model, what each feature adds to one row's log-odds. */

@@ -1,10 +1,10 @@
 import { RecsmithError } from "../../base/errors.ts";
-import { option } from "../../base/option-names.ts";
+import { columnOption, option } from "../../base/option-names.ts";
 import { quiet, type Run } from "../../base/run.ts";
 import { counted, quoted } from "../../base/words.ts";
 import type { Engine, Table } from "../../engine/engine.ts";
 import { countWhere, filter } from "../../engine/query.ts";
-import { and, isNull, not, when } from "../../expr/conditions.ts";
+import { and, equal, isNull, less, not, when } from "../../expr/conditions.ts";
 import { literal } from "../../expr/tree.ts";
 import type { Holdout } from "../splits.ts";
 import { checkSteps, labelFunnel } from "./funnel.ts";
@@ -20,6 +20,22 @@ export interface ExampleCounts {
 export const countExamples = (engine: Engine, table: Table): Promise<ExampleCounts> =>
   countWhere(engine, table, { examples: isExample, positives: roleOf.label });
 
+async function checkRowWeights(engine: Engine, rows: Table, name: string): Promise<void> {
+  const { weighty, ...faults } = await countWhere(engine, filter(engine, rows, isExample), {
+    weighty: less(0, roleOf.weight),
+    negative: less(roleOf.weight, 0),
+    empty: isNull(roleOf.weight),
+    zero: equal(roleOf.weight, 0),
+  });
+  // A later file need not have the column, and any example may count for nothing as long as another counts.
+  const harmless = weighty > 0 ? "zero" : faults.zero + faults.negative === 0 ? "empty" : undefined;
+  const fault = Object.entries(faults).find(([kind, count]) => count > 0 && kind !== harmless);
+  if (fault)
+    throw new RecsmithError(
+      `The row weight ${quoted(name)} is ${fault[0]} in ${counted(fault[1], "example")}. Give each a weight of 0 or more, and some above 0, or turn weights off with ${columnOption("weight", null)}.`,
+    );
+}
+
 /** Gives the label role to the rows that are examples. `pool` is what an earlier table's negatives were drawn from. */
 export async function labelRows(
   engine: Engine,
@@ -32,6 +48,7 @@ export async function labelRows(
   if (labelling.by === "funnel") return labelFunnel(engine, rows, roles, labelling.steps, run);
   if (labelling.by === "negatives")
     return sampleNegatives(engine, rows, rules, labelling.negatives, labelling.labelRules, run, pool);
+  if (roles.weight) await checkRowWeights(engine, rows, roles.weight);
   const untimed = and(isExample, isNull(roleOf.time), literal("time" in roles, "boolean"));
   const skipped = await countWhere(engine, rows, { label: not(isExample), time: untimed });
   for (const [role, count] of Object.entries(skipped))

@@ -20,6 +20,7 @@ import {
 import { type Guess, guessKinds } from "../../io/kinds.ts";
 import type { LabelRules } from "../labels.ts";
 import {
+  byNames,
   describeRoles,
   type FoundRoles,
   findRoles,
@@ -29,6 +30,7 @@ import {
   type Roles,
   type Sought,
 } from "../roles.ts";
+import { findGrades, type Grades } from "./grades.ts";
 
 export interface Negatives {
   /** For each positive. Default 4. */
@@ -71,6 +73,10 @@ export interface ExampleRules {
   /** The names under which features find the label, and the time at which it became known. */
   readonly label: string;
   readonly known: string;
+  /** Absent if the label is binary. */
+  readonly grades?: Grades;
+  /** Whether rows compete within requests, which the `query` role names. */
+  readonly hasRequests?: boolean;
   /** If training had no header, every column's name, in order. */
   readonly positions?: readonly string[];
 }
@@ -83,7 +89,10 @@ interface Given extends LabelRules, z.output<z.ZodObject<typeof labelFields>> {
 }
 
 const SOUGHT: Readonly<Record<Labelling["by"], Sought>> = {
-  column: { needed: ["label"], optional: ["user", "item", "time", "session", "known", "query", "id"] },
+  column: {
+    needed: ["label"],
+    optional: ["user", "item", "time", "session", "known", "query", "position", "weight", "id"],
+  },
   funnel: { needed: ["user", "item", "event"], optional: ["time", "session", "id"] },
   negatives: { needed: ["user", "item"], optional: ["time", "event", "rating", "weight", "session", "id"] },
 };
@@ -93,6 +102,12 @@ export const neededRoles = ({ labelling, roles }: ExampleRules): Role[] => [
   ...SOUGHT[labelling.by].needed,
   ...(roles.time ? ["time" as const] : []),
 ];
+
+/** The inputs that a row has only once it has been shown, and that its own features must therefore not read. */
+export function hindsightInputs({ labelling, roles, from, label, known }: ExampleRules): string[] {
+  const places = labelling.by === "column" ? [roles.position, roles.weight] : [];
+  return [label, known, ...Object.keys(from).filter((name) => places.includes(`${from[name]}`))];
+}
 
 /** Where labels come from, and the roles that go with that. */
 export async function exampleRoles(
@@ -104,11 +119,21 @@ export async function exampleRoles(
   const labelling = await chooseLabelling(engine, files, given, guesses);
   const sought = SOUGHT[labelling.by];
   // A column named "time" that says "morning" or 17 is a feature like any other.
-  const found = await findRoles(engine, files, given.columns ?? {}, sought);
+  const columns = labelling.by === "column" ? withRowWeight(files, given.columns) : (given.columns ?? {});
+  const found = await findRoles(engine, files, columns, sought);
   const isOther = guesses.some(({ name, kind }) => name === found.time && kind !== "time") && labelling.by === "column";
   const { time: _, ...untimed } = found;
   const roles = isOther && !given.columns?.time && plainName(`${found.time}`) === "time" ? untimed : found;
   return { labelling, roles, sought };
+}
+
+/** Beside a label, a quantity is a feature. So is a plain "weight", unless the rows are impressions. */
+function withRowWeight(files: readonly InputFile[], columns: Roles = {}): Roles {
+  if (columns.weight !== undefined) return columns;
+  const hasRequests = columns.query === undefined ? byNames(files)("query").flat().length > 0 : columns.query !== null;
+  const usual = ["sampleweight", "rowweight", "exampleweight", ...(hasRequests ? ["weight"] : [])];
+  const [weight = null] = usual.flatMap((plain) => files[0].names.filter((name) => plainName(name) === plain));
+  return { ...columns, weight };
 }
 
 export async function inferExampleRules(
@@ -134,9 +159,15 @@ export async function inferExampleRules(
     run.onNote(`Not used, since ${files[0].label} lacks them: ${listed([...new Set(extra)].map(quoted))}.`);
   const replaced = labelling.by === "column" ? undefined : [label, known].find((name) => hasColumn(files[0], name));
   if (replaced) run.onNote(`The file's own column ${quoted(replaced)} is not used: labels come from its events.`);
+  const grades = labelling.by === "column" ? await findGrades(engine, files, `${roles.label}`, run) : undefined;
+  if (grades)
+    run.onNote(
+      `Column ${quoted(`${roles.label}`)} runs from ${grades.low} to ${grades.high}, so the model predicts its expected value. A row above its mean, ${grades.mean}, counts as positive. Name another label with ${columnOption("label")}.`,
+    );
   return {
     labelling,
     roles,
+    grades,
     schema: Object.fromEntries(others.map(({ name, kind }) => [name, kind])),
     from: Object.fromEntries(others.map(({ name, from }) => [name, from])),
     label,

@@ -9,13 +9,13 @@ import { textOf } from "../../io/value.ts";
 import type { FoundRoles, Role, Roles, Sought } from "../roles.ts";
 import type { Checking, Finding } from "./evidence.ts";
 import { checkItem, checkScalar, checkUser } from "./ids.ts";
-import { checkEvent, checkRating, checkWeight } from "./labels.ts";
+import { checkEvent, checkPosition, checkRating, checkWeight } from "./labels.ts";
 
 const SAMPLE_CELLS = 200_000;
 
 /** In this order, since each goes by those before it. */
 const CHECKS: Record<
-  "item" | "user" | "event" | "rating" | "weight",
+  "item" | "user" | "event" | "rating" | "weight" | "position",
   (checking: Checking) => Finding | Promise<Finding>
 > = {
   item: checkItem,
@@ -23,6 +23,7 @@ const CHECKS: Record<
   event: checkEvent,
   rating: checkRating,
   weight: checkWeight,
+  position: checkPosition,
 };
 
 export interface Doubts {

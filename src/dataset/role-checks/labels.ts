@@ -117,3 +117,15 @@ export function checkWeight(checking: Checking): Finding {
     ? { column: null, reason: `Column ${quoted(weight)} is the same on all of an item's rows, so it is no quantity.` }
     : undefined;
 }
+
+/** Nobody scrolls further. */
+const LAST_POSITION = 1000;
+
+/** A "position" may be a job, and a "rank" the item's place among the best sellers. */
+export function checkPosition({ roles: { position }, sample }: Checking): Finding {
+  const isPlace = (cell: string) => /^-?\d+(\.0+)?$/.test(cell) && Number(cell) <= LAST_POSITION;
+  const cells = cellsOf(sample, position).filter((cell) => cell !== null);
+  return cells.filter(isPlace).length >= 0.95 * cells.length
+    ? undefined
+    : { column: null, reason: `Column ${quoted(`${position}`)} does not hold places in a list, so it is no position.` };
+}

@@ -10,8 +10,12 @@ export interface Candidate {
   readonly name: string;
   readonly kind: Kind;
   readonly role?: Role;
+  /** For a joined table's column, the log's column that the table is joined on. */
+  readonly joinedOn?: string;
   /** What the user said that it is. */
   readonly declared?: Meaning;
+  /** Elsewhere a weight is a quantity, which is a feature. */
+  readonly isRowWeight?: boolean;
   readonly values: Column;
 }
 
@@ -21,6 +25,8 @@ export interface ColumnVerdict {
   readonly reason?: string;
 }
 
+export type ClassifiedColumn = Candidate & ColumnVerdict;
+
 export interface LabelSample {
   readonly labels: Float64Array;
   /** The share of the training examples that it holds. */
@@ -28,6 +34,8 @@ export interface LabelSample {
 }
 
 export const LEAK = "all but equals the label";
+const POSITION = "a bias to correct";
+const WEIGHT = "the row's weight";
 const DECLARED = "left out as told";
 
 /** Whether no feature may read the column. Other useless ones, such as a session id, can still key a history. */
@@ -40,8 +48,10 @@ const LEAK_AGREEMENT = 0.97;
 const ENOUGH = 10;
 
 export function classifyColumn(candidate: Candidate, sample: LabelSample): ColumnVerdict {
-  const { kind, role, declared, values } = candidate;
+  const { kind, role, declared, values, isRowWeight } = candidate;
   const useless = (reason: string): ColumnVerdict => ({ meaning: "useless", reason });
+  if (role === "position") return useless(POSITION);
+  if (isRowWeight) return useless(WEIGHT);
   if (declared) return declared === "useless" || declared === "image" ? useless(DECLARED) : { meaning: declared };
   if (role === "time") return { meaning: "time" };
   const coded = codeValues(values);

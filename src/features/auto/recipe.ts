@@ -20,6 +20,9 @@ export type Term =
   | { readonly options: Readonly<Record<string, Term>>; readonly base?: Term }
   | { readonly constant: string; readonly term: Term };
 
+/** An output. */
+export type Named = readonly [name: string, term: Term];
+
 export const input = (name: string): Term => ({ input: name });
 export const call = (operator: Operator, ...args: Term[]): Term => ({ call: operator, args });
 /** With a `base`, its options and then these. */

@@ -6,7 +6,7 @@ import { SUMMARY_FIELDS } from "../../aggregates/functions/summary.ts";
 import { type Duration, millis } from "../../base/durations.ts";
 import { UsageError } from "../../base/errors.ts";
 import { parseOptions } from "../../base/options.ts";
-import { add, divide, finite, multiply, type Operand, operand, subtract } from "../../expr/arithmetic.ts";
+import { add, divide, finite, floor, multiply, type Operand, operand, subtract } from "../../expr/arithmetic.ts";
 import { asInteger, asNumber, coalesce, equal, isNull, less, not, sqrt, when } from "../../expr/conditions.ts";
 import { type ListOf, listOf } from "../../expr/lists.ts";
 import {
@@ -45,6 +45,8 @@ export interface Past {
   readonly knownAt?: Expr<"time">;
   /** Looks from this much earlier: `last: "7d", offset: "3w"` is the same week three weeks ago. */
   readonly offset?: Duration;
+  /** Events arrive in batches, as labels do that are exported nightly: each counts from the next multiple of this. */
+  readonly batch?: Duration;
 }
 
 export interface Windowed extends Past {
@@ -64,6 +66,7 @@ const pastFields = {
   where: exprField<Condition>().optional(),
   knownAt: exprField<Expr<"time">>().optional(),
   offset: duration,
+  batch: duration,
 };
 const windowed = z
   .strictObject({ ...pastFields, last: duration, step: duration })
@@ -90,13 +93,20 @@ function isFirst(keys: Keys, at: Expr<"time">): Condition {
   return equal(history(spec, "integer", { key, at, known: at, value: literal(1, "number") }), 0);
 }
 
+const nextMultiple = (time: Expr<"time">, step: number): Expr<"time"> =>
+  retyped(multiply(add(floor(divide(time, step)), 1), step), "time");
+
 /** Gives a function from a result's place and kind to its expression. */
 function aggregation(
   aggregate: AggregateSpec,
   value: Expr,
   options: Windowed,
 ): <K extends Expr["kind"]>(field: number, kind: K) => Expr<K> {
-  const { by, at, where, once, knownAt, offset, last, step } = parseOptions(windowed, options, "options for a history");
+  const { by, at, where, once, knownAt, offset, batch, last, step } = parseOptions(
+    windowed,
+    options,
+    "options for a history",
+  );
   const window = { length: last && millis(last), offset: offset ? millis(offset, 0) : 0, step: step && millis(step) };
   // However early a label claims to be known, it must not reach its own row.
   const known = knownAt ? when(less(at, aTime(knownAt)), knownAt, when(not(isNull(knownAt)), at)) : at;
@@ -104,7 +114,7 @@ function aggregation(
   const args = {
     key: historyKey(by),
     at: aTime(at),
-    known,
+    known: batch ? nextMultiple(known, millis(batch)) : known,
     value: tests.reduce((kept, test) => when(test, kept), value),
   };
   return (field, kind) => {
@@ -152,13 +162,25 @@ export function smoothed(total: Operand, n: Operand, prior: Operand, smoothing: 
   return when(less(0, n), divide(add(total, multiply(prior, smoothing)), add(n, smoothing)), operand(prior));
 }
 
+interface Rated extends Windowed {
+  readonly smoothing?: number;
+  readonly prior?: Operand;
+  /** How much of a chance each event had, such as the attention that its position gets. Default 1. */
+  readonly exposure?: Numeric;
+}
+
 /** The key's mean, drawn towards a prior: by default, everyone's mean in the same window. */
-export function rate(
-  value: Measure,
-  options: Windowed & { readonly smoothing?: number; readonly prior?: Operand },
-): Expr<"number"> {
-  const { smoothing, prior, ...past } = options ?? {};
+export function rate(value: Measure, options: Rated): Expr<"number"> {
+  const { smoothing, prior, exposure, ...past } = options ?? {};
   const weight = parseOptions(smoothingField, smoothing, "smoothing");
+  if (exposure) {
+    const totals = (by: Past["by"]) =>
+      [
+        sum(when(not(isNull(exposure)), measured(value)), { ...past, by }),
+        sum(when(not(isNull(measured(value))), exposure), { ...past, by }),
+      ] as const;
+    return smoothed(...totals(past.by), prior ?? divide(...totals(undefined)), weight);
+  }
   return smoothed(
     sum(value, past),
     summaryField("count")(value, past),

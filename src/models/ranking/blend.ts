@@ -21,6 +21,7 @@ export async function fitBlend(
   given: readonly Float32Array[],
   labels: Float32Array,
   areLogOdds: boolean,
+  counts?: Float32Array,
 ): Promise<Blend> {
   const [forBias, forWeight] = areLogOdds ? [PRECISION.bias, PRECISION.weight] : [PRECISION.loose, PRECISION.loose];
   // About their mean, so that the weights set the spread and only the bias sets the level.
@@ -31,6 +32,7 @@ export async function fitBlend(
     logisticRegression(
       [{ values: ones, mean: level, precision: forBias }, ...kept.map((values) => ({ values, mean, precision }))],
       labels,
+      counts,
     );
 
   for (let kept = scores; ; ) {

@@ -27,7 +27,7 @@ export interface Inputs {
 
 export interface Examples extends Inputs {
   readonly labels: Float32Array;
-  /** What each row counts for in the logistic loss of `gbdt`. Default 1. */
+  /** What each row counts for in the loss. Default 1. */
   readonly weights?: Float32Array;
   /** Scores that `gbdt` starts from. What it fits is to be added to them. */
   readonly starts?: Float32Array;
@@ -77,4 +77,17 @@ export function joinInputs(parts: readonly Inputs[]): Inputs {
     return { values, offsets };
   });
   return { length, columns };
+}
+
+/** The rows from `first` on. */
+export function examplesFrom({ length, columns, labels, weights, groups }: Examples, first: number): Examples {
+  const rest = ({ values, offsets }: FieldValues): FieldValues =>
+    offsets ? { values, offsets: offsets.subarray(first) } : { values: values.subarray(first) };
+  return {
+    length: length - first,
+    columns: columns.map(rest),
+    labels: labels.subarray(first),
+    weights: weights?.subarray(first),
+    groups: groups?.subarray(first),
+  };
 }

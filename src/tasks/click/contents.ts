@@ -6,7 +6,9 @@ import type { ExampleRules } from "../../dataset/examples/rules.ts";
 import type { ExportIndex } from "../../dataset/intake/exported.ts";
 import type { Intake } from "../../dataset/intake/intake.ts";
 import type { ColumnVerdict } from "../../features/auto/classify.ts";
+import type { PositionBias } from "../../features/auto/position-bias.ts";
 import { type PackedState, type PlanState, packState, unpackState } from "../../features/state.ts";
+import type { Interval } from "../../metrics/bootstrap.ts";
 import type { CalibrationBin } from "../../metrics/classification.ts";
 import type { RankerName } from "../../models/registry.ts";
 import type { LeaderboardEntry } from "../../tune/leaderboard.ts";
@@ -27,7 +29,7 @@ export interface ClickSettings {
   readonly featureColumns: readonly FeatureColumn[];
   readonly members: readonly Member[];
   readonly bias: number;
-  /** The share of positives in training. */
+  /** The share of positives in training, or the mean share of a graded label's range. */
   readonly baseRate: number;
   /** Absent while the model is under test. */
   readonly trained?: TrainedRows;
@@ -35,6 +37,10 @@ export interface ClickSettings {
 }
 
 export interface ClickMetrics {
+  /** With requests: the mean NDCG@10 within each whose labels differ, or null if none's do. */
+  readonly ndcg?: number | null;
+  /** With a graded label, in its units. */
+  readonly rmse?: number;
   readonly logLoss: number;
   /** Null unless the rows have both classes. */
   readonly auc: number | null;
@@ -49,11 +55,14 @@ export interface ClickEvaluation {
   readonly task: "click";
   readonly examples: number;
   readonly positives: number;
-  /** The share of positives among these examples. */
+  /** The share of positives among these examples, or the mean of a graded label. */
   readonly baseRate: number;
   readonly meanPrediction: number;
   /** The users that `userAuc` is over. */
   readonly users: number;
+  /** The requests that `ndcg` is over, and the 95% interval of its lead over a random order. */
+  readonly requests?: number;
+  readonly ndcgLead?: Interval;
   readonly metrics: ClickMetrics;
   /** The same for always predicting the base rate of training. */
   readonly baseline: ClickMetrics;
@@ -77,7 +86,10 @@ export interface ClickReport extends BaseReport {
     readonly model: RankerName | "blend";
     readonly logLoss: number;
     readonly auc: number | null;
+    readonly ndcg?: number;
   }[];
+  /** With a position column: the attention that each run of positions gets, against the average. */
+  readonly positionBias?: PositionBias;
   /** Empty without `trials`. */
   readonly tuning: readonly LeaderboardEntry<RankerName>[];
   readonly test: ClickEvaluation;

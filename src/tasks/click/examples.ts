@@ -1,14 +1,16 @@
 // From a table of examples, through a plan, to what rankers take.
 
+import { concatenated } from "../../base/floats.ts";
 import { mapValues } from "../../base/grouping.ts";
 import type { Run } from "../../base/run.ts";
 import { countExamples } from "../../dataset/examples/label.ts";
-import { isExample, roleOf } from "../../dataset/examples/rows.ts";
+import { listCodes } from "../../dataset/examples/requests.ts";
+import { isExample, labelValue, roleOf } from "../../dataset/examples/rows.ts";
 import type { ExampleRules } from "../../dataset/examples/rules.ts";
 import { type Engine, ORDINAL, type Table } from "../../engine/engine.ts";
 import { fetchBatch, filter, inOrder, isDrawn, ordinal, select } from "../../engine/query.ts";
 import { subtract } from "../../expr/arithmetic.ts";
-import { asInteger, coalesce, when } from "../../expr/conditions.ts";
+import { coalesce, when } from "../../expr/conditions.ts";
 import { hashText } from "../../expr/text.ts";
 import {
   type Batch,
@@ -29,8 +31,9 @@ import { ownFeatures } from "../../features/execute/transform.ts";
 import type { Input } from "../../features/inputs.ts";
 import { layoutOf, type PlanState, runnable } from "../../features/state.ts";
 import { readAs } from "../../io/cells.ts";
-import { type Examples, type Inputs, joinInputs } from "../../models/ranking/examples.ts";
-import { type FeatureColumn, inputsOf, sizeVectors } from "./feature-columns.ts";
+import { type Inputs, joinInputs } from "../../models/ranking/examples.ts";
+import { type FeatureColumn, inputsOf, planOutputs, sizeVectors } from "./feature-columns.ts";
+import { withStandings } from "./standings.ts";
 
 /** More than any table has rows, so that taking it from an ordinal makes the row a given one. */
 const ALL_ROWS = 2 ** 40;
@@ -54,7 +57,8 @@ export function planInput(
   const cells = mapValues(schema, (kind, name): Expr => {
     if (name !== rules.label && name !== rules.known) return column(name, kind);
     if (!labels) return literal(null, kind);
-    return readAs(kind, name === rules.known ? roleOf.known : asInteger(roleOf.label)).value;
+    if (name === rules.known) return readAs(kind, roleOf.known).value;
+    return kind === "boolean" ? roleOf.label : readAs(kind, labelValue(rules)).value;
   });
   const placed = when(own, ordinal, retyped(subtract(ordinal, ALL_ROWS), "integer"));
   const rows = select(engine, table, { ...cells, [ORDINAL]: placed });
@@ -119,50 +123,57 @@ export async function withinReach(
 }
 
 /** The feature columns and the ordinals, in order. */
-export function streamFeatures(
-  { relation, exprs }: Outputs,
-  featureColumns: readonly FeatureColumn[],
-): AsyncIterable<Batch> {
+function streamFeatures({ relation, exprs }: Outputs, featureColumns: readonly FeatureColumn[]): AsyncIterable<Batch> {
   return relation.batches({
     [ORDINAL]: ordinal,
-    ...Object.fromEntries(featureColumns.map(({ name }) => [name, exprs[name]])),
+    ...Object.fromEntries(planOutputs(featureColumns).map(({ name }) => [name, exprs[name]])),
   });
 }
 
-/** The examples in memory, and the feature columns with the lengths that their vectors turned out to have. */
-export async function fetchExamples(
-  engine: Engine,
-  all: Table,
-  allFeatures: Outputs,
+/** The plan's outputs in memory with their ordinals, and the feature columns with the lengths that their vectors turned out to have. */
+export async function fetchInputs(
+  features: Outputs,
   given: readonly FeatureColumn[],
-  run: Run,
-): Promise<{ examples: Examples; featureColumns: readonly FeatureColumn[] }> {
-  const { table, features } = await withinReach(engine, all, allFeatures, run);
+): Promise<{ inputs: Inputs; ordinals: Float64Array; featureColumns: readonly FeatureColumn[] }> {
   const parts: Inputs[] = [];
+  const ordinals: Float64Array[] = [];
   let featureColumns = given;
   for await (const batch of streamFeatures(features, featureColumns)) {
     featureColumns = sizeVectors(featureColumns, batch);
     parts.push(inputsOf(batch, featureColumns));
+    ordinals.push((batch.columns[ORDINAL] as Float64Array).slice());
   }
-  const { labels, groups } = await fetchLabels(
-    engine,
-    table,
-    coalesce(roleOf.query, coalesce(roleOf.session, roleOf.user)),
-  );
-  return { examples: { ...joinInputs(parts), labels, groups }, featureColumns };
+  return { inputs: joinInputs(parts), ordinals: concatenated(ordinals), featureColumns };
 }
 
-/** The examples' labels in order, and their groups by this key, if any has one. */
-export async function fetchLabels(
+/** What rankers take for the `rows` that have these features, in order. Standings need whole lists, and so come in one part. */
+export async function* streamInputs(
   engine: Engine,
-  table: Table,
-  key: Expr,
-): Promise<Pick<Examples, "labels" | "groups">> {
-  const wanted = select(engine, filter(engine, table, isExample), { label: asInteger(roleOf.label), key });
-  const { columns } = await fetchBatch(engine, inOrder(wanted, ["label", "key"]), wanted.schema);
+  rows: Table,
+  features: Outputs,
+  featureColumns: readonly FeatureColumn[],
+): AsyncIterable<{ inputs: Inputs; ordinals: Float64Array }> {
+  if (featureColumns.some(({ standing }) => standing)) {
+    const { inputs, ordinals } = await fetchInputs(features, featureColumns);
+    yield { inputs: withStandings(inputs, featureColumns, await fetchLists(engine, rows)), ordinals };
+    return;
+  }
+  for await (const batch of streamFeatures(features, featureColumns))
+    yield { inputs: inputsOf(batch, featureColumns), ordinals: batch.columns[ORDINAL] as Float64Array };
+}
+
+/** Each row's list, in order. */
+export async function fetchLists(engine: Engine, rows: Table): Promise<Int32Array> {
+  const wanted = select(engine, rows, { id: roleOf.query, moment: roleOf.time });
+  const { columns } = await fetchBatch(engine, inOrder(wanted, ["id", "moment"]), wanted.schema);
+  return listCodes(columns.id, columns.moment);
+}
+
+/** Each row's code for this key, in order, or -1. Undefined if no row has the key. */
+export async function fetchGroups(engine: Engine, rows: Table, key: Expr): Promise<Int32Array | undefined> {
+  const wanted = select(engine, rows, { key });
+  const { columns } = await fetchBatch(engine, inOrder(wanted, ["key"]), wanted.schema);
   const keys = columns.key as readonly (string | null)[];
-  const groups = keys.some((one) => one !== null)
-    ? codeValues(keys).codes.map((code, row) => (keys[row] === null ? -1 : code))
-    : undefined;
-  return { labels: Float32Array.from(columns.label as Float64Array), groups };
+  if (keys.every((one) => one === null)) return undefined;
+  return codeValues(keys).codes.map((code, row) => (keys[row] === null ? -1 : code));
 }

@@ -4,7 +4,7 @@ import { RecsmithError } from "../../base/errors.ts";
 import { range } from "../../base/grouping.ts";
 import type { Run } from "../../base/run.ts";
 import { listed, quoted } from "../../base/words.ts";
-import type { ExampleRules } from "../../dataset/examples/rules.ts";
+import { type ExampleRules, hindsightInputs } from "../../dataset/examples/rules.ts";
 import { nodesOf } from "../../expr/rewrite.ts";
 import { type Batch, column, type Expr, isList, type Scalar, type Schema } from "../../expr/tree.ts";
 import type { Definition } from "../../features/fit/fit.ts";
@@ -16,6 +16,7 @@ import type { OutputColumn } from "../../features/outputs.ts";
 import { layoutOf, type PlanState, runnable } from "../../features/state.ts";
 import type { Family } from "../../models/model.ts";
 import { type Field, type FieldValues, type Inputs, toFloat32 } from "../../models/ranking/examples.ts";
+import type { Standing } from "./standings.ts";
 
 export interface FeatureColumn extends Field {
   /** The output column, and the first of its indices. */
@@ -23,10 +24,16 @@ export interface FeatureColumn extends Field {
   readonly offset: number;
   /** Absent if every ranker gets it. */
   readonly only?: Family;
+  /** Set if it is no output of the plan, but is worked out from the row's list. These come last. */
+  readonly standing?: Standing;
 }
+
+export const planOutputs = (featureColumns: readonly FeatureColumn[]): FeatureColumn[] =>
+  featureColumns.filter(({ standing }) => !standing);
 
 /** Indices travel as 32-bit floats. */
 const MOST_INDICES = 2 ** 24;
+const MOST_FOR_TREES = 40;
 
 /**
  * Where a key has both an index and a target encoding by folds, networks get the index and trees the encoding. A model
@@ -39,7 +46,7 @@ export function chooseFeatureColumns(
   run: Run,
 ): FeatureColumn[] {
   const forNewRows = runnable(state.exprs, state.settings.joins, state.tables, "new");
-  const outcomes = [rules.label, rules.known];
+  const outcomes = hindsightInputs(rules);
   const outputs = layoutOf(state).map(({ column, source }) => ({
     column,
     field: fieldOf(column),
@@ -53,7 +60,7 @@ export function chooseFeatureColumns(
       run.onNote(`Not given to the model, ${reason}: ${listed(skipped.map(({ column }) => quoted(column.name)))}.`);
   };
   skip(
-    "as they read the row's own label",
+    `as they read the row's own ${outcomes.length > 2 ? "label, position or weight" : "label"}`,
     outputs.filter(({ leaks }) => leaks),
   );
   skip(
@@ -66,7 +73,10 @@ export function chooseFeatureColumns(
     const twins = outputs.filter((other) => other.key.join() === key.join());
     const isIndex = field.type === "category";
     const hasTwin = twins.some((other) => (isIndex ? other.byFolds : byFolds && other.field?.type === "category"));
-    const only = hasTwin ? (isIndex ? "networks" : "trees") : undefined;
+    // Trees would memorize the ids of their day, where the rates of a log of impressions follow them.
+    const isFollowed =
+      isIndex && field.size > MOST_FOR_TREES && rules.hasRequests && state.settings.stateSpecs.length > 0;
+    const only = hasTwin || isFollowed ? (isIndex ? "networks" : "trees") : undefined;
     return [
       { ...field, name: column.name, offset: column.offset ?? 0, only, rising, crossed: isIndex && key.length > 1 },
     ];
@@ -111,7 +121,7 @@ function keyOf(output: Expr): string[] {
   return [...new Set(names)].sort();
 }
 
-/** A batch of a plan's outputs, as rankers take them. */
+/** A batch of a plan's outputs, as rankers take them, but for the standings. */
 export function inputsOf({ length, columns }: Batch, featureColumns: readonly FeatureColumn[]): Inputs {
   const convert = ({ name, type, size, offset }: FeatureColumn): FieldValues => {
     const indexed = type === "category" || type === "list";
@@ -132,7 +142,7 @@ export function inputsOf({ length, columns }: Batch, featureColumns: readonly Fe
     for (const [row, list] of lists.entries()) offsets[row + 1] = offsets[row] + list.length;
     return { values: numbers(lists.flat()), offsets };
   };
-  return { length, columns: featureColumns.map(convert) };
+  return { length, columns: planOutputs(featureColumns).map(convert) };
 }
 
 /** Gives each vector the length of its first value. */

@@ -2,14 +2,16 @@
 
 import { RecsmithError, UsageError } from "../../base/errors.ts";
 import { mapValues } from "../../base/grouping.ts";
+import { columnOption } from "../../base/option-names.ts";
 import { checkpoint, quiet, type Run } from "../../base/run.ts";
 import { counted, listed, quoted } from "../../base/words.ts";
 import { countExamples, labelRows } from "../../dataset/examples/label.ts";
 import { unpackPool } from "../../dataset/examples/negatives.ts";
+import { atRequestTime } from "../../dataset/examples/requests.ts";
 import { isExample, readRows, roleName } from "../../dataset/examples/rows.ts";
 import { type ExampleRules, neededRoles } from "../../dataset/examples/rules.ts";
 import { openWithRoles, ROLES, type Role } from "../../dataset/roles.ts";
-import { type Engine, ORDINAL, type Table } from "../../engine/engine.ts";
+import type { Engine, Table } from "../../engine/engine.ts";
 import { countWhere, filter } from "../../engine/query.ts";
 import { not } from "../../expr/conditions.ts";
 import { literal } from "../../expr/tree.ts";
@@ -17,14 +19,13 @@ import { ownRowColumns } from "../../features/inputs.ts";
 import { overlapsTraining } from "../../features/leakage/overlap.ts";
 import { columnExprs } from "../../features/outputs.ts";
 import { layoutOf, runnable } from "../../features/state.ts";
-import { type ColumnRef, describeReading, type InputFile, labelOf, rowCount } from "../../io/input-files.ts";
+import { type ColumnRef, describeReading, hasColumn, type InputFile, labelOf, rowCount } from "../../io/input-files.ts";
 import type { Source } from "../../io/source.ts";
-import { sigmoid } from "../../metrics/classification.ts";
 import type { LaterOptions } from "../shared/later-options.ts";
 import type { Predicted } from "../task.ts";
 import type { ClickContents, ClickEvaluation } from "./contents.ts";
-import { type Continuing, featuresOf, planInput, streamFeatures } from "./examples.ts";
-import { inputsOf } from "./feature-columns.ts";
+import { type Continuing, featuresOf, planInput, streamInputs } from "./examples.ts";
+import { planOutputs } from "./feature-columns.ts";
 import { measureClicks } from "./measure.ts";
 import type { ClickPredictor } from "./predictor.ts";
 import { findTrained } from "./trained.ts";
@@ -36,12 +37,14 @@ async function openLater(
   { rules }: ClickContents["settings"],
   run: LaterOptions & Run,
 ): Promise<InputFile[]> {
-  const { positions, roles, from } = rules;
+  const { positions, roles, from, labelling } = rules;
   const names = [...Object.values(roles), ...Object.values(from)].map(String);
   const files = await openWithRoles(engine, source, run, run, names);
   return files.map((file) => {
     if (!positions) return file;
-    const fitting = [positions, positions.filter((name) => name !== roles.label)].find(
+    const without = (...lacking: (string | undefined)[]) => positions.filter((name) => !lacking.includes(name));
+    const afterwards = labelling.by === "column" ? [roles.position, roles.weight] : [];
+    const fitting = [positions, without(roles.label), without(roles.label, ...afterwards)].find(
       ({ length }) => length === file.names.length,
     );
     if (fitting) return { ...file, names: fitting };
@@ -86,7 +89,7 @@ async function readLater(
   await checkpoint(run, { stage: "Reading" });
   const files = await openLater(engine, source, settings, run);
   run.onNote(describeReading(files));
-  const lacksLabel = settings.rules.positions?.length === files[0].names.length + 1;
+  const lacksLabel = (settings.rules.positions?.length ?? 0) > files[0].names.length;
   const unlabelled = lacksLabel || (use === "predict" && plan.settings.stateSpecs.length === 0);
   const rules = movedRules(settings.rules, { ...run.columns, ...(unlabelled && { label: null }) });
   const outputs = columnExprs(layoutOf(plan), runnable(plan.exprs, plan.settings.joins, plan.tables, "new"));
@@ -94,13 +97,18 @@ async function readLater(
     ...Object.keys(
       ownRowColumns(
         rules.schema,
-        settings.featureColumns.map(({ name }) => outputs[name]),
+        planOutputs(settings.featureColumns).map(({ name }) => outputs[name]),
       ),
     ),
     ...(use === "evaluate" ? neededRoles(rules).map(roleName) : []),
   ];
   const rows = await readRows(engine, files, rules, (name) => needed.includes(name), run, plan.settings.columnFormats);
-  return { files, rules, rows };
+  if (!rules.hasRequests) return { files, rules, rows };
+  if (!files.some((file) => rules.roles.query && hasColumn(file, rules.roles.query)))
+    run.onNote(
+      `${labelOf(files)} has no request id, so its rows${rules.roles.time ? " of each time" : ""} are taken as one list. Name the column with ${columnOption("query")}.`,
+    );
+  return { files, rules, rows: await atRequestTime(engine, rows, rules) };
 }
 
 async function readHistory(
@@ -117,7 +125,7 @@ async function readHistory(
   return labelRows(engine, rows, rules, quiet(run));
 }
 
-/** A probability for every row, by its ordinal. */
+/** A prediction for every row, by its ordinal. */
 export async function predictClicks(
   engine: Engine,
   predictor: ClickPredictor,
@@ -139,12 +147,10 @@ export async function predictClicks(
       { ...how, own: literal(true, "boolean") },
       heard,
     );
-    for await (const batch of streamFeatures(features, featureColumns)) {
+    for await (const { inputs, ordinals } of streamInputs(engine, table, features, featureColumns)) {
       await checkpoint(run, { stage: "Predicting", done, total: predictions.length });
-      const ordinals = batch.columns[ORDINAL] as Float64Array;
-      for (const [row, margin] of predictor.margins(inputsOf(batch, featureColumns)).entries())
-        predictions[ordinals[row]] = sigmoid(margin);
-      done += batch.length;
+      for (const [row, prediction] of predictor.predictions(inputs).entries()) predictions[ordinals[row]] = prediction;
+      done += inputs.length;
     }
   }
 

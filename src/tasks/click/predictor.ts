@@ -1,8 +1,11 @@
-// From features to a probability, for a batch and for one row alike.
+// From features to a prediction, for a batch and for one row alike.
 
 import { RecsmithError, UsageError } from "../../base/errors.ts";
+import { range } from "../../base/grouping.ts";
 import { listed, quoted } from "../../base/words.ts";
 import { EventSchema } from "../../dataset/event-schema.ts";
+import { inUnits } from "../../dataset/examples/grades.ts";
+import { hindsightInputs } from "../../dataset/examples/rules.ts";
 import { batchOf } from "../../engine/query.ts";
 import type { Row, Schema } from "../../expr/tree.ts";
 import { LivePlan } from "../../features/execute/live.ts";
@@ -14,9 +17,11 @@ import { blendScores } from "../../models/ranking/blend.ts";
 import type { Inputs } from "../../models/ranking/examples.ts";
 import type { Registry } from "../../models/registry.ts";
 import type { Cells } from "../../store/entries.ts";
-import type { Contributions, Predictor } from "../predictor.ts";
+import type { Contributions, Lists, Predictor } from "../predictor.ts";
 import type { ClickContents, ClickReport } from "./contents.ts";
-import { inputsOf, narrow, suits } from "./feature-columns.ts";
+import { inputsOf, narrow, planOutputs, suits } from "./feature-columns.ts";
+import { inLists } from "./lists.ts";
+import { withStandings } from "./standings.ts";
 
 /** No prediction is nearer than a millionth to 0 or 1. */
 const SUREST = logit(1 - 1e-6);
@@ -25,7 +30,7 @@ export class ClickPredictor implements Predictor {
   readonly contents: ClickContents;
   readonly eventSchema: EventSchema;
   readonly #members: readonly (ReturnType<typeof narrow> & { weight: number; scorer: RowScorer })[];
-  /** The plain names of the label and its time, and the feature columns as a schema, for single rows. */
+  /** The plain names of what is known only afterwards, and the feature columns as a schema, for single rows. */
   readonly #outcomes: readonly string[];
   readonly #featureSchema: Schema;
   #live: LivePlan | undefined;
@@ -33,9 +38,11 @@ export class ClickPredictor implements Predictor {
   constructor(contents: ClickContents, { rankers }: Registry) {
     const { rules, featureColumns } = contents.settings;
     this.contents = contents;
-    this.eventSchema = new EventSchema(rules.roles, contents.plan.settings);
-    this.#outcomes = [rules.label, rules.known].map(plainName);
-    this.#featureSchema = Object.fromEntries(featureColumns.map(({ name }) => [name, "number"]));
+    // An event's label is checked as yes or no. A grade is read as any other input is.
+    const { label: _, ...unlabelled } = rules.roles;
+    this.eventSchema = new EventSchema(rules.grades ? unlabelled : rules.roles, contents.plan.settings);
+    this.#outcomes = hindsightInputs(rules).map(plainName);
+    this.#featureSchema = Object.fromEntries(planOutputs(featureColumns).map(({ name }) => [name, "number"]));
     this.#members = contents.settings.members.map(({ model, options, weight }, place) => ({
       ...narrow(featureColumns, suits(rankers[model].family)),
       weight,
@@ -50,16 +57,25 @@ export class ClickPredictor implements Predictor {
     return blendScores(blend, scores).map((margin) => Math.max(-SUREST, Math.min(SUREST, margin)));
   }
 
-  predict(row: object): number {
-    return this.fromFeatures(this.#featuresOf(row));
+  /** Probabilities or, for a graded label, its expected values. */
+  predictions(inputs: Inputs): Float64Array {
+    return this.margins(inputs).map((margin) => inUnits(this.contents.settings.rules.grades, sigmoid(margin)));
   }
 
-  fromFeatures(features: Row): number {
-    return sigmoid(this.margins(this.#inputsOf(features))[0]);
+  predict(row: object): number {
+    return this.predictTogether([row])[0];
+  }
+
+  predictTogether(rows: readonly object[]): number[] {
+    return Array.from(this.predictions(this.#inputsOfRows(rows)));
+  }
+
+  fromFeatures(features: readonly Row[], lists: Int32Array): number[] {
+    return Array.from(this.predictions(this.#inputsOf(features, lists)));
   }
 
   contributions(row: object): Contributions {
-    const inputs = this.#inputsOf(this.#featuresOf(row));
+    const inputs = this.#inputsOfRows([row]);
     const features: { feature: string; contribution: number }[] = [];
     let base = this.contents.settings.bias;
     let networks = 0;
@@ -74,7 +90,7 @@ export class ClickPredictor implements Predictor {
       }
     }
     features.sort((a, b) => Math.abs(b.contribution) - Math.abs(a.contribution));
-    return { prediction: sigmoid(this.margins(inputs)[0]), base, features, networks };
+    return { prediction: this.predictions(inputs)[0], base, features, networks };
   }
 
   get importances(): ClickReport["importances"] {
@@ -86,7 +102,12 @@ export class ClickPredictor implements Predictor {
       .sort((a, b) => b.importance - a.importance);
   }
 
-  /** A row as the plan reads it, for the library and the server alike. Its own label is never read, so it may be written in any way. */
+  inLists(rows: readonly Cells[]): Lists {
+    if (!this.contents.settings.rules.hasRequests) return { rows, lists: range(rows.length) };
+    return inLists(rows, this.eventSchema, this.contents.plan.settings.columnFormats);
+  }
+
+  /** A row as the plan reads it, for the library and the server alike. Its own label and position are never read, so they may be written in any way. */
   planInputs(given: object, now: number): Cells {
     if (typeof given !== "object" || given === null) throw new UsageError(`A row must be an object, not ${given}.`);
     const { inputs, columns } = this.contents.plan.settings;
@@ -101,12 +122,15 @@ export class ClickPredictor implements Predictor {
     return Object.fromEntries(Object.entries(row).filter(([name]) => isInput(name)));
   }
 
-  #featuresOf(row: object): Row {
+  #inputsOfRows(given: readonly object[]): Inputs {
+    const now = Date.now();
+    const { rows, lists } = this.inLists(given.map((row) => this.planInputs(row, now)));
     this.#live ??= new LivePlan(this.contents.plan);
-    return this.#live.transform(this.planInputs(row, Date.now()));
+    return this.#inputsOf(rows.map(this.#live.transform, this.#live), lists);
   }
 
-  #inputsOf(features: Row): Inputs {
-    return inputsOf(batchOf([features], this.#featureSchema), this.contents.settings.featureColumns);
+  #inputsOf(features: readonly Row[], lists: Int32Array): Inputs {
+    const { featureColumns } = this.contents.settings;
+    return withStandings(inputsOf(batchOf(features, this.#featureSchema), featureColumns), featureColumns, lists);
   }
 }

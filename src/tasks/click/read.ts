@@ -1,5 +1,6 @@
 import { RecsmithError } from "../../base/errors.ts";
 import { columnOption } from "../../base/option-names.ts";
+import { isGraded } from "../../dataset/examples/grades.ts";
 import { exampleRoles } from "../../dataset/examples/rules.ts";
 import type { Roles } from "../../dataset/roles.ts";
 import { hasColumn, type InputFile } from "../../io/input-files.ts";
@@ -23,5 +24,8 @@ export async function readExamples(
   const isFree = (name: string) => !Object.values(roles).includes(name) && files.every((file) => hasColumn(file, name));
   const guesses = roles.user && roles.item ? [] : await guessKinds(engine, files);
   const otherIds = guesses.filter(({ name, kind }) => kind === "id" && isFree(name)).map(({ name }) => name);
-  return takeLog(training, files, settled, { isServedLive: Boolean(roles.time), otherIds });
+  // The intake reads a label as yes or no. To it, a grade is a number like any other column's.
+  const { label, ...unlabelled } = roles;
+  const taken = label && (await isGraded(engine, files, label)) ? { ...settled, roles: unlabelled } : settled;
+  return takeLog(training, files, taken, { isServedLive: Boolean(roles.time), otherIds });
 }

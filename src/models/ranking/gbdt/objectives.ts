@@ -20,7 +20,7 @@ const pointwise =
   (workspace, examples, scores, out) => {
     const labels = workspace.copy(examples.labels);
     const groups = Math.ceil(labels.length / 4);
-    const weights = (logistic && examples.weights) || [];
+    const weights = examples.weights ?? [];
     return () => {
       workspace.run("pointGradients", groups, BLOCK_GROUPS, scores, labels, Number(logistic), out);
       for (let at = 0; at < 2 * weights.length; at++) out[at] *= weights[at >> 1];
@@ -36,7 +36,8 @@ const logistic: Objective = {
 const squared: Objective = {
   start: ({ labels }) => meanOf(labels),
   gradients: pointwise(false),
-  loss: (scores, { labels }) => labels.reduce((sum, label, row) => sum + (label - scores[row]) ** 2, 0) / labels.length,
+  loss: (scores, { labels, weights }) =>
+    labels.reduce((sum, label, row) => sum + (weights?.[row] ?? 1) * (label - scores[row]) ** 2, 0) / labels.length,
 };
 
 /** LambdaRank raises NDCG at this depth, where a label is its own gain. */
@@ -68,7 +69,8 @@ const lambdarank: Objective = {
     const listRows = members.length / lists.length;
     for (const list of lists) {
       const ideal = dcg(list, examples.labels) || 1;
-      for (const row of list) gains[row] *= listRows / ideal;
+      const weight = list.reduce((sum, row) => sum + (examples.weights?.[row] ?? 1), 0) / list.length;
+      for (const row of list) gains[row] *= (weight * listRows) / ideal;
     }
     const starts = workspace.copy(offsets);
     const rows = workspace.copy(members);

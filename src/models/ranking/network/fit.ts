@@ -35,7 +35,7 @@ export function fitNetwork(data: RankerData, shape: Shape, settings: FitSettings
     const batchRows = Math.min(BATCH_ROWS, Math.max(8, Math.ceil(training.length / LEAST_STEPS)));
     const decays = workspace.copy(decayShares(rows, network.layout.indices, training.length / batchRows));
     const random = seededRandom(run.seed);
-    const bias = logit(meanOf(training.labels));
+    const bias = logit(meanOf(training.labels, training.weights));
     network.initialize(bias, (index) => decays[index] > 0, random);
     decays[decays.length - 1] = 0;
 
@@ -48,18 +48,19 @@ export function fitNetwork(data: RankerData, shape: Shape, settings: FitSettings
       for (let first = 0; first < order.length; first += batchRows) {
         const batch = order.subarray(first, first + batchRows);
         const { margins, backward } = network.forward(rows, batch, settings.dropout, random);
-        for (let row = 0; row < batch.length; row++) margins[row] = sigmoid(margins[row]) - training.labels[batch[row]];
+        for (let row = 0; row < batch.length; row++)
+          margins[row] = (training.weights?.[batch[row]] ?? 1) * (sigmoid(margins[row]) - training.labels[batch[row]]);
         backward();
         network.step(rows, batch, decays, rates);
       }
     }
-    function lossOn({ length, labels }: Examples, encoded: Encoded): () => number {
+    function lossOn({ length, labels, weights }: Examples, encoded: Encoded): () => number {
       const all = workspace.copy(range(length));
       const margins = new Float32Array(length);
       return () => {
         for (let first = 0; first < length; first += BATCH_ROWS)
           margins.set(network.forward(encoded, all.subarray(first, first + BATCH_ROWS)).margins, first);
-        return logLoss(margins, labels);
+        return logLoss(margins, labels, weights);
       };
     }
 
@@ -71,7 +72,10 @@ export function fitNetwork(data: RankerData, shape: Shape, settings: FitSettings
     const kept = await runEpochs(settings.iterations, run, epoch, stopping);
     if (!stopping) keep();
     for (const [place, { weights }] of network.parameters.entries()) weights.set(best[place]);
-    checkConverged(lossOn(training, rows)(), logLoss(new Float32Array(training.length).fill(bias), training.labels));
+    checkConverged(
+      lossOn(training, rows)(),
+      logLoss(new Float32Array(training.length).fill(bias), training.labels, training.weights),
+    );
     return { fields, iterations: Int32Array.of(kept), ...nest({ weights: Object.fromEntries(best.entries()) }) };
   });
 }

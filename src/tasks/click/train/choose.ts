@@ -1,43 +1,38 @@
-// All that is chosen on validation data: whether histories pay, when each ranker stops, and how they are blended.
+// All that is chosen on validation data: which features pay, when each ranker stops, and how they are blended.
 
 import { RecsmithError } from "../../../base/errors.ts";
 import { keysOf } from "../../../base/grouping.ts";
 import { type Run, within } from "../../../base/run.ts";
+import type { ExampleRules } from "../../../dataset/examples/rules.ts";
 import type { Holdout } from "../../../dataset/splits.ts";
 import type { Table } from "../../../engine/engine.ts";
 import { auc, logLoss } from "../../../metrics/classification.ts";
-import { fitModel } from "../../../models/fit.ts";
 import { blendScores, fitBlend } from "../../../models/ranking/blend.ts";
-import type { Examples, RankerData } from "../../../models/ranking/examples.ts";
+import type { RankerData } from "../../../models/ranking/examples.ts";
 import type { RankerName, Registry } from "../../../models/registry.ts";
 import type { LeaderboardEntry } from "../../../tune/leaderboard.ts";
 import { chooseMetric, compareModels, type ValidationSet } from "../../../tune/selection.ts";
 import type { TrainingOptions } from "../../shared/options.ts";
-import type { ClickReport, Member } from "../contents.ts";
-import { type FeatureColumn, narrow, suits } from "../feature-columns.ts";
+import type { ClickReport } from "../contents.ts";
+import { suits } from "../feature-columns.ts";
 import type { FeaturePlan } from "./features.ts";
 import { type ClickTraining, prepareTraining, prepareUnseen } from "./fit.ts";
-
-type Entrant = Omit<Member, "weight">;
+import { pruneFeatures } from "./prune.ts";
+import {
+  joined,
+  lossOn,
+  narrowFold,
+  ndcgOn,
+  pooled,
+  type Validated,
+  type ValidationFold,
+  validate,
+} from "./validate.ts";
 
 export interface ClickChoice extends Pick<ClickReport, "model" | "members" | "validation" | "tuning"> {
   readonly features: FeaturePlan;
   readonly bias: number;
 }
-
-interface ValidationFold {
-  readonly featureColumns: readonly FeatureColumn[];
-  readonly training: Examples;
-  readonly validation: Examples;
-}
-
-/** An entrant with the iterations that did best, and its scores for the validation rows of every fold in turn. */
-interface Validated extends Entrant {
-  readonly scores: Float32Array;
-}
-
-/** Histories tie a model to the order of time, so they must take this share off the log loss. */
-const HISTORY_GAIN = 0.002;
 
 export async function chooseRankers(
   context: ClickTraining,
@@ -46,27 +41,27 @@ export async function chooseRankers(
   holdouts: readonly Holdout<Table>[],
   run: Run,
 ): Promise<ClickChoice> {
-  const { registry } = context;
+  const { registry, rules } = context;
   const { rankers } = registry;
   const preparing = within(run, "Making features");
   const all: ValidationFold[] = [];
   for (const { known, unseen } of holdouts) {
-    const prepared = await prepareTraining(context, proposed.plan, known, preparing);
+    const prepared = await prepareTraining(context, proposed, known, preparing);
     all.push({
       featureColumns: prepared.featureColumns,
       training: prepared.training,
       validation: await prepareUnseen(context, prepared, unseen, preparing),
     });
   }
-  const labels = joined(all.map(({ validation }) => validation.labels));
-  const { features, folds } = await keepHistoriesIfTheyPay(registry, proposed, all, labels, run);
+  const { features, folds } = await pruneFeatures(context, { features: proposed, folds: all }, run);
 
   const tuning = options.trials ? await tuneRankers(registry, folds, options, run) : [];
-  const entrants = rankerNames(registry, options).map((model) => ({
+  const entrants = lineUp(registry, options, rules).map(({ model, settings }) => ({
     model,
-    options: rankers[model].options.parse(
-      tuning.find((entry) => entry.model === model)?.options ?? options.options ?? {},
-    ),
+    options: rankers[model].options.parse({
+      ...settings,
+      ...(tuning.find((entry) => entry.model === model)?.options ?? options.options),
+    }),
   }));
   const trials: Validated[] = [];
   for (const [place, entrant] of entrants.entries()) {
@@ -78,18 +73,24 @@ export async function chooseRankers(
     }
   }
   const scores = trials.map((trial) => trial.scores);
+  const target = pooled(folds.map((fold) => fold.validation));
   const blend = await fitBlend(
-    scores,
-    labels,
+    rules.hasRequests ? levelled(folds, scores) : scores,
+    target.labels,
     trials.every((trial) => rankers[trial.model].givesLogOdds?.(trial.options) ?? true),
+    target.weights,
   );
   const members = trials
     .map(({ model, options: settings }, place) => ({ model, options: settings, weight: blend.weights[place] }))
     .filter(({ weight }) => weight > 0);
+  const outcomes = folds.map((fold) => fold.validation.outcomes);
+  const { labels, weights } = pooled(outcomes);
+  const positives = joined(outcomes.map((own) => own.positives));
   const row = (model: RankerName | "blend", margins: Float32Array | Float64Array) => ({
     model,
-    logLoss: logLoss(margins, labels),
-    auc: auc(margins, labels),
+    logLoss: logLoss(margins, labels, weights),
+    auc: auc(margins, positives),
+    ...(rules.hasRequests && { ndcg: ndcgOn(folds, margins) }),
   });
   const model = members.length > 1 ? "blend" : members[0].model;
   const others = trials.filter((trial) => trial.model !== model).map((trial) => row(trial.model, trial.scores));
@@ -97,8 +98,28 @@ export async function chooseRankers(
   return { model, members, bias: blend.bias, features, validation, tuning };
 }
 
-export const rankerNames = ({ rankers }: Registry, { model }: TrainingOptions): RankerName[] =>
-  model ? [model as RankerName] : keysOf(rankers);
+/** A ranker, with what it takes other than its defaults. */
+interface Contender {
+  readonly model: RankerName;
+  readonly settings?: object;
+}
+
+/** A log of impressions has many rows and many numbers. The other networks take longer there than all else, and add little. */
+const FOR_REQUESTS: readonly Contender[] = [
+  { model: "gbdt", settings: { learningRate: 0.1, iterations: 300 } },
+  { model: "logistic" },
+];
+
+/** The rankers that are tried. */
+export function lineUp(
+  { rankers }: Registry,
+  { model, trials }: TrainingOptions,
+  { hasRequests }: ExampleRules,
+): readonly Contender[] {
+  if (model) return [{ model: model as RankerName }];
+  if (hasRequests && !trials) return FOR_REQUESTS;
+  return keysOf(rankers).map((name) => ({ model: name }));
+}
 
 /** A trial is scored fold by fold, and may be pruned after each. */
 function tuneRankers(
@@ -118,66 +139,17 @@ function tuneRankers(
     evidence: folds,
     async *estimate(model, settings, stage) {
       const scores: Float32Array[] = [];
-      const labels: Float32Array[] = [];
-      for (const fold of folds) {
+      for (const [place, fold] of folds.entries()) {
         scores.push(
           (await validate(registry, { model, options: rankers[model].options.parse(settings) }, [fold], stage)).scores,
         );
-        labels.push(fold.validation.labels);
-        yield clickMetrics[metric.name].of(joined(scores), joined(labels)) ?? 0.5;
+        const done = folds.slice(0, place + 1);
+        const positives = joined(done.map(({ validation }) => validation.outcomes.positives));
+        yield metric.name === "logLoss"
+          ? lossOn(done, joined(scores))
+          : (clickMetrics[metric.name].of(joined(scores), positives) ?? 0.5);
       }
     },
   };
   return compareModels({ models: rankers, names: keysOf(rankers), metric }, validationSet, options, run);
-}
-
-const joined = (parts: readonly Float32Array[]): Float32Array =>
-  Float32Array.from(parts.flatMap((part) => Array.from(part)));
-
-async function validate(
-  { rankers }: Registry,
-  { model, options }: Entrant,
-  folds: readonly ValidationFold[],
-  run: Run,
-): Promise<Validated> {
-  const ranker = rankers[model];
-  const scores: Float32Array[] = [];
-  let iterations = 0;
-  for (const fold of folds) {
-    const { featureColumns, training, validation } = narrowFold(fold, suits(ranker.family));
-    const fitted = await fitModel(model, ranker, { fields: featureColumns, training, validation }, options, run);
-    scores.push(ranker.load(fitted, options).score(validation));
-    iterations += fitted.iterations[0];
-  }
-  return { model, options: { ...options, iterations: Math.round(iterations / folds.length) }, scores: joined(scores) };
-}
-
-function narrowFold(fold: ValidationFold, test: (featureColumn: FeatureColumn) => boolean): ValidationFold {
-  const { featureColumns, pick } = narrow(fold.featureColumns, test);
-  return { featureColumns, training: pick(fold.training), validation: pick(fold.validation) };
-}
-
-async function keepHistoriesIfTheyPay(
-  registry: Registry,
-  features: FeaturePlan,
-  folds: readonly ValidationFold[],
-  labels: Float32Array,
-  run: Run,
-): Promise<{ features: FeaturePlan; folds: readonly ValidationFold[] }> {
-  const { plainer } = features;
-  if (!plainer) return { features, folds };
-  const without = folds.map((fold) => narrowFold(fold, ({ name }) => Object.hasOwn(plainer.plan.outputs, name)));
-  const quick: Entrant = {
-    model: "gbdt",
-    options: registry.rankers.gbdt.options.parse({ learningRate: 0.15, iterations: 200 }),
-  };
-  const lossOn = async (tried: readonly ValidationFold[]) =>
-    logLoss((await validate(registry, quick, tried, within(run, "Trying histories"))).scores, labels);
-  const before = await lossOn(without);
-  const after = await lossOn(folds);
-  const pays = after < before * (1 - HISTORY_GAIN);
-  run.onNote(
-    `History features are ${pays ? "kept" : "left out"}: on validation the log loss is ${after.toFixed(4)} with them and ${before.toFixed(4)} without.`,
-  );
-  return pays ? { features, folds } : { features: plainer, folds: without };
 }

@@ -16,13 +16,14 @@ import { asInteger } from "../../../expr/conditions.ts";
 import { type Batch, columnsOf } from "../../../expr/tree.ts";
 import {
   type Candidate,
+  type ClassifiedColumn,
   type ColumnVerdict,
   classifyColumn,
   givesLabelAway,
   type LabelSample,
   LEAK,
 } from "../../../features/auto/classify.ts";
-import { type ClassifiedColumn, propose, type RecipeContext } from "../../../features/auto/propose.ts";
+import { propose, type RecipeContext } from "../../../features/auto/propose.ts";
 import { cook } from "../../../features/auto/recipe.ts";
 import type { Definition } from "../../../features/fit/fit.ts";
 import type { JoinedTables } from "../../../features/joins.ts";
@@ -34,8 +35,10 @@ export interface FeaturePlan {
   /** For an automatic plan: its config file, and what each column was judged to be. */
   readonly source?: string;
   readonly columns?: Readonly<Record<string, ColumnVerdict>>;
-  /** The same plan without its histories, if it has any. */
-  readonly plainer?: FeaturePlan;
+  /** Whether rankers also get each number's standing within its list. */
+  readonly hasStandings?: boolean;
+  /** The same plan without its last set of histories, if it has any, and what that set is called. */
+  readonly plainer?: FeaturePlan & { readonly lacks: string };
 }
 
 const SAMPLE_ROWS = 50_000;
@@ -53,6 +56,7 @@ async function sampleColumns(
     name,
     kind,
     role: ROLES.find((role) => rules.roles[role] === rules.from[name]),
+    isRowWeight: rules.labelling.by === "column" && rules.roles.weight === rules.from[name],
     values: columns[name],
   }));
   return { candidates, sample: { labels: columns[LABEL] as Float64Array, share } };
@@ -71,7 +75,7 @@ export async function checkGivenFeatures(
   const { candidates, sample } = await sampleColumns(engine, training, rules);
   for (const { name, values } of candidates)
     if (givesLabelAway(values, sample)) run.onNote(`${leakNote(name)} If so, take it out of the plan.`);
-  return { plan };
+  return { plan, hasStandings: rules.hasRequests };
 }
 
 export async function automaticFeatures(
@@ -92,7 +96,7 @@ export async function automaticFeatures(
   describeColumns(columns, run);
   const types =
     rules.labelling.by === "funnel" ? [...rules.labelling.steps, ...(await eventTypes(engine, training))] : [];
-  const { outputs, histories, crosses } = propose(columns, sample, {
+  const { outputs, extras, crosses } = propose(columns, sample, {
     ...setting,
     eventTypes: [...new Set(types)].slice(0, COUNTED_EVENT_TYPES),
   });
@@ -103,11 +107,19 @@ export async function automaticFeatures(
       `No column is left to learn from. Say what one is with ${option("kinds", { NAME: "category" })} or ${option("kinds", { NAME: "number" })}.`,
     );
 
-  const schema = { ...rules.schema, [rules.label]: "boolean", [rules.known]: "time" } as const;
+  const schema = {
+    ...rules.schema,
+    [rules.label]: rules.grades ? "number" : "boolean",
+    [rules.known]: "time",
+  } as const;
   const verdicts = Object.fromEntries(columns.map(({ name, meaning, reason }) => [name, { meaning, reason }]));
-  const plainer = { ...cook({ schema, joins, outputs }), columns: verdicts };
-  if (Object.keys(histories).length === 0) return plainer;
-  return { ...cook({ schema, joins, outputs: { ...outputs, ...histories } }), columns: verdicts, plainer };
+  const planWith = (sets: typeof extras): FeaturePlan => ({
+    ...cook({ schema, joins, outputs: Object.assign({}, outputs, ...sets.map((set) => set.outputs)) }),
+    columns: verdicts,
+    hasStandings: rules.hasRequests,
+    ...(sets.length > 0 && { plainer: { ...planWith(sets.slice(0, -1)), lacks: sets[sets.length - 1].name } }),
+  });
+  return planWith(extras);
 }
 
 /** What the join gives the sample's rows. */
@@ -119,7 +131,7 @@ function joinedCandidates({ on, columns }: AttributeJoin, table: Batch, own: rea
     const found = Array.from(keys, (key) => cells[rows.get(key) ?? -1] ?? null);
     const values =
       cells instanceof Float64Array ? Float64Array.from(found, (cell) => Number(cell ?? Number.NaN)) : found;
-    return { name, kind, values };
+    return { name, kind, values, joinedOn: on };
   });
 }
 

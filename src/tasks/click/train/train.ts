@@ -8,6 +8,7 @@ import { checkpoint, quiet } from "../../../base/run.ts";
 import { continuedRoles } from "../../../dataset/events.ts";
 import { asLaterFile, labelForTraining } from "../../../dataset/examples/label.ts";
 import { packPool, poolOf } from "../../../dataset/examples/negatives.ts";
+import { findRequests } from "../../../dataset/examples/requests.ts";
 import { readRows } from "../../../dataset/examples/rows.ts";
 import { type ExampleRules, inferExampleRules } from "../../../dataset/examples/rules.ts";
 import { splitExamples } from "../../../dataset/examples/split.ts";
@@ -32,10 +33,12 @@ import { narrow, suits } from "../feature-columns.ts";
 import { measureClicks } from "../measure.ts";
 import { ClickPredictor } from "../predictor.ts";
 import { describeTrained } from "../trained.ts";
-import { type ClickChoice, chooseRankers, rankerNames } from "./choose.ts";
+import { type ClickChoice, chooseRankers, lineUp } from "./choose.ts";
 import { automaticFeatures, checkGivenFeatures } from "./features.ts";
 import { type ClickTraining, prepareTraining } from "./fit.ts";
 import { joinAttributes } from "./joins.ts";
+import { findPositionBias } from "./positions.ts";
+import { prunedAs } from "./prune.ts";
 
 export async function trainClicks(
   { engine, registry, options: asked, run, reused }: Training<ClickContents>,
@@ -54,13 +57,14 @@ export async function trainClicks(
   const isLogged = (name: string) => hasColumn(files[0], name) || Object.keys(options.tables).length === 0;
   const logKinds = Object.entries(options.kinds ?? {}).filter(([name]) => isLogged(name));
   const kinds = mapValues(Object.fromEntries(logKinds), (meaning) => KIND_OF_MEANING[meaning]);
-  const rules = await inferExampleRules(
+  const inferred = await inferExampleRules(
     engine,
     files,
     { ...options, kinds, inputs: given?.id ? { ...inputs, [given.id]: given.inputs[given.id] } : inputs },
     run,
   );
-  const rows = await readRows(engine, files, rules, () => true, run);
+  const read = await readRows(engine, files, inferred, () => true, run);
+  const { rules, rows } = await findRequests(engine, read, inferred, reused?.settings.rules, run);
   const { table, examples, positives } = await labelForTraining(engine, rows, rules, run);
   if (examples > engine.fetchLimit)
     run.onNote(
@@ -83,7 +87,8 @@ export async function trainClicks(
     engine,
     registry,
     rules,
-    columnFormats: rows.columnFormats,
+    columnFormats: read.columnFormats,
+    positionBias: await findPositionBias(engine, parts.validation[0].known, rules, run),
     tables: attributeTables.tables,
   };
 
@@ -93,9 +98,10 @@ export async function trainClicks(
       const [{ known }] = validation;
       const setting = {
         rules,
-        families: (reused?.settings.members.map(({ model }) => model) ?? rankerNames(registry, options)).map(
-          (model) => rankers[model].family,
+        families: (reused?.settings.members ?? lineUp(registry, options, rules)).map(
+          ({ model }) => rankers[model].family,
         ),
+        positionBias: context.positionBias,
         overTime: parts.split.by === "time",
       };
       const declared = logKinds.map(
@@ -106,13 +112,13 @@ export async function trainClicks(
         : await automaticFeatures(engine, known, setting, new Map(declared), attributeTables, run);
       if (reused?.report) {
         const { model, members } = reused.report;
-        const kept = reused.plan.settings.stateSpecs.length > 0 ? features : (features.plainer ?? features);
+        const kept = prunedAs(reused, features);
         return { model, members, bias: reused.settings.bias, features: kept, validation: [], tuning: [] };
       }
       return chooseRankers(context, features, options, validation, run);
     },
     async fit(part, { features, members, bias }, stage) {
-      const { plan, featureColumns, training } = await prepareTraining(context, features.plan, part, stage);
+      const { plan, featureColumns, training } = await prepareTraining(context, features, part, stage);
       const fitted: Arrays[] = [];
       for (const member of members) {
         const { featureColumns: fields, pick } = narrow(featureColumns, suits(rankers[member.model].family));
@@ -131,7 +137,7 @@ export async function trainClicks(
         featureColumns,
         members,
         bias,
-        baseRate: meanOf(training.labels),
+        baseRate: meanOf(training.outcomes.labels, training.outcomes.weights),
       };
       return { task: "click", settings, plan, rankers: fitted };
     },
@@ -159,6 +165,7 @@ export async function trainClicks(
       seed: run.seed,
       split: parts.split,
       validation,
+      ...(context.positionBias.length > 0 && { positionBias: context.positionBias }),
       tuning,
       test,
       importances: new ClickPredictor(fitted, registry).importances,

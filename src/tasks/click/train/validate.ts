@@ -1,0 +1,91 @@
+// Fitting a ranker on each fold, and scoring the fold's validation rows.
+
+import { concatenated } from "../../../base/floats.ts";
+import { rowsByCode } from "../../../base/grouping.ts";
+import type { Run } from "../../../base/run.ts";
+import { logLoss, meanOf } from "../../../metrics/classification.ts";
+import { ndcgByList } from "../../../metrics/requests.ts";
+import { fitModel } from "../../../models/fit.ts";
+import type { Examples } from "../../../models/ranking/examples.ts";
+import type { Registry } from "../../../models/registry.ts";
+import type { Member } from "../contents.ts";
+import { type FeatureColumn, narrow, suits } from "../feature-columns.ts";
+import type { ClickExamples } from "./fit.ts";
+
+export type Entrant = Omit<Member, "weight">;
+
+export interface ValidationFold {
+  readonly featureColumns: readonly FeatureColumn[];
+  readonly training: Examples;
+  readonly validation: ClickExamples;
+}
+
+/** An entrant with the iterations that did best, and its scores for the validation rows of every fold in turn. */
+export interface Validated extends Entrant {
+  readonly scores: Float32Array;
+}
+
+export const joined = (parts: readonly Float32Array[]): Float32Array =>
+  Float32Array.from(parts.flatMap((part) => Array.from(part)));
+
+/** The labels and weights of the validation rows of every fold in turn. */
+export function pooled(parts: readonly Pick<Examples, "labels" | "weights">[]): Pick<Examples, "labels" | "weights"> {
+  return {
+    labels: joined(parts.map(({ labels }) => labels)),
+    weights: parts[0].weights && joined(parts.flatMap(({ weights }) => weights ?? [])),
+  };
+}
+
+/** The loss that rankers minimize, which allows for positions and weights. */
+export function lossOn(folds: readonly ValidationFold[], scores: Float32Array): number {
+  const { labels, weights } = pooled(folds.map(({ validation }) => validation));
+  return logLoss(scores, labels, weights);
+}
+
+/** The mean NDCG within the validation rows' requests, by the labels as they were logged. */
+export function ndcgOn(folds: readonly ValidationFold[], scores: Float32Array | Float64Array): number {
+  let first = 0;
+  const found = folds.map(({ validation: { length, groups, outcomes } }) => {
+    first += length;
+    return ndcgByList(scores.subarray(first - length, first), outcomes.labels, groups as Int32Array, outcomes.weights);
+  });
+  return meanOf(concatenated(found.map(({ ndcgs }) => ndcgs)), concatenated(found.map(({ weights }) => weights))) || 0;
+}
+
+/** The rankers' scores, moved so that all agree on each list's mean. A blend then weighs them by their order within lists. */
+export function levelled(folds: readonly ValidationFold[], scores: readonly Float32Array[]): Float32Array[] {
+  const moved = scores.map((own) => own.slice());
+  let first = 0;
+  for (const { validation } of folds) {
+    for (const list of rowsByCode(validation.groups as Int32Array)) {
+      const means = scores.map((own) => list.reduce((sum, row) => sum + own[first + row], 0) / list.length);
+      const level = meanOf(Float64Array.from(means));
+      for (const [place, own] of moved.entries()) for (const row of list) own[first + row] += level - means[place];
+    }
+    first += validation.length;
+  }
+  return moved;
+}
+
+export async function validate(
+  { rankers }: Registry,
+  { model, options }: Entrant,
+  folds: readonly ValidationFold[],
+  run: Run,
+): Promise<Validated> {
+  const ranker = rankers[model];
+  const scores: Float32Array[] = [];
+  let iterations = 0;
+  for (const fold of folds) {
+    const { featureColumns, training, validation } = narrowFold(fold, suits(ranker.family));
+    const fitted = await fitModel(model, ranker, { fields: featureColumns, training, validation }, options, run);
+    scores.push(ranker.load(fitted, options).score(validation));
+    iterations += fitted.iterations[0];
+  }
+  return { model, options: { ...options, iterations: Math.round(iterations / folds.length) }, scores: joined(scores) };
+}
+
+export function narrowFold(fold: ValidationFold, test: (featureColumn: FeatureColumn) => boolean): ValidationFold {
+  const { featureColumns, pick } = narrow(fold.featureColumns, test);
+  return { featureColumns, training: pick(fold.training), validation: pick(fold.validation) };
+}
