@@ -170,8 +170,8 @@ test("a file with tabs, no header and empty cells trains by position, and later 
 test.each([
   ["one class", (row) => ({ ...row, label: 0 }), [], 1, /only one class/],
   [
-    "a label that is not binary",
-    (row, place) => ({ ...row, label: place % 3 }),
+    "a stray value in a binary label",
+    (row, place) => ({ ...row, label: place === 2 ? 2 : row.label }),
     [],
     1,
     /row 4, column "label".*must be binary/,

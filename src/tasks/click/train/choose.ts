@@ -20,6 +20,7 @@ import { type ClickTraining, prepareTraining, prepareUnseen } from "./fit.ts";
 import { pruneFeatures } from "./prune.ts";
 import {
   joined,
+  levelled,
   lossOn,
   narrowFold,
   ndcgOn,

@@ -35,8 +35,8 @@ export interface FeaturePlan {
   /** For an automatic plan: its config file, and what each column was judged to be. */
   readonly source?: string;
   readonly columns?: Readonly<Record<string, ColumnVerdict>>;
-  /** Whether rankers also get each number's standing within its list. */
-  readonly hasStandings?: boolean;
+  /** The names of the standings within a list that rankers get too. Absent until they are chosen, when it is all. */
+  readonly standings?: readonly string[];
   /** The same plan without its last set of histories, if it has any, and what that set is called. */
   readonly plainer?: FeaturePlan & { readonly lacks: string };
 }
@@ -75,7 +75,7 @@ export async function checkGivenFeatures(
   const { candidates, sample } = await sampleColumns(engine, training, rules);
   for (const { name, values } of candidates)
     if (givesLabelAway(values, sample)) run.onNote(`${leakNote(name)} If so, take it out of the plan.`);
-  return { plan, hasStandings: rules.hasRequests };
+  return { plan };
 }
 
 export async function automaticFeatures(
@@ -116,7 +116,6 @@ export async function automaticFeatures(
   const planWith = (sets: typeof extras): FeaturePlan => ({
     ...cook({ schema, joins, outputs: Object.assign({}, outputs, ...sets.map((set) => set.outputs)) }),
     columns: verdicts,
-    hasStandings: rules.hasRequests,
     ...(sets.length > 0 && { plainer: { ...planWith(sets.slice(0, -1)), lacks: sets[sets.length - 1].name } }),
   });
   return planWith(extras);

@@ -50,7 +50,7 @@ const STANDING = { type: "number", size: 1, offset: 0, only: "trees" } as const;
 
 export async function prepareTraining(
   context: ClickTraining,
-  { plan: definition, hasStandings }: FeaturePlan,
+  { plan: definition, standings: chosen }: FeaturePlan,
   rows: Table,
   run: Run,
 ): Promise<PreparedExamples> {
@@ -78,7 +78,9 @@ export async function prepareTraining(
   );
   const outputs = chooseFeatureColumns(definition, plan, rules, run);
   const { examples: own, featureColumns: sized } = await fetchExamples(context, rows, delivered[0], outputs, run);
-  const standings = hasStandings && own.groups ? standingsFor(sized, own, own.groups) : [];
+  const standings = (rules.hasRequests && own.groups ? standingsFor(sized, own, own.groups) : []).filter(
+    ({ name }) => chosen?.includes(name) ?? true,
+  );
   const featureColumns = [...sized, ...standings.map((named): FeatureColumn => ({ ...named, ...STANDING }))];
   return { plan, featureColumns, training: completed(own, featureColumns) };
 }

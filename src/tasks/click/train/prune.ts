@@ -12,6 +12,8 @@ import { type Entrant, lossOn, narrowFold, type ValidationFold, validate } from 
 const LEAST_GAIN = 0.002;
 /** A log of impressions has several sets to try, each on so many of its last rows. */
 const TRIAL_ROWS = 120_000;
+/** There are two standings for each number, and most add only time. */
+const MOST_STANDINGS = 24;
 
 interface Pruned {
   readonly features: FeaturePlan;
@@ -19,14 +21,21 @@ interface Pruned {
 }
 
 const isIn =
-  ({ plan, hasStandings }: FeaturePlan) =>
+  ({ plan, standings }: FeaturePlan) =>
   ({ name, standing }: FeatureColumn): boolean => {
     if (!standing) return Object.hasOwn(plan.outputs, name);
-    return Boolean(hasStandings) && (standing.as === "length" || Object.hasOwn(plan.outputs, standing.of));
+    return (
+      (standings?.includes(name) ?? true) && (standing.as === "length" || Object.hasOwn(plan.outputs, standing.of))
+    );
   };
 
+const narrowed = (features: FeaturePlan, folds: readonly ValidationFold[]): Pruned => ({
+  features,
+  folds: folds.map((fold) => narrowFold(fold, isIn(features))),
+});
+
 export async function pruneFeatures({ registry, rules }: ClickTraining, all: Pruned, run: Run): Promise<Pruned> {
-  if (!all.features.plainer && !all.features.hasStandings) return all;
+  if (!all.features.plainer && !rules.hasRequests) return all;
   const quick: Entrant = {
     model: "gbdt",
     options: registry.rankers.gbdt.options.parse({ learningRate: 0.15, iterations: 200 }),
@@ -35,29 +44,39 @@ export async function pruneFeatures({ registry, rules }: ClickTraining, all: Pru
     ...fold,
     training: rules.hasRequests ? examplesFrom(training, Math.max(0, training.length - TRIAL_ROWS)) : training,
   });
-  const lossOf = async ({ folds }: Pruned) =>
-    lossOn(folds, (await validate(registry, quick, folds.map(latest), within(run, "Trying features"))).scores);
-
-  let kept = all;
-  let loss = await lossOf(all);
-  /** Gives whether the set was left out. */
-  async function tryWithout(set: string, features: FeaturePlan, test = isIn(features)): Promise<boolean> {
-    const without = { features, folds: kept.folds.map((fold) => narrowFold(fold, test)) };
-    const plainLoss = await lossOf(without);
-    const pays = loss < plainLoss * (1 - LEAST_GAIN);
-    run.onNote(
-      `${set} are ${pays ? "kept" : "left out"}: on validation the log loss is ${loss.toFixed(4)} with them and ${plainLoss.toFixed(4)} without.`,
+  async function tried(pruned: Pruned) {
+    const { scores, importances } = await validate(
+      registry,
+      quick,
+      pruned.folds.map(latest),
+      within(run, "Trying features"),
     );
-    if (!pays) [kept, loss] = [without, plainLoss];
+    return { ...pruned, importances, loss: lossOn(pruned.folds, scores) };
+  }
+
+  let kept = await tried(all);
+  /** Gives whether the set was left out. */
+  async function tryWithout(set: string, features: FeaturePlan): Promise<boolean> {
+    const without = await tried(narrowed(features, kept.folds));
+    const pays = kept.loss < without.loss * (1 - LEAST_GAIN);
+    run.onNote(
+      `${set} are ${pays ? "kept" : "left out"}: on validation the log loss is ${kept.loss.toFixed(4)} with them and ${without.loss.toFixed(4)} without.`,
+    );
+    if (!pays) kept = without;
     return !pays;
   }
 
-  for (let { plainer } = all.features; plainer && (await tryWithout(plainer.lacks, plainer)); )
-    plainer = plainer.plainer;
-  if (kept.features.hasStandings)
-    await tryWithout("Standings within a list", { ...kept.features, hasStandings: false }, ({ standing }) => !standing);
-  return kept;
+  for (let { plainer } = all.features; plainer; plainer = plainer.plainer)
+    if (!(await tryWithout(plainer.lacks, plainer))) break;
+  if (rules.hasRequests) await tryWithout("Standings within a list", { ...kept.features, standings: [] });
+  const { features, folds, importances } = kept;
+  const gainOf = (name: string) => importances.get(name) ?? 0;
+  const best = standingsIn(folds[0].featureColumns).sort((a, b) => gainOf(b) - gainOf(a));
+  return narrowed({ ...features, standings: best.slice(0, MOST_STANDINGS) }, folds);
 }
+
+const standingsIn = (featureColumns: readonly FeatureColumn[]): string[] =>
+  featureColumns.flatMap(({ name, standing }) => (standing ? name : []));
 
 /** The plan with the sets of features that an earlier model kept. */
 export function prunedAs(earlier: ClickContents, features: FeaturePlan): FeaturePlan {
@@ -66,5 +85,5 @@ export function prunedAs(earlier: ClickContents, features: FeaturePlan): Feature
   const lacksRates = settings.rules.hasRequests && !Object.hasOwn(plan.settings.inputs, settings.rules.label);
   const isSurplus = plan.settings.stateSpecs.length === 0 || (lacksRates && plainer?.plainer);
   if (plainer && isSurplus) return prunedAs(earlier, plainer);
-  return { ...features, hasStandings: settings.featureColumns.some(({ standing }) => standing) };
+  return { ...features, standings: standingsIn(settings.featureColumns) };
 }

@@ -23,6 +23,8 @@ export interface ValidationFold {
 /** An entrant with the iterations that did best, and its scores for the validation rows of every fold in turn. */
 export interface Validated extends Entrant {
   readonly scores: Float32Array;
+  /** For trees: by feature, its shares of the folds' gains, added up. */
+  readonly importances: ReadonlyMap<string, number>;
 }
 
 export const joined = (parts: readonly Float32Array[]): Float32Array =>
@@ -75,14 +77,23 @@ export async function validate(
 ): Promise<Validated> {
   const ranker = rankers[model];
   const scores: Float32Array[] = [];
+  const importances = new Map<string, number>();
   let iterations = 0;
   for (const fold of folds) {
     const { featureColumns, training, validation } = narrowFold(fold, suits(ranker.family));
     const fitted = await fitModel(model, ranker, { fields: featureColumns, training, validation }, options, run);
-    scores.push(ranker.load(fitted, options).score(validation));
+    const scorer = ranker.load(fitted, options);
+    scores.push(scorer.score(validation));
+    for (const [field, { name }] of featureColumns.entries())
+      importances.set(name, (importances.get(name) ?? 0) + (scorer.importances?.[field] ?? 0));
     iterations += fitted.iterations[0];
   }
-  return { model, options: { ...options, iterations: Math.round(iterations / folds.length) }, scores: joined(scores) };
+  return {
+    model,
+    options: { ...options, iterations: Math.round(iterations / folds.length) },
+    scores: joined(scores),
+    importances,
+  };
 }
 
 export function narrowFold(fold: ValidationFold, test: (featureColumn: FeatureColumn) => boolean): ValidationFold {
