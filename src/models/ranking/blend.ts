@@ -3,7 +3,7 @@
 import { meanOf } from "../../metrics/classification.ts";
 import { logisticRegression, weightedSum } from "./regression.ts";
 
-interface Blend {
+export interface Blend {
   readonly bias: number;
   /** 0 for a ranker that is left out. */
   readonly weights: readonly number[];

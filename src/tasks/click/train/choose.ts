@@ -7,7 +7,7 @@ import type { ExampleRules } from "../../../dataset/examples/rules.ts";
 import type { Holdout } from "../../../dataset/splits.ts";
 import type { Table } from "../../../engine/engine.ts";
 import { auc, logLoss } from "../../../metrics/classification.ts";
-import { blendScores, fitBlend } from "../../../models/ranking/blend.ts";
+import { blendScores } from "../../../models/ranking/blend.ts";
 import type { RankerData } from "../../../models/ranking/examples.ts";
 import type { RankerName, Registry } from "../../../models/registry.ts";
 import type { LeaderboardEntry } from "../../../tune/leaderboard.ts";
@@ -15,12 +15,12 @@ import { chooseMetric, compareModels, type ValidationSet } from "../../../tune/s
 import type { TrainingOptions } from "../../shared/options.ts";
 import type { ClickReport } from "../contents.ts";
 import { suits } from "../feature-columns.ts";
+import { blendRankers } from "./blend.ts";
 import type { FeaturePlan } from "./features.ts";
 import { type ClickTraining, prepareTraining, prepareUnseen } from "./fit.ts";
 import { pruneFeatures } from "./prune.ts";
 import {
   joined,
-  levelled,
   lossOn,
   narrowFold,
   ndcgOn,
@@ -74,13 +74,8 @@ export async function chooseRankers(
     }
   }
   const scores = trials.map((trial) => trial.scores);
-  const target = pooled(folds.map((fold) => fold.validation));
-  const blend = await fitBlend(
-    rules.hasRequests ? levelled(folds, scores) : scores,
-    target.labels,
-    trials.every((trial) => rankers[trial.model].givesLogOdds?.(trial.options) ?? true),
-    target.weights,
-  );
+  const areLogOdds = trials.every((trial) => rankers[trial.model].givesLogOdds?.(trial.options) ?? true);
+  const blend = await blendRankers(folds, scores, { areLogOdds, hasRequests: rules.hasRequests });
   const members = trials
     .map(({ model, options: settings }, place) => ({ model, options: settings, weight: blend.weights[place] }))
     .filter(({ weight }) => weight > 0);

@@ -45,8 +45,15 @@ interface PreparedExamples {
   readonly training: ClickExamples;
 }
 
-/** They make networks slower, and no better. */
-const STANDING = { type: "number", size: 1, offset: 0, only: "trees" } as const;
+/** Ranks and gaps make networks slower, and no better. */
+const standingColumn = ({ name, standing }: Required<Pick<FeatureColumn, "name" | "standing">>): FeatureColumn => ({
+  name,
+  standing,
+  type: "number",
+  size: 1,
+  offset: 0,
+  only: standing.as === "length" ? undefined : "trees",
+});
 
 export async function prepareTraining(
   context: ClickTraining,
@@ -81,7 +88,7 @@ export async function prepareTraining(
   const standings = (rules.hasRequests && own.groups ? standingsFor(sized, own, own.groups) : []).filter(
     ({ name }) => chosen?.includes(name) ?? true,
   );
-  const featureColumns = [...sized, ...standings.map((named): FeatureColumn => ({ ...named, ...STANDING }))];
+  const featureColumns = [...sized, ...standings.map(standingColumn)];
   return { plan, featureColumns, training: completed(own, featureColumns) };
 }
 

@@ -1,7 +1,6 @@
 // Fitting a ranker on each fold, and scoring the fold's validation rows.
 
 import { concatenated } from "../../../base/floats.ts";
-import { rowsByCode } from "../../../base/grouping.ts";
 import type { Run } from "../../../base/run.ts";
 import { logLoss, meanOf } from "../../../metrics/classification.ts";
 import { ndcgByList } from "../../../metrics/requests.ts";
@@ -39,7 +38,7 @@ export function pooled(parts: readonly Pick<Examples, "labels" | "weights">[]): 
 }
 
 /** The loss that rankers minimize, which allows for positions and weights. */
-export function lossOn(folds: readonly ValidationFold[], scores: Float32Array): number {
+export function lossOn(folds: readonly ValidationFold[], scores: Float32Array | Float64Array): number {
   const { labels, weights } = pooled(folds.map(({ validation }) => validation));
   return logLoss(scores, labels, weights);
 }
@@ -52,21 +51,6 @@ export function ndcgOn(folds: readonly ValidationFold[], scores: Float32Array | 
     return ndcgByList(scores.subarray(first - length, first), outcomes.labels, groups as Int32Array, outcomes.weights);
   });
   return meanOf(concatenated(found.map(({ ndcgs }) => ndcgs)), concatenated(found.map(({ weights }) => weights))) || 0;
-}
-
-/** The rankers' scores, moved so that all agree on each list's mean. A blend then weighs them by their order within lists. */
-export function levelled(folds: readonly ValidationFold[], scores: readonly Float32Array[]): Float32Array[] {
-  const moved = scores.map((own) => own.slice());
-  let first = 0;
-  for (const { validation } of folds) {
-    for (const list of rowsByCode(validation.groups as Int32Array)) {
-      const means = scores.map((own) => list.reduce((sum, row) => sum + own[first + row], 0) / list.length);
-      const level = meanOf(Float64Array.from(means));
-      for (const [place, own] of moved.entries()) for (const row of list) own[first + row] += level - means[place];
-    }
-    first += validation.length;
-  }
-  return moved;
 }
 
 export async function validate(
