@@ -9,6 +9,7 @@ import { checkpoint, noting, quiet, type Run, type RunOptions, runFields } from 
 import { counted, listed, quoted } from "../base/words.ts";
 import { findTimeOutliers, withWholeOrders } from "../dataset/cleaning.ts";
 import { type ReadOptions, readFields, withStandIns } from "../dataset/events.ts";
+import { isGraded } from "../dataset/examples/grades.ts";
 import { inferLabelRules } from "../dataset/labels.ts";
 import { checkRoles } from "../dataset/role-checks/check.ts";
 import { type FoundRoles, findRoles, openWithRoles, ROLE_KINDS, ROLES, type Role } from "../dataset/roles.ts";
@@ -115,10 +116,11 @@ async function readRoles(
   wanted: readonly Role[],
   run: Run,
 ): Promise<Table> {
+  const graded = wanted.includes("label") && (await isGraded(engine, files, `${roles.label}`));
   const read = await readColumns(
     engine,
     files,
-    Object.fromEntries(wanted.map((role) => [role, ROLE_KINDS[role]])),
+    Object.fromEntries(wanted.map((role) => [role, graded && role === "label" ? "number" : ROLE_KINDS[role]])),
     roles,
     run,
   );
@@ -138,7 +140,7 @@ async function labelOf(
       `${option("by")} gives a label's rate, and no label or rating column was found. Name it with ${columnOption("label")}.`,
     );
   if (!role) return undefined;
-  const outcomes = select(engine, table, { outcome: asNumber(column(role, ROLE_KINDS[role]) as Numeric) });
+  const outcomes = select(engine, table, { outcome: asNumber(column(role, table.schema[role]) as Numeric) });
   const [{ rate }] = await fetchRows<{ rate: number | null }>(
     engine,
     `SELECT avg(outcome) AS rate FROM ${outcomes.sql}`,

@@ -5,6 +5,7 @@ import { range } from "../../base/grouping.ts";
 import type { Run } from "../../base/run.ts";
 import { listed, quoted } from "../../base/words.ts";
 import { type ExampleRules, hindsightInputs } from "../../dataset/examples/rules.ts";
+import { asNumber } from "../../expr/conditions.ts";
 import { nodesOf } from "../../expr/rewrite.ts";
 import { type Batch, column, type Expr, isList, type Scalar, type Schema } from "../../expr/tree.ts";
 import type { Definition } from "../../features/fit/fit.ts";
@@ -92,8 +93,12 @@ export function chooseFeatureColumns(
 function isLabelRate(output: Expr, label: string, inputs: Schema): boolean {
   if (output.args[0] !== isTrainingRow || !Object.hasOwn(inputs, label)) return false;
   const encoded = nodesOf([output.args[2]]).filter(({ op }) => op === "statistic");
-  const own = JSON.stringify(measured(column(label, inputs[label]) as Measure));
-  return encoded.length > 0 && encoded.every(({ args }) => JSON.stringify(args[1]) === own);
+  const own = column(label, inputs[label]) as Measure;
+  const isSame = (a: Expr, b: Expr) => JSON.stringify(a) === JSON.stringify(b);
+  // The label may be divided by its position's attention.
+  const isOwn = (value: Expr) =>
+    isSame(value, measured(own)) || (value.args[0]?.op === "divide" && isSame(value.args[0].args[0], asNumber(own)));
+  return encoded.length > 0 && encoded.every(({ args }) => isOwn(args[1]));
 }
 
 function fieldOf({ name, kind, cardinality }: OutputColumn): Field | undefined {

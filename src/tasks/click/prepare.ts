@@ -8,14 +8,14 @@ import { counted } from "../../base/words.ts";
 import { tidied } from "../../dataset/cleaning.ts";
 import { type ReadOptions, readFields } from "../../dataset/events.ts";
 import { countExamples, type ExampleCounts, labelForTraining } from "../../dataset/examples/label.ts";
-import { isExample, readRows, roleOf } from "../../dataset/examples/rows.ts";
+import { isExample, labelValue, readRows, roleOf } from "../../dataset/examples/rows.ts";
 import { exampleRoles, inferExampleRules, type LabelOptions, labelFields } from "../../dataset/examples/rules.ts";
 import { asOf, splitExamples } from "../../dataset/examples/split.ts";
 import { openWithRoles, type Roles } from "../../dataset/roles.ts";
 import { type ParsedSplit, type Split, splitField } from "../../dataset/splits.ts";
 import { withEngine } from "../../engine/open.ts";
 import { select } from "../../engine/query.ts";
-import { asInteger, when } from "../../expr/conditions.ts";
+import { when } from "../../expr/conditions.ts";
 import { columnsOf } from "../../expr/tree.ts";
 import { checkOutputPath } from "../../features/outputs.ts";
 import { KIND_OF_MEANING, MEANINGS } from "../../io/meanings.ts";
@@ -105,7 +105,7 @@ export async function prepare(source: Source, given: PrepareOptions): Promise<Pr
     const columns = {
       ...columnsOf(rules.schema),
       ...(isFunnel && !rules.roles.session && { [nameGiver(Object.keys(rules.schema))("session")]: roleOf.session }),
-      [rules.label]: asInteger(roleOf.label),
+      [rules.label]: labelValue(rules),
       ...((rules.roles.known || (isFunnel && rules.roles.time)) && { [rules.known]: when(isExample, roleOf.known) }),
     };
     const parts: [string, ExampleCounts & { file: string }][] = [];
