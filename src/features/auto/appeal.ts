@@ -11,6 +11,9 @@ import type { Terms } from "./terms.ts";
 const MOST_ELEMENTS = 10;
 /** A user has few rows with any one attribute. */
 const USER_SMOOTHING = 5;
+/** A taste for a number, such as the price, is one for its low, middle or high third. */
+const NUMBER_BINS = 3;
+const MOST_NUMBERS = 6;
 
 /** Rounded down to whole units. */
 function asDuration(millis: number): Duration {
@@ -40,22 +43,36 @@ export function appealFeatures(
   const settled = constant("settled", options({ at, knownAt, offset, exposure: terms.attention }));
   // A predicted file has no labels, so its items' rates grow stale. Rankers must not learn to count on fresh ones.
   const batch = asDuration(Math.min(DAY, span / 10));
-  const rate = (names: readonly string[], more: Readonly<Record<string, Term>>) => {
-    const by = names.map((name) => terms.key([name]));
-    return call("rate", input(rules.label), options({ by: by.length > 1 ? by : by[0], ...more }, settled));
-  };
+  const rate = (by: Term, more: Readonly<Record<string, Term>>) =>
+    call("rate", input(rules.label), options({ by, ...more }, settled));
 
   const own = item ? [item, ...attributesOf(terms, item)] : [];
   const unowned = others.filter((names) => names.every((name) => name !== user && !own.includes(name)));
-  const keys = [...own.map((name) => [name]), ...unowned];
-  const overall = keys.map((names): Named => [`${names.join("_x_")}_rate`, rate(names, { batch })]);
+  const overall = [...own.map((name) => [name]), ...unowned].map(
+    (names): Named => [
+      `${names.join("_x_")}_rate`,
+      rate(
+        names.map((name) => terms.key([name])),
+        { batch },
+      ),
+    ],
+  );
   if (!user) return overall;
-  const usual = constant("usual", rate([user], { smoothing: USER_SMOOTHING }));
-  const lifts = own.map((name): Named => {
-    const taste = rate([user, name], { smoothing: USER_SMOOTHING, prior: usual });
-    return [`${user}_x_${name}_lift`, call("subtract", taste, usual)];
-  });
-  return [...overall, [`${user}_rate`, usual], ...lifts];
+
+  const usual = constant("usual", rate(input(user), { smoothing: USER_SMOOTHING }));
+  const lift = (name: string, key: Term): Named => [
+    `${user}_x_${name}_lift`,
+    call("subtract", rate([input(user), key], { smoothing: USER_SMOOTHING, prior: usual }), usual),
+  ];
+  const numbers = terms.columns.filter(
+    ({ joinedOn, kind, meaning }) => item && joinedOn === item && kind === "number" && meaning === "number",
+  );
+  return [
+    ...overall,
+    [`${user}_rate`, usual],
+    ...own.map((name) => lift(name, terms.key([name]))),
+    ...numbers.slice(0, MOST_NUMBERS).map(({ name }) => lift(name, call("quantileBins", input(name), NUMBER_BINS))),
+  ];
 }
 
 /** The catalogue's keys and lists, from the shortest, as far as MOST_ELEMENTS goes. */

@@ -89,10 +89,12 @@ export async function automaticFeatures(
   const { rules } = setting;
   const { candidates, sample } = await sampleColumns(engine, training, rules);
   const joined = joins.flatMap((join) => joinedCandidates(join, tables[join.name].rows as Batch, candidates));
-  const columns = [...candidates, ...joined].map((candidate) => ({
-    ...candidate,
-    ...classifyColumn({ ...candidate, declared: declared.get(candidate.name) }, sample),
-  }));
+  const columns = [...candidates, ...joined].map((candidate) => {
+    const verdict = classifyColumn({ ...candidate, declared: declared.get(candidate.name) }, sample);
+    // An item is shown so often that any exact number of its catalogue's row tells it apart, and would pass for a code.
+    const isNumber = rules.hasRequests && candidate.joinedOn && candidate.kind === "number" && verdict.meaning === "id";
+    return { ...candidate, ...(isNumber ? { meaning: "number" as const } : verdict) };
+  });
   describeColumns(columns, run);
   const types =
     rules.labelling.by === "funnel" ? [...rules.labelling.steps, ...(await eventTypes(engine, training))] : [];
