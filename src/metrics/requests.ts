@@ -1,6 +1,7 @@
 // How well scores order the rows of each request.
 
 import { rowsByCode } from "../base/grouping.ts";
+import { sigmoid } from "./classification.ts";
 
 type Numbers = Float32Array | Float64Array;
 
@@ -20,6 +21,25 @@ function dcg(list: Int32Array, scores: Numbers, gains: Numbers): number {
     sum += (gain * discount) / (to - from);
   }
   return sum;
+}
+
+/**
+ * The mean, over positives, of −ln(the row's share of its list's predictions). Unlike the log loss, it gives nothing for
+ * knowing how many of a list's rows are taken. `margins` are log-odds, and a row's weight scales its label and its prediction.
+ */
+export function listwiseLoss(margins: Numbers, labels: Numbers, lists: Int32Array, weights?: Numbers): number {
+  const expected = (row: number) => (weights?.[row] ?? 1) * sigmoid(margins[row]);
+  let loss = 0;
+  let positives = 0;
+  for (const list of rowsByCode(lists)) {
+    const total = list.reduce((sum, row) => sum + expected(row), 0);
+    for (const row of list) {
+      const observed = (weights?.[row] ?? 1) * labels[row];
+      if (observed > 0) loss -= observed * Math.log(expected(row) / total);
+      positives += observed;
+    }
+  }
+  return loss / (positives || 1);
 }
 
 /** The NDCG of each list whose gains are not all equal, and the mean weight of its rows. A list is a code from 0. */

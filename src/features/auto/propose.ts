@@ -27,7 +27,7 @@ export interface RecipeContext {
 
 interface Proposal {
   readonly outputs: Readonly<Record<string, Term>>;
-  /** Sets of further outputs, each worth its cost only if it helps beyond those before it. */
+  /** Sets of further outputs, each worth its cost only if it helps. */
   readonly extras: readonly { readonly name: string; readonly outputs: Readonly<Record<string, Term>> }[];
   readonly crosses: readonly (readonly string[])[];
 }

@@ -3,7 +3,7 @@
 import { rowsByCode } from "../../../base/grouping.ts";
 import { meanOf } from "../../../metrics/classification.ts";
 import { type Blend, blendScores, fitBlend } from "../../../models/ranking/blend.ts";
-import { lossOn, pooled, type ValidationFold } from "./validate.ts";
+import { listsOn, lossOn, pooled, type ValidationFold } from "./validate.ts";
 
 /** The share of the log loss that a better order within lists may cost. */
 const LEEWAY = 0.002;
@@ -32,14 +32,10 @@ export async function blendRankers(
 /** The rankers' scores, moved so that all agree on each list's mean. */
 function levelled(folds: readonly ValidationFold[], scores: readonly Float32Array[]): Float32Array[] {
   const moved = scores.map((own) => own.slice());
-  let first = 0;
-  for (const { validation } of folds) {
-    for (const list of rowsByCode(validation.groups as Int32Array)) {
-      const means = scores.map((own) => list.reduce((sum, row) => sum + own[first + row], 0) / list.length);
-      const level = meanOf(Float64Array.from(means));
-      for (const [place, own] of moved.entries()) for (const row of list) own[first + row] += level - means[place];
-    }
-    first += validation.length;
+  for (const list of rowsByCode(listsOn(folds))) {
+    const means = scores.map((own) => list.reduce((sum, row) => sum + own[row], 0) / list.length);
+    const level = meanOf(Float64Array.from(means));
+    for (const [place, own] of moved.entries()) for (const row of list) own[row] += level - means[place];
   }
   return moved;
 }

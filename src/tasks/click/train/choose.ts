@@ -18,7 +18,7 @@ import { suits } from "../feature-columns.ts";
 import { blendRankers } from "./blend.ts";
 import type { FeaturePlan } from "./features.ts";
 import { type ClickTraining, prepareTraining, prepareUnseen } from "./fit.ts";
-import { pruneFeatures } from "./prune.ts";
+import { pruneFeatures, QUICK_RATE } from "./prune.ts";
 import {
   joined,
   lossOn,
@@ -54,10 +54,10 @@ export async function chooseRankers(
       validation: await prepareUnseen(context, prepared, unseen, preparing),
     });
   }
-  const { features, folds } = await pruneFeatures(context, { features: proposed, folds: all }, run);
+  const { features, folds, trees } = await pruneFeatures(context, { features: proposed, folds: all }, run);
 
   const tuning = options.trials ? await tuneRankers(registry, folds, options, run) : [];
-  const entrants = lineUp(registry, options, rules).map(({ model, settings }) => ({
+  const entrants = lineUp(registry, options, rules, trees).map(({ model, settings }) => ({
     model,
     options: rankers[model].options.parse({
       ...settings,
@@ -100,20 +100,32 @@ interface Contender {
   readonly settings?: object;
 }
 
-/** A log of impressions has many rows and many numbers. The other networks take longer there than all else, and add little. */
-const FOR_REQUESTS: readonly Contender[] = [
-  { model: "gbdt", settings: { learningRate: 0.1, iterations: 300 } },
-  { model: "logistic" },
-];
+const MOST_TREES = 300;
+
+/**
+ * A log of impressions has many rows and many numbers. The other networks take longer there than all else, and add
+ * little. Trees learn as slowly as MOST_TREES allows, going by how many a quick fit had use for.
+ */
+function forRequests(quickTrees = MOST_TREES): Contender[] {
+  const learningRate = Math.min(
+    0.1,
+    Math.max(0.03, Math.round((100 * QUICK_RATE * quickTrees) / (MOST_TREES / 2)) / 100),
+  );
+  return [
+    { model: "gbdt", settings: { learningRate, iterations: MOST_TREES } },
+    { model: "logistic", settings: { learningRate: 0.05 } },
+  ];
+}
 
 /** The rankers that are tried. */
 export function lineUp(
   { rankers }: Registry,
   { model, trials }: TrainingOptions,
   { hasRequests }: ExampleRules,
+  quickTrees?: number,
 ): readonly Contender[] {
   if (model) return [{ model: model as RankerName }];
-  if (hasRequests && !trials) return FOR_REQUESTS;
+  if (hasRequests && !trials) return forRequests(quickTrees);
   return keysOf(rankers).map((name) => ({ model: name }));
 }
 

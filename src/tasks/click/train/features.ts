@@ -37,8 +37,8 @@ export interface FeaturePlan {
   readonly columns?: Readonly<Record<string, ColumnVerdict>>;
   /** The names of the standings within a list that rankers get too. Absent until they are chosen, when it is all. */
   readonly standings?: readonly string[];
-  /** The same plan without its last set of histories, if it has any, and what that set is called. */
-  readonly plainer?: FeaturePlan & { readonly lacks: string };
+  /** Its sets of histories, each with the same plan without that set. */
+  readonly optional?: readonly { readonly name: string; readonly outputs: readonly string[]; without(): FeaturePlan }[];
 }
 
 const SAMPLE_ROWS = 50_000;
@@ -118,7 +118,11 @@ export async function automaticFeatures(
   const planWith = (sets: typeof extras): FeaturePlan => ({
     ...cook({ schema, joins, outputs: Object.assign({}, outputs, ...sets.map((set) => set.outputs)) }),
     columns: verdicts,
-    ...(sets.length > 0 && { plainer: { ...planWith(sets.slice(0, -1)), lacks: sets[sets.length - 1].name } }),
+    optional: sets.map((set) => ({
+      name: set.name,
+      outputs: Object.keys(set.outputs),
+      without: () => planWith(sets.filter((other) => other !== set)),
+    })),
   });
   return planWith(extras);
 }

@@ -1,9 +1,8 @@
 // Fitting a ranker on each fold, and scoring the fold's validation rows.
 
-import { concatenated } from "../../../base/floats.ts";
 import type { Run } from "../../../base/run.ts";
 import { logLoss, meanOf } from "../../../metrics/classification.ts";
-import { ndcgByList } from "../../../metrics/requests.ts";
+import { listwiseLoss, ndcgByList } from "../../../metrics/requests.ts";
 import { fitModel } from "../../../models/fit.ts";
 import type { Examples } from "../../../models/ranking/examples.ts";
 import type { Registry } from "../../../models/registry.ts";
@@ -43,14 +42,32 @@ export function lossOn(folds: readonly ValidationFold[], scores: Float32Array | 
   return logLoss(scores, labels, weights);
 }
 
-/** The mean NDCG within the validation rows' requests, by the labels as they were logged. */
-export function ndcgOn(folds: readonly ValidationFold[], scores: Float32Array | Float64Array): number {
+/** The list of each validation row of every fold in turn. */
+export function listsOn(folds: readonly ValidationFold[]): Int32Array {
+  // A fold has no more lists than rows, so its first row's place keeps its codes apart from the earlier folds'.
+  const lists = new Int32Array(folds.reduce((sum, { validation }) => sum + validation.length, 0));
   let first = 0;
-  const found = folds.map(({ validation: { length, groups, outcomes } }) => {
-    first += length;
-    return ndcgByList(scores.subarray(first - length, first), outcomes.labels, groups as Int32Array, outcomes.weights);
-  });
-  return meanOf(concatenated(found.map(({ ndcgs }) => ndcgs)), concatenated(found.map(({ weights }) => weights))) || 0;
+  for (const { validation } of folds) {
+    lists.set(
+      (validation.groups as Int32Array).map((code) => first + code),
+      first,
+    );
+    first += validation.length;
+  }
+  return lists;
+}
+
+/** As `lossOn`, but within each request. */
+export function listwiseLossOn(folds: readonly ValidationFold[], scores: Float32Array): number {
+  const { labels, weights } = pooled(folds.map(({ validation }) => validation));
+  return listwiseLoss(scores, labels, listsOn(folds), weights);
+}
+
+/** The mean NDCG within each request, by the labels as they were logged. */
+export function ndcgOn(folds: readonly ValidationFold[], scores: Float32Array | Float64Array): number {
+  const { labels, weights } = pooled(folds.map(({ validation }) => validation.outcomes));
+  const byList = ndcgByList(scores, labels, listsOn(folds), weights);
+  return meanOf(byList.ndcgs, byList.weights) || 0;
 }
 
 export async function validate(
