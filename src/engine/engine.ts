@@ -47,8 +47,8 @@ export interface Scanner {
   scan(query: string, schema: Schema, how: { rows: number; lasting: readonly string[] }): AsyncIterable<Chunk>;
   /** What may follow FROM, to give each row of one query beside the same row of another. */
   sideBySide(left: string, right: string): string;
-  /** Room for one table's columns. */
-  blocks(): Blocks;
+  /** Room for one table's columns, with no more than `mostBytes` of them in memory. */
+  blocks(mostBytes?: number): Blocks;
 }
 
 /** A file, or several that are read as one. */

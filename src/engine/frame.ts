@@ -36,8 +36,8 @@ export class Frame {
   /** Of the chunks, once a scan has reached the end. */
   #lengths: readonly number[] | undefined;
 
-  constructor(engine: Engine, table: Table, chunkRows = chunkRowsFor(table.schema)) {
-    this.blocks = (engine.scanner as Scanner).blocks();
+  constructor(engine: Engine, table: Table, chunkRows = chunkRowsFor(table.schema), mostBytes?: number) {
+    this.blocks = (engine.scanner as Scanner).blocks(mostBytes);
     this.#engine = engine;
     this.#table = table;
     this.#chunkRows = chunkRows;

@@ -1,8 +1,9 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { normal, seededRandom, shuffle } from "../../src/base/random.ts";
-import { count, evaluate, features, load, predict, rate, train } from "../../src/index.ts";
+import { loadConfig } from "../../src/cli/config.ts";
+import { count, evaluate, features, predict, rate, train } from "../../src/index.ts";
 import { withStandings } from "../../src/tasks/click/standings.ts";
-import { cli, csv, useFolder } from "../support/harness.js";
+import { csv, useFolder } from "../support/harness.js";
 import { open } from "../support/serving.js";
 
 const { fresh, file } = useFolder();
@@ -116,11 +117,8 @@ describe("simulated requests, in which the cheapest row is taken", () => {
 
   test("the printed plan trains the same model", async () => {
     const config = file("recsmith.config.ts", model.report.features);
-    const again = fresh("model");
-    expect(cli("train", training, "--config", config, "--model", "gbdt", "--threads", "1", "--out", again).status).toBe(
-      0,
-    );
-    expect(await predictions(await load(again), asked)).toEqual(scores);
+    const again = await train(training, { ...(await loadConfig(config)), model: "gbdt", threads: 1 });
+    expect(await predictions(again, asked)).toEqual(scores);
   });
 
   test("a history does not count the rows above a row in its own request", async () => {

@@ -103,7 +103,7 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
       scan: (query, schema, how) =>
         streamed(scanQuery(query, schema), (result) => readChunks(result, schema, how), SCAN_BUFFER_MB),
       sideBySide: (left, right) => `(${left}) POSITIONAL JOIN (${right})`,
-      blocks: () => new Blocks(spill, columnBytes),
+      blocks: (mostBytes = columnBytes) => new Blocks(spill, Math.min(columnBytes, mostBytes)),
     },
 
     async load(schema, batches) {

@@ -8,6 +8,7 @@ import { listCodes } from "../../dataset/examples/requests.ts";
 import { isExample, labelValue, roleOf } from "../../dataset/examples/rows.ts";
 import type { ExampleRules } from "../../dataset/examples/rules.ts";
 import { type Engine, ORDINAL, type Table } from "../../engine/engine.ts";
+import { Frame } from "../../engine/frame.ts";
 import { fetchBatch, filter, inOrder, isDrawn, ordinal, select } from "../../engine/query.ts";
 import { subtract } from "../../expr/arithmetic.ts";
 import { coalesce, when } from "../../expr/conditions.ts";
@@ -37,6 +38,8 @@ import { withStandings } from "./standings.ts";
 
 /** More than any table has rows, so that taking it from an ordinal makes the row a given one. */
 const ALL_ROWS = 2 ** 40;
+/** A log of impressions has dozens of histories, which are read once. Past this they go to a file, and leave memory to the rankers. */
+const HISTORY_BYTES = 2 ** 27;
 
 interface Showing {
   /** Whether the plan may read these rows' labels. */
@@ -62,9 +65,10 @@ export function planInput(
   });
   const placed = when(own, ordinal, retyped(subtract(ordinal, ALL_ROWS), "integer"));
   const rows = select(engine, table, { ...cells, [ORDINAL]: placed });
+  const frame = rules.hasRequests && engine.scanner ? new Frame(engine, rows, undefined, HISTORY_BYTES) : undefined;
   return {
     ...rows,
-    relation: relationOf(engine, rows, run),
+    relation: relationOf(engine, rows, run, { frame }),
     label: "the examples",
     rows: ALL_ROWS,
     absent: labels ? [] : [rules.label, rules.known],

@@ -18,9 +18,7 @@ export function inLists(
   const input = eventSchema.inputOf("time");
   const readTime = strictReader("A row's time", "time", columnFormats[input ?? ""]);
   const ids = rows.map(({ query }) => readId(query));
-  const times = rows.map(({ time }, row) =>
-    eventSchema.roles.time && ids[row] !== null ? (readTime(time) as number | null) : null,
-  );
+  const times = rows.map(({ time }) => (eventSchema.roles.time ? (readTime(time) as number | null) : null));
   const aligned = [...rows];
   for (const members of groupBy(
     [...rows.keys()].filter((row) => times[row] !== null),
@@ -32,5 +30,11 @@ export function inLists(
       if (input) aligned[row] = { ...rows[row], [input]: rows[first][input] };
     }
   }
-  return { rows: aligned, lists: listCodes(ids, times) };
+  return {
+    rows: aligned,
+    lists: listCodes(
+      ids,
+      times.map((time, row) => (ids[row] === null ? null : time)),
+    ),
+  };
 }
