@@ -44,7 +44,12 @@ describe("a label column", () => {
     },
   );
 
-  test.each(["0 1 2", "-1 0 1", "0 0.5", "cat dog", "1 2"])("may not be %s", async (cells) => {
+  test.each(["0 1 2", "0 0.5", "1 2"])("is graded if it is %s, and positive above its mean", async (cells) => {
+    const positives = await labels(cells.split(" "));
+    expect(positives).toEqual(positives.map((_, row) => row === positives.length - 1));
+  });
+
+  test.each(["-1 0 1", "cat dog"])("may not be %s", async (cells) => {
     await expect(labels(cells.split(" "))).rejects.toThrow(/row \d, column "label".*must be binary/);
   });
 
