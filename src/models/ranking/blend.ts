@@ -3,7 +3,7 @@
 import { meanOf } from "../../metrics/classification.ts";
 import { logisticRegression, weightedSum } from "./regression.ts";
 
-interface Blend {
+export interface Blend {
   readonly bias: number;
   /** 0 for a ranker that is left out. */
   readonly weights: readonly number[];
@@ -21,6 +21,7 @@ export async function fitBlend(
   given: readonly Float32Array[],
   labels: Float32Array,
   areLogOdds: boolean,
+  counts?: Float32Array,
 ): Promise<Blend> {
   const [forBias, forWeight] = areLogOdds ? [PRECISION.bias, PRECISION.weight] : [PRECISION.loose, PRECISION.loose];
   // About their mean, so that the weights set the spread and only the bias sets the level.
@@ -31,6 +32,7 @@ export async function fitBlend(
     logisticRegression(
       [{ values: ones, mean: level, precision: forBias }, ...kept.map((values) => ({ values, mean, precision }))],
       labels,
+      counts,
     );
 
   for (let kept = scores; ; ) {

@@ -16,13 +16,14 @@ import { asInteger } from "../../../expr/conditions.ts";
 import { type Batch, columnsOf } from "../../../expr/tree.ts";
 import {
   type Candidate,
+  type ClassifiedColumn,
   type ColumnVerdict,
   classifyColumn,
   givesLabelAway,
   type LabelSample,
   LEAK,
 } from "../../../features/auto/classify.ts";
-import { type ClassifiedColumn, propose, type RecipeContext } from "../../../features/auto/propose.ts";
+import { propose, type RecipeContext } from "../../../features/auto/propose.ts";
 import { cook } from "../../../features/auto/recipe.ts";
 import type { Definition } from "../../../features/fit/fit.ts";
 import type { JoinedTables } from "../../../features/joins.ts";
@@ -34,8 +35,10 @@ export interface FeaturePlan {
   /** For an automatic plan: its config file, and what each column was judged to be. */
   readonly source?: string;
   readonly columns?: Readonly<Record<string, ColumnVerdict>>;
-  /** The same plan without its histories, if it has any. */
-  readonly plainer?: FeaturePlan;
+  /** The names of the standings within a list that rankers get too. Absent until they are chosen, when it is all. */
+  readonly standings?: readonly string[];
+  /** Its sets of histories, each with the same plan without that set. */
+  readonly optional?: readonly { readonly name: string; readonly outputs: readonly string[]; without(): FeaturePlan }[];
 }
 
 const SAMPLE_ROWS = 50_000;
@@ -53,6 +56,7 @@ async function sampleColumns(
     name,
     kind,
     role: ROLES.find((role) => rules.roles[role] === rules.from[name]),
+    isRowWeight: rules.labelling.by === "column" && rules.roles.weight === rules.from[name],
     values: columns[name],
   }));
   return { candidates, sample: { labels: columns[LABEL] as Float64Array, share } };
@@ -85,14 +89,16 @@ export async function automaticFeatures(
   const { rules } = setting;
   const { candidates, sample } = await sampleColumns(engine, training, rules);
   const joined = joins.flatMap((join) => joinedCandidates(join, tables[join.name].rows as Batch, candidates));
-  const columns = [...candidates, ...joined].map((candidate) => ({
-    ...candidate,
-    ...classifyColumn({ ...candidate, declared: declared.get(candidate.name) }, sample),
-  }));
+  const columns = [...candidates, ...joined].map((candidate) => {
+    const verdict = classifyColumn({ ...candidate, declared: declared.get(candidate.name) }, sample);
+    // An item is shown so often that any exact number of its catalogue's row tells it apart, and would pass for a code.
+    const isNumber = rules.hasRequests && candidate.joinedOn && candidate.kind === "number" && verdict.meaning === "id";
+    return { ...candidate, ...(isNumber ? { meaning: "number" as const } : verdict) };
+  });
   describeColumns(columns, run);
   const types =
     rules.labelling.by === "funnel" ? [...rules.labelling.steps, ...(await eventTypes(engine, training))] : [];
-  const { outputs, histories, crosses } = propose(columns, sample, {
+  const { outputs, extras, crosses } = propose(columns, sample, {
     ...setting,
     eventTypes: [...new Set(types)].slice(0, COUNTED_EVENT_TYPES),
   });
@@ -103,11 +109,22 @@ export async function automaticFeatures(
       `No column is left to learn from. Say what one is with ${option("kinds", { NAME: "category" })} or ${option("kinds", { NAME: "number" })}.`,
     );
 
-  const schema = { ...rules.schema, [rules.label]: "boolean", [rules.known]: "time" } as const;
+  const schema = {
+    ...rules.schema,
+    [rules.label]: rules.grades ? "number" : "boolean",
+    [rules.known]: "time",
+  } as const;
   const verdicts = Object.fromEntries(columns.map(({ name, meaning, reason }) => [name, { meaning, reason }]));
-  const plainer = { ...cook({ schema, joins, outputs }), columns: verdicts };
-  if (Object.keys(histories).length === 0) return plainer;
-  return { ...cook({ schema, joins, outputs: { ...outputs, ...histories } }), columns: verdicts, plainer };
+  const planWith = (sets: typeof extras): FeaturePlan => ({
+    ...cook({ schema, joins, outputs: Object.assign({}, outputs, ...sets.map((set) => set.outputs)) }),
+    columns: verdicts,
+    optional: sets.map((set) => ({
+      name: set.name,
+      outputs: Object.keys(set.outputs),
+      without: () => planWith(sets.filter((other) => other !== set)),
+    })),
+  });
+  return planWith(extras);
 }
 
 /** What the join gives the sample's rows. */
@@ -119,7 +136,7 @@ function joinedCandidates({ on, columns }: AttributeJoin, table: Batch, own: rea
     const found = Array.from(keys, (key) => cells[rows.get(key) ?? -1] ?? null);
     const values =
       cells instanceof Float64Array ? Float64Array.from(found, (cell) => Number(cell ?? Number.NaN)) : found;
-    return { name, kind, values };
+    return { name, kind, values, joinedOn: on };
   });
 }
 
