@@ -17,7 +17,7 @@ export { addSparseProduct, multiplySparse, spreadRows } from "./sparse";
 export { findLargest, packTriangle, scaleByRoots, spreadShortRows } from "./symmetric";
 export { binValues } from "./trees/bins";
 export { scoreForest } from "./trees/forest";
-export { pairGradients, pointGradients, softmaxGradients, sumGradients } from "./trees/gradients";
+export { pairGradients, pointGradients, sumGradients } from "./trees/gradients";
 export { addToHistogram, collectHistogram } from "./trees/histograms";
 export { addToScores, drawRows, joinRows, separateRows } from "./trees/rows";
 export { findSplits } from "./trees/splits";

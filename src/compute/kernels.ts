@@ -180,7 +180,7 @@ export interface KernelArguments {
   ];
   pointGradients: [scores: F32, labels: F32, logistic: number, gradients: F32];
   pairGradients: [offsets: I32, members: I32, scores: F32, gains: F32, depth: number, discounts: F32, gradients: F32];
-  softmaxGradients: [offsets: I32, members: I32, scores: F32, gains: F32, gradients: F32];
+
   sumGradients: [gradients: F32, blockSize: number, sums: F64];
   addToHistogram: [
     order: I32,

@@ -15,7 +15,7 @@ import { objectives } from "./objectives.ts";
 
 const share = z.number().positive().max(1);
 const options = z.strictObject({
-  objective: z.enum(["logistic", "squared", "lambdarank", "softmax"]).default("logistic"),
+  objective: z.enum(["logistic", "squared", "lambdarank"]).default("logistic"),
   iterations: z.int().min(1).max(100_000).default(1000),
   learningRate: z.number().positive().default(0.05),
   leaves: z.int().min(2).max(4096).default(31),

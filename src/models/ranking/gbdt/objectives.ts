@@ -49,7 +49,7 @@ const DISCOUNTS = Float32Array.from({ length: DEPTH }, (_, place) => 1 / Math.lo
 const rankedLists = weaklyCached(({ groups, labels }: Examples) => {
   if (!groups)
     throw new RecsmithError(
-      `This objective needs lists to rank. Name their column with ${columnOption("session")} or ${columnOption("user")}.`,
+      `LambdaRank needs lists to rank. Name their column with ${columnOption("session")} or ${columnOption("user")}.`,
     );
   const { offsets, members } = membersByCode(groups);
   const lists = Array.from(offsets.subarray(1), (end, group) => members.subarray(offsets[group], end));
@@ -86,31 +86,4 @@ const lambdarank: Objective = {
   },
 };
 
-/** ListNet (Cao and others, 2007): the cross-entropy between a list's labels and the softmax of its scores. */
-const softmax: Objective = {
-  start: () => 0,
-  gradients(workspace, examples, scores, out) {
-    const { offsets, members, lists } = rankedLists(examples);
-    const starts = workspace.copy(offsets);
-    const rows = workspace.copy(members);
-    const gains = workspace.copy(weighedLabels(examples));
-    return () => workspace.run("softmaxGradients", lists.length, 64, starts, rows, scores, gains, out);
-  },
-  loss(scores, examples) {
-    const gains = weighedLabels(examples);
-    const { lists } = rankedLists(examples);
-    let loss = 0;
-    for (const list of lists) {
-      const most = list.reduce((sofar, row) => Math.max(sofar, scores[row]), Number.NEGATIVE_INFINITY);
-      const logSum = most + Math.log(list.reduce((sum, row) => sum + Math.exp(scores[row] - most), 0));
-      for (const row of list) loss += gains[row] * (logSum - scores[row]);
-    }
-    return loss / lists.length;
-  },
-};
-
-const weighedLabels = weaklyCached(({ labels, weights }: Examples) =>
-  labels.map((label, row) => label * (weights?.[row] ?? 1)),
-);
-
-export const objectives = { logistic, squared, lambdarank, softmax };
+export const objectives = { logistic, squared, lambdarank };

@@ -32,7 +32,13 @@ export async function withScorer(
   const ranker = rankers[ranking.model];
   // Only trees can start from given scores, and a network learns a smooth order by itself.
   const blend = ranker.family === "trees" ? await fitBlendWeights(ids, all) : new Float64Array(ids.length + 1);
-  const started = (examples: Examples) => ({ ...examples, starts: blended(blend, examples) });
+  // LambdaRank counts each request once by itself.
+  const isListwise = (ranking.options as { objective?: string }).objective === "lambdarank";
+  const started = (examples: Examples) => ({
+    ...examples,
+    starts: blended(blend, examples),
+    ...(isListwise && { weights: undefined }),
+  });
   const data = { fields, training: started(all), validation: validation && started(validation.examples) };
   const options = ranker.options.parse(ranking.options) as { iterations: number; learningRate?: number };
   const { learningRate } = options;
