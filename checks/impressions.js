@@ -1,20 +1,13 @@
 // node checks/impressions.js SHARED [SEED]: ranking within requests on real logs, by an evaluator that shares no code with
 // recsmith. Each training has a process of its own, so that its time and memory are its own.
 
-import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { load, predict } from "../dist/index.js";
-import { scoreBy, shared, work } from "./support.js";
+import { scoreBy, shared, trainApart, work } from "./support.js";
 
 const seed = Number(process.argv[3] ?? 0);
-const TRAIN = `
-  const { trainFolder } = await import(${JSON.stringify(import.meta.resolve("../dist/index.js"))});
-  await trainFolder(...JSON.parse(process.argv[1]));
-  const { userCPUTime, systemCPUTime, maxRSS } = process.resourceUsage();
-  console.log(JSON.stringify({ seconds: Math.round((userCPUTime + systemCPUTime) / 1e6), bytes: 1024 * maxRSS }));`;
 
 /** The test file without labels and positions. No cell of these logs has a comma. */
 function withheld(split) {
@@ -37,14 +30,7 @@ for (const [name, least] of [
   const split = join(shared, "splits", name);
   const [out, items, file] = [join(work, name), join(split, "items.csv.gz"), join(work, "predictions.csv")];
   const given = [join(split, "train.csv.gz"), { out, seed, threads: 1, ...(existsSync(items) && { items }) }];
-  const { status, stdout, stderr } = spawnSync(process.execPath, [
-    "--input-type=module",
-    "-e",
-    TRAIN,
-    JSON.stringify(given),
-  ]);
-  assert.equal(status, 0, `${stderr}`);
-  const { seconds, bytes } = JSON.parse(stdout);
+  const { seconds, bytes } = trainApart(...given);
   await predict(await load(out), withheld(split), { threads: 1 }).toFile(file);
   const score = scoreBy("rank", split, file);
   console.log(name, { seed, seconds, gigabytes: Number((bytes / 1e9).toFixed(2)), ...score });

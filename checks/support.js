@@ -16,3 +16,13 @@ export async function timed(task) {
   const start = performance.now();
   return [await task(), Math.round((performance.now() - start) / 1000)];
 }
+
+const TRAIN = `
+  const { trainFolder } = await import(${JSON.stringify(import.meta.resolve("../dist/index.js"))});
+  await trainFolder(...JSON.parse(process.argv[1]));
+  const { userCPUTime, systemCPUTime, maxRSS } = process.resourceUsage();
+  console.log(JSON.stringify({ seconds: Math.round((userCPUTime + systemCPUTime) / 1e6), bytes: 1024 * maxRSS }));`;
+
+/** Trains in a process of its own, and gives that one's CPU seconds and peak bytes. */
+export const trainApart = (...given) =>
+  JSON.parse(execFileSync(process.execPath, ["--input-type=module", "--eval", TRAIN, JSON.stringify(given)]));
