@@ -38,6 +38,8 @@ export interface ListChoice {
 
   /** Whether the ranker learns from no cut-off before validation. */
   readonly skipsEarlier?: boolean;
+  /** How many times as fast as the saved ranker the tested one learns. */
+  readonly haste?: number;
 }
 
 /** A trial is scored on at most this many users, and may be pruned after the first third of them. */
@@ -46,7 +48,7 @@ const VALIDATION_USERS = 3000;
 const ENOUGH_USERS = 100;
 /** Validation scores a batch of lists. A ranker serves live requests too, so with a split by time it may be this far behind. */
 const LIVE_MARGIN = 0.1;
-/** Trees that are only validated learn this many times as fast. */
+/** Trees that are only validated or tested learn this many times as fast. */
 const HASTE = 2;
 /** A ranker's sources need less tuning than a retriever that works alone. */
 const TUNING_BEFORE_RANKER = 0.35;
@@ -142,7 +144,7 @@ export async function choose(
       ? usualSources(context, suited, prepared.interactions, by)
       : [];
   const designOf = (leaderboard: readonly LeaderboardEntry<RetrieverName>[]): Design => {
-    const designed = designRanker(context, usual, leaderboard, prepared.interactions);
+    const designed = designRanker(context, usual, leaderboard, prepared.interactions, by);
     return {
       ...designed,
       ranking: withRankerConfig(designed.ranking as Ranking, context.registry, context.ranker),
@@ -150,6 +152,7 @@ export async function choose(
     };
   };
   const takesUsual = usual.length > 0 && !budget.triesAll;
+  const haste = takesUsual ? HASTE : 1;
   if (takesUsual && !budget.validates && !options.trials) {
     const design = designOf([]);
     const exampleCache = new ExampleCache(setup.context, design, setup.parts.split);
@@ -193,7 +196,7 @@ export async function choose(
   const held = await cache.at(holdout, validating, firstStage);
   if (examples.length === 0 || held.examples.length === 0)
     return withoutRanker("No held-out positive was among the candidates, so a ranker has nothing to learn from.");
-  const ranked = await withScorer(context.registry, firstStage, examples, validating, held, takesUsual ? HASTE : 1);
+  const ranked = await withScorer(context.registry, firstStage, examples, validating, held, haste);
   let score = 0;
   for await (score of estimates(ranked, validating));
   const entry = { model: TWO_STAGE, options: {}, score, trials: [{ settings: {}, score, pruned: false }] } as const;
@@ -205,5 +208,5 @@ export async function choose(
   const chosen = { ...design, ranking: ranked.settings.ranking };
   // A sample's retrievers and histories are noisier than those that the ranker will meet, so its examples serve only to choose.
   const exampleCache = sampler ? new ExampleCache(setup.context, chosen, setup.parts.split) : cache;
-  return { model: TWO_STAGE, design: chosen, validation, exampleCache };
+  return { model: TWO_STAGE, design: chosen, validation, exampleCache, haste };
 }

@@ -53,7 +53,7 @@ export async function trainLists(
       const table = sampler(rows);
       const { by } = parts.split;
       const { measured } = context.budget;
-      const replay = by === "time" ? { rows: await context.config?.rowsOf(table), requests: measured / 2 } : undefined;
+      const replay = by === "time" ? { rows: await context.config?.rowsOf(table), requests: measured / 3 } : undefined;
       const later = { table, histories: await loadHistories(engine, table), replay };
       return measureLists(
         engine,
@@ -111,7 +111,7 @@ export async function trainLists(
 async function fitStages(
   { context, parts, backend, sampler, whole, earlier }: Setup,
   rows: EventTable,
-  { design, exampleCache, skipsEarlier }: ListChoice,
+  { design, exampleCache, skipsEarlier, haste }: ListChoice,
   options: TrainingOptions,
   run: Run,
 ): Promise<RecommendContents> {
@@ -132,7 +132,9 @@ async function fitStages(
   const prepared = isLast ? whole : await prepare(context, rows, run);
   const firstStage = await backend.fit(context, prepared, design, run);
   if (!isLast) await exampleCache?.at(parts.test, run, firstStage);
-  const ranked = examples ? await withScorer(context.registry, firstStage, examples, run) : firstStage;
+  const ranked = examples
+    ? await withScorer(context.registry, firstStage, examples, run, undefined, isLast ? 1 : haste)
+    : firstStage;
   return { ...ranked, ...(await fitTogether(context, prepared, options, run)) };
 }
 

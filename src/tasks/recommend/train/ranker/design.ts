@@ -22,8 +22,10 @@ const MORE_SOURCES_WORK = 6e10;
 /** The half-lives of the automatic features, as shares of the log's span. */
 const HALF_LIVES = [1 / 400, 1 / 100, 1 / 25, 1 / 6];
 const TREES = { iterations: 400, leafRows: 50, penalty: 50, columnShare: 0.4, bins: 63 };
-/** Order gives the trees much more to combine. */
-const ORDERED_TREES = { ...TREES, objective: "lambdarank", leaves: 31, leafRows: 200, penalty: 300 };
+/** Order gives the trees much more to combine. A few periods are soon learnt by heart, so those of a split by time are held back. */
+const PERIOD_TREES = { ...TREES, objective: "lambdarank", leaves: 31, leafRows: 200, penalty: 300 };
+/** With one positive to a request, a listwise loss gains nothing. */
+const NEXT_ITEM_TREES = { ...TREES, objective: "logistic", leaves: 31 };
 const UNORDERED_TREES = { ...TREES, objective: "logistic", leaves: 8, learningRate: 0.05 };
 /** Trees that nothing stops early are grown until their learning rates add up to this. */
 export const USUAL_RATE = 12;
@@ -65,6 +67,7 @@ export function designRanker(
   usual: readonly Source[],
   leaderboard: Leaderboard,
   data: RetrieverData,
+  by: ParsedSplit["by"],
 ): Omit<Design, "targetWeight"> {
   const { budget } = context;
   const span = spanOf(data);
@@ -77,7 +80,10 @@ export function designRanker(
     ({ name }) => !tuned.some((own) => own.name === name),
   );
   const [lead, ...others] = [...tuned, ...best];
-  const trees = usual.length > 0 ? { ...ORDERED_TREES, learningRate: budget.learningRate } : UNORDERED_TREES;
+  const trees =
+    usual.length > 0
+      ? { ...(by === "time" ? PERIOD_TREES : NEXT_ITEM_TREES), learningRate: budget.learningRate }
+      : UNORDERED_TREES;
   return {
     model: lead.model,
     options: lead.options,

@@ -47,7 +47,9 @@ export async function withScorer(
     ranking.model,
     ranker,
     data,
-    isHasty ? { ...options, learningRate: haste * learningRate } : options,
+    isHasty
+      ? { ...options, learningRate: haste * learningRate, iterations: Math.ceil(options.iterations / haste) }
+      : options,
     run,
   );
   const [kept] = scorer.iterations;
