@@ -153,7 +153,8 @@ const CASES = {
     message: /AbortError/,
   },
 
-  "no room for the copy": fails(`train log.csv ${QUICK}`, "ulimit -f 20", noRoom("the temporary folder .*tmp")),
+  // A clean file is read where it lies, so it is the model that first needs room.
+  "no room beside a clean file": fails(`train log.csv ${QUICK}`, "ulimit -f 20", noRoom("out/model")),
   "no room to unpack": fails(`train log.csv.gz ${QUICK}`, "ulimit -f 20", noRoom("the temporary folder .*tmp")),
   // USearch writes in blocks of 4 KB, and this graph ends in the middle of its second.
   "no room for the end of an index": {

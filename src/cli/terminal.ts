@@ -52,7 +52,6 @@ export const printLine = (line: string): void => print(printable(line));
 export const printJson = (value: unknown): void => print(JSON.stringify(value, null, 2));
 
 let lastStage = "";
-/** On a terminal one line is redrawn. In a log, each stage gets a line. */
 /** When the work's share last grew, and to what. */
 let lastGain = { share: 0, at: 0 };
 /** Earlier than this, in seconds or as a share, a guess would be wild. */
@@ -67,6 +66,7 @@ function timeLeft(share: number | undefined): string {
   return ` (about ${seconds < 90 ? `${5 * Math.round(seconds / 5)} s` : `${Math.round(seconds / 60)} min`} left)`;
 }
 
+/** On a terminal one line is redrawn. In a log, each stage gets a line. */
 function showProgress({ stage, step, done, total, share }: Progress): void {
   const left = timeLeft(share);
   const filled = Math.round((20 * (done ?? 0)) / (total ?? 1));

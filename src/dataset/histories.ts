@@ -1,4 +1,6 @@
 import { MINUTE } from "../base/durations.ts";
+import { range } from "../base/grouping.ts";
+import { countAtMost } from "../base/sorted.ts";
 import { type Engine, ORDINAL } from "../engine/engine.ts";
 import { fetchBatch } from "../engine/query.ts";
 import type { EventTable } from "./events.ts";
@@ -157,3 +159,19 @@ async function loadBy(engine: Engine, { sql, ...numbers }: Numbered) {
 
 /** After so long without an event, the next starts another visit. */
 export const VISIT_GAP = 30 * MINUTE;
+
+/** Without the events that add and cancel nothing, or the users who have no other. */
+export function withoutIdle(all: Histories): Histories {
+  const kept = range(all.item.length).filter((event) => all.quantity[event] !== 0);
+  const starts = all.offsets.map((offset) => countAtMost(kept, offset - 1));
+  const isActive = (_: unknown, user: number) => starts[user + 1] > starts[user];
+  const events = ofLength(kept.length);
+  for (const name of Object.keys(events) as (keyof EventArrays)[])
+    for (const [place, event] of kept.entries()) events[name][place] = all[name][event];
+  return {
+    ...events,
+    users: all.users.filter(isActive),
+    items: all.items,
+    offsets: new Int32Array([...starts.filter(isActive), kept.length]),
+  };
+}

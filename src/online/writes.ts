@@ -67,7 +67,12 @@ export function eventBatch(state: LiveState, events: readonly Cells[], now: numb
         : []),
       ...naming("Stored, but not read by this model", unread),
       ...naming("Types that training did not have, weighed by their names", types),
-      ...naming("Items that count for nothing until they are added or trained on", unknownItems),
+      ...naming(
+        state.ranking?.admitsItems
+          ? "New items, which can now be recommended"
+          : "Items that count for nothing until they are added or trained on",
+        unknownItems,
+      ),
     ],
   };
 }

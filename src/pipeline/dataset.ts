@@ -13,6 +13,7 @@ export class Dataset {
   readonly contents: ListContents;
   readonly userIndex: ReadonlyMap<string, number>;
   readonly itemIndex: ReadonlyMap<string, number>;
+  readonly #itemIndex: Map<string, number>;
   /** The length of an array by item. The numbers from `itemIndex.size` on are spare. */
   readonly itemCount: number;
   readonly catalogue: AttributeTable | undefined;
@@ -40,7 +41,8 @@ export class Dataset {
     const { time, offsets } = histories;
     this.contents = contents;
     this.userIndex = trained?.userIndex ?? indexNamed(histories.users);
-    this.itemIndex = indexNamed(histories.items);
+    this.#itemIndex = indexNamed(histories.items);
+    this.itemIndex = this.#itemIndex;
     this.itemCount = histories.items.length;
     this.catalogue = catalogue ?? (items && new AttributeTable(items));
     this.userTable = trained?.userTable ?? (users && new AttributeTable(users));
@@ -59,8 +61,9 @@ export class Dataset {
   admit(id: string): boolean {
     const { size } = this.itemIndex;
     if (size === this.itemCount) return false;
+    // Only a live model has spare numbers, and that list of items is its own.
     (this.contents.histories.items as string[])[size] = id;
-    (this.itemIndex as Map<string, number>).set(id, size);
+    this.#itemIndex.set(id, size);
     return true;
   }
 

@@ -34,7 +34,7 @@ interface Start {
 }
 
 /** Events add no more items than this. The rest wait for the next training. */
-export const MOST_ADDED = 100_000;
+const MOST_ADDED = 100_000;
 const LEAST_SPARE = 256;
 
 export class LiveModel {
@@ -62,6 +62,11 @@ export class LiveModel {
   /** A config's plan, with the items as they are now. */
   get plan(): LivePlan | undefined {
     return this.pipeline.reranker && this.#aggregates.plan;
+  }
+
+  /** Whether an event may add an item. Where there is a catalogue, it alone says which items there are. */
+  get admitsItems(): boolean {
+    return !this.retrievers.isEmpty && !this.pipeline.dataset.catalogue && this.catalogue.added.size < MOST_ADDED;
   }
 
   get pipeline(): Pipeline {
@@ -113,11 +118,10 @@ export class LiveModel {
     };
   }
 
-  /** Where there is a catalogue, it alone says which items there are. */
   #admit(id: string): number | undefined {
     const { dataset } = this.pipeline;
     const { added } = this.catalogue;
-    if (this.retrievers.isEmpty || dataset.catalogue || added.size >= MOST_ADDED) return undefined;
+    if (!this.admitsItems) return undefined;
     added.add(id);
     this.#hasAdmitted = true;
     if (!dataset.admit(id)) this.#pipeline = undefined;

@@ -30,6 +30,8 @@ export interface Task<Own extends Contents = Contents, Model extends LoadedModel
   ownOptions(options: TrainingOptions): string[];
   /** Why a file is for this task, if it is. Asked when the options do not say. */
   recognizes?(file: InputFile, options: TrainingOptions): string | undefined;
+  /** Whether it has a use for the option `effort`, which says nothing of the task. */
+  readonly takesEffort?: boolean;
   /** Refuses, before any work, what it cannot train. */
   checkOptions?(options: TrainingOptions, reused?: Own): void;
 

@@ -65,6 +65,10 @@ async function trainContents(source: Source, given: TrainOptions, registry: Regi
     const files = await openWithRoles(engine, source, options, run);
     const task = named ?? guessTask(files, options, run);
     if (!named) task.checkOptions?.(options);
+    if (options.effort && !task.takesEffort)
+      throw new UsageError(
+        `${option("effort")} is for lists. Leave it out, and tune other models with ${option("trials")}.`,
+      );
     const training = { engine, registry, options, run, reused };
     const data = await task.read(training, files);
     const { columns, intake, changes } = data;

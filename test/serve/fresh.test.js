@@ -1,5 +1,6 @@
 // A news site: articles come and go within hours, and the model must keep up without a training.
 
+import { cpSync } from "node:fs";
 import { expect, test } from "vitest";
 import { HOUR, MINUTE } from "../../src/base/durations.ts";
 import { seededRandom } from "../../src/base/random.ts";
@@ -133,3 +134,30 @@ test("anonymous sessions are split by time and asked for their last item, and re
   ]);
   expect(measured.withRepeats.gain[1]).toBeLessThan(0);
 });
+
+test("a replay heeds hidden items, and a cumulative export scores as its later rows do", async () => {
+  const folder = fresh("model");
+  cpSync(out, folder, { recursive: true, filter: (path) => !path.includes(".store") });
+  const measure = async (rows) => evaluate(await load(folder), dated(rows), { replay: true });
+  const alone = await measure(later);
+  const cumulative = await measure([...all, ...later]);
+  expect([cumulative.replay, cumulative.together, cumulative.users]).toEqual([
+    alone.replay,
+    alone.together,
+    alone.users,
+  ]);
+  const server = await open(folder);
+  await server.ask("items", {
+    items: [...new Set(later.map(({ item }) => item))].map((item) => ({ item, hidden: true })),
+  });
+  await server.close();
+  expect([alone.replay.ndcg > 0.5, (await measure(later)).replay.ndcg]).toEqual([true, 0]);
+});
+
+test("an effort does not make a labelled table a log", () =>
+  expect(
+    train(
+      dated(later).map((row, place) => ({ ...row, label: place % 2 })),
+      { effort: "quick" },
+    ),
+  ).rejects.toThrow(/is for lists/));

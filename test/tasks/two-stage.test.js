@@ -161,7 +161,8 @@ test("an example's features see the events before its request, and its labels on
     0,
     Math.fround(1 / 6),
   ]);
-  expect(other("days since the item's last event")).toBeGreaterThan(1);
+  const last = Math.max(...events.filter(({ item_id }) => item_id === second).map((one) => one.event_time));
+  expect(other("days since the item's last event")).toBeGreaterThan((dataset.now() - last) / DAY);
 });
 
 describe("a nightly run", () => {

@@ -34,7 +34,7 @@ export function fittedRetrievers(
     all.set(TOGETHER, {
       retriever: retrievers.together,
       arrays: together,
-      options: retrievers.together.options.parse({}),
+      options: retrievers.together.options.parse((together.options as object[] | undefined)?.[0] ?? {}),
     });
   return all;
 }

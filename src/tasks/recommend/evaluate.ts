@@ -3,10 +3,12 @@
 import { RecsmithError } from "../../base/errors.ts";
 import { checkpoint, type Run, within } from "../../base/run.ts";
 import { counted } from "../../base/words.ts";
-import { EVENT_ROLES, type ReadOptions, readEvents } from "../../dataset/events.ts";
-import { loadHistories } from "../../dataset/histories.ts";
+import { EVENT_ROLES, type EventTable, eventColumns, type ReadOptions, readEvents } from "../../dataset/events.ts";
+import { loadHistories, withoutIdle } from "../../dataset/histories.ts";
 import { topType } from "../../dataset/labels.ts";
 import type { Engine } from "../../engine/engine.ts";
+import { filter } from "../../engine/query.ts";
+import { atLeast } from "../../expr/conditions.ts";
 import { TYPE_COLUMN, withConstants } from "../../io/input-files.ts";
 import type { Source } from "../../io/source.ts";
 import { configOf } from "../../pipeline/config.ts";
@@ -39,13 +41,18 @@ export async function evaluateLists(
   const later = await loadHistories(engine, table);
   // Without times, a second purchase looks just like the first, and so it is kept.
   skipTrained(histories, later, label, false, options);
+  // A cumulative export has the baskets of training too.
+  const unseen =
+    settings.roles.time && "time" in table.schema
+      ? (filter(engine, table, atLeast(eventColumns.time, pipeline.dataset.now())) as EventTable)
+      : table;
   const config = options.replay && configOf(pipeline.context);
   const rows = config ? await readConfigRows(engine, files, roles, config.state, table, options) : undefined;
   const replay = options.replay ? { rows, requests: REPLAYED } : undefined;
   const evaluation = await measureLists(
     engine,
     pipeline,
-    { table, histories: later, replay },
+    { table: unseen, histories: withoutIdle(later), replay },
     { k: options.k ?? DEFAULT_CUT_OFF },
     within(options, "Evaluating"),
   );

@@ -29,9 +29,11 @@ export class Replay {
 
   constructor(trained: ModelContext, later: Histories, rows: ConfigRows = []) {
     const { time } = later;
-    this.model = new LiveModel(trained, {
-      edits: [...trained.edited].map(([id, attributes]) => ({ type: "item", id, attributes, replaces: {} })),
-    });
+    const edits = [
+      ...[...trained.edited].map(([id, attributes]) => ({ id, attributes })),
+      ...[...trained.denied].map((id) => ({ id, attributes: {}, hidden: true })),
+    ];
+    this.model = new LiveModel(trained, { edits: edits.map((edit) => ({ type: "item", replaces: {}, ...edit })) });
     this.later = later;
     this.#roles = configOf(trained)?.roles ?? {};
     this.#rows = rows

@@ -62,6 +62,12 @@ function verdictOf(test: ListEvaluation, aim?: readonly string[]): Verdict {
     .filter(Boolean)
     .join(" ");
   const times = rule.ndcg > 0 ? `${(ndcg / rule.ndcg).toFixed(1)} times as good as` : "better than";
+  if (replay && replay.gain[1] < 0 && replay.ndcg < replay.rules[0].ndcg / 2)
+    return {
+      tone: "bad",
+      headline: `Served live, these lists are far worse than showing ${replay.rules[0].name}`,
+      detail,
+    };
   if (gain[0] > 0 && requests >= 30)
     return {
       tone: "good",

@@ -21,9 +21,10 @@ import { listSummary } from "./summary.ts";
 
 export const recommend: Task<RecommendContents, { pipeline: Pipeline }> = {
   models: ({ retrievers }) => ({ [TWO_STAGE]: { options: z.strictObject({}) }, ...retrievers }),
+  takesEffort: true,
   ownOptions: (options) => [
     ...(options.split?.by === "items" ? [option("split", { by: "items" })] : []),
-    ...givenOptions(options, ["repeats", "seen", "effort", "k", "sample", "ranker", ...keysOf(ruleFields)]),
+    ...givenOptions(options, ["repeats", "seen", "k", "sample", "ranker", ...keysOf(ruleFields)]),
   ],
   checkOptions({ engine, features, ranker, model, out }, reused) {
     if (engine === undefined) return;

@@ -14,8 +14,9 @@ import { mayRecur, scoreOwnItems } from "../../../pipeline/retrieve/sources.ts";
 export const MOST_POPULAR = "the most popular items";
 export const OWN_ITEMS = "the user's own items";
 
-/** Half-lives, as shares of the log's span. Trending counts as the better of two. */
-const TRENDING = { "what is trending": 1 / 60, "what is trending just now": 1 / 800 };
+/** Half-lives, as shares of the log's span. */
+const TRENDING = { name: "what is trending", halfLife: 1 / 60 };
+const TRENDING_NOW = { name: "what is trending just now", halfLife: 1 / 800 };
 const FOLLOWS = { name: "what follows the user's last items", halfLife: 1 / 3 };
 const OWN_HALF_LIFE = 1 / 6;
 
@@ -34,7 +35,8 @@ export class SimpleRules {
     const data = interactionMatrix(dataset.contents.histories);
     const span = spanOf(data);
     const all = [
-      ...Object.entries(TRENDING).map(([name, halfLife]) => ({ name, halfLife, retriever: retrievers.trending })),
+      { ...TRENDING, retriever: retrievers.trending },
+      { ...TRENDING_NOW, retriever: retrievers.trending },
       { ...FOLLOWS, retriever: retrievers.transitions },
     ];
     const fitted = new Map<string, () => LiveRetriever>();
@@ -58,8 +60,10 @@ export class SimpleRules {
       const lists = new Map([[MOST_POPULAR, pipeline.popular(request)]]);
       // As anyone would, a rule with nothing to say of a user shows what is trending.
       const filling =
-        live.get(Object.keys(TRENDING)[Number(request.isLive)])?.scorer(itemCount).score(NO_EVENTS, room) ??
-        pipeline.dataset.popular;
+        live
+          .get((request.isLive ? TRENDING_NOW : TRENDING).name)
+          ?.scorer(itemCount)
+          .score(NO_EVENTS, room) ?? pipeline.dataset.popular;
       for (const [name, retriever] of live)
         lists.set(
           name,

@@ -46,15 +46,13 @@ export interface ListChoice {
 const VALIDATION_USERS = 3000;
 /** With fewer users to validate on, neither a ranker nor a rare type of event can be told from chance. */
 const ENOUGH_USERS = 100;
-/** Validation scores a batch of lists. A ranker serves live requests too, so with a split by time it may be this far behind. */
-const LIVE_MARGIN = 0.1;
+
 /** Trees that are only validated or tested learn this many times as fast. */
 const HASTE = 2;
 /** A ranker's sources need less tuning than a retriever that works alone. */
 const TUNING_BEFORE_RANKER = 0.35;
 
 /** No model is tried unasked whose fit on all the data would take much over a minute, and much longer than `als` too. */
-
 const mostWork = ({ als }: Registry["retrievers"], interactions: RetrieverData): number =>
   Math.max(8e11, 1.5 * als.cost(interactions, als.options.parse({})).work);
 
@@ -62,9 +60,10 @@ export function chosenBefore({ context, parts }: Setup, earlier: ListSettings, r
   const { model, options } = earlier;
   const ranking = earlier.ranking && withRankerConfig(earlier.ranking, context.registry, context.ranker);
   const design = { model, options, ranking, targetWeight: targetAsBefore(context.settings.rules, earlier, run) };
+  const skipsEarlier = !context.budget.validates && hasOrder(context.settings, parts.split);
   run.onNote("The choices are those of the earlier model, so nothing was searched or validated.");
   const exampleCache = ranking && new ExampleCache(context, design, parts.split);
-  return { model: ranking ? TWO_STAGE : model, design, validation: [], exampleCache };
+  return { model: ranking ? TWO_STAGE : model, design, validation: [], exampleCache, skipsEarlier };
 }
 
 /** The validation part, as models are fitted and scored on it. Its users decide the target. */
@@ -202,8 +201,8 @@ export async function choose(
   const entry = { model: TWO_STAGE, options: {}, score, trials: [{ settings: {}, score, pruned: false }] } as const;
   const ahead = best.validation.filter((other) => !(metric.isLoss ? score < other.score : score > other.score));
   const validation = [...ahead, entry, ...best.validation.slice(ahead.length)];
-  const margin = by === "time" && !metric.isLoss ? LIVE_MARGIN : 0;
-  if (ahead.some((other) => margin === 0 || score < (1 - margin) * other.score) && !isAsked)
+  // Validation scores a batch. Where events will follow in time, only a ranker serves live requests well too.
+  if (ahead.length > 0 && !isAsked && !(by === "time" && usual.length > 0))
     return withoutRanker("A ranker did no better on validation data.", validation);
   const chosen = { ...design, ranking: ranked.settings.ranking };
   // A sample's retrievers and histories are noisier than those that the ranker will meet, so its examples serve only to choose.

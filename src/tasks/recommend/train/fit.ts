@@ -9,6 +9,7 @@ import { fitModel } from "../../../models/fit.ts";
 import type { RetrieverData } from "../../../models/model.ts";
 import type { RetrieverName } from "../../../models/registry.ts";
 import type { ListSettings, Ranking } from "../../../pipeline/model.ts";
+import { sourceAt } from "../../../pipeline/retrieve/fitted.ts";
 import { findLookalikes, type NewItems } from "../../../pipeline/retrieve/new-items.ts";
 import type { RecommendContents } from "../report.ts";
 import type { ListTraining } from "./context.ts";
@@ -109,7 +110,7 @@ export async function withIndexes(
     (await retrievers[model].index?.(arrays, options, run)) ?? arrays;
   const sources: Record<string, Arrays> = {};
   for (const [place, source] of settings.ranking?.others.entries() ?? [])
-    sources[`source${place}`] = await indexed(source, unnest(ranker as Arrays, `source${place}`));
+    sources[sourceAt(place)] = await indexed(source, unnest(ranker as Arrays, sourceAt(place)));
   return {
     ...contents,
     retriever: await indexed(settings, contents.retriever),
@@ -126,7 +127,7 @@ async function fitForRanker(
   const { rows } = prepared;
   const owners: Record<string, Arrays> = { facts: await countFacts(context, prepared, run) };
   for (const [place, source] of others.entries())
-    owners[`source${place}`] = await fitRetriever(context, prepared, source, run);
+    owners[sourceAt(place)] = await fitRetriever(context, prepared, source, run);
   if (context.config) owners.config = await context.config.fit(rows, quiet(run));
   return nest(owners);
 }

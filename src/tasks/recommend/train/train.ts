@@ -148,7 +148,12 @@ async function fitTogether(
   if (!context.settings.roles.session) return {};
   const { together } = context.registry.retrievers;
   const settings = together.options.parse((model === "together" && options) || {});
-  return {
-    together: await fitModel("together", together, interactions, settings, within(run, "Finding what goes together")),
-  };
+  const fitted = await fitModel(
+    "together",
+    together,
+    interactions,
+    settings,
+    within(run, "Finding what goes together"),
+  );
+  return { together: { ...fitted, options: [settings] } };
 }

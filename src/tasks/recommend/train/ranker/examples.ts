@@ -56,7 +56,7 @@ export async function makeExamples(
     if (done % 25 === 0) await checkpoint(run, { stage: "making examples", done, total: requests.length });
     if (date !== undefined) replay.advanceTo(date);
 
-    const request = { ...replay.requestBefore(event, date), isLive };
+    const request = { ...replay.requestBefore(event, date), ...(!isLive && { context: undefined }), isLive };
     if (!request.isLive && positivesOf(request.userContext.history).items.length === 0) continue;
     const gains = new Map([...gainsOf()].map(([item, gain]) => [replay.numberOf(item), gain]));
     for (const item of gains.keys()) if (item < 0 || request.blocked.has(item)) gains.delete(item);
