@@ -23,6 +23,8 @@ export interface TextOptions {
   readonly decimal?: "comma" | "point";
 }
 
+export const DEVICES = ["auto", "cpu", "gpu"] as const;
+
 export interface RunOptions extends TextOptions {
   /** Seeds every random choice. Default 0. */
   readonly seed?: number;
@@ -30,6 +32,10 @@ export interface RunOptions extends TextOptions {
   readonly threads?: number;
   /** Gigabytes that tables may take before they spill to the temporary folder. Default 0.5, plus 0.125 for each thread, and 1.5 for a plan's columns. */
   readonly memory?: number;
+  /** Where heavy work runs. The default, "auto", takes a real GPU where the work is large enough to gain. */
+  readonly device?: (typeof DEVICES)[number];
+  /** Gigabytes that may be taken on the GPU. Default: what the work needs, with large inputs in tiles of up to 1. */
+  readonly gpuMemory?: number;
   readonly signal?: AbortSignal;
   readonly onProgress?: (progress: Progress) => void;
   /** Hears, in plain words, each thing that was inferred or skipped. */
@@ -44,7 +50,7 @@ export interface EngineOptions {
 export const engineFields = { engine: z.string().optional() };
 
 /** What every stage of one piece of work shares. */
-export type Run = Required<Omit<RunOptions, "memory" | keyof TextOptions>> & RunOptions & EngineOptions;
+export type Run = Required<Omit<RunOptions, "memory" | "gpuMemory" | keyof TextOptions>> & RunOptions & EngineOptions;
 
 const listener = <Heard>() =>
   z
@@ -70,6 +76,8 @@ export const runFields = {
   seed: z.uint32().default(0),
   threads: z.int().min(1).max(256).default(availableParallelism),
   memory: z.number().min(0.25).max(1e4).optional(),
+  device: z.enum(DEVICES).default("auto"),
+  gpuMemory: z.number().min(1e-5).max(1e4).optional(),
   signal: z.instanceof(AbortSignal).default(() => new AbortController().signal),
   onProgress: listener<Progress>(),
   onNote: listener<string>(),

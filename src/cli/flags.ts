@@ -60,6 +60,11 @@ export function withEventFlags(command: Command): Command {
     .option("--min-rating <rating>", "the lowest rating that is positive", number);
 }
 
+export const withDeviceFlags = (command: Command): Command =>
+  command
+    .option("--device <auto|cpu|gpu>", "where heavy work runs (default: auto, which takes a GPU where it gains)")
+    .option("--gpu-memory <gigabytes>", "what may be taken on the GPU", number);
+
 export const withEngineFlag = (command: Command): Command =>
   command.option("--engine <sc://host:port>", "do the work on tables on a Spark cluster");
 
@@ -94,7 +99,7 @@ export function withPretrainedFlags(command: Command): Command {
 
 /** For the commands that label a log and split it. */
 export function withExampleFlags(command: Command): Command {
-  return withEngineFlag(withKindsFlag(command))
+  return withDeviceFlags(withEngineFlag(withKindsFlag(command)))
     .option(
       "--funnel <first,second>",
       "label each first event by whether the second follows, such as cart,purchase",

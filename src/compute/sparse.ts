@@ -1,7 +1,7 @@
 import type { Run } from "../base/run.ts";
 import type { Compressed } from "./kernels.ts";
 import { roundUp } from "./matrix.ts";
-import type { Workspace } from "./workspace.ts";
+import type { Device } from "./workspace.ts";
 
 /** A matrix in compressed rows: row r has the columns and values at offsets[r] up to offsets[r + 1]. */
 export type Sparse = {
@@ -15,10 +15,10 @@ export const rowsIn = ({ offsets }: Pick<Sparse, "offsets">): number => offsets.
 /** As kernels take it. */
 export const compressed = ({ offsets, indices, values }: Sparse): Compressed => [offsets, indices, values];
 
-export const copySparse = (workspace: Workspace, { offsets, indices, values }: Sparse): Sparse => ({
-  offsets: workspace.copy(offsets),
-  indices: workspace.copy(indices),
-  values: workspace.copy(values),
+export const copySparse = (device: Device, { offsets, indices, values }: Sparse): Sparse => ({
+  offsets: device.copy(offsets),
+  indices: device.copy(indices),
+  values: device.copy(values),
 });
 
 /** Changes the values in place. */
@@ -59,11 +59,11 @@ export function buildSparse(
 }
 
 /** The same matrix by columns, each column's rows in ascending order. */
-export function transpose(workspace: Workspace, { offsets, indices, values }: Sparse, columns: number): Sparse {
+export function transpose(device: Device, { offsets, indices, values }: Sparse, columns: number): Sparse {
   const turned = {
-    offsets: workspace.allocate(Int32Array, columns + 1),
-    indices: workspace.allocate(Int32Array, indices.length),
-    values: workspace.allocate(Float32Array, indices.length),
+    offsets: device.allocate(Int32Array, columns + 1),
+    indices: device.allocate(Int32Array, indices.length),
+    values: device.allocate(Float32Array, indices.length),
   };
   for (let at = 0; at < indices.length; at++) turned.offsets[indices[at] + 1]++;
   for (let column = 0; column < columns; column++) turned.offsets[column + 1] += turned.offsets[column];
@@ -78,16 +78,16 @@ export function transpose(workspace: Workspace, { offsets, indices, values }: Sp
   return turned;
 }
 
-/** left × right as a dense square, padded to a `width` that kernels take. Both matrices are the workspace's. */
+/** left × right as a dense square, padded to a `width` that kernels take. Both matrices are the device's. */
 export async function squareProduct(
-  workspace: Workspace,
+  device: Device,
   left: Sparse,
   right: Sparse,
   run: Run,
 ): Promise<{ square: Float32Array; width: number }> {
   const width = roundUp(rowsIn(left), 8);
-  const square = workspace.allocate(Float32Array, width * width);
-  await workspace.runInSteps(
+  const square = device.allocate(Float32Array, width * width);
+  await device.runInSteps(
     run,
     "addSparseProduct",
     rowsIn(left),

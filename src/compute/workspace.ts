@@ -5,9 +5,10 @@ import { JobQueue } from "./job-queue.ts";
 import { instantiate, type KernelArguments } from "./kernels.ts";
 import { WorkerPool } from "./pool.ts";
 
-// Both are build outputs, and this path finds them from src/ and dist/ alike.
+// These paths find them from src/ and dist/ alike.
 const KERNELS = new URL("../../dist/kernels.wasm", import.meta.url);
 const WORKER = new URL("../../dist/compute/worker.js", import.meta.url);
+export const SHADERS = new URL("../../kernels/gpu/", import.meta.url);
 
 const PAGE = 65_536;
 const MOST_PAGES = 65_536;
@@ -39,10 +40,19 @@ function tooLarge(bytes: number, limit: string): RecsmithError {
   );
 }
 
-type ArrayType<Made> = {
+export type ArrayType<Made> = {
   new (buffer: ArrayBuffer, offset: number, length: number): Made;
   readonly BYTES_PER_ELEMENT: number;
 };
+
+/** The parts of a kernel's arrays that the rows from `from` up to `to` read, and that no kernel writes. */
+export type InputsOf = (from: number, to: number) => ArrayBufferView[];
+
+/** Where kernels run: a workspace, or a GPU beside one. JavaScript and a GPU see each other's writes only after `upload` and `download`. */
+export type Device = Pick<
+  Workspace,
+  "host" | "threads" | "allocate" | "copy" | "run" | "runInSteps" | "runInTiles" | "upload" | "download"
+>;
 
 /** One WebAssembly memory, handed out as an arena, and the threads that run kernels on it. By itself it has one thread. */
 export class Workspace {
@@ -74,8 +84,13 @@ export class Workspace {
     return this.#threads;
   }
 
+  /** Runs kernels on the CPU, on the device's arrays as JavaScript sees them. */
+  get host(): Workspace {
+    return this;
+  }
+
   /** Zeros, followed by at least one vector of zeros, so that a kernel's last load may run past the end. */
-  allocate<Made>(Type: ArrayType<Made>, length: number): Made {
+  allocate<Made extends ArrayBufferView>(Type: ArrayType<Made>, length: number): Made {
     const start = Math.ceil(this.#used / ALIGNMENT) * ALIGNMENT;
     const end = start + length * Type.BYTES_PER_ELEMENT + 16;
     const pages = Math.ceil(end / PAGE);
@@ -121,6 +136,23 @@ export class Workspace {
       this.#lead(name, first, Math.min(rows, (first + blocks) * blockSize), blockSize, given);
     }
   }
+
+  /** As `run`, for inputs that may be too large for a GPU to hold all at once. */
+  async runInTiles<Name extends keyof KernelArguments>(
+    name: Name,
+    rows: number,
+    blockSize: number,
+    _inputsOf: InputsOf,
+    ...given: KernelArguments[Name]
+  ): Promise<void> {
+    this.run(name, rows, blockSize, ...given);
+  }
+
+  /** Shows kernels what JavaScript has written since they first took these arrays. A workspace has only one copy. */
+  upload(..._arrays: ArrayBufferView[]): void {}
+
+  /** Waits for all kernels, throws if one has failed, and shows JavaScript what they wrote to these arrays. */
+  async download(..._arrays: ArrayBufferView[]): Promise<void> {}
 
   #lead(
     name: string,

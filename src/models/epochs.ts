@@ -4,11 +4,11 @@ import { checkpoint, type Run } from "../base/run.ts";
 
 interface EarlyStopping {
   /** On held-out rows, after each epoch. Lower is better. */
-  loss(): number;
+  loss(): number | Promise<number>;
   /** How many epochs may pass without a better loss. */
   readonly patience: number;
   /** Called after each epoch that is the best so far. */
-  keep?(): void;
+  keep?(): void | Promise<void>;
 }
 
 /** A loss must fall by this share to count as better, so that training ends once it only creeps. */
@@ -21,19 +21,19 @@ const LEAST_GAIN = 1e-5;
 export async function runEpochs(
   total: number,
   run: Run,
-  epoch: (index: number) => void,
+  epoch: (index: number) => void | Promise<void>,
   stopping?: EarlyStopping,
 ): Promise<number> {
   let best = { epochs: 0, loss: Number.POSITIVE_INFINITY };
   for (let done = 0; done < total; done++) {
     await checkpoint(run, { stage: "fitting", done, total });
-    epoch(done);
+    await epoch(done);
     if (!stopping) continue;
-    const loss = stopping.loss();
+    const loss = await stopping.loss();
     if (!Number.isFinite(loss)) throw diverged();
     if (loss < best.loss * (1 - LEAST_GAIN)) {
       best = { epochs: done + 1, loss };
-      stopping.keep?.();
+      await stopping.keep?.();
     } else if (done + 1 - best.epochs >= stopping.patience) break;
   }
   return stopping ? best.epochs : total;

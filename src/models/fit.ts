@@ -2,6 +2,7 @@ import { RecsmithError } from "../base/errors.ts";
 import { machineMemory } from "../base/machine.ts";
 import { option } from "../base/option-names.ts";
 import type { Run } from "../base/run.ts";
+import { GPU_WORK, preferCpu } from "../compute/device.ts";
 import { WORKSPACE_BYTES } from "../compute/workspace.ts";
 import type { Cost } from "./model.ts";
 
@@ -35,5 +36,6 @@ export async function fitModel<Options, Data, Fitted>(
 ): Promise<Fitted> {
   const cost = model.cost(data, options);
   checkRoom(name, cost);
-  return model.fit(data, options, cost.work < SMALL_WORK ? { ...run, threads: 1 } : run);
+  const placed = cost.work < GPU_WORK ? preferCpu(run) : run;
+  return model.fit(data, options, cost.work < SMALL_WORK ? { ...placed, threads: 1 } : placed);
 }

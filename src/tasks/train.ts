@@ -7,6 +7,7 @@ import { checkReplaceable } from "../base/folder.ts";
 import { option } from "../base/option-names.ts";
 import { parseOptions } from "../base/options.ts";
 import { checkpoint, noting } from "../base/run.ts";
+import { findAdapter } from "../compute/gpu/adapter.ts";
 import { ATTRIBUTE_TABLES } from "../dataset/attributes/key.ts";
 import { scrubStores } from "../dataset/intake/intake.ts";
 import { openWithRoles } from "../dataset/roles.ts";
@@ -60,6 +61,7 @@ async function trainContents(source: Source, given: TrainOptions, registry: Regi
   if (options.out) await checkReplaceable(options.out, MODEL_FORMAT);
 
   const run = noting(options);
+  if (run.device === "gpu") await findAdapter();
   return withEngine(run, async (engine) => {
     await checkpoint(run, { stage: "Reading" });
     const files = await openWithRoles(engine, source, options, run);

@@ -1,6 +1,7 @@
 import { RecsmithError } from "../base/errors.ts";
 import { seededRandom } from "../base/random.ts";
 import { placeOf, type Settings, type Space, settingAt } from "../base/space.ts";
+import { GpuError } from "../compute/gpu/adapter.ts";
 import type { Journal, Outcome } from "./journal.ts";
 import { type Sampler, type SearchName, samplers } from "./samplers.ts";
 
@@ -74,7 +75,7 @@ export class TrialSearch {
     const outcome = await this.#journal
       .recall(settings, () => this.#estimate(settings))
       .catch((error) => {
-        if (!(error instanceof RecsmithError)) throw error;
+        if (!(error instanceof RecsmithError) || error instanceof GpuError) throw error;
         failure = error;
         return { estimates: [], pruned: false };
       });

@@ -7,7 +7,7 @@ import { openJournal, removeJournal } from "./journal.ts";
 import { SEARCHES, type SearchName } from "./samplers.ts";
 import { type Objective, type Trial, TrialSearch } from "./search.ts";
 
-export interface TuneOptions extends Omit<RunOptions, "threads" | "memory"> {
+export interface TuneOptions extends Omit<RunOptions, "threads" | "memory" | "device" | "gpuMemory"> {
   /** Default 30. */
   readonly trials?: number;
   /** Default "tpe". */

@@ -17,6 +17,7 @@ export function makeRun(overrides = {}) {
   return {
     seed: 0,
     threads: 2,
+    device: "cpu",
     signal: new AbortController().signal,
     onProgress() {},
     onNote: (note) => notes.push(note),
