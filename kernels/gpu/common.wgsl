@@ -18,6 +18,25 @@ fn setFloat(at: u32, value: f32) {
   setWord(at, bitcast<u32>(value));
 }
 
+// Of an array that need not be given.
+fn floatOrZero(values: u32, at: u32) -> f32 {
+  if values == 0u {
+    return 0.0;
+  }
+  return float(values + at);
+}
+
+fn dotProduct(one: u32, other: u32, length: u32) -> f32 {
+  var sum = 0.0;
+  for (var at = 0u; at < length; at++) {
+    sum += float(one + at) * float(other + at);
+  }
+  return sum;
+}
+
+// The most tokens that attend to each other.
+const LONGEST_WINDOW = 256u;
+
 // As in kernels/chance.ts.
 fn chance(seed: u32, place: u32) -> f32 {
   var bits = seed + place * 0x9e3779b9u;

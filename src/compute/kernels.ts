@@ -19,6 +19,7 @@ export type Compressed = [offsets: I32, indices: I32, values: F32];
 /** Where kernels put each item's k nearest. */
 export type Best = [items: number, k: number, heaps: F64, indices: I32, values: F32];
 type Encoded = [matrix: F32, width: number, order: I32, codes: Int8Array, steps: F32, slacks: F32];
+type Attention = [projected: F32, size: number, heads: number, starts: I32, length: number, shares: F32];
 type Adagrad = [weights: F32, gradients: F32, squares: F32];
 
 /** The arguments of each function in kernels/, after the (from, to, thread) that all take. Arrays must be a workspace's. */
@@ -166,6 +167,42 @@ export interface KernelArguments {
     tableRate: number,
     tablePenalty: number,
   ];
+
+  attend: [...Attention, slopes: F32, out: F32];
+  queryGradients: [...Attention, outGradients: F32, dotGradients: F32, gradients: F32];
+  keyGradients: [...Attention, outGradients: F32, dotGradients: F32, gradients: F32, ends: I32];
+  standardizeRows: [rows: F32, width: number, out: F32, scales: F32];
+  unstandardizeRows: [out: F32, width: number, scales: F32, outGradients: F32, base: F32 | 0, gradients: F32];
+  addDropped: [rows: F32, width: number, seed: number, dropout: number, base: F32 | 0, out: F32];
+  multiplyParts: [tokens: number, left: F32, leftWidth: number, right: F32, width: number, parts: F32];
+  addParts: [parts: F32, count: number, length: number, out: F32];
+  sampledSoftmax: [
+    logits: F32,
+    width: number,
+    offsets: F32,
+    barredOffsets: I32,
+    barred: I32,
+    weights: F32,
+    vectors: F32,
+    positives: F32,
+    size: number,
+    logitGradients: F32,
+    vectorGradients: F32,
+    positiveGradients: F32,
+  ];
+  stepAdam: [
+    places: I32 | 0,
+    gradients: F32,
+    width: number,
+    weights: F32,
+    means: F32,
+    squares: F32,
+    meanShare: number,
+    squareShare: number,
+    rate: number,
+    decay: number,
+  ];
+  averageWeights: [weights: F32, share: number, averages: F32];
 
   binValues: [
     values: F32,

@@ -18,6 +18,7 @@ import { itemKnn } from "./retrieval/item-knn.ts";
 import { kernel } from "./retrieval/kernel.ts";
 import { pagerank } from "./retrieval/pagerank.ts";
 import { popular, trending } from "./retrieval/popular.ts";
+import { sasrec } from "./retrieval/sasrec/sasrec.ts";
 import { slist } from "./retrieval/slist.ts";
 import { svd } from "./retrieval/svd.ts";
 import { together } from "./retrieval/together.ts";
@@ -38,6 +39,7 @@ const retrievers = {
   together,
   transitions,
   slist,
+  sasrec,
   trending,
   popular,
 };

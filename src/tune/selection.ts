@@ -55,6 +55,8 @@ export interface SelectionSpec<Name extends string, Data> {
   readonly whole?: Data;
   /** What that fit may cost, unless the user named the model. */
   readonly mostWork?: number;
+  /** Those that have a budget of their own, and so may cost more. */
+  readonly afforded?: readonly Name[];
   /** The share of the usual tuning that it gets by default. */
   readonly tuning?: number;
 }
@@ -99,7 +101,16 @@ export async function chooseModel<Name extends string, Data>(
 }
 
 export async function compareModels<Name extends string, Data>(
-  { models, names, starts, metric, whole, mostWork = Number.POSITIVE_INFINITY, tuning }: SelectionSpec<Name, Data>,
+  {
+    models,
+    names,
+    starts,
+    metric,
+    whole,
+    mostWork = Number.POSITIVE_INFINITY,
+    afforded,
+    tuning,
+  }: SelectionSpec<Name, Data>,
   validationSet: ValidationSet<Name, Data>,
   options: SelectionOptions,
   run: Run,
@@ -115,13 +126,17 @@ export async function compareModels<Name extends string, Data>(
     estimate(settings: Settings, stage: Run) {
       const cost = whole && models[model].cost(whole, settings);
       if (cost) checkRoom(model, cost);
-      if (cost && cost.work > mostWork && !options.model)
+      if (cost && cost.work > mostWork && !options.model && !afforded?.includes(model))
         throw new RecsmithError(`It would take too long on all the data. Insist with ${option("model", model)}.`);
       return validationSet.estimate(model, settings, stage);
     },
   }));
   const path = options.trials === 0 ? undefined : journalPath(options.out);
-  const journal = await openJournal(path, () => [digest(validationSet.evidence), metric.name, run.seed], run);
+  const journal = await openJournal(
+    path,
+    () => [digest(validationSet.evidence), metric.name, run.seed, run.device],
+    run,
+  );
   return rankModels(
     contenders,
     { ...options, share: tuning, metric: metric.name, minimize: metric.isLoss, journal },

@@ -31,7 +31,7 @@ function dataOf(histories) {
 }
 
 describe.each(Object.entries(retrievers))("%s", (name, retriever) => {
-  const options = retriever.options.parse(name === "two-tower" ? { factors: 16, iterations: 3 } : {});
+  const options = retriever.options.parse(["two-tower", "sasrec"].includes(name) ? { factors: 16, iterations: 3 } : {});
   const fit = (histories, run = makeRun({ threads: 1 })) => retriever.fit(dataOf(histories), options, run);
   const scorerOf = async (histories, settings = options) => {
     const data = dataOf(histories);
@@ -75,8 +75,8 @@ describe.each(Object.entries(retrievers))("%s", (name, retriever) => {
     }
   });
 
-  // Those that go by order have their own patterns, in order.test.js.
-  if (["popular", "trending", "transitions", "slist"].includes(name)) return;
+  // Those that go by order have their own patterns, in order.test.js and sasrec.test.js.
+  if (["popular", "trending", "transitions", "slist", "sasrec"].includes(name)) return;
   test("finds the pattern, for known users and for a history that it never saw", async () => {
     const scorer = await scorerOf(checkerboard);
     for (let user = 0; user < ITEMS; user++) {

@@ -10,6 +10,7 @@ import { MOST_HALVINGS } from "./weighting.ts";
 export interface Sequences {
   readonly item: Int32Array;
   readonly time: Float64Array;
+  readonly eventWeight: Float32Array;
   /** Whose each is. */
   readonly owner: Int32Array;
   /** Item i's events are `members` from offsets[i] up to offsets[i + 1]. */
@@ -22,6 +23,7 @@ export const sequencesOf = weaklyCached(({ events, baskets, itemCount }: Interac
   const most = parts.reduce((sum, { item, offsets, first }) => sum + item.length - offsets[first], 0);
   const item = new Int32Array(most);
   const time = new Float64Array(most);
+  const eventWeight = new Float32Array(most);
   const owner = new Int32Array(most);
   let count = 0;
   let owners = 0;
@@ -32,6 +34,7 @@ export const sequencesOf = weaklyCached(({ events, baskets, itemCount }: Interac
         if (part.quantity[event] <= 0) continue;
         item[count] = part.item[event];
         time[count] = part.time[event];
+        eventWeight[count] = part.eventWeight[event];
         owner[count++] = owners;
         if (part.time[event] > end) end = part.time[event];
       }
@@ -39,6 +42,7 @@ export const sequencesOf = weaklyCached(({ events, baskets, itemCount }: Interac
   return {
     item: kept,
     time: time.subarray(0, count),
+    eventWeight: eventWeight.subarray(0, count),
     owner: owner.subarray(0, count),
     byItem: membersByCode(kept, itemCount),
     end,
@@ -52,21 +56,26 @@ export const fadingsOf = ({ time, end }: Sequences, halfLife: number): Float32Ar
 const LEAST_WEIGHT = 0.01;
 const MOST_EVENTS = 100;
 
+/** Those of a history's last `most` events that are positive and were not withdrawn since, from the newest. */
+export function latestEvents({ item, quantity }: History, most: number): number[] {
+  const events: number[] = [];
+  const withdrawn = new Set<number>();
+  for (let event = item.length - 1; event >= Math.max(0, item.length - most); event--) {
+    if (quantity[event] < 0) withdrawn.add(item[event]);
+    if (quantity[event] > 0 && !(withdrawn.size > 0 && withdrawn.has(item[event]))) events.push(event);
+  }
+  return events;
+}
+
 /**
  * Calls back with a history's last positive events, from the newest, and recency^(the number of later times). So the lines of
  * an order weigh the same. Events with no time each have one of their own.
  */
-export function forLatest(
-  { item, time, quantity }: History,
-  recency: number,
-  take: (item: number, weight: number) => void,
-): void {
+export function forLatest(history: History, recency: number, take: (item: number, weight: number) => void): void {
+  const { item, time } = history;
   let weight = 1;
   let later: number | undefined;
-  const withdrawn = new Set<number>();
-  for (let event = item.length - 1; event >= Math.max(0, item.length - MOST_EVENTS); event--) {
-    if (quantity[event] < 0) withdrawn.add(item[event]);
-    if (quantity[event] <= 0 || (withdrawn.size > 0 && withdrawn.has(item[event]))) continue;
+  for (const event of latestEvents(history, MOST_EVENTS)) {
     if (later !== undefined && time[event] !== later) weight *= recency;
     if (weight < LEAST_WEIGHT) return;
     later = time[event];

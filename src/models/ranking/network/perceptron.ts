@@ -2,7 +2,7 @@
 
 import { nextSeed, normal, type Random } from "../../../base/random.ts";
 import type { KernelArguments } from "../../../compute/kernels.ts";
-import type { Workspace } from "../../../compute/workspace.ts";
+import type { Device, Workspace } from "../../../compute/workspace.ts";
 import { Parameters } from "./parameters.ts";
 
 /** A batch's units in one layer, and the loss's gradient by each. Only the first `used` of a row's `width` feed the next. */
@@ -13,7 +13,7 @@ export interface Units {
   readonly used: number;
 }
 
-export function makeUnits(workspace: Workspace, rows: number, width: number, used = width): Units {
+export function makeUnits(workspace: Device, rows: number, width: number, used = width): Units {
   const [values, gradients] = [0, 1].map(() => workspace.allocate(Float32Array, rows * width));
   return { values, gradients, width, used };
 }

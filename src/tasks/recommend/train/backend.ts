@@ -3,8 +3,8 @@
 import type { Writable } from "../../../base/arrays.ts";
 import type { Run } from "../../../base/run.ts";
 import type { RecommendContents } from "../report.ts";
-import type { ListTraining } from "./context.ts";
-import { type Design, fitFirstStage, type PreparedEvents } from "./fit.ts";
+import type { ListTraining, PreparedEvents } from "./context.ts";
+import { type Design, fitFirstStage } from "./fit.ts";
 import type { UserSampler } from "./sample.ts";
 
 export interface Backend {

@@ -19,11 +19,10 @@ import { ListEvaluator, type ScoredList } from "../measure/evaluator.ts";
 import type { ListReport } from "../report.ts";
 import { wantsRanker } from "./checks.ts";
 import type { ListTraining } from "./context.ts";
-
 import { type Design, fitFirstStage, POPULAR, prepare } from "./fit.ts";
 import { withRankerConfig } from "./ranker/config.ts";
 import { affordable, ExampleCache, hasOrder } from "./ranker/cut-offs.ts";
-import { designRanker, usualSources } from "./ranker/design.ts";
+import { designRanker, transformerSources, usualSources } from "./ranker/design.ts";
 import { withScorer } from "./ranker/scorer.ts";
 import type { Setup } from "./setup.ts";
 import { chooseTarget, targetAsBefore } from "./target.ts";
@@ -138,10 +137,9 @@ export async function choose(
     wantsRanker(options, by) &&
     validationSet.cases >= (isAsked || options.features || options.ranker ? 1 : ENOUGH_USERS);
   const { budget } = context;
-  const usual =
-    tries && hasOrder(context.settings, setup.parts.split)
-      ? usualSources(context, suited, prepared.interactions, by)
-      : [];
+  const isOrdered = tries && hasOrder(context.settings, setup.parts.split);
+  const transformers = isOrdered ? await transformerSources(context, whole, run) : [];
+  const usual = isOrdered ? [...usualSources(context, suited, prepared.interactions, by), ...transformers] : [];
   const designOf = (leaderboard: readonly LeaderboardEntry<RetrieverName>[]): Design => {
     const designed = designRanker(context, usual, leaderboard, prepared.interactions, by);
     return {
@@ -161,12 +159,14 @@ export async function choose(
   const starts = Object.fromEntries(
     usual.filter(({ name, model }) => name === model).map(({ model, options }) => [model, options]),
   );
+  const afforded = transformers.map(({ model }) => model);
   const selected = takesUsual ? 0.15 : tries ? 0.6 : 1;
   const exampled = (1 + selected) / 2;
   const best = await chooseModel(
     {
       models: retrievers,
-      names: takesUsual ? [...(Object.keys(starts) as RetrieverName[]), "popular"] : suited,
+      names: takesUsual ? [...(Object.keys(starts) as RetrieverName[]), "popular"] : [...suited, ...afforded],
+      afforded,
       starts,
       metric,
       whole,

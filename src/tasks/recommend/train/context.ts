@@ -1,10 +1,15 @@
+import type { Arrays } from "../../../base/arrays.ts";
 import type { TableName } from "../../../dataset/attributes/key.ts";
+import type { EventTable } from "../../../dataset/events.ts";
+import type { Histories } from "../../../dataset/histories.ts";
 import type { LoggedFacts } from "../../../dataset/item-facts.ts";
 import type { Engine } from "../../../engine/engine.ts";
 import type { RankerConfig } from "../../../features/plan.ts";
-import type { Registry } from "../../../models/registry.ts";
+import type { RetrieverData } from "../../../models/model.ts";
+import type { Registry, RetrieverName } from "../../../models/registry.ts";
 import type { AttributeTable } from "../../../pipeline/attribute-table.ts";
 import type { ListSettings } from "../../../pipeline/model.ts";
+import type { NewItems } from "../../../pipeline/retrieve/new-items.ts";
 import type { UserPlan } from "./config.ts";
 import type { Budget } from "./effort.ts";
 import type { UserSampler } from "./sample.ts";
@@ -24,4 +29,13 @@ export interface ListTraining {
   readonly matching?: number;
   /** The part of some events that comes into memory. */
   readonly sample: UserSampler;
+}
+
+export interface PreparedEvents {
+  readonly rows: EventTable;
+  readonly histories: Histories;
+  readonly interactions: RetrieverData;
+  readonly newItems?: NewItems;
+  /** The first fit of each retriever, which a ranker's source is likely to ask for again. */
+  readonly fits: Map<RetrieverName, { readonly options: string; readonly arrays: Arrays }>;
 }

@@ -12,6 +12,8 @@ export interface Budget extends ExampleSizes {
   readonly validates: boolean;
   /** The most items in a source that inverts a matrix of them. */
   readonly head: number;
+  /** What one fit of the transformer may cost for it to be a source, by where it would run. */
+  readonly transformerWork: Readonly<Record<"cpu" | "gpu", number>>;
   /** The cut-offs before validation at which a ranker's sources are fitted. */
   readonly cutOffs: number;
   /** How many candidates each source offers. */
@@ -27,6 +29,7 @@ export const BUDGETS: Readonly<Record<Effort, Budget>> = {
     triesAll: false,
     validates: false,
     head: 1500,
+    transformerWork: { cpu: 0, gpu: 0 },
     cutOffs: 1,
     batch: 2500,
     live: 1500,
@@ -40,6 +43,7 @@ export const BUDGETS: Readonly<Record<Effort, Budget>> = {
     triesAll: false,
     validates: true,
     head: 2500,
+    transformerWork: { cpu: 0, gpu: 1e13 },
     cutOffs: 2,
     batch: 4000,
     live: 3000,
@@ -53,6 +57,7 @@ export const BUDGETS: Readonly<Record<Effort, Budget>> = {
     triesAll: true,
     validates: true,
     head: 8000,
+    transformerWork: { cpu: 2e13, gpu: 2e14 },
     cutOffs: 4,
     batch: 6000,
     live: 6000,

@@ -6,24 +6,13 @@ import type { EventTable } from "../../../dataset/events.ts";
 import { type Histories, loadBaskets, loadHistories } from "../../../dataset/histories.ts";
 import { interactionMatrix } from "../../../dataset/interactions.ts";
 import { fitModel } from "../../../models/fit.ts";
-import type { RetrieverData } from "../../../models/model.ts";
-import type { RetrieverName } from "../../../models/registry.ts";
 import type { ListSettings, Ranking } from "../../../pipeline/model.ts";
 import { sourceAt } from "../../../pipeline/retrieve/fitted.ts";
-import { findLookalikes, type NewItems } from "../../../pipeline/retrieve/new-items.ts";
+import { findLookalikes } from "../../../pipeline/retrieve/new-items.ts";
 import type { RecommendContents } from "../report.ts";
-import type { ListTraining } from "./context.ts";
+import type { ListTraining, PreparedEvents } from "./context.ts";
 import { countFacts } from "./ranker/facts.ts";
 import { fitRankerPlan } from "./ranker/plan.ts";
-
-export interface PreparedEvents {
-  readonly rows: EventTable;
-  readonly histories: Histories;
-  readonly interactions: RetrieverData;
-  readonly newItems?: NewItems;
-  /** The first fit of each retriever, which a ranker's source is likely to ask for again. */
-  readonly fits: Map<RetrieverName, { readonly options: string; readonly arrays: Arrays }>;
-}
 
 /** All that is chosen on validation data. */
 export type Design = Pick<ListSettings, "model" | "options" | "targetWeight" | "ranking">;

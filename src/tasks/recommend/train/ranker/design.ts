@@ -1,5 +1,7 @@
 // Which retrievers feed the second stage, and how its trees grow.
 
+import type { Run } from "../../../../base/run.ts";
+import { GPU_WORK, hasRealGpu } from "../../../../compute/device.ts";
 import { rowsIn } from "../../../../compute/sparse.ts";
 import { spanOf } from "../../../../dataset/interactions.ts";
 import type { ParsedSplit } from "../../../../dataset/splits.ts";
@@ -59,6 +61,19 @@ export function usualSources(
   return all
     .filter(({ model }) => suited.includes(model))
     .map((source) => ({ ...source, options: retrievers[source.model].options.parse(source.options) }));
+}
+
+/** The transformer, if the budget allows for a fit of it on all the data. */
+export async function transformerSources(
+  { registry: { retrievers }, budget: { transformerWork } }: ListTraining,
+  whole: RetrieverData,
+  run: Run,
+): Promise<Source[]> {
+  const options = retrievers.sasrec.options.parse({});
+  const { work } = retrievers.sasrec.cost(whole, options);
+  const isAffordable =
+    work <= transformerWork.cpu || (work >= GPU_WORK && work <= transformerWork.gpu && (await hasRealGpu(run)));
+  return isAffordable ? [{ name: "sasrec", model: "sasrec", options }] : [];
 }
 
 /** The `usual` sources, if the log has an order, with the options that validation chose. Beside them, the best few of the leaderboard. */

@@ -6,8 +6,7 @@ import type { Histories } from "../../../../dataset/histories.ts";
 import { VISIT_GAP } from "../../../../dataset/histories.ts";
 import { lastFacts } from "../../../../dataset/item-facts.ts";
 import type { ItemFacts } from "../../../../pipeline/rank/items.ts";
-import type { ListTraining } from "../context.ts";
-import type { PreparedEvents } from "../fit.ts";
+import type { ListTraining, PreparedEvents } from "../context.ts";
 
 export async function countFacts(
   { engine, facts, sample }: ListTraining,
