@@ -82,6 +82,11 @@ export class Gpu implements Device {
     this.#record(name, 0, rows, given);
   }
 
+  /** As `run`, for a shader that is no kernel's twin. */
+  runShader(name: string, rows: number, ...given: Argument[]): void {
+    this.#record(name, 0, rows, given);
+  }
+
   async runInSteps<Name extends keyof KernelArguments>(
     run: Run,
     name: Name,
