@@ -22,13 +22,16 @@ export interface SweepJob extends Omit<Sweep, "events" | "readers"> {
   /** Row after row, in the table's order. The results may be in the same memory. */
   readonly rows: Float64Array;
   readonly layout: RowLayout;
+  /** There if the rows have been sorted already: by the time from which they are known, and by their own. */
+  readonly orders?: Readonly<Record<"events" | "readers", Int32Array>>;
 }
 
 const room = { keys: new Ints(), columns: [] as Floats[], constants: [] as Floats[] };
 /** A thread gets many jobs of one state in turn. */
 let last: { name: string; sweeper: Sweeper } | undefined;
 
-function columnOf({ rows, layout: { stride } }: SweepJob, place: number): Float64Array {
+/** Valid until the same place is asked for again. */
+export function columnOf({ rows, layout: { stride } }: Pick<SweepJob, "rows" | "layout">, place: number): Float64Array {
   room.columns[place] ??= new Floats();
   const column = room.columns[place].first(rows.length / stride);
   for (let row = 0; row < column.length; row++) column[row] = rows[row * stride + place];
@@ -36,7 +39,7 @@ function columnOf({ rows, layout: { stride } }: SweepJob, place: number): Float6
 }
 
 function sweepPartition(job: SweepJob): AggregateState | undefined {
-  const { spec, outputs, layout } = job;
+  const { spec, outputs, layout, orders } = job;
   const name = JSON.stringify([spec, outputs]);
   if (last?.name !== name) last = { name, sweeper: new Sweeper(spec, outputs) };
   const keys = room.keys.first(job.rows.length / layout.stride);
@@ -48,7 +51,11 @@ function sweepPartition(job: SweepJob): AggregateState | undefined {
     return room.constants[column].first(times.length).fill(value.constant);
   });
   const known = layout.known === ROW.time ? times : columnOf(job, layout.known);
-  return last.sweeper.run({ ...job, events: { keys, times: known, values }, readers: { keys, times } });
+  return last.sweeper.run({
+    ...job,
+    events: { keys, times: known, values, order: orders?.events },
+    readers: { keys, times, order: orders?.readers },
+  });
 }
 
 export const sweep: Threaded<SweepJob, AggregateState | undefined> = {

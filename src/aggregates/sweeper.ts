@@ -15,6 +15,8 @@ import { AFTER_ALL, type SlidingWindow } from "./window.ts";
 export interface KeyedRows {
   readonly keys: Int32Array;
   readonly times: Float64Array;
+  /** There if it is known: the rows that are not passed over, by key, time and place. */
+  readonly order?: Int32Array;
 }
 
 export interface Events extends KeyedRows {
@@ -50,15 +52,36 @@ class SortedRows {
   readonly #room = { order: new Ints(), byTime: new Ints(), starts: new Ints(), times: new Floats() };
 
   /** With `values`, only the rows that have one. */
-  sort({ keys, times }: KeyedRows, keyCount: number, values?: readonly Float64Array[]): this {
+  sort(rows: KeyedRows, keyCount: number, values?: readonly Float64Array[]): this {
+    this.starts = this.#room.starts.first(keyCount + 2).fill(0);
+    this.order = rows.order ? this.#follow(rows.keys, rows.order, values) : this.#findOrder(rows, values);
+    this.times = gatherNumbers(rows.times, this.order, this.#room.times.resize(rows.keys.length));
+    return this;
+  }
+
+  #follow(keys: Int32Array, given: Int32Array, values?: readonly Float64Array[]): Int32Array {
+    const { starts } = this;
+    const order = this.#room.order.first(given.length);
+    let count = 0;
+    for (let at = 0; at < given.length; at++) {
+      if (values && !hasValue(values, given[at])) continue;
+      order[count++] = given[at];
+      starts[keys[given[at]] + 1]++;
+    }
+    for (let key = 1; key < starts.length; key++) starts[key] += starts[key - 1];
+    return order.subarray(0, count);
+  }
+
+  #findOrder({ keys, times }: KeyedRows, values?: readonly Float64Array[]): Int32Array {
+    const { starts } = this;
     const own = this.#room.times.resize(keys.length);
     const byTime = this.#room.byTime.first(keys.length);
-    const starts = this.#room.starts.first(keyCount + 2).fill(0);
     let count = 0;
     let isSorted = true;
     for (let row = 0; row < keys.length; row++) {
       if (keys[row] < 0 || Number.isNaN(times[row]) || (values && !hasValue(values, row))) continue;
-      own[count] = times[row];
+      // −0 becomes 0, with which it is tied.
+      own[count] = times[row] + 0;
       if (count > 0 && own[count] < own[count - 1]) isSorted = false;
       byTime[count++] = row;
       starts[keys[row] + 2]++;
@@ -67,10 +90,7 @@ class SortedRows {
     for (let key = 2; key < starts.length; key++) starts[key] += starts[key - 1];
     const order = this.#room.order.first(count);
     for (let at = 0; at < count; at++) order[starts[keys[byTime[at]] + 1]++] = byTime[at];
-    this.order = order;
-    this.times = gatherNumbers(times, order, own);
-    this.starts = starts;
-    return this;
+    return order;
   }
 }
 

@@ -49,6 +49,8 @@ export interface Scanner {
   sideBySide(left: string, right: string): string;
   /** Room for one table's columns, with no more than `mostBytes` of them in memory. */
   blocks(mostBytes?: number): Blocks;
+  /** For what else the executor keeps for as long as the engine is open. */
+  onClose(release: () => Promise<void>): void;
 }
 
 /** A file, or several that are read as one. */

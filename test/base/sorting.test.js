@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { PairCoder } from "../../src/base/pair-coder.ts";
 import { RadixSorter } from "../../src/base/radix-sort.ts";
+import { cpuPrimitives } from "../../src/compute/columns/primitives.ts";
 import { vocabularyFrom } from "../../src/features/execute/columns/vocabulary.ts";
 
 const many = (values) => fc.array(values, { maxLength: 3000, size: "max" });
@@ -43,15 +44,23 @@ test("pairs are numbered as they are first met", () =>
     { numRuns: 20 },
   ));
 
-test("a vocabulary breaks ties as UTF-8 does, however long the texts' common start", () => {
+test("a vocabulary breaks ties as UTF-8 does, however long the texts' common start", async () => {
   const ends = fc.oneof(fc.nat(9999).map(String), fc.constantFrom("", "\0", "\uffff", "😀", "é"));
-  fc.assert(
-    fc.property(fc.constantFrom("", "customer-0000"), fc.oneof(many(ends), many(fc.nat(9999))), (start, given) => {
-      const keys = [...new Set(given.map((end) => start + end))];
-      const { rank } = vocabularyFrom({ keys, counts: new Float64Array(keys.length).fill(1) }, { minCount: 1 });
-      const byRank = [...keys.keys()].sort((a, b) => rank[a] - rank[b]).map((place) => keys[place]);
-      expect(byRank).toEqual(keys.toSorted((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b))));
-    }),
+  await fc.assert(
+    fc.asyncProperty(
+      fc.constantFrom("", "customer-0000"),
+      fc.oneof(many(ends), many(fc.nat(9999))),
+      async (start, given) => {
+        const keys = [...new Set(given.map((end) => start + end))];
+        const { rank } = await vocabularyFrom(
+          cpuPrimitives,
+          { keys, counts: new Float64Array(keys.length).fill(1) },
+          { minCount: 1 },
+        );
+        const byRank = [...keys.keys()].sort((a, b) => rank[a] - rank[b]).map((place) => keys[place]);
+        expect(byRank).toEqual(keys.toSorted((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b))));
+      },
+    ),
     { numRuns: 12 },
   );
 });

@@ -9,6 +9,7 @@ import {
   pairs,
   tableOptions,
   withCommonFlags,
+  withDeviceFlags,
   withEngineFlag,
   withHistoryFlag,
   withJoinFlags,
@@ -19,7 +20,7 @@ import { print, printJson, printLine, printTable, terminalRun } from "../termina
 type TableFlags = JoinFlags & { readonly json?: boolean };
 
 const withTableFlags = (command: Command): Command =>
-  withEngineFlag(withJoinFlags(withCommonFlags(command))).option(
+  withDeviceFlags(withEngineFlag(withJoinFlags(withCommonFlags(command)))).option(
     "--columns <input=column,...>",
     "where inputs are, by name or position from 1",
     pairs(String),

@@ -90,6 +90,7 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
 
   const spill = new SpillFile(join(scratch, "columns"));
   const columnBytes = (memory ?? Math.min(COLUMN_GB, mostMemory / 3)) * 2 ** 30;
+  const releases: (() => Promise<void>)[] = [];
   const engine: Engine = {
     dialect,
     scratch,
@@ -104,6 +105,7 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
         streamed(scanQuery(query, schema), (result) => readChunks(result, schema, how), SCAN_BUFFER_MB),
       sideBySide: (left, right) => `(${left}) POSITIONAL JOIN (${right})`,
       blocks: (mostBytes = columnBytes) => new Blocks(spill, Math.min(columnBytes, mostBytes)),
+      onClose: (release) => void releases.push(release),
     },
 
     async load(schema, batches) {
@@ -139,6 +141,7 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
       instance.closeSync();
       spill.close();
       removeScratch();
+      for (const release of releases) await release();
     },
   };
   return engine;

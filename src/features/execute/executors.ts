@@ -1,7 +1,9 @@
 import type { Run } from "../../base/run.ts";
+import { cpuPrimitives } from "../../compute/columns/primitives.ts";
 import type { Engine, Table } from "../../engine/engine.ts";
 import { Frame } from "../../engine/frame.ts";
 import type { Batch, Schema } from "../../expr/tree.ts";
+import { primitivesFor } from "./columns/device.ts";
 import { ColumnRelation } from "./columns/relation.ts";
 import type { Rows } from "./columns/rows.ts";
 import type { Relation } from "./relation.ts";
@@ -15,9 +17,13 @@ export function relationOf(
   { frame, isAllOwn }: Partial<Pick<Rows, "frame" | "isAllOwn">> = {},
 ): Relation {
   if (!engine.scanner) return new SqlRelation(engine, table);
-  return new ColumnRelation({ engine, run, isAllOwn, frame: frame ?? new Frame(engine, table) }, table.schema);
+  const primitives = primitivesFor(engine.scanner, run);
+  return new ColumnRelation(
+    { engine, run, primitives, isAllOwn, frame: frame ?? new Frame(engine, table) },
+    table.schema,
+  );
 }
 
-/** For rows that are in this process. */
+/** For rows that are in this process. A server uses it, so it never takes a GPU. */
 export const relationOfBatch = (engine: Engine, batch: Batch, schema: Schema, run: Run): Relation =>
-  new ColumnRelation({ engine, run, frame: Frame.ofBatch(engine, batch, schema) }, schema);
+  new ColumnRelation({ engine, run, primitives: cpuPrimitives, frame: Frame.ofBatch(engine, batch, schema) }, schema);

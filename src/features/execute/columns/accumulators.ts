@@ -1,6 +1,8 @@
 // Counts, sums and extremes by key. A key is a code, so each is an array.
 
 import { Floats, Ints } from "../../../base/floats.ts";
+import type { ColumnPrimitives } from "../../../compute/columns/primitives.ts";
+import { addTo, addToEach, addToOne, NO_SUM } from "../../../compute/columns/sums.ts";
 import { gridCodes } from "../../../expr/columns/coders.ts";
 
 /** `width` numbers for each key, which start as `empty`. */
@@ -16,10 +18,10 @@ function grown(cells: Floats, keys: number, empty: readonly number[]): Float64Ar
 export class Counts {
   readonly #cells = new Floats();
 
-  add(codes: Int32Array, keys: number): void {
+  async add(primitives: ColumnPrimitives, codes: Int32Array, keys: number): Promise<void> {
     const cells = grown(this.#cells, keys, [0]);
     if (keys === 1) cells[0] += codes.length;
-    else for (let row = 0; row < codes.length; row++) cells[codes[row]]++;
+    else await primitives.countByKey(codes, cells.subarray(0, keys));
   }
 
   of(keys: number): Float64Array {
@@ -51,47 +53,31 @@ export class Extremes {
   }
 }
 
-/** A count, a sum, and what rounding has taken from that sum. */
-const NO_SUM = [0, 0, 0];
-
-/** Knuth's two-sum. With the error kept, a sum has some 106 bits, and the order of the rows does not show in the first 53. */
-function addTo(cells: Float64Array, at: number, value: number): void {
-  const before = cells[at + 1];
-  const sum = before + value;
-  const added = sum - before;
-  cells[at + 1] = sum;
-  cells[at + 2] += before - (sum - added) + (value - added);
-}
-
-function addToEach(cells: Float64Array, places: Int32Array, values: Float64Array): void {
-  // In a loop this short, the processor waits for many cells at once. The second then finds them in its cache.
-  for (let row = 0; row < places.length; row++) cells[3 * places[row]] += Number(!Number.isNaN(values[row]));
-  for (let row = 0; row < places.length; row++) if (values[row]) addTo(cells, 3 * places[row], values[row]);
-}
-
-function addToOne(cells: Float64Array, values: Float64Array): void {
-  let count = 0;
-  for (let row = 0; row < values.length; row++) {
-    if (Number.isNaN(values[row])) continue;
-    count++;
-    addTo(cells, 0, values[row]);
-  }
-  cells[0] += count;
-}
-
 /** By key, and within a key by part, such as the row's fold. One pass then serves every sum that leaves one part out. */
 export class Sums {
   readonly #cells = new Floats();
   readonly #places = new Ints();
+  readonly #isOfIntegers: boolean;
   /** The last is for the rows that have none. */
   parts = 1;
 
-  add(codes: Int32Array, keys: number, values: Float64Array, ownParts?: Int32Array): void {
+  constructor(isOfIntegers: boolean) {
+    this.#isOfIntegers = isOfIntegers;
+  }
+
+  async add(
+    primitives: ColumnPrimitives,
+    codes: Int32Array,
+    keys: number,
+    values: Float64Array,
+    ownParts?: Int32Array,
+  ): Promise<void> {
     const { parts } = this;
     const cells = grown(this.#cells, keys * parts, NO_SUM);
-    if (keys * parts === 1) addToOne(cells, values);
-    else
-      addToEach(cells, ownParts ? gridCodes(codes, ownParts, parts, this.#places.first(codes.length)) : codes, values);
+    if (keys * parts === 1) return addToOne(cells, values);
+    const places = ownParts ? gridCodes(codes, ownParts, parts, this.#places.first(codes.length)) : codes;
+    if (this.#isOfIntegers) await primitives.sumByKey(places, values, cells.subarray(0, this.#cells.length));
+    else addToEach(cells, places, values);
   }
 
   /** `without` leaves out that part, and the rows that have none. A sum of no values is null. */

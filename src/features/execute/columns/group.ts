@@ -3,6 +3,7 @@
 import { Floats } from "../../../base/floats.ts";
 import { mapValues, range } from "../../../base/grouping.ts";
 import { lazy, weaklyCached } from "../../../base/lazy.ts";
+import type { ColumnPrimitives } from "../../../compute/columns/primitives.ts";
 import type { Entries } from "../../../expr/columns/chunk.ts";
 import { boxedColumn, newEntries, numbersOf, takeRows, valuesOf } from "../../../expr/columns/chunk.ts";
 import { smallRangeOf } from "../../../expr/columns/domains.ts";
@@ -86,20 +87,20 @@ export class Group implements Gatherer {
       parted && (earlier ?? parted.part) === parted.part
         ? parted
         : { value: given, part: undefined, without: undefined };
-    const own = this.#sums.get(value) ?? { sums: new Sums() };
+    const own = this.#sums.get(value) ?? { sums: new Sums(value.kind === "integer") };
     own.part ??= part;
     if (part) own.sums.parts = smallRangeOf(part) as number;
     this.#sums.set(value, own);
     return lazy(() => own.sums.of(this.#entries.length, without));
   });
 
-  add({ codedOf, columnOf }: GatheredChunk): void {
+  async add({ codedOf, columnOf }: GatheredChunk, primitives: ColumnPrimitives): Promise<void> {
     const { codes, entries } = codedOf(this.key);
     const room = this.#room;
     this.#entries = entries;
-    this.#counts.add(codes, entries.length);
+    await this.#counts.add(primitives, codes, entries.length);
     for (const [value, { sums, part }] of this.#sums)
-      sums.add(codes, entries.length, numbersOf(columnOf(value), room), part && codedOf(part).codes);
+      await sums.add(primitives, codes, entries.length, numbersOf(columnOf(value), room), part && codedOf(part).codes);
     for (const [value, extremes] of this.#extremes)
       extremes.add(codes, entries.length, numbersOf(columnOf(value), room));
   }

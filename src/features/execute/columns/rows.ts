@@ -4,17 +4,20 @@ import { setImmediate } from "node:timers/promises";
 import { Floats, Ints } from "../../../base/floats.ts";
 import { numbering } from "../../../base/grouping.ts";
 import type { Run } from "../../../base/run.ts";
+import type { ColumnPrimitives } from "../../../compute/columns/primitives.ts";
 import type { Engine } from "../../../engine/engine.ts";
 import type { Frame } from "../../../engine/frame.ts";
 import type { Chunk, ChunkColumn, Coded } from "../../../expr/columns/chunk.ts";
 import { numbersOf, takeRows } from "../../../expr/columns/chunk.ts";
 import { Evaluator } from "../../../expr/columns/evaluator.ts";
 import type { Condition, Expr } from "../../../expr/tree.ts";
+import { batchesOf } from "./batches.ts";
 
 export interface Rows {
   readonly engine: Engine;
   readonly run: Run;
   readonly frame: Frame;
+  readonly primitives: ColumnPrimitives;
   readonly isAllOwn?: boolean;
   /** Which of the frame's rows count. Default: all. */
   readonly test?: Condition;
@@ -74,7 +77,7 @@ export interface GatheredChunk {
 export interface Gatherer {
   readonly coded: readonly Expr[];
   readonly inputs: readonly Expr[];
-  add(chunk: GatheredChunk): void;
+  add(chunk: GatheredChunk, primitives: ColumnPrimitives): void | Promise<void>;
 }
 
 export async function gather(rows: Rows, gatherers: readonly Gatherer[]): Promise<void> {
@@ -82,22 +85,24 @@ export async function gather(rows: Rows, gatherers: readonly Gatherer[]): Promis
   const numberOf = numbering<Expr>();
   const named = (prefix: string, exprs: readonly Expr[]) =>
     Object.fromEntries(exprs.map((expr) => [prefix + numberOf(expr), expr]));
-  const evaluator = new Evaluator(
-    named(
-      "input",
-      gatherers.flatMap(({ inputs }) => inputs),
-    ),
-    named(
-      "key",
-      gatherers.flatMap(({ coded }) => coded),
-    ),
+  const inputs = named(
+    "input",
+    gatherers.flatMap(({ inputs }) => inputs),
   );
-  for await (const chunks of evaluate(rows, evaluator))
+  const keys = named(
+    "key",
+    gatherers.flatMap(({ coded }) => coded),
+  );
+  const { primitives } = rows;
+  const slices = evaluate(rows, new Evaluator(inputs, keys));
+  for await (const chunks of primitives.batchValues
+    ? batchesOf(slices, Object.keys(keys), primitives.batchValues)
+    : slices)
     for (const { columns } of chunks) {
       const chunk: GatheredChunk = {
         codedOf: (key) => columns[`key${numberOf(key)}`] as Coded,
         columnOf: (input) => columns[`input${numberOf(input)}`],
       };
-      for (const gatherer of gatherers) gatherer.add(chunk);
+      for (const gatherer of gatherers) await gatherer.add(chunk, primitives);
     }
 }

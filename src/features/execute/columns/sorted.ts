@@ -1,7 +1,6 @@
 // A value's ranks within each key: quantiles, and the knots of a normal score.
 
 import { Floats } from "../../../base/floats.ts";
-import { RadixSorter } from "../../../base/radix-sort.ts";
 import { countAtMost } from "../../../base/sorted.ts";
 import { numbersOf } from "../../../expr/columns/chunk.ts";
 import type { Batch, Column, Expr, Value } from "../../../expr/tree.ts";
@@ -30,9 +29,7 @@ export async function sortByKey(rows: Rows, key: Expr, value: Expr, counts: Floa
       if (!Number.isNaN(given[row])) values[next[codes[row]]++] = given[row] + 0;
   }
   await gather(rows, [{ coded: [key], inputs: [value], add }]);
-  const sorter = new RadixSorter();
-  for (let code = 0; code < counts.length; code++)
-    if (counts[code] > 1) sorter.sort(values.subarray(starts[code], starts[code + 1]));
+  await rows.primitives.sortSegments(values, starts);
   return { values, starts };
 }
 

@@ -88,7 +88,7 @@ export async function summarizeColumns(rows: Rows, nodes: readonly Expr[]): Prom
   for (const members of groupBy(vocabularies, vocabularyOf).values()) {
     const counters = groupedBy(members[0]).map(counterOf);
     const frequencies = pooledFrequencies(counters.map((own) => ({ keys: own.keys() as Value[], counts: own.rows })));
-    const vocabulary = vocabularyFrom(frequencies, members[0].param as VocabularySpec);
+    const vocabulary = await vocabularyFrom(rows.primitives, frequencies, members[0].param as VocabularySpec);
     const results = resultsFor("id", frequencies.keys);
     for (const node of members)
       fitted.set(idOf(node), results.fitted(node, vocabulary[(node.param as VocabularySpec).field]));

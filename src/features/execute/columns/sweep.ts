@@ -3,12 +3,12 @@
 import { setImmediate } from "node:timers/promises";
 import type { AggregateState, KeyRange, Snapshot } from "../../../aggregates/state.ts";
 import { joinKeys } from "../../../aggregates/state.ts";
-import type { SweepJob } from "../../../aggregates/sweep.ts";
-import { sweep } from "../../../aggregates/sweep.ts";
+import type { RowLayout, SweepJob } from "../../../aggregates/sweep.ts";
+import { columnOf, ROW, sweep } from "../../../aggregates/sweep.ts";
 import { Floats } from "../../../base/floats.ts";
 import { weaklyCached } from "../../../base/lazy.ts";
-import type { Run } from "../../../base/run.ts";
 import { checkpoint } from "../../../base/run.ts";
+import type { ColumnPrimitives } from "../../../compute/columns/primitives.ts";
 import { Threads } from "../../../compute/threads.ts";
 import { lookup } from "../../../expr/lookup.ts";
 import type { Expr, Kind, Schema } from "../../../expr/tree.ts";
@@ -44,7 +44,7 @@ export async function sweepColumns(
       const count = dealt.partitions.all.reduce((sum, partition) => sum + partition.rows, 0);
       sweepers ??= new Threads(sweep, run.threads > 1 && count * inputs.length >= LEAST_FOR_THREADS ? run.threads : 0);
       await states.at(-1);
-      const state = sweepPartitions(sweepers, input, dealt, how, run).then((own) => ({ state: own, keys, texts }));
+      const state = sweepPartitions(sweepers, input, dealt, how, rows).then((own) => ({ state: own, keys, texts }));
       // A failure is met when the state is waited for, and must not count as unhandled before that.
       state.catch(() => {});
       states.push(state);
@@ -68,12 +68,24 @@ const decoderOf = weaklyCached((texts: readonly string[]) =>
 );
 const textOf = (code: Expr, texts: readonly string[]): Expr => lookup(decoderOf(texts), "text", code);
 
+async function ordersOf(
+  { orderByKeyAndTime }: ColumnPrimitives,
+  rows: Float64Array,
+  layout: RowLayout,
+): Promise<SweepJob["orders"]> {
+  if (!orderByKeyAndTime) return undefined;
+  const keys = new Int32Array(columnOf({ rows, layout }, ROW.key));
+  const orderBy = (time: number) => orderByKeyAndTime(keys, columnOf({ rows, layout }, time).slice());
+  const readers = await orderBy(ROW.time);
+  return { readers, events: layout.known === ROW.time ? readers : await orderBy(layout.known) };
+}
+
 async function sweepPartitions(
   sweepers: Sweepers,
   { spec, start, readers }: SweepInput,
   { partitions, layout }: Dealt,
   { until, needsStates }: SweepOptions,
-  run: Run,
+  { run, primitives }: Rows,
 ): Promise<AggregateState> {
   const outputs = readers.map((reader) => ({
     aggregation: placeOf(reader).aggregation,
@@ -95,8 +107,8 @@ async function sweepPartitions(
         state: state as AggregateState,
         horizon: stretch.horizon ?? (needsStates ? end : undefined),
       };
-      state = await partitions.lend(partition, stretch, room, (rows, results) =>
-        sweepers.run({ ...job, rows, results }),
+      state = await partitions.lend(partition, stretch, room, async (rows, results) =>
+        sweepers.run({ ...job, rows, results, orders: await ordersOf(primitives, rows, layout) }),
       );
       await setImmediate(undefined, { signal: run.signal });
     }

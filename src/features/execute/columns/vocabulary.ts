@@ -3,6 +3,7 @@
 import { range } from "../../../base/grouping.ts";
 import { RadixSorter } from "../../../base/radix-sort.ts";
 import { compareTexts } from "../../../base/sorted.ts";
+import type { ColumnPrimitives } from "../../../compute/columns/primitives.ts";
 import { decoded } from "../../../expr/columns/chunk.ts";
 import { ValueCoder } from "../../../expr/columns/coders.ts";
 import type { Column, Expr, Value } from "../../../expr/tree.ts";
@@ -27,12 +28,12 @@ export class ElementCounts implements Gatherer {
     this.inputs = [list];
   }
 
-  add({ columnOf }: GatheredChunk): void {
+  add({ columnOf }: GatheredChunk, primitives: ColumnPrimitives): Promise<void> {
     const elements: Value[] = [];
     for (const list of decoded(columnOf(this.inputs[0])) as (Value[] | null)[])
       for (const element of list ?? []) elements.push(element);
     const { codes, entries } = this.#coder.code(elements);
-    this.#counts.add(codes, entries.length);
+    return this.#counts.add(primitives, codes, entries.length);
   }
 
   keys(): Column {
@@ -56,11 +57,14 @@ export function pooledFrequencies(sources: readonly Frequencies[]): Frequencies 
 export type Vocabulary = Record<VocabularySpec["field"], Float64Array | number>;
 
 /** Ties in frequency go by the value, so the order of the rows changes no index. */
-export function vocabularyFrom({ keys, counts }: Frequencies, { minCount, maxSize }: VocabularySpec): Vocabulary {
+export async function vocabularyFrom(
+  primitives: ColumnPrimitives,
+  { keys, counts }: Frequencies,
+  { minCount, maxSize }: VocabularySpec,
+): Promise<Vocabulary> {
   const frequent = range(keys.length).filter((code) => keys[code] !== null && counts[code] >= minCount);
-  const sorter = new RadixSorter();
-  sortByText(frequent, keys as string[], sorter);
-  sorter.sort(
+  sortByText(frequent, keys as string[], new RadixSorter());
+  await primitives.sort(
     Float64Array.from(frequent, (code) => -counts[code]),
     frequent,
   );
