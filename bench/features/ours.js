@@ -7,7 +7,7 @@ import { workFile } from "../harness.js";
 import { input, timed } from "../side.js";
 import { plans } from "./plans.js";
 
-const { job, log, out, threads, apart, split, memory, cli } = input;
+const { job, log, out, threads, apart, split, memory, cli, device } = input;
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const asNumbers = ["price", "bought", "listed"];
 const rows = () =>
@@ -38,6 +38,6 @@ function throughCli() {
 await timed(async () => {
   if (cli) return throughCli();
   const source = job === "pipeline" ? await labelled() : given;
-  const fitted = await plans[job].fit(source, { threads, transformed: apart ? undefined : out });
-  if (apart) await fitted.transform(source, { threads }).toFile(out);
+  const fitted = await plans[job].fit(source, { threads, device, transformed: apart ? undefined : out });
+  if (apart) await fitted.transform(source, { threads, device }).toFile(out);
 });
