@@ -15,8 +15,8 @@ const gpuOf = weaklyCached((scanner: Scanner) => {
 });
 
 /**
- * "auto" stays on the CPU. Most of a job is reading, coding and writing, and the CPU counts a row in about the time that it
- * takes to copy it for the bus, so a job cannot be expected to gain.
+ * "auto" stays on the CPU. The primitives are at most a sixth of a job, which is mostly reading, coding and writing. Copying
+ * rows for the bus takes a quarter to three quarters of that share again, and a device has to be started.
  */
 export const primitivesFor = (scanner: Scanner, run: Run): ColumnPrimitives =>
   run.device === "gpu" ? gpuPrimitives(gpuOf(scanner), run) : cpuPrimitives;
