@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
 
 export const shared = process.argv[2];
 
@@ -26,3 +27,17 @@ const TRAIN = `
 /** Trains in a process of its own, and gives that one's CPU seconds and peak bytes. */
 export const trainApart = (...given) =>
   JSON.parse(execFileSync(process.execPath, ["--input-type=module", "--eval", TRAIN, JSON.stringify(given)]));
+
+/** Of the lists for the split's test users. */
+export async function ndcgOf(model, split, flags = []) {
+  const rows = gunzipSync(readFileSync(join(split, "test.csv.gz")))
+    .toString()
+    .trim()
+    .split("\n")
+    .slice(1);
+  const lines = ["user,item,rank"];
+  for (const user of new Set(rows.map((row) => row.split(",")[0])))
+    for (const { item, rank } of await model.recommend({ user })) lines.push(`${user},${item},${rank}`);
+  writeFileSync(join(work, "lists.csv"), lines.join("\n"));
+  return scoreBy("top", split, join(work, "lists.csv"), ...flags.filter((flag) => flag === "--repeats"))["ndcg@10"];
+}

@@ -3,13 +3,12 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { gunzipSync } from "node:zlib";
 import { load } from "../dist/index.js";
 import { startServer } from "./serving/processes.js";
-import { scoreBy, shared, trainApart, work } from "./support.js";
+import { ndcgOf, shared, trainApart, work } from "./support.js";
 
 const LOGS = {
   grocery: ["--repeats"],
@@ -27,20 +26,6 @@ const {
   ...env
 } = { ...process.env, OPENBLAS_NUM_THREADS: "1", PYTHONDONTWRITEBYTECODE: "1" };
 const tool = (name, ...args) => JSON.parse(execFileSync(PYTHON, [join(shared, "tools", name), ...args], { env }));
-
-async function ndcgOf(folder, split, flags) {
-  const model = await load(folder);
-  const rows = gunzipSync(readFileSync(join(split, "test.csv.gz")))
-    .toString()
-    .trim()
-    .split("\n")
-    .slice(1);
-  const lines = ["user,item,rank"];
-  for (const user of new Set(rows.map((row) => row.split(",")[0])))
-    for (const { item, rank } of await model.recommend({ user })) lines.push(`${user},${item},${rank}`);
-  writeFileSync(join(work, "lists.csv"), lines.join("\n"));
-  return scoreBy("top", split, join(work, "lists.csv"), ...flags.filter((flag) => flag === "--repeats"))["ndcg@10"];
-}
 
 async function replay(folder, split) {
   const server = await startServer(folder);
@@ -70,7 +55,11 @@ for (const name of named.length > 0 ? named : Object.keys(LOGS)) {
     console.log(
       name,
       effort,
-      JSON.stringify({ ndcg: await ndcgOf(out, split, flags), seconds, peakMB: Math.round(bytes / 2 ** 20) }),
+      JSON.stringify({
+        ndcg: await ndcgOf(await load(out), split, flags),
+        seconds,
+        peakMB: Math.round(bytes / 2 ** 20),
+      }),
     );
     if (name === "globo") await replay(out, split);
   }
