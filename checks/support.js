@@ -1,7 +1,7 @@
 // For checks on real data. It may not be redistributed, so each takes the folder that holds data/, splits/ and tools/score.py.
 
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
