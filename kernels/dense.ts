@@ -38,20 +38,22 @@ export function addRows(
   }
 }
 
-/** The lower triangle of Σ rowᵀ × row over this block, into its own place among `partials`. */
+/** The lower triangle of Σ rowᵀ × row over one block of `blockSize` groups, into its own place among `partials`. */
 export function gramian(
-  from: usize,
-  to: usize,
+  block: usize,
+  _to: usize,
   _thread: usize,
   matrix: usize,
   width: usize,
+  groups: usize,
   blockSize: usize,
   partials: usize,
 ): void {
   const bytes = width * 4;
-  const out = partials + (from / blockSize) * width * bytes;
+  const out = partials + block * width * bytes;
+  const end = min(groups, (block + 1) * blockSize);
   memory.fill(out, 0, width * bytes);
-  for (let group = from; group < to; group++) {
+  for (let group = block * blockSize; group < end; group++) {
     const r0 = matrix + group * 4 * bytes;
     const r1 = r0 + bytes;
     const r2 = r1 + bytes;

@@ -3,33 +3,34 @@
 // A stays symmetric throughout, so only its lower triangle is worked on: n³ / 2 multiplications, all in one kernel.
 
 import { checkpoint, type Run } from "../base/run.ts";
-import type { Workspace } from "./workspace.ts";
+import type { Device } from "./workspace.ts";
 
 const PANEL = 96;
 const BLOCK_ROWS = 64;
 
-/** Turns a positive definite matrix into the negative of its inverse. `width` is a multiple of 8. */
-export async function negateInverse(
-  workspace: Workspace,
-  matrix: Float32Array,
-  width: number,
-  run: Run,
-): Promise<void> {
-  const [panel, strips, scaled] = [0, 1, 2].map(() => workspace.allocate(Float32Array, width * PANEL));
-  const pivot = workspace.allocate(Float32Array, PANEL * PANEL);
-  const scratch = workspace.allocate(Float32Array, 64 * workspace.threads);
+/** Turns a positive definite matrix into the negative of its inverse. `width` is a multiple of 8. It takes and leaves the matrix as JavaScript sees it. */
+export async function negateInverse(device: Device, matrix: Float32Array, width: number, run: Run): Promise<void> {
+  const [panel, strips, scaled] = [0, 1, 2].map(() => device.allocate(Float32Array, width * PANEL));
+  const pivot = device.allocate(Float32Array, PANEL * PANEL);
+  const scratch = device.allocate(Float32Array, 64 * device.threads);
+  device.upload(matrix);
   for (let first = 0; first < width; first += PANEL) {
     await checkpoint(run, { stage: "fitting", done: first, total: width });
     const size = Math.min(PANEL, width - first);
-    workspace.run("gatherPanel", width, BLOCK_ROWS, matrix, width, first, size, panel, strips);
-    const swept = sweepSquare(Float64Array.from(panel.subarray(first * size, (first + size) * size)), size);
+    device.run("gatherPanel", width, BLOCK_ROWS, matrix, width, first, size, panel, strips);
+    const [square, scaledSquare] = [panel, scaled].map((rows) => rows.subarray(first * size, (first + size) * size));
+    await device.download(square);
+    const swept = sweepSquare(Float64Array.from(square), size);
     pivot.set(swept.map((value) => -value));
-    workspace.run("multiply", width / 4, BLOCK_ROWS / 4, panel, size, 1, size, pivot, size, scaled, size);
-    workspace.run("subtractLower", width / 4, BLOCK_ROWS / 4, matrix, width, size, scaled, strips, scratch);
-    scaled.set(swept, first * size);
-    workspace.run("scatterPanel", width, BLOCK_ROWS, matrix, width, first, size, scaled);
+    device.upload(pivot);
+    device.run("multiply", width / 4, BLOCK_ROWS / 4, panel, size, 1, size, pivot, size, scaled, size);
+    device.run("subtractLower", width / 4, BLOCK_ROWS / 4, matrix, width, size, scaled, strips, scratch);
+    scaledSquare.set(swept);
+    device.upload(scaledSquare);
+    device.run("scatterPanel", width, BLOCK_ROWS, matrix, width, first, size, scaled);
   }
-  workspace.run("mirrorLower", width, BLOCK_ROWS, matrix, width);
+  device.run("mirrorLower", width, BLOCK_ROWS, matrix, width);
+  await device.download(matrix);
 }
 
 /** The same, a column at a time and in doubles. */

@@ -40,7 +40,7 @@ export interface KernelArguments {
     found: I32,
   ];
   addRows: [matrix: F32, width: number, weights: F32, out: F32];
-  gramian: [matrix: F32, width: number, blockSize: number, partials: F32];
+  gramian: [matrix: F32, width: number, groups: number, blockSize: number, partials: F32];
   rotateRows: [matrix: F32, width: number, rotation: F32, scratch: F32];
   solveRows: [
     offsets: I32,

@@ -1,7 +1,7 @@
 import type { Run } from "../base/run.ts";
 import type { Compressed } from "./kernels.ts";
 import { roundUp } from "./matrix.ts";
-import type { Device } from "./workspace.ts";
+import type { Device, InputsOf } from "./workspace.ts";
 
 /** A matrix in compressed rows: row r has the columns and values at offsets[r] up to offsets[r + 1]. */
 export type Sparse = {
@@ -14,6 +14,12 @@ export const rowsIn = ({ offsets }: Pick<Sparse, "offsets">): number => offsets.
 
 /** As kernels take it. */
 export const compressed = ({ offsets, indices, values }: Sparse): Compressed => [offsets, indices, values];
+
+/** For a kernel that goes through the matrix in tiles. */
+export const entriesOfRows =
+  ({ offsets, indices, values }: Sparse): InputsOf =>
+  (from, to) =>
+    [indices, values].map((all) => all.subarray(offsets[from], offsets[to]));
 
 export const copySparse = (device: Device, { offsets, indices, values }: Sparse): Sparse => ({
   offsets: device.copy(offsets),
@@ -97,5 +103,6 @@ export async function squareProduct(
     square,
     width,
   );
+  await device.download(square);
   return { square, width };
 }

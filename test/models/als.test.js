@@ -69,7 +69,7 @@ describe.each([1, 5, 16, 27])("with %i factors", (factors) => {
       );
       const products = () => dense(fixed.toArray(), factors).mmul(dense(other.toArray(), factors).transpose());
       const before = products();
-      const diagonal = (await eigenbasis(workspace, factors))(fixed, other);
+      const diagonal = await eigenbasis(workspace, factors)(fixed, other);
       const turned = dense(fixed.toArray(), factors);
       expect(farthest(turned.transpose().mmul(turned), Dense.diag(diagonal))).toBeLessThan(1e-3);
       expect(farthest(products(), before)).toBeLessThan(1e-5);

@@ -49,7 +49,7 @@ export async function importFactors(
 ): Promise<Fitted> {
   const workspace = new Workspace();
   const items = Matrix.from(workspace, factors, fitted.factors);
-  const diagonal = Float32Array.from(eigenbasis(workspace, fitted.factors)(items));
+  const diagonal = Float32Array.from(await eigenbasis(workspace, fitted.factors)(items));
   return {
     factors: items.toArray(),
     diagonal,

@@ -3,9 +3,9 @@
 
 import { seededRandom } from "../../base/random.ts";
 import type { Run } from "../../base/run.ts";
+import { onDevice } from "../../compute/device.ts";
 import { Matrix } from "../../compute/matrix.ts";
-import { compressed, copySparse, type Sparse, transpose } from "../../compute/sparse.ts";
-import { Workspace } from "../../compute/workspace.ts";
+import { compressed, copySparse, entriesOfRows, type Sparse, transpose } from "../../compute/sparse.ts";
 import { runEpochs } from "../epochs.ts";
 import { eigenbasis } from "./eigenbasis.ts";
 
@@ -33,22 +33,26 @@ export function factorize(
   { factors, regularization, iterations }: Objective,
   run: Run,
 ): Promise<Factors> {
-  return Workspace.with(run.threads, async (workspace) => {
-    const byUser = copySparse(workspace, boosts);
-    const byItem = transpose(workspace, byUser, itemCount);
-    const users = new Matrix(workspace, boosts.offsets.length - 1, factors);
-    const items = new Matrix(workspace, itemCount, factors);
-    const diagonal = workspace.allocate(Float32Array, items.width).fill(1);
-    const scratch = workspace.allocate(Float32Array, workspace.threads * 4 * items.width);
-    const rotate = eigenbasis(workspace, factors);
-    const diagonalize = (fixed: Matrix, other: Matrix) =>
-      diagonal.set(rotate(fixed, other).map((value) => value + regularization));
-    const solve = (solved: Matrix, fixed: Matrix, interactions: Sparse) => {
-      diagonalize(fixed, solved);
-      workspace.run(
+  return onDevice(run, async (device) => {
+    const byUser = copySparse(device, boosts);
+    const byItem = transpose(device, byUser, itemCount);
+    const users = new Matrix(device, boosts.offsets.length - 1, factors);
+    const items = new Matrix(device, itemCount, factors);
+    const diagonal = device.allocate(Float32Array, items.width).fill(1);
+    const scratch = device.allocate(Float32Array, device.threads * 4 * items.width);
+    const rotate = eigenbasis(device, factors);
+    const diagonalize = async (fixed: Matrix, other: Matrix) => {
+      diagonal.set((await rotate(fixed, other)).map((value) => value + regularization));
+      device.upload(diagonal);
+    };
+    const solve = async (solved: Matrix, fixed: Matrix, interactions: Sparse) => {
+      await diagonalize(fixed, solved);
+      run.signal.throwIfAborted();
+      await device.runInTiles(
         "solveRows",
         solved.rows,
         BLOCK_ROWS,
+        entriesOfRows(interactions),
         ...compressed(interactions),
         0,
         fixed.data,
@@ -62,11 +66,12 @@ export function factorize(
 
     const random = seededRandom(run.seed);
     items.fill(() => (random() - 0.5) / Math.sqrt(factors));
-    await runEpochs(iterations, run, () => {
-      solve(users, items, byUser);
-      solve(items, users, byItem);
+    await runEpochs(iterations, run, async () => {
+      await solve(users, items, byUser);
+      await solve(items, users, byItem);
     });
-    diagonalize(items, users);
+    await diagonalize(items, users);
+    await device.download(users.data, items.data);
     return { users: users.toArray(), items: items.toArray(), diagonal: diagonal.slice(0, factors) };
   });
 }

@@ -8,6 +8,7 @@
 import { z } from "zod";
 import { type Arrays, nest, unnest } from "../../base/arrays.ts";
 import type { Run } from "../../base/run.ts";
+import { onDevice } from "../../compute/device.ts";
 import { negateInverse } from "../../compute/inverse.ts";
 import {
   columnSums,
@@ -19,7 +20,7 @@ import {
   squareProduct,
   transpose,
 } from "../../compute/sparse.ts";
-import { Workspace } from "../../compute/workspace.ts";
+import { type Device, Workspace } from "../../compute/workspace.ts";
 import type { InteractionMatrix } from "../../dataset/interactions.ts";
 import type { CatalogueScorer, Retriever } from "../model.ts";
 import { multiplier, type Packed, packNegated } from "./ease/symmetric.ts";
@@ -66,9 +67,9 @@ function kernelOf({ sharpness }: Options): (cosine: number) => number {
 }
 
 /** The rows with their items damped, and then of length 1. */
-function unitRows(workspace: Workspace, interactions: Sparse, dampings: Float32Array): Sparse {
+function unitRows(device: Device, interactions: Sparse, dampings: Float32Array): Sparse {
   const squares = new Float64Array(rowsIn(interactions));
-  const damped = rescale(copySparse(workspace, interactions), (weight, user, item) => {
+  const damped = rescale(copySparse(device, interactions), (weight, user, item) => {
     squares[user] += (weight * dampings[item]) ** 2;
     return weight * dampings[item];
   });
@@ -79,18 +80,18 @@ const powersOf = (totals: Float64Array, power: number): Float32Array =>
   Float32Array.from(totals, (total) => Math.max(total, 1) ** power);
 
 function fit(data: InteractionMatrix, settings: Options, run: Run): Promise<Arrays> {
-  return Workspace.with(run.threads, async (workspace) => {
+  return onDevice(run, async (device) => {
     const interactions = weighInteractions(data, settings);
     const users = rowsIn(interactions);
     const totals = columnSums(interactions, data.itemCount);
-    const byUser = unitRows(workspace, interactions, powersOf(totals, -settings.itemDamping));
-    const byItem = transpose(workspace, byUser, data.itemCount);
-    const { square, width } = await squareProduct(workspace, byUser, byItem, run);
+    const byUser = unitRows(device, interactions, powersOf(totals, -settings.itemDamping));
+    const byItem = transpose(device, byUser, data.itemCount);
+    const { square, width } = await squareProduct(device, byUser, byItem, run);
     const raise = kernelOf(settings);
     for (let at = 0; at < square.length; at++) square[at] = raise(square[at]);
     for (let at = 0; at < square.length; at += width + 1) square[at] += settings.penalty;
-    await negateInverse(workspace, square, width, run);
-    return { totals, ...nest({ interactions, inverse: packNegated(workspace, square, width, users) }) };
+    await negateInverse(device, square, width, run);
+    return { totals, ...nest({ interactions, inverse: packNegated(device.host, square, width, users) }) };
   });
 }
 

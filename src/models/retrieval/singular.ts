@@ -43,9 +43,9 @@ export function leadingVectors(
     const rotate = eigenbasis(workspace, right.columns);
 
     /** out = sparse × dense, with its columns then made orthonormal. Gives their lengths before that. */
-    function project(sparse: Sparse, dense: Matrix, out: Matrix): number[] {
+    async function project(sparse: Sparse, dense: Matrix, out: Matrix): Promise<number[]> {
       workspace.run("multiplySparse", out.rows, 64, ...compressed(sparse), dense.data, dense.width, out.data);
-      const squares = rotate(out);
+      const squares = await rotate(out);
       const lengths = squares.map((square) => (square > NEGLIGIBLE * Math.max(...squares) ? Math.sqrt(square) : 0));
       const scales = lengths.map((length) => length && 1 / length);
       for (let row = 0; row < out.rows; row++)
@@ -53,9 +53,9 @@ export function leadingVectors(
       return lengths;
     }
     let lengths: number[] = [];
-    await runEpochs(iterations, run, () => {
-      project(byRow, right, left);
-      lengths = project(byColumn, left, right);
+    await runEpochs(iterations, run, async () => {
+      await project(byRow, right, left);
+      lengths = await project(byColumn, left, right);
     });
 
     const order = range(right.columns).sort((a, b) => lengths[b] - lengths[a]);

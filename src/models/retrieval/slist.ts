@@ -12,6 +12,7 @@ import { z } from "zod";
 import { range } from "../../base/grouping.ts";
 import type { Run } from "../../base/run.ts";
 import { checkpoint } from "../../base/run.ts";
+import { onDevice } from "../../compute/device.ts";
 import { negateInverse } from "../../compute/inverse.ts";
 import { roundUp } from "../../compute/matrix.ts";
 import { Workspace } from "../../compute/workspace.ts";
@@ -82,20 +83,20 @@ function fit(data: RetrieverData, settings: Options, run: Run): Promise<Fitted> 
   const side = items.length;
   const width = roundUp(side, 8);
 
-  return Workspace.with(run.threads, async (workspace) => {
-    const square = workspace.allocate(Float32Array, width * width);
+  return onDevice(run, async (device) => {
+    const square = device.allocate(Float32Array, width * width);
     const walk = walker(sequences, places, settings);
     addGramian(square, width, { sequences, items, fadings, walk }, settings);
     for (let place = 0; place < width; place++)
       square[place * (width + 1)] +=
         settings.shrinkage * Math.max(totals[items[place]] ?? 1, 1) ** settings.itemDamping;
-    await negateInverse(workspace, square, width, run);
+    await negateInverse(device, square, width, run);
 
     // Bᵀ comes a few of its rows at a time, and is kept as floats until each column's largest is known.
-    const turned = workspace.allocate(Float32Array, side * width);
-    const offsets = workspace.allocate(Int32Array, CHUNK_ITEMS + 1);
-    const indices = workspace.allocate(Int32Array, CHUNK_ITEMS * side);
-    const values = workspace.allocate(Float32Array, CHUNK_ITEMS * side);
+    const turned = device.allocate(Float32Array, side * width);
+    const offsets = device.allocate(Int32Array, CHUNK_ITEMS + 1);
+    const indices = device.allocate(Int32Array, CHUNK_ITEMS * side);
+    const values = device.allocate(Float32Array, CHUNK_ITEMS * side);
     const credits = new Float32Array(side);
     for (let first = 0; first < side; first += CHUNK_ITEMS) {
       await checkpoint(run, { stage: "fitting", done: first, total: side });
@@ -110,18 +111,11 @@ function fit(data: RetrieverData, settings: Options, run: Run): Promise<Fitted> 
             values[filled++] = -credits[place];
           }
       }
-      workspace.run(
-        "multiplySparse",
-        count,
-        2,
-        offsets,
-        indices,
-        values,
-        square,
-        width,
-        turned.subarray(first * width),
-      );
+      await device.download();
+      device.upload(offsets, indices.subarray(0, offsets[count]), values.subarray(0, offsets[count]));
+      device.run("multiplySparse", count, 2, offsets, indices, values, square, width, turned.subarray(first * width));
     }
+    await device.download(turned);
     return { items, ...packed(turned, side, width), catalogue: Int32Array.of(data.itemCount) };
   });
 }

@@ -9,6 +9,7 @@ import { z } from "zod";
 import { type Arrays, nest, unnest } from "../../../base/arrays.ts";
 import { range } from "../../../base/grouping.ts";
 import type { Run } from "../../../base/run.ts";
+import { onDevice } from "../../../compute/device.ts";
 import { negateInverse } from "../../../compute/inverse.ts";
 import {
   buildSparse,
@@ -99,17 +100,17 @@ async function fit(interactions: InteractionMatrix, settings: Options, run: Run)
   });
   const penalty = (settings.shrinkage * noiseLevel(interactions) ** 2) / (unitScale(matrix.values, 2) || 1) ** 2;
 
-  return Workspace.with(run.threads, async (workspace) => {
-    const byUser = copySparse(workspace, matrix);
-    const byItem = transpose(workspace, byUser, count);
+  return onDevice(run, async (device) => {
+    const byUser = copySparse(device, matrix);
+    const byItem = transpose(device, byUser, count);
     const [left, right] = side === count ? [byItem, byUser] : [byUser, byItem];
-    const { square, width } = await squareProduct(workspace, left, right, run);
+    const { square, width } = await squareProduct(device, left, right, run);
     for (let at = 0; at < square.length; at += width + 1) square[at] += penalty;
-    await negateInverse(workspace, square, width, run);
+    await negateInverse(device, square, width, run);
 
-    const inverse = packNegated(workspace, square, width, side);
+    const inverse = packNegated(device.host, square, width, side);
     const diagonal =
-      side === count ? inverse.roots.map((root) => root * root) : diagonalOfS(workspace, byItem, square, width);
+      side === count ? inverse.roots.map((root) => root * root) : diagonalOfS(device.host, byItem, square, width);
     const head: Head = { items, scales, diagonal, catalogue: Int32Array.of(interactions.itemCount) };
     return nest({ head, inverse, ...(side !== count && { interactions: matrix }) });
   });
