@@ -148,6 +148,14 @@ export interface KernelArguments {
   addPairs: [vectors: F32, width: number, count: number, size: number, margins: F32];
   addPairGradients: [vectors: F32, width: number, count: number, size: number, margins: F32, gradients: F32];
   softmaxRows: [logits: F32, width: number, scale: number, offsets: F32, owners: I32, items: I32, weights: F32];
+  logisticGradients: [batch: I32, labels: F32, weights: F32 | 0, margins: F32];
+  normalizeRows: [values: F32, width: number, scales: F32];
+  unnormalizeRows: [values: F32, width: number, scales: F32, gradients: F32];
+  addOthers: [offsets: I32, shares: F32, rows: F32, width: number, out: F32];
+  fillValues: [out: F32, value: number];
+  copyColumn: [source: F32, sourceStep: number, out: F32, outStep: number];
+  addColumn: [source: F32, sourceStep: number, out: F32];
+  sumColumns: [matrix: F32, width: number, height: number, out: F32];
   rectify: [units: F32, width: number, seed: number, dropout: number];
   unrectify: [units: F32, width: number, dropout: number, gradients: F32];
   stepRows: [...Adagrad, width: number, rate: number];

@@ -4,13 +4,15 @@ import { type Arrays, nest, unnest } from "../../../base/arrays.ts";
 import { range } from "../../../base/grouping.ts";
 import { seededRandom, shuffle } from "../../../base/random.ts";
 import type { Run } from "../../../base/run.ts";
+import { onDevice } from "../../../compute/device.ts";
 import { Workspace } from "../../../compute/workspace.ts";
-import { logit, logLoss, meanOf, sigmoid } from "../../../metrics/classification.ts";
+import { logit, logLoss, meanOf } from "../../../metrics/classification.ts";
 import { checkConverged, runEpochs } from "../../epochs.ts";
 import type { RowScorer } from "../../model.ts";
+import { forStepsOf, pacer } from "../../steps.ts";
 import type { Examples, RankerData } from "../examples.ts";
-import { countEntries, type Encoded, encode, type ScaledField, type Shape, scaleFields } from "./encoding.ts";
-import { BATCH_ROWS, Network, type Rates } from "./network.ts";
+import { countEntries, type Encoded, encode, layOut, type ScaledField, type Shape, scaleFields } from "./encoding.ts";
+import { BATCH_ROWS, Network, type Rates, rowWork } from "./network.ts";
 
 interface FitSettings {
   readonly iterations: number;
@@ -26,14 +28,19 @@ const USUAL_ENTRIES = 20;
 /** A small table gets smaller batches, so that an epoch still has this many steps. */
 const LEAST_STEPS = 64;
 
-export function fitNetwork(data: RankerData, shape: Shape, settings: FitSettings, run: Run): Promise<FittedNetwork> {
+export async function fitNetwork(
+  data: RankerData,
+  shape: Shape,
+  settings: FitSettings,
+  run: Run,
+): Promise<FittedNetwork> {
   const { training, validation } = data;
-  return Workspace.with(run.threads, async (workspace) => {
-    const fields = scaleFields(data.fields, training);
-    const network = new Network(workspace, fields, shape);
+  const fields = scaleFields(data.fields, training);
+  const batchRows = Math.min(BATCH_ROWS, Math.max(8, Math.ceil(training.length / LEAST_STEPS)));
+  return onDevice(forStepsOf(batchRows * rowWork(layOut(fields, shape), shape), run), async (device) => {
+    const network = new Network(device, fields, shape);
     const rows = network.encode(training);
-    const batchRows = Math.min(BATCH_ROWS, Math.max(8, Math.ceil(training.length / LEAST_STEPS)));
-    const decays = workspace.copy(decayShares(rows, network.layout.indices, training.length / batchRows));
+    const decays = device.copy(decayShares(rows, network.layout.indices, training.length / batchRows));
     const random = seededRandom(run.seed);
     const bias = logit(meanOf(training.labels, training.weights));
     network.initialize(bias, (index) => decays[index] > 0, random);
@@ -42,38 +49,47 @@ export function fitNetwork(data: RankerData, shape: Shape, settings: FitSettings
     // A step moves all of a row's entries the same way, so it must be shorter where rows have more.
     const pace = USUAL_ENTRIES / Math.max(USUAL_ENTRIES, rows.offsets[training.length] / training.length);
     const rates = { ...settings.rates, wide: pace * settings.rates.wide, table: pace * settings.rates.table };
-    const order = workspace.copy(range(training.length));
-    function epoch(): void {
-      shuffle(order, random);
+    const order = device.copy(range(training.length));
+    const targets = [device.copy(training.labels), training.weights ? device.copy(training.weights) : 0] as const;
+    const keepPace = pacer(device, run);
+    async function epoch(): Promise<void> {
+      device.upload(shuffle(order, random));
       for (let first = 0; first < order.length; first += batchRows) {
         const batch = order.subarray(first, first + batchRows);
         const { margins, backward } = network.forward(rows, batch, settings.dropout, random);
-        for (let row = 0; row < batch.length; row++)
-          margins[row] = (training.weights?.[batch[row]] ?? 1) * (sigmoid(margins[row]) - training.labels[batch[row]]);
+        device.run("logisticGradients", batch.length, batch.length, batch, ...targets, margins);
         backward();
         network.step(rows, batch, decays, rates);
+        await keepPace();
       }
     }
-    function lossOn({ length, labels, weights }: Examples, encoded: Encoded): () => number {
-      const all = workspace.copy(range(length));
-      const margins = new Float32Array(length);
-      return () => {
-        for (let first = 0; first < length; first += BATCH_ROWS)
-          margins.set(network.forward(encoded, all.subarray(first, first + BATCH_ROWS)).margins, first);
-        return logLoss(margins, labels, weights);
+    function lossOn({ length, labels, weights }: Examples, encoded: Encoded): () => Promise<number> {
+      const places = device.copy(range(length));
+      const all = device.allocate(Float32Array, length);
+      return async () => {
+        for (let first = 0; first < length; first += BATCH_ROWS) {
+          const { margins } = network.forward(encoded, places.subarray(first, first + BATCH_ROWS));
+          device.run("copyColumn", margins.length, margins.length, margins, 1, all.subarray(first), 1);
+          await keepPace();
+        }
+        await device.download(all);
+        return logLoss(all, labels, weights);
       };
     }
 
+    const learnt = network.parameters.map(({ weights }) => weights);
     let best: Float32Array[] = [];
-    const keep = () => {
-      best = network.parameters.map(({ weights }) => weights.slice());
+    const keep = async () => {
+      await device.download(...learnt);
+      best = learnt.map((weights) => weights.slice());
     };
     const stopping = validation && { loss: lossOn(validation, network.encode(validation)), patience: PATIENCE, keep };
     const kept = await runEpochs(settings.iterations, run, epoch, stopping);
-    if (!stopping) keep();
-    for (const [place, { weights }] of network.parameters.entries()) weights.set(best[place]);
+    if (!stopping) await keep();
+    for (const [place, weights] of learnt.entries()) weights.set(best[place]);
+    device.upload(...learnt);
     checkConverged(
-      lossOn(training, rows)(),
+      await lossOn(training, rows)(),
       logLoss(new Float32Array(training.length).fill(bias), training.labels, training.weights),
     );
     return { fields, iterations: Int32Array.of(kept), ...nest({ weights: Object.fromEntries(best.entries()) }) };

@@ -3,7 +3,7 @@
 
 import { nextSeed, normal, type Random, seededRandom } from "../../../base/random.ts";
 import type { Embedding } from "../../../compute/kernels.ts";
-import type { Workspace } from "../../../compute/workspace.ts";
+import type { Device } from "../../../compute/workspace.ts";
 import type { Inputs } from "../examples.ts";
 import {
   countEntries,
@@ -14,7 +14,7 @@ import {
   type ScaledField,
   type Shape,
 } from "./encoding.ts";
-import { Parameters } from "./parameters.ts";
+import { Parameters, partsOn } from "./parameters.ts";
 import { makeUnits, Perceptron, type Units } from "./perceptron.ts";
 
 export const BATCH_ROWS = 256;
@@ -31,9 +31,14 @@ export interface Rates {
   readonly tablePenalty: number;
 }
 
+/** The multiplications of one row's way through the perceptron and back, beside which the rest is little. */
+export function rowWork({ deepWidth }: NetworkLayout, { hidden }: Shape): number {
+  return 3 * hidden.reduce((sum, width, depth) => sum + (hidden[depth - 1] ?? deepWidth) * width, 0);
+}
+
 export class Network {
   readonly layout: NetworkLayout;
-  readonly #workspace: Workspace;
+  readonly #device: Device;
   readonly #shape: Shape;
   readonly #wide: Parameters;
   readonly #table: Parameters;
@@ -42,22 +47,22 @@ export class Network {
   readonly #perceptron: Perceptron | undefined;
   /** A batch's margins and, on the way back, their gradients. */
   readonly #margins: Float32Array;
-  /** Into how many parts the indices are shared out: a power of two. */
   readonly #parts: number;
 
-  constructor(workspace: Workspace, fields: readonly ScaledField[], shape: Shape) {
+  constructor(device: Device, fields: readonly ScaledField[], shape: Shape) {
     this.layout = layOut(fields, shape);
     const { indices, columns, width, deepWidth } = this.layout;
-    this.#workspace = workspace;
+    this.#device = device;
     this.#shape = shape;
-    this.#wide = new Parameters(workspace, indices);
-    this.#table = new Parameters(workspace, columns.length * shape.size);
-    this.#columns = workspace.copy(columns);
-    this.#units = makeUnits(workspace, BATCH_ROWS, width, deepWidth);
-    this.#margins = workspace.allocate(Float32Array, BATCH_ROWS);
-    this.#parts = shape.size > 0 ? 2 ** Math.floor(Math.log2(Math.min(workspace.threads, 8))) : 1;
+    this.#wide = new Parameters(device, indices);
+    this.#table = new Parameters(device, columns.length * shape.size);
+    this.#columns = device.copy(columns);
+    this.#units = makeUnits(device, BATCH_ROWS, width, deepWidth);
+    this.#margins = device.allocate(Float32Array, BATCH_ROWS);
+    // Wide weights alone are too little work to share among threads.
+    this.#parts = shape.size === 0 && device === device.host ? 1 : partsOn(device);
     if (shape.hidden.length > 0)
-      this.#perceptron = new Perceptron(workspace, this.#units, [...shape.hidden, OUTPUT_WIDTH], BATCH_ROWS);
+      this.#perceptron = new Perceptron(device, this.#units, [...shape.hidden, OUTPUT_WIDTH], BATCH_ROWS);
   }
 
   get parameters(): Parameters[] {
@@ -73,14 +78,14 @@ export class Network {
     this.#perceptron?.initialize(random);
   }
 
-  /** Room in the workspace for so many rows and entries. */
+  /** Room on the device for so many rows and entries. */
   allocate(rows: number, entries: number): Encoded {
-    const workspace = this.#workspace;
+    const device = this.#device;
     return {
-      offsets: workspace.allocate(Int32Array, rows + 1),
-      indices: workspace.allocate(Int32Array, entries),
-      weights: workspace.allocate(Float32Array, entries),
-      dense: workspace.allocate(Float32Array, rows * this.layout.denseWidth),
+      offsets: device.allocate(Int32Array, rows + 1),
+      indices: device.allocate(Int32Array, entries),
+      weights: device.allocate(Float32Array, entries),
+      dense: device.allocate(Float32Array, rows * this.layout.denseWidth),
     };
   }
 
@@ -100,7 +105,7 @@ export class Network {
     dropout = 0,
     random: Random = seededRandom(0),
   ): { margins: Float32Array; backward(): void } {
-    const workspace = this.#workspace;
+    const device = this.#device;
     const perceptron = this.#perceptron;
     const count = batch.length;
     const { size, pairs } = this.#shape;
@@ -113,22 +118,22 @@ export class Network {
     const block = size > 0 ? BLOCK_ROWS : count;
 
     const weights = [this.#wide.weights, this.#table.weights] as const;
-    workspace.run("embedRows", count, block, ...embedding, values, width, margins, ...weights, rows.dense, denseWidth);
-    if (pairs) workspace.run("addPairs", count, block, ...vectors);
+    device.run("embedRows", count, block, ...embedding, values, width, margins, ...weights, rows.dense, denseWidth);
+    if (pairs) device.run("addPairs", count, block, ...vectors);
     if (perceptron) {
       perceptron.forward(count, dropout, random);
-      for (let row = 0; row < count; row++) margins[row] += perceptron.output.values[row * OUTPUT_WIDTH];
+      device.run("addColumn", count, count, perceptron.output.values, OUTPUT_WIDTH, margins);
     }
 
     const backward = () => {
-      if (pairs) gradients.fill(0);
+      if (pairs) device.run("fillValues", count * width, count * width, gradients, 0);
       if (perceptron) {
-        for (let row = 0; row < count; row++) perceptron.output.gradients[row * OUTPUT_WIDTH] = margins[row];
+        device.run("copyColumn", count, count, margins, 1, perceptron.output.gradients, OUTPUT_WIDTH);
         perceptron.backward(count, dropout);
       }
-      if (pairs) workspace.run("addPairGradients", count, block, ...vectors, gradients.subarray(denseWidth));
+      if (pairs) device.run("addPairGradients", count, block, ...vectors, gradients.subarray(denseWidth));
       const sums = [this.#wide.gradients, this.#table.gradients, count, this.#parts] as const;
-      workspace.run("spreadGradients", this.#parts, 1, ...embedding, gradients, width, margins, ...sums);
+      device.run("spreadGradients", this.#parts, 1, ...embedding, gradients, width, margins, ...sums);
     };
     return { margins, backward };
   }
@@ -146,7 +151,7 @@ export class Network {
     ] as const;
     const wide = [...this.#wide.state, rates.wide, rates.widePenalty] as const;
     const table = [...this.#table.state, rates.table, rates.tablePenalty] as const;
-    this.#workspace.run("stepIndices", this.#parts, 1, ...touched, decays, ...wide, ...table);
+    this.#device.run("stepIndices", this.#parts, 1, ...touched, decays, ...wide, ...table);
     this.#perceptron?.step(rates.perceptron);
   }
 }

@@ -4,8 +4,8 @@
 import { nextSeed, normal, type Random } from "../../../base/random.ts";
 import type { Embedding } from "../../../compute/kernels.ts";
 import { columnSums, copySparse, type Sparse } from "../../../compute/sparse.ts";
-import type { Workspace } from "../../../compute/workspace.ts";
-import { Parameters } from "../../ranking/network/parameters.ts";
+import type { Device } from "../../../compute/workspace.ts";
+import { Parameters, partsOn } from "../../ranking/network/parameters.ts";
 import { makeUnits, type Units } from "../../ranking/network/perceptron.ts";
 
 export const BATCH_ROWS = 256;
@@ -17,7 +17,7 @@ export class Tower {
   readonly units: Units;
   /** A batch's biases. On the way back, their gradients: where one is 0, the row's entries take no step. */
   readonly biases: Float32Array;
-  readonly #workspace: Workspace;
+  readonly #device: Device;
   readonly #rows: Sparse;
   readonly #wide: Parameters;
   readonly #size: number;
@@ -25,16 +25,16 @@ export class Tower {
   readonly #decays: Float32Array;
 
   /** `size` is a multiple of 8. */
-  constructor(workspace: Workspace, rows: Sparse, indices: number, size: number) {
-    this.#workspace = workspace;
-    this.#rows = copySparse(workspace, rows);
+  constructor(device: Device, rows: Sparse, indices: number, size: number) {
+    this.#device = device;
+    this.#rows = copySparse(device, rows);
     this.#size = size;
-    this.#wide = new Parameters(workspace, indices);
-    this.table = new Parameters(workspace, indices * size);
-    this.#columns = workspace.allocate(Int32Array, indices);
-    this.#decays = workspace.allocate(Float32Array, indices).fill(1);
-    this.units = makeUnits(workspace, BATCH_ROWS, size);
-    this.biases = workspace.allocate(Float32Array, BATCH_ROWS);
+    this.#wide = new Parameters(device, indices);
+    this.table = new Parameters(device, indices * size);
+    this.#columns = device.allocate(Int32Array, indices);
+    this.#decays = device.allocate(Float32Array, indices).fill(1);
+    this.units = makeUnits(device, BATCH_ROWS, size);
+    this.biases = device.allocate(Float32Array, BATCH_ROWS);
   }
 
   /** Random vectors of about this length, which keep the rows' cosines. An index that no row has stays at zero. */
@@ -48,7 +48,7 @@ export class Tower {
 
   /** Fills `units` and `biases` for the rows in `batch`. Gives the function that takes their gradients back, and steps. */
   forward(batch: Int32Array, dropout: number, random: Random): (rate: number, penalty: number) => void {
-    const workspace = this.#workspace;
+    const device = this.#device;
     const size = this.#size;
     const wide = this.#wide;
     const { table, units, biases } = this;
@@ -66,24 +66,13 @@ export class Tower {
       dropout,
     ];
     const weights = [wide.weights, table.weights] as const;
-    workspace.run(
-      "embedRows",
-      batch.length,
-      BLOCK_ROWS,
-      ...embedding,
-      units.values,
-      size,
-      biases,
-      ...weights,
-      biases,
-      0,
-    );
+    device.run("embedRows", batch.length, BLOCK_ROWS, ...embedding, units.values, size, biases, ...weights, biases, 0);
     return (rate, penalty) => {
-      const parts = 2 ** Math.floor(Math.log2(Math.min(workspace.threads, 8)));
+      const parts = partsOn(device);
       const sums = [wide.gradients, table.gradients, batch.length, parts] as const;
-      workspace.run("spreadGradients", parts, 1, ...embedding, units.gradients, size, biases, ...sums);
+      device.run("spreadGradients", parts, 1, ...embedding, units.gradients, size, biases, ...sums);
       const touched = [batch, batch.length, parts, offsets, indices, count, size, this.#decays] as const;
-      workspace.run("stepIndices", parts, 1, ...touched, ...wide.state, rate, penalty, ...table.state, rate, penalty);
+      device.run("stepIndices", parts, 1, ...touched, ...wide.state, rate, penalty, ...table.state, rate, penalty);
     };
   }
 }

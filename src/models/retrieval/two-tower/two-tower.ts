@@ -5,9 +5,9 @@ import { z } from "zod";
 import { range } from "../../../base/grouping.ts";
 import { seededRandom, shuffle } from "../../../base/random.ts";
 import type { Run } from "../../../base/run.ts";
+import { onDevice } from "../../../compute/device.ts";
 import { roundUp } from "../../../compute/matrix.ts";
 import { columnSums, rowsIn } from "../../../compute/sparse.ts";
-import { Workspace } from "../../../compute/workspace.ts";
 import { entriesIn, entriesOf, indicesIn, isBlank } from "../../../embed/content-features.ts";
 import { checkFinite, runEpochs } from "../../epochs.ts";
 import {
@@ -18,10 +18,11 @@ import {
   type RetrieverData,
   userFeatures,
 } from "../../model.ts";
+import { forStepsOf, pacer } from "../../steps.ts";
 import { columnShares, USER_WEIGHTING, USUAL_WEIGHTING, weighFeatures } from "../content/weights.ts";
 import { ItemFactors } from "../factors/factors.ts";
 import { unitScale, weighInteractions, weightingFields, weightingSpace } from "../weighting.ts";
-import { normalize, TowerBatch } from "./batch.ts";
+import { TowerBatch } from "./batch.ts";
 import { BATCH_ROWS, Tower } from "./tower.ts";
 
 const options = z.strictObject({
@@ -71,23 +72,23 @@ export const twoTower: Retriever<Options, Fitted> = {
 };
 
 function fit(interactions: RetrieverData, settings: Options, run: Run): Promise<Fitted> {
-  return Workspace.with(run.threads, async (workspace) => {
+  const size = roundUp(settings.factors, 8);
+  return onDevice(forStepsOf(3 * BATCH_ROWS ** 2 * size, run), async (device) => {
     const items = itemFeatures(interactions);
     const users = userFeatures(interactions);
-    const size = roundUp(settings.factors, 8);
     const { offsets, indices, values } = weighInteractions(interactions, settings);
     const userCounts = columnSums({ offsets, indices, values }, rowsIn(items), 0);
     const weighed = weighFeatures(items, USUAL_WEIGHTING, columnShares(items, { offsets, indices }));
     const idWeight = (row: number) => (userCounts[row] === 0 ? 0 : isBlank(items, row) ? 1 : settings.idWeight);
-    const item = new Tower(workspace, entriesOf(weighed, idWeight), indicesIn(items) + rowsIn(items), size);
-    const user = new Tower(workspace, entriesOf(weighFeatures(users, USER_WEIGHTING)), indicesIn(users), size);
+    const item = new Tower(device, entriesOf(weighed, idWeight), indicesIn(items) + rowsIn(items), size);
+    const user = new Tower(device, entriesOf(weighFeatures(users, USER_WEIGHTING)), indicesIn(users), size);
     const random = seededRandom(run.seed);
     item.initialize(1, random);
 
     const logChances = userCounts.map(Math.log);
     const scale = unitScale(values, 1);
     const order = range(indices.length);
-    const batch = new TowerBatch(workspace, item, user);
+    const batch = new TowerBatch(device, item, user);
     const runs = Array.from(range(rowsIn(interactions))).flatMap((owner) => {
       const start = offsets[owner];
       const length = offsets[owner + 1] - offsets[owner];
@@ -98,12 +99,17 @@ function fit(interactions: RetrieverData, settings: Options, run: Run): Promise<
         members: order.subarray(edge(part), edge(part + 1)),
       }));
     });
-    await runEpochs(settings.iterations, run, () => {
+    const keepPace = pacer(device, run);
+    const step = () => {
+      batch.step(settings, random);
+      return keepPace();
+    };
+    await runEpochs(settings.iterations, run, async () => {
       for (let owner = 0; owner < rowsIn(interactions); owner++)
         shuffle(order.subarray(offsets[owner], offsets[owner + 1]), random);
       for (const turn of shuffle(range(runs.length), random)) {
         const { owner, members } = runs[turn];
-        if (batch.length + members.length > BATCH_ROWS) batch.step(settings, random);
+        if (batch.length + members.length > BATCH_ROWS) await step();
         const weights = Float32Array.from(members, (entry) => scale * values[entry]);
         const asNew = !isBlank(users, owner) && random() < AS_NEW;
         batch.add(
@@ -114,20 +120,23 @@ function fit(interactions: RetrieverData, settings: Options, run: Run): Promise<
           asNew,
         );
       }
-      if (batch.length > 0) batch.step(settings, random);
+      if (batch.length > 0) await step();
     });
 
     const vectors = new Float32Array(rowsIn(items) * size);
     const biases = new Float32Array(rowsIn(items));
-    const all = workspace.copy(range(rowsIn(items)));
+    const all = device.copy(range(rowsIn(items)));
+    const scales = device.allocate(Float32Array, BATCH_ROWS);
     for (let first = 0; first < all.length; first += BATCH_ROWS) {
       const some = all.subarray(first, first + BATCH_ROWS);
       item.forward(some, 0, random);
-      normalize(item.units, some.length);
+      device.run("normalizeRows", some.length, some.length, item.units.values, size, scales);
+      await device.download(item.units.values, item.biases);
       vectors.set(item.units.values.subarray(0, some.length * size), first * size);
       biases.set(item.biases.subarray(0, some.length), first);
     }
     checkFinite(biases);
+    await device.download(user.table.weights);
     return { vectors, biases, userTable: user.table.weights.slice() };
   });
 }
