@@ -1,5 +1,6 @@
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { findAdapter } from "../../src/compute/gpu/adapter.ts";
+import { Network } from "../../src/models/ranking/network/network.ts";
 import { BUILT_IN } from "../../src/models/registry.ts";
 import { EVERY_TYPE, examplesOf, mixedRows } from "../../test/support/examples.js";
 import { makeRun } from "../../test/support/harness.js";
@@ -48,4 +49,17 @@ test("auto takes a GPU only for large steps", async () => {
   }
   expect(await notesOf({})).toEqual([]);
   expect(await notesOf({ units: 1024 })).toEqual([expect.stringContaining("runs on the GPU")]);
+});
+
+test("a signal ends training within an epoch", async () => {
+  const { logistic } = BUILT_IN.rankers;
+  const controller = new AbortController();
+  const steps = vi
+    .spyOn(Network.prototype, "step")
+    .mockImplementationOnce(() => setImmediate(() => controller.abort()));
+  onTestFinished(() => steps.mockRestore());
+  const run = makeRun({ device: "gpu", signal: controller.signal });
+  const data = { fields: EVERY_TYPE, training: examples(512, 0) };
+  await expect(logistic.fit(data, logistic.options.parse({}), run)).rejects.toThrow(/aborted/);
+  expect(steps.mock.calls.length).toBeLessThan(64);
 });

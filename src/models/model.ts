@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { Arrays } from "../base/arrays.ts";
 import type { Run } from "../base/run.ts";
 import type { Space } from "../base/space.ts";
+import type { Matrix } from "../compute/matrix.ts";
 import { rowsIn } from "../compute/sparse.ts";
 import type { History } from "../dataset/histories.ts";
 import type { Interactions } from "../dataset/interactions.ts";
@@ -9,7 +10,7 @@ import type { Ratings } from "../dataset/ratings.ts";
 import { type ContentFeatures, noFeatures } from "../embed/content-features.ts";
 import type { Inputs, RankerData } from "./ranking/examples.ts";
 import type { Accumulator } from "./retrieval/scores/accumulator.ts";
-import type { RetrieverScores } from "./retrieval/scores/scores.ts";
+import type { RetrieverScores, Shortlist } from "./retrieval/scores/scores.ts";
 
 /** A model fits to named arrays and loads from them. It knows nothing of ids, files or filters. */
 export interface Model<Options, Data, Fitted extends Arrays, Scorer> {
@@ -31,11 +32,26 @@ export interface Cost {
   readonly work: number;
 }
 
+export interface UserVector {
+  readonly vector: Float32Array;
+  /** The same as `score` gives. They look for the best items in the shortlist first. */
+  scores(shortlist?: Shortlist): RetrieverScores;
+}
+
+/** Scores that are the items' dot products with a user's vector, so that many users can be searched for at once. */
+export interface DotProducts {
+  readonly items: Matrix;
+  vectorOf(history: History, userFeatures?: ContentFeatures): UserVector;
+  /** Whether a new item's score comes from this one's, which then matters even where the item itself is barred. */
+  isLookalike?(item: number): boolean;
+}
+
 export interface CatalogueScorer {
   /** The history may be anyone's: it need not have been in training. `userFeatures` has one row. The scores last until `into` is next used. */
   score(history: History, into: Accumulator, userFeatures?: ContentFeatures): RetrieverScores;
   /** Every item's similarity to the given ones, valid until the next call. Absent if the model has no notion of it. */
   similarTo?(items: readonly number[]): Float32Array;
+  readonly products?: DotProducts;
 }
 
 /** A positive event since training. Its item may be one that training lacked, numbered after those. */

@@ -6,7 +6,7 @@ import { option } from "../base/option-names.ts";
 import { listed, quoted } from "../base/words.ts";
 import { NO_EVENTS } from "../dataset/histories.ts";
 import { positivesOf } from "../dataset/interactions.ts";
-import type { CatalogueScorer } from "../models/model.ts";
+import type { CatalogueScorer, DotProducts, UserVector } from "../models/model.ts";
 import type { Registry } from "../models/registry.ts";
 import { Accumulator } from "../models/retrieval/scores/accumulator.ts";
 import type { Scores } from "../models/retrieval/scores/scores.ts";
@@ -48,9 +48,18 @@ export class Pipeline {
     this.#impersonal = this.#firstStage.impersonal ?? this.reranker?.candidates.impersonal;
   }
 
+  /** There if lists go by dot products alone. */
+  get products(): DotProducts | undefined {
+    return this.reranker ? undefined : this.#firstStage.products;
+  }
+
+  /** What those are taken with, if they are this request's scores. */
+  vectorOf({ userContext: { history, features } }: ListRequest): UserVector | undefined {
+    return positivesOf(history).items.length === 0 ? undefined : this.products?.vectorOf(history, features);
+  }
+
   /** Given candidates that the model lacks come last, as they were given. */
-  recommend(request: ListRequest): Recommendation[] {
-    const scores = this.#score(request);
+  recommend(request: ListRequest, scores = this.#score(request)): Recommendation[] {
     // Where all that is known is what is in fashion, the ranker knows best how to weigh its signs.
     const isRanked = !scores && request.isLive && this.contents.settings.follows;
     const fallback = isRanked ? this.reranker?.scores(request) : undefined;

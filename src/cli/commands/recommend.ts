@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { Command, Option } from "commander";
 import { UsageError } from "../../base/errors.ts";
 import { counted, quoted } from "../../base/words.ts";
 import { checkOutputPath } from "../../features/outputs.ts";
@@ -6,7 +6,7 @@ import type { BatchOptions, Recommendation, RecommendRequest, SimilarRequest } f
 import { knownId } from "../../io/value.ts";
 import { describeExplanation } from "../../pipeline/explain.ts";
 import { load, pipelineOf } from "../../tasks/recommender.ts";
-import { columnsFlag, list, number, pairs } from "../flags.ts";
+import { columnsFlag, list, number, pairs, withDeviceFlags } from "../flags.ts";
 import { library } from "../library.ts";
 import { withRuleFlags } from "../rules.ts";
 import { printJson, printLine, printLongTable, say, terminalRun } from "../terminal.ts";
@@ -93,6 +93,7 @@ export function addRecommend(program: Command): void {
     .option("--new-only", "leave out seen items, even for a model trained with --repeats")
     .option("--at <time>", "when the list is for (default: just after the model's last event)")
     .option("--context <name=value,...>", "values for the other inputs of the model's config", pairs(String));
+  for (const flag of withDeviceFlags(new Command()).options) command.addOption(flag.conflicts(forOne));
   withListFlags(command).action(async (folder: string, { out, json, all, ...request }: RecommendFlags) => {
     const { user, history, attributes, query } = request;
     if (user === undefined && !history && !attributes && !query && !all && !request.for)

@@ -99,7 +99,7 @@ function load(fitted: Fitted, settings: AlsOptions): CatalogueScorer {
   diagonal.set(fitted.diagonal);
   const scratch = workspace.allocate(Float32Array, 4 * items.width);
   return {
-    score(history, into) {
+    ...factors.scorer((history) => {
       const interactions = factors.start(history, settings, fitted.boostPerWeight[0]);
       const penalty = (fitted.penaltyPerInteraction?.[0] ?? 0) * interactions[0][1];
       if (penalty > 0) diagonal.set(fitted.diagonal.map((value) => value + penalty));
@@ -116,8 +116,7 @@ function load(fitted: Fitted, settings: AlsOptions): CatalogueScorer {
         FOLD_IN_STEPS,
         scratch,
       );
-      return factors.scores(into);
-    },
+    }),
     similarTo: (given) => factors.similarTo(given),
   };
 }

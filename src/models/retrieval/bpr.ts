@@ -55,7 +55,7 @@ export const bpr: Retriever<Options, Fitted> = {
     const { workspace, items, vector } = factors;
     let unbiased: ItemFactors | undefined;
     return {
-      score(history, into) {
+      ...factors.scorer((history) => {
         const interactions = factors.start(history, settings, perWeight[0]);
         const [[, count], , weights] = interactions;
         for (let entry = 0; entry < count; entry++) weights[entry] = Math.min(weights[entry], HEAVIEST);
@@ -63,8 +63,7 @@ export const bpr: Retriever<Options, Fitted> = {
         const steps = count && Math.max(FOLD_IN_PASSES * count, FOLD_IN_STEPS);
         const catalogue = [items.rows, vector, items.data, items.width] as const;
         workspace.run("foldInPairs", steps, steps || 1, ...interactions, ...catalogue, FOLD_IN_RATE, settings.penalty);
-        return factors.scores(into);
-      },
+      }),
       similarTo(given) {
         unbiased ??= new ItemFactors(
           { factors: vectors.map((value, at) => (at % settings.factors === 0 ? 0 : value)) },

@@ -54,10 +54,9 @@ export const svd: Retriever<z.output<typeof options>, Leading> = {
     const { workspace, items, vector } = factors;
     let stretched: ItemFactors | undefined;
     return {
-      score(history, into) {
+      ...factors.scorer((history) => {
         workspace.run("multiplySparse", 1, 1, ...factors.start(history, settings, 1), items.data, items.width, vector);
-        return factors.scores(into);
-      },
+      }),
       /** The rows of V Σ have about the cosines of the items' own columns, as far as this rank can. */
       similarTo(given) {
         stretched ??= new ItemFactors({ factors: vectors.map((value, at) => value * singularValues[at % rank]) }, rank);

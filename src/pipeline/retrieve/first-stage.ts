@@ -4,7 +4,7 @@ import { RecsmithError } from "../../base/errors.ts";
 import { lazy } from "../../base/lazy.ts";
 import { columnOption } from "../../base/option-names.ts";
 import { isBlank } from "../../embed/content-features.ts";
-import type { CatalogueScorer } from "../../models/model.ts";
+import type { CatalogueScorer, DotProducts } from "../../models/model.ts";
 import type { Accumulator } from "../../models/retrieval/scores/accumulator.ts";
 import type { Scores } from "../../models/retrieval/scores/scores.ts";
 import { type ModelContext, scorerOf } from "../context.ts";
@@ -33,6 +33,10 @@ export class FirstStage {
     this.#readsUsers = reads?.includes("users") ?? false;
     this.#scoresNewItems = reads !== undefined || model.live.get(LEAD) !== undefined;
     this.impersonal = impersonal ? this.#lead : undefined;
+  }
+
+  get products(): DotProducts | undefined {
+    return this.#lead.products;
   }
 
   /** For a user with positives. */

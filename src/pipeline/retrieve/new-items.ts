@@ -107,6 +107,7 @@ export function withNewItems(
     return all;
   }
   const followers = transpose(new Workspace(), lookalikes, logged);
+  const isLookalike = (item: number) => followers.offsets[item] < followers.offsets[item + 1];
   const merged = new Accumulator();
   const matched = range(rowsIn(lookalikes))
     .filter((row) => offsets[row] < offsets[row + 1])
@@ -136,7 +137,7 @@ export function withNewItems(
         const bar = best.length === n ? own.of(best[n - 1]) : 0;
         const hopeful = new Set(best);
         for (const item of asked)
-          if (followers.offsets[item] < followers.offsets[item + 1] && own.of(item) >= bar)
+          if (isLookalike(item) && own.of(item) >= bar)
             for (let at = followers.offsets[item]; at < followers.offsets[item + 1]; at++)
               hopeful.add(logged + followers.indices[at]);
         if (hopeful.size === best.length) return best;
@@ -157,9 +158,17 @@ export function withNewItems(
       quantity: history.quantity.map((quantity, event) => (item[event] < 0 ? 0 : quantity)),
     };
   }
-  const { similarTo } = scorer;
+  const { similarTo, products } = scorer;
   return {
     score: (history, into, userFeatures) => extended(scorer.score(withStandIns(history), into, userFeatures)),
     ...(similarTo && { similarTo: (items) => extend(similarTo(items.map(standIn).filter((item) => item >= 0))) }),
+    products: products && {
+      items: products.items,
+      isLookalike: (item) => isLookalike(item) || Boolean(products.isLookalike?.(item)),
+      vectorOf(history, userFeatures) {
+        const { vector, scores } = products.vectorOf(withStandIns(history), userFeatures);
+        return { vector, scores: (shortlist) => extended(scores(shortlist)) };
+      },
+    },
   };
 }

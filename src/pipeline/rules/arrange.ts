@@ -21,6 +21,14 @@ interface Offer {
 /** Diversity chooses among the best so many items for each place. */
 const CHOICES_A_PLACE = 10;
 
+const poolSize = ({ diversity }: ResolvedRules, places: number): number =>
+  places * (diversity > 0 ? CHOICES_A_PLACE : 1);
+const isAdjusted = ({ boosts, novelty }: ResolvedRules): boolean => boosts !== undefined || novelty !== 0;
+
+/** How many of a model's best items a list is chosen from, unless they fill a cap. */
+export const depthOf = (rules: ResolvedRules, n: number): number =>
+  isAdjusted(rules) ? Number.POSITIVE_INFINITY : poolSize(rules, n);
+
 export function arrange(offer: Offer, rules: ResolvedRules, n: number): Scored[] {
   const scores = adjusted(offer, rules);
   const room = roomUnder(rules.caps);
@@ -29,7 +37,7 @@ export function arrange(offer: Offer, rules: ResolvedRules, n: number): Scored[]
   // A pool can run dry when its items fill a cap. The next is then the best of those that still have room.
   while (list.length < n) {
     const taken = new Set(list);
-    const size = (n - list.length) * (rules.diversity > 0 ? CHOICES_A_PLACE : 1);
+    const size = poolSize(rules, n - list.length);
     const closed = { has: (item: number) => offer.blocked.has(item) || taken.has(item) || !room.has(item) };
     const pool = ranked(scores, size, closed, offer.popular);
     if (pool.length === 0) break;
@@ -43,8 +51,9 @@ export function arrange(offer: Offer, rules: ResolvedRules, n: number): Scored[]
 }
 
 /** Times the boosts, and times (1 + the item's users)^−novelty. A negative score is divided, so that it moves the same way. */
-function adjusted({ scores, popular }: Offer, { boosts, novelty }: ResolvedRules): Scores {
-  if (!boosts && novelty === 0) return scores;
+function adjusted({ scores, popular }: Offer, rules: ResolvedRules): Scores {
+  if (!isAdjusted(rules)) return scores;
+  const { boosts, novelty } = rules;
   return fixedScores(
     scores.all().map((score, item) => {
       const factor = (boosts?.[item] ?? 1) * (1 + popular.of(item)) ** -novelty;

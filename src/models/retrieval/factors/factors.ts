@@ -3,8 +3,11 @@ import type { Run } from "../../../base/run.ts";
 import { Matrix } from "../../../compute/matrix.ts";
 import { Workspace } from "../../../compute/workspace.ts";
 import type { History } from "../../../dataset/histories.ts";
+import type { ContentFeatures } from "../../../embed/content-features.ts";
+import type { CatalogueScorer } from "../../model.ts";
 import type { Accumulator } from "../scores/accumulator.ts";
-import type { RetrieverScores } from "../scores/scores.ts";
+import type { RetrieverScores, Shortlist } from "../scores/scores.ts";
+import { type Blocked, bestOf } from "../scores/top.ts";
 import { type Weighting, weighHistory } from "../weighting.ts";
 import { buildGraph, openGraph } from "./graph.ts";
 import { momentsFinder } from "./moments.ts";
@@ -15,6 +18,8 @@ const MOST_SCORED_WHOLE = 8192;
 /** From so many on, all but the longest SCANNED get a graph. */
 const LEAST_INDEXED = 400_000;
 const SCANNED = 65_536;
+/** A shortlist's bar was rounded otherwise than these scores are. */
+const BAR_MARGIN = 1.0001;
 
 /** What a model of factors stores of its items. */
 export type StoredFactors = { factors: Float32Array } & Partial<Record<"graph", Int32Array>>;
@@ -70,11 +75,31 @@ export class ItemFactors {
     return this.#interactions;
   }
 
+  /** For a model whose scores are the dot products, from its function that sets `vector` to a user's. */
+  scorer(embed: (history: History, userFeatures?: ContentFeatures) => void): Omit<CatalogueScorer, "similarTo"> {
+    return {
+      score: (history, into, userFeatures) => {
+        embed(history, userFeatures);
+        return this.scores(into);
+      },
+      products: {
+        items: this.items,
+        vectorOf: (history, userFeatures) => {
+          embed(history, userFeatures);
+          const vector = this.vector.slice();
+          return { vector, scores: (shortlist) => this.#onDemand(vector, shortlist) };
+        },
+      },
+    };
+  }
+
   /** The items' dot products with the vector as it is now. */
   scores(into: Accumulator): RetrieverScores {
+    return this.items.rows <= MOST_SCORED_WHOLE ? into.set(this.products()) : this.#onDemand(this.vector.slice());
+  }
+
+  #onDemand(own: Float32Array, shortlist?: Shortlist): RetrieverScores {
     const { workspace, vector, items } = this;
-    if (items.rows <= MOST_SCORED_WHOLE) return into.set(this.products());
-    const own = vector.slice();
     const withOwn =
       <Args extends unknown[], Result>(work: (...args: Args) => Result) =>
       (...args: Args): Result => {
@@ -87,9 +112,15 @@ export class ItemFactors {
       known.set(item, this.#scores[item]);
       return this.#scores[item];
     });
+    /** Undefined if an item that is not on the shortlist could be among them. */
+    const bestIn = ({ items: listed, bar }: Shortlist, n: number, blocked: Blocked, ties: Float32Array) => {
+      const open = new Set(listed.filter((item) => !blocked.has(item) && workOut(item) > 0));
+      const best = bestOf([...open], n, this.#scores, ties);
+      return bar === 0 || this.#scores[best[n - 1]] > BAR_MARGIN * bar ? best : undefined;
+    };
     return {
       of: (item) => known.get(item) ?? workOut(item),
-      best: withOwn(this.#search()),
+      best: withOwn((...asked) => (shortlist && bestIn(shortlist, ...asked)) ?? this.#search()(...asked)),
       all: withOwn(() => this.products()),
       moments: withOwn(() => this.#moments()()),
     };

@@ -23,6 +23,12 @@ export interface RetrieverScores extends Scores {
   moments(): Moments;
 }
 
+/** Every item that scores `bar` or more is among these, unless the rules bar it for everyone. */
+export interface Shortlist {
+  readonly items: readonly number[];
+  readonly bar: number;
+}
+
 /** Any values that are not `among` the given places must be 0. */
 export function momentsOf(values: Float32Array, among?: Int32Array): Moments {
   const { length } = among ?? values;

@@ -17,11 +17,13 @@ import { outputFormat, writeTable } from "../../../io/write.ts";
 import { describeExplanation } from "../../../pipeline/explain.ts";
 import { type ListOptions, listFields, type ParsedListOptions } from "../../../pipeline/options.ts";
 import type { Recommendation } from "../../../pipeline/pipeline.ts";
-import { noteUnknown } from "../../../pipeline/request.ts";
+import { checkRequest, noteUnknown } from "../../../pipeline/request.ts";
 import { itemsNamed } from "../../../pipeline/rules/rules.ts";
 import { internalsOf, pipelineOf, type Recommender } from "../../recommender.ts";
 import type { RecommendContents } from "../report.ts";
-import { type BatchUser, makeLists } from "./threads.ts";
+import { listsOnGpu } from "./gpu.ts";
+import type { BatchUser } from "./lists.ts";
+import { makeLists } from "./threads.ts";
 
 export interface BatchOptions extends ListOptions, RunOptions, Pick<ReadOptions, "columns" | "header"> {
   /** A table with a column of users, who need not be known. Default: every known user. */
@@ -82,7 +84,13 @@ export async function* recommendAll(
     edits: editsOf(changes, "item"),
     options: request as ParsedListOptions,
   };
-  yield* makeLists(pipeline, setup, batch, options);
+  checkRequest(pipeline.context, setup.options);
+  let made = 0;
+  for await (const list of listsOnGpu(pipeline, setup.options, batch, options)) {
+    made++;
+    yield list;
+  }
+  yield* makeLists(pipeline, setup, batch.slice(made), options);
 }
 
 /** The ids in each row that has them all. A table of one column is that column, whatever its name. */

@@ -6,9 +6,8 @@ import { WorkerPool } from "../../../compute/pool.ts";
 import type { ListContents } from "../../../pipeline/model.ts";
 import type { ParsedListOptions } from "../../../pipeline/options.ts";
 import type { Pipeline, Recommendation } from "../../../pipeline/pipeline.ts";
-import { checkRequest, requestBuilder } from "../../../pipeline/request.ts";
-import { userContextOf } from "../../../pipeline/user.ts";
 import type { Edit } from "../../../store/entries.ts";
+import { type BatchUser, listMaker } from "./lists.ts";
 
 // A build output, and this path finds it from src/ and dist/ alike.
 const WORKER = new URL("../../../../dist/tasks/recommend/batch/worker.js", import.meta.url);
@@ -16,23 +15,11 @@ const USERS_A_JOB = 50;
 /** About a second's work, which is what makes a thread worth starting. */
 const LEAST_USERS = { retrieved: 10_000, ranked: 300 };
 
-/** A user, and the items that they alone must not get. */
-export type BatchUser = readonly [user: string, exclude?: readonly string[]];
-
 /** What a thread starts from. */
 export interface BatchSetup {
   readonly contents: ListContents;
   readonly edits: readonly Edit[];
   readonly options: ParsedListOptions;
-}
-
-export function listMaker(pipeline: Pipeline, options: ParsedListOptions): (user: BatchUser) => Recommendation[] {
-  const { dataset } = pipeline;
-  const requestFor = requestBuilder(pipeline.context, options);
-  return ([user, exclude]) =>
-    pipeline
-      .recommend(requestFor(userContextOf(dataset, { user }), exclude && dataset.indicesOf(exclude)))
-      .map((entry) => ({ user, ...entry }));
 }
 
 /** Each user's list in turn. */
@@ -42,7 +29,6 @@ export async function* makeLists(
   users: readonly BatchUser[],
   run: Run,
 ): AsyncGenerator<Recommendation[]> {
-  checkRequest(pipeline.context, setup.options);
   const make = listMaker(pipeline, setup.options);
   const jobAt = (turn: number) => users.slice(turn * USERS_A_JOB, (turn + 1) * USERS_A_JOB);
   const given = new Map<number, Promise<Recommendation[][] | undefined>>();
