@@ -1,5 +1,7 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { simulateShop } from "../dist/index.js";
+
+export const readIntegers = (path) => new Int32Array(new Uint8Array(readFileSync(path)).buffer);
 
 /** Distinct pairs in compressed rows. Each user's last new item is held out. */
 export function writePairs(data, scale, catalogue = 20_000) {

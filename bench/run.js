@@ -5,6 +5,7 @@ import { parseArgs } from "node:util";
 import * as als from "./als/bench.js";
 import { encode, operators, pipeline, row, windows } from "./features/bench.js";
 import * as ranker from "./features/ranker.js";
+import * as gpu from "./gpu/bench.js";
 import { installPeers } from "./harness.js";
 import * as svdpp from "./ratings/bench.js";
 import { bpr, knn } from "./retrieval/bench.js";
@@ -30,6 +31,7 @@ const benchmarks = {
   train,
   spill,
   catalogue,
+  gpu,
 };
 const benchmark = Object.hasOwn(benchmarks, process.argv[2]) && benchmarks[process.argv[2]];
 if (!benchmark) {
@@ -43,9 +45,12 @@ const { values } = parseArgs({
   options: Object.fromEntries(Object.keys(defaults).map((name) => [name, { type: "string" }])),
 });
 const options = Object.fromEntries(
-  Object.entries(defaults).map(([name, value]) => [name, Number(values[name] ?? value)]),
+  Object.entries(defaults).map(([name, value]) => [
+    name,
+    (typeof value === "string" ? String : Number)(values[name] ?? value),
+  ]),
 );
 
-installPeers();
+if (!benchmark.installsOwnPeers) installPeers();
 console.log(`${cpus()[0].model}, ${cpus().length} cores, Node ${process.version}. ${JSON.stringify(options)}`);
 await benchmark.run(options);

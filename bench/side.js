@@ -2,7 +2,13 @@ import { readFileSync } from "node:fs";
 
 export const input = JSON.parse(process.argv[2]);
 
-export const run = { seed: 0, threads: input.threads, signal: new AbortController().signal, onProgress() {} };
+export const run = {
+  seed: 0,
+  threads: input.threads,
+  device: "cpu",
+  signal: new AbortController().signal,
+  onProgress() {},
+};
 
 /** Times the work and prints the result, with any figures that `more` gives. Peak memory is Linux's figure for this program alone, without its parent's. */
 export async function timed(work, more = () => ({})) {

@@ -1,16 +1,14 @@
 // Every user's top 10, without what they have, from the same ALS item vectors. implicit is handed the users' vectors, which
 // recsmith solves from each history as part of the timed work.
 
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { load, train } from "../../dist/index.js";
 import { race, report, runSide, workFile } from "../harness.js";
-import { writePairs } from "../pairs.js";
+import { readIntegers, writePairs } from "../pairs.js";
 
 export const defaults = { factors: 64 };
 
 const LEAST_SHARED = 0.999;
-
-const readIntegers = (path) => new Int32Array(new Uint8Array(readFileSync(path)).buffer);
 
 export async function run({ rounds, scale, threads, factors }) {
   const data = workFile("pairs");

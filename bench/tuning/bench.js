@@ -13,7 +13,7 @@ const { raters } = BUILT_IN;
 export const defaults = { seeds: 20, trials: 30 };
 
 const ratings = simulateRatings(150, 200, 10_000);
-const quiet = { seed: 0, threads: 1, signal: new AbortController().signal, onProgress() {} };
+const quiet = { seed: 0, threads: 1, device: "cpu", signal: new AbortController().signal, onProgress() {} };
 const between = (low, high) => ({ low, high });
 
 const PROBLEMS = {

@@ -1,0 +1,29 @@
+import { historyOf } from "../../dist/dataset/histories.js";
+import { interactionMatrix } from "../../dist/dataset/interactions.js";
+import { workFile } from "../harness.js";
+import { readIntegers, writePairs } from "../pairs.js";
+
+/** A simulated shop's distinct pairs: as compressed rows, as a retriever takes them, and as each user's history. */
+export function simulateLog(scale, catalogue) {
+  const data = workFile("pairs");
+  const itemCount = writePairs(data, scale, catalogue);
+  const [offsets, indices, heldOut] = ["offsets", "indices", "heldOut"].map((name) => readIntegers(`${data}.${name}`));
+  const ones = new Float32Array(indices.length).fill(1);
+  const histories = {
+    users: Array.from(heldOut.keys(), String),
+    items: Array.from({ length: itemCount }, (_, item) => String(item)),
+    offsets,
+    item: indices,
+    time: new Float64Array(indices.length).fill(Number.NaN),
+    eventWeight: ones,
+    quantity: ones,
+  };
+  return {
+    userCount: heldOut.length,
+    itemCount,
+    pairs: { offsets, indices },
+    heldOut,
+    interactions: interactionMatrix(histories),
+    historyOf: (user) => historyOf(histories, user),
+  };
+}
