@@ -34,8 +34,9 @@ export async function run(options) {
   const { items } = products;
   const seekers = recommender.users.map((user) => {
     const { history } = userContextOf(dataset, { user });
-    return { ...products.vectorOf(history), unwanted: [...history.item], seen: new Set(history.item) };
+    return { vector: products.vectorOf(history), unwanted: [...history.item] };
   });
+  const seen = seekers.map(({ unwanted }) => new Set(unwanted));
   const users = new Float32Array(seekers.length * items.width);
   for (const [user, { vector }] of seekers.entries()) users.set(vector, user * items.width);
   const { offsets, item: indices } = contents.histories;
@@ -50,20 +51,23 @@ export async function run(options) {
     tolerance: 0.001,
   };
 
-  async function search(gpu) {
-    const lists = new Float32Array(seekers.length * LENGTH);
+  async function search({ signal }, gpu) {
     const all = Int32Array.from({ length: items.rows }, (_, item) => item);
-    const shortlister = gpu && new Shortlister(gpu, items, all, DEPTH, seekers.length);
-    const tileUsers = shortlister?.tileUsers ?? seekers.length;
-    for (let first = 0; first < seekers.length; first += tileUsers) {
-      const tile = seekers.slice(first, first + tileUsers);
-      const shortlists = await shortlister?.search(tile);
-      for (const [place, { scores, seen }] of tile.entries())
-        lists.set(scores(shortlists?.[place]).best(LENGTH, seen, dataset.popular.all()), (first + place) * LENGTH);
-    }
+    const shortlists = gpu && (await new Shortlister(gpu, items, all, DEPTH, seekers.length).search(seekers, signal));
+    const lists = new Float32Array(seekers.length * LENGTH);
+    for (const [user, { vector }] of seekers.entries())
+      lists.set(
+        products.scoresOf(vector, shortlists?.[user]).best(LENGTH, seen[user], dataset.popular.all()),
+        user * LENGTH,
+      );
     return { lists };
   }
-  const ours = (run) => onGpuOr(run, search, search);
+  const ours = (run) =>
+    onGpuOr(
+      run,
+      (gpu) => search(run, gpu),
+      () => search(run),
+    );
   await compare("Top 10, from the users' vectors", { ...options, threads: 1 }, { ...judged, ours });
 
   async function wholeLists({ device, threads }) {

@@ -16,16 +16,16 @@ test("a shortlist is just the searched items that reach its bar, and seldom many
     const draw = () => Math.floor(200 * random()) - 100;
     const items = new Matrix(gpu.host, 3001, 5).fill(draw);
     const searched = Int32Array.from(Array(items.rows).keys()).filter((item) => item % 7 > 0);
-    const shortlister = new Shortlister(gpu, items, searched, 12, 3);
+    const shortlister = new Shortlister(gpu, items, searched, 12, 2);
     const vectors = [Float32Array.from({ length: 5 }, draw), Float32Array.from({ length: 5 }, draw)];
     const scoreOf = (vector, item) => items.row(item).reduce((sum, value, at) => sum + value * vector[at], 0);
     const seekers = vectors.map((vector) => ({
       vector,
       unwanted: [...searched].sort((a, b) => scoreOf(vector, b) - scoreOf(vector, a)).slice(1, 400),
     }));
-    expect(shortlister.tileUsers).toBe(3);
-    const [blank, ...found] = await shortlister.search([{ vector: new Float32Array(5), unwanted: [] }, ...seekers]);
-    expect(blank).toEqual({ items: [], bar: 0 });
+    const nobody = { vector: new Float32Array(5), unwanted: [] };
+    const [skipped, blank, ...found] = await shortlister.search([undefined, nobody, ...seekers], makeRun().signal);
+    expect([skipped, blank]).toEqual([undefined, { items: [], bar: 0 }]);
     for (const [row, { items: listed, bar }] of found.entries()) {
       const { vector, unwanted } = seekers[row];
       const expected = searched.filter((item) => scoreOf(vector, item) >= bar);
@@ -87,6 +87,16 @@ describe("lists", () => {
   test.each(["svd", "bpr"])("are the CPU's for %s", async (model) => {
     const other = await trained(model);
     expect(await listsOf(other, { device: "gpu" })).toEqual(await listsOf(other, { device: "cpu" }));
+  });
+
+  test("are the CPU's over several rounds, on two threads", async () => {
+    const strangers = Array.from({ length: 20_000 }, (_, place) => `stranger${place}`);
+    // A known user now and then, so that both threads meet some.
+    const users = strangers.map((id, place) => ({ user: recommender.users[place / 230] ?? id }));
+    const options = { for: users, allow: some(20), n: 2, threads: 2 };
+    expect(await listsOf(recommender, { ...options, device: "gpu" })).toEqual(
+      await listsOf(recommender, { ...options, device: "cpu" }),
+    );
   });
 
   test("come from the shortlists", async () => {

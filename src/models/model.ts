@@ -32,16 +32,12 @@ export interface Cost {
   readonly work: number;
 }
 
-export interface UserVector {
-  readonly vector: Float32Array;
-  /** The same as `score` gives. They look for the best items in the shortlist first. */
-  scores(shortlist?: Shortlist): RetrieverScores;
-}
-
 /** Scores that are the items' dot products with a user's vector, so that many users can be searched for at once. */
 export interface DotProducts {
   readonly items: Matrix;
-  vectorOf(history: History, userFeatures?: ContentFeatures): UserVector;
+  vectorOf(history: History, userFeatures?: ContentFeatures): Float32Array;
+  /** The same as `score` gives. They look for the best items in the shortlist first. */
+  scoresOf(vector: Float32Array, shortlist?: Shortlist): RetrieverScores;
   /** Whether a new item's score comes from this one's, which then matters even where the item itself is barred. */
   isLookalike?(item: number): boolean;
 }

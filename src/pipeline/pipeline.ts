@@ -6,7 +6,7 @@ import { option } from "../base/option-names.ts";
 import { listed, quoted } from "../base/words.ts";
 import { NO_EVENTS } from "../dataset/histories.ts";
 import { positivesOf } from "../dataset/interactions.ts";
-import type { CatalogueScorer, DotProducts, UserVector } from "../models/model.ts";
+import type { CatalogueScorer, DotProducts } from "../models/model.ts";
 import type { Registry } from "../models/registry.ts";
 import { Accumulator } from "../models/retrieval/scores/accumulator.ts";
 import type { Scores } from "../models/retrieval/scores/scores.ts";
@@ -54,7 +54,7 @@ export class Pipeline {
   }
 
   /** What those are taken with, if they are this request's scores. */
-  vectorOf({ userContext: { history, features } }: ListRequest): UserVector | undefined {
+  vectorOf({ userContext: { history, features } }: ListRequest): Float32Array | undefined {
     return positivesOf(history).items.length === 0 ? undefined : this.products?.vectorOf(history, features);
   }
 

@@ -165,10 +165,8 @@ export function withNewItems(
     products: products && {
       items: products.items,
       isLookalike: (item) => isLookalike(item) || Boolean(products.isLookalike?.(item)),
-      vectorOf(history, userFeatures) {
-        const { vector, scores } = products.vectorOf(withStandIns(history), userFeatures);
-        return { vector, scores: (shortlist) => extended(scores(shortlist)) };
-      },
+      vectorOf: (history, userFeatures) => products.vectorOf(withStandIns(history), userFeatures),
+      scoresOf: (vector, shortlist) => extended(products.scoresOf(vector, shortlist)),
     },
   };
 }

@@ -86,9 +86,9 @@ export class ItemFactors {
         items: this.items,
         vectorOf: (history, userFeatures) => {
           embed(history, userFeatures);
-          const vector = this.vector.slice();
-          return { vector, scores: (shortlist) => this.#onDemand(vector, shortlist) };
+          return this.vector.slice();
         },
+        scoresOf: (vector, shortlist) => this.#onDemand(vector, shortlist),
       },
     };
   }

@@ -18,8 +18,7 @@ const MOST_BYTES = 2 ** 28;
 const HIDDEN_A_USER = 2048;
 
 export class Shortlister {
-  /** How many users one search takes. */
-  readonly tileUsers: number;
+  readonly #tileUsers: number;
   readonly #gpu: Gpu;
   readonly #depth: number;
   readonly #room: number;
@@ -50,16 +49,28 @@ export class Shortlister {
     }
     const bytesAUser = 4 * (count + hiddenAUser + items.width + this.#room);
     const fitting = Math.floor(Math.min(gpu.tileBytes, MOST_BYTES) / bytesAUser);
-    this.tileUsers = Math.max(1, Math.min(users, fitting, MOST_USERS));
-    this.#users = new Matrix(gpu, this.tileUsers, items.columns);
+    this.#tileUsers = Math.max(1, Math.min(users, fitting, MOST_USERS));
+    this.#users = new Matrix(gpu, this.#tileUsers, items.columns);
     this.#scores = gpu.allocate(Float32Array, 4 * this.#users.groups * count);
-    this.#offsets = gpu.allocate(Int32Array, this.tileUsers + 1);
-    this.#hidden = gpu.allocate(Int32Array, this.tileUsers * hiddenAUser);
-    this.#found = gpu.allocate(Int32Array, this.tileUsers * (2 + this.#room));
+    this.#offsets = gpu.allocate(Int32Array, this.#tileUsers + 1);
+    this.#hidden = gpu.allocate(Int32Array, this.#tileUsers * hiddenAUser);
+    this.#found = gpu.allocate(Int32Array, this.#tileUsers * (2 + this.#room));
   }
 
   /** One search must end before the next starts. A user gets no shortlist if too many of their items tie. */
-  async search(seekers: readonly Seeker[]): Promise<(Shortlist | undefined)[]> {
+  async search(seekers: readonly (Seeker | undefined)[], signal: AbortSignal): Promise<(Shortlist | undefined)[]> {
+    const places = [...seekers.keys()].filter((place) => seekers[place]);
+    const shortlists = new Array<Shortlist | undefined>(seekers.length);
+    for (let first = 0; first < places.length; first += this.#tileUsers) {
+      signal.throwIfAborted();
+      const tile = places.slice(first, first + this.#tileUsers);
+      const found = await this.#searchTile(tile.map((place) => seekers[place] as Seeker));
+      for (const [row, place] of tile.entries()) shortlists[place] = found[row];
+    }
+    return shortlists;
+  }
+
+  async #searchTile(seekers: readonly Seeker[]): Promise<(Shortlist | undefined)[]> {
     const gpu = this.#gpu;
     const { data, width, columns } = this.#users;
     const count = this.#searched.length;

@@ -21,9 +21,9 @@ import { checkRequest, noteUnknown } from "../../../pipeline/request.ts";
 import { itemsNamed } from "../../../pipeline/rules/rules.ts";
 import { internalsOf, pipelineOf, type Recommender } from "../../recommender.ts";
 import type { RecommendContents } from "../report.ts";
-import { listsOnGpu } from "./gpu.ts";
+import { searchedOnGpu } from "./gpu.ts";
 import type { BatchUser } from "./lists.ts";
-import { makeLists } from "./threads.ts";
+import { BatchThreads } from "./threads.ts";
 
 export interface BatchOptions extends ListOptions, RunOptions, Pick<ReadOptions, "columns" | "header"> {
   /** A table with a column of users, who need not be known. Default: every known user. */
@@ -77,7 +77,7 @@ export async function* recommendAll(
     );
 
   noteUnknown(dataset, itemsNamed({ ...options, pin: [] }), options);
-  const batch = users.map((user): BatchUser => [user, excluded.get(user)?.map(([, item]) => item)]);
+  const batch = users.map((user): BatchUser => ({ user, exclude: excluded.get(user)?.map(([, item]) => item) }));
   const request = Object.fromEntries(Object.entries(options).filter(([name]) => name in listFields));
   const setup = {
     contents: { ...contents, exported: undefined } as RecommendContents,
@@ -85,12 +85,17 @@ export async function* recommendAll(
     options: request as ParsedListOptions,
   };
   checkRequest(pipeline.context, setup.options);
-  let made = 0;
-  for await (const list of listsOnGpu(pipeline, setup.options, batch, options)) {
-    made++;
-    yield list;
+  const threads = new BatchThreads(pipeline, setup, batch.length, options);
+  try {
+    let done = 0;
+    for await (const searched of searchedOnGpu(pipeline, setup.options, batch, threads, options)) {
+      yield* threads.take("list", searched);
+      done += searched.length;
+    }
+    yield* threads.take("list", batch.slice(done));
+  } finally {
+    await threads.close();
   }
-  yield* makeLists(pipeline, setup, batch.slice(made), options);
 }
 
 /** The ids in each row that has them all. A table of one column is that column, whatever its name. */

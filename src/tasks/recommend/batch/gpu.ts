@@ -1,33 +1,35 @@
-// Many users' lists, with the search for their best items on a GPU. The pipeline then makes each list as it always does,
+// The search for many users' best items, on a GPU. The pipeline then makes each list as it always does,
 // and searches for itself wherever a shortlist does not settle it.
 
 import { range } from "../../../base/grouping.ts";
-import { checkpoint, type Run } from "../../../base/run.ts";
+import type { Run } from "../../../base/run.ts";
 import { GPU_WORK, hasRealGpu } from "../../../compute/device.ts";
 import type { Gpu } from "../../../compute/gpu/gpu.ts";
 import { yieldFromGpu } from "../../../compute/stream.ts";
 import type { DotProducts } from "../../../models/model.ts";
-import { MOST_DEPTH, Shortlister } from "../../../models/retrieval/factors/shortlists.ts";
+import { MOST_DEPTH, type Seeker, Shortlister } from "../../../models/retrieval/factors/shortlists.ts";
 import type { ParsedListOptions } from "../../../pipeline/options.ts";
-import type { Pipeline, Recommendation } from "../../../pipeline/pipeline.ts";
+import type { Pipeline } from "../../../pipeline/pipeline.ts";
 import { depthOf } from "../../../pipeline/rules/arrange.ts";
-import { type BatchUser, listFor, requestMaker } from "./lists.ts";
+import { type BatchUser, requestMaker } from "./lists.ts";
+import type { BatchThreads } from "./threads.ts";
 
 /** A shortlist settles a list only if it reaches past the list's last item. */
 const SPARE_DEPTH = 6;
-/** One thread does the rest of the work on a GPU's lists, and a list takes it as long as a search of so many multiplications. */
-const LIST_WORK = 1e6;
+/** To pass on a user's vector and shortlist takes the first thread about as long as a search of so many multiplications. */
+const PASSING_WORK = 1e6;
+const USERS_A_ROUND = 4096;
 
-/** The lists of the first users: all of them, none if the run takes no GPU, or some if one fails under "auto". */
-export async function* listsOnGpu(
+/** The first users, with their shortlists: all of them, none if the run takes no GPU, or some if one fails under "auto". */
+export async function* searchedOnGpu(
   pipeline: Pipeline,
   options: ParsedListOptions,
   users: readonly BatchUser[],
+  threads: BatchThreads,
   run: Run,
-): AsyncGenerator<Recommendation[]> {
+): AsyncGenerator<BatchUser[]> {
   if (run.device === "cpu" || users.length === 0) return;
-  const requestOf = requestMaker(pipeline, options);
-  const { rules, n } = requestOf(users[0]);
+  const { rules, n } = requestMaker(pipeline, options)(users[0]);
   const depth = depthOf(rules, n) + SPARE_DEPTH;
   const { products } = pipeline;
   if (!products || depth > MOST_DEPTH) {
@@ -40,31 +42,19 @@ export async function* listsOnGpu(
     );
   }
   const work = products.items.rows * products.items.width;
-  if (run.device === "auto" && (work < run.threads * LIST_WORK || users.length * work < GPU_WORK)) return;
+  if (run.device === "auto" && (work < run.threads * PASSING_WORK || users.length * work < GPU_WORK)) return;
 
-  async function* inTiles(gpu: Gpu, { items, isLookalike }: DotProducts): AsyncGenerator<Recommendation[][]> {
+  async function* inRounds(gpu: Gpu, { items, isLookalike }: DotProducts): AsyncGenerator<BatchUser[]> {
     const searched = range(items.rows).filter((item) => !rules.barred?.[item] || isLookalike?.(item));
     const shortlister = new Shortlister(gpu, items, searched, depth, users.length);
-    const { tileUsers } = shortlister;
-    const prepare = (first: number) =>
-      users.slice(first, first + tileUsers).map((user) => {
-        const request = requestOf(user);
-        const own = pipeline.vectorOf(request);
-        const met = new Set([...request.userContext.history.item, ...pipeline.dataset.indicesOf(user[1] ?? [])]);
-        const unwanted = [...met].filter((item) => item < items.rows && request.blocked.has(item));
-        return { request, own, unwanted, vector: own?.vector ?? new Float32Array(items.width) };
-      });
-    for (let first = 0, next = prepare(0); first < users.length; first += tileUsers) {
-      await checkpoint(run, { stage: "Recommending", done: first, total: users.length });
-      const tile = next;
-      // The next users' vectors are made while the GPU searches.
-      const [shortlists, prepared] = await Promise.all([
-        shortlister.search(tile),
-        Promise.resolve(first + tileUsers).then(prepare),
-      ]);
-      next = prepared;
-      yield tile.map(({ request, own }, place) => listFor(pipeline, request, own?.scores(shortlists[place])));
+    for (let first = 0; first < users.length; first += USERS_A_ROUND) {
+      const round = users.slice(first, first + USERS_A_ROUND);
+      const seekers: (Seeker | undefined)[] = [];
+      for await (const seeker of threads.take("seeker", round)) seekers.push(seeker);
+      const shortlists = await shortlister.search(seekers, run.signal);
+      yield round.map((user, place) => ({ ...user, vector: seekers[place]?.vector, shortlist: shortlists[place] }));
     }
   }
-  for await (const lists of yieldFromGpu({ ...run, threads: 1 }, (gpu) => inTiles(gpu, products))) yield* lists;
+  // Each round is searched while the lists of the one before are made. No kernel runs on the CPU.
+  yield* yieldFromGpu({ ...run, threads: 1 }, (gpu) => inRounds(gpu, products));
 }

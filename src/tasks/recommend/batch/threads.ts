@@ -5,9 +5,9 @@ import { checkpoint, type Run } from "../../../base/run.ts";
 import { WorkerPool } from "../../../compute/pool.ts";
 import type { ListContents } from "../../../pipeline/model.ts";
 import type { ParsedListOptions } from "../../../pipeline/options.ts";
-import type { Pipeline, Recommendation } from "../../../pipeline/pipeline.ts";
+import type { Pipeline } from "../../../pipeline/pipeline.ts";
 import type { Edit } from "../../../store/entries.ts";
-import { type BatchUser, listMaker } from "./lists.ts";
+import { type BatchUser, type StepResults, type Steps, stepsOf } from "./lists.ts";
 
 // A build output, and this path finds it from src/ and dist/ alike.
 const WORKER = new URL("../../../../dist/tasks/recommend/batch/worker.js", import.meta.url);
@@ -22,51 +22,67 @@ export interface BatchSetup {
   readonly options: ParsedListOptions;
 }
 
-/** Each user's list in turn. */
-export async function* makeLists(
-  pipeline: Pipeline,
-  setup: BatchSetup,
-  users: readonly BatchUser[],
-  run: Run,
-): AsyncGenerator<Recommendation[]> {
-  const make = listMaker(pipeline, setup.options);
-  const jobAt = (turn: number) => users.slice(turn * USERS_A_JOB, (turn + 1) * USERS_A_JOB);
-  const given = new Map<number, Promise<Recommendation[][] | undefined>>();
-  let pool: WorkerPool<BatchUser[], Recommendation[][]> | undefined;
-  let nextToGive = 1;
+export interface BatchJob {
+  readonly step: keyof Steps;
+  readonly users: readonly BatchUser[];
+}
 
-  function startPool() {
-    const worthStarting = users.length / LEAST_USERS[pipeline.reranker ? "ranked" : "retrieved"];
-    // A thread takes about as much as this whole process, now that a first job has built all that lists need.
-    const fitting = machineMemory() / 2 / process.memoryUsage.rss();
-    const threads = Math.floor(Math.min(run.threads, worthStarting, fitting));
-    pool = new WorkerPool(
-      WORKER,
-      Array.from({ length: threads - 1 }, () => setup),
-    );
+export class BatchThreads {
+  readonly #steps: Steps;
+  readonly #setup: BatchSetup;
+  readonly #run: Run;
+  readonly #users: number;
+  readonly #worthStarting: number;
+  #pool: WorkerPool<BatchJob, unknown[]> | undefined;
+  #listed = 0;
+
+  /** For a batch of so many users. */
+  constructor(pipeline: Pipeline, setup: BatchSetup, users: number, run: Run) {
+    this.#steps = stepsOf(pipeline, setup.options);
+    this.#setup = setup;
+    this.#run = run;
+    this.#users = users;
+    this.#worthStarting = users / LEAST_USERS[pipeline.reranker ? "ranked" : "retrieved"];
+    // A caller who cancels may never ask for another list.
+    run.signal.addEventListener("abort", this.close);
   }
 
-  // A caller who cancels may never ask for another list.
-  const close = () => pool?.close();
-  run.signal.addEventListener("abort", close);
-  try {
-    for (let turn = 0; turn * USERS_A_JOB < users.length; turn++) {
-      if (turn === 1 && !run.signal.aborted) startPool();
+  /** Each user's result in turn. */
+  async *take<Step extends keyof Steps>(step: Step, users: readonly BatchUser[]): AsyncGenerator<StepResults[Step]> {
+    const jobAt = (turn: number) => users.slice(turn * USERS_A_JOB, (turn + 1) * USERS_A_JOB);
+    const given = new Map<number, Promise<unknown[] | undefined>>();
+    for (let turn = 0, nextToGive = 1; turn * USERS_A_JOB < users.length; turn++) {
+      if (turn === 1 && !this.#run.signal.aborted) this.#pool ??= this.#startPool();
+      const pool = this.#pool;
       // Threads take turns, this one first. The others are kept two jobs ahead, so that they never wait for it.
       for (const threads = (pool?.size ?? 0) + 1; pool && nextToGive <= turn + 2 * threads; nextToGive++)
         if (nextToGive % threads > 0)
           given.set(
             nextToGive,
-            pool.run((nextToGive % threads) - 1, jobAt(nextToGive)).catch(() => undefined),
+            pool.run((nextToGive % threads) - 1, { step, users: jobAt(nextToGive) }).catch(() => undefined),
           );
-      const made = await given.get(turn);
+      const made = (await given.get(turn)) as StepResults[Step][] | undefined;
       given.delete(turn);
-      await checkpoint(run, { stage: "Recommending", done: turn * USERS_A_JOB, total: users.length });
+      await checkpoint(this.#run, { stage: "Recommending", done: this.#listed, total: this.#users });
       // A failed thread's jobs are done here. If the fault was in the request or the data, it is then met again.
-      yield* made ?? jobAt(turn).map(make);
+      const results = made ?? jobAt(turn).map(this.#steps[step]);
+      if (step === "list") this.#listed += results.length;
+      yield* results;
     }
-  } finally {
-    run.signal.removeEventListener("abort", close);
-    await close();
+  }
+
+  readonly close = async (): Promise<void> => {
+    this.#run.signal.removeEventListener("abort", this.close);
+    await this.#pool?.close();
+  };
+
+  #startPool(): WorkerPool<BatchJob, unknown[]> {
+    // A thread takes about as much as this whole process, now that a first job has built all that lists need.
+    const fitting = machineMemory() / 2 / process.memoryUsage.rss();
+    const threads = Math.floor(Math.min(this.#run.threads, this.#worthStarting, fitting));
+    return new WorkerPool(
+      WORKER,
+      Array.from({ length: threads - 1 }, () => this.#setup),
+    );
   }
 }
