@@ -20,6 +20,8 @@ interface Allocation {
 type Argument = number | ArrayBufferView;
 
 const STEPS = 16;
+/** A driver resets a GPU whose work takes seconds, so one call gets about so many bytes of the inputs that go in tiles. */
+const CALL_BYTES = 2 ** 26;
 
 /** The whole words that hold an array. */
 function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array {
@@ -109,16 +111,23 @@ export class Gpu implements Device {
     inputsOf: InputsOf,
     ...given: KernelArguments[Name]
   ): Promise<void> {
-    const fits = (from: number, to: number) =>
-      inputsOf(from, to).reduce((sum, input) => sum + bytesOf(input).length, 0) <= this.tileBytes;
-    if (fits(0, rows)) return this.#record(name, 0, rows, given);
-    this.#tileAddress ??= this.#heap.allocate(this.tileBytes);
+    const bytesIn = (from: number, to: number) =>
+      inputsOf(from, to).reduce((sum, input) => sum + bytesOf(input).length, 0);
+    const most = Math.min(this.tileBytes, CALL_BYTES);
+    if (bytesIn(0, rows) <= most) return this.#record(name, 0, rows, given);
+    const isWhole = bytesIn(0, rows) <= this.tileBytes;
     for (let from = 0; from < rows; ) {
-      let to = from;
+      let to = from + 1;
+      if (bytesIn(from, to) > this.tileBytes)
+        throw new GpuError("The GPU has too little memory for one row of the data.");
       for (let more = 2 ** Math.floor(Math.log2(rows)); more >= 1; more /= 2)
-        if (to + more <= rows && fits(from, to + more)) to += more;
-      if (to === from) throw new GpuError("The GPU has too little memory for one row of the data.");
-      this.#withTile(inputsOf(from, to), this.#tileAddress, () => this.#record(name, from, to, given));
+        if (to + more <= rows && bytesIn(from, to + more) <= most) to += more;
+      const record = () => this.#record(name, from, to, given);
+      if (isWhole) record();
+      else {
+        this.#tileAddress ??= this.#heap.allocate(this.tileBytes);
+        this.#withTile(inputsOf(from, to), this.#tileAddress, record);
+      }
       await this.download();
       from = to;
     }
