@@ -39,8 +39,6 @@ export interface KernelArguments {
     scores: F32,
     found: I32,
   ];
-  /** A shader only. The CPU has `searchTiles`. */
-  shortlistRows: [scores: F32, width: number, offsets: I32, hidden: I32, depth: number, room: number, out: I32];
   addRows: [matrix: F32, width: number, weights: F32, out: F32];
   gramian: [matrix: F32, width: number, groups: number, blockSize: number, partials: F32];
   rotateRows: [matrix: F32, width: number, rotation: F32, scratch: F32];

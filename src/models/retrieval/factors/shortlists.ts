@@ -85,7 +85,16 @@ export class Shortlister {
     gpu.upload(data, this.#offsets, hidden.subarray(0, filled));
     const scores = [this.#scores, count] as const;
     gpu.run("multiply", Math.ceil(seekers.length / 4), 1, data, width, 1, columns, this.#transposed, count, ...scores);
-    gpu.run("shortlistRows", seekers.length, 1, ...scores, this.#offsets, hidden, this.#depth, this.#room, this.#found);
+    gpu.runShader(
+      "shortlistRows",
+      seekers.length,
+      ...scores,
+      this.#offsets,
+      hidden,
+      this.#depth,
+      this.#room,
+      this.#found,
+    );
     await gpu.download(this.#found);
 
     const found = this.#found;
