@@ -49,7 +49,7 @@ export async function importFactors(
 ): Promise<Fitted> {
   const workspace = new Workspace();
   const items = Matrix.from(workspace, factors, fitted.factors);
-  const diagonal = Float32Array.from(eigenbasis(workspace, fitted.factors)(items));
+  const diagonal = Float32Array.from(await eigenbasis(workspace, fitted.factors)(items));
   return {
     factors: items.toArray(),
     diagonal,
@@ -99,7 +99,7 @@ function load(fitted: Fitted, settings: AlsOptions): CatalogueScorer {
   diagonal.set(fitted.diagonal);
   const scratch = workspace.allocate(Float32Array, 4 * items.width);
   return {
-    score(history, into) {
+    ...factors.scorer((history) => {
       const interactions = factors.start(history, settings, fitted.boostPerWeight[0]);
       const penalty = (fitted.penaltyPerInteraction?.[0] ?? 0) * interactions[0][1];
       if (penalty > 0) diagonal.set(fitted.diagonal.map((value) => value + penalty));
@@ -116,8 +116,7 @@ function load(fitted: Fitted, settings: AlsOptions): CatalogueScorer {
         FOLD_IN_STEPS,
         scratch,
       );
-      return factors.scores(into);
-    },
+    }),
     similarTo: (given) => factors.similarTo(given),
   };
 }

@@ -17,11 +17,13 @@ import { outputFormat, writeTable } from "../../../io/write.ts";
 import { describeExplanation } from "../../../pipeline/explain.ts";
 import { type ListOptions, listFields, type ParsedListOptions } from "../../../pipeline/options.ts";
 import type { Recommendation } from "../../../pipeline/pipeline.ts";
-import { noteUnknown } from "../../../pipeline/request.ts";
+import { checkRequest, noteUnknown } from "../../../pipeline/request.ts";
 import { itemsNamed } from "../../../pipeline/rules/rules.ts";
 import { internalsOf, pipelineOf, type Recommender } from "../../recommender.ts";
 import type { RecommendContents } from "../report.ts";
-import { type BatchUser, makeLists } from "./threads.ts";
+import { searchedOnGpu } from "./gpu.ts";
+import type { BatchUser } from "./lists.ts";
+import { BatchThreads } from "./threads.ts";
 
 export interface BatchOptions extends ListOptions, RunOptions, Pick<ReadOptions, "columns" | "header"> {
   /** A table with a column of users, who need not be known. Default: every known user. */
@@ -75,14 +77,25 @@ export async function* recommendAll(
     );
 
   noteUnknown(dataset, itemsNamed({ ...options, pin: [] }), options);
-  const batch = users.map((user): BatchUser => [user, excluded.get(user)?.map(([, item]) => item)]);
+  const batch = users.map((user): BatchUser => ({ user, exclude: excluded.get(user)?.map(([, item]) => item) }));
   const request = Object.fromEntries(Object.entries(options).filter(([name]) => name in listFields));
   const setup = {
     contents: { ...contents, exported: undefined } as RecommendContents,
     edits: editsOf(changes, "item"),
     options: request as ParsedListOptions,
   };
-  yield* makeLists(pipeline, setup, batch, options);
+  checkRequest(pipeline.context, setup.options);
+  const threads = new BatchThreads(pipeline, setup, batch.length, options);
+  try {
+    let done = 0;
+    for await (const searched of searchedOnGpu(pipeline, setup.options, batch, threads, options)) {
+      yield* threads.take("list", searched);
+      done += searched.length;
+    }
+    yield* threads.take("list", batch.slice(done));
+  } finally {
+    await threads.close();
+  }
 }
 
 /** The ids in each row that has them all. A table of one column is that column, whatever its name. */
