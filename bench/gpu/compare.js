@@ -3,7 +3,6 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { findAdapter } from "../../dist/compute/gpu/adapter.js";
 import { workFile } from "../harness.js";
 
 /**
@@ -16,24 +15,28 @@ export async function compare(
   options,
   { ours, arraysOf = (result) => result, peer, metric, measure, tolerance },
 ) {
-  const { isSoftware } = await findAdapter();
+  const { adapter } = options;
+  const isSoftware = Boolean(adapter?.isSoftware);
   const onDevice = async (device) => {
     const { times, result } = await timeRounds(options.rounds, () => ours(runOn(device, options)));
     return { times, arrays: arraysOf(result) };
   };
   const cpu = { name: `recsmith, CPU, --threads ${options.threads}`, ...(await onDevice("cpu")) };
-  const gpu = { name: `recsmith, ${isSoftware ? "software adapter" : "GPU"}`, ...(await onDevice("gpu")) };
-  const others = [cpu, ...(options.python ? [runPeer(peer, options)] : [])];
-
-  const rows = [gpu, ...others].map((side) => ({ ...side, figure: measure(side.arrays, cpu.arrays) }));
-  const secondsOf = ({ name, times }) => (isSoftware && name === gpu.name ? "not a GPU's" : rounded(median(times)));
+  const sides = [
+    ...(adapter ? [{ name: `recsmith, ${isSoftware ? "software adapter" : "GPU"}`, ...(await onDevice("gpu")) }] : []),
+    cpu,
+    ...(options.python ? [runPeer(peer, options)] : []),
+  ];
+  const rows = sides.map((side) => ({ ...side, figure: measure(side.arrays, cpu.arrays) }));
+  const [first, ...others] = rows.slice(Number(isSoftware));
+  const secondsOf = (row) => (isSoftware && row === rows[0] ? "not a GPU's" : rounded(median(row.times)));
   console.log(`\n${title}`);
   console.table(
     Object.fromEntries(rows.map((row) => [row.name, { seconds: secondsOf(row), [metric]: rounded(row.figure) }])),
   );
-  for (const { name, times } of isSoftware ? [] : others)
-    console.log(`${gpu.name} is ${(median(times) / median(gpu.times)).toFixed(2)}× as fast as ${name}.`);
-  const expected = rows[1].figure;
+  for (const { name, times } of others)
+    console.log(`${first.name} is ${(median(times) / median(first.times)).toFixed(2)}× as fast as ${name}.`);
+  const expected = rows[sides.indexOf(cpu)].figure;
   for (const { name, figure } of rows)
     if (!(Math.abs(figure - expected) <= tolerance * Math.abs(expected)))
       throw new Error(`${name} disagrees with the CPU: its ${metric} is ${figure}, against ${expected}.`);

@@ -4,7 +4,6 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { seededRandom } from "../../dist/base/random.js";
-import { findAdapter } from "../../dist/compute/gpu/adapter.js";
 import { simulatedLog } from "../features/log.js";
 import { race, report, runSide, workFile } from "../harness.js";
 
@@ -66,12 +65,8 @@ function raceJob(job, log, { rounds, threads }) {
 }
 
 export async function run(options) {
-  const adapter = await findAdapter();
-  console.log(
-    adapter.isSoftware
-      ? `${adapter.name} is a software adapter, not a GPU. Its results are checked, and its times are not shown.`
-      : `The GPU is ${adapter.name}.`,
-  );
+  const { adapter } = options;
+  if (!adapter) return;
   const columns = writeColumns(options.scale);
   for (const primitive of PRIMITIVES)
     show(`Compute alone, from memory to memory: ${primitive}`, racePrimitive(primitive, columns, options), adapter);

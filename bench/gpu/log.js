@@ -1,5 +1,6 @@
 import { historyOf } from "../../dist/dataset/histories.js";
 import { interactionMatrix } from "../../dist/dataset/interactions.js";
+import { Accumulator } from "../../dist/models/retrieval/scores/accumulator.js";
 import { workFile } from "../harness.js";
 import { readIntegers, writePairs } from "../pairs.js";
 
@@ -26,4 +27,16 @@ export function simulateLog(scale, catalogue) {
     interactions: interactionMatrix(histories),
     historyOf: (user) => historyOf(histories, user),
   };
+}
+
+const JUDGED_USERS = 500;
+
+/** The share of items that score below a user's held-out one. */
+export function aucOf(scorer, { heldOut, historyOf }) {
+  const users = [...heldOut.keys()].filter((user) => heldOut[user] >= 0).slice(0, JUDGED_USERS);
+  const shares = users.map((user) => {
+    const scores = scorer.score(historyOf(user), new Accumulator()).all();
+    return scores.filter((score) => score < scores[heldOut[user]]).length / scores.length;
+  });
+  return shares.reduce((sum, share) => sum + share, 0) / users.length;
 }

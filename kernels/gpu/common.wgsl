@@ -1,4 +1,5 @@
-// What every shader has. Each other file here is the twin of the kernel of its name, and holds:
+// What every shader has. Each other file here is the twin of the AssemblyScript kernel of its name, or one of those that
+// src/compute/columns/shaders.ts lists. It holds:
 //
 // - `struct Arguments`: the rows from `start` up to `stop`, and then the kernel's own arguments, each a u32 or an f32.
 //   An array is the address of its first word.

@@ -5,6 +5,7 @@ import { z } from "zod";
 import { onDevice } from "../../../compute/device.ts";
 import { roundUp } from "../../../compute/matrix.ts";
 import { rowsIn } from "../../../compute/sparse.ts";
+import type { History } from "../../../dataset/histories.ts";
 import { entriesIn, indicesIn } from "../../../embed/content-features.ts";
 import { type CatalogueScorer, itemFeatures, type Retriever, type RetrieverData } from "../../model.ts";
 import { makeUnits } from "../../ranking/network/perceptron.ts";
@@ -111,23 +112,21 @@ function load(fitted: FittedTransformer & StoredFactors, settings: Options): Cat
   const input = makeUnits(workspace, roundUp(length, 4), size);
   const weights = { values: workspace.copy(fitted.weights), gradients: new Float32Array() };
   const transformer = new Transformer(workspace, shape, input, weights);
-  return {
-    score(history, into) {
-      const known = latestEvents(history, length + 1).filter((event) => history.item[event] < items.rows);
-      const events = known.slice(0, length).reverse();
-      if (events.length === 0) return into.clear(items.rows);
-      for (const [token, event] of events.entries()) {
-        const item = history.item[event] * size;
-        const gap = gapRow(history.time[event] - history.time[known[events.length - token]]) * size;
-        const type = typeRow(types, history.eventWeight[event]) * size;
-        for (let at = 0; at < size; at++)
-          input.values[token * size + at] =
-            ITEM_SCALE * items.data[item + at] + contexts[gap + at] + contexts[type + at];
-      }
-      transformer.forward(roundUp(events.length, 4));
-      vector.set(transformer.output.values.subarray((events.length - 1) * size, events.length * size));
-      return factors.scores(into);
-    },
-    similarTo: (given) => factors.similarTo(given),
-  };
+  function embed(history: History): void {
+    const known = latestEvents(history, length + 1).filter((event) => history.item[event] < items.rows);
+    const events = known.slice(0, length).reverse();
+    vector.fill(0);
+    if (events.length === 0) return;
+    for (const [token, event] of events.entries()) {
+      const item = history.item[event] * size;
+      const before = known[events.length - token];
+      const gap = gapRow(history.time[event] - history.time[before]) * size;
+      const type = typeRow(types, history.eventWeight[event]) * size;
+      for (let at = 0; at < size; at++)
+        input.values[token * size + at] = ITEM_SCALE * items.data[item + at] + contexts[gap + at] + contexts[type + at];
+    }
+    transformer.forward(roundUp(events.length, 4));
+    vector.set(transformer.output.values.subarray((events.length - 1) * size, events.length * size));
+  }
+  return { ...factors.scorer(embed), similarTo: (given) => factors.similarTo(given) };
 }
