@@ -8,13 +8,16 @@ export type { Condition, Expr, Kind, Numeric, Schema, Textual } from "./expr/tre
 export type { Past, Windowed } from "./features/operators/history.ts";
 export * from "./features/operators/index.ts";
 export type { Grouped, Key, Keys } from "./features/operators/keys.ts";
-export { type Config, defineConfig, type FitOptions, features, type Plan, type RankerConfig } from "./features/plan.ts";
+export { type FitOptions, features, type Plan, type RankerConfig } from "./features/plan.ts";
 export { type InspectOptions, inspect } from "./inspect/inspect.ts";
 export type { Inspection } from "./inspect/report.ts";
 export type { Source } from "./io/source.ts";
+export { type Stats, type StatsOptions, stats } from "./online/lists/stats.ts";
 export { type ParityOptions, type ParityReport, parity } from "./online/parity/parity.ts";
+export type { Shelf } from "./pipeline/shelves.ts";
 export * from "./runtime.ts";
 export { type Prepared, type PrepareOptions, prepare } from "./tasks/click/prepare.ts";
+export { type Config, defineConfig } from "./tasks/config.ts";
 export { type EvaluateOptions, evaluate } from "./tasks/evaluate.ts";
 export { type Predictions, type PredictOptions, predict } from "./tasks/predict.ts";
 export { type BatchOptions, recommendAll, writeLists } from "./tasks/recommend/batch/batch.ts";

@@ -1,6 +1,6 @@
 // Flags as text become the library's options. The library checks their ranges.
 
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { parse } from "csv-parse/sync";
 import type { OptionValue } from "../base/option-names.ts";
 import { MEANINGS } from "../io/meanings.ts";
@@ -145,3 +145,9 @@ export function asFlag(name: string, value?: OptionValue): string {
   const pairs = Object.entries(value).map(([key, part]) => `${key}=${part ?? ""}`);
   return `${flag} ${["split", "negatives"].includes(name) ? Object.values(value).join(":") : pairs.join(",")}`;
 }
+
+export const storeFlag = () =>
+  new Option(
+    "--store <folder|url>",
+    "where live events are kept: a folder, or redis://HOST:PORT (default: MODEL.store)",
+  ).env("RECSMITH_STORE");

@@ -12,6 +12,7 @@ import { addPredict } from "./commands/predict.ts";
 import { addPrepare } from "./commands/prepare.ts";
 import { addRecommend, addSimilar } from "./commands/recommend.ts";
 import { addParity, addServe } from "./commands/serve.ts";
+import { addStats } from "./commands/stats.ts";
 import { addTrain } from "./commands/train.ts";
 import { asFlag } from "./flags.ts";
 import { cancellation, cancelled, say, withoutTokens } from "./terminal.ts";
@@ -32,6 +33,7 @@ for (const add of [
   addRecommend,
   addSimilar,
   addServe,
+  addStats,
   addParity,
   addPredict,
   addEvaluate,

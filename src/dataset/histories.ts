@@ -71,10 +71,17 @@ export function continued(past: History, later: History): History {
 export function inTimeOrder(history: History): History {
   const { time } = history;
   if (!time.some((own, event) => own < time[event - 1])) return history;
-  const order = [...time.keys()].sort((a, b) => time[a] - time[b]);
-  const all = ofLength(time.length);
+  return pickedFrom(
+    history,
+    [...time.keys()].sort((a, b) => time[a] - time[b]),
+  );
+}
+
+/** These of its events, in this order. */
+export function pickedFrom(history: History, events: readonly number[]): History {
+  const all = ofLength(events.length);
   for (const name of Object.keys(all) as (keyof EventArrays)[])
-    all[name].set(order.map((event) => history[name][event]));
+    all[name].set(events.map((event) => history[name][event]));
   return all;
 }
 

@@ -254,10 +254,7 @@ export interface RankerConfig {
   readonly options?: Readonly<Record<string, unknown>>;
 }
 
-export interface Config {
+export interface FeatureConfig {
   readonly features?: AnyPlan;
   readonly ranker?: RankerConfig;
 }
-
-/** For the default export of recsmith.config.ts. It only gives the editor the type. */
-export const defineConfig = <Given extends Config>(config: Given): Given => config;

@@ -1,6 +1,6 @@
 // One event, from what was sent to what is stored. A stored event cannot be mended, so a doubtful one is refused.
 
-import { UsageError } from "../base/errors.ts";
+import { RecsmithError, UsageError } from "../base/errors.ts";
 import { idField } from "../base/ids.ts";
 import { parseOptions } from "../base/options.ts";
 import { quoted } from "../base/words.ts";
@@ -18,6 +18,7 @@ import { plainType, spelledAs } from "../io/spellings.ts";
 import { textOf, Unreadable, withoutPadding } from "../io/value.ts";
 import type { Cells, EventEntry } from "../store/entries.ts";
 import { LIMITS } from "./limits.ts";
+import { OUTCOME_FIELDS, outcomeOf } from "./lists/outcome.ts";
 import type { Served } from "./served.ts";
 import type { LiveState } from "./state.ts";
 
@@ -73,7 +74,9 @@ function meaningOf(served: Served, name: string, value: unknown): Role | undefin
 }
 
 export const isRead = (served: Served, name: string, value: unknown): boolean =>
-  served.eventSchema.reads(name) || served.eventSchema.taken.includes(meaningOf(served, name, value) as Role);
+  (served.ranking && OUTCOME_FIELDS.includes(name)) ||
+  served.eventSchema.reads(name) ||
+  served.eventSchema.taken.includes(meaningOf(served, name, value) as Role);
 
 /** Times before this, in 1973, are what a zero or a date such as 20240331 comes to. */
 const EARLIEST = 1e11;
@@ -115,13 +118,14 @@ export function eventOf({ served, deduplicator }: LiveState, given: Cells, now: 
     );
   const when = time === null ? { time: now, stamped: true as const } : { time };
   const id = (eventSchema.taken.includes("id") ? row.id : undefined) ?? row[EVENT_ID] ?? undefined;
-  const event: EventEntry = {
+  const plain: EventEntry = {
     type: "event",
     id: id === undefined ? id : readId(served, "id", id),
     ...when,
     mark: deduplicator.mark,
     row,
   };
+  const event = { ...plain, outcome: outcomeOf(served, plain, given) };
   served.inputMapping?.check(event);
   const isAfterExport =
     event.stamped || Number.isNaN(served.rows.until) || event.time > Math.max(served.savedAt, served.rows.until);
@@ -157,4 +161,16 @@ function completeForLists({ pipeline }: Required<Served>["ranking"], row: Record
         `The model's log had no ${role} column, so ${quoted(`${asText(meant[role])}`)} would count as positive. Train with one, or leave such events out.`,
       );
   }
+}
+
+/** Says which of a batch is at fault. */
+export function eachOf<Result>(noun: string, given: readonly Cells[], read: (one: Cells) => Result): Result[] {
+  return given.map((one, place) => {
+    try {
+      return read(one);
+    } catch (error) {
+      if (!(error instanceof RecsmithError)) throw error;
+      throw new UsageError(`${noun} ${place + 1} of ${given.length}: ${error.message}`);
+    }
+  });
 }

@@ -2,6 +2,7 @@
 
 import { setTimeout } from "node:timers/promises";
 import { sessionOf } from "../base/ids.ts";
+import { madeOnce } from "../base/lazy.ts";
 import {
   type Edit,
   type Entry,
@@ -13,8 +14,10 @@ import {
   topics,
   topicsOf,
 } from "../store/entries.ts";
+import { firstLinks, isLink } from "../store/links.ts";
 import { PAGE_ENTRIES, type Receipt, type Store, StoreDown } from "../store/store.ts";
 import { LIMITS } from "./limits.ts";
+import type { Identities } from "./owner.ts";
 import { type Owner, ownersOf, readOwner } from "./owner.ts";
 import type { Served } from "./served.ts";
 import { LiveState } from "./state.ts";
@@ -24,8 +27,9 @@ export interface View {
   readonly state: LiveState;
   /** With its ids as a file would have them. */
   readonly owner: Owner;
-  /** The owner's own, up to the state's position, in order. */
+  /** The owner's own, and those of the ids that have joined them, up to the state's position, in order. */
   readonly entries: readonly Logged[];
+  readonly identities: Identities;
   /** There while the store is down: the owner's entries are missing, and the state may lag. */
   readonly outage?: string;
 }
@@ -68,39 +72,65 @@ export class Follower {
   async read<Result>(given: Owner, use: (view: View) => Result, isWhole = false): Promise<Result> {
     const { state } = this;
     const owner = readOwner(state.served, given);
-    const wanted = new Map<string, number>();
+    const start = isWhole ? 0 : state.start;
     // No longer id is ever stored, and a store need not take one as a key.
-    for (const id of ownersOf(state.served, owner).filter((one) => (sessionOf(one) ?? one).length <= LIMITS.idLength)) {
-      // A model holds a guest's history only at times, and never beside a user's.
-      for (const topic of eventTopics(id))
-        wanted.set(topic, isWhole || id !== owner.user || sessionOf(id) ? 0 : state.start);
-      wanted.set(topics.userEdits(id), 0);
-    }
+    const ids = ownersOf(state.served, owner).filter((one) => (sessionOf(one) ?? one).length <= LIMITS.idLength);
+    const asked = new Set<string>();
     const found = new Map<number, Logged>();
-    const listener = (entry: Logged) => wanted.has(topicsOf(entry)[0]) && found.set(entry.position, entry);
+    const listener = (entry: Logged) =>
+      topicsOf(entry).some((topic) => asked.has(topic)) && found.set(entry.position, entry);
+    const fetch = async (wanted: readonly string[], after: number) => {
+      const fresh = wanted.filter((topic) => !asked.has(topic));
+      for (const topic of fresh) asked.add(topic);
+      if (fresh.length > 0) for (const entry of await this.store.about(fresh, after)) found.set(entry.position, entry);
+    };
+    // A model holds a guest's history only at times, so all of that is read.
+    const fetchAll = (people: readonly string[], others: readonly string[]) => {
+      const users = people.filter((id) => sessionOf(id) === undefined);
+      const guests = people.filter((id) => sessionOf(id) !== undefined);
+      return [
+        fetch(
+          users.flatMap((id) => [...eventTopics(id), topics.joins(id)]),
+          start,
+        ),
+        fetch([...guests.flatMap(eventTopics), ...others], 0),
+      ];
+    };
     this.#listeners.add(listener);
     let { outage } = this;
     try {
-      const fetch = async ([topic, after]: [string, number]) => {
-        for (const entry of await this.store.about(topic, after)) found.set(entry.position, entry);
-      };
       // While the store is down, only `catchUp` tries it, so that no request waits.
-      if (!outage) await Promise.all([this.catchUp(), ...[...wanted].map(fetch)]);
+      if (!outage) {
+        const sessions = owner.user === undefined ? [] : ids.filter((id) => sessionOf(id) !== undefined);
+        await Promise.all([
+          this.catchUp(),
+          ...fetchAll(ids, [...ids.map(topics.userEdits), ...sessions.map(topics.links)]),
+        ]);
+      }
       if (this.#repair) await this.#repair.brief;
+      for (let known = 0; known < asked.size; ) {
+        known = asked.size;
+        const linked = [...found.values()].flatMap((entry) =>
+          isLink(entry) && asked.has(topics.joins(entry.into)) && entry.position > start ? entry.from : [],
+        );
+        if (linked.length > 0) await Promise.all(fetchAll(linked, linked.map(topics.links)));
+      }
     } catch (error) {
       if (!(error instanceof StoreDown)) throw error;
       outage = error.message;
-      this.#setOutage(outage);
+      this.setOutage(outage);
     } finally {
       this.#listeners.delete(listener);
     }
     if (this.state !== state) return this.read(given, use, isWhole);
-    const deletedAt = new Map(ownersOf(state.served, owner).map((id) => [id, state.masks.deletedAt(id)]));
-    const whose = (entry: Logged) => `${isEvent(entry) ? ownerOf(entry) : (entry as Edit).id}`;
-    const entries = [...found.values()].filter(
-      (entry) => entry.position > (deletedAt.get(whose(entry)) ?? 0) && entry.position <= state.position,
-    );
-    return use({ state, owner, entries: entries.sort((a, b) => a.position - b.position), outage });
+    const deletions = new Map<string, number>();
+    const deletedAt = (id: string) => madeOnce(deletions, id, () => state.masks.deletedAt(id));
+    const whose = (entry: Logged) =>
+      `${isEvent(entry) ? ownerOf(entry) : isLink(entry) ? entry.into : (entry as Edit).id}`;
+    const entries = [...found.values()]
+      .filter((entry) => entry.position > deletedAt(whose(entry)) && entry.position <= state.position)
+      .sort((a, b) => a.position - b.position);
+    return use({ state, owner, entries, identities: { links: firstLinks(entries), start }, outage });
   }
 
   async append(entries: readonly (Entry | Erasure)[]): Promise<Receipt> {
@@ -122,9 +152,9 @@ export class Follower {
         }
         for (const entry of state.follow(page)) for (const listener of this.#listeners) listener(entry);
       }
-      this.#setOutage(undefined);
+      this.setOutage(undefined);
     } catch (error) {
-      if (error instanceof StoreDown) this.#setOutage(error.message);
+      if (error instanceof StoreDown) this.setOutage(error.message);
       throw error;
     }
     if (!this.state.stale || this.#repair || this.#closing.signal.aborted) return;
@@ -157,12 +187,12 @@ export class Follower {
     this.#closing.abort();
   }
 
-  async close(): Promise<void> {
+  /** Waits until it has no more use for the store. */
+  async finish(): Promise<void> {
     await Promise.all([this.#replays, this.#records]);
-    await this.store.close();
   }
 
-  #setOutage(reason: string | undefined): void {
+  setOutage(reason: string | undefined): void {
     if (Boolean(reason) !== Boolean(this.#outage)) this.onOutage(reason);
     this.#outage = reason;
   }

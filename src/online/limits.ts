@@ -6,6 +6,7 @@ export const LIMITS = {
   /** Events, edits or rows in one request, and ids in any of its lists. */
   batch: 1000,
   n: 1000,
+  shelves: 20,
   /** Conditions and boosts in one request. Each takes a pass over the catalogue. */
   rules: 50,
   idLength: 256,

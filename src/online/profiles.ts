@@ -3,13 +3,16 @@
 import { someOf } from "../base/grouping.ts";
 import { sessionOf } from "../base/ids.ts";
 import { isRejection } from "../dataset/event-types.ts";
-import { historyOf } from "../dataset/histories.ts";
 import { joinedRowsOf } from "../features/masking.ts";
 import { presentOf } from "../features/state.ts";
 import { knownId } from "../io/value.ts";
-import { isEvent } from "../store/entries.ts";
+import { trainedHistory } from "../pipeline/user.ts";
+import type { EventEntry } from "../store/entries.ts";
+import { isEvent, ownerOf } from "../store/entries.ts";
+import { joinedTo } from "../store/links.ts";
+import type { LoggedList } from "../store/lists/list.ts";
 import type { View } from "./follower.ts";
-import { askerOf } from "./owner.ts";
+import { askerOf, ownersOf } from "./owner.ts";
 import { attributesOf, rankingOf } from "./reads.ts";
 import type { LiveState } from "./state.ts";
 
@@ -19,16 +22,15 @@ const SHOWN_USERS = 20;
 const isoOf = (time: number): string | null => (Number.isNaN(time) ? null : new Date(time).toISOString());
 
 /** The events are those that count, the latest first. */
-export function userProfile({ state, owner, entries }: View, most = SHOWN_EVENTS) {
+export function userProfile({ state, owner, entries, identities }: View, most = SHOWN_EVENTS) {
   const user = owner.user as string;
   const { pipeline } = rankingOf(state);
   const { dataset } = pipeline;
-  const { histories, settings } = pipeline.contents;
+  const { settings } = pipeline.contents;
   // What is held of a hidden user is still shown.
-  const asker = askerOf(state.served, { hidden: new Set(), asker: state.masks.alias }, owner);
+  const asker = askerOf(state.served, { hidden: new Set(), asker: state.masks.alias }, owner, identities);
   const alias = asker.user as string;
-  const place = dataset.userIndex.get(alias);
-  const past = place === undefined ? undefined : historyOf(histories, place);
+  const past = trainedHistory(dataset, [alias, ...asker.joined]);
   const types = Object.entries(settings.rules.events ?? {});
   const rejection = types.find(([type, weight]) => weight <= 0 && isRejection(type))?.[0];
   const typeOf = (eventWeight: number, quantity: number) =>
@@ -37,8 +39,8 @@ export function userProfile({ state, owner, entries }: View, most = SHOWN_EVENTS
       : [Math.sign(quantity), 1].flatMap(
           (sign) => types.find(([, weight]) => Math.fround(weight) === sign * eventWeight)?.[0] ?? [],
         )[0];
-  const trained = Array.from(past?.item ?? [], (item, event) => {
-    const { time, eventWeight, quantity } = past as NonNullable<typeof past>;
+  const trained = Array.from(past.item, (item, event) => {
+    const { time, eventWeight, quantity } = past;
     return {
       ...dataset.named(item),
       time: time[event],
@@ -81,6 +83,9 @@ export function userExport(view: View, now: number) {
   const { inputMapping, eventSchema, predictor } = state.served;
   const listed = state.ranking && userProfile(view, Number.POSITIVE_INFINITY);
   const session = sessionOf(user);
+  const own = ownersOf(state.served, owner);
+  const joined = joinedTo(view.identities.links, own);
+  const isTheirs = (event: EventEntry) => [...own, ...joined].includes(`${ownerOf(event)}`);
   const inputs = inputMapping?.read(
     eventSchema.inputsOf(
       session === undefined ? { user } : { user, session },
@@ -97,7 +102,10 @@ export function userExport(view: View, now: number) {
     events:
       listed?.events ??
       (predictor?.eventsOf?.(state.masks.alias(user)) ?? []).map((event) => ({ ...event, time: isoOf(event.time) })),
-    stored: entries.flatMap((entry) => (isEvent(entry) ? { id: entry.id, ...entry.row, time: isoOf(entry.time) } : [])),
+    joined,
+    stored: entries.flatMap((entry) =>
+      isEvent(entry) && isTheirs(entry) ? { id: entry.id, ...entry.row, time: isoOf(entry.time) } : [],
+    ),
     edits: entries.flatMap((entry) => (entry.type === "user" ? { ...entry.attributes, hidden: entry.hidden } : [])),
     ...(inputs && { features: state.plan?.run(inputs) }),
   };
@@ -117,3 +125,15 @@ export const someUsers = (state: LiveState): string[] =>
   someOf(rankingOf(state).pipeline.contents.histories.users, SHOWN_USERS).filter(
     (user) => state.masks.asker(user) === user,
   );
+
+/** A logged list, for its owner to read. */
+export function describeList({ id, time, shelf, variant, offset, items, probabilities, credits = [] }: LoggedList) {
+  return {
+    id,
+    time: isoOf(time),
+    shelf,
+    variant,
+    items: items.map((item, place) => ({ item, rank: offset + place + 1, probability: probabilities?.[place] })),
+    credited: credits.map(({ item, kind, revenue }) => ({ item, kind, revenue })),
+  };
+}

@@ -11,14 +11,14 @@ import type { LivePlan } from "../features/execute/live.ts";
 import { presentOf } from "../features/state.ts";
 import { afterEdit } from "../pipeline/edits.ts";
 import type { LiveModel } from "../pipeline/live.ts";
-import type { Pipeline, Recommendation } from "../pipeline/pipeline.ts";
+import type { Pipeline } from "../pipeline/pipeline.ts";
 import { assembleRequest, type ListRequest, type RequestOptions } from "../pipeline/request.ts";
 import { type Cells, isEvent, type Logged } from "../store/entries.ts";
+import { eachOf } from "./event.ts";
 import type { View } from "./follower.ts";
 import type { LoggedFeatures, LoggedRequest } from "./logged-request.ts";
 import { askerOf, type Owner, ownersOf, readOwner } from "./owner.ts";
 import type { LiveState } from "./state.ts";
-import { eachOf } from "./writes.ts";
 
 type ListBody = RequestOptions & Owner;
 
@@ -46,19 +46,20 @@ export function attributesOf({ dataset }: Pipeline, entries: readonly Logged[]):
 }
 
 /** The request, with all that the log adds to it. */
-function liveRequest(
-  { state, owner, entries }: View,
+export function liveRequest(
+  { state, owner, entries, identities }: View,
   body: ListBody,
   now: number,
 ): { pipeline: Pipeline; request: ListRequest } {
   const ranking = rankingOf(state);
   const { pipeline, clock } = ranking;
-  const asker = askerOf(state.served, state.masks, owner);
+  const asker = askerOf(state.served, state.masks, owner, identities);
   const events = entries.filter(isEvent).filter((event) => asker.has(event, state.deduplicator.admitted(event)));
   const edits = entries.filter((entry) => entry.type === "user" && !state.masks.hidden.has(entry.id));
   const date = body.at ?? clock.present(now, state.latest);
   const live = {
     user: asker.user,
+    joined: asker.joined,
     events: ranking.historyOf(events.map((event) => state.labelled(event))),
     attributes: attributesOf(pipeline, edits),
     latest: state.latest,
@@ -68,7 +69,8 @@ function liveRequest(
   return { pipeline, request: assembleRequest(pipeline.context, body, live) };
 }
 
-function answer<Result>(
+/** The result, with the ranker's features of these items as its sample. */
+export function sampled<Result>(
   { state, owner }: View,
   result: Result,
   pipeline: Pipeline,
@@ -99,25 +101,6 @@ function answer<Result>(
   return { result, sample };
 }
 
-/** With `items`, puts those in order. */
-export function recommend(
-  view: View,
-  body: ListBody & { query?: string },
-  now: number,
-): Answer<Recommendation[] | Promise<Recommendation[]>> {
-  const { pipeline, request } = liveRequest(view, body, now);
-  if (body.query?.trim()) return { result: pipeline.search(body.query, request) };
-  const list = pipeline.recommend(request);
-  return answer(
-    view,
-    list,
-    pipeline,
-    request,
-    body,
-    list.map(({ item }) => item),
-  );
-}
-
 /** The ranker's features of a user and each of some items. */
 export function listFeatures(
   view: View,
@@ -137,7 +120,7 @@ export function listFeatures(
     item,
     ...Object.fromEntries(columns.map(([name, values]) => [name, values[row]])),
   }));
-  return answer(view, rows, pipeline, request, body, items);
+  return sampled(view, rows, pipeline, request, body, items);
 }
 
 /** The rows' features, as `use` gives them on. It also gets a code for each row's list. */

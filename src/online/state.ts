@@ -106,7 +106,7 @@ export class LiveState {
       if (this.deduplicator.admit(entry)) this.#count(entry);
       return;
     }
-    if (entry.position <= this.changed || !topicsOf(entry).includes(topics.changes)) return;
+    if (entry.type === "link" || entry.position <= this.changed || !topicsOf(entry).includes(topics.changes)) return;
     this.changed = entry.position;
     if (entry.type !== "item") this.masks.apply(entry);
     else if (this.ranking?.edit(entry)) this.stale ??= "counts";

@@ -3,33 +3,28 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { RecsmithError, UsageError } from "../base/errors.ts";
-import { sessionOf } from "../base/ids.ts";
+import { guestId, sessionOf } from "../base/ids.ts";
 import { parseOptions } from "../base/options.ts";
 import { counted, listed, quoted } from "../base/words.ts";
 import { AHEAD } from "../dataset/cleaning.ts";
 import { editOf } from "../pipeline/edits.ts";
 import { type Cells, type Edit, type Entry, type Erasure, erasureOf, ownerOf } from "../store/entries.ts";
-import { eventOf, isRead, readId } from "./event.ts";
+import { readJoined, readLinksFrom, rootOf } from "../store/links.ts";
+import type { Store } from "../store/store.ts";
+import { eachOf, eventOf, isRead, readId } from "./event.ts";
+import { withLinks } from "./identity.ts";
 import { LIMITS } from "./limits.ts";
+import { unusableIn } from "./lists/outcome.ts";
 import { idsOf } from "./owner.ts";
+import { rankingOf } from "./reads.ts";
 import type { LiveState } from "./state.ts";
 
 export interface WriteBatch {
   readonly entries: readonly (Entry | Erasure)[];
+  /** How many of them the sender did not ask for. */
+  readonly implied?: number;
   /** What the sender should know, such as the fields that the model has no use for. */
   readonly notes: readonly string[];
-}
-
-/** Says which of a batch is at fault. */
-export function eachOf<Result>(noun: string, given: readonly Cells[], read: (one: Cells) => Result): Result[] {
-  return given.map((one, place) => {
-    try {
-      return read(one);
-    } catch (error) {
-      if (!(error instanceof RecsmithError)) throw error;
-      throw new UsageError(`${noun} ${place + 1} of ${given.length}: ${error.message}`);
-    }
-  });
 }
 
 function checkLength<Checked extends Entry>(entry: Checked): Checked {
@@ -37,7 +32,12 @@ function checkLength<Checked extends Entry>(entry: Checked): Checked {
   throw new UsageError(`It has over ${counted(LIMITS.entryLength, "character")}.`);
 }
 
-export function eventBatch(state: LiveState, events: readonly Cells[], now: number): WriteBatch {
+export async function eventBatch(
+  state: LiveState,
+  store: Store,
+  events: readonly Cells[],
+  now: number,
+): Promise<WriteBatch> {
   const { served, masks } = state;
   const { ranking } = served;
   const all = eachOf("Event", events, (given) => checkLength(eventOf(state, given, now)));
@@ -57,9 +57,15 @@ export function eventBatch(state: LiveState, events: readonly Cells[], now: numb
     entries.flatMap(({ row }) => (itemIndex?.has(`${row.item}`) === false ? `${row.item}` : [])),
   );
 
+  const linked = ranking ? await withLinks(store, entries) : entries;
   return {
-    entries,
+    entries: linked,
+    implied: linked.length - entries.length,
     notes: [
+      ...naming(
+        "Stored, but no answer's id or no amount from 0 up, and so not counted",
+        new Set(ranking ? events.flatMap(unusableIn) : []),
+      ),
       ...(entries.length < all.length
         ? [
             `Not stored, as they are from before their user was deleted: ${counted(all.length - entries.length, "event")}.`,
@@ -106,14 +112,42 @@ export function editBatch({ served }: LiveState, type: Edit["type"], rows: reado
   return { entries, notes: naming("Stored, but not read by this model", unread) };
 }
 
-/** Its time is no earlier than any event that may be the user's, whatever clock stamped that. */
-export function deletionBatch({ served, store, latest }: LiveState, user: string, now: number): WriteBatch {
+/** Of the user, and of all the ids that have joined them. Its time is no earlier than any event that may be the user's, whatever clock stamped that. */
+export async function deletionBatch(
+  { served, store: salt, latest }: LiveState,
+  store: Store,
+  user: string,
+  now: number,
+): Promise<WriteBatch> {
   const time = Math.max(now, latest, Math.min(served.rows.until || 0, now + AHEAD));
-  const entries = idsOf(served, readId(served, "user", user)).map((id) => erasureOf(id, time, store || randomUUID()));
+  const own = idsOf(served, readId(served, "user", user));
+  const joined = (await readJoined(store, own)).flatMap((id) => idsOf(served, id));
+  const entries = [...own, ...joined].map((id) => erasureOf(id, time, salt || randomUUID()));
   const unnamed =
     'Only the events that were sent with this "user" are deleted: no input of the plan has a usual name for a user, so its histories are not masked.';
   return {
     entries,
+    implied: joined.length,
     notes: served.eventSchema.roles.user || (served.eventSchema.roles.session && sessionOf(user)) ? [] : [unnamed],
   };
+}
+
+export async function mergeBatch(
+  state: LiveState,
+  store: Store,
+  given: Record<"from" | "into", string>,
+  now: number,
+): Promise<WriteBatch> {
+  rankingOf(state);
+  const [from, named] = [given.from, given.into].map((id) => readId(state.served, "user", id));
+  if (sessionOf(named) !== undefined) throw new UsageError(`${quoted(named)} is a guest. Merge into a user.`);
+  const links = await readLinksFrom(store, [from, named]);
+  const into = rootOf(links, named);
+  if (rootOf(links, from) === into)
+    return { entries: [], notes: [`${quoted(from)} and ${quoted(named)} are one already.`] };
+  if (links.has(from))
+    return { entries: [], notes: [`Not merged: ${quoted(from)} has joined another user, who was seen with it first.`] };
+  const notes =
+    sessionOf(from) === undefined ? [`${quoted(from)} was taken for a user. A guest is ${quoted(guestId("ID"))}.`] : [];
+  return { entries: [{ type: "link", from, into, time: now }], notes };
 }

@@ -3,6 +3,7 @@
 import { indexNamed } from "../base/ids.ts";
 import { lazy } from "../base/lazy.ts";
 import { topWeight } from "../dataset/labels.ts";
+import type { Value } from "../expr/tree.ts";
 import { knownId } from "../io/value.ts";
 import { fixedScores, type Scores } from "../models/retrieval/scores/scores.ts";
 import { AttributeTable } from "./attribute-table.ts";
@@ -75,6 +76,13 @@ export class Dataset {
   /** Those that it does not know. */
   unknownAmong(ids: readonly string[]): string[] {
     return ids.filter((id) => !this.itemIndex.has(knownId(id, this.itemIndex)));
+  }
+
+  /** Its cells in these columns of the catalogue, under the names as they were given. */
+  fieldsOf(item: number, names: readonly string[]): Record<string, Value> {
+    return Object.fromEntries(
+      names.map((name) => [name, this.catalogue?.column(name).cells[this.rows()[item]] ?? null]),
+    );
   }
 
   /** The item's id, and its title if the catalogue has one. */

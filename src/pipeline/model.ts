@@ -9,6 +9,7 @@ import type { RankerName, RetrieverName } from "../models/registry.ts";
 import type { AttributeArrays } from "./attribute-table.ts";
 import type { NewItems } from "./retrieve/new-items.ts";
 import type { ParsedRules } from "./rules/rules.ts";
+import type { ParsedShelves } from "./shelves.ts";
 
 export const TWO_STAGE = "two-stage";
 
@@ -44,6 +45,7 @@ export interface ListSettings {
   readonly roles: FoundRoles;
   readonly rules: LabelRules;
   readonly listRules?: ParsedRules;
+  readonly shelves?: ParsedShelves;
   /** The least event weight of an event that counts as a hit. Without it, every positive does. */
   readonly targetWeight?: number;
   /** What each item of a request's history weighs beside the next. Without it, their order does not matter. */

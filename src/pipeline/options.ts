@@ -10,6 +10,13 @@ interface Listing extends ListRules {
   readonly n?: number;
 }
 
+interface Paging {
+  /** How many items came on earlier pages. */
+  readonly offset?: number;
+  /** The catalogue's columns to give with each item, as its `fields`. */
+  readonly fields?: readonly string[];
+}
+
 export interface ListOptions extends Listing {
   /** Leaves out seen items, even if the model was trained with `repeats`. */
   readonly newOnly?: boolean;
@@ -26,7 +33,7 @@ interface Noted {
   readonly onNote?: (note: string) => void;
 }
 
-export interface RecommendRequest extends ListOptions, Noted {
+export interface RecommendRequest extends ListOptions, Paging, Noted {
   readonly user?: Id;
   /** Items that the user has just had, the latest last, added to whatever the model holds of `user`. Unknown ones are ignored. */
   readonly history?: readonly Id[];
@@ -41,7 +48,9 @@ export interface RankRequest extends Omit<RecommendRequest, "query"> {
   readonly items: readonly Id[];
 }
 
-export interface SimilarRequest extends Listing, Noted {
+export interface SimilarRequest extends Listing, Paging, Noted {
+  /** Leaves out what this user has seen, and favours what suits them. */
+  readonly user?: Id;
   readonly item: Id | readonly Id[];
   /** Items that are `alike`, which is the default, or that go `together` with these in a session or an order. */
   readonly kind?: "alike" | "together";
@@ -58,10 +67,13 @@ export const listFields = {
   at: momentField.optional(),
   context: values,
 };
-export type ParsedListOptions = z.output<z.ZodObject<typeof listFields>>;
+export const fieldsField = z.array(z.string()).max(100).optional();
+export const pagingFields = { offset: z.int().min(0).optional(), fields: fieldsField };
+export type ParsedListOptions = z.output<z.ZodObject<typeof listFields & typeof pagingFields>>;
 
 export const recommendRequest = z.strictObject({
   ...listFields,
+  ...pagingFields,
   user: idField.optional(),
   history: z.array(idField).optional(),
   attributes: values,
@@ -74,6 +86,8 @@ export const rankRequest = recommendRequest
 
 export const similarRequest = z.strictObject({
   ...listingFields,
+  ...pagingFields,
+  user: idField.optional(),
   item: z.preprocess((given) => [given].flat(), z.array(idField).min(1)),
   kind: z.enum(["alike", "together"]).default("alike"),
 });

@@ -1,6 +1,6 @@
 // A request as the pipeline takes it. The library, the server, parity and training all assemble theirs here.
 
-import { RecsmithError } from "../base/errors.ts";
+import { RecsmithError, UsageError } from "../base/errors.ts";
 import { option } from "../base/option-names.ts";
 import { listed, quoted } from "../base/words.ts";
 import { plainName } from "../io/input-files.ts";
@@ -10,13 +10,18 @@ import { configOf } from "./config.ts";
 import type { ModelContext } from "./context.ts";
 import type { Dataset } from "./dataset.ts";
 import { DEFAULT_LENGTH, type ParsedListOptions } from "./options.ts";
+import type { Page } from "./rules/arrange.ts";
 import { checkPins, narrowed, type ResolvedRules, withoutItems } from "./rules/resolve.ts";
+import type { ParsedRules } from "./rules/rules.ts";
 import { itemsNamed } from "./rules/rules.ts";
+import type { ParsedShelves } from "./shelves.ts";
 import { type UserContext, type UserInput, unwantedItems, userContextOf } from "./user.ts";
 
-export interface ListRequest {
+export interface ListRequest extends Page {
   readonly userContext: UserContext;
-  readonly n: number;
+  /** What the scores of a few items are multiplied by. An item with 0 is not listed. */
+  readonly factors?: ReadonlyMap<number, number>;
+  readonly fields?: readonly string[];
   /** The model's own rules and the request's. */
   readonly rules: ResolvedRules;
   /** What may not be listed. */
@@ -41,8 +46,8 @@ export interface ListRequest {
 }
 
 export type RequestOptions = Partial<ParsedListOptions> &
-  Omit<UserInput, "events"> &
-  Pick<ListRequest, "onNote"> & { readonly items?: readonly string[] };
+  Omit<UserInput, "events" | "joined"> &
+  Pick<ListRequest, "onNote"> & { readonly items?: readonly string[]; readonly shelfRules?: ParsedRules };
 
 /** What a server knows besides. */
 export interface LiveInput extends Omit<UserInput, "history">, Pick<ListRequest, "at" | "date"> {
@@ -55,6 +60,7 @@ export function assembleRequest(model: ModelContext, options: RequestOptions, li
   const userContext = userContextOf(dataset, {
     user: live ? live.user : options.user && knownId(options.user, dataset.userIndex),
     events: live?.events,
+    joined: live?.joined,
     history: options.history,
     attributes: { ...live?.attributes, ...options.attributes },
   });
@@ -72,18 +78,19 @@ export function requestBuilder(
   const { dataset } = model;
   const { repeats } = dataset.contents.settings;
   const { history = [], n = options.items?.length ?? DEFAULT_LENGTH, newOnly, context, explain, onNote } = options;
+  const { offset, fields, shelfRules } = options;
   const at = live?.at ?? options.at ?? dataset.now();
   const date = live?.date ?? at;
   const isLive = Number.isFinite(live?.latest) || history.length > 0;
   const own = model.rules();
-  const rules = narrowed(dataset, own, options);
+  const rules = narrowed(dataset, shelfRules ? narrowed(dataset, own, shelfRules) : own, options);
   return (userContext, exclude) => {
     const unwanted = unwantedItems(dataset, userContext.history, repeats);
     const usual = withoutItems(own, unwanted);
     const isUsual = rules.barred === own.barred && !(repeats && newOnly) && !exclude;
     const seen = () => (newOnly ? unwantedItems(dataset, userContext.history, false) : unwanted);
     const blocked = isUsual ? usual : withoutItems(rules, new Set([...seen(), ...(exclude ?? [])]));
-    return { userContext, n, rules, blocked, usual, at, date, isLive, context, explain, onNote };
+    return { userContext, n, offset, fields, rules, blocked, usual, at, date, isLive, context, explain, onNote };
   };
 }
 
@@ -92,12 +99,15 @@ function withCandidates(
   { dataset, denied }: ModelContext,
   request: ListRequest,
   ids: readonly string[],
-  { newOnly, allow, deny, where }: RequestOptions,
+  options: RequestOptions,
 ): ListRequest {
   const given = new Set(dataset.indicesOf(ids));
-  const closed = withoutItems(request.rules, unwantedItems(dataset, request.userContext.history, !newOnly));
+  const closed = withoutItems(request.rules, unwantedItems(dataset, request.userContext.history, !options.newOnly));
   const isAllowed = (id: string) =>
-    !denied.has(id) && !where?.length && !deny?.includes(id) && (allow?.includes(id) ?? true);
+    !denied.has(id) &&
+    [options, options.shelfRules ?? {}].every(
+      ({ allow, deny, where }: ParsedRules) => !where?.length && !deny?.includes(id) && (allow?.includes(id) ?? true),
+    );
   return {
     ...request,
     among: [...given],
@@ -111,6 +121,7 @@ export function checkRequest(model: ModelContext, options: RequestOptions, lates
   const { at, context = {}, history = [] } = options;
   const last = Math.max(dataset.now() - 1, latest);
   checkPins(dataset, options);
+  checkFields(dataset, options.fields);
   if (at !== undefined && !(at > last))
     throw new RecsmithError(
       Number.isNaN(last)
@@ -124,6 +135,23 @@ export function checkRequest(model: ModelContext, options: RequestOptions, lates
       `The model reads no context ${listed(unknown.map(quoted))}. It takes the inputs of its ${option("features")}: ${listed(inputs.map(quoted)) || "none"}.`,
     );
   noteUnknown(dataset, [...history, ...itemsNamed({ ...options, pin: [] })], options);
+}
+
+function checkFields({ catalogue }: Dataset, fields: readonly string[] = []): void {
+  if (!catalogue && fields.length > 0)
+    throw new RecsmithError(`Fields are columns of a catalogue. Train with ${option("items", "FILE")}.`);
+  for (const name of fields) catalogue?.column(name);
+}
+
+/** Throws if a shelf names a column that the catalogue lacks. */
+export function checkShelves({ dataset, rules }: ModelContext, shelves: ParsedShelves = {}): void {
+  for (const [name, shelf] of Object.entries(shelves))
+    try {
+      narrowed(dataset, rules(), shelf);
+      checkFields(dataset, shelf.fields);
+    } catch (error) {
+      throw error instanceof RecsmithError ? new UsageError(`The shelf ${quoted(name)}: ${error.message}`) : error;
+    }
 }
 
 export function noteUnknown(dataset: Dataset, ids: readonly string[], { onNote }: Pick<ListRequest, "onNote">): void {

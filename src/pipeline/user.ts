@@ -14,6 +14,8 @@ export interface UserContext {
 
 export interface UserInput {
   readonly user?: string;
+  /** Other users of the model, whose events have joined theirs since training. */
+  readonly joined?: readonly string[];
   /** Their events since training, in any order. */
   readonly events?: History;
   /** Items that come after all those, each as an event of the most valuable type. Unknown ones are ignored. */
@@ -21,14 +23,21 @@ export interface UserInput {
   readonly attributes?: Readonly<Record<string, unknown>>;
 }
 
+/** What the model holds of these users, one after another. */
+export function trainedHistory({ userIndex, contents }: Dataset, users: readonly (string | undefined)[]): History {
+  const places = users.flatMap((user) => (user === undefined ? [] : (userIndex.get(user) ?? [])));
+  return places.length === 0
+    ? NO_EVENTS
+    : places.map((place) => historyOf(contents.histories, place)).reduce(continued);
+}
+
 export function userContextOf(
   dataset: Dataset,
-  { user, events = NO_EVENTS, history = [], attributes = {} }: UserInput,
+  { user, joined = [], events = NO_EVENTS, history = [], attributes = {} }: UserInput,
 ): UserContext {
-  const { userTable, userIndex, contents } = dataset;
+  const { userTable, contents } = dataset;
   if (!userTable && Object.keys(attributes).length > 0)
     throw new RecsmithError(`The model knows no attributes of users. Train it with ${option("users", "FILE")}.`);
-  const place = user === undefined ? undefined : userIndex.get(user);
   const item = Int32Array.from(dataset.indicesOf(history));
   const added = {
     item,
@@ -36,7 +45,7 @@ export function userContextOf(
     eventWeight: new Float32Array(item.length).fill(dataset.topWeight),
     quantity: new Float32Array(item.length).fill(1),
   };
-  const past = place === undefined ? NO_EVENTS : historyOf(contents.histories, place);
+  const past = trainedHistory(dataset, [user, ...joined]);
   const all = continued(inTimeOrder(continued(past, events)), added);
   const { recency } = contents.settings;
   return {

@@ -6,12 +6,12 @@ import { lazy } from "../base/lazy.ts";
 import { StoreDown } from "../store/store.ts";
 import { limitBody, readBody } from "./body.ts";
 import { guard } from "./guard.ts";
-import { progressOf, type RequestHandler, type ServiceContext } from "./handler.ts";
+import { progressOf, type ServiceContext } from "./handler.ts";
 import { openApiDocument } from "./openapi.ts";
 import type { ServiceOptions } from "./options.ts";
 import { PAGE, PAGE_POLICY } from "./page/page.ts";
+import type { Service } from "./routes.ts";
 import { ROUTES } from "./routes.ts";
-import type { Watcher } from "./watcher.ts";
 
 function statusOf(error: Error): ContentfulStatusCode {
   if (error instanceof HTTPException) return error.status;
@@ -23,10 +23,10 @@ function statusOf(error: Error): ContentfulStatusCode {
 type Noted = { Variables: { route?: string } };
 
 export function makeApp(
-  handler: RequestHandler,
-  watcher: Watcher,
-  { logger, metrics, apiKey, guardedByApp }: ServiceContext & ServiceOptions,
+  service: Service,
+  { logger, metrics, apiKey, guardedByApp }: ServiceContext & Pick<ServiceOptions, "apiKey" | "guardedByApp">,
 ): Hono<Noted> {
+  const { handler, watcher } = service;
   const app = new Hono<Noted>();
   // Paths and bodies hold users' ids, so only the route's pattern is logged.
   app.use(async (c, next) => {
@@ -49,8 +49,10 @@ export function makeApp(
       c.set("route", path);
       return reply(c);
     });
-  for (const { method, path, body, answer } of ROUTES)
-    add(method, path, async (c) => c.json(await answer(handler, body ? await readBody(c) : c.req.param("id"))));
+  for (const { method, path, body, query, answer } of ROUTES)
+    add(method, path, async (c) =>
+      c.json(await answer(service, body ? await readBody(c) : query ? c.req.query() : c.req.param("id"))),
+    );
   const document = lazy(openApiDocument);
   add("get", "/openapi.json", (c) => c.json(document()));
   add("get", "/metrics", async (c) =>

@@ -10,11 +10,15 @@ import type { Registry } from "../models/registry.ts";
 import type { Follower, View } from "../online/follower.ts";
 import type { LoggedRequest } from "../online/logged-request.ts";
 import { type Owner, ownersOf } from "../online/owner.ts";
-import { userExport } from "../online/profiles.ts";
+import { describeList, userExport } from "../online/profiles.ts";
 import type { Answer } from "../online/reads.ts";
+import type { Served } from "../online/served.ts";
 import type { LiveState } from "../online/state.ts";
 import type { WriteBatch } from "../online/writes.ts";
 import { topics, topicsOf } from "../store/entries.ts";
+import { ownerKey } from "../store/lists/list.ts";
+import { listsOf } from "../store/lists/read.ts";
+import type { Store } from "../store/store.ts";
 import { StoreDown } from "../store/store.ts";
 import type { Metrics } from "./metrics.ts";
 import type { Logger } from "./options.ts";
@@ -26,6 +30,8 @@ export interface ServiceContext {
   readonly logFeatures: number;
   readonly logger: Logger;
   readonly metrics: Metrics;
+  /** Throws if the server's options do not suit a model. */
+  check(served: Served): void;
 }
 
 export const progressOf = ({ state, outage }: Pick<View, "state" | "outage">) => ({
@@ -49,12 +55,12 @@ export class RequestHandler {
   }
 
   /** The result goes under `name` or, without one, gives its own fields. */
-  async read(
-    name: string | undefined,
+  async read<Name extends string, Result extends object>(
+    name: Name | undefined,
     owner: Owner,
-    answer: (view: View, now: number, onNote: (note: string) => void) => Answer<object>,
-    isWhole = false,
-  ): Promise<object> {
+    answer: (view: View, now: number, onNote: (note: string) => void) => Answer<Result>,
+    { isWhole = false, isSampled = true } = {},
+  ): Promise<Record<Name, Awaited<Result>> & ReturnType<typeof progressOf>> {
     const notes: string[] = [];
     const { logFeatures, metrics } = this.#setting;
     const { result, standing, sample } = await this.follower.read(
@@ -64,7 +70,7 @@ export class RequestHandler {
         const { result, sample } = answer(view, now, (note) => notes.push(note));
         const standing = progressOf(view);
         // A state that is being mended is known to differ from the log.
-        const isLogged = Math.random() < logFeatures && !view.outage && !view.state.stale;
+        const isLogged = isSampled && Math.random() < logFeatures && !view.outage && !view.state.stale;
         const sampled = isLogged ? sample?.() : undefined;
         return { result, standing, sample: sampled && { ...standing, time: now, ...sampled } };
       },
@@ -73,22 +79,28 @@ export class RequestHandler {
     if (standing.degraded) metrics.degraded.inc();
     if (sample) this.#log(sample);
     return {
-      ...(name === undefined ? result : { [name]: await result }),
+      ...((name === undefined ? result : { [name]: await result }) as Record<Name, Awaited<Result>>),
       ...standing,
-      ...(notes.length > 0 && { notes }),
+      ...(notes.length > 0 && { notes: [...new Set(notes)] }),
     };
   }
 
-  async write(batchOf: (state: LiveState, now: number) => WriteBatch): Promise<z.output<typeof REPLIES.receipt>> {
-    const { entries, notes } = batchOf(this.follower.state, Date.now());
-    const { stored, position } = await this.follower.append(entries);
-    this.#setting.metrics.stored.inc({ type: entries[0]?.type ?? "event" }, stored);
+  async write(
+    batchOf: (state: LiveState, store: Store, now: number) => WriteBatch | Promise<WriteBatch>,
+  ): Promise<z.output<typeof REPLIES.receipt>> {
+    const { state, store, outage } = this.follower;
+    if (outage) throw new StoreDown(outage);
+    const { entries, implied = 0, notes } = await batchOf(state, store, Date.now());
+    const receipt = await this.follower.append(entries);
+    const { position } = receipt;
+    const stored = receipt.stored - implied;
+    this.#setting.metrics.stored.inc({ type: entries.at(-1)?.type ?? "event" }, stored);
     const isChange = entries.some((entry) => topicsOf(entry).includes(topics.changes));
     const fault = isChange ? await this.noteChanges() : undefined;
     // The next request would otherwise pay for it. If this fails, that one finds out.
     if (!isChange) this.follower.catchUp().catch(() => {});
     const all = fault ? [...notes, fault] : [...notes];
-    return { stored, duplicates: entries.length - stored, position, ...(all.length > 0 && { notes: all }) };
+    return { stored, duplicates: entries.length - receipt.stored, position, ...(all.length > 0 && { notes: all }) };
   }
 
   /** Notes the store's deletions, hidings and edits of items in the model's folder. Gives what went wrong, if anything: a folder may be read-only. */
@@ -123,11 +135,11 @@ export class RequestHandler {
     return changed > 0 && this.#noted !== `${served.id} ${changed}`;
   }
 
-  /** All that is held of a user: in the model, in the store, and in the features that were logged. */
+  /** All that is held of a user: in the model, in the store, and in the lists and features that were logged. */
   async exportOf(user: string): Promise<object> {
     const samples = (await this.follower.store.records()).map((text): LoggedRequest => JSON.parse(text));
-    return this.read(
-      undefined,
+    const { held, ...standing } = await this.read(
+      "held",
       { user },
       (view, now) => {
         if (view.outage) throw new StoreDown(view.outage);
@@ -136,10 +148,14 @@ export class RequestHandler {
         const logged = samples.filter(
           ({ users }) => users.some((id) => own.includes(id)) && users.every((id) => own.includes(id) || sessionOf(id)),
         );
-        return { result: { ...userExport(view, now), logged } };
+        return { result: { ...userExport(view, now), logged, own } };
       },
-      true,
+      { isWhole: true },
     );
+    const { own, ...exported } = held;
+    const { store, state } = this.follower;
+    const lists = await Promise.all([...own, ...held.joined].map((id) => listsOf(store, ownerKey(state.store, id))));
+    return { ...exported, lists: lists.flat().map(describeList), ...standing };
   }
 
   #log(sample: LoggedRequest): void {

@@ -46,7 +46,7 @@ export async function serve(folder: string, given: ServeOptions = {}): Promise<S
     throw new UsageError(
       `On ${host}, other machines could read and write users' events. Set RECSMITH_API_KEY, or leave ${option("host")} out.`,
     );
-  const service = await openService(folder, options);
+  const service = await openService(folder, options as ServiceOptions);
   const { logger, metrics } = service.setting;
   const server = createServer(
     { requestTimeout: ARRIVAL, keepAliveTimeout: KEEP_ALIVE },

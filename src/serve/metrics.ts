@@ -1,12 +1,13 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { Follower } from "../online/follower.ts";
+import type { ListLog } from "../online/lists/log.ts";
 
 const SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5];
 
 export type Metrics = ReturnType<typeof makeMetrics>;
 
 /** Labels are routes and statuses, never anything that a client wrote. */
-export function makeMetrics(follower: Follower) {
+export function makeMetrics(follower: Follower, lists: ListLog) {
   const registry = new Registry();
   const about = (name: string, help: string) => ({ name: `recsmith_${name}`, help, registers: [registry] });
   function gauge(name: string, help: string, read: () => number): void {
@@ -14,6 +15,7 @@ export function makeMetrics(follower: Follower) {
   }
   gauge("store_up", "1 if the store can be reached.", () => Number(!follower.outage));
   gauge("store_position", "How far the store has been read.", () => follower.state.position);
+  gauge("lists_lost", "Lists that were not logged, since the store was down for too long.", () => lists.lost);
   const model: Gauge = new Gauge({
     ...about("model_info", "The model in service."),
     labelNames: ["model", "task"],

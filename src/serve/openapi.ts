@@ -16,11 +16,14 @@ function json(schema: z.ZodType, io: "input" | "output"): object {
   return { "application/json": { schema: described } };
 }
 
-function operationOf({ summary, path, body, reply }: Omit<Route, "answer" | "method">): object {
+function operationOf({ summary, path, body, query, reply }: Omit<Route, "answer" | "method">): object {
   return {
     summary,
     ...(path.includes("{id}") && {
       parameters: [{ name: "id", in: "path", required: true, schema: { type: "string" } }],
+    }),
+    ...(query && {
+      parameters: Object.keys(query.shape).map((name) => ({ name, in: "query", schema: { type: "string" } })),
     }),
     ...(body && { requestBody: { required: true, content: json(body, "input") } }),
     responses: {

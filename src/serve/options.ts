@@ -1,9 +1,17 @@
 import { z } from "zod";
+import type { Duration } from "../base/durations.ts";
+import { DAY, isDuration, millis } from "../base/durations.ts";
+import { DEFAULT_VARIANT } from "../online/lists/experiment.ts";
+import type { Shelf } from "../pipeline/shelves.ts";
+import { shelvesField } from "../pipeline/shelves.ts";
 
 /** As pino has them. */
 export type Logger = { readonly [Level in "info" | "warn" | "error"]: (fields: object, message: string) => void };
 
 export const LOG_LEVELS = ["info", "warn", "error", "silent"] as const;
+
+/** In place of a variant's folder: its users get the most popular items. */
+export const HOLDOUT = "popular";
 
 export interface ServiceOptions {
   /** A folder, or a redis:// URL. Default: a folder beside the model's, with ".store" after its name. */
@@ -14,6 +22,18 @@ export interface ServiceOptions {
   readonly guardedByApp?: boolean;
   /** The share of requests whose features are logged for `parity`. Default 0. */
   readonly logFeatures?: number;
+  /** By name, other models' folders or "popular", each for a share of the users. The served folder has the rest, as "default". */
+  readonly variants?: Readonly<Record<string, { readonly model: string; readonly share: number }>>;
+  /** Named shelves, beside those that the model was trained with. */
+  readonly shelves?: Readonly<Record<string, Shelf>>;
+  /** How long after a list an event on one of its items is credited to it. Default "1d". */
+  readonly attributionWindow?: Duration;
+  /** How long lists are kept. Default "30d". With 0, none is logged. */
+  readonly keepLists?: Duration | 0;
+  /** An item that a user has ignored so many times is no longer listed for them. By default it only sinks. */
+  readonly maxIgnored?: number;
+  /** The share of slots that get an item at random, from the best 50. Default 0. */
+  readonly explore?: number;
   /** Default "info", which has a line of JSON on stderr for each request. */
   readonly logLevel?: (typeof LOG_LEVELS)[number];
   /** In place of that log. */
@@ -27,7 +47,30 @@ export interface ServeOptions extends Omit<ServiceOptions, "guardedByApp"> {
   readonly host?: string;
 }
 
+const duration = z
+  .custom<Duration>(isDuration, 'expected a length of time, such as "12h" or "7d"')
+  .transform((given) => millis(given));
+
+const variants = z
+  .record(z.string(), z.strictObject({ model: z.string().min(1), share: z.number().gt(0).lt(1) }))
+  .refine(
+    (all) => Object.keys(all).every((name) => /^[a-z\d][\w-]{0,31}$/i.test(name) && name !== DEFAULT_VARIANT),
+    `a name is up to 32 letters, digits, "-" and "_", and not "${DEFAULT_VARIANT}"`,
+  )
+  .refine((all) => Object.keys(all).length <= 8, "there may be 8")
+  .refine(
+    (all) => Object.values(all).reduce((sum, { share }) => sum + share, 0) < 1 - 1e-9,
+    "the shares must leave some users for the served folder",
+  );
+export type ParsedVariants = z.output<typeof variants>;
+
 const shared = {
+  variants: variants.optional(),
+  shelves: shelvesField,
+  attributionWindow: duration.default(DAY),
+  keepLists: z.union([z.literal(0), duration], 'expected 0, or a length of time such as "30d"').default(30 * DAY),
+  maxIgnored: z.int().min(1).optional(),
+  explore: z.number().min(0).max(1).default(0),
   store: z.string().min(1).optional(),
   apiKey: z
     .string()
@@ -41,8 +84,9 @@ const shared = {
 };
 
 export const serviceOptions = z.strictObject({ ...shared, guardedByApp: z.boolean().optional() });
-export const serveOptions = z.strictObject({
-  ...shared,
+export const serveOptions = z.looseObject({
+  guardedByApp: z.never("is only for createHandler").optional(),
+  apiKey: shared.apiKey,
   port: z.int().min(0).max(65_535).default(8080),
   host: z.string().min(1).default("127.0.0.1"),
 });

@@ -4,10 +4,19 @@ import { z } from "zod";
 import { idField } from "../base/ids.ts";
 import { LIMITS } from "../online/limits.ts";
 import { rankRequest, recommendRequest, similarRequest } from "../pipeline/options.ts";
+import { shelfFields, shelfName } from "../pipeline/shelves.ts";
 
 const n = z.int().min(1).max(LIMITS.n);
 const many = <Element extends z.ZodType>(element: Element) => z.array(element).max(LIMITS.batch);
 const asking = { session: idField.optional(), history: many(idField).optional() };
+
+const listing = {
+  shelf: shelfName.describe("What its figures go under. A shelf of the config adds its rules.").optional(),
+  n: n.optional(),
+  offset: z.int().min(0).max(LIMITS.n).optional(),
+  preview: z.boolean().describe("Nothing is logged.").optional(),
+};
+const someItems = z.union([idField.transform((id) => [id]), many(idField).min(1)]);
 
 function withFewRules<Schema extends z.ZodType<{ where?: object[]; boost?: { where: object }[]; atMost?: object }>>(
   schema: Schema,
@@ -36,6 +45,8 @@ const event = row({
   session: z.string(),
   weight: z.number(),
   rating: z.number(),
+  recommendation: text("The id of the list that led to it."),
+  revenue: z.number().describe("What it brought in, in all."),
 });
 
 /** One by itself is a batch of one. */
@@ -45,12 +56,34 @@ const batchOf = <Name extends string>(name: Name, element: ReturnType<typeof row
     z.strictObject({ [name]: many(element) } as Record<Name, z.ZodArray<typeof element>>),
   );
 
+const shelfObject = withFewRules(
+  z.strictObject({
+    ...shelfFields,
+    shelf: listing.shelf,
+    offset: listing.offset,
+    newOnly: z.boolean().optional(),
+    item: someItems.optional(),
+  }),
+);
+/** A name by itself is a shelf with nothing more said. */
+const shelf = z.union([shelfName.transform((name): z.output<typeof shelfObject> => ({ shelf: name })), shelfObject]);
+
 export const REQUESTS = {
-  recommend: withFewRules(recommendRequest.extend({ ...asking, n: n.default(10) })),
-  rank: withFewRules(rankRequest.extend({ ...asking, n: n.optional(), items: many(idField).min(1) })),
+  recommend: withFewRules(recommendRequest.extend({ ...asking, ...listing })),
+  rank: withFewRules(rankRequest.extend({ ...asking, ...listing, items: many(idField).min(1) })),
   similar: withFewRules(
-    similarRequest.extend({ n: n.default(10), item: z.union([idField.transform((id) => [id]), many(idField).min(1)]) }),
+    similarRequest.extend({ ...asking, ...listing, item: someItems, kind: z.enum(["alike", "together"]).optional() }),
   ),
+  page: recommendRequest
+    .pick({ user: true, attributes: true, at: true, context: true, explain: true, fields: true })
+    .extend({
+      ...asking,
+      n: listing.n,
+      preview: listing.preview,
+      item: someItems.optional(),
+      shelves: z.array(shelf).min(1).max(LIMITS.shelves),
+    }),
+  merge: z.strictObject({ from: idField.describe('A guest, as "session:ID", or a user.'), into: idField }),
   rows: z.strictObject({ rows: many(row()).min(1) }),
   listFeatures: recommendRequest
     .pick({ user: true, attributes: true, at: true, context: true })
@@ -68,23 +101,67 @@ const answered = {
 };
 const attributes = z.record(z.string(), z.unknown());
 
+const entries = z.array(
+  z.object({
+    ...named,
+    rank: z.int(),
+    score: z.number(),
+    fallback: z.boolean(),
+    fields: attributes.optional(),
+    probability: z.number().describe("There if slots explore.").optional(),
+    because: z.array(z.object(named)).optional(),
+    features: z.array(z.object({ feature: z.string(), value: z.number().nullable(), effect: z.number() })).optional(),
+    rule: z.enum(["pinned", "boosted"]).optional(),
+  }),
+);
+const listed = {
+  id: text("For the `recommendation` of an event that it leads to."),
+  variant: z.string(),
+  notes: z.array(z.string()).describe("Unknown items, and pins that a rule took away.").optional(),
+  ...answered,
+};
+
+const earned = { clicks: z.int(), purchases: z.int(), revenue: z.number() };
+const statsRow = z.object({
+  shelf: z.string(),
+  variant: z.string(),
+  lists: z.int(),
+  engaged: z.int().describe("The lists that were credited with any event."),
+  ...earned,
+  clickRate: z.number().describe("Clicks for each list."),
+});
+const lift = z.object({
+  lift: z.number().nullable(),
+  interval: z.tuple([z.number(), z.number().nullable()]).nullable(),
+});
+const experiment = z.object({
+  from: z.string(),
+  to: z.string(),
+  variants: z.array(z.object({ variant: z.string(), share: z.number(), users: z.int(), ...earned })),
+  comparisons: z.array(
+    z.object({
+      variant: z.string(),
+      against: z.string(),
+      clicks: lift,
+      purchases: lift,
+      revenue: lift,
+      winner: z.string().nullable(),
+      verdict: z.string(),
+    }),
+  ),
+  warning: z.string().optional(),
+});
+
 export const REPLIES = {
-  list: z.object({
-    items: z.array(
-      z.object({
-        ...named,
-        rank: z.int(),
-        score: z.number(),
-        fallback: z.boolean(),
-        because: z.array(z.object(named)).optional(),
-        features: z
-          .array(z.object({ feature: z.string(), value: z.number().nullable(), effect: z.number() }))
-          .optional(),
-        rule: z.enum(["pinned", "boosted"]).optional(),
-      }),
-    ),
-    notes: z.array(z.string()).describe("Unknown items, and pins that a rule took away.").optional(),
-    ...answered,
+  list: z.object({ items: entries, shelf: z.string(), ...listed }),
+  page: z.object({
+    shelves: z.array(z.object({ shelf: z.string(), kind: z.string(), id: listed.id, items: entries })),
+    ...listed,
+  }),
+  stats: z.object({
+    rows: z.array(statsRow),
+    series: z.array(statsRow.extend({ time: z.string() })).optional(),
+    experiments: z.array(experiment),
   }),
   predictions: z.object({ predictions: z.array(z.number()), ...answered }),
   features: z.object({ rows: z.array(attributes), ...answered }),
@@ -113,6 +190,8 @@ export const REPLIES = {
     events: z.array(attributes).describe("All that count for a list model, or a rating model's ratings."),
     stored: z.array(attributes).describe("Every event in the store, with every field that was sent."),
     edits: z.array(attributes),
+    joined: z.array(z.string()).describe("The guests and users whose events have joined theirs."),
+    lists: z.array(attributes).describe("The lists that were logged for them."),
     features: attributes.describe("What a plan gives for the user now.").optional(),
     logged: z.array(attributes).describe("Their requests whose features were logged."),
     ...answered,

@@ -1,49 +1,94 @@
 import { pino } from "pino";
+import { UsageError } from "../base/errors.ts";
+import { option } from "../base/option-names.ts";
 import { parseOptions } from "../base/options.ts";
 import { BUILT_IN } from "../models/registry.ts";
-import { Follower } from "../online/follower.ts";
+import { Experiment } from "../online/lists/experiment.ts";
+import { ListLog } from "../online/lists/log.ts";
+import type { Served } from "../online/served.ts";
+import { checkShelves } from "../pipeline/request.ts";
 import { openStore, usualStore } from "../store/open.ts";
+import { StoreDown } from "../store/store.ts";
 import { makeApp } from "./app.ts";
 import { RequestHandler } from "./handler.ts";
-import { type Metrics, makeMetrics } from "./metrics.ts";
-import { type Logger, type ServiceOptions, serviceOptions } from "./options.ts";
-import { readyToServe, Watcher } from "./watcher.ts";
+import { ListService } from "./lists.ts";
+import { makeMetrics } from "./metrics.ts";
+import { HOLDOUT, type Logger, type ParsedVariants, type ServiceOptions, serviceOptions } from "./options.ts";
+import { Repeater } from "./repeater.ts";
+import { followAll, loadFolders } from "./variants.ts";
+import { Watcher } from "./watcher.ts";
 
 /** A reader of the log that falls this far behind loses lines, and holds no request up. */
 const LOG_BUFFER_BYTES = 1 << 22;
 
+const usualLogger = (level: string): Logger =>
+  pino(
+    { level, base: undefined, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
+    pino.destination({ dest: 2, sync: false, maxLength: LOG_BUFFER_BYTES }),
+  );
+
+function experimentOf(variants: ParsedVariants): Experiment | undefined {
+  const shares = Object.entries(variants).map(([name, { model, share }]) => ({
+    name,
+    share,
+    isHoldout: model === HOLDOUT,
+  }));
+  return shares.length > 0 ? new Experiment(shares) : undefined;
+}
+
 export async function openService(folder: string, given: ServiceOptions) {
   const options = parseOptions(serviceOptions, given, "options");
-  const served = await readyToServe(folder, BUILT_IN);
+  const { variants = {}, shelves } = options;
+  const experiment = experimentOf(variants);
+  const [needy] = (["variants", "explore", "maxIgnored"] as const).filter((name) =>
+    name === "variants" ? experiment : options[name],
+  );
+  if (needy && options.keepLists === 0)
+    throw new UsageError(`${option(needy)} needs logged lists, which ${option("keepLists", 0)} turns off.`);
+  function check({ ranking }: Served): void {
+    if (ranking) checkShelves(ranking.pipeline.context, shelves);
+    else if (experiment) throw new UsageError(`${option("variants")} is for models that make lists.`);
+  }
+  const folders = await loadFolders(folder, variants, BUILT_IN, check);
   const store = await openStore(options.store ?? usualStore(folder), { create: true });
-  const follower = await Follower.start(served, store).catch(async (error) => {
-    await store.close();
-    throw error;
+  const followers = await followAll(folders, store);
+
+  const log = new ListLog(store, options);
+  const logger = options.logger ?? usualLogger(options.logLevel);
+  const { apiKey, guardedByApp, logFeatures } = options;
+  const setting = {
+    apiKey,
+    guardedByApp,
+    logFeatures,
+    folder,
+    registry: BUILT_IN,
+    check,
+    logger,
+    metrics: makeMetrics(followers[0], log),
+  };
+  const repeater = new Repeater(logger);
+  const models = folders.map(({ variant, folder: own }, place) => {
+    const handler = new RequestHandler(followers[place], { ...setting, folder: own });
+    return { variant, handler, watcher: new Watcher(handler, { ...setting, folder: own }, repeater) };
   });
-  const logger: Logger =
-    options.logger ??
-    pino(
-      {
-        level: options.logLevel,
-        base: undefined,
-        timestamp: pino.stdTimeFunctions.isoTime,
-        formatters: { level: (level) => ({ level }) },
-      },
-      pino.destination({ dest: 2, sync: false, maxLength: LOG_BUFFER_BYTES }),
-    );
-  const metrics: Metrics = makeMetrics(follower);
-  const setting = { ...options, folder, registry: BUILT_IN, logger, metrics };
-  const handler = new RequestHandler(follower, setting);
-  const watcher = new Watcher(handler, setting);
-  const app = makeApp(handler, watcher, setting);
+  const lists = new ListService(new Map(models.map(({ variant, handler }) => [variant, handler])), log, {
+    ...options,
+    experiment,
+  });
+  const settle = () =>
+    log.settle().catch((error) => {
+      if (!(error instanceof StoreDown)) throw error;
+    });
+  repeater.repeat(async () => (followers[0].outage ? undefined : settle()));
+  const app = makeApp({ ...models[0], lists }, setting);
   return {
     setting,
     fetch: (request: Request, env?: unknown) => app.fetch(request, env),
     async close(): Promise<void> {
-      const stopped = watcher.stop();
-      follower.stop();
+      const stopped = repeater.stop();
+      for (const follower of followers) follower.stop();
       await stopped;
-      await follower.close();
+      await Promise.all([settle(), ...followers.map((follower) => follower.finish())]).finally(() => store.close());
     },
   };
 }

@@ -2,7 +2,7 @@
 
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
-import { setImmediate, setTimeout } from "node:timers/promises";
+import { setImmediate } from "node:timers/promises";
 import { messageOf } from "../base/errors.ts";
 import { listFiles, readHeading } from "../base/folder.ts";
 import { someOf } from "../base/grouping.ts";
@@ -14,9 +14,8 @@ import { idOf, openServed, type Served } from "../online/served.ts";
 import { assembleRequest } from "../pipeline/request.ts";
 import { StoreDown } from "../store/store.ts";
 import type { RequestHandler, ServiceContext } from "./handler.ts";
+import type { Repeater } from "./repeater.ts";
 
-/** In milliseconds. The folder is polled, since a watch sees neither a link that is moved nor a network drive. */
-const TURN = 250;
 const WARMING_REQUESTS = 100;
 
 /** Loaded, and tried on a few of its users, so that the first requests find everything made and compiled. */
@@ -42,11 +41,11 @@ export class Watcher {
   refusal: string | undefined;
   readonly #handler: RequestHandler;
   readonly #setting: ServiceContext;
-  readonly #stopping = new AbortController();
-  readonly #loops: Promise<unknown>;
+  readonly #stopping: AbortSignal;
   #refused: string | undefined;
 
-  constructor(handler: RequestHandler, setting: ServiceContext) {
+  constructor(handler: RequestHandler, setting: ServiceContext, repeater: Repeater) {
+    this.#stopping = repeater.signal;
     this.#handler = handler;
     this.#setting = setting;
     handler.follower.onOutage = (reason) =>
@@ -54,22 +53,9 @@ export class Watcher {
         ? setting.logger.error({}, `${reason} Reads are degraded, and writes refused.`)
         : setting.logger.warn({}, "The store is back.");
     this.#announce();
-    this.#loops = Promise.all([this.#repeat(() => this.#follow()), this.#repeat(() => this.#reload())]);
-  }
-
-  async stop(): Promise<void> {
-    this.#stopping.abort();
-    await this.#loops;
-  }
-
-  async #repeat(work: () => Promise<void>): Promise<void> {
-    const { signal } = this.#stopping;
-    while (!signal.aborted) {
-      await work().catch(
-        (err) => signal.aborted || this.#setting.logger.error({ err }, "Work between requests failed."),
-      );
-      await setTimeout(TURN, undefined, { signal, ref: false }).catch(() => {});
-    }
+    repeater.repeat(() => this.#follow());
+    // The folder is polled, since a watch sees neither a link that is moved nor a network drive.
+    repeater.repeat(() => this.#reload());
   }
 
   async #follow(): Promise<void> {
@@ -91,19 +77,21 @@ export class Watcher {
     const signature = await signatureOf(folder);
     if (signature === this.#refused || follower.outage) return;
     try {
-      await follower.adopt(await readyToServe(folder, this.#setting.registry));
+      const served = await readyToServe(folder, this.#setting.registry);
+      this.#setting.check(served);
+      await follower.adopt(served);
       this.refusal = this.#refused = undefined;
       metrics.loads.inc({ result: "taken" });
       this.#announce();
     } catch (error) {
-      if (error instanceof StoreDown || this.#stopping.signal.aborted) return;
+      if (error instanceof StoreDown || this.#stopping.aborted) return;
       [this.refusal, this.#refused] = [messageOf(error), signature];
       metrics.loads.inc({ result: "refused" });
       logger.error({ model: follower.state.served.id }, `The old model stays in service. ${this.refusal}`);
       return;
     }
     // Its training may not have known of this store.
-    await follower.store.scrub(this.#stopping.signal);
+    await follower.store.scrub(this.#stopping);
   }
 
   #announce(): void {

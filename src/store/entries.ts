@@ -10,6 +10,16 @@ export type Cells = Readonly<Record<string, unknown>>;
 /** Tells one export from another: its last time, or 0 without times, and how many events it has. */
 export type Watermark = readonly [until: number, events: number];
 
+/** What a positive event is worth to a list. */
+export interface Outcome {
+  readonly kind: "click" | "purchase";
+  readonly revenue?: number;
+  /** The id of the list that it names. */
+  readonly list?: string;
+  /** There if its owner's lists are logged under another id. */
+  readonly owner?: string;
+}
+
 export interface EventEntry {
   readonly type: "event";
   /** The sender's, by which a retry is known. */
@@ -21,6 +31,9 @@ export interface EventEntry {
   readonly mark: Watermark;
   /** There if it happened after those files were exported, and they have so many rows like it. None of those is its copy in a later export either. */
   readonly twins?: number;
+  readonly outcome?: Outcome;
+  /** The user whom its owner had joined when it came. */
+  readonly joined?: string;
   /** Every field that was sent, so that a later feature can be worked out from it. Roles go by their own names. */
   readonly row: Cells & { readonly [Role in "user" | "item" | "session" | "event"]?: string };
 }
@@ -32,6 +45,14 @@ export interface Edit {
   readonly attributes: Cells;
   /** What the model in service had in those columns. */
   readonly replaces: Cells;
+}
+
+/** The events of a guest or a user join those of a user. */
+export interface Link {
+  readonly type: "link";
+  readonly from: string;
+  readonly into: string;
+  readonly time: number;
 }
 
 export interface Deletion {
@@ -60,7 +81,7 @@ export function upgraded<Of extends Entry>(entry: Of, salt: string): Of {
   return { ...rest, salt, hash: saltedHash(salt, id as string) } as unknown as Of;
 }
 
-export type Entry = EventEntry | Edit | Deletion;
+export type Entry = EventEntry | Edit | Link | Deletion;
 /** Positions count from 1. A deletion leaves gaps, and no position is used again. */
 export type Logged<Of extends Entry = Entry> = Of & { readonly position: number };
 
@@ -78,6 +99,9 @@ export const topics = {
   userEvents: (user: string) => `user ${keyOf(user)}`,
   guestEvents: (session: string) => `guest ${keyOf(session)}`,
   userEdits: (user: string) => `attributes ${keyOf(user)}`,
+  /** The links from an id, and those into one. */
+  links: (from: string) => `links ${keyOf(from)}`,
+  joins: (into: string) => `joins ${keyOf(into)}`,
   /** What every server keeps in memory: the edits of items, hidden users and deletions. */
   changes: "changes",
 };
@@ -91,9 +115,12 @@ export function eventTopics(user: string): string[] {
 export function topicsOf(entry: Entry): string[] {
   if (entry.type === "user")
     return [topics.userEdits(entry.id), ...(entry.hidden === undefined ? [] : [topics.changes])];
+  if (entry.type === "link") return [topics.links(entry.from), topics.joins(entry.into)];
   if (entry.type !== "event") return [topics.changes];
   const { user, session } = entry.row;
-  return user !== undefined ? [topics.userEvents(user)] : session !== undefined ? [topics.guestEvents(session)] : [];
+  const own =
+    user !== undefined ? [topics.userEvents(user)] : session !== undefined ? [topics.guestEvents(session)] : [];
+  return entry.joined === undefined ? own : [...own, topics.userEvents(entry.joined)];
 }
 
 /** An entry as a store is told to file it. */
@@ -119,7 +146,10 @@ export function filingOf(entry: Entry | Erasure): Filing {
   return {
     text: JSON.stringify(deletion),
     topics: own,
-    erases: { topics: [...eventTopics(user), topics.userEdits(user)], key: keyOf(user) },
+    erases: {
+      topics: [...eventTopics(user), topics.userEdits(user), topics.links(user), topics.joins(user)],
+      key: keyOf(user),
+    },
   };
 }
 

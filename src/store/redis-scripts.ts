@@ -78,7 +78,40 @@ for position = after + 1, last do positions[#positions + 1] = position end
 return { redis.call("HGET", key("meta"), "id") or "", last, head, texts(positions) }
 `;
 
-const about = `return texts(redis.call("ZRANGEBYSCORE", key(ARGV[2]), "(" .. ARGV[3], "+inf"))`;
+const about = `
+local positions = {}
+for _, topic in ipairs(cjson.decode(ARGV[3])) do
+  for _, position in ipairs(redis.call("ZRANGEBYSCORE", key(topic), "(" .. ARGV[2], "+inf")) do
+    positions[#positions + 1] = position
+  end
+end
+return texts(positions)
+`;
+
+/** A hash has the values, and a sorted set the order of their keys. */
+const listsIn = `
+local from, to, rows = "[" .. ARGV[2], "(" .. ARGV[3], {}
+local found = ARGV[5] == "1" and redis.call("ZREVRANGEBYLEX", key("listKeys"), to, from, "LIMIT", 0, ARGV[4])
+  or redis.call("ZRANGEBYLEX", key("listKeys"), from, to, "LIMIT", 0, ARGV[4])
+for place, name in ipairs(found) do rows[place] = { name, redis.call("HGET", key("lists"), name) } end
+return rows
+`;
+
+const writeLists = `
+local write = cjson.decode(ARGV[2])
+if write.expected and (redis.call("HGET", key("lists"), write.expected[1]) or cjson.null) ~= write.expected[2] then return 0 end
+for _, change in ipairs(write.changes) do
+  if change[2] == cjson.null then
+    redis.call("HDEL", key("lists"), change[1])
+    redis.call("ZREM", key("listKeys"), change[1])
+  else
+    redis.call("HSET", key("lists"), change[1], change[2])
+    redis.call("ZADD", key("listKeys"), 0, change[1])
+  end
+end
+if write.erases then redis.call("HINCRBY", key("meta"), "deletions", 1) end
+return 1
+`;
 
 const record = `
 local slot = redis.call("HINCRBY", key("meta"), "records", 1) % tonumber(ARGV[2])
@@ -92,4 +125,6 @@ export const SCRIPTS = {
   about: PRELUDE + about,
   upgrade: PRELUDE + upgrade,
   record: PRELUDE + record,
+  listsIn: PRELUDE + listsIn,
+  writeLists: PRELUDE + writeLists,
 };

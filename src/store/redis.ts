@@ -5,6 +5,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { createClient } from "@redis/client";
 import { messageOf, RecsmithError, UsageError } from "../base/errors.ts";
 import { type Entry, type Erasure, filingOf, keyOf, type Logged, STORE_VERSION } from "./entries.ts";
+import type { KeyValues } from "./key-values.ts";
 import { SCRIPTS } from "./redis-scripts.ts";
 import { checkVersion, type Page, RECORDS, type Receipt, readChanges, type Store, StoreDown } from "./store.ts";
 
@@ -41,6 +42,12 @@ class RedisStore implements Store {
   #hasConnected = false;
   /** A Redis that comes back may have other settings, so each connection is checked before its first write. */
   #isChecked = false;
+  readonly lists: KeyValues = {
+    get: async (keys) =>
+      keys.length > 0 ? this.#send(PATIENCE.reading, "HMGET", `${this.#prefix}lists`, ...keys) : [],
+    range: ({ from, to, most, isReversed }) => this.#run("listsIn", from, to, most, Number(Boolean(isReversed))),
+    write: async (write) => (await this.#run("writeLists", JSON.stringify(write))) === 1,
+  };
 
   constructor(url: URL) {
     this.label = `${url.protocol}//${url.host}${url.pathname}`;
@@ -85,8 +92,8 @@ class RedisStore implements Store {
     return { store, until, head, entries: JSON.parse(entries) };
   }
 
-  async about(topic: string, after: number): Promise<Logged[]> {
-    return JSON.parse(await this.#run<string>("about", topic, after));
+  async about(wanted: string | readonly string[], after: number): Promise<Logged[]> {
+    return JSON.parse(await this.#run<string>("about", after, JSON.stringify([wanted].flat())));
   }
 
   /** Redis writes its append-only file afresh, in the background. */
@@ -139,7 +146,7 @@ class RedisStore implements Store {
   }
 
   #run<Reply>(script: keyof typeof SCRIPTS, ...args: (string | number)[]): Promise<Reply> {
-    const patience = script === "append" ? PATIENCE.writing : PATIENCE.reading;
+    const patience = script === "append" || script === "writeLists" ? PATIENCE.writing : PATIENCE.reading;
     return this.#send(patience, "EVAL", SCRIPTS[script], "0", this.#prefix, ...args.map(String));
   }
 

@@ -11,6 +11,7 @@ import {
   topics,
   upgraded,
 } from "./entries.ts";
+import type { KeyValues } from "./key-values.ts";
 
 export interface Receipt {
   /** The others had ids that were stored before. */
@@ -34,7 +35,9 @@ export interface Store {
   append(entries: readonly (Entry | Erasure)[]): Promise<Receipt>;
   /** The entries at the next `most` positions. */
   since(after: number, most: number): Promise<Page>;
-  about(topic: string, after: number): Promise<Logged[]>;
+  /** One topic after another, each in order. */
+  about(topics: string | readonly string[], after: number): Promise<Logged[]>;
+  readonly lists: KeyValues;
 
   /** Keeps a record of features that were served, until RECORDS newer ones have come, or one of its users is deleted. */
   record(text: string, users: readonly string[]): Promise<void>;

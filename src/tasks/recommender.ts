@@ -107,7 +107,7 @@ export class Recommender<Name extends TaskName = TaskName> {
   async similar(request: SimilarRequest): Promise<Recommendation[]> {
     const { item, kind, ...options } = parseOptions(REQUESTS.similar, request, "request");
     const pipeline = pipelineOf(this);
-    return pipeline.similar(kind, item, assembleRequest(pipeline.context, options));
+    return withUser(pipeline.similar(kind, item, assembleRequest(pipeline.context, options)), options);
   }
 
   /** The given items, in the order that suits a user or a history. */

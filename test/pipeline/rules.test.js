@@ -98,8 +98,10 @@ test("a list is the greedy one, and as long as the rules allow", () => {
       for (const item of [...all.keys()].sort((a, b) => scores[b] - scores[a]))
         if (all[item].open && greedy.filter((other) => all[other].brand === all[item].brand).length < most)
           greedy.push(item);
-      expect(arrange(offer, { ...NO_RULES, caps }, n).map(({ item }) => item)).toEqual(greedy.slice(0, n));
-      expect(arrange(offer, { ...NO_RULES, caps, diversity: 0.7 }, n)).toHaveLength(Math.min(n, greedy.length));
+      expect(arrange(offer, { ...NO_RULES, caps }, { n }).list.map(({ item }) => item)).toEqual(greedy.slice(0, n));
+      expect(arrange(offer, { ...NO_RULES, caps, diversity: 0.7 }, { n }).list).toHaveLength(
+        Math.min(n, greedy.length),
+      );
     }),
   );
 });

@@ -72,6 +72,8 @@ test("the OpenAPI document describes what is sent and what comes back", async ()
     "/v1/events": { events: [{ user: "u2", item: "p1", colour: "red" }] },
     "/v1/recommend": { user: 7, history: ["p1"], explain: true, where: [{ price: { max: 50 } }] },
     "/v1/similar": { item: "p1" },
+    "/v1/page": { user: "u2", item: "p1", fields: ["price"], shelves: ["similar", { shelf: "new", n: 2 }] },
+    "/v1/users/merge": { from: "session:s", into: "u2" },
     "/v1/rank": { items: ["p1"] },
     "/v1/features": { user: "u2", items: ["p1"] },
     "/v1/items": { items: [{ item: "p1", price: 3 }] },

@@ -57,7 +57,10 @@ export function addFeatures(program: Command): void {
     .option("--seed <number>", "seeds the folds (default: 0)", number)
     .action(async (files: string[], { config, ...flags }: TableFlags & FitOptions & { config: string }) => {
       const { features: plan } = await loadConfig(config);
-      if (!plan) throw new UsageError(`${config} has only a ranker, which is for train. Give it features.`);
+      if (!plan)
+        throw new UsageError(
+          `${config} has only a ranker or shelves, which are for train and serve. Give it features.`,
+        );
       const fitted = await plan.fit(files, optionsOf(flags));
       if (flags.json) return printJson({ out: flags.out, columns: fitted.schema });
       printSchema(fitted);

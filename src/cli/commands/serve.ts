@@ -1,18 +1,22 @@
 import { once } from "node:events";
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { RecsmithError } from "../../base/errors.ts";
 import { counted } from "../../base/words.ts";
 import type { ParityOptions } from "../../index.ts";
 import { LOG_LEVELS, type ServeOptions } from "../../serve/options.ts";
-import { number } from "../flags.ts";
+import { loadConfig } from "../config.ts";
+import { number, storeFlag } from "../flags.ts";
 import { library } from "../library.ts";
 import { cancellation, printJson, printLine, printTable, say, terminalRun } from "../terminal.ts";
 
-const storeFlag = () =>
-  new Option(
-    "--store <folder|url>",
-    "where live events are kept: a folder, or redis://HOST:PORT (default: MODEL.store)",
-  ).env("RECSMITH_STORE");
+type ServeFlags = ServeOptions & { json?: boolean; config?: string; variant?: ServeOptions["variants"] };
+
+function variant(given: string, earlier: ServeOptions["variants"] = {}): ServeOptions["variants"] {
+  const [, name, model, share, percent] = /^([^=]+)=(.+):([\d.]+)(%?)$/.exec(given) ?? [];
+  if (name === undefined) throw new InvalidArgumentError("Expected NAME=FOLDER:SHARE, as in holdout=popular:0.1.");
+  if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError("That name is given twice.");
+  return { ...earlier, [name]: { model, share: Number(share) / (percent ? 100 : 1) } };
+}
 
 export function addServe(program: Command): void {
   program
@@ -23,10 +27,24 @@ export function addServe(program: Command): void {
     .option("--host <address>", "any other than loopback needs an API key (default: 127.0.0.1)")
     .addOption(storeFlag())
     .addOption(new Option("--api-key <key>", "what requests must send as a bearer token").env("RECSMITH_API_KEY"))
+    .option("--config <file>", "a config with named shelves")
+    .option(
+      "--variant <name=folder:share>",
+      "send a share of the users to another model, or to `popular` as a holdout",
+      variant,
+    )
+    .option("--attribution-window <length>", "how long after a list an event is credited to it (default: 1d)")
+    .option("--keep-lists <length>", "how long lists are logged for, or 0 for not at all (default: 30d)", (given) =>
+      given === "0" ? 0 : given,
+    )
+    .option("--max-ignored <count>", "stop listing an item for a user who has ignored it so often", number)
+    .option("--explore <share>", "the share of slots that get an item at random (default: 0)", number)
     .option("--log-features <share>", "the share of requests whose features are kept for `parity` (default: 0)", number)
     .option("--log-level <level>", `${LOG_LEVELS.join(", ")} (default: info)`)
     .option("--json", "print the address as one JSON value")
-    .action(async (folder: string, { json, ...options }: ServeOptions & { json?: boolean }) => {
+    .action(async (folder: string, { json, config, variant: variants, ...flags }: ServeFlags) => {
+      const { shelves } = config === undefined ? {} : await loadConfig(config);
+      const options = { ...flags, variants, shelves };
       const { url, close } = await (await import("../../serve/index.ts")).serve(folder, options);
       if (json) printJson({ url });
       else printLine(`Serving ${folder} at ${url}`);

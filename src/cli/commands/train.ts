@@ -63,11 +63,12 @@ export function addTrain(program: Command): void {
       events: string[],
       { json, config, ...flags }: TrainOptions & JoinFlags & { out: string; json?: boolean; config?: string },
     ) => {
-      const { features, ranker } = config === undefined ? {} : await loadConfig(config);
+      const { features, ranker, shelves } = config === undefined ? {} : await loadConfig(config);
       const report = await (await library()).trainFolder(events, {
         ...tableOptions(flags),
         features,
         ranker,
+        shelves,
         ...terminalRun,
       });
       if (json) return printJson(report);

@@ -7,14 +7,16 @@ import { quiet, type Run } from "../../base/run.ts";
 import { counted } from "../../base/words.ts";
 import { type Engine, ORDINAL, type Table } from "../../engine/engine.ts";
 import { batchOf, fetchRows, filter, select } from "../../engine/query.ts";
-import { coalesce } from "../../expr/conditions.ts";
+import { coalesce, isNull } from "../../expr/conditions.ts";
 import { concat } from "../../expr/text.ts";
 import { column, literal, retyped, type Schema } from "../../expr/tree.ts";
 import { withoutMarks } from "../../io/cells.ts";
 import { readColumns } from "../../io/columns.ts";
 import { type InputFile, plainName, withConstants } from "../../io/input-files.ts";
 import { nameGiver } from "../../io/names.ts";
+import type { Link } from "../../store/entries.ts";
 import { type Cells, ownerOf, topics, type Watermark } from "../../store/entries.ts";
+import { processLists } from "../../store/lists/process.ts";
 import { usualStore, withStore } from "../../store/open.ts";
 import { readChanges, type Store } from "../../store/store.ts";
 import { findTimeOutliers, withoutRows } from "../cleaning.ts";
@@ -61,6 +63,8 @@ export interface Taken {
   readonly addedRoles: FoundRoles;
   readonly intake: Intake;
   readonly exported?: ExportIndex;
+  /** The store's, by the id that each is from. */
+  readonly links?: ReadonlyMap<string, Link>;
 }
 
 /** Runs the work with the store, if one is named, and with all that it and the folders have had deleted, hidden or edited. */
@@ -107,7 +111,7 @@ export async function takeIn(engine: Engine, given: readonly InputFile[], taking
     column,
     { kind: schema[name], columnFormat: all.columnFormats[name] },
   ]);
-  const { file, position } = await storedEvents(
+  const { file, position, links } = await storedEvents(
     engine,
     store,
     widened,
@@ -124,6 +128,7 @@ export async function takeIn(engine: Engine, given: readonly InputFile[], taking
   return {
     files: file.rows > 0 ? [...widened, file] : widened,
     addedRoles,
+    links,
     intake: { ...intake, store: { id, position } },
     exported: mostIndexed ? { ...index, about: [about], claimed: deduplicator.claimed } : undefined,
   };
@@ -160,7 +165,12 @@ async function deletedRows(
 ): Promise<string> {
   const field = (role: Role) => (role in roles ? withoutMarks(column(role, "id")) : literal(null, "id"));
   const owner = coalesce(field("user"), retyped(concat(guestId(""), field("session")), "id"));
-  const rows = select(engine, table, { owner, time: roles.time ? column("time", "time") : literal(null, "time") });
+  const rows = select(engine, table, {
+    owner,
+    session: field("session"),
+    isGuests: isNull(field("user")),
+    time: roles.time ? column("time", "time") : literal(null, "time"),
+  });
   const deletedAt: (user: string) => number = deletionTimes(deleted);
   const theirs: object[] = [];
   for await (const { columns } of engine.stream(`SELECT DISTINCT owner FROM ${rows.sql} WHERE owner IS NOT NULL`))
@@ -170,10 +180,14 @@ async function deletedRows(
     }
   const schema: Schema = { id: "id", until: "time" };
   const users = await engine.load(schema, [batchOf(theirs, schema)]);
-  const query = `SELECT l.${ORDINAL} FROM ${rows.sql} AS l JOIN ${users.sql} AS r ON l.owner = r.id WHERE l.time IS NULL OR l.time <= r.until`;
+  const own = `SELECT l.${ORDINAL}, l.session, r.until FROM ${rows.sql} AS l JOIN ${users.sql} AS r ON l.owner = r.id WHERE l.time IS NULL OR l.time <= r.until`;
+  // What they did before they signed in is theirs too.
+  const query = `SELECT ${ORDINAL} FROM (${own}) AS own UNION
+    SELECT l.${ORDINAL} FROM ${rows.sql} AS l JOIN (SELECT session, max(until) AS until FROM (${own}) AS own GROUP BY session) AS r
+    ON l.session = r.session WHERE l.isGuests AND (l.time IS NULL OR l.time <= r.until)`;
   const [{ count }] = await fetchRows<{ count: number }>(engine, `SELECT count(*) AS count FROM (${query})`);
   run.onNote(`Skipped ${counted(count, "row")} of ${counted(theirs.length, "user")} whom a server has deleted.`);
-  return query;
+  return `SELECT ${ORDINAL} FROM (${query}) AS deleted`;
 }
 
 /** In a log of sessions alone, each user is also the guest of that session. */
@@ -221,6 +235,7 @@ export async function scrubStores(
 }
 
 async function scrubUpgraded(store: Store, run: Run): Promise<void> {
+  await processLists(store);
   await store.scrub(run.signal);
   if ((await store.about(topics.changes, 0)).some((entry) => entry.type === "deletion" && "id" in entry))
     throw new RecsmithError(`Start a server of this release on ${store.label} first, which upgrades it.`);

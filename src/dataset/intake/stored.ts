@@ -8,7 +8,9 @@ import { type Batch, isTextual, type Kind, type Row, type Schema, type Value } f
 import { type InputFile, plainName } from "../../io/input-files.ts";
 import { guessKinds } from "../../io/kinds.ts";
 import { Unreadable, valueReader } from "../../io/value.ts";
+import type { Link, Logged } from "../../store/entries.ts";
 import { type Cells, type EventEntry, isEvent, isGuests } from "../../store/entries.ts";
+import { firstLinks, isLink } from "../../store/links.ts";
 import { pagesOf, type Store } from "../../store/store.ts";
 import { orMissing } from "../attributes/cells.ts";
 import { EventSchema } from "../event-schema.ts";
@@ -54,7 +56,7 @@ export async function storedEvents(
   deduplicator: Deduplicator,
   { roles, usual, columns: declared, isDeleted }: StoredColumns,
   run: Run,
-): Promise<{ file: InputFile; position: number }> {
+): Promise<{ file: InputFile; position: number; links: Map<string, Link> }> {
   const { names } = files[0];
   const eventSchema = new EventSchema(roles);
   const guesses = await guessKinds(engine, files);
@@ -90,12 +92,14 @@ export async function storedEvents(
     return Object.fromEntries(cells.map((cell, place) => [`c${place}`, cell]));
   }
 
+  const links: Logged<Link>[] = [];
   let position = 0;
   let rows = 0;
   async function* batches(): AsyncGenerator<Batch> {
     for await (const { entries, until } of pagesOf(store, 0)) {
       run.signal.throwIfAborted();
       const events = entries.filter(isEvent).filter((event) => !isDeleted(event) && deduplicator.admit(event));
+      links.push(...entries.filter(isLink));
       [position, rows] = [until, rows + events.length];
       yield batchOf(events.map(cellsOf), schema);
     }
@@ -109,5 +113,9 @@ export async function storedEvents(
     run.onNote(
       `Taken as missing, since the files have another kind of value there: ${counted(faults, "stored cell")} of ${listed([...unreadable.keys()].map(quoted))}.`,
     );
-  return { file: { label: "the store", format: "read", layout: { format: "json" }, names, rows, table }, position };
+  return {
+    file: { label: "the store", format: "read", layout: { format: "json" }, names, rows, table },
+    position,
+    links: firstLinks(links),
+  };
 }

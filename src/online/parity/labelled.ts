@@ -6,7 +6,7 @@ import type { Engine } from "../../engine/engine.ts";
 import { ORDINAL } from "../../engine/engine.ts";
 import { batchOf, fetchRows, select } from "../../engine/query.ts";
 import { column, type Schema } from "../../expr/tree.ts";
-import type { EventEntry } from "../../store/entries.ts";
+import type { EventEntry, Logged } from "../../store/entries.ts";
 import { hasGuestUsers } from "../owner.ts";
 import type { Served } from "../served.ts";
 import type { Log } from "./log.ts";
@@ -14,7 +14,7 @@ import type { Log } from "./log.ts";
 export interface Labelled extends Label {
   readonly position: number;
   readonly time: number;
-  readonly entry: EventEntry;
+  readonly entry: Logged<EventEntry>;
   /** False for a guest's event, unless guests are users. */
   readonly isCounted: boolean;
   readonly item?: string;

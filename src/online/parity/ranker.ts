@@ -69,13 +69,14 @@ export async function* recomputeRanker(
   ): void {
     const { pipeline, clock } = group;
     const { user, session, history, attributes, items, at } = list as Required<LoggedRequest>["list"];
-    const asker = askerOf(served, masks, { user, session });
+    const asker = askerOf(served, masks, { user, session }, log.identitiesAt(position));
     const edits = ownersOf(served, { user, session })
       .flatMap((id) => (masks.hidden.has(id) ? [] : (userEdits.get(id) ?? [])))
       .filter((edit) => edit.position <= position);
     const date = at ?? Number.NaN;
     const live = {
       user: asker.user,
+      joined: asker.joined,
       events: model.historyOf(
         events.filter((event) => asker.has(event.entry, event.isNew) && isIn(event)),
         clock,

@@ -11,6 +11,9 @@ import { type ModelContext, scorerOf } from "../context.ts";
 import type { UserContext } from "../user.ts";
 import { LEAD, sourceAt, TOGETHER } from "./fitted.ts";
 
+/** The model cannot say what is like an item, or goes with it. */
+export class NoNeighbours extends RecsmithError {}
+
 export class FirstStage {
   readonly #model: ModelContext;
   readonly #lead: CatalogueScorer;
@@ -68,7 +71,7 @@ export class FirstStage {
   /** What shares a session or an order with the items. */
   together(items: readonly number[]): Float32Array | undefined {
     if (!this.#model.dataset.contents.together)
-      throw new RecsmithError(
+      throw new NoNeighbours(
         `The model's log had no sessions or orders, so nothing is known to go together. Train with ${columnOption("session")}.`,
       );
     return this.#together().similarTo?.(items);

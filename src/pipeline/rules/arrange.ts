@@ -1,13 +1,30 @@
 // From a score for every item to a list that keeps the rules, and is as long as they allow.
 
+import type { Random } from "../../base/random.ts";
 import type { Scalar } from "../../expr/tree.ts";
 import { fixedScores, ranked, type Scores } from "../../models/retrieval/scores/scores.ts";
 import type { Blocked } from "../../models/retrieval/scores/top.ts";
 import type { ResolvedRules } from "./resolve.ts";
+import { scaledBy } from "./scaled.ts";
 
 export interface Scored {
   readonly item: number;
   readonly score: number;
+  readonly probability?: number;
+}
+
+/** A share of the slots gets an item at random. */
+export interface Exploration {
+  readonly share: number;
+  readonly random: Random;
+}
+
+export interface Page {
+  readonly n: number;
+  readonly offset?: number;
+  /** The items before the offset, as they were shown. Without them, they are what the same scores would have given. */
+  readonly earlier?: readonly number[];
+  readonly exploration?: Exploration;
 }
 
 interface Offer {
@@ -29,36 +46,69 @@ const isAdjusted = ({ boosts, novelty }: ResolvedRules): boolean => boosts !== u
 export const depthOf = (rules: ResolvedRules, n: number): number =>
   isAdjusted(rules) ? Number.POSITIVE_INFINITY : poolSize(rules, n);
 
-export function arrange(offer: Offer, rules: ResolvedRules, n: number): Scored[] {
+/** A slot that explores chooses evenly among the best so many that are left. */
+const EXPLORED = 50;
+
+/** The items of one page, and how many came before them. Those are in the list too. */
+export function arrange(offer: Offer, rules: ResolvedRules, page: Page): { list: Scored[]; skipped: number } {
+  const { n, offset = 0, earlier, exploration } = page;
   const scores = adjusted(offer, rules);
   const room = roomUnder(rules.caps);
-  const list = rules.pins.filter((item) => !offer.blocked.has(item)).slice(0, n);
+  const list = [...(earlier ?? [])];
+  const probabilities = new Map<number, number>();
   for (const item of list) room.take(item);
-  // A pool can run dry when its items fill a cap. The next is then the best of those that still have room.
-  while (list.length < n) {
-    const taken = new Set(list);
-    const size = poolSize(rules, n - list.length);
-    const closed = { has: (item: number) => offer.blocked.has(item) || taken.has(item) || !room.has(item) };
-    const pool = ranked(scores, size, closed, offer.popular);
-    if (pool.length === 0) break;
-    for (const item of rules.diversity > 0 ? varied(pool, list, scores, offer, rules.diversity) : pool) {
-      if (!room.has(item)) continue;
-      room.take(item);
-      if (list.push(item) === n) break;
+  function take(item: number): number {
+    room.take(item);
+    return list.push(item);
+  }
+  function fillTo(length: number, exploring?: Exploration): void {
+    for (const item of rules.pins)
+      if (list.length < length && !offer.blocked.has(item) && !list.includes(item)) take(item);
+    // A pool can run dry when its items fill a cap. The next is then the best of those that still have room.
+    while (list.length < length) {
+      const taken = new Set(list);
+      const size = exploring ? EXPLORED : (length - list.length) * (rules.diversity > 0 ? CHOICES_A_PLACE : 1);
+      const closed = { has: (item: number) => offer.blocked.has(item) || taken.has(item) || !room.has(item) };
+      const pool = ranked(scores, size, closed, offer.popular);
+      if (pool.length === 0) return;
+      for (const best of rules.diversity > 0 ? varied(pool, list, scores, offer, rules.diversity) : pool) {
+        if (!room.has(best)) continue;
+        const item = exploring ? explore(pool, best, exploring, probabilities) : best;
+        if (take(item) === length || exploring) break;
+      }
     }
   }
-  return list.map((item) => ({ item, score: scores.of(item) }));
+
+  const skipped = earlier?.length ?? offset;
+  // Diversity looks further ahead in a longer list, so the earlier pages are made as they were: one at a time.
+  for (let length = n; rules.diversity > 0 && length < skipped && list.length >= length - n; length += n)
+    fillTo(length);
+  fillTo(skipped);
+  fillTo(skipped + n, exploration);
+  return {
+    list: list.map((item) => ({ item, score: scores.of(item), probability: probabilities.get(item) })),
+    skipped,
+  };
 }
 
-/** Times the boosts, and times (1 + the item's users)^−novelty. A negative score is divided, so that it moves the same way. */
+/** ε-greedy. It notes the chance that its choice had. */
+function explore(
+  pool: readonly number[],
+  best: number,
+  { share, random }: Exploration,
+  probabilities: Map<number, number>,
+): number {
+  const item = random() < share ? pool[Math.floor(random() * pool.length)] : best;
+  probabilities.set(item, Number((share / pool.length + (item === best ? 1 - share : 0)).toPrecision(6)));
+  return item;
+}
+
+/** Times the boosts, and times (1 + the item's users)^−novelty. */
 function adjusted({ scores, popular }: Offer, rules: ResolvedRules): Scores {
   if (!isAdjusted(rules)) return scores;
   const { boosts, novelty } = rules;
   return fixedScores(
-    scores.all().map((score, item) => {
-      const factor = (boosts?.[item] ?? 1) * (1 + popular.of(item)) ** -novelty;
-      return score < 0 ? score / factor : score * factor;
-    }),
+    scores.all().map((score, item) => scaledBy(score, (boosts?.[item] ?? 1) * (1 + popular.of(item)) ** -novelty)),
   );
 }
 

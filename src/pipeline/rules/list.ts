@@ -1,10 +1,13 @@
 // From scores to the entries of a list, under the request's rules.
 
 import { listed, quoted } from "../../base/words.ts";
+import type { Value } from "../../expr/tree.ts";
 import type { Scores } from "../../models/retrieval/scores/scores.ts";
+import type { Blocked } from "../../models/retrieval/scores/top.ts";
 import type { Dataset } from "../dataset.ts";
 import type { ListRequest } from "../request.ts";
 import { arrange } from "./arrange.ts";
+import { withFactors } from "./scaled.ts";
 
 export interface ListEntry {
   readonly user?: string;
@@ -16,6 +19,10 @@ export interface ListEntry {
   readonly score: number;
   /** True if the model had nothing to go on, and the item is here for its popularity. */
   readonly fallback: boolean;
+  /** The columns of the catalogue that were asked for. */
+  readonly fields?: Readonly<Record<string, Value>>;
+  /** There if slots explore: its chance of being here, given the items above it. */
+  readonly probability?: number;
 }
 
 interface Scoring {
@@ -25,26 +32,34 @@ interface Scoring {
   similarity(item: number): Float32Array | undefined;
 }
 
+const NO_FACTORS: ReadonlyMap<number, number> = new Map();
+
 /** A score of exactly 0 is no evidence at all: such an item only fills the list, by its popularity. */
 export function applyRules(
   dataset: Dataset,
   { scores: own, fallback, similarity }: Scoring,
-  { rules, blocked, n, onNote }: ListRequest,
+  request: ListRequest,
 ): ListEntry[] {
-  const arranged = (scores: Scores) => arrange({ scores, popular: dataset.popular, blocked, similarity }, rules, n);
-  const removed = onNote ? rules.pins.filter((item) => blocked.has(item)) : [];
+  const { rules, factors = NO_FACTORS, fields, offset = 0, onNote } = request;
+  const blocked: Blocked =
+    factors.size === 0 ? request.blocked : { has: (item) => request.blocked.has(item) || factors.get(item) === 0 };
+  const arranged = (scores: Scores) =>
+    arrange({ scores: withFactors(scores, factors), popular: dataset.popular, blocked, similarity }, rules, request);
+  const removed = onNote ? rules.pins.filter((item) => request.blocked.has(item)) : [];
   if (removed.length > 0)
     onNote?.(
       `Not pinned, as they are seen, hidden or ruled out: ${listed(removed.map((item) => quoted(dataset.named(item).item)))}.`,
     );
-  const list = own ? arranged(own) : [];
-  const isPersonal = list.some(({ score }) => score !== 0);
-  return (isPersonal ? list : arranged(fallback)).map(({ item, score }, place) =>
+  const personal = own && arranged(own);
+  const isPersonal = personal?.list.some(({ score }) => score !== 0);
+  const { list, skipped } = personal && isPersonal ? personal : arranged(fallback);
+  return list.slice(skipped).map(({ item, score, probability }, place) =>
     // Spreading would take a sixth of a batch's time. Seven digits are all that a 32-bit score has.
-    Object.assign(dataset.named(item), {
-      rank: place + 1,
-      score: Number(score.toPrecision(7)),
-      fallback: !isPersonal || score === 0,
-    }),
+    Object.assign(
+      dataset.named(item),
+      { rank: offset + place + 1, score: Number(score.toPrecision(7)), fallback: !isPersonal || score === 0 },
+      fields && { fields: dataset.fieldsOf(item, fields) },
+      probability && { probability },
+    ),
   );
 }

@@ -13,17 +13,25 @@ function copyLog(from: Tables, to: Tables, after: number, until: number): void {
   for (const { position, ...entry } of from.between(after, until)) to.file(filingOf(entry), position);
 }
 
-/** Copies the log as far as it goes now, a step at a time. Gives that position. It stops if another scrub ends first. */
+/** Copies the log as far as it goes now, and the lists, a step at a time. Gives that position. It stops if another scrub ends first. */
 export async function copyBulk(
   { tables: from, isReplaced }: OpenedFiles,
   to: Tables,
   signal: AbortSignal,
 ): Promise<number> {
   // Replaced files are closed, and a read of those would later crash the process.
-  const head = isReplaced() ? 0 : from.number("head");
+  if (isReplaced()) return 0;
+  from.root.resetReadTxn();
+  const head = from.number("head");
   for (let after = 0; after < head && !isReplaced(); after += STEP) {
     to.root.transactionSync(() => copyLog(from, to, after, Math.min(head, after + STEP)));
     await setImmediate(undefined, { signal });
+  }
+  for (let next = " "; !isReplaced(); await setImmediate(undefined, { signal })) {
+    const rows = from.listsIn({ from: next, to: "~", most: STEP });
+    to.root.transactionSync(() => to.writeLists({ changes: rows }));
+    if (rows.length < STEP) break;
+    next = `${rows[STEP - 1][0]} `;
   }
   return head;
 }
@@ -32,6 +40,7 @@ export async function copyBulk(
 export function copyRest(from: Tables, to: Tables, after: number): void {
   to.root.transactionSync(() => {
     copyLog(from, to, after, from.number("head"));
+    to.writeLists({ changes: Array.from(from.changedLists.getKeys(), (key) => [key, from.lists.get(key) ?? null]) });
     for (const name of ["meta", "erasedIds"] as const)
       for (const { key, value } of from[name].getRange()) to[name].putSync(key, value);
     for (const name of ["records", "recordUsers"] as const)
@@ -39,6 +48,7 @@ export function copyRest(from: Tables, to: Tables, after: number): void {
     // Version 1 kept the ids of deleted events as they were.
     if (from.ids.getCount() > to.ids.getCount())
       for (const id of from.ids.getKeys()) if (!to.ids.doesExist(id)) to.erasedIds.putSync(saltedHash(from.id, id), "");
+    to.meta.removeSync("copying");
     to.meta.putSync("scrubbed", `${from.number("deletions")}`);
   });
 }

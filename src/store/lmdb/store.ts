@@ -7,6 +7,7 @@ import { messageOf, RecsmithError } from "../../base/errors.ts";
 import { listFiles } from "../../base/folder.ts";
 import { lazy } from "../../base/lazy.ts";
 import { type Entry, type Erasure, filingOf, keyOf, type Logged, STORE_VERSION, topics, upgraded } from "../entries.ts";
+import type { KeyValues } from "../key-values.ts";
 import { checkVersion, type Page, RECORDS, type Receipt, type Store, StoreDown } from "../store.ts";
 import { DATA_FILE, GUARD_FILE, LOCK_FILE, type OpenedFiles, StoreFiles } from "./files.ts";
 import { copyBulk, copyRest } from "./rewrite.ts";
@@ -37,6 +38,11 @@ class LmdbStore implements Store {
   readonly label: string;
   readonly #files: StoreFiles;
   readonly close = lazy(() => this.#files.release());
+  readonly lists: KeyValues = {
+    get: (keys) => this.#files.read(({ lists }) => keys.map((key) => lists.get(key) ?? null)),
+    range: (range) => this.#files.read((tables) => tables.listsIn(range)),
+    write: (write) => this.#write((tables) => tables.writeLists(write)),
+  };
 
   constructor(folder: string, files: StoreFiles) {
     this.label = folder;
@@ -53,7 +59,7 @@ class LmdbStore implements Store {
       for (const { position, ...entry } of tables.about(topics.changes, 0)) {
         if (entry.type !== "deletion") continue;
         tables.log.putSync(position, filingOf(upgraded(entry, tables.id)).text);
-        tables.meta.putSync("deletions", `${tables.number("deletions") + 1}`);
+        tables.countDeletion();
       }
       tables.meta.putSync("version", `${STORE_VERSION}`);
     });
@@ -79,8 +85,8 @@ class LmdbStore implements Store {
     });
   }
 
-  about(topic: string, after: number): Promise<Logged[]> {
-    return this.#files.read((tables) => tables.about(topic, after));
+  about(wanted: string | readonly string[], after: number): Promise<Logged[]> {
+    return this.#files.read((tables) => [wanted].flat().flatMap((topic) => tables.about(topic, after)));
   }
 
   record(text: string, users: readonly string[]): Promise<void> {
@@ -124,6 +130,7 @@ class LmdbStore implements Store {
     const folder = await mkdtemp(join(this.label, COPY_PREFIX));
     const copy = new Tables(folder);
     try {
+      await this.#write(({ meta }) => opened.isReplaced() || meta.putSync("copying", ""));
       const copied = await copyBulk(opened, copy, signal);
       await this.#files.replace(opened, folder, () => {
         const isWhole = tables.number("deletions") === deletions;

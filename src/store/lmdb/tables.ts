@@ -3,6 +3,7 @@
 import { type Database, type Key, open, type RootDatabase } from "lmdb";
 import { saltedHash } from "../../base/salted.ts";
 import { type Filing, keyOf, type Logged, loggedOf } from "../entries.ts";
+import type { KeyRange, KeyValueWrite } from "../key-values.ts";
 
 const LAST = Number.MAX_SAFE_INTEGER;
 
@@ -15,6 +16,9 @@ export class Tables {
   readonly erasedIds: Database<string, string>;
   readonly records: Database<string, number>;
   readonly recordUsers: Database<string, number>;
+  readonly lists: Database<string, string>;
+  /** While the store is being copied, the keys of `lists` that have changed. */
+  readonly changedLists: Database<string, string>;
   readonly #topics: Database<string, [topic: string, position: number]>;
 
   constructor(folder: string) {
@@ -27,6 +31,8 @@ export class Tables {
     this.erasedIds = table("erasedIds");
     this.records = table("records");
     this.recordUsers = table("recordUsers");
+    this.lists = table("lists");
+    this.changedLists = table("changedLists");
     this.#topics = table("topics");
   }
 
@@ -65,6 +71,31 @@ export class Tables {
     for (const topic of topics) this.#topics.putSync([topic, position], "");
   }
 
+  listsIn({ from, to, most, isReversed }: KeyRange): [string, string][] {
+    const bounds = isReversed
+      ? { start: to, end: from, reverse: true, exclusiveStart: true, inclusiveEnd: true }
+      : { start: from, end: to };
+    return from < to
+      ? Array.from(this.lists.getRange({ ...bounds, limit: most }), ({ key, value }) => [key, value])
+      : [];
+  }
+
+  writeLists({ changes, expected, erases }: KeyValueWrite): boolean {
+    if (expected && (this.lists.get(expected[0]) ?? null) !== expected[1]) return false;
+    const isCopied = this.meta.doesExist("copying");
+    for (const [key, value] of changes) {
+      if (value === null) this.lists.removeSync(key);
+      else this.lists.putSync(key, value);
+      if (isCopied) this.changedLists.putSync(key, "");
+    }
+    if (erases) this.countDeletion();
+    return true;
+  }
+
+  countDeletion(): void {
+    this.meta.putSync("deletions", `${this.number("deletions") + 1}`);
+  }
+
   #erase({ topics, key }: Required<Filing>["erases"]): void {
     for (const topic of topics)
       for (const entry of this.about(topic, 0)) {
@@ -78,6 +109,6 @@ export class Tables {
       this.records.removeSync(slot);
       this.recordUsers.removeSync(slot);
     }
-    this.meta.putSync("deletions", `${this.number("deletions") + 1}`);
+    this.countDeletion();
   }
 }

@@ -24,7 +24,7 @@ export const recommend: Task<RecommendContents, { pipeline: Pipeline }> = {
   takesEffort: true,
   ownOptions: (options) => [
     ...(options.split?.by === "items" ? [option("split", { by: "items" })] : []),
-    ...givenOptions(options, ["repeats", "seen", "k", "sample", "ranker", ...keysOf(ruleFields)]),
+    ...givenOptions(options, ["repeats", "seen", "k", "sample", "ranker", "shelves", ...keysOf(ruleFields)]),
   ],
   checkOptions({ engine, features, ranker, model, out }, reused) {
     if (engine === undefined) return;

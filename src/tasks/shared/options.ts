@@ -9,17 +9,20 @@ import { FACTS, type FactColumns } from "../../dataset/item-facts.ts";
 import { ROLES, type Roles } from "../../dataset/roles.ts";
 import { type Split, splitField } from "../../dataset/splits.ts";
 import { type TableOptions, tableFields } from "../../features/inputs.ts";
-import { type Config, definition } from "../../features/plan.ts";
+import { definition } from "../../features/plan.ts";
 import type { ColumnRef } from "../../io/input-files.ts";
 import type { Meaning } from "../../io/meanings.ts";
 import type { Source } from "../../io/source.ts";
 import type { RankerName, RaterName, RetrieverName } from "../../models/registry.ts";
 import type { TWO_STAGE } from "../../pipeline/model.ts";
 import { type ListRules, ruleFields } from "../../pipeline/rules/rules.ts";
+import type { Shelf } from "../../pipeline/shelves.ts";
+import { shelvesField } from "../../pipeline/shelves.ts";
 import type { Effort } from "../../tune/effort.ts";
 import { EFFORTS } from "../../tune/effort.ts";
 import type { SearchName } from "../../tune/samplers.ts";
 import { searchField, trialsField } from "../../tune/tune.ts";
+import type { Config } from "../config.ts";
 import { kindsField, type PretrainedOptions, pretrainedFields } from "./embed.ts";
 
 /** All but `task`, whose values the table of tasks gives. */
@@ -75,6 +78,8 @@ export interface CommonOptions
   readonly features?: Config["features"];
   /** For lists: the ranker's own features, in place of the automatic ones, or another model for it. */
   readonly ranker?: Config["ranker"];
+  /** For lists: named shelves and their rules, which a server takes from the model. */
+  readonly shelves?: Readonly<Record<string, Shelf>>;
   /** What some columns are, where they would be judged wrongly. */
   readonly kinds?: Readonly<Record<string, Meaning>>;
 }
@@ -127,6 +132,7 @@ export const trainOptions = (tasks: readonly string[], models: readonly string[]
           options: z.record(z.string(), z.unknown()).optional(),
         })
         .optional(),
+      shelves: shelvesField,
       tables: tableFields.tables,
       kinds: kindsField,
     })

@@ -12,6 +12,7 @@ import { fetchRows } from "../../../engine/query.ts";
 import type { RetrieverName } from "../../../models/registry.ts";
 import type { ModelContext } from "../../../pipeline/context.ts";
 import { type ListContents, TWO_STAGE } from "../../../pipeline/model.ts";
+import { checkShelves } from "../../../pipeline/request.ts";
 import { checkPins } from "../../../pipeline/rules/resolve.ts";
 import { itemsNamed } from "../../../pipeline/rules/rules.ts";
 import type { TrainingOptions } from "../../shared/options.ts";
@@ -61,8 +62,10 @@ export function checkAsked(
       throw new UsageError(`The earlier model was trained with ${option(name)}. Give it again.`);
 }
 
-export function checkRules({ dataset, rules }: ModelContext, options: TrainingOptions, run: Run): void {
-  const { listRules = {} } = dataset.contents.settings;
+export function checkRules(model: ModelContext, options: TrainingOptions, run: Run): void {
+  const { dataset, rules } = model;
+  const { listRules = {}, shelves } = dataset.contents.settings;
+  checkShelves(model, shelves);
   // A pin of an earlier model may have left the shop since, which must not stop a nightly run.
   checkPins(dataset, options);
   const unknown = itemsNamed(listRules).filter((id) => !dataset.itemIndex.has(id));

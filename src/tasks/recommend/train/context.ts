@@ -19,7 +19,10 @@ export interface ListTraining {
   readonly engine: Engine;
   readonly registry: Registry;
   readonly budget: Budget;
-  readonly settings: Pick<ListSettings, "repeats" | "roles" | "rules" | "listRules" | "recency" | "seen" | "follows">;
+  readonly settings: Pick<
+    ListSettings,
+    "repeats" | "roles" | "rules" | "listRules" | "shelves" | "recency" | "seen" | "follows"
+  >;
   readonly attributeTables: { readonly [Name in TableName]?: AttributeTable };
   /** The log's own columns about items. */
   readonly facts?: LoggedFacts;

@@ -4,6 +4,7 @@ import { keysOf, mapValues } from "../../../base/grouping.ts";
 import { lazy } from "../../../base/lazy.ts";
 import { type Events, type EventTable, readEvents, withSoundUsers } from "../../../dataset/events.ts";
 import { loadHistories } from "../../../dataset/histories.ts";
+import { withUsersJoined } from "../../../dataset/identity.ts";
 import { readFacts } from "../../../dataset/item-facts.ts";
 import { type Holdout, type SplitParts, splitEvents } from "../../../dataset/splits.ts";
 import { definition } from "../../../features/plan.ts";
@@ -45,14 +46,14 @@ export interface Setup {
 
 export async function setUp(
   { engine, registry, options, run, reused }: Training<RecommendContents>,
-  { files, changes }: TrainingData,
+  { files, changes, links }: TrainingData,
 ): Promise<Setup> {
   const { retrievers } = registry;
   const { repeats = false } = options;
   if (options.ranker) checkRanker(options.ranker, registry);
   const events = await withSoundUsers(
     engine,
-    await readEvents(engine, files, options, run, reused?.settings),
+    await withUsersJoined(engine, await readEvents(engine, files, options, run, reused?.settings), links, run),
     options,
     run,
   );
@@ -92,6 +93,7 @@ export async function setUp(
       recency: recencyOf(events),
       seen: seenWeights(rules, options.seen, run),
       listRules,
+      shelves: options.shelves ?? (options.dropRules ? undefined : reused?.settings.shelves),
       ...(roles.time && { follows: true }),
     },
     attributeTables: mapValues(tables, (table) => new AttributeTable(packAttributes(table))),

@@ -1,0 +1,10 @@
+import type { FeatureConfig } from "../features/plan.ts";
+import type { Shelf } from "../pipeline/shelves.ts";
+
+export interface Config extends FeatureConfig {
+  /** By name, for a server's lists and pages. */
+  readonly shelves?: Readonly<Record<string, Shelf>>;
+}
+
+/** For the default export of recsmith.config.ts. It only gives the editor the type. */
+export const defineConfig = <Given extends Config>(config: Given): Given => config;
