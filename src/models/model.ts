@@ -67,6 +67,8 @@ export interface LiveRetriever {
 
 /** The items' content features go on past `itemCount`, for the new items. The users' are for the rows of the positives. */
 export interface RetrieverData extends Interactions {
+  /** The weights of the events after which an item is not listed for that user. Default: none. */
+  readonly seen?: readonly number[];
   readonly features?: { readonly items?: ContentFeatures; readonly users?: ContentFeatures };
 }
 

@@ -1,5 +1,6 @@
 // Training in many small steps, each a few dozen kernels.
 
+import { setImmediate } from "node:timers/promises";
 import type { Run } from "../base/run.ts";
 import { preferCpu } from "../compute/device.ts";
 import type { Device } from "../compute/workspace.ts";
@@ -17,6 +18,7 @@ export function pacer(device: Device, run: Run): () => Promise<void> {
   return async () => {
     if (++steps % STEPS_BETWEEN_WAITS > 0) return;
     await device.download();
+    await setImmediate();
     run.signal.throwIfAborted();
   };
 }

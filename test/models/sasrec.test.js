@@ -4,6 +4,7 @@ import { Workspace } from "../../src/compute/workspace.ts";
 import { historyOf } from "../../src/dataset/histories.ts";
 import { interactionMatrix } from "../../src/dataset/interactions.ts";
 import { makeUnits } from "../../src/models/ranking/network/perceptron.ts";
+import { GAP_ROWS } from "../../src/models/retrieval/sasrec/contexts.ts";
 import { drawWindows, inBatches } from "../../src/models/retrieval/sasrec/corpus.ts";
 import { sasrec } from "../../src/models/retrieval/sasrec/sasrec.ts";
 import { Transformer, weightCount } from "../../src/models/retrieval/sasrec/transformer.ts";
@@ -103,6 +104,8 @@ test.each([false, true])("the loss's gradients are its finite differences (repea
     settings,
   );
   const { item, items, counts, gaps, typeRows } = corpus;
+  // Of the two types, only the second makes an item seen.
+  const isTop = (event) => typeRows[event] === GAP_ROWS + 1;
   const roots = counts.map(Math.sqrt);
   const chance = (own) => 1 - (1 - roots[own] / roots.reduce((sum, root) => sum + root)) ** settings.negatives;
   function lossAt(all) {
@@ -119,7 +122,10 @@ test.each([false, true])("the loss's gradients are its finite differences (repea
       );
       for (const [at, output] of naiveOutputs(all, inputs).entries()) {
         const next = item[from + at + 1];
-        const barred = repeats ? [next] : item.subarray(from, from + at + 2);
+        const barred = [
+          next,
+          ...item.subarray(from, from + at + 1).filter((_, step) => !repeats && isTop(from + step)),
+        ];
         const odds = (own) => Math.exp(dot(output, vectors[own]) - dot(output, vectors[next])) / chance(own);
         loss += Math.log1p(negatives.reduce((sum, own) => sum + (barred.includes(own) ? 0 : odds(own)), 0));
       }
@@ -213,6 +219,13 @@ describe("on users who walk round a ring, by a step that their last gap and type
       const scores = scoresOf(scorer, historyOf(historiesFrom([events.slice(0, -1)]), 0));
       expect(topN(scores, 1, new Set())).toEqual([events.at(-1).item]);
     }
+  });
+
+  test("impressions take no place among the events that it reads", () => {
+    const events = walk(3, 0);
+    const shown = historiesFrom([[...events, ...walk(60, 0)]]);
+    const history = historyOf({ ...shown, quantity: shown.quantity.map((_, event) => Number(event < 3)) }, 0);
+    expect(scoresOf(scorer, history)).toEqual(scoresOf(scorer, historyOf(historiesFrom([events]), 0)));
   });
 
   test("an item that training lacked is passed over", () => {

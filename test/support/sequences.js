@@ -19,7 +19,7 @@ export function raggedData(users, longest, { repeats = false, items = 31 } = {})
   };
   const columns = [{ name: "kind", meaning: "category", cells: histories.items.map((item) => `k${item % 4}`) }];
   const { features } = new AttributeTable(packAttributes({ ids: histories.items, columns }));
-  return { ...interactionMatrix(histories), features: { items: features } };
+  return { ...interactionMatrix(histories), features: { items: features }, seen: repeats ? [] : [4] };
 }
 
 /** The gradient of one batch of all the users, by every one of some random weights. */

@@ -17,6 +17,8 @@ export class Heap {
   readonly pageBytes: number;
   readonly #device: GPUDevice;
   readonly #capacity: number;
+  /** Whether it was the user who set the capacity. */
+  readonly #isBounded: boolean;
   readonly #beforeChange: () => void;
   #pages: readonly GPUBuffer[] = [];
   /** The address 0 stands for an array that is not given. */
@@ -27,6 +29,7 @@ export class Heap {
     const largest = Math.min(device.limits.maxStorageBufferBindingSize, LARGEST_PAGE, mostBytes / (MOST_PAGES / 2));
     this.pageBytes = 2 ** Math.floor(Math.log2(largest));
     this.#capacity = Math.min(mostBytes, MOST_PAGES * this.pageBytes);
+    this.#isBounded = this.#capacity === mostBytes;
     this.#device = device;
     this.#beforeChange = beforeChange;
   }
@@ -41,8 +44,8 @@ export class Heap {
     this.#used += roundUp(bytes, ALIGNMENT);
     if (this.#used > this.#capacity)
       throw new GpuError(
-        `The GPU has too little memory: this step needs over ${megabytes(this.#used)}, and may take ${megabytes(this.#capacity)}.`,
-        `Use a smaller model, or ${option("device", "cpu")}.`,
+        `The GPU has too little memory: this step needs more than the ${megabytes(this.#capacity)} that it may take.`,
+        `${this.#isBounded ? `Raise ${option("gpuMemory")}` : "Train a smaller model"}, or use ${option("device", "cpu")}.`,
       );
     for (const { page, offset, length } of this.#pieces(address, this.#used - address))
       if ((this.#pages[page]?.size ?? 0) < offset + length) this.#grow(page, offset + length);
@@ -96,4 +99,4 @@ export class Heap {
   }
 }
 
-const megabytes = (bytes: number): string => `${(bytes / 2 ** 20).toFixed(1)} MB`;
+const megabytes = (bytes: number): string => `${Number((bytes / 2 ** 20).toPrecision(4))} MB`;

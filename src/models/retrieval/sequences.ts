@@ -56,11 +56,11 @@ export const fadingsOf = ({ time, end }: Sequences, halfLife: number): Float32Ar
 const LEAST_WEIGHT = 0.01;
 const MOST_EVENTS = 100;
 
-/** Those of a history's last `most` events that are positive and were not withdrawn since, from the newest. */
+/** A history's last `most` positive events that were not withdrawn since, from the newest. */
 export function latestEvents({ item, quantity }: History, most: number): number[] {
   const events: number[] = [];
   const withdrawn = new Set<number>();
-  for (let event = item.length - 1; event >= Math.max(0, item.length - most); event--) {
+  for (let event = item.length - 1; event >= 0 && events.length < most; event--) {
     if (quantity[event] < 0) withdrawn.add(item[event]);
     if (quantity[event] > 0 && !(withdrawn.size > 0 && withdrawn.has(item[event]))) events.push(event);
   }

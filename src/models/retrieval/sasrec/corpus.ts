@@ -28,14 +28,12 @@ export interface Corpus {
   readonly counts: Float64Array;
   readonly items: Sparse;
   readonly tableRows: number;
-  /** Whether users come back to an item so seldom that their earlier ones can be left out of the choice. */
-  readonly barsEarlier: boolean;
+  /** By event, 1 if its item is not listed for its user again, and so is left out of their later choices. */
+  readonly hides: Uint8Array;
 }
 
-const SELDOM = 0.02;
-
 export function corpusOf(data: RetrieverData, contentWeight: number): Corpus {
-  const { item, time, eventWeight, owner, byItem } = sequencesOf(data);
+  const { item, time, eventWeight, owner } = sequencesOf(data);
   const types = typesOf(eventWeight);
   const users: Window[] = [];
   for (let first = 0, event = 0; event < item.length; event++) {
@@ -46,10 +44,6 @@ export function corpusOf(data: RetrieverData, contentWeight: number): Corpus {
   const features = itemFeatures(data);
   const counts = new Float64Array(rowsIn(features));
   for (const own of item) counts[own]++;
-  const { members } = byItem;
-  const repeats = members.filter(
-    (event, at) => owner[members[at - 1]] === owner[event] && item[members[at - 1]] === item[event],
-  );
 
   const weighed = weighFeatures(
     features,
@@ -74,7 +68,7 @@ export function corpusOf(data: RetrieverData, contentWeight: number): Corpus {
     counts,
     items,
     tableRows: contextRows(types) + indicesIn(features) + counts.length,
-    barsEarlier: repeats.length < SELDOM * item.length,
+    hides: new Uint8Array(item.length).map((_, event) => Number(data.seen?.includes(eventWeight[event]) ?? false)),
   };
 }
 

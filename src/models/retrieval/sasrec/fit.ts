@@ -1,10 +1,11 @@
 // Training by AdamW. What is validated and kept is a running mean of the weights, which is better than any one step's.
 
 import { normal, seededRandom } from "../../../base/random.ts";
-import { checkpoint, type Run } from "../../../base/run.ts";
+import type { Run } from "../../../base/run.ts";
 import type { Matrix } from "../../../compute/matrix.ts";
 import type { Device } from "../../../compute/workspace.ts";
 import { checkFinite, runEpochs } from "../../epochs.ts";
+import { pacer } from "../../steps.ts";
 import { contextRows, GAP_ROWS, ITEM_SCALE } from "./contexts.ts";
 import { type Corpus, drawWindows, inBatches } from "./corpus.ts";
 import { BLOCK_TOKENS } from "./layers.ts";
@@ -32,7 +33,6 @@ const SQUARE_SHARE = 0.01;
 /** The running mean reaches back over about this share of the steps so far, and is brought up to date so often in an epoch. */
 const AVERAGED_SHARE = 0.2;
 const AVERAGES_AN_EPOCH = 32;
-const STEPS_A_CHECKPOINT = 16;
 const PATIENCE = 3;
 
 export async function fitTransformer(
@@ -60,8 +60,9 @@ export async function fitTransformer(
 
   const stateFrom = (at: number) =>
     [weights.subarray(at), means.subarray(at), squares.subarray(at), MEAN_SHARE, SQUARE_SHARE] as const;
+  const pace = pacer(device, run);
   let steps = 0;
-  async function epoch(done: number): Promise<void> {
+  async function epoch(): Promise<void> {
     for (const batch of inBatches(drawWindows(training, length, random), settings.batch, true)) {
       const table = loss.gradientsOf(batch);
       const rate = settings.learningRate * Math.min(1, ++steps / WARM_UP_STEPS);
@@ -87,9 +88,7 @@ export async function fitTransformer(
           Math.min(1, stepsAnAverage / (AVERAGED_SHARE * steps)),
           averages,
         );
-      if (steps % STEPS_A_CHECKPOINT > 0) continue;
-      await device.download();
-      await checkpoint(run, { stage: "fitting", done, total: settings.iterations });
+      await pace();
     }
   }
 

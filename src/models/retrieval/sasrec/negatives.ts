@@ -31,7 +31,7 @@ export class Negatives {
     this.arrays = [
       device.allocate(Float32Array, count),
       device.allocate(Int32Array, tokens + 1),
-      device.allocate(Int32Array, tokens * (corpus.barsEarlier ? count : 1)),
+      device.allocate(Int32Array, tokens * (corpus.hides.includes(1) ? count + 1 : 1)),
     ];
   }
 
@@ -52,20 +52,21 @@ export class Negatives {
     this.#device.upload(offsets, barredOffsets, barred.subarray(0, this.#bar(batch)));
   }
 
-  /** A token's next item is no negative for it, and nor perhaps are its user's earlier ones. Gives the number of entries. */
+  /** A token's next item is no negative for it, and nor are those that its user has seen by then. Gives the number of entries. */
   #bar(batch: readonly Window[]): number {
-    const { item, barsEarlier } = this.#corpus;
+    const { item, hides } = this.#corpus;
     const [, barredOffsets, barred] = this.arrays;
     let token = 0;
     let entries = 0;
     for (const { first, from, to } of batch) {
-      const own: number[] = [];
-      for (let event = barsEarlier ? first : from + 1; event <= to; event++) {
+      const seen: number[] = [];
+      for (let event = first; event < to; event++) {
         const column = this.#columns[item[event]];
-        if (!barsEarlier) own.length = 0;
-        if (column >= 0 && !own.includes(column)) own.push(column);
-        if (event <= from) continue;
-        for (let at = 0; at < own.length; at++) barred[entries++] = own[at];
+        if (column >= 0 && hides[event] && !seen.includes(column)) seen.push(column);
+        if (event < from) continue;
+        for (let at = 0; at < seen.length; at++) barred[entries++] = seen[at];
+        const next = this.#columns[item[event + 1]];
+        if (next >= 0) barred[entries++] = next;
         barredOffsets[++token] = entries;
       }
     }

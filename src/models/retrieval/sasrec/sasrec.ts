@@ -9,6 +9,7 @@ import type { History } from "../../../dataset/histories.ts";
 import { entriesIn, indicesIn } from "../../../embed/content-features.ts";
 import { type CatalogueScorer, itemFeatures, type Retriever, type RetrieverData } from "../../model.ts";
 import { makeUnits } from "../../ranking/network/perceptron.ts";
+import { forStepsOf } from "../../steps.ts";
 import { ItemFactors, indexed, type StoredFactors } from "../factors/factors.ts";
 import { latestEvents } from "../sequences.ts";
 import { gapRow, ITEM_SCALE, typeRow } from "./contexts.ts";
@@ -89,6 +90,7 @@ export const sasrec: Retriever<Options, FittedTransformer & StoredFactors> = {
     };
   },
   fit(data, settings, run) {
+    const shape = shapeOf(settings);
     const corpus = corpusOf(data, settings.contentWeight);
     const resolved = {
       ...settings,
@@ -97,7 +99,8 @@ export const sasrec: Retriever<Options, FittedTransformer & StoredFactors> = {
       hiddenGaps: HIDDEN_GAPS,
       negatives: roundUp(settings.negatives, 8),
     };
-    return onDevice(run, (device) => fitTransformer(device, corpus, shapeOf(settings), resolved, run));
+    const stepWork = 3 * resolved.batch * (weightCount(shape) + shape.size * resolved.negatives);
+    return onDevice(forStepsOf(stepWork, run), (device) => fitTransformer(device, corpus, shape, resolved, run));
   },
   index: (fitted, settings, run) => indexed(fitted, shapeOf(settings).size, run),
   load,

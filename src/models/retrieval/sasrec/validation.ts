@@ -56,7 +56,7 @@ export function validator(
   vectorsOf: () => Matrix,
 ): () => Promise<number> {
   const { host } = device;
-  const { item, counts, barsEarlier } = corpus;
+  const { item, counts, hides } = corpus;
   const { size } = shape;
   const encoder = new Encoder(device, corpus, shape, { values: weights, gradients: new Float32Array() }, BATCH_TOKENS);
   const { values } = encoder.transformer.output;
@@ -69,8 +69,9 @@ export function validator(
 
   function rankOf({ first, to }: Window, vector: Float32Array, vectors: Matrix): number {
     host.run("dotRows", rivals.groups, rivals.groups, rivals.data, size, vector, scores);
-    for (const left of item.subarray(barsEarlier ? first : to, to + 1))
-      if (places.has(left)) scores[places.get(left) as number] = Number.NEGATIVE_INFINITY;
+    for (let event = first; event <= to; event++)
+      if ((event === to || hides[event]) && places.has(item[event]))
+        scores[places.get(item[event]) as number] = Number.NEGATIVE_INFINITY;
     const own = vectors.row(item[to]).reduce((sum, value, at) => sum + value * vector[at], 0);
     let rank = 1;
     for (let place = 0; place < rivals.rows; place++) if (scores[place] >= own) rank++;

@@ -5,6 +5,7 @@ import { checkpoint, quiet, type Run } from "../../../base/run.ts";
 import type { EventTable } from "../../../dataset/events.ts";
 import { type Histories, loadBaskets, loadHistories } from "../../../dataset/histories.ts";
 import { interactionMatrix } from "../../../dataset/interactions.ts";
+import { topWeight } from "../../../dataset/labels.ts";
 import { fitModel } from "../../../models/fit.ts";
 import type { ListSettings, Ranking } from "../../../pipeline/model.ts";
 import { sourceAt } from "../../../pipeline/retrieve/fitted.ts";
@@ -34,7 +35,8 @@ export async function prepare(
     items: attributeTables.items?.featuresOf(histories.items),
     users: attributeTables.users?.featuresOf(histories.users),
   };
-  const interactions = { ...interactionMatrix(logged), baskets, features };
+  const seen = settings.repeats ? [] : (settings.seen ?? [Math.fround(topWeight(settings.rules))]);
+  const interactions = { ...interactionMatrix(logged), baskets, features, seen };
   return {
     rows,
     histories,

@@ -52,13 +52,17 @@ const EARLIER_WORK = 1.6e12;
 
 /** The latest of them, as many as the first stage can be fitted for. */
 export function affordable<Earlier>(
-  { registry: { retrievers } }: ListTraining,
+  { registry: { retrievers }, budget }: ListTraining,
   holdouts: readonly Earlier[],
   design: Design,
   interactions: RetrieverData,
 ): Earlier[] {
   const sources = [design, ...(design.ranking?.others ?? [])];
-  const work = sources.reduce((sum, { model, options }) => sum + retrievers[model].cost(interactions, options).work, 0);
+  const work = sources.reduce((sum, { model, options }) => {
+    const own = retrievers[model].cost(interactions, options).work;
+    // A transformer that the CPU could not afford is there because a GPU makes it cheap.
+    return model === "sasrec" && own > budget.transformerWork.cpu ? sum : sum + own;
+  }, 0);
   return holdouts.slice(-Math.max(1, Math.floor(EARLIER_WORK / work)));
 }
 
