@@ -119,6 +119,39 @@ export function storeContract(freshAddress) {
     }
   });
 
+  test("keeps a table in the order of its keys, and writes to it only if a value is as expected", async () => {
+    const { lists } = await opened();
+    const changes = ["b/2", "a", "b/1", "b/10", "c"].map((key) => [key, `"é${key}"`]);
+    expect(await lists.write({ changes, expected: ["a", null] })).toBe(true);
+    expect(await lists.write({ changes: [["d", "lost"]], expected: ["a", null] })).toBe(false);
+    expect(await lists.write({ changes: [["c", null]], expected: ["a", '"éa"'] })).toBe(true);
+    expect(await lists.get(["b/1", "c", "d"])).toEqual(['"éb/1"', null, null]);
+    const keysIn = async (range) => (await lists.range({ most: 9, ...range })).map(([key]) => key);
+    expect(await keysIn({ from: "a", to: "b/2" })).toEqual(["a", "b/1", "b/10"]);
+    expect(await keysIn({ from: "a", to: "b/2", isReversed: true })).toEqual(["b/10", "b/1", "a"]);
+    expect(await keysIn({ from: "b", to: "~", most: 1, isReversed: true })).toEqual(["b/2"]);
+    expect(await keysIn({ from: "c", to: "a" })).toEqual([]);
+  });
+
+  test("loses no change to that table while it is scrubbed", async () => {
+    const store = await opened();
+    const keyOf = (row) => `row/${`${row}`.padStart(5, "0")}`;
+    await store.lists.write({ changes: Array.from({ length: 11_000 }, (_, row) => [keyOf(row), "old"]), erases: true });
+    let isScrubbed = false;
+    const scrubbing = store.scrub(new AbortController().signal).then(() => (isScrubbed = true));
+    let turns = 0;
+    for (; !isScrubbed; turns++)
+      await store.lists.write({
+        changes: [
+          [keyOf(2 * turns), "new"],
+          [keyOf(2 * turns + 1), null],
+        ],
+      });
+    await scrubbing;
+    const values = (await store.lists.range({ from: "row/", to: "row/~", most: 20_000 })).map(([, value]) => value);
+    expect(values).toEqual([...new Array(turns).fill("new"), ...new Array(11_000 - 2 * turns).fill("old")]);
+  });
+
   test("pages through a long log, and keeps only the latest records", async () => {
     const store = await opened();
     for (let turn = 0; turn < 3; turn++) await store.append(Array.from({ length: 900 }, (_, user) => event(`${user}`)));

@@ -16,7 +16,9 @@ import { type InputFile, plainName, withConstants } from "../../io/input-files.t
 import { nameGiver } from "../../io/names.ts";
 import type { Link } from "../../store/entries.ts";
 import { type Cells, ownerOf, topics, type Watermark } from "../../store/entries.ts";
+import type { LoggedList } from "../../store/lists/list.ts";
 import { processLists } from "../../store/lists/process.ts";
+import { creditedLists } from "../../store/lists/read.ts";
 import { usualStore, withStore } from "../../store/open.ts";
 import { readChanges, type Store } from "../../store/store.ts";
 import { findTimeOutliers, withoutRows } from "../cleaning.ts";
@@ -54,8 +56,17 @@ export interface Taking {
   usualOf?(rows: Table): Promise<Cells>;
   /** Whether guests' events are of use even if the files have no sessions. */
   readonly takesGuests?: boolean;
+  readonly takesLists?: boolean;
   readonly columns?: StoredColumns["columns"];
 }
+
+/** The logged lists that were credited with an event, and the id of their store. */
+export interface ShownLists {
+  readonly store: string;
+  readonly lists: readonly LoggedList[];
+}
+
+const MOST_SHOWN = 50_000;
 
 export interface Taken {
   readonly files: readonly InputFile[];
@@ -65,6 +76,7 @@ export interface Taken {
   readonly exported?: ExportIndex;
   /** The store's, by the id that each is from. */
   readonly links?: ReadonlyMap<string, Link>;
+  readonly shown?: ShownLists;
 }
 
 /** Runs the work with the store, if one is named, and with all that it and the folders have had deleted, hidden or edited. */
@@ -124,11 +136,13 @@ export async function takeIn(engine: Engine, given: readonly InputFile[], taking
     },
     run,
   );
+  if (taking.takesLists) await processLists(store);
   const about = { ...index.about[0], sharesIds: deduplicator.sharesIds };
   return {
     files: file.rows > 0 ? [...widened, file] : widened,
     addedRoles,
     links,
+    shown: taking.takesLists ? { store: id, lists: await creditedLists(store, MOST_SHOWN) } : undefined,
     intake: { ...intake, store: { id, position } },
     exported: mostIndexed ? { ...index, about: [about], claimed: deduplicator.claimed } : undefined,
   };

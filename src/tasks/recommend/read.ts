@@ -23,6 +23,7 @@ export async function readEventLog(
   return takeLog(training, files, settled, {
     isServedLive: true,
     takesGuests: true,
+    takesLists: true,
     arePurchases: !settled.roles.event && options.columns?.event !== null,
     usualOf: (rows) => usualCells(engine, rows, options, run),
   });

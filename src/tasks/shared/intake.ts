@@ -52,7 +52,9 @@ export async function settleRoles(
   return { roles: (await find({ ...given, ...corrections })).roles, corrections };
 }
 
-interface IntakeRules extends Pick<Taking, "takesGuests" | "usualOf">, Partial<Pick<Identity, "arePurchases">> {
+interface IntakeRules
+  extends Pick<Taking, "takesGuests" | "takesLists" | "usualOf">,
+    Partial<Pick<Identity, "arePurchases">> {
   /** Whether live events will be matched with the rows, which then need an index. */
   readonly isServedLive?: boolean;
   /** More columns that tell events apart. */

@@ -12,6 +12,7 @@ import type { ListSettings } from "../../../pipeline/model.ts";
 import type { NewItems } from "../../../pipeline/retrieve/new-items.ts";
 import type { UserPlan } from "./config.ts";
 import type { Budget } from "./effort.ts";
+import type { Choices } from "./ranker/shown.ts";
 import type { UserSampler } from "./sample.ts";
 
 /** What every fit of one training shares. */
@@ -28,6 +29,8 @@ export interface ListTraining {
   readonly facts?: LoggedFacts;
   readonly config?: UserPlan;
   readonly ranker?: RankerConfig;
+  /** What users took from the lists that a server logged. */
+  readonly choices?: Choices;
   /** The most work in matching new items with known ones, for any fit but the last. Default: as for that. */
   readonly matching?: number;
   /** The part of some events that comes into memory. */

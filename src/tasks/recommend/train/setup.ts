@@ -24,6 +24,7 @@ import { BUDGETS } from "./effort.ts";
 import { fitFirstStage, POPULAR, prepare } from "./fit.ts";
 import { checkRanker } from "./ranker/config.ts";
 import { earlierHoldouts, hasOrder } from "./ranker/cut-offs.ts";
+import { choicesIn } from "./ranker/shown.ts";
 import { type UserSampler, userSampler } from "./sample.ts";
 import { seenWeights } from "./seen.ts";
 
@@ -46,7 +47,7 @@ export interface Setup {
 
 export async function setUp(
   { engine, registry, options, run, reused }: Training<RecommendContents>,
-  { files, changes, links }: TrainingData,
+  { files, changes, links, shown }: TrainingData,
 ): Promise<Setup> {
   const { retrievers } = registry;
   const { repeats = false } = options;
@@ -98,6 +99,7 @@ export async function setUp(
     },
     attributeTables: mapValues(tables, (table) => new AttributeTable(packAttributes(table))),
     facts: mayRank ? await readFacts(engine, files, options.columns ?? {}, run) : undefined,
+    choices: shown && mayRank ? choicesIn(shown) : undefined,
     ranker: options.ranker,
     config: plan && (await readConfig(engine, files, roles, plan, options.tables, run)),
   };

@@ -26,6 +26,7 @@ import { noteLackedSources } from "./ranker/config.ts";
 import { affordable } from "./ranker/cut-offs.ts";
 import { automaticRecipe } from "./ranker/plan.ts";
 import { withScorer } from "./ranker/scorer.ts";
+import { withShownIfBetter } from "./ranker/shown-choice.ts";
 import { sampleLists } from "./sample-lists.ts";
 import { type Setup, setUp } from "./setup.ts";
 import { typesFrom } from "./target.ts";
@@ -132,8 +133,9 @@ async function fitStages(
   const prepared = isLast ? whole : await prepare(context, rows, run);
   const firstStage = await backend.fit(context, prepared, design, run);
   if (!isLast) await exampleCache?.at(parts.test, run, firstStage);
-  const ranked = examples
-    ? await withScorer(context.registry, firstStage, examples, run, undefined, isLast ? 1 : haste)
+  const learnt = examples && isLast ? await withShownIfBetter(context.registry, firstStage, examples, run) : examples;
+  const ranked = learnt
+    ? await withScorer(context.registry, firstStage, learnt, run, undefined, isLast ? 1 : haste)
     : firstStage;
   return { ...ranked, ...(await fitTogether(context, prepared, options, run)) };
 }

@@ -81,7 +81,7 @@ export class ExampleCache {
 
   /** `fitted` is the first stage on the holdout's known rows, if that is at hand. */
   async at(holdout: Holdout<EventTable>, run: Run, fitted?: ListContents): Promise<RankingExamples> {
-    const { engine, registry, config, sample, budget } = this.#context;
+    const { engine, registry, config, sample, budget, choices } = this.#context;
     const known = this.#made.get(holdout);
     if (known) return known;
     const contents =
@@ -90,7 +90,7 @@ export class ExampleCache {
     const rows = this.#split.by === "time" ? await config?.rowsOf(holdout.unseen) : undefined;
     const made = await makeExamples(
       trainedContext(contents, registry),
-      { later: await loadHistories(engine, sample(holdout.unseen)), split: this.#split, rows },
+      { later: await loadHistories(engine, sample(holdout.unseen)), split: this.#split, rows, choices },
       budget,
       run,
     );

@@ -7,18 +7,24 @@ import { checkpoint, type Run } from "../../../../base/run.ts";
 import type { Histories } from "../../../../dataset/histories.ts";
 import { positivesOf } from "../../../../dataset/interactions.ts";
 import type { ParsedSplit } from "../../../../dataset/splits.ts";
-import { type Examples, type Inputs, joinInputs } from "../../../../models/ranking/examples.ts";
 import type { ModelContext } from "../../../../pipeline/context.ts";
 import { inputsOf } from "../../../../pipeline/rank/features.ts";
 import type { Reranker } from "../../../../pipeline/rank/reranker.ts";
+import type { ListRequest } from "../../../../pipeline/request.ts";
 import { type ConfigRows, Replay } from "../../replay.ts";
 import type { SourceRecall } from "../../report.ts";
+import type { RequestExamples } from "./example-list.ts";
+import { ExampleList } from "./example-list.ts";
 import { drawRequests, type RequestCounts } from "./requests.ts";
+import type { Choices } from "./shown.ts";
+import { shownRequests } from "./shown.ts";
 
 export interface RankingExamples {
   /** Of the features. */
   readonly ids: readonly string[];
-  readonly examples: Required<Omit<Examples, "starts">>;
+  readonly examples: RequestExamples;
+  /** From the lists that a server logged. */
+  readonly shown: RequestExamples;
   /** Of the batch's requests, or else of the live ones: each source's share of the wanted items, and then all the candidates'. */
   readonly recalls: readonly SourceRecall[];
 }
@@ -28,6 +34,7 @@ interface LaterEvents {
   readonly later: Histories;
   readonly split: ParsedSplit;
   readonly rows?: ConfigRows;
+  readonly choices?: Choices;
 }
 
 export interface ExampleSizes extends RequestCounts {
@@ -37,7 +44,7 @@ export interface ExampleSizes extends RequestCounts {
 
 export async function makeExamples(
   model: ModelContext,
-  { later, split, rows }: LaterEvents,
+  { later, split, rows, choices }: LaterEvents,
   sizes: ExampleSizes,
   run: Run,
 ): Promise<RankingExamples> {
@@ -45,16 +52,50 @@ export async function makeExamples(
   const replay = new Replay(model, later, rows);
   const reranker = () => replay.model.pipeline.reranker as Reranker;
   const requests = drawRequests(replay, split, sizes, random);
-
-  const parts: Inputs[] = [];
-  const labels: number[] = [];
-  const weights: number[] = [];
-  const groups: number[] = [];
+  const logged = choices && split.by === "time" ? shownRequests(replay, choices, sizes.batch + sizes.live) : [];
+  const usual = new ExampleList();
+  const shown = new ExampleList();
   const recalls = { batch: new RecallCounter(), live: new RecallCounter() };
+
+  function add(
+    list: ExampleList,
+    event: number,
+    request: ListRequest,
+    items: number[],
+    labels: number[],
+    weight?: number,
+  ): void {
+    const { candidates, rankerFeatures } = reranker();
+    const columns = rankerFeatures.of(request, candidates.gather(request).retrieved, items);
+    list.add(later.users[replay.userOf(event)], inputsOf(columns, items.length), labels, weight);
+  }
+  let nextLogged = 0;
+  async function addLoggedBefore(end: number): Promise<void> {
+    for (; logged[nextLogged]?.date < end; nextLogged++) {
+      if (nextLogged % 25 === 0) await checkpoint(run, { stage: "making examples" });
+      const { event, date, taken, ignored, weight } = logged[nextLogged];
+      replay.advanceTo(date);
+      const { dataset } = replay.model.pipeline;
+      const items = dataset.indicesOf([taken, ...ignored]);
+      if (!dataset.itemIndex.has(taken) || items.length < 2) continue;
+      const request = { ...replay.requestBefore(event, date), isLive: true };
+      add(
+        shown,
+        event,
+        request,
+        items,
+        items.map((_, place) => Number(place === 0)),
+        weight,
+      );
+    }
+  }
 
   for (const [done, { event, date, isLive = false, gains: gainsOf }] of requests.entries()) {
     if (done % 25 === 0) await checkpoint(run, { stage: "making examples", done, total: requests.length });
-    if (date !== undefined) replay.advanceTo(date);
+    if (date !== undefined) {
+      await addLoggedBefore(date);
+      replay.advanceTo(date);
+    }
 
     const request = { ...replay.requestBefore(event, date), ...(!isLive && { context: undefined }), isLive };
     if (!request.isLive && positivesOf(request.userContext.history).items.length === 0) continue;
@@ -67,23 +108,19 @@ export async function makeExamples(
     if (positiveItems.length === 0) continue;
     const others = shuffle(new Int32Array(items.filter((item) => !gains.has(item))), random);
     const kept = [...positiveItems, ...others.subarray(0, sizes.negatives)];
-    for (const item of kept) {
-      labels.push(gains.get(item) ?? 0);
-      // A metric counts each user once, however much they buy.
-      weights.push(positiveItems.length ** -0.5);
-      groups.push(parts.length);
-    }
-    parts.push(inputsOf(reranker().rankerFeatures.of(request, retrieved, kept), kept.length));
+    add(
+      usual,
+      event,
+      request,
+      kept,
+      kept.map((item) => gains.get(item) ?? 0),
+    );
   }
-  const inputs = parts.length > 0 ? joinInputs(parts) : { length: 0, columns: [] };
+  await addLoggedBefore(Number.POSITIVE_INFINITY);
   return {
     ids: reranker().rankerFeatures.ids,
-    examples: {
-      ...inputs,
-      labels: new Float32Array(labels),
-      weights: new Float32Array(weights),
-      groups: new Int32Array(groups),
-    },
+    examples: usual.examples,
+    shown: shown.examples,
     recalls: (recalls.batch.requests >= recalls.live.requests / 10 ? recalls.batch : recalls.live).shares,
   };
 }

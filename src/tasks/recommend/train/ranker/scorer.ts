@@ -4,13 +4,15 @@ import { nest } from "../../../../base/arrays.ts";
 import type { Run } from "../../../../base/run.ts";
 import { meanOf } from "../../../../metrics/classification.ts";
 import { fitModel } from "../../../../models/fit.ts";
-import { type Examples, type Field, joinInputs } from "../../../../models/ranking/examples.ts";
+import type { Field } from "../../../../models/ranking/examples.ts";
 import { logisticRegression } from "../../../../models/ranking/regression.ts";
 import type { Registry } from "../../../../models/registry.ts";
 import type { Ranking } from "../../../../pipeline/model.ts";
 import { type BlendWeights, blended, isBlended, tamed } from "../../../../pipeline/rank/blend.ts";
 import type { RecommendContents } from "../../report.ts";
 import { USUAL_RATE } from "./design.ts";
+import type { RequestExamples } from "./example-list.ts";
+import { joinExamples } from "./example-list.ts";
 
 import type { RankingExamples } from "./examples.ts";
 
@@ -20,7 +22,7 @@ import type { RankingExamples } from "./examples.ts";
 export async function withScorer(
   { rankers }: Registry,
   contents: RecommendContents,
-  parts: readonly RankingExamples[],
+  parts: readonly Pick<RankingExamples, "ids" | "examples">[],
   run: Run,
   validation?: RankingExamples,
   haste = 1,
@@ -28,16 +30,16 @@ export async function withScorer(
   const [{ ids }] = parts;
   const fields = ids.map((): Field => ({ type: "number", size: 1 }));
   const ranking = contents.settings.ranking as Ranking;
-  const all = joined(parts.map(({ examples }) => examples));
+  const all = withMeanWeightOfOne(joinExamples(parts.map(({ examples }) => examples)));
   const ranker = rankers[ranking.model];
   // Only trees can start from given scores, and a network learns a smooth order by itself.
   const blend = ranker.family === "trees" ? await fitBlendWeights(ids, all) : new Float64Array(ids.length + 1);
   // LambdaRank counts each request once by itself.
   const isListwise = (ranking.options as { objective?: string }).objective === "lambdarank";
-  const started = (examples: Examples) => ({
+  const started = (examples: RequestExamples) => ({
     ...examples,
     starts: blended(blend, examples),
-    ...(isListwise && { weights: undefined }),
+    ...(isListwise && { weights: examples.requestWeights }),
   });
   const data = { fields, training: started(all), validation: validation && started(validation.examples) };
   const options = ranker.options.parse(ranking.options) as { iterations: number; learningRate?: number };
@@ -71,7 +73,7 @@ const BLEND_ROWS = 100_000;
 
 async function fitBlendWeights(
   ids: readonly string[],
-  { length, columns, labels, weights }: RankingExamples["examples"],
+  { length, columns, labels, weights }: RequestExamples,
 ): Promise<BlendWeights> {
   const stride = Math.ceil(length / BLEND_ROWS);
   const sampled = (values: Float32Array) =>
@@ -86,22 +88,7 @@ async function fitBlendWeights(
   return Float64Array.of(...ids.map((_, field) => found[fields.indexOf(field)] ?? 0), found[fields.length]);
 }
 
-function joined(parts: readonly RankingExamples["examples"][]): RankingExamples["examples"] {
-  const inputs = joinInputs(parts);
-  const [labels, weights] = [0, 1].map(() => new Float32Array(inputs.length));
-  const groups = new Int32Array(inputs.length);
-  let rows = 0;
-  let requests = 0;
-  for (const part of parts) {
-    labels.set(part.labels, rows);
-    weights.set(part.weights, rows);
-    groups.set(
-      part.groups.map((group) => group + requests),
-      rows,
-    );
-    rows += part.length;
-    requests = groups[rows - 1] + 1;
-  }
-  const scale = 1 / meanOf(weights);
-  return { ...inputs, labels, weights: weights.map((weight) => weight * scale), groups };
+function withMeanWeightOfOne(examples: RequestExamples): RequestExamples {
+  const scale = 1 / meanOf(examples.weights);
+  return { ...examples, weights: examples.weights.map((weight) => weight * scale) };
 }
