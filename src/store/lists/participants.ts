@@ -20,10 +20,14 @@ export interface ExperimentSums {
 
 export interface Participant extends Record<Measure, number> {
   readonly variant: string;
-  /** The time of their first list. */
-  readonly since: number;
-  /** Their events up to this position have been counted, or came too early. */
-  position: number;
+  /** The time of their first list, and how far the log had been read for it. */
+  since: number;
+  first: number;
+  /**
+   * The stretches of the log whose events are yet to be counted. There is one with no end, and one more for each list that was
+   * filed late and turned out to be their first.
+   */
+  readonly uncounted: { after: number; readonly until?: number }[];
 }
 
 export const emptyArm = (): Arm => ({
@@ -41,8 +45,22 @@ export function enrol(transaction: Transaction, experiment: string, list: Logged
   transaction.set(keys.experiment(experiment), sums).to = Math.max(sums.to, time);
   experiments[experiment] = Math.max(experiments[experiment] ?? 0, until);
   const key = keys.participant(experiment, owner);
-  if (transaction.get(key)) return;
-  transaction.set<Participant>(key, { variant, since: time, position, clicks: 0, purchases: 0, revenue: 0 });
+  const known = transaction.get<Participant>(key);
+  if (known) {
+    if (time < known.since) transaction.set(key, known).since = time;
+    if (position >= known.first) return;
+    transaction.set(key, known).uncounted.push({ after: position, until: known.first });
+    known.first = position;
+    return;
+  }
+  const totals = { clicks: 0, purchases: 0, revenue: 0 };
+  transaction.set<Participant>(key, {
+    variant,
+    since: time,
+    first: position,
+    uncounted: [{ after: position }],
+    ...totals,
+  });
   if (!Object.hasOwn(sums.arms, variant)) sums.arms[variant] = emptyArm();
   sums.arms[variant].users++;
 }
@@ -57,8 +75,12 @@ export function countOutcome(
 ): void {
   const key = owners.map((owner) => keys.participant(experiment, owner)).find((own) => transaction.get(own));
   const participant = key === undefined ? undefined : transaction.get<Participant>(key);
-  if (!key || !participant || event.position <= participant.position || event.time < participant.since) return;
-  transaction.set(key, participant).position = event.position;
+  const stretch = participant?.uncounted.find(
+    ({ after, until = event.position }) => after < event.position && event.position <= until,
+  );
+  if (!key || !participant || !stretch || event.time < participant.since) return;
+  stretch.after = event.position;
+  transaction.set(key, participant);
   const sums = transaction.get(keys.experiment(experiment)) as ExperimentSums;
   const arm = transaction.set(keys.experiment(experiment), sums).arms[participant.variant];
   const amounts = { clicks: Number(kind === "click"), purchases: Number(kind === "purchase"), revenue };
