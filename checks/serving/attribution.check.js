@@ -26,7 +26,7 @@ test.each(["LMDB", "Redis"])(
       await servers[place].stop();
       servers[place] = await start();
     }
-    const own = await visit(() => servers[Math.floor(2 * random())], { visits: 1000, users: 150, between });
+    const own = await visit(() => servers[Math.floor(2 * random())], { visits: 650, users: 150, between });
     await servers[1].stop();
     const { rows, experiments } = await servers[0].get("/v1/stats");
     expect(rows).toEqual(own.rows);

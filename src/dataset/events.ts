@@ -131,7 +131,7 @@ export async function readEvents(
     );
   if (guests > 0)
     run.onNote(
-      `Guests, with a session and no user, count only for "together" and "trending": ${counted(guests, "row")}.`,
+      `Guests, with a session and no user, count only for "together" and "trending" unless they sign in: ${counted(guests, "row")}.`,
     );
   if ("weight" in roles)
     run.onNote(
