@@ -103,7 +103,9 @@ export function attributeReader({ meaning, columnFormat, separator }: AttributeF
 
 export const orMissing = (value: Value | Unreadable): Value => (value instanceof Unreadable ? null : value);
 
-const IMAGE = /\.(jpe?g|png|webp|gif|avif|tiff?)$/i;
+const IMAGE = /\.(jpe?g|png|webp|gif|avif|tiff?)([?#]\S*)?$|^data:image\//i;
+/** A CDN's addresses often have no extension, so that only the column's name tells them from other links. */
+const IMAGE_NAME = /(^|[^a-z])(image|img|picture|photo|thumb|thumbnail|poster|cover|artwork)s?(url|link)?([^a-z]|$)/;
 const ADDRESS = /^(https?:\/\/|www\.)\S+$/i;
 /** Codes, not amounts: zip codes, category ids, and digits that a number would lose. */
 export const isCodeName = (name: string): boolean => /(^|[^a-z])(id|code|zip|zipcode|postcode)s?$/.test(wordsOf(name));
@@ -117,7 +119,9 @@ export function inferMeaning(name: string, cells: readonly string[]): { meaning:
   const parts = cells.flatMap((text) => listIn(text));
   const distinct = new Set(cells).size / cells.length;
   if (cells.length === 0) return { meaning: "useless", reason: "empty" };
-  if (share((text) => IMAGE.test(text), parts) > 0.5) return { meaning: "image" };
+  const isNamedImage = IMAGE_NAME.test(wordsOf(name));
+  if (share((text) => IMAGE.test(text) || (isNamedImage && ADDRESS.test(text)), parts) > 0.5)
+    return { meaning: "image" };
   if (share((text) => ADDRESS.test(text) || EMAIL.test(text), parts) > 0.5)
     return { meaning: "useless", reason: "addresses" };
 
