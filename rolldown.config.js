@@ -7,7 +7,7 @@ const TAKEN_IN = ["commander", "csv-parse", "entities", "string-width", "zod"];
 const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const apart = Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !TAKEN_IN.includes(name));
 
-export default {
+const commandLine = {
   input: "src/cli/main.ts",
   platform: "node",
   external: (id) => apart.some((name) => id === name || id.startsWith(`${name}/`)),
@@ -15,3 +15,12 @@ export default {
   // As deep in dist/ as the files that find the kernels and the workers by a relative path.
   output: { dir: "dist/cli", cleanDir: true, comments: { jsdoc: false } },
 };
+
+// The dashboard's script, which the server puts into its page.
+const dashboard = {
+  input: "src/serve/page/browser/main.ts",
+  platform: "browser",
+  output: { file: "dist/dashboard.js", format: "iife", minify: true },
+};
+
+export default [commandLine, dashboard];

@@ -20,7 +20,7 @@ import type { EventEntry } from "../store/entries.ts";
 import { readContents } from "../tasks/contents.ts";
 import type { Predictor } from "../tasks/predictor.ts";
 import { taskOf } from "../tasks/table.ts";
-import type { Contents, EventRules, LoadedModel } from "../tasks/task.ts";
+import type { BaseReport, Contents, EventRules, LoadedModel } from "../tasks/task.ts";
 import { InputMapping } from "./input-mapping.ts";
 
 export interface Served extends Pick<EventRules, "eventSchema" | "required" | "types" | "check"> {
@@ -30,6 +30,8 @@ export interface Served extends Pick<EventRules, "eventSchema" | "required" | "t
   readonly savedAt: number;
   /** The name of a task, or "features" for a fitted plan. */
   readonly task: string;
+  /** What its training measured. A plan has none. */
+  readonly report?: BaseReport;
 
   /** For each role, from what is sent to what a file would have. */
   readonly readers: Readonly<Record<Role, ValueReader>>;
@@ -75,7 +77,7 @@ async function openModel(folder: string, registry: Registry) {
 }
 
 function servedAs(
-  { task, settings: { intake }, exported }: Contents,
+  { task, settings: { intake }, exported, report }: Contents,
   { plan, withheld = [], frozen = [], ...rules }: EventRules,
   { pipeline, predictor }: LoadedModel,
 ): Omit<Served, "id" | "savedAt" | "changes"> {
@@ -104,6 +106,7 @@ function servedAs(
   return {
     ...rules,
     task,
+    report,
     intake,
     inputMapping,
     ranking,

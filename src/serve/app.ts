@@ -1,17 +1,19 @@
 import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { z } from "zod";
 import { RecsmithError } from "../base/errors.ts";
 import { lazy } from "../base/lazy.ts";
 import { StoreDown } from "../store/store.ts";
 import { limitBody, readBody } from "./body.ts";
+import { dashboard } from "./dashboard.ts";
 import { guard } from "./guard.ts";
 import { progressOf, type ServiceContext } from "./handler.ts";
 import { openApiDocument } from "./openapi.ts";
 import type { ServiceOptions } from "./options.ts";
-import { PAGE, PAGE_POLICY } from "./page/page.ts";
 import type { Service } from "./routes.ts";
 import { ROUTES } from "./routes.ts";
+import type { StatusSources } from "./status/route.ts";
 
 function statusOf(error: Error): ContentfulStatusCode {
   if (error instanceof HTTPException) return error.status;
@@ -20,10 +22,16 @@ function statusOf(error: Error): ContentfulStatusCode {
   return error instanceof RecsmithError ? 400 : 500;
 }
 
-type Noted = { Variables: { route?: string } };
+type Noted = { Variables: { route?: string; isPreview?: boolean } };
+
+/** A list request says so in its body. A read of the user or item that goes with it has `?preview=true`. */
+function isPreview(c: Context, body: z.ZodType | undefined, given: unknown): boolean {
+  if (c.req.method === "GET") return c.req.query("preview") === "true";
+  return body instanceof z.ZodObject && "preview" in body.shape && Object(given).preview === true;
+}
 
 export function makeApp(
-  service: Service,
+  service: Service & StatusSources,
   { logger, metrics, apiKey, guardedByApp }: ServiceContext & Pick<ServiceOptions, "apiKey" | "guardedByApp">,
 ): Hono<Noted> {
   const { handler, watcher } = service;
@@ -37,7 +45,7 @@ export function makeApp(
     const ms = performance.now() - start;
     const route = c.get("route");
     const fields = { method: route ? c.req.method : "other", route: route ?? "other", status: c.res.status };
-    metrics.seconds.observe(fields, ms / 1000);
+    if (!c.get("isPreview")) metrics.seconds.observe(fields, ms / 1000);
     if (fields.status === 500) logger.error({ ...fields, err: c.error }, "A request failed.");
     else logger.info({ ...fields, ms: Math.round(ms * 100) / 100 }, "request");
   });
@@ -50,15 +58,18 @@ export function makeApp(
       return reply(c);
     });
   for (const { method, path, body, query, answer } of ROUTES)
-    add(method, path, async (c) =>
-      c.json(await answer(service, body ? await readBody(c) : query ? c.req.query() : c.req.param("id"))),
-    );
+    add(method, path, async (c) => {
+      const given = body ? await readBody(c) : query ? c.req.query() : c.req.param("id");
+      c.set("isPreview", isPreview(c, body, given));
+      return c.json(await answer(service, given));
+    });
   const document = lazy(openApiDocument);
   add("get", "/openapi.json", (c) => c.json(document()));
   add("get", "/metrics", async (c) =>
     c.text(await metrics.registry.metrics(), 200, { "Content-Type": metrics.registry.contentType }),
   );
-  add("get", "/", (c) => c.html(PAGE, 200, { "Content-Security-Policy": PAGE_POLICY }));
+  const page = lazy(() => dashboard(service.options.imageHosts));
+  add("get", "/", (c) => c.html(page().html, 200, page().headers));
   // A store that is down is down for every replica, and they still answer, so that is no reason to take one out.
   add("get", "/health", (c) => {
     const { follower } = handler;

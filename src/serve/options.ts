@@ -34,6 +34,10 @@ export interface ServiceOptions {
   readonly maxIgnored?: number;
   /** The share of slots that get an item at random, from the best 50. Default 0. */
   readonly explore?: number;
+  /** The hosts, such as "cdn.example.com", that the dashboard may load the catalogue's pictures from. Default: none. */
+  readonly imageHosts?: readonly string[];
+  /** Has the dashboard and /v1/status say that the data is simulated. */
+  readonly simulated?: boolean;
   /** Default "info", which has a line of JSON on stderr for each request. */
   readonly logLevel?: (typeof LOG_LEVELS)[number];
   /** In place of that log. */
@@ -64,7 +68,18 @@ const variants = z
   );
 export type ParsedVariants = z.output<typeof variants>;
 
+/** It goes into a header as it is, where a space, a semicolon or a star would allow more than one host. */
+const imageHost = z
+  .string()
+  .regex(
+    /^[a-z\d-]+(\.[a-z\d-]+)*(:\d{1,5})?$/i,
+    'expected a host, such as "cdn.example.com" or "localhost:3000", with no scheme, path or wildcard',
+  )
+  .toLowerCase();
+
 const shared = {
+  imageHosts: z.array(imageHost).max(50).default([]),
+  simulated: z.boolean().default(false),
   variants: variants.optional(),
   shelves: shelvesField,
   attributionWindow: duration.default(DAY),

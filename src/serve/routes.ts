@@ -12,6 +12,7 @@ import { deletionBatch, editBatch, eventBatch, mergeBatch } from "../online/writ
 import type { RequestHandler } from "./handler.ts";
 import type { ListService } from "./lists.ts";
 import { REPLIES, REQUESTS } from "./schemas.ts";
+import { STATUS_ROUTE } from "./status/route.ts";
 import type { Watcher } from "./watcher.ts";
 
 export interface Service {
@@ -118,6 +119,7 @@ export const ROUTES: readonly Route[] = [
       return readStats(handler.follower.store, query);
     },
   },
+  STATUS_ROUTE,
   post(
     "/v1/predict",
     "A probability or a rating for each row",

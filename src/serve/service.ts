@@ -80,7 +80,7 @@ export async function openService(folder: string, given: ServiceOptions) {
       if (!(error instanceof StoreDown)) throw error;
     });
   repeater.repeat(async () => (followers[0].outage ? undefined : settle()));
-  const app = makeApp({ ...models[0], lists }, setting);
+  const app = makeApp({ ...models[0], lists, models, experiment, metrics: setting.metrics, options }, setting);
   return {
     setting,
     fetch: (request: Request, env?: unknown) => app.fetch(request, env),

@@ -5,7 +5,7 @@ import { counted } from "../../base/words.ts";
 import type { ParityOptions } from "../../index.ts";
 import { LOG_LEVELS, type ServeOptions } from "../../serve/options.ts";
 import { loadConfig } from "../config.ts";
-import { number, storeFlag } from "../flags.ts";
+import { list, number, storeFlag } from "../flags.ts";
 import { library } from "../library.ts";
 import { cancellation, printJson, printLine, printTable, say, terminalRun } from "../terminal.ts";
 
@@ -39,6 +39,7 @@ export function addServe(program: Command): void {
     )
     .option("--max-ignored <count>", "stop listing an item for a user who has ignored it so often", number)
     .option("--explore <share>", "the share of slots that get an item at random (default: 0)", number)
+    .option("--image-hosts <host,...>", "the hosts that the dashboard may load pictures from", list)
     .option("--log-features <share>", "the share of requests whose features are kept for `parity` (default: 0)", number)
     .option("--log-level <level>", `${LOG_LEVELS.join(", ")} (default: info)`)
     .option("--json", "print the address as one JSON value")
