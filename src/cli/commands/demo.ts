@@ -1,5 +1,7 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { UsageError } from "../../base/errors.ts";
 import { summaryOf } from "../../tasks/table.ts";
+import { number } from "../flags.ts";
 import { library } from "../library.ts";
 import { printSummary } from "../summary.ts";
 import { print, printJson, printLine, printTable, say, terminalRun } from "../terminal.ts";
@@ -9,9 +11,13 @@ export function addDemo(program: Command): void {
     .command("demo")
     .description("train and recommend on a simulated shop")
     .option("--out <folder>", "keep the model")
+    .addOption(new Option("--serve", "open the dashboard on simulated visitors, until Ctrl-C").conflicts("out"))
+    .option("--port <number>", "for --serve (default: 8080)", number)
     .option("--json", "print one JSON value")
-    .action(async ({ out, json }: { out?: string; json?: boolean }) => {
+    .action(async ({ out, json, serve, port }: { out?: string; json?: boolean; serve?: boolean; port?: number }) => {
+      if (port !== undefined && !serve) throw new UsageError("--port is for --serve. Add that, or leave it out.");
       say("Simulating a small shop. All its data, and so every figure below, is simulated.");
+      if (serve) return (await import("../demo/serve.ts")).serveDemo({ port, json });
       const { simulateShop, train } = await library();
       const shop = simulateShop();
       // Trying every retriever and a ranker would take minutes.
@@ -41,7 +47,10 @@ export function addDemo(program: Command): void {
           "because of": because?.[0]?.title,
         })),
       );
-      if (out) printLine(`\nSaved in ${out}, with its report.html.`);
+      if (out) {
+        print("");
+        printLine(`Saved in ${out}, with its report.html.`);
+      }
       print(
         "\nNext, on your own log, with every retriever and a ranker over them: recsmith train events.csv --out model",
       );
