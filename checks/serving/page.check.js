@@ -185,6 +185,9 @@ test("pictures come from the named host alone, and an outage is told in plain wo
   await sees("The figures cannot be read");
   await page.getByRole("button", { name: "Another" }).click();
   await sees("Their latest events are missing");
+  expect(new Set(await page.locator(".product small").allTextContents())).toEqual(
+    new Set(["Popular with other users."]),
+  );
   await shoot(page, "store-down");
   await server.stop("SIGKILL");
   await page.getByLabel("Period").selectOption("30 day");

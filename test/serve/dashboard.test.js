@@ -9,6 +9,7 @@ import { createHandler } from "../../src/serve/index.ts";
 import { makeMetrics } from "../../src/serve/metrics.ts";
 import { reasonsFor } from "../../src/serve/page/browser/reasons.ts";
 import { latencyOf } from "../../src/serve/status/latency.ts";
+import { statusReply } from "../../src/serve/status/schema.ts";
 import { useFolder } from "../support/harness.js";
 import { copyShop, open } from "../support/serving.js";
 
@@ -27,6 +28,7 @@ test("the status counts events and requests, and no edit, link, retry or preview
   await server.list({ user: "u2", preview: true });
 
   const [status, twin] = await Promise.all([server.get("/v1/status"), server.get("/v1/status")]);
+  expect({ ...statusReply.parse(status), status: 200 }).toEqual(status);
   expect([status.model.eventsSince, twin.model.eventsSince]).toEqual([3, 3]);
   expect(Object.fromEntries(status.latency.map(({ route, requests }) => [route, requests]))).toEqual({
     "/v1/events": 3,

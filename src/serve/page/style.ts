@@ -22,7 +22,7 @@ h2 { font-size: 21px; letter-spacing: -.01em; } h3 { font-size: 16px; } h4 { fon
 code { font: 13px ui-monospace, monospace; background: var(--page); border: 1px solid var(--line); border-radius: 4px; padding: 1px 5px; }
 ol, ul { list-style: none; padding: 0; }
 .good { --tone: var(--good); } .unsure { --tone: var(--unsure); } .bad { --tone: var(--bad); } .plain { --tone: var(--soft); }
-.soft, small, dt, thead th { color: var(--soft); } small { display: block; font-size: 13px; } .fault { color: var(--bad); }
+.soft, small, dt, thead th { color: var(--soft); } small { display: block; font-size: 13px; font-weight: 400; } .fault { color: var(--bad); }
 .unseen { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); }
 
 #simulated { position: sticky; top: 0; z-index: 2; padding: 6px 16px; text-align: center; font-size: 14px; background: #ffe3a1; color: #402c00; }
@@ -92,6 +92,11 @@ thead th { border: 0; font-size: 13px; vertical-align: bottom; } th:first-child 
   .card { padding-inline: 14px; } .tiles { grid-template-columns: 1fr 1fr; gap: 10px; } .figure { font-size: 22px; }
   .with-aside { grid-template-columns: minmax(0, 1fr); } .products { grid-template-columns: repeat(2, minmax(0, 1fr)); }
   .lift { grid-template-columns: 1fr auto; column-gap: 8px; margin-top: 6px; } .range, .scale { grid-column: 1 / -1; order: 1; margin-inline: 16px; } .range { height: 24px; } .lift .size { text-align: right; }
-  #ask { width: 100%; } #id { width: 4em; } table { font-size: 13px; } th, td { padding-left: 8px; } #simulated { position: static; }
+  #ask { width: 100%; } #id { flex-basis: 55%; } #ask button { flex: 1 0 40%; } #simulated { position: static; }
+  thead { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); } .scroll { position: relative; max-height: none; } details .scroll { max-height: 420px; }
+  tbody tr { display: grid; grid-template-columns: repeat(3, minmax(0, 1fr)); align-items: end; gap: 4px 10px; padding: 8px 0; border-top: 1px solid var(--line); }
+  tbody th, td { padding: 0; border: 0; text-align: left; white-space: normal; overflow-wrap: anywhere; } tbody th { grid-column: 1 / -1; font-weight: 600; }
+  td:nth-child(6):last-child { grid-column: span 2; }
+  td::before { content: attr(data-label) / ""; display: block; font-size: 12px; color: var(--soft); }
 }
 `;

@@ -36,11 +36,15 @@ export const notice = (tone: Tone, title: string, ...detail: Child[]) =>
 export const disclosure = (title: string, ...children: Child[]) =>
   element("details", element("summary", title), ...children);
 
-/** Each row's first cell heads it. A table that is too wide scrolls by itself, by keyboard too. */
+/** Each row's first cell heads it. On a phone the others wrap under their labels. A long one scrolls, by keyboard too. */
 export function table(label: string, head: readonly string[], rows: readonly (readonly Child[])[]): HTMLElement {
   const heading = (scope: string, cell: Child) => withAttributes(element("th", cell), { scope });
   const lines = rows.map(([first, ...rest]) =>
-    element("tr", heading("row", first), ...rest.map((cell) => element("td", cell))),
+    element(
+      "tr",
+      heading("row", first),
+      ...rest.map((cell, place) => withAttributes(element("td", cell), { "data-label": head[place + 1] })),
+    ),
   );
   const whole = element(
     "table",

@@ -43,7 +43,7 @@ function serverCard({ latency, store }: Status): HTMLElement {
     rows.length > 0
       ? table("Latency", ["Route", "Requests", "Failed", "Half within", "95% within"], rows)
       : element("p", "Response times will appear with your shop's first request."),
-    element("small", "Response times are this server's, since it started."),
+    rows.length > 0 && element("small", "Response times are this server's, since it started."),
   );
 }
 

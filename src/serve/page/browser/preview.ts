@@ -24,6 +24,7 @@ export interface Preview {
 }
 
 const SHOWN_EVENTS = 9;
+const IMPERSONAL = ["popular", "trending"];
 
 function pageFor(request: object, { catalogue: { image, price } }: Status): Promise<Page> {
   const fields = [image, price].filter(Boolean);
@@ -69,13 +70,15 @@ export async function previewUser(user: string, status: Status): Promise<Preview
   const [{ items }] = page.shelves;
   const variant = status.variants.find((one) => one.variant === page.variant);
   const isHoldout = variant !== undefined && variant.model === undefined;
+  // Such a list owes nothing to the user's items, even where its explanation names some.
+  const isImpersonal = isHoldout || (page.variant === "default" && IMPERSONAL.includes(status.model.name ?? ""));
   const group = isHoldout ? ", so they get the most popular items." : ".";
   const list = card(
     `Recommended for ${user}`,
     variant && element("small", `In the experiment, this user is in “${page.variant}”${group}`),
     profile.hidden && notice("unsure", "This user is hidden", "They are treated as a new visitor."),
     page.degraded && notice("unsure", "Their latest events are missing", "The store is down."),
-    ...shelf(items, status, (entry) => reasonsFor(isHoldout ? { ...entry, fallback: true } : entry)),
+    ...shelf(items, status, (entry) => reasonsFor(isImpersonal ? { ...entry, fallback: true, because: [] } : entry)),
   );
   return { children: [element("div.with-aside", list, historyCard(profile))], items: items.map(({ item }) => item) };
 }
@@ -99,7 +102,7 @@ export async function previewItem(item: string, status: Status): Promise<Preview
   );
   const lists = element(
     "div.stack",
-    card(`Similar to ${title ?? item}`, ...shelf(similar, status, noting("Like this item."))),
+    card(`Similar to ${title ?? item}`, ...shelf(similar, status, noting("Resembles this item."))),
     card(`Goes with ${title ?? item}`, ...shelf(together, status, noting("Chosen along with this item."))),
   );
   const aside = card(
