@@ -23,7 +23,8 @@ export class LiveState {
   readonly #plan: LivePlan | undefined;
   readonly ranking: LiveModel | undefined;
   position: number;
-  /** The time of the last event that counted. */
+  /** How many events have counted, and the time of the last. */
+  events = 0;
   latest = Number.NEGATIVE_INFINITY;
   /** Why the log must be gone through again, if it must: it has lost entries, or the counts so far are out of date. */
   stale: "entries" | "counts" | undefined;
@@ -114,6 +115,7 @@ export class LiveState {
   }
 
   #count(event: EventEntry): void {
+    this.events++;
     this.latest = Math.max(this.latest, event.time);
     if (this.ranking?.observe(this.labelled(event))) this.stale ??= "counts";
     const row = this.served.inputMapping?.eventOf(event, this.masks.alias);

@@ -8,7 +8,6 @@ import type { RequestHandler } from "../handler.ts";
 import type { ListService } from "../lists.ts";
 import type { Metrics } from "../metrics.ts";
 import type { Watcher } from "../watcher.ts";
-import { eventsSinceTraining } from "./events.ts";
 import { latencyOf } from "./latency.ts";
 import { type Status, statusReply } from "./schema.ts";
 
@@ -39,14 +38,14 @@ function describeModel({ id, task, savedAt, rows, report }: Served): Omit<Status
 
 async function readStatus(sources: StatusSources): Promise<Status> {
   const { handler, watcher, lists, models, experiment, metrics, options } = sources;
-  const eventsSince = await eventsSinceTraining(handler.follower);
-  const { state, outage } = handler.follower;
+  // An outage is what it is there to tell of.
+  const { state, outage } = await handler.follower.read({}, (view) => view);
   const { ranking } = state.served;
   const columns = ranking?.pipeline.dataset.catalogue?.arrays.columns ?? [];
   const { isOn, settings, lost } = lists.log;
   return {
     simulated: options.simulated,
-    model: { ...describeModel(state.served), eventsSince, refused: watcher.refusal },
+    model: { ...describeModel(state.served), eventsSince: state.events, refused: watcher.refusal },
     lists: ranking && { logged: isOn, attributionWindow: settings.attributionWindow, lost },
     variants: (experiment?.variants ?? []).map(({ name, share }) => ({
       variant: name,
