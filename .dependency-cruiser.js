@@ -14,6 +14,7 @@ const LAYERS = [
   ["engine", "compute"],
   ["expr"],
   ["base"],
+  ["client"],
 ];
 
 const within = (names) => `^src/(${names.join("|")})(/|$)`;
@@ -33,6 +34,7 @@ export default {
     ),
     rule("every-folder-has-a-layer", { pathNot: within(LAYERS.flat()) }, {}),
     rule("no-cycles", {}, { circular: true }),
+    rule("the-client-stands-alone", { path: within(["client"]) }, { pathNot: within(["client"]) }),
     rule("duckdb-stays-in-its-engine", { pathNot: "^src/engine/duckdb/" }, { path: "@duckdb" }),
     rule(
       "tasks-stay-apart",

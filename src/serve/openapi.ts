@@ -2,28 +2,45 @@ import { z } from "zod";
 import { groupBy } from "../base/grouping.ts";
 import { manifest } from "../base/package.ts";
 import { ROUTES, type Route } from "./routes.ts";
-import { REPLIES } from "./schemas.ts";
+import { REPLIES, WIRE_FORMS } from "./schemas.ts";
 
-function json(schema: z.ZodType, io: "input" | "output"): object {
+type Direction = "input" | "output";
+
+/** The library also takes a bigint or a Date, which JSON lacks. Each would show as a choice that allows anything. */
+const isLibraryOnly = (choice: z.core.$ZodType): boolean =>
+  choice instanceof z.ZodBigInt || choice instanceof z.ZodDate;
+
+function describe(schema: z.ZodType, io: Direction): z.core.JSONSchema.BaseSchema {
   const { $schema: _, ...described } = z.toJSONSchema(schema, {
     io,
     unrepresentable: "any",
-    // The library also takes a bigint or a Date, which JSON lacks. Each would show as a choice that allows anything.
-    override({ jsonSchema }) {
-      jsonSchema.anyOf &&= jsonSchema.anyOf.filter((choice) => Object.keys(choice).length > 0);
+    override({ zodSchema, jsonSchema }) {
+      const wire = WIRE_FORMS.get(zodSchema);
+      const choices = zodSchema instanceof z.ZodUnion ? zodSchema.options : [];
+      const shown = wire ?? (choices.some(isLibraryOnly) && z.union(choices.filter((one) => !isLibraryOnly(one))));
+      if (!shown) return;
+      for (const name of Object.keys(jsonSchema)) delete jsonSchema[name];
+      Object.assign(jsonSchema, describe(shown, io));
     },
   });
-  return { "application/json": { schema: described } };
+  return described;
 }
 
-function operationOf({ summary, path, body, query, reply }: Omit<Route, "answer" | "method">): object {
+const json = (schema: z.ZodType, io: Direction) => ({ "application/json": { schema: describe(schema, io) } });
+
+function operationOf({ operationId, summary, path, body, query, reply }: Omit<Route, "answer" | "method">): object {
   return {
+    operationId,
     summary,
     ...(path.includes("{id}") && {
       parameters: [{ name: "id", in: "path", required: true, schema: { type: "string" } }],
     }),
     ...(query && {
-      parameters: Object.keys(query.shape).map((name) => ({ name, in: "query", schema: { type: "string" } })),
+      parameters: Object.entries(query.shape).map(([name, field]) => ({
+        name,
+        in: "query",
+        schema: describe(field, "input"),
+      })),
     }),
     ...(body && { requestBody: { required: true, content: json(body, "input") } }),
     responses: {
@@ -42,7 +59,9 @@ export function openApiDocument(): object {
     path,
     Object.fromEntries(routes.map((route) => [route.method, operationOf(route)])),
   ]);
-  const plain = (summary: string) => ({ get: { summary, responses: { 200: { description: "Done." } } } });
+  const plain = (operationId: string, summary: string) => ({
+    get: { operationId, summary, responses: { 200: { description: "Done." } } },
+  });
   return {
     openapi: "3.1.0",
     info: { title: "recsmith", version: manifest.version },
@@ -53,13 +72,14 @@ export function openApiDocument(): object {
       ...Object.fromEntries(paths),
       "/health": {
         get: operationOf({
+          operationId: "health",
           summary: "The model in service, and whether the store is up",
           path: "/health",
           reply: REPLIES.health,
         }),
       },
-      "/metrics": plain("Metrics for Prometheus"),
-      "/openapi.json": plain("This document"),
+      "/metrics": plain("metrics", "Metrics for Prometheus"),
+      "/openapi.json": plain("openApi", "This document"),
     },
   };
 }

@@ -22,6 +22,8 @@ export interface Service {
 }
 
 export interface Route {
+  /** Also the name of the client's method. */
+  readonly operationId: string;
   readonly method: "get" | "post" | "delete";
   /** With `{id}` for an id. */
   readonly path: string;
@@ -36,6 +38,7 @@ const checked = <Body extends z.ZodType>(body: Body, given: unknown): z.output<B
   parseOptions(body, given, "request");
 
 function post<Body extends z.ZodType>(
+  operationId: string,
   path: string,
   summary: string,
   body: Body,
@@ -43,6 +46,7 @@ function post<Body extends z.ZodType>(
   answer: (service: Service, request: z.output<Body>) => Promise<object>,
 ): Route {
   return {
+    operationId,
     method: "post",
     path,
     summary,
@@ -53,19 +57,21 @@ function post<Body extends z.ZodType>(
 }
 
 function byId(
+  operationId: string,
   method: "get" | "delete",
   path: string,
   summary: string,
   reply: z.ZodType,
   answer: (service: Service, id: string) => Promise<object>,
 ): Route {
-  return { method, path, summary, reply, answer: (service, id) => answer(service, id as string) };
+  return { operationId, method, path, summary, reply, answer: (service, id) => answer(service, id as string) };
 }
 
 const ownerIn = ({ user, session }: Owner): Owner => ({ user, session });
 
 export const ROUTES: readonly Route[] = [
   post(
+    "recommend",
     "/v1/recommend",
     "The best items for a user, a guest's session, a history or a query",
     REQUESTS.recommend,
@@ -77,6 +83,7 @@ export const ROUTES: readonly Route[] = [
       ),
   ),
   post(
+    "similar",
     "/v1/similar",
     'Items like some others or, with the kind "together", those that complete a cart',
     REQUESTS.similar,
@@ -88,6 +95,7 @@ export const ROUTES: readonly Route[] = [
       ),
   ),
   post(
+    "rank",
     "/v1/rank",
     "The given items, in the order that suits a user",
     REQUESTS.rank,
@@ -96,6 +104,7 @@ export const ROUTES: readonly Route[] = [
       lists.list({ ...ownerIn(options), preview }, { shelf, options, kind: "rank" }),
   ),
   post(
+    "page",
     "/v1/page",
     "Several shelves for one user, with no item twice",
     REQUESTS.page,
@@ -107,6 +116,7 @@ export const ROUTES: readonly Route[] = [
       ),
   ),
   {
+    operationId: "stats",
     method: "get",
     path: "/v1/stats",
     summary: "What the lists have earned, by shelf and variant, and how experiments stand",
@@ -119,6 +129,7 @@ export const ROUTES: readonly Route[] = [
     },
   },
   post(
+    "predict",
     "/v1/predict",
     "A probability or a rating for each row",
     REQUESTS.rows,
@@ -126,6 +137,7 @@ export const ROUTES: readonly Route[] = [
     ({ handler }, { rows }) => handler.read("predictions", {}, (view, now) => predict(view, rows, now)),
   ),
   {
+    operationId: "features",
     method: "post",
     path: "/v1/features",
     summary: "A plan's features for each row, or the ranker's for a user and each item",
@@ -141,6 +153,7 @@ export const ROUTES: readonly Route[] = [
     },
   },
   post(
+    "sendEvents",
     "/v1/events",
     "Stores a batch of events, whole or not at all, or one event by itself",
     REQUESTS.events,
@@ -148,23 +161,25 @@ export const ROUTES: readonly Route[] = [
     ({ handler }, { events }) => handler.write((state, store, now) => eventBatch(state, store, events, now)),
   ),
   post(
+    "editItems",
     "/v1/items",
     "Adds, changes, hides or shows items. Other fields are cells of the catalogue",
     REQUESTS.items,
     REPLIES.receipt,
     ({ handler }, { items }) => handler.write((state) => editBatch(state, "item", items)),
   ),
-  byId("get", "/v1/items/{id}", "An item's attributes", REPLIES.item, ({ handler }, id) =>
+  byId("getItem", "get", "/v1/items/{id}", "An item's attributes", REPLIES.item, ({ handler }, id) =>
     handler.read(undefined, {}, ({ state }) => {
       const result = itemProfile(state, id);
       if (!result) throw new HTTPException(404, { message: `The model has no item ${quoted(id)}.` });
       return { result };
     }),
   ),
-  byId("delete", "/v1/items/{id}", "Hides an item", REPLIES.receipt, ({ handler }, item) =>
+  byId("hideItem", "delete", "/v1/items/{id}", "Hides an item", REPLIES.receipt, ({ handler }, item) =>
     handler.write((state) => editBatch(state, "item", [{ item, hidden: true }])),
   ),
   post(
+    "editUsers",
     "/v1/users",
     "Adds, changes, hides or shows users. Other fields are cells of the table of users",
     REQUESTS.users,
@@ -172,19 +187,21 @@ export const ROUTES: readonly Route[] = [
     ({ handler }, { users }) => handler.write((state) => editBatch(state, "user", users)),
   ),
   post(
+    "mergeUsers",
     "/v1/users/merge",
     "Joins the events of a guest, or of another user, to a user's",
     REQUESTS.merge,
     REPLIES.receipt,
     ({ handler }, ids) => handler.write((state, store, now) => mergeBatch(state, store, ids, now)),
   ),
-  byId("get", "/v1/users", "A few of the model's users", REPLIES.users, ({ handler }) =>
+  byId("sampleUsers", "get", "/v1/users", "A few of the model's users", REPLIES.users, ({ handler }) =>
     handler.read("users", {}, ({ state }) => ({ result: someUsers(state) })),
   ),
-  byId("get", "/v1/users/{id}", "A user's attributes and latest events", REPLIES.user, ({ handler }, user) =>
+  byId("getUser", "get", "/v1/users/{id}", "A user's attributes and latest events", REPLIES.user, ({ handler }, user) =>
     handler.read(undefined, { user }, (view) => ({ result: userProfile(view) })),
   ),
   byId(
+    "exportUser",
     "get",
     "/v1/users/{id}/export",
     "All that is held of a user or a guest",
@@ -192,6 +209,7 @@ export const ROUTES: readonly Route[] = [
     ({ handler, lists }, user) => lists.log.settle().then(() => handler.exportOf(user)),
   ),
   byId(
+    "deleteUser",
     "delete",
     "/v1/users/{id}",
     "Deletes a user's or a guest's events and lists, masks them in the model, and keeps them out of later training",

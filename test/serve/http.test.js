@@ -96,6 +96,45 @@ test("the OpenAPI document describes what is sent and what comes back", async ()
   expect(text).toContain('recsmith_entries_stored_total{type="event"} 1');
 });
 
+test("the OpenAPI document allows the shapes that the server takes, and no others", async () => {
+  const server = await opened();
+  const { paths } = await server.get("/openapi.json");
+  const event = { user: 7, item: "p1" };
+  const cheap = { price: { max: 50 } };
+  const taken = {
+    events: [event, [event], { events: [event] }, { session: "s", item: "p1", time: 1_740_000_000, id: 5 }],
+    items: [{ item: "p1", price: 3 }, [{ item: "p1", hidden: false }]],
+    users: [{ user: "u2", hidden: false }, [{ user: "u2", hidden: false }]],
+    recommend: [{ where: cheap }, { where: [cheap] }, { at: "2030-01-01" }],
+    rank: [{ items: ["p1", 2], where: cheap }],
+    similar: [{ item: "p1", where: cheap }, { item: ["p1", "p2"] }],
+    page: [{ item: ["p1"], shelves: ["similar", { kind: "together", item: "p2", where: cheap }] }],
+  };
+  const refused = {
+    events: ["view", [3], { events: event }, { events: [event], user: 7 }, { ...event, user: {} }],
+    items: [{ item: "p1", hidden: "yes" }],
+    recommend: [{ where: 3 }, { where: { price: { under: 5 } } }, { user: true }, { at: {} }, { deny: [null] }],
+    similar: [{}, { item: [] }, { item: {} }],
+    page: [{ shelves: "trending" }, { shelves: [{ kind: "new" }] }, { item: false, shelves: ["similar"] }],
+  };
+  for (const [isValid, bodies] of [
+    [true, taken],
+    [false, refused],
+  ])
+    for (const [name, body] of Object.entries(bodies).flatMap(([route, all]) => all.map((one) => [route, one]))) {
+      const { schema } = paths[`/v1/${name}`].post.requestBody.content["application/json"];
+      const { status } = await server.post(`/v1/${name}`, JSON.stringify(body));
+      const verdicts = [z.fromJSONSchema(schema).safeParse(body).success, status];
+      expect(verdicts, `${name} ${JSON.stringify(body)}`).toEqual([isValid, isValid ? 200 : 400]);
+    }
+});
+
+test("each operation has an id of its own", async () => {
+  const { paths } = await (await opened()).get("/openapi.json");
+  const ids = Object.values(paths).flatMap((methods) => Object.values(methods).map(({ operationId }) => operationId));
+  expect([...new Set(ids.filter((id) => /^[a-z][a-zA-Z]+$/.test(id ?? "")))]).toEqual(ids);
+});
+
 test("the handler mounts in another app, and any text is an id", async () => {
   const server = await opened({ guardedByApp: true });
   const app = new Hono().mount("/recs", server.fetch);
