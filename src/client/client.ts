@@ -152,7 +152,8 @@ export class Client {
 
   /** `about` are the visitors whose tracked events the server is to have first. */
   async #call<Result>(call: Call, about: readonly Sent.Visitor[] = []): Promise<Result> {
-    if (about.length > 0) await abortable(this.#queue.flushFor(about.flatMap(idsOf)), call.signal);
+    const { timeout = this.#settings.timeout, signal } = call;
+    if (about.length > 0) await abortable(this.#queue.flushFor(about.flatMap(idsOf), timeout), signal);
     return send(this.#settings, call);
   }
 }

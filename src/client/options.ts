@@ -35,7 +35,7 @@ export type Settings = Required<Omit<ClientOptions, "apiKey">> & Pick<ClientOpti
 /** The server's limits on one request. */
 export const SERVER_LIMITS = { batch: 1000, bodyBytes: 1 << 20 };
 /** A timer that is set for longer fires at once. */
-const LONGEST_TIMER = 2 ** 31 - 1;
+export const LONGEST_TIMER = 2 ** 31 - 1;
 
 const RANGES = {
   timeout: [1, LONGEST_TIMER],

@@ -1,8 +1,9 @@
 // Tracked events, sent in order and one batch at a time. An event leaves when it is stored or reported to `onError`.
 
+import { sleep } from "./abort.ts";
 import { ClientError } from "./error.ts";
 import { idsOf, stamped } from "./events.ts";
-import { SERVER_LIMITS, type Settings } from "./options.ts";
+import { LONGEST_TIMER, SERVER_LIMITS, type Settings } from "./options.ts";
 import type { Receipt } from "./replies.ts";
 import type { UserEvent } from "./requests.ts";
 import { isTransient, send } from "./transport.ts";
@@ -76,11 +77,14 @@ export class EventQueue {
     if (failure) throw failure;
   }
 
-  /** Sends these visitors' events. A read is still of use without them, so it waits through no retry. */
-  async flushFor(ids: readonly string[]): Promise<void> {
+  /** Sends these visitors' events. A read is still of use without them, so it waits through no retry, and `ms` at most. */
+  async flushFor(ids: readonly string[], ms: number): Promise<void> {
     if (this.#isFailing) return;
     const last = this.#queued.findLast((event) => event.ids.some((id) => ids.includes(id)));
-    if (last) await this.#waitFor(last.serial, false);
+    if (!last) return;
+    const waiting = new AbortController();
+    await Promise.race([this.#waitFor(last.serial, false), sleep(ms, waiting.signal)]);
+    waiting.abort();
   }
 
   close(): Promise<void> {
@@ -133,7 +137,7 @@ export class EventQueue {
       const failure = error as ClientError;
       this.#isFailing = true;
       this.#stopTimer();
-      this.#sendIn(Math.max(batchDelay, backoff, failure.retryAfter ?? 0));
+      this.#sendIn(Math.max(batchDelay, backoff, Math.min(failure.retryAfter ?? 0, LONGEST_TIMER)));
       this.#note(`Tracked events are waiting for the server. ${failure.message}`);
       this.#release(() => true, failure);
     }

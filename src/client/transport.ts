@@ -76,7 +76,7 @@ async function attempt({ url, apiKey, fetch }: Settings, call: Call, timeout: nu
     .catch((cause) => {
       controller.abort();
       signal?.throwIfAborted();
-      const reason = cause?.cause?.message || cause?.message || cause;
+      const reason = cause?.cause?.message || cause?.cause?.code || cause?.message || cause;
       throw new ClientError(`No answer from ${url}: ${reason}.`, { cause });
     })
     .finally(() => clearTimeout(timer));
