@@ -13,7 +13,7 @@ const pages = [...new Set([TUTORIAL, "README.md", "CONTRIBUTING.md", ...docs.map
 const FENCE = /^ *```(\w*)\n(.*?)^ *```$/gms;
 const SKIPPED = /^\s*(#|\/\/) Needs /;
 
-// A server runs beside the rest of its page, on a free port, and curl can reach only that one.
+// A server runs beside the rest of its page, on a free port, and curl can reach only that one. A script gets its address as an argument.
 const PRELUDE = `set -euo pipefail
 exec 2>&1
 npx() { "$@"; }
@@ -23,6 +23,7 @@ recsmith() {
   trap "kill $! && wait $!" EXIT
   read -r _ _ _ url <&3
 }
+node() { command node "\${@/#http:\\/\\/localhost:8080/\${url-}}"; }
 curl() { command curl -sS --fail-with-body --noproxy '*' "$url\${1#localhost:8080}" "\${@:2}"; }
 set -v`;
 
