@@ -1,28 +1,45 @@
-// An event that has a user and a session joins that guest to the user.
+// Joining a guest to a user as events are written: by an event that has both ids, or by what the training files said of the session.
 
-import { guestId, sessionOf } from "../base/ids.ts";
+import { guestId, NOBODY, sessionOf } from "../base/ids.ts";
+import { signedInAs } from "../dataset/sign-ins.ts";
 import { type EventEntry, type Link, ownerOf } from "../store/entries.ts";
 import { readLinksFrom, rootOf } from "../store/links.ts";
 import type { Store } from "../store/store.ts";
+import type { LiveState } from "./state.ts";
 
-/** The guest that an event with both ids tells of. */
-function guestIn({ row: { user, session } }: EventEntry): string | undefined {
-  const isSignedIn = user !== undefined && session !== undefined && user !== session && sessionOf(user) === undefined;
-  return isSignedIn ? guestId(session) : undefined;
+/** The user whom the training files had with a guest's session, unless they have been deleted since. */
+export function trainedUserOf({ served, masks }: LiveState, guest: string): string | undefined {
+  const { signIns, histories } = served.ranking?.pipeline.contents ?? {};
+  const user = signIns && sessionOf(guest) !== undefined ? histories?.users[signedInAs(signIns, guest)] : undefined;
+  return user === undefined || user === NOBODY || masks.alias(user) !== user ? undefined : user;
 }
 
-/** The events, each with the user whom its owner has joined, and with a link before the first to tell of a guest's user. */
-export async function withLinks(store: Store, events: readonly EventEntry[]): Promise<(EventEntry | Link)[]> {
-  const ids = events.flatMap((event) => [ownerOf(event) ?? [], guestIn(event) ?? []].flat());
-  const links = new Map<string, Link>(await readLinksFrom(store, ids));
-  return events.flatMap((event) => {
-    const owner = ownerOf(event) as string;
-    const root = rootOf(links, owner);
-    const marked = root === owner ? event : { ...event, joined: root };
-    const guest = guestIn(event);
-    if (guest === undefined || links.has(guest)) return marked;
-    const link: Link = { type: "link", from: guest, into: root, time: event.time };
-    links.set(guest, link);
-    return [link, marked];
+/** The guest that an event tells of, and the user who has signed in there if it tells of one. */
+function idsIn(event: EventEntry): { guest?: string; user?: string } {
+  const owner = ownerOf(event) as string;
+  const { session } = event.row;
+  if (sessionOf(owner) !== undefined) return { guest: owner };
+  return session === undefined || session === owner ? {} : { guest: guestId(session), user: owner };
+}
+
+/** The events, each with the user whom its owner has joined, and the links that they are the first to call for. */
+export async function withLinks(
+  state: LiveState,
+  store: Store,
+  given: readonly EventEntry[],
+): Promise<{ events: EventEntry[]; links: Link[] }> {
+  const ids = given.flatMap((event) => [ownerOf(event) ?? [], idsIn(event).guest ?? []].flat());
+  const known = new Map<string, Link>(await readLinksFrom(store, ids));
+  const links: Link[] = [];
+  const events = given.map((event) => {
+    const { guest, user } = idsIn(event);
+    const into = guest === undefined || known.has(guest) ? undefined : (trainedUserOf(state, guest) ?? user);
+    if (guest !== undefined && into !== undefined) {
+      links.push({ type: "link", from: guest, into: rootOf(known, into), time: event.time });
+      known.set(guest, links[links.length - 1]);
+    }
+    const root = rootOf(known, ownerOf(event) as string);
+    return root === ownerOf(event) ? event : { ...event, joined: root };
   });
+  return { events, links };
 }

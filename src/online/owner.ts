@@ -69,7 +69,7 @@ export function askerOf(
   const named = ownersOf(served, owner);
   const guestsAreUsers = hasGuestUsers(served);
   const own = named.length > 0 && (owner.user !== undefined || guestsAreUsers) ? idsOf(served, named[0]) : [];
-  const joined = joinedTo(links, own, start).flatMap((id) => idsOf(served, id));
+  const joined = joinedTo(links, own, start);
   // On a shared device, the guest is whoever signed in there first.
   const isTheirs = (id: string) =>
     owner.user === undefined || own.includes(id) || [id, ...own, ...joined].includes(links.get(id)?.into ?? id);

@@ -134,6 +134,6 @@ export function describeList({ id, time, shelf, variant, offset, items, probabil
     shelf,
     variant,
     items: items.map((item, place) => ({ item, rank: offset + place + 1, probability: probabilities?.[place] })),
-    credited: credits.map(({ item, kind, revenue }) => ({ item, kind, revenue })),
+    credited: credits.flatMap(({ item, kind, revenue }) => (item === undefined ? [] : { item, kind, revenue })),
   };
 }

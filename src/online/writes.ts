@@ -8,11 +8,12 @@ import { parseOptions } from "../base/options.ts";
 import { counted, listed, quoted } from "../base/words.ts";
 import { AHEAD } from "../dataset/cleaning.ts";
 import { editOf } from "../pipeline/edits.ts";
+import type { Link } from "../store/entries.ts";
 import { type Cells, type Edit, type Entry, type Erasure, erasureOf, ownerOf } from "../store/entries.ts";
 import { readJoined, readLinksFrom, rootOf } from "../store/links.ts";
 import type { Store } from "../store/store.ts";
 import { eachOf, eventOf, isRead, readId } from "./event.ts";
-import { withLinks } from "./identity.ts";
+import { trainedUserOf, withLinks } from "./identity.ts";
 import { LIMITS } from "./limits.ts";
 import { unusableIn } from "./lists/outcome.ts";
 import { idsOf } from "./owner.ts";
@@ -23,6 +24,8 @@ export interface WriteBatch {
   readonly entries: readonly (Entry | Erasure)[];
   /** How many of them the sender did not ask for. */
   readonly implied?: number;
+  /** Stored after them, unless all were stored before: a retry must not bring a deleted user's id back. */
+  readonly links?: readonly Link[];
   /** What the sender should know, such as the fields that the model has no use for. */
   readonly notes: readonly string[];
 }
@@ -57,14 +60,14 @@ export async function eventBatch(
     entries.flatMap(({ row }) => (itemIndex?.has(`${row.item}`) === false ? `${row.item}` : [])),
   );
 
-  const linked = ranking ? await withLinks(store, entries) : entries;
+  const { events: linked, links } = ranking ? await withLinks(state, store, entries) : { events: entries, links: [] };
   return {
     entries: linked,
-    implied: linked.length - entries.length,
+    links,
     notes: [
       ...naming(
-        "Stored, but no answer's id or no amount from 0 up, and so not counted",
-        new Set(ranking ? events.flatMap(unusableIn) : []),
+        "Not counted for any list, as no logged answer's id, or no purchase's amount from 0 up",
+        new Set(ranking ? events.flatMap((given, place) => unusableIn(given, all[place].outcome)) : []),
       ),
       ...(entries.length < all.length
         ? [
@@ -121,7 +124,7 @@ export async function deletionBatch(
 ): Promise<WriteBatch> {
   const time = Math.max(now, latest, Math.min(served.rows.until || 0, now + AHEAD));
   const own = idsOf(served, readId(served, "user", user));
-  const joined = (await readJoined(store, own)).flatMap((id) => idsOf(served, id));
+  const joined = await readJoined(store, own);
   const entries = [...own, ...joined].map((id) => erasureOf(id, time, salt || randomUUID()));
   const unnamed =
     'Only the events that were sent with this "user" are deleted: no input of the plan has a usual name for a user, so its histories are not masked.';
@@ -145,9 +148,16 @@ export async function mergeBatch(
   const into = rootOf(links, named);
   if (rootOf(links, from) === into)
     return { entries: [], notes: [`${quoted(from)} and ${quoted(named)} are one already.`] };
-  if (links.has(from))
+  const first = links.has(from) ? undefined : trainedUserOf(state, from);
+  const isTaken =
+    links.has(from) || (first !== undefined && rootOf(await readLinksFrom(store, [first]), first) !== into);
+  if (isTaken)
     return { entries: [], notes: [`Not merged: ${quoted(from)} has joined another user, who was seen with it first.`] };
-  const notes =
-    sessionOf(from) === undefined ? [`${quoted(from)} was taken for a user. A guest is ${quoted(guestId("ID"))}.`] : [];
-  return { entries: [{ type: "link", from, into, time: now }], notes };
+  const ids = idsOf(state.served, from);
+  const isUser = ids.every((id) => sessionOf(id) === undefined);
+  return {
+    entries: ids.map((id) => ({ type: "link", from: id, into, time: now })),
+    implied: ids.length - 1,
+    notes: isUser ? [`${quoted(from)} was taken for a user. A guest is ${quoted(guestId("ID"))}.`] : [],
+  };
 }

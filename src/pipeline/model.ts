@@ -5,6 +5,7 @@ import type { Histories } from "../dataset/histories.ts";
 import type { Intake } from "../dataset/intake/intake.ts";
 import type { LabelRules } from "../dataset/labels.ts";
 import type { FoundRoles } from "../dataset/roles.ts";
+import type { SignIns } from "../dataset/sign-ins.ts";
 import type { RankerName, RetrieverName } from "../models/registry.ts";
 import type { AttributeArrays } from "./attribute-table.ts";
 import type { NewItems } from "./retrieve/new-items.ts";
@@ -71,6 +72,8 @@ export interface ListContents {
   readonly fallback: Arrays;
   /** With a ranking: the other sources, the facts about items, the ranker's plan and any config's, the blend and the scorer. */
   readonly ranker?: Arrays;
+  /** There if the log has sessions besides its users. */
+  readonly signIns?: SignIns;
   /** What completes a cart, if the log has sessions or orders. */
   readonly together?: Arrays;
 }

@@ -90,9 +90,9 @@ export class RequestHandler {
   ): Promise<z.output<typeof REPLIES.receipt>> {
     const { state, store, outage } = this.follower;
     if (outage) throw new StoreDown(outage);
-    const { entries, implied = 0, notes } = await batchOf(state, store, Date.now());
+    const { entries, implied = 0, links = [], notes } = await batchOf(state, store, Date.now());
     const receipt = await this.follower.append(entries);
-    const { position } = receipt;
+    const { position } = links.length > 0 && receipt.stored > 0 ? await this.follower.append(links) : receipt;
     const stored = receipt.stored - implied;
     this.#setting.metrics.stored.inc({ type: entries.at(-1)?.type ?? "event" }, stored);
     const isChange = entries.some((entry) => topicsOf(entry).includes(topics.changes));

@@ -87,19 +87,20 @@ export class ListService {
     };
 
     const prints = shelves.map((shelf) => (this.log.isOn && owner !== undefined ? fingerprintOf(shelf) : ""));
+    const earlier = shelves.map(({ options: { offset } }, place) =>
+      offset ? earlierPages(recent, prints[place], offset) : undefined,
+    );
     let time = 0;
     const { lists, ...standing } = await handler.read(
       "lists",
       visitor,
       (view, now, onNote) => {
-        const taken: string[] = [];
+        const taken = earlier.flatMap((items) => items ?? []);
         time = now;
         const answers = shelves.map((shelf, place): Answer<Recommendation[] | Promise<Recommendation[]>> => {
-          const { offset = 0 } = shelf.options;
-          const earlier = offset > 0 ? earlierPages(recent, prints[place], offset) : undefined;
           const request = { ...shelf, options: { ...shelf.options, onNote } };
           try {
-            const answer = listFor(view, request, { ...circumstances, earlier, taken }, now);
+            const answer = listFor(view, request, { ...circumstances, earlier: earlier[place], taken }, now);
             if (Array.isArray(answer.result)) taken.push(...answer.result.map(({ item }) => item));
             return answer;
           } catch (error) {
@@ -117,7 +118,7 @@ export class ListService {
       { isSampled: !preview },
     );
 
-    const id = newListId(time);
+    const id = preview ? "preview" : newListId(time);
     const made = shelves.map(
       ({ shelf, kind }, place): MadeShelf => ({ shelf, kind, id: isPage ? `${id}.${place}` : id, items: lists[place] }),
     );

@@ -62,12 +62,12 @@ test("an event goes to the list that it names, or else to the latest that showed
   const { notes } = await server.send(
     { user: "ann", item: "p1", event: "view" },
     { user: "ann", item: "p1", event: "purchase", revenue: "12.5", recommendation: first.id },
-    { user: "ann", item: "p2", event: "cart", recommendation: "mistyped" },
+    { user: "ann", item: "p2", event: "cart", recommendation: "mistyped", revenue: 7 },
     { user: "ann", item: "p2", event: "impression" },
     { user: "ann", item: "p2", event: "view", time: Date.now() - 5000 },
     { user: "ann", item: "p4", event: "purchase", revenue: 99 },
   );
-  expect(notes.join()).toMatch(/not counted: "recommendation"/);
+  expect(notes.join()).toMatch(/Not counted.*"recommendation", "revenue"/);
   later(2 * HOUR);
   await server.send(
     { user: "ann", item: "p2", event: "view" },
@@ -94,6 +94,28 @@ test("a guest's list earns what they buy once they have signed in, and nobody's 
     ["guest", 1, 0, 1, 0],
     ["similar", 1, 1, 0, 0],
   ]);
+});
+
+test("a list that another person's event names is credited, and keeps nothing of that event", async () => {
+  const server = await open(shop());
+  const { id } = await server.ask("rank", { user: "ann", items: ["p1"] });
+  await server.send({ user: "bob", item: "p2", event: "purchase", revenue: 9, recommendation: id });
+  expect(await earned(server)).toEqual([["rank", 1, 0, 1, 9]]);
+  expect((await server.get("/v1/users/ann/export")).lists[0].credited).toEqual([]);
+});
+
+test("in an experiment, a guest who signs in stays in the group that they shopped in", async () => {
+  const server = await open(shop(), { variants: { holdout: { model: "popular", share: 0.5 } } });
+  const bought = { holdout: 0, default: 0 };
+  for (let person = 0; person < 12; person++) {
+    const ids = { session: `s${person}`, user: `v${person}` };
+    bought[(await server.ask("recommend", { session: ids.session })).variant]++;
+    later(1000);
+    await server.ask("recommend", ids);
+    await server.send({ ...ids, item: "p1", event: "purchase" });
+  }
+  const [{ variants }] = (await server.get("/v1/stats")).experiments;
+  expect(Object.fromEntries(variants.map(({ variant, purchases }) => [variant, purchases]))).toEqual(bought);
 });
 
 test("what was ignored sinks once its window has ended, unless it was taken, and a cap takes it out", async () => {
@@ -136,6 +158,9 @@ test("lists are in a user's export, go with their deletion or with time, and lea
     .join();
   expect([id, unwritten.id].filter((own) => bytes.includes(`"id":"${own}"`))).toEqual([]);
   expect((await keysIn(folder)).filter((key) => /^(list|participant)\//.test(key))).toHaveLength(2);
+
+  await (await open(folder, { keepLists: 0 })).close();
+  expect((await server.get("/v1/users/bob/export")).lists).toHaveLength(1);
 
   later(4 * DAY);
   const { rows } = await server.get("/v1/stats");

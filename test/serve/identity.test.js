@@ -104,6 +104,35 @@ test("two users are joined only when that is asked, with all that the model hold
   expect(trainedItems(await train(log, { ...QUICK, out, store: `${out}.store` }), "u2")).toEqual(both);
 });
 
+test("a session of the files stays its user's on a server, and a retry brings no deleted user back", async () => {
+  const out = fresh("model");
+  await train(log, { ...QUICK, out });
+  const server = await open(out);
+  const signedIn = view("p2", { id: "once", user: "u3", session: "new" });
+  await server.send(view("hers", { session: "s3" }), view("p1", { user: "bob", session: "s3" }), signedIn);
+  expect(await server.ask("users/merge", { from: "session:s4", into: "bob" })).toMatchObject({ stored: 0 });
+  expect(await itemsOf(server, "bob")).toEqual(["p1"]);
+  expect(await itemsOf(server, "u3")).toContain("hers");
+  await server.remove("/v1/users/u3");
+  await server.send(signedIn);
+  expect(await itemsOf(server, "session:s3")).toEqual([]);
+  expect((await server.get("/v1/users/u3/export")).joined).toEqual([]);
+});
+
+test("in a log of sessions alone, a merge holds for the session's rows and lists", async () => {
+  const out = fresh("model");
+  const sessions = log.map(({ user: _, session, ...row }) => ({ ...row, session_id: session }));
+  const own = trainedItems(await train(sessions, { ...QUICK, out }), "s2");
+  const server = await open(out);
+  await server.ask("rank", { session: "s2", items: ["p1"] });
+  await server.ask("users/merge", { from: "session:s2", into: "ann" });
+  await server.send(view("p1", { user: "ann" }));
+  expect(await itemsOf(server, "ann")).toEqual([...own, "p1"].sort());
+  expect((await server.get("/v1/users/ann/export")).lists).toMatchObject([{ credited: [{ item: "p1" }] }]);
+  const model = await train(sessions, { ...QUICK, out, store: `${out}.store` });
+  expect([trainedItems(model, "ann"), trainedItems(model, "s2")]).toEqual([[...own, "p1"].sort(), []]);
+});
+
 test("parity holds for joined users", async () => {
   const folder = copyShop(fresh("model"));
   const server = await open(folder, { logFeatures: 1 });

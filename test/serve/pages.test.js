@@ -79,6 +79,15 @@ describe("pages of one list", () => {
     expect(all.toSorted()).toEqual(whole.toSorted());
   });
 
+  test("do so across the shelves of a page", async () => {
+    const server = await open(shop());
+    const pageAt = async (offset) => {
+      const shelves = ["for-you", "similar"].map((shelf) => ({ shelf, offset }));
+      return (await server.ask("page", { user: "u1", item: "p1", n: 6, shelves })).shelves.flatMap(idsOf);
+    };
+    expect(new Set([...(await pageAt(0)), ...(await pageAt(6))]).size).toBe(24);
+  });
+
   test("do so for given items, of which the unknown come last", async () => {
     const model = await load(shop());
     const items = ["x", "p1", "y", "p2", "p4", "z"];

@@ -67,7 +67,8 @@ export class ListLog {
     this.#waiting ??= this.#settling.then(async () => {
       this.#waiting = undefined;
       await this.#write();
-      await processLists(this.#store, Date.now() - this.settings.keepLists);
+      // A server that logs none leaves those of the others as they are.
+      await processLists(this.#store, this.isOn ? Date.now() - this.settings.keepLists : 0);
       this.#queued = [];
     });
     this.#settling = this.#waiting.catch(() => {});

@@ -11,19 +11,24 @@ import type { Served } from "../served.ts";
 /** The fields that an event may have for this. */
 export const OUTCOME_FIELDS = ["recommendation", "revenue"];
 
+/** A sum cannot be mended, so one absurd amount must not spoil it. */
+const MOST_REVENUE = 1e12;
+
 const readNumber = valueReader("number");
 
 function revenueIn({ revenue }: Cells): number | undefined {
   const amount = readNumber(revenue);
-  return typeof amount === "number" && amount >= 0 ? amount : undefined;
+  return typeof amount === "number" && amount >= 0 && amount <= MOST_REVENUE ? amount : undefined;
 }
 
 /** Those of the fields that were sent, and cannot be used. */
-export const unusableIn = (given: Cells): string[] =>
-  OUTCOME_FIELDS.filter(
-    (name) =>
-      (given[name] ?? "") !== "" && !(name === "revenue" ? revenueIn(given) !== undefined : isListId(given[name])),
-  );
+export function unusableIn(given: Cells, outcome: Outcome | undefined): string[] {
+  const isUsed: Cells = {
+    recommendation: isListId(given.recommendation),
+    revenue: outcome?.revenue !== undefined || revenueIn(given) === 0,
+  };
+  return OUTCOME_FIELDS.filter((name) => (given[name] ?? "") !== "" && !isUsed[name]);
+}
 
 /** Undefined for an event that is not positive. */
 export function outcomeOf(served: Served, event: EventEntry, given: Cells): Outcome | undefined {
@@ -41,7 +46,7 @@ export function outcomeOf(served: Served, event: EventEntry, given: Cells): Outc
   const [owner] = idsOf(served, ownerOf(event) as string);
   return {
     kind: isPurchase ? "purchase" : "click",
-    ...(revenue && { revenue }),
+    ...(isPurchase && revenue && { revenue }),
     ...(isListId(given.recommendation) && { list: given.recommendation }),
     ...(owner !== ownerOf(event) && { owner }),
   };

@@ -15,7 +15,7 @@ export function fatigueOf(lists: readonly LoggedList[], most = Number.POSITIVE_I
   const taken = new Set<string>();
   const ignored = new Map<string, { times: number; attention: number }>();
   for (const { items, offset, credits = [] } of lists) {
-    for (const { item } of credits) taken.add(item);
+    for (const { item } of credits) if (item !== undefined) taken.add(item);
     for (const [place, item] of items.entries()) {
       if (taken.has(item)) continue;
       const { times = 0, attention = 0 } = ignored.get(item) ?? {};

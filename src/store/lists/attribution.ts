@@ -3,9 +3,11 @@
 
 import { MINUTE } from "../../base/durations.ts";
 import { groupBy } from "../../base/grouping.ts";
-import { type EventEntry, isEvent, type Link, type Logged, type Outcome, ownerOf, topics } from "../entries.ts";
+import { type EventEntry, isEvent, type Logged, type Outcome, ownerOf } from "../entries.ts";
 import { under } from "../key-values.ts";
+import { readJoined } from "../links.ts";
 import type { Store } from "../store.ts";
+import type { Credit } from "./list.ts";
 import { keys, type LoggedList, ownerKey, timeOfId } from "./list.ts";
 import { countOutcome } from "./participants.ts";
 import { countCredit, talliesKey, tallyOf } from "./tallies.ts";
@@ -41,16 +43,8 @@ export async function attribute(
   const groups = await Promise.all(
     [...groupBy(open, (event) => JSON.stringify(personOf(event))).values()].map(async (own) => {
       const ids = personOf(own[0]);
-      const links = (await store.about(ids.map(topics.joins), 0)) as Link[];
-      const owners = [
-        ...new Set([
-          ...ids,
-          ...links
-            .slice(-MOST_GUESTS)
-            .reverse()
-            .map(({ from }) => from),
-        ]),
-      ].map((id) => ownerKey(storeId, id));
+      const joined = (await readJoined(store, ids)).slice(-MOST_GUESTS);
+      const owners = [...ids, ...joined].map((id) => ownerKey(storeId, id));
       const [shown, named] = await Promise.all([
         shownAround(transaction, owners, own),
         Promise.all(own.map(({ outcome }) => (outcome.list ? namedLists(transaction, outcome.list) : []))),
@@ -76,17 +70,15 @@ export async function attribute(
     for (const experiment of experiments)
       if (event.time <= progress.experiments[experiment])
         countOutcome(transaction, experiment, owners, outcome, { position, time });
-    if (outcome.list && named.length === 0 && Math.abs(Date.now() - timeOfId(outcome.list)) < PATIENCE) {
+    if (outcome.list && named.length === 0 && Math.abs(Date.now() - timeOfId(outcome.list)) < PATIENCE)
       progress.waiting.push(position);
-      continue;
-    }
     const hasItem = (list: LoggedList) => list.items.includes(row.item ?? "");
     const isBefore = (list: LoggedList) => list.position < position && list.time <= time && event.time <= list.until;
     const earner = named.find(hasItem) ?? named[0] ?? shown.find((list) => isBefore(list) && hasItem(list));
     const earlier = [...named, ...shown].find(({ credits }) => credits?.some((credit) => credit.position === position));
     if (!earner || earner === earlier) continue;
-    if (earlier) changeCredit(transaction, earlier, event, -1);
-    changeCredit(transaction, earner, event, 1);
+    if (earlier) changeCredit(transaction, earlier, event, owners, -1);
+    changeCredit(transaction, earner, event, owners, 1);
   }
   progress.waiting = progress.waiting.slice(-MOST_WAITING);
 }
@@ -121,15 +113,18 @@ async function namedLists(transaction: Transaction, id: string): Promise<LoggedL
 function changeCredit(
   transaction: Transaction,
   list: LoggedList,
-  { position, row, outcome }: Earning,
+  event: Earning,
+  owners: readonly string[],
   sign: 1 | -1,
 ): void {
-  const credit = { position, item: row.item ?? "", kind: outcome.kind, revenue: outcome.revenue };
+  const { position, row, outcome } = event;
+  const { kind, revenue } = outcome;
+  const credit = owners.includes(list.owner) ? { position, kind, item: row.item, revenue } : { position, kind };
   const before = list.credits ?? [];
-  const after = sign > 0 ? [...before, credit] : before.filter((other) => other.position !== position);
+  const after: Credit[] = sign > 0 ? [...before, credit] : before.filter((other) => other.position !== position);
   const tally = tallyOf(transaction, list);
-  countCredit(tally, credit, sign);
+  countCredit(tally, outcome, sign);
   tally.engaged += Math.sign(after.length) - Math.sign(before.length);
   transaction.set(keys.list(list.owner, list.id), list).credits = after;
-  transaction.set(keys.credited(list.id), after.length > 0 ? list.owner : undefined);
+  transaction.set(keys.credited(list.id), after.some(({ item }) => item !== undefined) ? list.owner : undefined);
 }

@@ -8,7 +8,8 @@ import type { Outcome } from "../entries.ts";
 export interface Credit extends Pick<Outcome, "kind" | "revenue"> {
   /** The event's, in the log. */
   readonly position: number;
-  readonly item: string;
+  /** Neither this nor the revenue is kept in a list that was not for the same person. */
+  readonly item?: string;
 }
 
 export interface LoggedList {

@@ -65,7 +65,7 @@ export function enrol(transaction: Transaction, experiment: string, list: Logged
   sums.arms[variant].users++;
 }
 
-/** For the first of the `owners` who takes part. The rows must have been loaded. */
+/** For whichever of the `owners`, who are one person, took part first: one who signs in at the checkout stays in the group that they shopped in. The rows must have been loaded. */
 export function countOutcome(
   transaction: Transaction,
   experiment: string,
@@ -73,8 +73,13 @@ export function countOutcome(
   { kind, revenue = 0 }: Outcome,
   event: { readonly position: number; readonly time: number },
 ): void {
-  const key = owners.map((owner) => keys.participant(experiment, owner)).find((own) => transaction.get(own));
-  const participant = key === undefined ? undefined : transaction.get<Participant>(key);
+  const [{ key, participant } = {}] = owners
+    .map((owner) => keys.participant(experiment, owner))
+    .flatMap((own) => {
+      const found = transaction.get<Participant>(own);
+      return found ? { key: own, participant: found } : [];
+    })
+    .sort((a, b) => a.participant.since - b.participant.since);
   const stretch = participant?.uncounted.find(
     ({ after, until = event.position }) => after < event.position && event.position <= until,
   );

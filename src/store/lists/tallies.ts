@@ -1,7 +1,8 @@
 // Counts by hour, shelf and variant. They name nobody, and so outlast the lists. An event counts in the hour of its list.
 
 import { HOUR } from "../../base/durations.ts";
-import { type Credit, keys, type LoggedList } from "./list.ts";
+import type { Outcome } from "../entries.ts";
+import { keys, type LoggedList } from "./list.ts";
 import type { Transaction } from "./transaction.ts";
 
 export interface Counts {
@@ -36,7 +37,7 @@ export function tallyOf(transaction: Transaction, { time, shelf, variant }: Logg
 }
 
 /** With a sign of -1, takes it back. */
-export function countCredit(tally: Tally, { kind, revenue = 0 }: Credit, sign: 1 | -1): void {
+export function countCredit(tally: Tally, { kind, revenue = 0 }: Outcome, sign: 1 | -1): void {
   tally[kind === "click" ? "clicks" : "purchases"] += sign;
   tally.revenue += sign * revenue;
 }

@@ -33,6 +33,7 @@ const MATCHING_WORK = 4e9;
 
 export interface Setup {
   readonly context: ListTraining;
+  readonly events: Events;
   readonly parts: SplitParts<EventTable>;
   readonly backend: Backend;
   /** Undefined if the log is small enough to choose and measure on all of it. */
@@ -111,7 +112,7 @@ export async function setUp(
   );
   const heldEvents = log.item.length * Math.min(parts.split.size ?? 0.1, 0.1);
   const earlier = lazy(() => earlierHoldouts(context, events, parts, { heldEvents, users: log.users.length }, run));
-  return { context, parts, backend, sampler, whole, suited, earlier };
+  return { context, events, parts, backend, sampler, whole, suited, earlier };
 }
 
 /**

@@ -1,11 +1,14 @@
 // Training a top-N model.
 
 import { RecsmithError } from "../../../base/errors.ts";
+import { indexIds } from "../../../base/ids.ts";
 import { option } from "../../../base/option-names.ts";
 import { type Run, within } from "../../../base/run.ts";
 import type { EventTable } from "../../../dataset/events.ts";
 import { loadHistories } from "../../../dataset/histories.ts";
+import { signInsOf } from "../../../dataset/identity.ts";
 import { editsOf, hiddenUsers } from "../../../dataset/intake/changes.ts";
+import { packSignIns } from "../../../dataset/sign-ins.ts";
 import { fitModel } from "../../../models/fit.ts";
 import { Dataset } from "../../../pipeline/dataset.ts";
 import type { ListContents } from "../../../pipeline/model.ts";
@@ -74,6 +77,8 @@ export async function trainLists(
   const { users, items, item } = fitted.histories;
   if (ranking) noteLackedSources(options.ranker, sourceNames(fitted, ranking), run);
   const spill = await backend.spill?.(run);
+  // Users who never came into memory have no numbers here.
+  const signIns = spill ? [] : await signInsOf(engine, setup.events);
 
   const hidden = hiddenUsers(data.changes);
   const pipeline = openPipeline(
@@ -84,6 +89,7 @@ export async function trainLists(
   return {
     ...fitted,
     exported: data.exported,
+    ...(signIns.length > 0 && { signIns: packSignIns(signIns, indexIds(users)) }),
     ...(spill && { spilled: spill.arrays }),
     report: {
       task: "recommend",
