@@ -5,6 +5,7 @@ import { z } from "zod";
 import { RecsmithError } from "../base/errors.ts";
 import { lazy } from "../base/lazy.ts";
 import { StoreDown } from "../store/store.ts";
+import type { Admission } from "./admission.ts";
 import { limitBody, readBody } from "./body.ts";
 import { dashboard } from "./dashboard.ts";
 import { guard } from "./guard.ts";
@@ -13,6 +14,7 @@ import { openApiDocument } from "./openapi.ts";
 import type { ServiceOptions } from "./options.ts";
 import type { Service } from "./routes.ts";
 import { ROUTES } from "./routes.ts";
+import { REPLIES } from "./schemas.ts";
 import type { StatusSources } from "./status/route.ts";
 
 function statusOf(error: Error): ContentfulStatusCode {
@@ -33,6 +35,7 @@ function isPreview(c: Context, body: z.ZodType | undefined, given: unknown): boo
 export function makeApp(
   service: Service & StatusSources,
   { logger, metrics, apiKey, guardedByApp }: ServiceContext & Pick<ServiceOptions, "apiKey" | "guardedByApp">,
+  admission?: Admission,
 ): Hono<Noted> {
   const { handler, watcher } = service;
   const app = new Hono<Noted>();
@@ -57,11 +60,14 @@ export function makeApp(
       c.set("route", path);
       return reply(c);
     });
-  for (const { method, path, body, query, answer } of ROUTES)
+  for (const { method, path, body, query, reply, answer } of ROUTES)
     add(method, path, async (c) => {
       const given = body ? await readBody(c) : query ? c.req.query() : c.req.param("id");
       c.set("isPreview", isPreview(c, body, given));
-      return c.json(await answer(service, given));
+      const work = () => answer(service, given);
+      if (!admission) return c.json(await work());
+      const hasGone = () => c.env.incoming.socket.destroyed || c.env.incoming.socket.readableEnded;
+      return c.json(await (reply === REPLIES.receipt ? admission.write(work) : admission.read(work, hasGone)));
     });
   const document = lazy(openApiDocument);
   add("get", "/openapi.json", (c) => c.json(document()));
@@ -75,6 +81,11 @@ export function makeApp(
     const { follower } = handler;
     const status = follower.outage ? "degraded" : "ok";
     return c.json({ status, task: follower.state.served.task, ...progressOf(follower), refusedModel: watcher.refusal });
+  });
+  add("get", "/ready", (c) => {
+    if (admission?.isOverloaded)
+      throw new HTTPException(503, { message: "The server is refusing requests that it has no time for." });
+    return c.json({ ready: true });
   });
 
   app.notFound((c) => c.json({ error: "There is no such route for this method. /openapi.json lists them." }, 404));

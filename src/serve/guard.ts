@@ -7,7 +7,7 @@ import { HTTPException } from "hono/http-exception";
 import { isLoopback } from "../base/machine.ts";
 
 /** They hold nothing of the users, and a load balancer or a link has no key. */
-const OPEN = ["/", "/health"];
+const OPEN = ["/", "/health", "/ready"];
 
 const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
 const forbidden = (message: string) => new HTTPException(403, { message });

@@ -4,13 +4,14 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import { collectDefaultMetrics } from "prom-client";
 import { messageOf, RecsmithError, UsageError } from "../base/errors.ts";
 import { lazy } from "../base/lazy.ts";
 import { isLoopback } from "../base/machine.ts";
 import { option } from "../base/option-names.ts";
 import { parseOptions } from "../base/options.ts";
+import { Admission } from "./admission.ts";
 import { type ServeOptions, type ServiceOptions, serveOptions } from "./options.ts";
+import { collectProcessMetrics } from "./process-metrics.ts";
 import { openService } from "./service.ts";
 
 export type { Logger, ServeOptions, ServiceOptions } from "./options.ts";
@@ -31,8 +32,6 @@ export interface Server {
 /** In milliseconds: how long requests have to finish at shutdown, and to arrive in full. */
 const GRACE = 10_000;
 const ARRIVAL = 30_000;
-/** Longer than load balancers keep a connection, so that none is closed just as they use it. */
-const KEEP_ALIVE = 65_000;
 
 /** The routes without a server, to mount in an app of your own. */
 export async function createHandler(folder: string, options: ServiceOptions = {}): Promise<Handler> {
@@ -41,15 +40,15 @@ export async function createHandler(folder: string, options: ServiceOptions = {}
 }
 
 export async function serve(folder: string, given: ServeOptions = {}): Promise<Server> {
-  const { port, host, ...options } = parseOptions(serveOptions, given, "options");
+  const { port, host, maxWait, keepAlive, ...options } = parseOptions(serveOptions, given, "options");
   if (!isLoopback(host) && options.apiKey === undefined)
     throw new UsageError(
       `On ${host}, other machines could read and write users' events. Set RECSMITH_API_KEY, or leave ${option("host")} out.`,
     );
-  const service = await openService(folder, options as ServiceOptions);
+  const service = await openService(folder, options as ServiceOptions, new Admission(maxWait));
   const { logger, metrics } = service.setting;
   const server = createServer(
-    { requestTimeout: ARRIVAL, keepAliveTimeout: KEEP_ALIVE },
+    { requestTimeout: ARRIVAL, connectionsCheckingInterval: 1000, keepAliveTimeout: keepAlive },
     getRequestListener(service.fetch),
   );
   try {
@@ -60,7 +59,7 @@ export async function serve(folder: string, given: ServeOptions = {}): Promise<S
       `The server cannot start: ${messageOf(error)}. Choose another ${option("port")} or ${option("host")}.`,
     );
   }
-  collectDefaultMetrics({ register: metrics.registry, eventLoopMonitoringPrecision: 100 });
+  const stopMetrics = collectProcessMetrics(metrics.registry);
   const url = `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
   logger.info({ url }, "Listening.");
 
@@ -72,6 +71,7 @@ export async function serve(folder: string, given: ServeOptions = {}): Promise<S
     ];
     await once(server.close(), "close");
     timers.forEach(clearTimeout);
+    stopMetrics();
     await service.close();
     logger.info({}, "Stopped.");
   }

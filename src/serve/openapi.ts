@@ -47,7 +47,7 @@ function operationOf({ operationId, summary, path, body, query, reply }: Omit<Ro
       200: { description: "Done.", content: json(reply, "output") },
       default: {
         description:
-          "400: the request is wrong. 401, 403: not allowed. 413: past a limit. 503: the store is down, so retry.",
+          "400: the request is wrong. 401, 403: not allowed. 413: past a limit. 503: the store is down or the server is overloaded, so retry.",
         content: json(REPLIES.error, "output"),
       },
     },
@@ -78,6 +78,7 @@ export function openApiDocument(): object {
           reply: REPLIES.health,
         }),
       },
+      "/ready": plain("ready", "200 if the server should be sent traffic, and 503 while it is overloaded"),
       "/metrics": plain("metrics", "Metrics for Prometheus"),
       "/openapi.json": plain("openApi", "This document"),
     },

@@ -49,6 +49,10 @@ export interface ServeOptions extends Omit<ServiceOptions, "guardedByApp"> {
   readonly port?: number;
   /** Default "127.0.0.1". Any other than loopback needs `apiKey`. */
   readonly host?: string;
+  /** A read that would wait longer than this for its turn is refused with 503, once 64 are waiting. Default "150ms". */
+  readonly maxWait?: Duration;
+  /** How long an idle connection is kept. It must be longer than a load balancer keeps one. Default "65s". */
+  readonly keepAlive?: Duration;
 }
 
 const duration = z
@@ -102,6 +106,8 @@ export const serviceOptions = z.strictObject({ ...shared, guardedByApp: z.boolea
 export const serveOptions = z.looseObject({
   guardedByApp: z.never("is only for createHandler").optional(),
   apiKey: shared.apiKey,
+  maxWait: duration.default(150),
+  keepAlive: duration.default(65_000),
   port: z.int().min(0).max(65_535).default(8080),
   host: z.string().min(1).default("127.0.0.1"),
 });

@@ -9,6 +9,7 @@ import type { Served } from "../online/served.ts";
 import { checkShelves } from "../pipeline/request.ts";
 import { openStore, usualStore } from "../store/open.ts";
 import { StoreDown } from "../store/store.ts";
+import type { Admission } from "./admission.ts";
 import { makeApp } from "./app.ts";
 import { RequestHandler } from "./handler.ts";
 import { ListService } from "./lists.ts";
@@ -36,7 +37,7 @@ function experimentOf(variants: ParsedVariants): Experiment | undefined {
   return shares.length > 0 ? new Experiment(shares) : undefined;
 }
 
-export async function openService(folder: string, given: ServiceOptions) {
+export async function openService(folder: string, given: ServiceOptions, admission?: Admission) {
   const options = parseOptions(serviceOptions, given, "options");
   const { variants = {}, shelves } = options;
   const experiment = experimentOf(variants);
@@ -80,7 +81,11 @@ export async function openService(folder: string, given: ServiceOptions) {
       if (!(error instanceof StoreDown)) throw error;
     });
   repeater.repeat(async () => (followers[0].outage ? undefined : settle()));
-  const app = makeApp({ ...models[0], lists, models, experiment, metrics: setting.metrics, options }, setting);
+  const app = makeApp(
+    { ...models[0], lists, models, experiment, metrics: setting.metrics, options },
+    setting,
+    admission,
+  );
   return {
     setting,
     fetch: (request: Request, env?: unknown) => app.fetch(request, env),

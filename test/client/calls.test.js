@@ -36,7 +36,7 @@ test("each operation of the OpenAPI document is a method that calls it, in proce
   };
   const { paths } = await handler.get("/openapi.json");
   // The dashboard's own route is not for clients.
-  const { "/v1/status": _, ...offered } = paths;
+  const { "/v1/status": _, "/ready": _ready, ...offered } = paths;
   const routes = Object.entries(offered).flatMap(([path, methods]) =>
     Object.entries(methods).map(([method, { operationId }]) => [operationId, `${method.toUpperCase()} ${path}`]),
   );

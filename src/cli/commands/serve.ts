@@ -40,6 +40,8 @@ export function addServe(program: Command): void {
     .option("--max-ignored <count>", "stop listing an item for a user who has ignored it so often", number)
     .option("--explore <share>", "the share of slots that get an item at random (default: 0)", number)
     .option("--image-hosts <host,...>", "the hosts that the dashboard may load pictures from", list)
+    .option("--max-wait <length>", "refuse a read that would wait longer for its turn (default: 150ms)")
+    .option("--keep-alive <length>", "how long an idle connection is kept (default: 65s)")
     .option("--log-features <share>", "the share of requests whose features are kept for `parity` (default: 0)", number)
     .option("--log-level <level>", `${LOG_LEVELS.join(", ")} (default: info)`)
     .option("--json", "print the address as one JSON value")
