@@ -56,14 +56,19 @@ export const fadingsOf = ({ time, end }: Sequences, halfLife: number): Float32Ar
 const LEAST_WEIGHT = 0.01;
 const MOST_EVENTS = 100;
 
-/** A history's last `most` positive events that were not withdrawn since, from the newest. */
-export function latestEvents({ item, quantity }: History, most: number): number[] {
-  const events: number[] = [];
+/** Goes back through a history's positive events that were not withdrawn since, for as long as `take` gives true. */
+function walkBack({ item, quantity }: History, take: (event: number) => boolean): void {
   const withdrawn = new Set<number>();
-  for (let event = item.length - 1; event >= 0 && events.length < most; event--) {
+  for (let event = item.length - 1; event >= 0; event--) {
     if (quantity[event] < 0) withdrawn.add(item[event]);
-    if (quantity[event] > 0 && !(withdrawn.size > 0 && withdrawn.has(item[event]))) events.push(event);
+    if (quantity[event] > 0 && !(withdrawn.size > 0 && withdrawn.has(item[event])) && !take(event)) return;
   }
+}
+
+/** The last `most` of those, from the newest. */
+export function latestEvents(history: History, most: number): number[] {
+  const events: number[] = [];
+  walkBack(history, (event) => events.push(event) < most);
   return events;
 }
 
@@ -75,10 +80,12 @@ export function forLatest(history: History, recency: number, take: (item: number
   const { item, time } = history;
   let weight = 1;
   let later: number | undefined;
-  for (const event of latestEvents(history, MOST_EVENTS)) {
+  let count = 0;
+  walkBack(history, (event) => {
     if (later !== undefined && time[event] !== later) weight *= recency;
-    if (weight < LEAST_WEIGHT) return;
+    if (weight < LEAST_WEIGHT) return false;
     later = time[event];
     take(item[event], weight);
-  }
+    return ++count < MOST_EVENTS;
+  });
 }
