@@ -12,7 +12,7 @@ export { type FitOptions, features, type Plan, type RankerConfig } from "./featu
 export { type InspectOptions, inspect } from "./inspect/inspect.ts";
 export type { Inspection } from "./inspect/report.ts";
 export type { Source } from "./io/source.ts";
-export { type Stats, type StatsOptions, stats } from "./online/lists/stats.ts";
+export { listStats, type Stats, type StatsOptions } from "./online/lists/stats.ts";
 export { type ParityOptions, type ParityReport, parity } from "./online/parity/parity.ts";
 export type { Shelf } from "./pipeline/shelves.ts";
 export * from "./runtime.ts";

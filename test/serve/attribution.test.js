@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { DAY, HOUR } from "../../src/base/durations.ts";
 import { seededRandom } from "../../src/base/random.ts";
-import { stats } from "../../src/index.ts";
+import { listStats } from "../../src/index.ts";
 import { keys } from "../../src/store/lists/list.ts";
 import { withStore } from "../../src/store/open.ts";
 import { useFolder } from "../support/harness.js";
@@ -46,7 +46,7 @@ test("the figures are the visitors' own count, through retries, a restart and tw
   expect(experiments[0].variants).toEqual(
     expect.arrayContaining(own.variants.map((one) => expect.objectContaining(one))),
   );
-  const { series, ...whole } = await stats(folder, { every: "day" });
+  const { series, ...whole } = await listStats(folder, { every: "day" });
   expect(whole).toEqual({ rows, experiments });
   expect(series.reduce((sum, { lists }) => sum + lists, 0)).toBe(140);
 });

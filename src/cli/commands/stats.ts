@@ -14,7 +14,7 @@ export function addStats(program: Command): void {
     .option("--every <hour|day>", "a row for each UTC hour or day")
     .option("--json", "print one JSON value")
     .action(async (folder: string, { json, ...options }: StatsOptions & { json?: boolean }) => {
-      const found = await (await import("../../online/lists/stats.ts")).stats(folder, options);
+      const found = await (await import("../../online/lists/stats.ts")).listStats(folder, options);
       if (json) return printJson(found);
       if (found.rows.length === 0) printLine("No list has been logged.");
       else

@@ -72,7 +72,7 @@ export async function readStats(store: Store, { every, ...period }: z.output<typ
 }
 
 /** The figures of the lists that were served from a model's folder. */
-export async function stats(folder: string, given: StatsOptions = {}): Promise<Stats> {
+export async function listStats(folder: string, given: StatsOptions = {}): Promise<Stats> {
   const { store: address, ...query } = parseOptions(
     statsQuery.extend({ store: z.string().min(1).optional() }),
     given,
