@@ -3,6 +3,7 @@
 import { messageOf, RecsmithError } from "../../base/errors.ts";
 import { lazy } from "../../base/lazy.ts";
 import { option } from "../../base/option-names.ts";
+import { importOptional } from "../../base/optional.ts";
 
 /** The GPU is missing, full or lost. The same work can still be done on the CPU. */
 export class GpuError extends RecsmithError {
@@ -21,17 +22,17 @@ export interface Adapter {
   open(): Promise<GPUDevice>;
 }
 
-const PACKAGE = "webgpu";
+/** The little that is used of the package, which may not be there for the compiler to see. */
+interface Dawn {
+  create(flags: string[]): GPU;
+  readonly globals: object;
+}
 
 /** Dawn ends when this is collected, whatever still uses it, so it is kept for good. */
 const loadDawn = lazy(async (): Promise<GPU> => {
-  const { create, globals } = await import(PACKAGE).catch((error) => {
-    throw new GpuError(
-      error?.code === "ERR_MODULE_NOT_FOUND"
-        ? `A GPU needs the package ${PACKAGE}.`
-        : `The package ${PACKAGE} did not load: ${messageOf(error)}.`,
-      `Run: npm install ${PACKAGE}`,
-    );
+  const { create, globals } = await importOptional<Dawn>("webgpu", {
+    by: "A GPU",
+    fail: (reason, remedy) => new GpuError(reason, remedy),
   });
   Object.assign(globalThis, globals);
   return create([]);

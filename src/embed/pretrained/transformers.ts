@@ -5,6 +5,7 @@ import { readdir, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { messageOf, RecsmithError } from "../../base/errors.ts";
+import { importOptional } from "../../base/optional.ts";
 
 /** Gives a vector for each input, or null for one that it cannot make sense of. */
 export type Encoder<Input> = (inputs: readonly Input[]) => Promise<(Float32Array | null)[]>;
@@ -48,13 +49,11 @@ const SIDE = 384;
 /** Where downloaded models, and the vectors that they gave, are kept. */
 export const cacheFolder = (): string => join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "recsmith");
 
-async function optional<Exports>(name: string): Promise<Exports> {
+function optional<Exports>(name: string): Promise<Exports> {
   process.env.ORT_DISABLE_TELEMETRY ??= "1";
-  return import(name).catch((error) => {
-    if (error?.code !== "ERR_MODULE_NOT_FOUND") throw error;
-    throw new RecsmithError(
-      `Pretrained models need a package that is not installed. Install it with: ONNXRUNTIME_NODE_INSTALL=skip npm install ${PACKAGE}`,
-    );
+  return importOptional(name, {
+    by: "A pretrained model",
+    install: `ONNXRUNTIME_NODE_INSTALL=skip npm install ${PACKAGE}`,
   });
 }
 
