@@ -16,6 +16,12 @@ for source in "$work/$tarball" "git+file://$repo"; do
   npx --no recsmith train events.csv --out tiny > /dev/null
   npx --no recsmith recommend tiny --user ann --json | grep '"item": "tea"'
 
+  # The clients are not installed with it, and each is asked for by name.
+  refused() { ! npx --no recsmith "$@" 2>&1; }
+  refused serve tiny --port 0 --store postgres://127.0.0.1:1/shop | grep 'Run: npm install pg$'
+  refused serve tiny --port 0 --store redis://127.0.0.1:1 | grep 'Run: npm install @redis/client$'
+  refused train events.csv --model als --engine sc://127.0.0.1:1 --out far | grep 'Run: npm install @grpc/grpc-js protobufjs @uwdata/flechette$'
+
   # With only the package's own dependencies in reach, so that its types must stand alone.
   cp -r "$repo"/examples/* "$repo/checks/types.ts" .
   "$repo/node_modules/.bin/tsc" --strict --module nodenext --target es2022 features/run.ts own-model/recsmith.config.ts types.ts

@@ -6,10 +6,12 @@ import { withStore } from "../../src/store/open.ts";
 import { pagesOf } from "../../src/store/store.ts";
 import { useFolder } from "../../test/support/harness.js";
 import { copyShop } from "../../test/support/serving.js";
+import { removePostgres, startPostgres } from "./postgres.js";
 import { killAll, startRedis, startServer, until } from "./processes.js";
+import { STORE_KINDS, startStore } from "./stores.js";
 
 const { fresh } = useFolder();
-afterAll(killAll);
+afterAll(() => removePostgres().finally(killAll));
 const KILLS = 20;
 const WRITERS = 4;
 const BATCH = 20;
@@ -62,9 +64,9 @@ async function expectNothingLost(store, serverOf, crash) {
   );
 }
 
-test.each(["LMDB", "Redis"])("killing the server loses no acknowledged event, on %s", async (kind) => {
+test.each(STORE_KINDS)("killing the server loses no acknowledged event, on %s", async (kind) => {
   const folder = copyShop(fresh("model"));
-  const store = kind === "LMDB" ? fresh("store") : (await startRedis(fresh("redis"))).url;
+  const store = await startStore(kind, fresh("store"));
   let server = await startServer(folder, ["--store", store]);
   await expectNothingLost(
     store,
@@ -85,6 +87,19 @@ test("nor does killing Redis", async () => {
     async () => {
       await redis.stop("SIGKILL");
       redis = await redis.again();
+    },
+  );
+});
+
+test("nor does killing PostgreSQL", async () => {
+  let postgres = await startPostgres();
+  const server = await startServer(copyShop(fresh("model")), ["--store", postgres.url]);
+  await expectNothingLost(
+    postgres.url,
+    () => server,
+    async () => {
+      await postgres.crash();
+      postgres = await postgres.again();
     },
   );
 });

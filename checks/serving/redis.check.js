@@ -10,6 +10,7 @@ import { storeContract } from "../../test/store/contract.js";
 import { useFolder } from "../../test/support/harness.js";
 import { copyShop } from "../../test/support/serving.js";
 import { DURABLE, killAll, startRedis, startServer, until } from "./processes.js";
+import { startProxy } from "./proxy.js";
 
 const { fresh } = useFolder();
 afterAll(killAll);
@@ -125,6 +126,8 @@ test("while Redis is dead, hung, full or back with other settings, writes fail w
   await client.configSet("maxmemory", "1");
   expect(await write()).toMatchObject({ status: 503, error: expect.stringContaining("OOM") });
   expect((await server.get("/v1/users/a")).count).toBe(3);
+  expect((await server.get("/health")).degraded).toContain("OOM");
+  expect((await server.get("/metrics")).text).toContain("recsmith_store_up 0");
   await client.configSet("maxmemory", "0");
   await client.flushAll();
   client.destroy();
@@ -134,4 +137,34 @@ test("while Redis is dead, hung, full or back with other settings, writes fail w
   redis = await redis.again([...DURABLE, "--appendfsync", "everysec"]);
   await until(async () => /appendfsync always/.test((await write()).error));
   expect(server.log()).toMatch(/Reads are degraded[\s\S]*The store is back/);
+});
+
+test("after a failover, a server that gets no events says that Redis is read-only, and finds the new primary; so it does after silence", async () => {
+  const first = await startRedis(fresh("redis"), [...DURABLE, "--repl-diskless-sync-delay", "0"]);
+  const second = await startRedis(fresh("redis"), [...DURABLE, "--replicaof", "127.0.0.1", `${first.port}`]);
+  const proxy = await startProxy(first.port);
+  const server = await startServer(shop(), ["--store", `redis://127.0.0.1:${proxy.port}`]);
+  const write = () => server.post("/v1/events", { user: "a", item: "p1" });
+  const isUp = async () => (await server.get("/metrics")).text.includes("\nrecsmith_store_up 1");
+  await write();
+  const client = await createClient({ url: first.url }).connect();
+  // The replica has all the rest once it has this.
+  await client.set("synchronized", "yes");
+  await client.sendCommand(["WAIT", "1", "0"]);
+  await client.sendCommand(["FAILOVER"]);
+  client.destroy();
+  await until(async () => !(await isUp()));
+  expect((await server.get("/health")).degraded).toContain("READONLY");
+  const { count, degraded } = await server.get("/v1/users/a");
+  expect([count, degraded]).toEqual([1, undefined]);
+
+  proxy.leadTo(second.port);
+  await until(async () => (await write()).status === 200);
+  expect(await isUp()).toBe(true);
+  await until(() => /READONLY.*Writes are refused[\s\S]*takes writes again/.test(server.log()));
+
+  proxy.silence();
+  await until(() => /no reply[\s\S]*The store is back/.test(server.log()));
+  expect((await write()).status).toBe(200);
+  expect((await server.get("/v1/users/a")).count).toBe(3);
 });

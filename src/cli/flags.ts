@@ -149,5 +149,5 @@ export function asFlag(name: string, value?: OptionValue): string {
 export const storeFlag = () =>
   new Option(
     "--store <folder|url>",
-    "where live events are kept: a folder, or redis://HOST:PORT (default: MODEL.store)",
+    "where live events are kept: a folder, postgres://HOST/DATABASE or redis://HOST:PORT (default: MODEL.store)",
   ).env("RECSMITH_STORE");

@@ -62,7 +62,7 @@ export interface FitOptions extends TableOptions, RunOptions, EngineOptions {
   readonly out?: string;
   /** Also writes the training table's own features here, which is faster than transforming it afterwards. */
   readonly transformed?: string;
-  /** A server's store, as a folder or a Redis URL. Its events are read beside the files. */
+  /** A server's store, as a folder or a PostgreSQL or Redis URL. Its events are read beside the files. */
   readonly store?: string;
 }
 

@@ -36,13 +36,19 @@ export interface View {
 
 /** Requests wait so many milliseconds for a replay. Past that, they get the counters as they were until it ends. */
 const PATIENCE = 250;
+/** After so many milliseconds without a write, an empty one finds out whether the store would take any. */
+const PROBE_AFTER = 5000;
 
 export class Follower {
   readonly store: Store;
   state: LiveState;
   /** Hears that the store has gone, and why, or that it is back. */
   onOutage: (reason: string | undefined) => void = () => {};
+  /** Hears that writes have begun to fail, and why, or that they go through again. */
+  onWriteFault: (reason: string | undefined) => void = () => {};
   #outage: string | undefined;
+  #writeFault: string | undefined;
+  #writtenAt = performance.now();
   readonly #closing: AbortController;
   /** The requests that are waiting for the store. Each hears of its owner's entries that the state takes meanwhile. */
   readonly #listeners = new Set<(entry: Logged) => void>();
@@ -66,6 +72,11 @@ export class Follower {
 
   get outage(): string | undefined {
     return this.#outage;
+  }
+
+  /** Why the store is down or, though it may be read, took no write when last tried. */
+  get fault(): string | undefined {
+    return this.#outage ?? this.#writeFault;
   }
 
   /** Sees every write that any replica has acknowledged. With `isWhole`, the entries have those events too that the model has. */
@@ -135,7 +146,23 @@ export class Follower {
 
   async append(entries: readonly (Entry | Erasure)[]): Promise<Receipt> {
     if (this.outage) throw new StoreDown(this.outage);
-    return this.store.append(entries);
+    this.#writtenAt = performance.now();
+    try {
+      const receipt = await this.store.append(entries);
+      this.#setWriteFault(undefined);
+      return receipt;
+    } catch (error) {
+      if (error instanceof StoreDown) this.#setWriteFault(error.message);
+      throw error;
+    }
+  }
+
+  /** Keeps `fault` true while no events come. */
+  async probe(): Promise<void> {
+    if (performance.now() < this.#writtenAt + PROBE_AFTER) return;
+    await this.append([]).catch((error) => {
+      if (!(error instanceof StoreDown)) throw error;
+    });
   }
 
   /** Reads the log as far as it went at the call. */
@@ -195,6 +222,11 @@ export class Follower {
   setOutage(reason: string | undefined): void {
     if (Boolean(reason) !== Boolean(this.#outage)) this.onOutage(reason);
     this.#outage = reason;
+  }
+
+  #setWriteFault(reason: string | undefined): void {
+    if (Boolean(reason) !== Boolean(this.#writeFault)) this.onWriteFault(reason);
+    this.#writeFault = reason;
   }
 
   async #mend(): Promise<void> {

@@ -73,8 +73,15 @@ export function makeApp(
   // A store that is down is down for every replica, and they still answer, so that is no reason to take one out.
   add("get", "/health", (c) => {
     const { follower } = handler;
-    const status = follower.outage ? "degraded" : "ok";
-    return c.json({ status, task: follower.state.served.task, ...progressOf(follower), refusedModel: watcher.refusal });
+    const { fault } = follower;
+    return c.json({
+      status: fault ? "degraded" : "ok",
+      task: follower.state.served.task,
+      // An outage has more to say, and takes this one's place.
+      degraded: fault && `${fault} Writes are refused, and reads go on.`,
+      ...progressOf(follower),
+      refusedModel: watcher.refusal,
+    });
   });
 
   app.notFound((c) => c.json({ error: "There is no such route for this method. /openapi.json lists them." }, 404));

@@ -13,7 +13,7 @@ export function makeMetrics(follower: Follower, lists: ListLog) {
   function gauge(name: string, help: string, read: () => number): void {
     const made: Gauge = new Gauge({ ...about(name, help), collect: () => made.set(read()) });
   }
-  gauge("store_up", "1 if the store can be reached.", () => Number(!follower.outage));
+  gauge("store_up", "1 if the store can be read and written.", () => Number(!follower.fault));
   gauge("store_position", "How far the store has been read.", () => follower.state.position);
   gauge("lists_lost", "Lists that were not logged, since the store was down for too long.", () => lists.lost);
   const model: Gauge = new Gauge({

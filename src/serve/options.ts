@@ -14,7 +14,7 @@ export const LOG_LEVELS = ["info", "warn", "error", "silent"] as const;
 export const HOLDOUT = "popular";
 
 export interface ServiceOptions {
-  /** A folder, or a redis:// URL. Default: a folder beside the model's, with ".store" after its name. */
+  /** A folder, or a postgres:// or redis:// URL. Default: a folder beside the model's, with ".store" after its name. */
   readonly store?: string;
   /** Requests must then have it as a bearer token. Without one, only this machine is answered. */
   readonly apiKey?: string;

@@ -52,8 +52,13 @@ export class Watcher {
       reason
         ? setting.logger.error({}, `${reason} Reads are degraded, and writes refused.`)
         : setting.logger.warn({}, "The store is back.");
+    handler.follower.onWriteFault = (reason) =>
+      reason
+        ? setting.logger.error({}, `${reason} Writes are refused.`)
+        : setting.logger.warn({}, "The store takes writes again.");
     this.#announce();
     repeater.repeat(() => this.#follow());
+    repeater.repeat(() => handler.follower.probe());
     // The folder is polled, since a watch sees neither a link that is moved nor a network drive.
     repeater.repeat(() => this.#reload());
   }

@@ -59,7 +59,7 @@ for _, filing in ipairs(batch.filings) do
     for _, topic in ipairs(filing.topics) do redis.call("ZADD", key(topic), head, head) end
   end
 end
-redis.call("HSET", key("meta"), "head", head)
+if head > first then redis.call("HSET", key("meta"), "head", head) end
 return { head - first, head }
 `;
 

@@ -2,15 +2,16 @@
 
 import { randomUUID } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
-import { createClient } from "@redis/client";
+import type * as Redis from "@redis/client";
 import { messageOf, RecsmithError, UsageError } from "../base/errors.ts";
+import { importOptional } from "../base/optional.ts";
+import { type Connection, Connector, PATIENCE } from "./connector.ts";
 import { type Entry, type Erasure, filingOf, keyOf, type Logged, STORE_VERSION } from "./entries.ts";
 import type { KeyValues } from "./key-values.ts";
 import { SCRIPTS } from "./redis-scripts.ts";
 import { checkVersion, type Page, RECORDS, type Receipt, readChanges, type Store, StoreDown } from "./store.ts";
 
-const PATIENCE = { reading: 1000, writing: 5000 };
-const RECONNECT_AFTER = 100;
+const POLL_EVERY = 100;
 
 /** What each setting must be for an acknowledged write to outlast a crash, or a lack of memory. */
 const DURABLE = {
@@ -20,13 +21,36 @@ const DURABLE = {
   "maxmemory-policy": { wanted: "noeviction", holds: /^(noeviction|volatile-)/ },
 };
 
+interface RedisConnection extends Connection {
+  send<Reply>(...command: string[]): Promise<Reply>;
+  /** A Redis that comes back may have other settings, so each connection is checked before its first write. */
+  isChecked: boolean;
+}
+
+function connect({ createClient }: typeof Redis, url: URL): RedisConnection {
+  const client = createClient({ url: url.href, RESP: 2, socket: { reconnectStrategy: false } });
+  // The commands that an error fails hear of it too.
+  client.on("error", () => {});
+  const ready = client.connect();
+  return {
+    isChecked: false,
+    async send(...command) {
+      await ready;
+      return client.sendCommand(command);
+    },
+    isOpen: () => client.isOpen,
+    isReadOnly: (error) => messageOf(error).includes("READONLY"),
+    close: () => client.destroy(),
+  };
+}
+
 export async function openRedis(address: string, create: boolean): Promise<Store> {
   const url = URL.canParse(address) ? new URL(address) : undefined;
-  if (!url?.hostname || !/^rediss?:$/.test(url.protocol) || !/^\/?\d*$/.test(url.pathname))
-    throw new UsageError("A store is a folder, or a URL such as redis://127.0.0.1:6379/0.");
-  const store = new RedisStore(url);
+  if (!url?.hostname || !/^\/?\d*$/.test(url.pathname))
+    throw new UsageError("Write a Redis store as redis://HOST:PORT/DB, such as redis://127.0.0.1:6379/0.");
+  const store = new RedisStore(await importOptional("@redis/client", { by: "A Redis store" }), url);
   try {
-    await store.connect(create);
+    await store.start(create);
     return store;
   } catch (error) {
     await store.close();
@@ -36,12 +60,9 @@ export async function openRedis(address: string, create: boolean): Promise<Store
 
 class RedisStore implements Store {
   readonly label: string;
-  readonly #client;
+  readonly #connector: Connector<RedisConnection>;
   readonly #prefix: string;
   readonly #isTrusted: boolean;
-  #hasConnected = false;
-  /** A Redis that comes back may have other settings, so each connection is checked before its first write. */
-  #isChecked = false;
   readonly lists: KeyValues = {
     get: async (keys) =>
       keys.length > 0 ? this.#send(PATIENCE.reading, "HMGET", `${this.#prefix}lists`, ...keys) : [],
@@ -49,26 +70,15 @@ class RedisStore implements Store {
     write: async (write) => (await this.#run("writeLists", JSON.stringify(write))) === 1,
   };
 
-  constructor(url: URL) {
+  constructor(redis: typeof Redis, url: URL) {
     this.label = `${url.protocol}//${url.host}${url.pathname}`;
     this.#prefix = `${url.searchParams.get("prefix") ?? "recsmith"}:`;
     this.#isTrusted = url.searchParams.get("durable") === "trusted";
-    this.#client = createClient({
-      url: url.href,
-      RESP: 2,
-      // A write that waited for the outage to end would be stored long after it was refused.
-      disableOfflineQueue: true,
-      socket: { reconnectStrategy: () => this.#hasConnected && RECONNECT_AFTER },
-    });
-    this.#client.on("error", () => {
-      this.#isChecked = false;
-    });
+    this.#connector = new Connector(`Redis at ${this.label}`, () => connect(redis, url));
   }
 
-  async connect(create: boolean): Promise<void> {
-    await this.#within(PATIENCE.writing, this.#client.connect());
-    this.#hasConnected = true;
-    const version = await this.#send<string | null>(PATIENCE.reading, "HGET", `${this.#prefix}meta`, "version");
+  async start(create: boolean): Promise<void> {
+    const version = await this.#send<string | null>(PATIENCE.writing, "HGET", `${this.#prefix}meta`, "version");
     checkVersion(this.label, Number(version));
     if (!create && version === null) throw new RecsmithError(`There is no store at ${this.label}.`);
     if (!create) return;
@@ -81,7 +91,6 @@ class RedisStore implements Store {
   }
 
   async append(entries: readonly (Entry | Erasure)[]): Promise<Receipt> {
-    if (!this.#isChecked && !this.#isTrusted) await this.#checkDurable();
     const batch = { filings: entries.map(filingOf), store: randomUUID(), version: STORE_VERSION };
     const [stored, position] = await this.#run<[number, number]>("append", JSON.stringify(batch));
     return { stored, position };
@@ -110,7 +119,7 @@ class RedisStore implements Store {
     const isRewriting = async () =>
       /aof_rewrite_(in_progress|scheduled):1/.test(await this.#send<string>(PATIENCE.reading, "INFO", "persistence"));
     const untilIdle = async () => {
-      while (await isRewriting()) await delay(RECONNECT_AFTER, undefined, { signal });
+      while (await isRewriting()) await delay(POLL_EVERY, undefined, { signal });
     };
     // One that is under way may have started before the deletion.
     await untilIdle();
@@ -128,18 +137,18 @@ class RedisStore implements Store {
   }
 
   async close(): Promise<void> {
-    if (this.#client.isOpen) this.#client.destroy();
+    this.#connector.close();
   }
 
-  async #checkDurable(): Promise<void> {
+  async #checkDurable(connection: RedisConnection): Promise<void> {
     const faults: string[] = [];
-    await this.#send(PATIENCE.reading, "PING");
+    await connection.send("PING");
     for (const [name, { wanted, holds }] of Object.entries(DURABLE)) {
-      const [, value = "unknown"] = await this.#send<string[]>(PATIENCE.reading, "CONFIG", "GET", name).catch(() => []);
+      const [, value = "unknown"] = await connection.send<string[]>("CONFIG", "GET", name).catch(() => []);
       if (!holds.test(value)) faults.push(`"${name} ${wanted}" (it is ${value})`);
     }
-    this.#isChecked = faults.length === 0;
-    if (this.#isChecked) return;
+    connection.isChecked = faults.length === 0;
+    if (connection.isChecked) return;
     throw new StoreDown(
       `Redis at ${this.label} could lose events that it has acknowledged. Set ${faults.join(" and ")}. For a service that is durable and hides its settings, end the URL in ?durable=trusted.`,
     );
@@ -147,20 +156,13 @@ class RedisStore implements Store {
 
   #run<Reply>(script: keyof typeof SCRIPTS, ...args: (string | number)[]): Promise<Reply> {
     const patience = script === "append" || script === "writeLists" ? PATIENCE.writing : PATIENCE.reading;
-    return this.#send(patience, "EVAL", SCRIPTS[script], "0", this.#prefix, ...args.map(String));
+    return this.#connector.run(patience, async (connection) => {
+      if (script === "append" && !connection.isChecked && !this.#isTrusted) await this.#checkDurable(connection);
+      return connection.send("EVAL", SCRIPTS[script], "0", this.#prefix, ...args.map(String));
+    });
   }
 
   #send<Reply>(patience: number, ...command: string[]): Promise<Reply> {
-    return this.#within(patience, this.#client.sendCommand(command)) as Promise<Reply>;
-  }
-
-  /** The client's own timeout ends when a command is sent, and a Redis that hangs never replies. */
-  #within<Reply>(patience: number, reply: Promise<Reply>): Promise<Reply> {
-    return new Promise((resolve, reject) => {
-      const fail = (reason: string) => reject(new StoreDown(`Redis at ${this.label} is not available: ${reason}.`));
-      // If it was this process that stood still, the reply is read before the immediate runs.
-      const timer = setTimeout(() => setImmediate(fail, `no reply in ${patience / 1000} s`), patience);
-      reply.then(resolve, (error) => fail(messageOf(error).replace(/\.$/, ""))).finally(() => clearTimeout(timer));
-    });
+    return this.#connector.run(patience, (connection) => connection.send(...command));
   }
 }

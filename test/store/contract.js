@@ -1,4 +1,4 @@
-// What every store does. LMDB is held to it in `npm test`, and Redis in checks/serving.
+// What every store does. LMDB is held to it in `npm test`, and PostgreSQL and Redis in checks/serving.
 
 import { expect, onTestFinished, test } from "vitest";
 import { erasureOf, topics } from "../../src/store/entries.ts";

@@ -14,7 +14,7 @@ storeContract(() => fresh("model.store"));
 
 test("other files, a newer format and other URLs are refused", async () => {
   await expect(openStore(dirname(file("notes.txt", "mine")), { create: true })).rejects.toThrow(/holds other files/);
-  await expect(openStore("postgres://secret@localhost/db", { create: true })).rejects.toThrow(
+  await expect(openStore("mysql://secret@localhost/db", { create: true })).rejects.toThrow(
     /^A store is a folder, or a URL such as/,
   );
   const path = fresh("store");

@@ -18,7 +18,7 @@ import { recomputeRanker } from "./ranker.ts";
 import { type FeatureParity, tally } from "./tally.ts";
 
 export interface ParityOptions extends Omit<RunOptions, "seed"> {
-  /** A folder or a Redis URL. Default: the one that `serve` would use. */
+  /** A folder or a PostgreSQL or Redis URL. Default: the one that `serve` would use. */
   readonly store?: string;
   /** How many of the logged requests to check, spread evenly. Default 1,000. */
   readonly most?: number;

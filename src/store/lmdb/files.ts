@@ -19,6 +19,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join, resolve } from "node:path";
+import { RecsmithError } from "../../base/errors.ts";
 import { Guard, inTurn } from "./guard.ts";
 import { Tables } from "./tables.ts";
 
@@ -57,6 +58,13 @@ function ownAsStore(path: string, folder: string): void {
 async function openGuard(folder: string): Promise<Guard> {
   const isAdded = existsSync(join(folder, DATA_FILE)) && !existsSync(join(folder, GUARD_FILE));
   const guard = await Guard.open(join(folder, GUARD_FILE));
+  // Before the data is opened, since closing that would clear the other's places in the table of readers.
+  if (!guard.claimProcessId()) {
+    await guard.close();
+    throw new RecsmithError(
+      `The store in ${folder} is open in another container with the same process id (${process.pid}), and LMDB cannot tell the two apart. Let them share a PID namespace, or use a PostgreSQL store.`,
+    );
+  }
   if (isAdded && process.getuid?.() === 0)
     for (const name of [GUARD_FILE, `${GUARD_FILE}-lock`]) ownAsStore(join(folder, name), folder);
   return guard;

@@ -1,9 +1,12 @@
 // A lock between the processes of one machine, which ends with its holder. Node has none, so it is an empty database's.
 
 import { setTimeout } from "node:timers/promises";
-import { openAsClass, type RootDatabase } from "lmdb";
+import type { RootDatabase } from "lmdb";
+import * as lmdb from "lmdb";
+import { messageOf } from "../../base/errors.ts";
 
 const MOST_TRIES = 20;
+const MDB_RDONLY = 0x20000;
 
 let last: Promise<unknown> = Promise.resolve();
 
@@ -28,7 +31,7 @@ export class Guard {
     const options = { path, noSubdir: true, overlappingSync: false };
     for (let tries = 1; ; tries++) {
       // Unlike `open`, this leaves a way to close the files when the first transaction fails.
-      const Root = openAsClass(options) as unknown as RootClass;
+      const Root = lmdb.openAsClass(options) as unknown as RootClass;
       try {
         return new Guard(new Root(null, { ...options, isRoot: true }));
       } catch (error) {
@@ -43,6 +46,21 @@ export class Guard {
     this.#root = root;
   }
 
+  /**
+   * LMDB knows a reader by its process id, and at its first read locks the byte of that number until it closes. False if a
+   * process of another container has that lock. The library's own reads would try again for ten seconds, and then crash.
+   */
+  claimProcessId(): boolean {
+    const { Txn } = (lmdb as unknown as { nativeAddon: NativeAddon }).nativeAddon;
+    try {
+      new Txn((this.#root as unknown as { env: object }).env, MDB_RDONLY).abort();
+      return true;
+    } catch (error) {
+      // The C library's words for EAGAIN are all that the error has.
+      return !messageOf(error).includes("temporarily unavailable");
+    }
+  }
+
   /** To be called in a turn. Another thread does the waiting. */
   hold<Result>(work: () => Result | Promise<Result>): Promise<Result> {
     return this.#root.transaction(work) as Promise<Result>;
@@ -51,6 +69,10 @@ export class Guard {
   close(): Promise<void> {
     return this.#root.close();
   }
+}
+
+interface NativeAddon {
+  readonly Txn: new (environment: object, flags: number) => { abort(): void };
 }
 
 interface RootClass {

@@ -23,7 +23,14 @@ export class Tables {
 
   constructor(folder: string) {
     // With overlappingSync, a commit could be read, and its position given out, before it is on the disk.
-    this.root = open({ path: folder, noSubdir: false, overlappingSync: false, encoding: "string" });
+    // With eventTurnBatching, a commit that fails, as on a full disk, also rejects a promise that no caller can catch.
+    this.root = open({
+      path: folder,
+      noSubdir: false,
+      overlappingSync: false,
+      eventTurnBatching: false,
+      encoding: "string",
+    });
     const table = <Of extends Key>(name: string) => this.root.openDB<string, Of>({ name, encoding: "string" });
     this.meta = table("meta");
     this.log = table("log");

@@ -44,7 +44,7 @@ export interface CommonOptions
   readonly out?: string;
   /** An earlier model's folder. Its choices and rules are kept, and nothing is searched. */
   readonly reuse?: string;
-  /** A server's store, as a folder or a Redis URL. Its events are read beside the files. */
+  /** A server's store, as a folder or a PostgreSQL or Redis URL. Its events are read beside the files. */
   readonly store?: string;
   /** With `reuse`, leaves the earlier model's rules behind. */
   readonly dropRules?: boolean;
