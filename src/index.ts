@@ -1,3 +1,4 @@
+export { rollback } from "./artifact/rollback.ts";
 export type { Duration } from "./base/durations.ts";
 export type { Progress, RunOptions } from "./base/run.ts";
 export type { Dimension, Space } from "./base/space.ts";

@@ -2,11 +2,16 @@ import { randomBytes } from "node:crypto";
 import { renameSync, rmdirSync, rmSync } from "node:fs";
 import { mkdir, open, stat, writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import { explainFull, RecsmithError } from "./errors.ts";
+import { setTimeout } from "node:timers/promises";
+import { explainFull, isSystemError, RecsmithError } from "./errors.ts";
+import { FolderLock } from "./lock.ts";
 import { alsoAtExit } from "./scratch.ts";
 
 /** Ends the name of a file that is still being written. */
 export const PARTIAL_SUFFIX = /\.[0-9a-f]{8}\.partial$/;
+
+/** At most so many milliseconds pass between two tries for a lock. */
+const LOCK_PAUSE = 100;
 
 type Filling = string | ((partial: string) => Promise<void>);
 
@@ -16,10 +21,16 @@ export class Draft {
   readonly #obsolete: string[] = [];
   /** What a failure must remove. Folders are innermost first. */
   readonly #made = { files: [] as string[], folders: [] as string[] };
+  readonly #locks = new Map<string, FolderLock>();
+  readonly #signal: AbortSignal | undefined;
+
+  private constructor(signal: AbortSignal | undefined) {
+    this.#signal = signal;
+  }
 
   /** If the work fails or is cancelled, the disk is left as it was. */
   static async with<Result>(work: (draft: Draft) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
-    const draft = new Draft();
+    const draft = new Draft(signal);
     const discard = alsoAtExit(() => draft.#discard());
     try {
       const result = await work(draft);
@@ -37,6 +48,25 @@ export class Draft {
     });
     for (let made = resolve(folder); outermost && made.startsWith(outermost); made = dirname(made))
       this.#made.folders.push(made);
+  }
+
+  /** Makes the folder, and waits until no other draft has locked it. It is this draft's until its end. */
+  async lock(folder: string): Promise<void> {
+    if (this.#locks.has(resolve(folder))) return;
+    const lock = new FolderLock(folder);
+    this.#locks.set(resolve(folder), lock);
+    for (;;) {
+      await this.makeFolder(folder);
+      try {
+        if (await lock.tryAcquire()) return;
+      } catch (error) {
+        // A draft that made the folder, and then failed, has removed it.
+        if (!isSystemError(error) || error.code !== "ENOENT") throw explainFull(error, folder);
+      }
+      // At random, or two that came together would meet again.
+      await setTimeout(LOCK_PAUSE * Math.random());
+      this.#signal?.throwIfAborted();
+    }
   }
 
   /** Takes the file's text, or a function that fills the path which it is given. */
@@ -63,6 +93,7 @@ export class Draft {
 
   /** Synchronous, so that no signal is handled halfway. New names go first: only they need room, and only they can be undone. */
   #commit(): void {
+    for (const lock of this.#locks.values()) lock.checkHeld();
     for (const { path, partial } of this.#files.filter(({ isNew }) => isNew)) {
       renameSync(partial, path);
       this.#made.files.push(path);
@@ -75,6 +106,7 @@ export class Draft {
 
   #discard(): void {
     for (const file of this.#made.files) attempt(() => rmSync(file));
+    for (const lock of this.#locks.values()) attempt(() => lock.release());
     for (const folder of this.#made.folders) attempt(() => rmdirSync(folder));
   }
 }

@@ -9,6 +9,7 @@ import { z } from "zod";
 import { ARRAY_TYPES, type Arrays, decodeArray, encodeArray, FileArray, type Writable } from "./arrays.ts";
 import { Draft, PARTIAL_SUFFIX } from "./atomic.ts";
 import { isSystemError, RecsmithError, UsageError } from "./errors.ts";
+import { LOCK_FILE } from "./lock.ts";
 import { isUri } from "./machine.ts";
 
 export interface FolderFormat {
@@ -28,7 +29,7 @@ export interface Stored<Content> {
 /** The version is the format's or an earlier one, which the caller migrates. */
 type Found<Content> = Stored<Content> & Pick<FolderFormat, "version">;
 
-const MANIFEST = "manifest.json";
+export const MANIFEST = "manifest.json";
 const OWN_FILE = /^([\w.]+-[0-9a-f]{16}\.array|manifest\.json)$/;
 
 const stamp = z.looseObject({ recsmith: z.string(), version: z.int() });
@@ -42,30 +43,42 @@ const arrayFile = (name: string, checksum: string): string => `${name}-${checksu
 const isArrayOrPartial = (file: string): boolean =>
   file !== MANIFEST && OWN_FILE.test(file.replace(PARTIAL_SUFFIX, ""));
 
+const isExtra = (file: string, { extras = [] }: FolderFormat): boolean =>
+  extras.includes(file.replace(PARTIAL_SUFFIX, ""));
+
 /** Refuses a path that holds anything but an earlier folder of this format, or the remains of one. */
 export async function checkReplaceable(folder: string, format: FolderFormat): Promise<void> {
   if (isUri(folder))
     throw new UsageError(`A ${format.holds} is saved in a folder of this machine, and not at ${folder}.`);
-  const files = await listFiles(folder);
+  const files = (await listFiles(folder)).filter((file) => !LOCK_FILE.test(file));
   const found = await readStamp(folder, files);
   const remains =
     files.some(isArrayOrPartial) &&
-    files.every((file) => file === MANIFEST || format.extras?.includes(file) || isArrayOrPartial(file));
+    files.every((file) => file === MANIFEST || isExtra(file, format) || isArrayOrPartial(file));
   if (found ? found.recsmith === format.holds : files.length === 0 || remains) return;
   throw new RecsmithError(
     `${folder} holds other files and is not a ${format.holds}, so it was left alone. Choose a new or empty folder.`,
   );
 }
 
+/** Waits for any other save into the folder. */
+export async function lockFolder(draft: Draft, folder: string, format: FolderFormat): Promise<void> {
+  await checkReplaceable(folder, format);
+  await draft.lock(folder);
+}
+
+/** Of the arrays that the folder has, only the `spared` files stay. */
 export async function draftFolder<Content>(
   draft: Draft,
   folder: string,
   format: FolderFormat,
   stored: { content: Content; arrays: Writable },
+  spared: readonly string[] = [],
 ): Promise<void> {
-  await checkReplaceable(folder, format);
-  const obsolete = new Set((await listFiles(folder)).filter(isArrayOrPartial));
-  await draft.makeFolder(folder);
+  await lockFolder(draft, folder, format);
+  const obsolete = new Set(
+    (await listFiles(folder)).filter((file) => isArrayOrPartial(file) && !spared.includes(file)),
+  );
   const index: z.infer<typeof arrayIndex> = {};
   for (const [name, array] of Object.entries(stored.arrays)) {
     const { type, chunks } = chunksOf(array);
@@ -97,16 +110,17 @@ export async function readFolder<Content>(
   folder: string,
   format: FolderFormat,
   isWanted = (_name: string) => true,
+  manifestFile = MANIFEST,
 ): Promise<Found<Content>> {
   if (typeof folder !== "string") throw new UsageError(`Expected the path of a folder, not ${folder}.`);
-  const manifestText = () => readFile(join(folder, MANIFEST), "utf8").catch(() => "");
+  const manifestText = () => readFile(join(folder, manifestFile), "utf8").catch(() => "");
   const before = await manifestText();
   try {
-    return await readOnce(folder, format, isWanted);
+    return await readOnce(folder, format, isWanted, manifestFile);
   } catch (error) {
     // A save that finished meanwhile has removed the arrays that the earlier manifest named.
     if ((await manifestText()) === before) throw error;
-    return readFolder(folder, format, isWanted);
+    return readFolder(folder, format, isWanted, manifestFile);
   }
 }
 
@@ -114,14 +128,15 @@ async function readOnce<Content>(
   folder: string,
   format: FolderFormat,
   isWanted: (name: string) => boolean,
+  manifestFile: string,
 ): Promise<Found<Content>> {
   const damaged = (reason: string) =>
     new RecsmithError(
       `The ${format.holds} in ${folder} is damaged: ${reason}. Restore it from a copy, or make it again.`,
     );
   const files = await listFiles(folder);
-  const manifest = await readStamp(folder, files);
-  if (!manifest && files.some(isArrayOrPartial)) throw damaged(`${MANIFEST} is missing or unreadable`);
+  const manifest = await readStamp(folder, files, manifestFile);
+  if (!manifest && files.some(isArrayOrPartial)) throw damaged(`${manifestFile} is missing or unreadable`);
   if (manifest?.recsmith !== format.holds) {
     throw new RecsmithError(
       `There is no ${format.holds} in ${folder}${manifest ? `: it holds a ${manifest.recsmith}` : ""}.`,
@@ -134,7 +149,7 @@ async function readOnce<Content>(
   }
   const { sha256: checksum, ...body } = manifest;
   const index = arrayIndex.safeParse(body.arrays).data;
-  if (!index || checksum !== sha256(JSON.stringify(body))) throw damaged(`${MANIFEST} does not match its checksum`);
+  if (!index || checksum !== sha256(JSON.stringify(body))) throw damaged(`${manifestFile} does not match its checksum`);
 
   const arrays = Object.entries(index)
     .filter(([name]) => isWanted(name))
@@ -150,6 +165,12 @@ async function readOnce<Content>(
     content: body.content as Content,
     arrays: Object.fromEntries(await Promise.all(arrays)),
   };
+}
+
+/** The files that a manifest names. Nothing is verified. */
+export async function arrayFilesOf(folder: string, manifestFile: string): Promise<string[]> {
+  const manifest = await readStamp(folder, await listFiles(folder), manifestFile);
+  return Object.entries(arrayIndex.parse(manifest?.arrays)).map(([name, entry]) => arrayFile(name, entry.sha256));
 }
 
 /** None if there is no such folder. */
@@ -174,9 +195,13 @@ export async function readHeading(folder: string): Promise<{ holds: string; chec
 export const savedAt = async (folder: string): Promise<number> => (await stat(join(folder, MANIFEST))).ctimeMs;
 
 /** The manifest, if the folder has one that recsmith wrote. */
-async function readStamp(folder: string, files: readonly string[]): Promise<z.infer<typeof stamp> | undefined> {
-  if (!files.includes(MANIFEST)) return undefined;
-  const text = await readFile(join(folder, MANIFEST), "utf8");
+async function readStamp(
+  folder: string,
+  files: readonly string[],
+  manifestFile = MANIFEST,
+): Promise<z.infer<typeof stamp> | undefined> {
+  if (!files.includes(manifestFile)) return undefined;
+  const text = await readFile(join(folder, manifestFile), "utf8");
   try {
     return stamp.parse(JSON.parse(text));
   } catch {

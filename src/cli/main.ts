@@ -11,6 +11,7 @@ import { addInspect } from "./commands/inspect.ts";
 import { addPredict } from "./commands/predict.ts";
 import { addPrepare } from "./commands/prepare.ts";
 import { addRecommend, addSimilar } from "./commands/recommend.ts";
+import { addRollback } from "./commands/rollback.ts";
 import { addParity, addServe } from "./commands/serve.ts";
 import { addStats } from "./commands/stats.ts";
 import { addTrain } from "./commands/train.ts";
@@ -33,6 +34,7 @@ for (const add of [
   addRecommend,
   addSimilar,
   addServe,
+  addRollback,
   addStats,
   addParity,
   addPredict,

@@ -1,6 +1,7 @@
 // Any task's model, to and from its folder.
 
-import { readModel, type Saving, writeModel } from "../artifact/folder.ts";
+import { readModel } from "../artifact/folder.ts";
+import { type Saving, writeModel } from "../artifact/save.ts";
 import { nest, unnest } from "../base/arrays.ts";
 import type { Stored } from "../base/folder.ts";
 import { type Deleted, unheeded } from "../dataset/intake/deleted.ts";

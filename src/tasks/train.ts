@@ -80,7 +80,7 @@ async function trainContents(source: Source, given: TrainOptions, registry: Regi
     if (options.out) {
       if (!options.force) await protectEarlier(options.out, report);
       await checkpoint(run, { stage: "Saving" });
-      await writeContents(options.out, contents, { changes, spilled, signal: run.signal });
+      await writeContents(options.out, contents, { changes, spilled, signal: run.signal, onNote: run.onNote });
       await removeJournal(journalPath(options.out));
     }
     await scrubStores(options.store, [options.out, options.reuse], run);

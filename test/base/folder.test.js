@@ -1,8 +1,10 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { readFolder, writeFolder } from "../../src/base/folder.ts";
-import { useFolder } from "../support/harness.js";
+import { Draft } from "../../src/base/atomic.ts";
+import { draftFolder, readFolder, writeFolder } from "../../src/base/folder.ts";
+import { built, useFolder } from "../support/harness.js";
 
 const { fresh, file } = useFolder();
 const format = { holds: "model", version: 1 };
@@ -75,6 +77,44 @@ test("a reader during saves always gets one whole version", async () => {
     }
   };
   await Promise.all([write(), read(), read(), read()]);
+});
+
+test("saves into one folder take turns", async () => {
+  const folder = fresh("model");
+  const version = (number) => ({ content: number, arrays: { a: Int32Array.of(number), b: Float32Array.of(number) } });
+  await Promise.all([1, 2, 3, 4, 5, 6].map((number) => writeFolder(folder, format, version(number))));
+  const found = await readFolder(folder, format);
+  expect(found).toMatchObject(version(found.content));
+  expect(readdirSync(folder)).toHaveLength(3);
+});
+
+function ageLock(folder) {
+  const minuteAgo = new Date(Date.now() - 60_000);
+  const lock = readdirSync(folder).find((name) => name.endsWith(".lock"));
+  utimesSync(join(folder, lock), minuteAgo, minuteAgo);
+}
+
+test("a killed save holds the next one up only while its lock is fresh", async () => {
+  const folder = fresh("model");
+  const script = `const { Draft } = await import(${JSON.stringify(built("base/atomic.js"))});
+    await Draft.with((draft) => draft.lock(process.argv[1]).then(() => process.kill(process.pid, "SIGKILL")));`;
+  expect(spawnSync(process.execPath, ["--input-type=module", "-e", script, folder]).signal).toBe("SIGKILL");
+  const save = (signal) => Draft.with((draft) => draftFolder(draft, folder, format, stored), signal);
+  await expect(save(AbortSignal.timeout(100))).rejects.toThrow(/timeout/);
+  ageLock(folder);
+  await save();
+  expect(readdirSync(folder).filter((name) => name.endsWith(".lock"))).toEqual([]);
+});
+
+test("a save that was taken for dead changes nothing, and says why", async () => {
+  const folder = await saved();
+  const suspended = Draft.with(async (draft) => {
+    await draftFolder(draft, folder, format, { content: "late", arrays: {} });
+    ageLock(folder);
+    await writeFolder(folder, format, stored);
+  });
+  await expect(suspended).rejects.toThrow(/another one took/);
+  expect(await readFolder(folder, format)).toEqual({ ...stored, version: 1 });
 });
 
 test("an empty folder is filled", async () => {
