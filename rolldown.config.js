@@ -10,9 +10,9 @@ const apart = Object.keys({ ...dependencies, ...peerDependencies }).filter((name
 const commandLine = {
   input: "src/cli/main.ts",
   platform: "node",
-  external: (id) => apart.some((name) => id === name || id.startsWith(`${name}/`)),
+  external: (id) => id === "#kernels" || apart.some((name) => id === name || id.startsWith(`${name}/`)),
   treeshake: { moduleSideEffects: false },
-  // As deep in dist/ as the files that find the kernels and the workers by a relative path.
+  // As deep in dist/ as the files that find the workers by a relative path.
   output: { dir: "dist/cli", cleanDir: true, comments: { jsdoc: false } },
 };
 
@@ -23,4 +23,11 @@ const dashboard = {
   output: { file: "dist/dashboard.js", format: "iife", minify: true },
 };
 
-export default [commandLine, dashboard];
+// The kernels as a module, which an application's bundler takes in as it does any other.
+const kernels = {
+  input: "dist/kernels.wasm",
+  moduleTypes: { ".wasm": "base64" },
+  output: { file: "dist/kernels.js" },
+};
+
+export default [commandLine, dashboard, kernels];

@@ -14,5 +14,6 @@ ONNXRUNTIME_NODE_INSTALL=skip npm install --silent "./$tarball" @huggingface/tra
 # The Python packages come from the environment that `npm run bench` makes.
 "$repo/bench/.venv/bin/python" "$repo/checks/pretrained/resnet.py" resnet
 cp "$repo"/checks/pretrained/*.js .
+node usage.js
 node text.js
 node images.js ${shared:+"$shared/data/grocery-photos"}

@@ -59,7 +59,6 @@ function sweepPartition(job: SweepJob): AggregateState | undefined {
 }
 
 export const sweep: Threaded<SweepJob, AggregateState | undefined> = {
-  // A build output, and this path finds it from src/ and dist/ alike.
-  script: new URL("../../dist/aggregates/sweep-worker.js", import.meta.url),
+  script: "dist/aggregates/sweep-worker.js",
   work: sweepPartition,
 };

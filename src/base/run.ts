@@ -1,6 +1,6 @@
-import { availableParallelism } from "node:os";
 import { setImmediate } from "node:timers/promises";
 import { z } from "zod";
+import { machineCores } from "./machine.ts";
 
 /** How far a stage of the work has come. */
 export interface Progress {
@@ -28,7 +28,7 @@ export const DEVICES = ["auto", "cpu", "gpu"] as const;
 export interface RunOptions extends TextOptions {
   /** Seeds every random choice. Default 0. */
   readonly seed?: number;
-  /** Default: every core. The result does not depend on it. */
+  /** Default: every core, within a container's CPU quota. The result does not depend on it. */
   readonly threads?: number;
   /** Gigabytes that tables may take before they spill to the temporary folder. Default 0.5, plus 0.125 for each thread, and 1.5 for a plan's columns. */
   readonly memory?: number;
@@ -74,7 +74,7 @@ export const runFields = {
   dates: z.enum(["dmy", "mdy", "ymd", "serial", "unix"]).optional(),
   decimal: z.enum(["comma", "point"]).optional(),
   seed: z.uint32().default(0),
-  threads: z.int().min(1).max(256).default(availableParallelism),
+  threads: z.int().min(1).max(256).default(machineCores),
   memory: z.number().min(0.25).max(1e4).optional(),
   device: z.enum(DEVICES).default("auto"),
   gpuMemory: z.number().min(1e-5).max(1e4).optional(),

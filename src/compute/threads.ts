@@ -1,10 +1,12 @@
 // Independent jobs, on other threads if there are enough of them to repay the start.
 
+import { packageFile } from "../base/installed.ts";
 import { WorkerPool } from "./pool.ts";
 
 /** `script` takes its jobs to `work`, which does them in the calling thread if there are no others. */
 export interface Threaded<Job, Result> {
-  readonly script: URL;
+  /** From the package's root. */
+  readonly script: string;
   work(job: Job): Result;
 }
 
@@ -17,7 +19,7 @@ export class Threads<Job, Result> {
   constructor({ script, work }: Threaded<Job, Result>, count: number) {
     this.#work = work;
     this.#loads = new Array(count).fill(0);
-    this.#pool = new WorkerPool(script, this.#loads);
+    this.#pool = new WorkerPool(packageFile(script), this.#loads);
   }
 
   get size(): number {

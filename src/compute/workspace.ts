@@ -1,14 +1,12 @@
-import { readFileSync } from "node:fs";
+import binary from "#kernels";
 import { RecsmithError } from "../base/errors.ts";
+import { packageFile } from "../base/installed.ts";
 import { checkpoint, type Run } from "../base/run.ts";
 import { JobQueue } from "./job-queue.ts";
 import { instantiate, type KernelArguments } from "./kernels.ts";
 import { WorkerPool } from "./pool.ts";
 
-// These paths find them from src/ and dist/ alike.
-const KERNELS = new URL("../../dist/kernels.wasm", import.meta.url);
-const WORKER = new URL("../../dist/compute/worker.js", import.meta.url);
-export const SHADERS = new URL("../../kernels/gpu/", import.meta.url);
+const WORKER = "dist/compute/worker.js";
 
 const PAGE = 65_536;
 const MOST_PAGES = 65_536;
@@ -19,7 +17,7 @@ const STEPS = 64;
 
 let compiled: WebAssembly.Module | undefined;
 function kernelModule(): WebAssembly.Module {
-  compiled ??= new WebAssembly.Module(readFileSync(KERNELS));
+  compiled ??= new WebAssembly.Module(Buffer.from(binary, "base64"));
   return compiled;
 }
 
@@ -70,7 +68,7 @@ export class Workspace {
     const workspace = new Workspace();
     const shared = { module: kernelModule(), memory: workspace.#memory, queue: workspace.#jobQueue.buffer };
     const others = Array.from({ length: threads - 1 }, (_, place) => ({ ...shared, thread: place + 1 }));
-    const pool = new WorkerPool<void, void>(WORKER, others);
+    const pool = new WorkerPool<void, void>(packageFile(WORKER), others);
     try {
       await Promise.all(others.map((_, place) => pool.run(place)));
       workspace.#threads = threads;

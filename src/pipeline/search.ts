@@ -1,10 +1,11 @@
 // Matching a query against the catalogue's words and, with a sentence model, against its meaning.
 
-import { availableParallelism } from "node:os";
 import { RecsmithError } from "../base/errors.ts";
 import type { Memo } from "../base/lazy.ts";
+import { machineCores } from "../base/machine.ts";
+import { retrying } from "../base/retry.ts";
 import { vectorsAt } from "../embed/content-features.ts";
-import { textEncoder } from "../embed/pretrained/transformers.ts";
+import { PLAIN_USAGE, textEncoder } from "../embed/pretrained/transformers.ts";
 import { BM25, bm25IdfOf } from "../embed/terms.ts";
 import { centred } from "../embed/vocabulary.ts";
 import { wordsIn } from "../expr/words.ts";
@@ -100,8 +101,13 @@ export class TextSearch {
     const model = arrays.columns[column]?.textModel;
     const centre = arrays.vocabulary[column]?.centre;
     if (!model || !centre?.length) return undefined;
-    const encode = await this.#once("encoder", () => textEncoder({ model, threads: availableParallelism() }));
-    const [made] = await encode([query]);
+    const { pooling, queryPrefix } = arrays.columns[column].textUsage ?? PLAIN_USAGE;
+    const encoder = this.#once("encoder", () =>
+      retrying("The text model did not load, so queries fail.", () =>
+        textEncoder({ model, threads: machineCores() }, pooling),
+      ),
+    );
+    const [made] = await (await encoder())([queryPrefix + query]);
     const vector = centred(Array.from(made ?? []), centre);
     const start = arrays.vocabulary.slice(0, column).reduce((sum, entry) => sum + (entry.centre?.length ?? 0), 0);
     return Float32Array.from(this.#rows, (row) => {

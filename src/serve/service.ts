@@ -2,6 +2,7 @@ import { pino } from "pino";
 import { UsageError } from "../base/errors.ts";
 import { option } from "../base/option-names.ts";
 import { parseOptions } from "../base/options.ts";
+import { onLoadFailure } from "../base/retry.ts";
 import { BUILT_IN } from "../models/registry.ts";
 import { Experiment } from "../online/lists/experiment.ts";
 import { ListLog } from "../online/lists/log.ts";
@@ -81,10 +82,12 @@ export async function openService(folder: string, given: ServiceOptions) {
     });
   repeater.repeat(async () => (followers[0].outage ? undefined : settle()));
   const app = makeApp({ ...models[0], lists, models, experiment, metrics: setting.metrics, options }, setting);
+  const stopListening = onLoadFailure((message) => logger.error({}, message));
   return {
     setting,
     fetch: (request: Request, env?: unknown) => app.fetch(request, env),
     async close(): Promise<void> {
+      stopListening();
       const stopped = repeater.stop();
       for (const follower of followers) follower.stop();
       await stopped;

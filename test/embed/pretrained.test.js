@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { encodeAll } from "../../src/embed/pretrained/cache.ts";
 import { readImage } from "../../src/embed/pretrained/images.ts";
+import { usageOf } from "../../src/embed/pretrained/usage.ts";
 import { cli, makeRun, useFolder } from "../support/harness.js";
 
 const { fresh, file } = useFolder();
@@ -62,6 +63,26 @@ test("each distinct input is encoded once, in batches, and again only for anothe
   truncateSync(join(kept.parentPath, kept.name), 20);
   expect(await batchesFor("one")).toEqual([1]);
   expect(await batchesFor("two")).toEqual([16, 4]);
+});
+
+test("a text model's pooling and prefixes are read from its config", async () => {
+  function usage(name, pooling, config) {
+    const folder = fresh(name);
+    mkdirSync(join(folder, "1_Pooling"), { recursive: true });
+    if (pooling) writeFileSync(join(folder, "1_Pooling/config.json"), JSON.stringify(pooling));
+    if (config) writeFileSync(join(folder, "config_sentence_transformers.json"), JSON.stringify(config));
+    return usageOf(folder, makeRun()).then((found) => found && Object.values(found));
+  }
+  const flags = (cls) => ({ pooling_mode_cls_token: cls, pooling_mode_mean_tokens: !cls, include_prompt: true });
+  expect(await usage("mini")).toBeUndefined();
+  expect(await usage("mini", flags(false), { prompts: {}, default_prompt_name: null })).toBeUndefined();
+  expect(await usage("bge", flags(true), { prompts: { query: "find: " } })).toEqual(["cls", "find: ", ""]);
+  expect(await usage("bge", { pooling_mode: "cls" })).toEqual(["cls", "", ""]);
+  expect(await usage("own", null, { prompts: { a: "a: " }, default_prompt_name: "a" })).toEqual(["mean", "a: ", "a: "]);
+  expect(await usage("e5-small-v2", flags(false))).toEqual(["mean", "query: ", "passage: "]);
+  expect(await usage("e5-small-v2", null, { prompts: { query: "" } })).toBeUndefined();
+  await expect(usage("last", { pooling_mode_lasttoken: true })).rejects.toThrow(/needs lasttoken pooling/);
+  await expect(usage("bad", null, { prompts: 3 })).rejects.toThrow(/is damaged/);
 });
 
 test("without the optional package, the message gives the install command", () => {

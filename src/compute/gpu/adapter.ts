@@ -25,7 +25,7 @@ const PACKAGE = "webgpu";
 
 /** Dawn ends when this is collected, whatever still uses it, so it is kept for good. */
 const loadDawn = lazy(async (): Promise<GPU> => {
-  const { create, globals } = await import(PACKAGE).catch((error) => {
+  const { create, globals } = await import(/* webpackIgnore: true */ PACKAGE).catch((error) => {
     throw new GpuError(
       error?.code === "ERR_MODULE_NOT_FOUND"
         ? `A GPU needs the package ${PACKAGE}.`

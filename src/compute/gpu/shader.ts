@@ -1,7 +1,7 @@
 // A kernel's WGSL, from the file of its name in kernels/gpu. common.wgsl there says what such a file holds.
 
 import { readFileSync } from "node:fs";
-import { SHADERS } from "../workspace.ts";
+import { packageFile } from "../../base/installed.ts";
 
 export interface Shader {
   /** For each argument after `start` and `stop`, whether it is an f32. Any other is a u32. */
@@ -13,7 +13,7 @@ export interface Shader {
   code(pages: number, pageBytes: number): string;
 }
 
-const read = (name: string): string => readFileSync(new URL(`${name}.wgsl`, SHADERS), "utf8");
+const read = (name: string): string => readFileSync(packageFile(`kernels/gpu/${name}.wgsl`), "utf8");
 
 export function readShader(name: string): Shader {
   const source = read(name);

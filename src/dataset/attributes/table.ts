@@ -32,6 +32,12 @@ export interface Attribute extends AttributeFormat {
   readonly isHindsight?: true;
   /** For vectors that a pretrained model made of the text: its name or folder. */
   readonly textModel?: string;
+  /** How it was run, unless with mean pooling and no prefix. */
+  readonly textUsage?: {
+    readonly pooling: "mean" | "cls";
+    readonly queryPrefix: string;
+    readonly documentPrefix: string;
+  };
 }
 
 export interface Attributes {

@@ -15,6 +15,15 @@ export interface Loading {
   readonly threads: number;
 }
 
+/** How a sentence model's tokens become one vector, and what it was trained to see before a text. */
+export interface TextUsage {
+  readonly pooling: "mean" | "cls";
+  readonly queryPrefix: string;
+  readonly documentPrefix: string;
+}
+
+export const PLAIN_USAGE: TextUsage = { pooling: "mean", queryPrefix: "", documentPrefix: "" };
+
 // The little that is used of the two packages, which may not be there for the compiler to see.
 interface Tensor {
   readonly dims: readonly number[];
@@ -28,6 +37,7 @@ interface Pipeline {
   ): Promise<Partial<Record<"image_embeds" | "pooler_output" | "last_hidden_state" | "logits", Tensor>>>;
 }
 interface Transformers {
+  env: { allowRemoteModels: boolean; remoteHost: string; remotePathTemplate: string };
   pipeline(task: string, model: string, options: object): Promise<Pipeline>;
   RawImage: new (pixels: Uint8Array, width: number, height: number, channels: 3) => object;
 }
@@ -50,7 +60,7 @@ export const cacheFolder = (): string => join(process.env.XDG_CACHE_HOME || join
 
 async function optional<Exports>(name: string): Promise<Exports> {
   process.env.ORT_DISABLE_TELEMETRY ??= "1";
-  return import(name).catch((error) => {
+  return import(/* webpackIgnore: true */ name).catch((error) => {
     if (error?.code !== "ERR_MODULE_NOT_FOUND") throw error;
     throw new RecsmithError(
       `Pretrained models need a package that is not installed. Install it with: ONNXRUNTIME_NODE_INSTALL=skip npm install ${PACKAGE}`,
@@ -65,6 +75,19 @@ export function locate(model: string): string {
   throw new RecsmithError(
     `${model} is not a folder with a model's config.json, nor a hub name such as Xenova/all-MiniLM-L6-v2.`,
   );
+}
+
+/** A model's file, from where the package gets its weights. Undefined if the model has none. */
+export async function fetchFromHub(model: string, file: string, signal: AbortSignal): Promise<string | undefined> {
+  const { env } = await optional<Transformers>(PACKAGE);
+  if (!env.allowRemoteModels) throw new Error("remote models are turned off");
+  const folder = env.remotePathTemplate.replaceAll("{model}", model).replaceAll("{revision}", "main");
+  const url = new URL([env.remoteHost, folder, file].map((part) => part.replace(/^\/|\/$/g, "")).join("/"));
+  const token = url.hostname === "huggingface.co" && process.env.HF_TOKEN;
+  const reply = await fetch(url, { signal, headers: token ? { Authorization: `Bearer ${token}` } : {} });
+  if (reply.status === 404) return undefined;
+  if (!reply.ok) throw new Error(`status ${reply.status}`);
+  return reply.text();
 }
 
 /** Changes when a folder's files do, so that one network's vectors are never taken for another's. */
@@ -97,11 +120,9 @@ const unsuited =
 const rowsOf = ({ dims: [rows], data }: Tensor): Float32Array[] =>
   Array.from({ length: rows }, (_, row) => data.slice((row * data.length) / rows, ((row + 1) * data.length) / rows));
 
-/** The mean of the tokens' vectors, as sentence-transformers are trained for. */
-export async function textEncoder(loading: Loading): Promise<Encoder<string>> {
+export async function textEncoder(loading: Loading, pooling: TextUsage["pooling"]): Promise<Encoder<string>> {
   const encode = await open("feature-extraction", loading);
-  return async (texts) =>
-    rowsOf(await encode(texts, { pooling: "mean", normalize: true }).catch(unsuited(loading.model)));
+  return async (texts) => rowsOf(await encode(texts, { pooling, normalize: true }).catch(unsuited(loading.model)));
 }
 
 /** Takes the bytes of files. Gives the network's own summary of a picture or, where it has none, its class token. */

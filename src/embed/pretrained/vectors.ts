@@ -4,7 +4,15 @@ import { groupBy } from "../../base/grouping.ts";
 import type { Run } from "../../base/run.ts";
 import { encodeAll } from "./cache.ts";
 import { type ImageFault, readImage } from "./images.ts";
-import { cacheFolder, identityOf, imageEncoder, type Loading, textEncoder } from "./transformers.ts";
+import {
+  cacheFolder,
+  identityOf,
+  imageEncoder,
+  type Loading,
+  PLAIN_USAGE,
+  type TextUsage,
+  textEncoder,
+} from "./transformers.ts";
 
 /** About 250 tokens, which is what sentence models are trained on. */
 const LONGEST_TEXT = 1000;
@@ -14,10 +22,12 @@ export async function textVectors(
   texts: readonly string[],
   loading: Loading,
   run: Run,
+  { pooling, documentPrefix }: TextUsage = PLAIN_USAGE,
 ): Promise<(Float32Array | null)[]> {
-  const cut = texts.map((text) => text.slice(0, LONGEST_TEXT));
+  const cut = texts.map((text) => text && documentPrefix + text.slice(0, LONGEST_TEXT));
   const order = [...cut.keys()].sort((a, b) => cut[a].length - cut[b].length);
-  const network = { identity: `text ${await identityOf(loading.model)}`, load: () => textEncoder(loading) };
+  const kind = pooling === PLAIN_USAGE.pooling ? "text" : `text ${pooling}`;
+  const network = { identity: `${kind} ${await identityOf(loading.model)}`, load: () => textEncoder(loading, pooling) };
   const made = await encodeAll(cut.length, async (turn) => cut[order[turn]] || null, network, cacheFolder(), run);
   const vectors = made.slice();
   for (const [turn, row] of order.entries()) vectors[row] = made[turn];

@@ -4,7 +4,6 @@
 // decoded only when its hash is new. Two of ten million texts share 64 bits with a chance of 3 in a million.
 
 import type { DuckDBDataChunk, DuckDBResult } from "@duckdb/node-api";
-import bindings from "@duckdb/node-bindings";
 import { RecsmithError } from "../../base/errors.ts";
 import { Floats, Ints } from "../../base/floats.ts";
 import { PairCoder } from "../../base/pair-coder.ts";
@@ -13,6 +12,7 @@ import { type Chunk, type ChunkColumn, MOST_CACHED } from "../../expr/columns/ch
 import { isTextual, type Kind, type Schema, type Value } from "../../expr/tree.ts";
 import { isUnboxed } from "../../expr/unboxed.ts";
 import { dialect } from "./dialect.ts";
+import { bindings } from "./native.ts";
 import { bytesOf, isValid, readLists, readNumbers, validityOf } from "./vectors.ts";
 
 /** The query with each column as `readChunks` takes it: text is followed by its hash. */

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { DuckDBInstance, type DuckDBResult } from "@duckdb/node-api";
+import type { DuckDBResult } from "@duckdb/node-api";
 import { messageOf, RecsmithError } from "../../base/errors.ts";
 import { machineMemory } from "../../base/machine.ts";
 import { option } from "../../base/option-names.ts";
@@ -10,6 +10,7 @@ import { type Engine, ORDINAL } from "../engine.ts";
 import { readChunks, scanQuery } from "./chunks.ts";
 import { dialect } from "./dialect.ts";
 import { copyStatement, quotingOf, scanFile } from "./files.ts";
+import { api } from "./native.ts";
 import { chunkWriter, readBatches } from "./vectors.ts";
 
 /** Threads read ahead only while this has room for their whole row groups. */
@@ -18,9 +19,9 @@ const COLUMN_GB = 1.5;
 
 export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engine> {
   const { scratch, removeScratch } = makeScratch();
-  let limit = memory ?? 0.5 + threads / 8;
   const mostMemory = memory ?? (0.8 * machineMemory()) / 2 ** 30;
-  const instance = await DuckDBInstance.create(":memory:", {
+  let limit = memory ?? Math.min(0.5 + threads / 8, mostMemory / 2);
+  const instance = await api.DuckDBInstance.create(":memory:", {
     threads: String(threads),
     memory_limit: `${limit}GiB`,
     temp_directory: join(scratch, "spill"),

@@ -1,19 +1,7 @@
 // Batches to and from DuckDB's chunks. Numbers are copied as blocks of memory, not value by value.
 
-import {
-  BIGINT,
-  BOOLEAN,
-  DOUBLE,
-  DuckDBDataChunk,
-  type DuckDBListValue,
-  type DuckDBResult,
-  type DuckDBType,
-  DuckDBTypeId,
-  LIST,
-  listValue,
-  VARCHAR,
-} from "@duckdb/node-api";
-import bindings, { type Vector } from "@duckdb/node-bindings";
+import type { DuckDBDataChunk, DuckDBListValue, DuckDBResult, DuckDBType, DuckDBTypeId } from "@duckdb/node-api";
+import type { Vector } from "@duckdb/node-bindings";
 import {
   type Batch,
   type Column,
@@ -23,6 +11,9 @@ import {
   type Schema,
   type Value,
 } from "../../expr/tree.ts";
+import { api, bindings } from "./native.ts";
+
+const { BIGINT, BOOLEAN, DOUBLE, LIST, listValue, VARCHAR } = api;
 
 const CHUNK_ROWS = bindings.vector_size();
 
@@ -35,10 +26,11 @@ export async function* readBatches(result: DuckDBResult): AsyncGenerator<Batch> 
 }
 
 function readColumn(chunk: DuckDBDataChunk, index: number, type: DuckDBTypeId): Column {
-  if (type === DuckDBTypeId.LIST) return readLists(chunk, index);
-  if (type !== DuckDBTypeId.DOUBLE && type !== DuckDBTypeId.BIGINT) return chunk.getColumnValues(index) as Value[];
+  if (type === api.DuckDBTypeId.LIST) return readLists(chunk, index);
+  if (type !== api.DuckDBTypeId.DOUBLE && type !== api.DuckDBTypeId.BIGINT)
+    return chunk.getColumnValues(index) as Value[];
   const values = new Float64Array(chunk.rowCount);
-  readNumbers(chunk, index, type === DuckDBTypeId.BIGINT, 0, values);
+  readNumbers(chunk, index, type === api.DuckDBTypeId.BIGINT, 0, values);
   return values;
 }
 
@@ -101,12 +93,12 @@ const TYPES: Readonly<Record<Kind, DuckDBType>> = {
 
 /** Gives a function from a batch to its chunks. It fills one chunk over and over, since fresh ones wait for the collector. */
 export function chunkWriter(schema: Schema): (batch: Batch) => Generator<DuckDBDataChunk> {
-  const memory = DuckDBDataChunk.create(Object.values(schema).map((kind) => TYPES[kind])).chunk;
+  const memory = api.DuckDBDataChunk.create(Object.values(schema).map((kind) => TYPES[kind])).chunk;
   return function* (batch) {
     for (let from = 0; from < batch.length; from += CHUNK_ROWS) {
       const to = Math.min(from + CHUNK_ROWS, batch.length);
       // The wrapper remembers its vectors' contents, so it cannot be kept.
-      const chunk = new DuckDBDataChunk(memory);
+      const chunk = new api.DuckDBDataChunk(memory);
       chunk.reset();
       chunk.rowCount = to - from;
       for (const [index, [name, kind]] of Object.entries(schema).entries())

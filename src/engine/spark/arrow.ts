@@ -1,19 +1,8 @@
 // Batches, from and to the Arrow streams that Spark Connect sends.
 
-import {
-  type Column as ArrowColumn,
-  bool,
-  type DataType,
-  float64,
-  int64,
-  list,
-  Type,
-  tableFromArrays,
-  tableFromIPC,
-  tableToIPC,
-  utf8,
-} from "@uwdata/flechette";
+import type { Column as ArrowColumn, DataType } from "@uwdata/flechette";
 import { mapValues } from "../../base/grouping.ts";
+import { requirePackage } from "../../base/installed.ts";
 import {
   type Batch,
   type Column,
@@ -26,6 +15,9 @@ import {
   type Value,
   valueAt,
 } from "../../expr/tree.ts";
+
+const { bool, float64, int64, list, Type, tableFromArrays, tableFromIPC, tableToIPC, utf8 } =
+  requirePackage<typeof import("@uwdata/flechette")>("@uwdata/flechette");
 
 const NUMERIC: readonly number[] = [Type.Int, Type.Float, Type.Decimal];
 

@@ -1,7 +1,8 @@
 // The few messages of Spark Connect that are used, with only the fields that are.
 
-import protobuf from "protobufjs";
+import { requirePackage } from "../../base/installed.ts";
 
+const protobuf = requirePackage<typeof import("protobufjs")>("protobufjs");
 const { root } = protobuf.parse(`
 syntax = "proto3";
 

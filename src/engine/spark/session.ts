@@ -1,11 +1,14 @@
 // One session on a Spark Connect server.
 
 import { randomUUID } from "node:crypto";
-import { Client, credentials, Metadata, type ServiceError, status } from "@grpc/grpc-js";
+import type { Client as GrpcClient, ServiceError } from "@grpc/grpc-js";
 import { RecsmithError } from "../../base/errors.ts";
+import { requirePackage } from "../../base/installed.ts";
 import { shortened } from "../../base/words.ts";
 import type { Address } from "./address.ts";
 import { codecOf, type Executed, INTERRUPT_ALL, type Method } from "./protocol.ts";
+
+const { Client, credentials, Metadata, status } = requirePackage<typeof import("@grpc/grpc-js")>("@grpc/grpc-js");
 
 /** In milliseconds: for the server to be reached, and to tidy up. */
 const GREETING = 8000;
@@ -16,7 +19,7 @@ export const sqlRelation = (query: string): object => ({ sql: { query } });
 export class Session {
   readonly #address: Address;
   readonly #signal: AbortSignal;
-  readonly #client: Client;
+  readonly #client: GrpcClient;
   readonly #headers = new Metadata();
   readonly #caller: object;
   #isOpen = false;

@@ -3,8 +3,8 @@
 import type { Encoding, PageHeader, Statistics } from "hyparquet";
 import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
 import { writePageHeader } from "hyparquet-writer/src/datapage.js";
-import { compressSync } from "snappy";
 import { Floats, Ints } from "../../base/floats.ts";
+import { requirePackage } from "../../base/installed.ts";
 import { compareTexts } from "../../base/sorted.ts";
 import type { Threaded } from "../../compute/threads.ts";
 import { gatherCodes, gatherNumbers } from "../../expr/columns/chunk.ts";
@@ -14,6 +14,8 @@ import { indexCodes, indexValues } from "./dictionary.ts";
 import { unitOf, writeBits, writeHybrid, writeLevels, writePlain, writeTexts } from "./encodings.ts";
 import { CONTINUES, type ColumnJob } from "./row-group.ts";
 import { scalarKind } from "./schema.ts";
+
+const { compressSync } = requirePackage<typeof import("snappy")>("snappy");
 
 export interface Pages {
   /** In the file's order, each header before its page. */
@@ -174,7 +176,6 @@ const rangeOfTexts = (texts: readonly string[]): Statistics => ({
 });
 
 export const pages: Threaded<readonly ColumnJob[], Pages[]> = {
-  // A build output, and this path finds it from src/ and dist/ alike.
-  script: new URL("../../../dist/io/parquet/worker.js", import.meta.url),
+  script: "dist/io/parquet/worker.js",
   work: encodeColumns,
 };

@@ -12,6 +12,7 @@ import { openAttributeTable } from "../../dataset/attributes/key.ts";
 import { type Attribute, type Attributes, declaredColumn, readAttributes } from "../../dataset/attributes/table.ts";
 import { IMAGE_FAULTS } from "../../embed/pretrained/images.ts";
 import { locate } from "../../embed/pretrained/transformers.ts";
+import { usageOf } from "../../embed/pretrained/usage.ts";
 import { imageVectors, textVectors } from "../../embed/pretrained/vectors.ts";
 import { withEngine } from "../../engine/open.ts";
 import type { Schema } from "../../expr/tree.ts";
@@ -60,10 +61,17 @@ export async function pretrainedColumns(
       );
     const partsOf = (row: number) => wordy.map(({ cells }) => withoutMarkup([cells[row] ?? []].flat().join(", ")));
     const texts = ids.map((_, row) => partsOf(row).filter(Boolean).join(". "));
-    const vectors = await textVectors(texts, loading(textModel), within(run, "Reading the text"));
+    const textUsage = await usageOf(locate(textModel), run);
+    const vectors = await textVectors(texts, loading(textModel), within(run, "Reading the text"), textUsage);
     const empty = vectors.filter((vector) => !vector).length;
     if (empty > 0) run.onNote(`With no text, and so no vector for it: ${counted(empty, "row")} of ${label}.`);
-    made.push({ name: give("text_vector"), meaning: "vector", cells: cellsOf(vectors), textModel: locate(textModel) });
+    made.push({
+      name: give("text_vector"),
+      meaning: "vector",
+      cells: cellsOf(vectors),
+      textModel: locate(textModel),
+      ...(textUsage && { textUsage }),
+    });
   }
 
   const pictured = columns.filter(({ meaning }) => meaning === "image");

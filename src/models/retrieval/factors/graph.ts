@@ -2,11 +2,11 @@
 // and they hold most answers, so the graph's misses cost little.
 
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import type { Index } from "usearch";
-import { isSystemError } from "../../../base/errors.ts";
-import { lazy } from "../../../base/lazy.ts";
+import { RecsmithError } from "../../../base/errors.ts";
+import { requirePackage } from "../../../base/installed.ts";
+import { retrying } from "../../../base/retry.ts";
 import { checkpoint, type Run } from "../../../base/run.ts";
 import { explainFullScratch, makeScratch } from "../../../base/scratch.ts";
 import type { Matrix } from "../../../compute/matrix.ts";
@@ -28,19 +28,20 @@ const BATCH = 2000;
 const PADDING = 1 << 16;
 
 /** It is native code, which npm leaves out where it has no build. The search is then exact. */
-const library = lazy((): typeof import("usearch") | undefined => {
+function emptyIndex(width: number): Index | undefined {
+  let usearch: typeof import("usearch");
   try {
-    return createRequire(import.meta.url)("usearch");
+    usearch = requirePackage("usearch");
   } catch {
     return undefined;
   }
-});
-
-function emptyIndex(width: number): Index | undefined {
-  const usearch = library();
-  return (
-    usearch &&
-    new usearch.Index(width, usearch.MetricKind.IP, usearch.ScalarKind.BF16, LINKS, BUILDING_BREADTH, SEARCH_BREADTH)
+  return new usearch.Index(
+    width,
+    usearch.MetricKind.IP,
+    usearch.ScalarKind.BF16,
+    LINKS,
+    BUILDING_BREADTH,
+    SEARCH_BREADTH,
   );
 }
 
@@ -85,20 +86,22 @@ export async function buildGraph({ data, width }: Matrix, rows: Int32Array, run:
 
 /** It is loaded when it is first searched, which most requests never need. */
 export function openGraph(stored: Int32Array, width: number, size: number): Graph {
-  const loaded = lazy(() => {
+  const load = retrying("The index of items did not load, so lists are exact and slower.", () => {
     const index = emptyIndex(width);
-    try {
-      if (index)
-        throughFile((path) => {
-          writeFileSync(path, stored);
-          index.load(path);
-        });
-      return index;
-    } catch (error) {
-      // With no temporary folder to write to, lists are exact and slower, which is better than none.
-      if (!isSystemError(error)) throw error;
-    }
+    if (!index) throw new RecsmithError("Install the package usearch.");
+    throughFile((path) => {
+      writeFileSync(path, stored);
+      index.load(path);
+    });
+    return index;
   });
+  function loaded(): Index | undefined {
+    try {
+      return load();
+    } catch {
+      return undefined;
+    }
+  }
   return {
     size,
     cost: SEARCH_COST,
