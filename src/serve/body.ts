@@ -1,5 +1,4 @@
 import type { Context, MiddlewareHandler } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
 import { messageOf, UsageError } from "../base/errors.ts";
 import { LIMITS } from "../online/limits.ts";
@@ -10,14 +9,25 @@ function refuse(): never {
   });
 }
 
-const countBytes = bodyLimit({ maxSize: LIMITS.bodyBytes, onError: refuse });
+export const limitBody: MiddlewareHandler = (c, next) =>
+  Number(c.req.header("content-length")) > LIMITS.bodyBytes ? refuse() : next();
 
-/** Only a body of unstated length is made into a stream and counted, which costs more than a request's own work. */
-export const limitBody: MiddlewareHandler = (c, next) => {
-  const length = c.req.header("content-length");
-  if (length === undefined) return countBytes(c, next);
-  return Number(length) > LIMITS.bodyBytes ? refuse() : next();
-};
+/**
+ * Only a body of unstated length is made into a stream and counted, which costs more than a request's own work. Hono's
+ * `bodyLimit` copies the request, which fails for the Node adapter's unless the global `Request` is replaced.
+ */
+async function readBytes({ req }: Context): Promise<ArrayBuffer | Uint8Array> {
+  if (req.header("content-length") !== undefined) return req.arrayBuffer();
+  const reader = req.raw.body?.getReader();
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for (let part = await reader?.read(); part?.value; part = await reader?.read()) {
+    size += part.value.length;
+    if (size > LIMITS.bodyBytes) refuse();
+    chunks.push(part.value);
+  }
+  return Buffer.concat(chunks);
+}
 
 function isDeeper(value: unknown, levels: number): boolean {
   return (
@@ -30,7 +40,7 @@ function isDeeper(value: unknown, levels: number): boolean {
 /** Bytes that are not UTF-8 would all become one character, and so two ids one. */
 const UTF8 = new TextDecoder("utf-8", { fatal: true });
 
-function parseJson(bytes: ArrayBuffer): unknown {
+function parseJson(bytes: ArrayBuffer | Uint8Array): unknown {
   try {
     return JSON.parse(UTF8.decode(bytes));
   } catch (error) {
@@ -42,7 +52,7 @@ export async function readBody(c: Context): Promise<unknown> {
   // A form on any page can post text that happens to be JSON, but not with this type.
   if (!/^application\/json\s*(;|$)/i.test(c.req.header("content-type") ?? ""))
     throw new HTTPException(415, { message: "Send JSON, with the header Content-Type: application/json." });
-  const body = parseJson(await c.req.arrayBuffer());
+  const body = parseJson(await readBytes(c));
   if (isDeeper(body, LIMITS.depth)) throw new UsageError(`A body may be nested ${LIMITS.depth} levels deep.`);
   return body;
 }

@@ -50,7 +50,7 @@ export async function serve(folder: string, given: ServeOptions = {}): Promise<S
   const { logger, metrics } = service.setting;
   const server = createServer(
     { requestTimeout: ARRIVAL, keepAliveTimeout: KEEP_ALIVE },
-    getRequestListener(service.fetch),
+    getRequestListener(service.fetch, { overrideGlobalObjects: false }),
   );
   try {
     await once(server.listen(port, host), "listening");

@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { serve } from "../../src/serve/index.ts";
 import { ROUTES } from "../../src/serve/routes.ts";
@@ -62,6 +62,21 @@ test("a wrong or oversized request gets its reason", async () => {
   ])
     expect(await server.post(`/v1/${path}`, body)).toEqual({ status, error: expect.stringMatching(reason) });
   expect((await server.ask("recommend", { user: "x".repeat(5000) })).items).toHaveLength(10);
+});
+
+test("a server leaves the host's Request and Response alone, and reads a body of unstated length", async () => {
+  const globals = [Request, Response];
+  const { url, close } = await serve(shop, { port: 0, store: fresh("store"), logLevel: "error" });
+  onTestFinished(close);
+  async function statusOf(user) {
+    const body = new Blob([JSON.stringify({ user })]).stream();
+    const headers = { "content-type": "application/json" };
+    const reply = await fetch(`${url}/v1/recommend`, { method: "POST", duplex: "half", headers, body });
+    await reply.text();
+    return reply.status;
+  }
+  expect([await statusOf("u2"), await statusOf("x".repeat(1 << 20))]).toEqual([200, 413]);
+  expect([Request, Response]).toEqual(globals);
 });
 
 test("the OpenAPI document describes what is sent and what comes back", async () => {
