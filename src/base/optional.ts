@@ -13,7 +13,7 @@ export interface Need {
 /** The name is no literal in the import, so that a bundler does not fail on a package that is not there. */
 export async function importOptional<Exports>(name: string, { by, install, fail }: Need): Promise<Exports> {
   try {
-    return await import(name);
+    return await import(/* webpackIgnore: true */ name);
   } catch (error) {
     const reason =
       (error as { code?: string }).code === "ERR_MODULE_NOT_FOUND"

@@ -16,6 +16,15 @@ export interface Loading {
   readonly threads: number;
 }
 
+/** How a sentence model's tokens become one vector, and what it was trained to see before a text. */
+export interface TextUsage {
+  readonly pooling: "mean" | "cls";
+  readonly queryPrefix: string;
+  readonly documentPrefix: string;
+}
+
+export const PLAIN_USAGE: TextUsage = { pooling: "mean", queryPrefix: "", documentPrefix: "" };
+
 // The little that is used of the two packages, which may not be there for the compiler to see.
 interface Tensor {
   readonly dims: readonly number[];
@@ -29,6 +38,7 @@ interface Pipeline {
   ): Promise<Partial<Record<"image_embeds" | "pooler_output" | "last_hidden_state" | "logits", Tensor>>>;
 }
 interface Transformers {
+  env: { allowRemoteModels: boolean; remoteHost: string; remotePathTemplate: string };
   pipeline(task: string, model: string, options: object): Promise<Pipeline>;
   RawImage: new (pixels: Uint8Array, width: number, height: number, channels: 3) => object;
 }
@@ -66,6 +76,19 @@ export function locate(model: string): string {
   );
 }
 
+/** A model's file, from where the package gets its weights. Undefined if the model has none. */
+export async function fetchFromHub(model: string, file: string, signal: AbortSignal): Promise<string | undefined> {
+  const { env } = await optional<Transformers>(PACKAGE);
+  if (!env.allowRemoteModels) throw new Error("remote models are turned off");
+  const folder = env.remotePathTemplate.replaceAll("{model}", model).replaceAll("{revision}", "main");
+  const url = new URL([env.remoteHost, folder, file].map((part) => part.replace(/^\/|\/$/g, "")).join("/"));
+  const token = url.hostname === "huggingface.co" && process.env.HF_TOKEN;
+  const reply = await fetch(url, { signal, headers: token ? { Authorization: `Bearer ${token}` } : {} });
+  if (reply.status === 404) return undefined;
+  if (!reply.ok) throw new Error(`status ${reply.status}`);
+  return reply.text();
+}
+
 /** Changes when a folder's files do, so that one network's vectors are never taken for another's. */
 export async function identityOf(model: string): Promise<string> {
   if (!existsSync(model)) return model;
@@ -96,11 +119,9 @@ const unsuited =
 const rowsOf = ({ dims: [rows], data }: Tensor): Float32Array[] =>
   Array.from({ length: rows }, (_, row) => data.slice((row * data.length) / rows, ((row + 1) * data.length) / rows));
 
-/** The mean of the tokens' vectors, as sentence-transformers are trained for. */
-export async function textEncoder(loading: Loading): Promise<Encoder<string>> {
+export async function textEncoder(loading: Loading, pooling: TextUsage["pooling"]): Promise<Encoder<string>> {
   const encode = await open("feature-extraction", loading);
-  return async (texts) =>
-    rowsOf(await encode(texts, { pooling: "mean", normalize: true }).catch(unsuited(loading.model)));
+  return async (texts) => rowsOf(await encode(texts, { pooling, normalize: true }).catch(unsuited(loading.model)));
 }
 
 /** Takes the bytes of files. Gives the network's own summary of a picture or, where it has none, its class token. */
