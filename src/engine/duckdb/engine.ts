@@ -16,11 +16,13 @@ import { chunkWriter, readBatches } from "./vectors.ts";
 /** Threads read ahead only while this has room for their whole row groups. */
 const SCAN_BUFFER_MB = 64;
 const COLUMN_GB = 1.5;
+/** With less, DuckDB cannot open a file. */
+const LEAST_GB = 0.25;
 
 export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engine> {
   const { scratch, removeScratch } = makeScratch();
   const mostMemory = memory ?? (0.8 * machineMemory()) / 2 ** 30;
-  let limit = memory ?? Math.min(0.5 + threads / 8, mostMemory / 2);
+  let limit = memory ?? Math.max(LEAST_GB, Math.min(0.5 + threads / 8, mostMemory / 2));
   const instance = await api.DuckDBInstance.create(":memory:", {
     threads: String(threads),
     memory_limit: `${limit}GiB`,
