@@ -5,10 +5,8 @@
 //   --torch 1          install PyTorch even with no real GPU, or with 0 leave it out
 //   --python PATH      take PyTorch and NumPy from this Python, and install nothing
 
-import { execFileSync, execSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { findAdapter } from "../../dist/compute/gpu/adapter.js";
 import { workFile } from "../harness.js";
 import * as als from "./als.js";
@@ -25,12 +23,6 @@ const CASES = { als, ease, top, "two-tower": twoTower, deepfm, sasrec, features 
 export const defaults = { cases: Object.keys(CASES).join(), gpu: 1, torch: "auto", python: "" };
 export const installsOwnPeers = true;
 
-function installWebGpu() {
-  const root = fileURLToPath(new URL("../..", import.meta.url));
-  if (!existsSync(join(root, "node_modules/webgpu")))
-    execSync("npm install --no-save --ignore-scripts webgpu", { cwd: root, stdio: "inherit" });
-}
-
 function installTorch() {
   const python = workFile(`torch/${process.platform === "win32" ? "Scripts/python.exe" : "bin/python"}`);
   if (!existsSync(python)) execFileSync("python3", ["-m", "venv", workFile("torch")], { stdio: "inherit" });
@@ -39,7 +31,7 @@ function installTorch() {
 }
 
 async function announcedAdapter() {
-  installWebGpu();
+  await import("../../checks/gpu/install.js");
   const adapter = await findAdapter();
   console.log(
     adapter.isSoftware

@@ -5,5 +5,5 @@ set -euo pipefail
 folder=$1
 shift
 [ -d "$folder/share/vulkan" ] || micromamba create -y -q -p "$folder" -c conda-forge mesa-lavapipe libvulkan-loader > /dev/null
-[ -d node_modules/webgpu ] || npm install --silent --no-save --ignore-scripts webgpu
+node "$(dirname "$0")/install.js"
 VK_DRIVER_FILES=$(echo "$folder"/share/vulkan/icd.d/lvp_icd.*.json) LD_LIBRARY_PATH="$folder/lib" exec "$@"

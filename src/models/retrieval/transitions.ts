@@ -101,6 +101,7 @@ function follow(fitted: FittedPairs, settings: Options): LiveRetriever {
   }
   return {
     observe(event, recent) {
+      pairs.advanceTo(event.time);
       const place = recent.findLastIndex(({ time }) => time <= event.time) + 1;
       for (let steps = 1; steps <= reach; steps++) {
         if (place - steps >= 0) link(recent[place - steps], event, steps);

@@ -42,6 +42,11 @@ export class PairCounts {
     this.#time = fitted.end[0];
   }
 
+  /** Counts fade up to the last event, even one that is in no pair. */
+  advanceTo(time: number): void {
+    if (time > this.#time) this.#time = time;
+  }
+
   addToTotal(item: number, time: number, weight: number): void {
     const row = this.#rowAt(item, time);
     row.total += weight * this.#fading(time, row.time);
@@ -91,7 +96,7 @@ export class PairCounts {
   /** As of this time, unless it has had a later event. */
   #rowAt(item: number, time: number): Row {
     const row = this.#rows.get(item) ?? this.#open(item);
-    if (time > this.#time) this.#time = time;
+    this.advanceTo(time);
     if (!(time > row.time)) return row;
     const fading = this.#fading(row.time, time);
     for (let at = 0; at < row.counts.length; at++) row.counts[at] *= fading;
