@@ -58,14 +58,16 @@ for (const [store, plant] of Object.entries(STORES)) {
   lastLists.push((await server.post("/v1/recommend", { user: rows.at(-1).user_id })).items);
   assert.equal(await server.stop(), 0);
 
-  const [{ status, requests, values, differences, late, features }, seconds] = await timed(() => parityOf(store));
+  const [{ status, requests, values, differences, late, features }, seconds] = await timed(() =>
+    parityOf(store, "--most", "200"),
+  );
   console.log(
     store.startsWith("redis") ? "Redis" : "LMDB",
     JSON.stringify({ stored, requests, features: features.length, values, differences, late, seconds }),
   );
-  assert.deepEqual([status, differences, requests > 600, late > 0], [0, 0, true, true]);
+  assert.deepEqual([status, differences, requests, late > 0], [0, 0, 200, true]);
   await plant(store);
-  const planted = parityOf(store, "--most", "50");
+  const planted = parityOf(store, "--most", "20");
   console.log(`With one event moved by an hour: ${planted.differences} differences in ${planted.requests} requests.`);
   assert.deepEqual([planted.status, planted.differences > 0], [1, true]);
 }

@@ -10,7 +10,7 @@ import type { Chunk } from "../../expr/columns/chunk.ts";
 import { toBatch } from "../../expr/columns/chunk.ts";
 import type { Exprs } from "../../expr/rewrite.ts";
 import { nodesOf, rewrite } from "../../expr/rewrite.ts";
-import type { Row, Schema, Value } from "../../expr/tree.ts";
+import type { Expr, Row, Schema, Value } from "../../expr/tree.ts";
 import { column } from "../../expr/tree.ts";
 import { relationOfBatch } from "../../features/execute/executors.ts";
 import { isRepeated, REPEATED } from "../../features/execute/given-history.ts";
@@ -42,6 +42,10 @@ export function requestRows({ shared, rows, events }: RequestChunks, inputs: Sch
   return { events: withShared(events, ["user"]), rows: withShared(rows, Object.keys(inputs)) };
 }
 
+/** The histories that are not by user. */
+export const storedHistories = (trees: Exprs): Expr[] =>
+  nodesOf(trees, (expr) => (isHistory(expr) ? [] : expr.args)).filter(isHistory);
+
 const ASKER = "_0asker";
 
 /** For each request, each output's values. `events` are the log's, for the histories that are not by user. */
@@ -53,7 +57,7 @@ export async function sweepRequests(
   run: Run,
 ): Promise<Record<string, Value[]>[]> {
   const trees = treesOf(state);
-  const stored = nodesOf(trees, (expr) => (isHistory(expr) ? [] : expr.args)).filter(isHistory);
+  const stored = storedHistories(trees);
   const named: Exprs = Object.fromEntries(stored.map((expr, place) => [`_${place}stored`, expr]));
   const asking = requests.flatMap(({ rows }) => rows);
   const found = stored.length > 0 ? await sweepRows(engine, state, named, events, asking, run) : [];

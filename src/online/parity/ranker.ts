@@ -7,12 +7,13 @@ import { checkpoint } from "../../base/run.ts";
 import { editsOf } from "../../dataset/intake/changes.ts";
 import type { Engine } from "../../engine/engine.ts";
 import type { Row } from "../../expr/tree.ts";
+import type { PlanState } from "../../features/state.ts";
 import type { Clock } from "../../pipeline/clock.ts";
 import { clockOf } from "../../pipeline/clock.ts";
 import { LiveModel } from "../../pipeline/live.ts";
 import type { Pipeline } from "../../pipeline/pipeline.ts";
 import { eventInputs } from "../../pipeline/rank/inputs.ts";
-import { currentPlan, rankerPlanOf } from "../../pipeline/rank/plan.ts";
+import { currentPlan, rankerPlanOf, treesOf } from "../../pipeline/rank/plan.ts";
 import type { Reranker } from "../../pipeline/rank/reranker.ts";
 import { assembleRequest } from "../../pipeline/request.ts";
 import { ownerOf } from "../../store/entries.ts";
@@ -24,7 +25,8 @@ import type { Served } from "../served.ts";
 import { type Labelled, labelled, type Trained } from "./labelled.ts";
 import type { Log } from "./log.ts";
 import type { RequestRows } from "./ranker-sweep.ts";
-import { requestRows, sweepRequests } from "./ranker-sweep.ts";
+import { requestRows, storedHistories, sweepRequests } from "./ranker-sweep.ts";
+import { sweepEvents } from "./sweep.ts";
 import type { Recomputed } from "./tally.ts";
 
 type Seen = (event: Labelled) => boolean;
@@ -38,6 +40,27 @@ interface Group {
   clock: Clock;
   seen: Seen;
   latest: number;
+  /** The plan, with the log's events before the time `until`. The next group goes on from it. */
+  swept: { readonly state: PlanState; readonly until: number };
+  /** Every event before this time had arrived by the first request, and no request from that one on is earlier. */
+  readonly settled: number;
+}
+
+/** Fewer settled events than this are swept again for each group, which costs less than keeping their state. */
+const LEAST_KEPT = 500;
+
+/** For each sample, the earliest time of it, of any later one, and of any event that came after it. */
+function settledTimes(samples: readonly LoggedRequest[], arrivals: readonly Labelled[]): number[] {
+  const times: number[] = [];
+  let earliest = Number.POSITIVE_INFINITY;
+  let arrival = arrivals.length - 1;
+  for (let place = samples.length - 1; place >= 0; place--) {
+    const { position, list } = samples[place];
+    for (; arrivals[arrival]?.position > position; arrival--) earliest = Math.min(earliest, arrivals[arrival].time);
+    earliest = Math.min(earliest, list?.at ?? Number.NEGATIVE_INFINITY);
+    times[place] = earliest;
+  }
+  return times;
 }
 
 /** The samples are in the order of their positions. */
@@ -98,22 +121,34 @@ export async function* recomputeRanker(
     group.latest = Math.max(group.latest, live.at);
   }
 
-  async function sweep({ pipeline, requests, deliveries, clock, seen }: Group): Promise<void> {
+  async function sweep(group: Group): Promise<void> {
+    const { pipeline, requests, deliveries, clock, seen, settled } = group;
     if (requests.length === 0) return;
     const { dataset, context } = pipeline;
     const counted = Number.isNaN(dataset.now())
       ? []
       : arrivals.filter((event) => seen(event) && event.isCounted && dataset.itemIndex.has(event.item ?? ""));
-    const rows = counted.flatMap<Row>(
-      (event) =>
-        eventInputs(dataset, {
-          ...event,
-          user: ownerOf(event.entry) ?? null,
-          item: `${event.item}`,
-          time: clock.read(event.time),
-        }) ?? [],
-    );
-    const found = await sweepRequests(engine, currentPlan(context), rows, requests, run);
+    const rowsUntil = (until: number) =>
+      counted
+        .filter(({ time }) => time >= group.swept.until && time < until)
+        .flatMap<Row>(
+          (event) =>
+            eventInputs(dataset, {
+              ...event,
+              user: ownerOf(event.entry) ?? null,
+              item: `${event.item}`,
+              time: clock.read(event.time),
+            }) ?? [],
+        );
+    const kept = rowsUntil(settled);
+    if (kept.length >= LEAST_KEPT) {
+      const { state } = group.swept;
+      group.swept = {
+        state: await sweepEvents(engine, state, storedHistories(treesOf(state)), kept, run),
+        until: settled,
+      };
+    }
+    const found = await sweepRequests(engine, group.swept.state, rowsUntil(Number.POSITIVE_INFINITY), requests, run);
     const labels = Object.entries(rankerPlanOf(context).labels);
     for (const [place, columns] of found.entries())
       deliveries[place](Object.fromEntries(labels.map(([id, label]) => [label, columns[id]])));
@@ -122,16 +157,22 @@ export async function* recomputeRanker(
   const clock = clockOf(trainedModel);
   const lastClock = clockOf(trainedModel);
   for (const { time } of arrivals) lastClock.hear(time);
-  const groupOf = (pipeline: Pipeline, own: Clock): Group => ({
+  const settled = settledTimes(samples, arrivals);
+  const groupOf = (pipeline: Pipeline, own: Clock, first: number, before?: Group): Group => ({
     pipeline,
     requests: [],
     deliveries: [],
     clock: own,
     seen: () => true,
     latest: Number.NEGATIVE_INFINITY,
+    swept:
+      before?.pipeline === pipeline
+        ? before.swept
+        : { state: currentPlan(pipeline.context), until: Number.NEGATIVE_INFINITY },
+    settled: settled[first],
   });
-  let offline = groupOf(model.pipeline, clock);
-  let complete = groupOf(offline.pipeline, lastClock);
+  let offline = groupOf(model.pipeline, clock, 0);
+  let complete = groupOf(offline.pipeline, lastClock, 0);
   const results = samples.map((): { offline?: LoggedFeatures; complete?: LoggedFeatures } => ({}));
   let arrived = 0;
   let changed = 0;
@@ -162,11 +203,11 @@ export async function* recomputeRanker(
     const { pipeline } = model;
     if (isLate || pipeline !== offline.pipeline) {
       await sweep(offline);
-      offline = groupOf(pipeline, clock);
+      offline = groupOf(pipeline, clock, done, offline);
     }
     if (pipeline !== complete.pipeline) {
       await sweep(complete);
-      complete = groupOf(pipeline, lastClock);
+      complete = groupOf(pipeline, lastClock, done);
     }
     const hadArrived: Seen = ({ position }) => position <= sample.position;
     const isEarlier: Seen = ({ time }) => time < (sample.list?.at ?? Number.NaN);

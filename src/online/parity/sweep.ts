@@ -8,7 +8,7 @@ import { quiet } from "../../base/run.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { batchOf, rowsOf } from "../../engine/query.ts";
 import type { Exprs } from "../../expr/rewrite.ts";
-import type { Row, Schema } from "../../expr/tree.ts";
+import type { Expr, Row, Schema } from "../../expr/tree.ts";
 import { relationOfBatch } from "../../features/execute/executors.ts";
 import { isRepeated, REPEATED } from "../../features/execute/given-history.ts";
 import { LiveHistories } from "../../features/execute/live-histories.ts";
@@ -27,6 +27,27 @@ export async function sweepRows(
   rows: readonly Row[],
   run: Run,
 ): Promise<Row[]> {
+  const { context, relation } = toSweep(engine, state, events, rows, run);
+  const resolved = await resolve(context, relation, trees);
+  return rowsOf(await fetchAll(resolved.relation.where(isRepeated), resolved.outputs));
+}
+
+/** The plan with these of its `histories` carried on through the events. */
+export async function sweepEvents(
+  engine: Engine,
+  state: PlanState,
+  histories: readonly Expr[],
+  events: readonly Row[],
+  run: Run,
+): Promise<PlanState> {
+  const { context, relation } = toSweep(engine, state, events, [], run);
+  const resolved = await resolve({ ...context, needsStates: true }, relation, {}, histories);
+  const snapshots = [...context.snapshots];
+  for (const [slot, snapshot] of resolved.snapshots) snapshots[slot] = await snapshot();
+  return { ...state, snapshots };
+}
+
+function toSweep(engine: Engine, state: PlanState, events: readonly Row[], rows: readonly Row[], run: Run) {
   const { inputs, stateSpecs } = state.settings;
   const time = timeInput(inputs, state.exprs) ?? "";
   const horizon = horizonOf(state);
@@ -37,15 +58,10 @@ export async function sweepRows(
   // The logged rows are read, and add nothing.
   const marks = Array.from(range(batch.length), (row) => row >= inTime.length);
   const single = { ...quiet(run), threads: 1 };
-  const relation = relationOfBatch(
-    engine,
-    { ...batch, columns: { ...batch.columns, [REPEATED]: marks } },
-    schema,
-    single,
-  );
-  const context = { run: single, specs: stateSpecs, snapshots: snapshotsWith(state, events.filter(isLate)) };
-  const resolved = await resolve(context, relation, trees);
-  return rowsOf(await fetchAll(resolved.relation.where(isRepeated), resolved.outputs));
+  return {
+    relation: relationOfBatch(engine, { ...batch, columns: { ...batch.columns, [REPEATED]: marks } }, schema, single),
+    context: { run: single, specs: stateSpecs, snapshots: snapshotsWith(state, events.filter(isLate)) },
+  };
 }
 
 /** A sweep goes on from the histories' end, so the events from before that are put into them first. */
