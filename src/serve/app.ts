@@ -72,7 +72,7 @@ export function makeApp(
   const document = lazy(openApiDocument);
   add("get", "/openapi.json", (c) => c.json(document()));
   add("get", "/metrics", async (c) =>
-    c.text(await metrics.registry.metrics(), 200, { "Content-Type": metrics.registry.contentType }),
+    c.text(await (await metrics.whole()).metrics(), 200, { "Content-Type": metrics.registry.contentType }),
   );
   const page = lazy(() => dashboard(service.options.imageHosts));
   add("get", "/", (c) => c.html(page().html, 200, page().headers));

@@ -31,6 +31,7 @@ export function collectProcessMetrics(registry: Registry): () => void {
         name,
         help: `The event loop's lag since the last scrape: its ${figure}.`,
         registers: [registry],
+        aggregator: figure === "min" ? "min" : "max",
         collect,
       }),
     };

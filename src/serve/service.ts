@@ -22,11 +22,13 @@ import { Watcher } from "./watcher.ts";
 
 /** A reader of the log that falls this far behind loses lines, and holds no request up. */
 const LOG_BUFFER_BYTES = 1 << 22;
+/** A pipe keeps a write of this size whole, so workers' lines never mix. */
+const WHOLE_WRITE_BYTES = 4096;
 
 const usualLogger = (level: string): Logger =>
   pino(
     { level, base: undefined, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
-    pino.destination({ dest: 2, sync: false, maxLength: LOG_BUFFER_BYTES }),
+    pino.destination({ dest: 2, sync: false, maxLength: LOG_BUFFER_BYTES, maxWrite: WHOLE_WRITE_BYTES }),
   );
 
 function experimentOf(variants: ParsedVariants): Experiment | undefined {

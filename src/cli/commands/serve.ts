@@ -4,18 +4,30 @@ import { RecsmithError } from "../../base/errors.ts";
 import { counted } from "../../base/words.ts";
 import type { ParityOptions } from "../../index.ts";
 import { LOG_LEVELS, type ServeOptions } from "../../serve/options.ts";
+import { ownWorker, runWorker } from "../../serve/worker.ts";
+import { usualWorkers, Workers } from "../../serve/workers.ts";
 import { loadConfig } from "../config.ts";
 import { list, number, storeFlag } from "../flags.ts";
 import { library } from "../library.ts";
 import { cancellation, printJson, printLine, printTable, say, terminalRun } from "../terminal.ts";
 
-type ServeFlags = ServeOptions & { json?: boolean; config?: string; variant?: ServeOptions["variants"] };
+type ServeFlags = ServeOptions & {
+  json?: boolean;
+  workers?: number;
+  config?: string;
+  variant?: ServeOptions["variants"];
+};
 
 function variant(given: string, earlier: ServeOptions["variants"] = {}): ServeOptions["variants"] {
   const [, name, model, share, percent] = /^([^=]+)=(.+):([\d.]+)(%?)$/.exec(given) ?? [];
   if (name === undefined) throw new InvalidArgumentError("Expected NAME=FOLDER:SHARE, as in holdout=popular:0.1.");
   if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError("That name is given twice.");
   return { ...earlier, [name]: { model, share: Number(share) / (percent ? 100 : 1) } };
+}
+
+function count(given: string): number {
+  if (!/^[1-9]\d{0,2}$/.test(given)) throw new InvalidArgumentError("Expected a whole number from 1 to 999.");
+  return Number(given);
 }
 
 export function addServe(program: Command): void {
@@ -25,6 +37,7 @@ export function addServe(program: Command): void {
     .argument("<model>", "a model folder or a fitted plan, which is watched for a new one")
     .option("--port <number>", "default: 8080", number)
     .option("--host <address>", "any other than loopback needs an API key (default: 127.0.0.1)")
+    .option("--workers <count>", "how many processes take requests (default: one for each core, if they fit)", count)
     .addOption(storeFlag())
     .addOption(new Option("--api-key <key>", "what requests must send as a bearer token").env("RECSMITH_API_KEY"))
     .option("--config <file>", "a config with named shelves")
@@ -45,15 +58,42 @@ export function addServe(program: Command): void {
     .option("--log-features <share>", "the share of requests whose features are kept for `parity` (default: 0)", number)
     .option("--log-level <level>", `${LOG_LEVELS.join(", ")} (default: info)`)
     .option("--json", "print the address as one JSON value")
-    .action(async (folder: string, { json, config, variant: variants, ...flags }: ServeFlags) => {
-      const { shelves } = config === undefined ? {} : await loadConfig(config);
-      const options = { ...flags, variants, shelves };
-      const { url, close } = await (await import("../../serve/index.ts")).serve(folder, options);
-      if (json) printJson({ url });
-      else printLine(`Serving ${folder} at ${url}`);
-      if (!cancellation.aborted) await once(cancellation, "abort");
-      await close();
-    });
+    .action(runServer);
+}
+
+async function runServer(
+  folder: string,
+  { json, config, workers, variant: variants, ...flags }: ServeFlags,
+): Promise<void> {
+  async function start() {
+    const { shelves } = config === undefined ? {} : await loadConfig(config);
+    return (await import("../../serve/index.ts")).serve(folder, { ...flags, variants, shelves });
+  }
+  if (ownWorker) return runWorker(ownWorker, start);
+  const stopped = cancellation.aborted ? Promise.resolve() : once(cancellation, "abort");
+  function announce(url: string): void {
+    if (json) printJson({ url });
+    else printLine(`Serving ${folder} at ${url}`);
+  }
+  const wanted = workers ?? (await usualWorkers([folder, ...Object.values(variants ?? {}).map(({ model }) => model)]));
+  if (wanted === 1) {
+    const { url, close } = await start();
+    announce(url);
+    await stopped;
+    return close();
+  }
+  const all = new Workers((msg) => say(JSON.stringify({ level: "error", time: new Date().toISOString(), msg })));
+  try {
+    await Promise.race([
+      all
+        .start(wanted)
+        .then(announce)
+        .then(() => all.failure),
+      stopped,
+    ]);
+  } finally {
+    await all.close();
+  }
 }
 
 export function addParity(program: Command): void {

@@ -1,12 +1,13 @@
 // Percentiles from the histogram that Prometheus reads. Each is a bucket's upper bound, so it is never too low.
 
+import type { Registry } from "prom-client";
 import { groupBy } from "../../base/grouping.ts";
-import type { Metrics } from "../metrics.ts";
+import { valuesOf } from "../metrics.ts";
 import type { Status } from "./schema.ts";
 
 /** Only the POST routes, which are a shop's own: the dashboard's reads would swamp a quiet server's. */
-export async function latencyOf({ seconds }: Metrics): Promise<Status["latency"]> {
-  const buckets = (await seconds.get()).values.flatMap(({ labels, value: count }) => {
+export async function latencyOf(registry: Registry): Promise<Status["latency"]> {
+  const buckets = (await valuesOf(registry, "request_duration_seconds")).flatMap(({ labels, value: count }) => {
     const { method, route, status, le }: Partial<Record<string, string | number>> = labels;
     if (method !== "POST" || le === undefined) return [];
     const ms = le === "+Inf" ? Number.POSITIVE_INFINITY : 1000 * Number(le);

@@ -6,7 +6,7 @@ import { describingColumns } from "../../pipeline/rank/items.ts";
 import { summaryOf } from "../../tasks/table.ts";
 import type { RequestHandler } from "../handler.ts";
 import type { ListService } from "../lists.ts";
-import type { Metrics } from "../metrics.ts";
+import { type Metrics, valuesOf } from "../metrics.ts";
 import type { Watcher } from "../watcher.ts";
 import { latencyOf } from "./latency.ts";
 import { type Status, statusReply } from "./schema.ts";
@@ -42,7 +42,9 @@ async function readStatus(sources: StatusSources): Promise<Status> {
   const { state, outage } = await handler.follower.read({}, (view) => view);
   const { ranking } = state.served;
   const columns = ranking?.pipeline.dataset.catalogue?.arrays.columns ?? [];
-  const { isOn, settings, lost } = lists.log;
+  const { isOn, settings } = lists.log;
+  const whole = await metrics.whole();
+  const [{ value: lost }] = await valuesOf(whole, "lists_lost");
   return {
     simulated: options.simulated,
     model: { ...describeModel(state.served), eventsSince: state.events, refused: watcher.refusal },
@@ -52,7 +54,7 @@ async function readStatus(sources: StatusSources): Promise<Status> {
       share,
       model: models.find(({ variant }) => variant === name)?.handler.follower.state.served.id,
     })),
-    latency: await latencyOf(metrics),
+    latency: await latencyOf(whole),
     store: { position: state.position, outage },
     catalogue: {
       image: columns.find(({ meaning }) => meaning === "image")?.name,
