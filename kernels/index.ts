@@ -17,7 +17,7 @@ export { addOthers, normalizeRows, unnormalizeRows } from "./network/towers";
 export { stepRatings } from "./ratings";
 export { dotRow, encodeRows, encodeVector, measureRows, searchTiles } from "./search";
 export { addSparseProduct, multiplySparse, spreadRows } from "./sparse";
-export { findLargest, packTriangle, scaleByRoots, spreadShortRows } from "./symmetric";
+export { findLargest, packTriangle, scaleByRoots, scaleEach, spreadShortRows } from "./symmetric";
 export { averageWeights, stepAdam } from "./transformer/adam";
 export { attend, keyGradients, queryGradients } from "./transformer/attention";
 export { addParts, multiplyParts } from "./transformer/gradients";

@@ -108,3 +108,9 @@ export function scaleByRoots(
       f32(f64(load<f32>(roots + at)) * (f64(load<f32>(vector + at)) + unit * f64(load<f32>(sums + at)))),
     );
 }
+
+/** vector × scales, for each element. */
+export function scaleEach(from: usize, to: usize, _thread: usize, vector: usize, scales: usize): void {
+  for (let at = from * 4; at < to * 4; at += 4)
+    store<f32>(vector + at, load<f32>(vector + at) * load<f32>(scales + at));
+}

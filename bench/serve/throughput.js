@@ -7,7 +7,7 @@ import { mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { CLI, start } from "../../checks/serving/processes.js";
+import { CLI, childrenOf, start } from "../../checks/serving/processes.js";
 import { seededRandom } from "../../dist/base/random.js";
 import { load } from "../../dist/runtime.js";
 import { atRate, flatOut } from "./load.js";
@@ -47,7 +47,7 @@ const ROUTES = {
   "with diversity": () => ["/v1/recommend", { ...visitor(), diversity: 0.3 }],
   explained: () => ["/v1/recommend", { ...visitor(), explain: true }],
   rank: () => ["/v1/rank", { ...visitor(), items: Array.from({ length: 50 }, () => anyOf(items)) }],
-  similar: () => ["/v1/similar", { items: [anyOf(items)] }],
+  similar: () => ["/v1/similar", { item: anyOf(items) }],
   page: () => [
     "/v1/page",
     { user: anyOf(users), shelves: ["for-you", "trending", "buy-again"].map((shelf) => ({ shelf })) },
@@ -66,8 +66,7 @@ async function warmed(cli, folder, flags) {
 /** Of the primary and its workers. Pages of the store's file are the kernel's cache, and are left out. */
 function megabytesOf(pid) {
   const own = /RssAnon:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1] / 1024;
-  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? [];
-  return Math.round(children.reduce((sum, child) => sum + megabytesOf(child), own));
+  return Math.round(childrenOf(pid).reduce((sum, child) => sum + megabytesOf(child), own));
 }
 
 const server = await warmed(CLI, model, values.workers ? ["--workers", values.workers] : []);

@@ -7,7 +7,7 @@ import { pagesOf } from "../../src/store/store.ts";
 import { useFolder } from "../../test/support/harness.js";
 import { copyShop } from "../../test/support/serving.js";
 import { removePostgres, startPostgres } from "./postgres.js";
-import { killAll, startRedis, startServer, until } from "./processes.js";
+import { childrenOf, killAll, startRedis, startServer, until } from "./processes.js";
 import { STORE_KINDS, startStore } from "./stores.js";
 
 const { fresh } = useFolder();
@@ -17,11 +17,12 @@ const WRITERS = 4;
 const BATCH = 20;
 
 /** Writers send batches, and each time that some have been acknowledged, `crash` is called at some moment among them. */
-async function expectNothingLost(store, serverOf, crash) {
+async function expectNothingLost(store, serverOf, crash, leastFailed = KILLS) {
   const acknowledged = [];
   let sent = 0;
   let failed = 0;
   let isOver = false;
+  let enough = 0;
   async function write() {
     while (!isOver) {
       const batch = sent++;
@@ -35,11 +36,14 @@ async function expectNothingLost(store, serverOf, crash) {
         .catch(() => ({}));
       if (status === 200) acknowledged.push(batch);
       else await setTimeout(20, failed++);
+      // Each start reads what is stored, so the writers rest once the next crash has had its share.
+      while (acknowledged.length > enough && !isOver) await setTimeout(5);
     }
   }
   const writers = Array.from({ length: WRITERS }, write);
   for (let kill = 0; kill <= KILLS; kill++) {
     const before = acknowledged.length;
+    enough = before + 100;
     await until(() => acknowledged.length > before + 10);
     await setTimeout(kill);
     if (kill < KILLS) await crash();
@@ -58,7 +62,7 @@ async function expectNothingLost(store, serverOf, crash) {
     count: BATCH,
     position: BATCH * counts.size,
   });
-  expect(failed).toBeGreaterThanOrEqual(KILLS);
+  expect(failed).toBeGreaterThanOrEqual(leastFailed);
   console.log(
     `${KILLS} kills: all ${BATCH * acknowledged.length} acknowledged events are there, and no batch is there in part.`,
   );
@@ -76,6 +80,24 @@ test.each(STORE_KINDS)("killing the server loses no acknowledged event, on %s", 
       server = await startServer(folder, ["--store", store]);
     },
   );
+});
+
+test("nor does killing a worker, and another takes its place", async () => {
+  const store = fresh("store");
+  const server = await startServer(copyShop(fresh("model")), ["--store", store, "--workers", "2"]);
+  const workers = async () =>
+    Number(/^recsmith_workers (\d+)/m.exec((await server.get("/metrics").catch(() => ({}))).text)?.[1]);
+  await expectNothingLost(
+    store,
+    () => server,
+    async () => {
+      const [oldest] = childrenOf(server.pid);
+      process.kill(oldest, "SIGKILL");
+      await until(async () => !childrenOf(server.pid).includes(oldest) && (await workers()) === 2);
+    },
+    1,
+  );
+  expect(await server.stop()).toBe(0);
 });
 
 test("nor does killing Redis", async () => {

@@ -36,7 +36,17 @@ const AS_PID_1 = ["--pid", "--kill-child"];
 test.skipIf(spawnSync("unshare", [...AS_PID_1, "true"]).status !== 0)(
   "of two containers that are both PID 1, the second is told why it cannot share the folder, and the first goes on",
   async () => {
-    const args = [...AS_PID_1, process.execPath, CLI, "serve", copyShop(fresh("model")), "--port", "0"];
+    const args = [
+      ...AS_PID_1,
+      process.execPath,
+      CLI,
+      "serve",
+      copyShop(fresh("model")),
+      "--port",
+      "0",
+      "--workers",
+      "1",
+    ];
     const contained = () => start("unshare", args, /http:\S+(?=\n)/);
     const first = await contained();
     await expect(contained()).rejects.toThrow(/status 1.*same process id \(1\)/s);

@@ -2,7 +2,7 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { Agent, request } from "node:http";
 import { createServer } from "node:net";
 import { setTimeout } from "node:timers/promises";
@@ -65,10 +65,14 @@ export const clientOf = (url) => ({
   remove: (path) => call(url + path, "DELETE"),
 });
 
+export const childrenOf = (pid) =>
+  (readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? []).map(Number);
+
+/** With one worker, unless the flags ask for more. */
 export async function startServer(folder, flags = [], options = {}) {
   const server = await start(
     process.execPath,
-    [CLI, "serve", folder, "--port", "0", ...flags],
+    [CLI, "serve", folder, "--port", "0", "--workers", "1", ...flags],
     /http:\S+(?=\n)/,
     options,
   );

@@ -12,6 +12,13 @@ function stride(at: usize, half: usize, value: f32): usize {
   return <usize>(load<f32>(at + (half - 1) * 4) < value) * half * 4;
 }
 
+/** How many of 16 edges are below the value. These comparisons do not wait for each other, as a binary search's do. */
+function among16(at: usize, value: v128): usize {
+  const low = i16x8.narrow_i32x4_s(f32x4.lt(v128.load(at), value), f32x4.lt(v128.load(at, 16), value));
+  const high = i16x8.narrow_i32x4_s(f32x4.lt(v128.load(at, 32), value), f32x4.lt(v128.load(at, 48), value));
+  return popcnt(i8x16.bitmask(i8x16.narrow_i16x8_s(low, high)));
+}
+
 /**
  * `values` has `chunk` numbers for each feature, and `edges` 256, padded with infinity. The bins are written twice,
  * from row `first` on: row by row, `width` bytes each, and feature by feature, `height` bytes each.
@@ -32,16 +39,17 @@ export function binValues(
 ): void {
   for (let feature: usize = 0; feature < features; feature++) {
     const own = edges + feature * 1024;
+    const hasMany = load<f32>(own + 63 * 4) < f32.POSITIVE_INFINITY;
     for (let row = from; row < to; row++) {
       const value = load<f32>(values + (feature * chunk + row) * 4);
-      let at = own + inline.always(stride(own, 128, value));
-      at += inline.always(stride(at, 64, value));
+      let at = own;
+      if (hasMany) {
+        at += inline.always(stride(at, 128, value));
+        at += inline.always(stride(at, 64, value));
+      }
       at += inline.always(stride(at, 32, value));
       at += inline.always(stride(at, 16, value));
-      at += inline.always(stride(at, 8, value));
-      at += inline.always(stride(at, 4, value));
-      at += inline.always(stride(at, 2, value));
-      at += inline.always(stride(at, 1, value));
+      at += inline.always(among16(at, f32x4.splat(value))) * 4;
       const bin = ((at - own) >> 2) + <usize>!F32.isNaN(value);
       store<u8>(byRow + (first + row) * width + feature, bin);
       store<u8>(byFeature + feature * height + first + row, bin);

@@ -72,6 +72,7 @@ export interface KernelArguments {
   mirrorLower: [matrix: F32, width: number];
   findLargest: [matrix: F32, width: number, scales: F32, out: F32];
   packTriangle: [matrix: F32, width: number, scales: F32, unit: number, triangle: Int16Array];
+  scaleEach: [vector: F32, scales: F32];
   scaleByRoots: [vector: F32, roots: F32, sums: F32, unit: number];
   spreadShortRows: [matrix: Int16Array, width: number, vector: F32, out: F32];
 

@@ -46,7 +46,7 @@ export interface CatalogueScorer {
   /** The history may be anyone's: it need not have been in training. `userFeatures` has one row. The scores last until `into` is next used. */
   score(history: History, into: Accumulator, userFeatures?: ContentFeatures): RetrieverScores;
   /** Every item's similarity to the given ones, valid until the next call. Absent if the model has no notion of it. */
-  similarTo?(items: readonly number[]): Float32Array;
+  similarTo?(items: readonly number[]): RetrieverScores;
   readonly products?: DotProducts;
 }
 

@@ -1,5 +1,6 @@
 // Why an item is in a list.
 
+import type { Scores } from "../models/retrieval/scores/scores.ts";
 import { type Weighting, weighHistory } from "../models/retrieval/weighting.ts";
 import type { Dataset } from "./dataset.ts";
 import type { ListRequest } from "./request.ts";
@@ -34,7 +35,7 @@ function ledBy(
   dataset: Dataset,
   { history }: UserContext,
   items: readonly number[],
-  similarTo: (positive: number) => Float32Array | undefined,
+  similarTo: (positive: number) => Scores | undefined,
 ): Explanation["because"][] {
   const positives = weighHistory(history, {
     emphasis: 0,
@@ -51,7 +52,7 @@ function ledBy(
     const scores = similarTo(positives.items[entry]);
     return {
       positive,
-      on: items.map((item) => (item === positive ? 0 : positives.weights[entry] * (scores?.[item] ?? 0))),
+      on: items.map((item) => (item === positive ? 0 : positives.weights[entry] * (scores?.of(item) ?? 0))),
     };
   });
   return items.map((item, place) => {
@@ -63,7 +64,7 @@ function ledBy(
 }
 
 interface Explainers {
-  similarTo(item: number): Float32Array | undefined;
+  similarTo(item: number): Scores | undefined;
   /** Undefined without a ranker. */
   reasons(items: readonly number[]): Reason[][] | undefined;
 }
@@ -82,7 +83,7 @@ export function explained(
     const own = entry.fallback
       ? { because: [], features: [] }
       : { because: because[place], features: features?.[place] ?? [] };
-    return { ...entry, ...own, ...((rules.boosts?.[items[place]] ?? 1) > 1 && { rule: "boosted" }) };
+    return { ...entry, ...own, ...((rules.boosts?.of(items[place]) ?? 1) > 1 && { rule: "boosted" }) };
   });
 }
 

@@ -11,6 +11,7 @@ import type { Registry } from "../models/registry.ts";
 import { Accumulator } from "../models/retrieval/scores/accumulator.ts";
 import type { Scores } from "../models/retrieval/scores/scores.ts";
 import type { Blocked } from "../models/retrieval/scores/top.ts";
+import { allBut, eitherOf } from "../models/retrieval/scores/top.ts";
 import type { Edit } from "../store/entries.ts";
 import { EditedCatalogue } from "./catalogue.ts";
 import { type ModelContext, trainedContext } from "./context.ts";
@@ -92,19 +93,16 @@ export class Pipeline {
     if (!search)
       throw new RecsmithError(`A query is matched against a catalogue. Train with ${option("items", "FILE")}.`);
     const matches = await search.find(query);
-    const matched = new Set(matches.map(({ item }) => item));
-    const request = { ...open, blocked: { has: (item: number) => !matched.has(item) || open.blocked.has(item) } };
-    const scores = personalize(matches, (this.#score(request) ?? this.#fallback()).all(), this.dataset.popularity);
-    return this.#explained(this.list(this.#accumulator.set(scores), request), request);
+    const request = { ...open, blocked: eitherOf(allBut(new Set(matches.map(({ item }) => item))), open.blocked) };
+    const personal = this.#score(request) ?? this.#fallback();
+    const scores = personalize(matches, personal, this.dataset.popularity, this.#taste);
+    return this.#explained(this.list(scores, request), request);
   }
 
   /** The baseline that every model is measured against, without any items that it is for. */
   popular(request: ListRequest, ids: readonly string[] = []): Recommendation[] {
     const own = this.dataset.indicesOf(ids);
-    const open =
-      own.length > 0
-        ? { ...request, blocked: { has: (item: number) => own.includes(item) || request.blocked.has(item) } }
-        : request;
+    const open = own.length > 0 ? { ...request, blocked: eitherOf(new Set(own), request.blocked) } : request;
     return withUnknown(this.list(this.dataset.popular, open), request);
   }
 
@@ -116,9 +114,10 @@ export class Pipeline {
         `The model has no item ${listed(ids.map(quoted))}. Its items look like ${quoted(this.contents.histories.items[0])}.`,
       );
     noteUnknown(this.dataset, ids, request);
-    const values = kind === "alike" ? this.#firstStage.similarTo([...items]) : this.#firstStage.together([...items]);
-    const blocked = { has: (item: number) => items.has(item) || request.blocked.has(item) };
-    const scores = values && this.#accumulator.set(values);
+    const found = kind === "alike" ? this.#firstStage.similarTo([...items]) : this.#firstStage.together([...items]);
+    const blocked = eitherOf(items, request.blocked);
+    // Diversity asks the same model what other items are like, and that ends these scores.
+    const scores = found && request.rules.diversity > 0 ? this.#accumulator.set(found.all()) : found;
     return this.list(scores && withFactors(scores, this.#tasteAmong(scores, blocked, request)), {
       ...request,
       blocked,

@@ -6,6 +6,7 @@ import { listed, quoted } from "../base/words.ts";
 import { plainName } from "../io/input-files.ts";
 import { knownId } from "../io/value.ts";
 import type { Blocked } from "../models/retrieval/scores/top.ts";
+import { allBut, eitherOf } from "../models/retrieval/scores/top.ts";
 import { configOf } from "./config.ts";
 import type { ModelContext } from "./context.ts";
 import type { Dataset } from "./dataset.ts";
@@ -112,7 +113,7 @@ function withCandidates(
     ...request,
     among: [...given],
     unknown: dataset.unknownAmong([...new Set(ids)]).filter(isAllowed),
-    blocked: { has: (item) => !given.has(item) || closed.has(item) },
+    blocked: eitherOf(allBut(given), closed),
   };
 }
 

@@ -2,6 +2,7 @@
 
 import { RecsmithError } from "../base/errors.ts";
 import type { Memo } from "../base/lazy.ts";
+import { madeOnce } from "../base/lazy.ts";
 import { machineCores } from "../base/machine.ts";
 import { retrying } from "../base/retry.ts";
 import { vectorsAt } from "../embed/content-features.ts";
@@ -9,7 +10,10 @@ import { PLAIN_USAGE, textEncoder } from "../embed/pretrained/transformers.ts";
 import { BM25, bm25IdfOf } from "../embed/terms.ts";
 import { centred } from "../embed/vocabulary.ts";
 import { wordsIn } from "../expr/words.ts";
-import { topN } from "../models/retrieval/scores/top.ts";
+import { ItemFactors } from "../models/retrieval/factors/factors.ts";
+import type { Accumulator } from "../models/retrieval/scores/accumulator.ts";
+import type { Scores } from "../models/retrieval/scores/scores.ts";
+import { NOTHING } from "../models/retrieval/scores/top.ts";
 import { type AttributeTable, wordyColumns } from "./attribute-table.ts";
 import type { ModelContext } from "./context.ts";
 
@@ -52,9 +56,12 @@ export class TextSearch {
   /** BM25's k₁, corrected for each item's length. */
   readonly #dampings: Float32Array;
   readonly #once: Memo;
+  readonly #popularity: Float32Array;
+  #meanings: ItemFactors | undefined;
 
   constructor({ dataset, once }: ModelContext, table: AttributeTable) {
     this.#once = once;
+    this.#popularity = dataset.popularity;
     this.#table = table;
     this.#rows = dataset.rows();
     const columns = wordyColumns(table.arrays.columns);
@@ -69,33 +76,33 @@ export class TextSearch {
   }
 
   async find(query: string): Promise<Match[]> {
-    const [words, scores] = [0, 1].map(() => new Float32Array(this.#rows.length));
+    const found = new Map<number, { words: number; score: number }>();
+    const matchOf = (item: number) => madeOnce(found, item, () => ({ words: 0, score: 0 }));
+    let bestScore = 0;
     for (const word of new Set(wordsIn(query))) {
       const counts = new Map<number, number>();
       for (const form of formsOf(word))
         for (const item of this.#postings.get(form) ?? []) counts.set(item, (counts.get(item) ?? 0) + 1);
       const idf = bm25IdfOf(counts.size, this.#table.arrays.ids.length);
       for (const [item, count] of counts) {
-        words[item]++;
-        scores[item] += (idf * count) / (count + this.#dampings[item]);
+        const match = matchOf(item);
+        match.words++;
+        match.score = Math.fround(match.score + (idf * count) / (count + this.#dampings[item]));
+        bestScore = Math.max(bestScore, match.score);
       }
     }
     const cosines = await this.#cosines(query);
-    const near = new Set(cosines ? topN(cosines, BY_MEANING, { has: (item) => cosines[item] <= 0 }) : []);
-    const measures = (cosines ? [scores, cosines] : [scores]).map((values) => {
-      const best = values.reduce((most, value) => Math.max(most, value), 0) || 1;
-      return values.map((value) => Math.max(value, 0) / best);
+    const near = cosines?.best(BY_MEANING, NOTHING, this.#popularity) ?? [];
+    for (const item of near) matchOf(item);
+    const bestCosine = (near.length > 0 && cosines?.of(near[0])) || 1;
+    return Array.from(found, ([item, { words, score }]) => {
+      const byWords = Math.fround(score / (bestScore || 1));
+      const byMeaning = cosines && Math.fround(Math.max(cosines.of(item), 0) / bestCosine);
+      return { item, words, closeness: byMeaning === undefined ? byWords : (byWords + byMeaning) / 2 };
     });
-    return [...words.keys()]
-      .filter((item) => words[item] > 0 || near.has(item))
-      .map((item) => ({
-        item,
-        words: words[item],
-        closeness: measures.reduce((sum, values) => sum + values[item], 0) / measures.length,
-      }));
   }
 
-  async #cosines(query: string): Promise<Float32Array | undefined> {
+  async #cosines(query: string): Promise<Scores | undefined> {
     const { arrays, features } = this.#table;
     const column = arrays.columns.findIndex(({ textModel }) => textModel);
     const model = arrays.columns[column]?.textModel;
@@ -108,12 +115,17 @@ export class TextSearch {
       ),
     );
     const [made] = await (await encoder())([queryPrefix + query]);
-    const vector = centred(Array.from(made ?? []), centre);
-    const start = arrays.vocabulary.slice(0, column).reduce((sum, entry) => sum + (entry.centre?.length ?? 0), 0);
-    return Float32Array.from(this.#rows, (row) => {
-      const own = row < 0 ? undefined : vectorsAt(features, row);
-      return own ? vector.reduce((sum, value, at) => sum + value * own[start + at], 0) : 0;
-    });
+    if (!this.#meanings) {
+      const start = arrays.vocabulary.slice(0, column).reduce((sum, entry) => sum + (entry.centre?.length ?? 0), 0);
+      const factors = new Float32Array(this.#rows.length * centre.length);
+      for (const [item, row] of this.#rows.entries())
+        if (row >= 0)
+          factors.set(vectorsAt(features, row).subarray(start, start + centre.length), item * centre.length);
+      this.#meanings = new ItemFactors({ factors }, centre.length);
+    }
+    const vector = new Float32Array(this.#meanings.vector.length);
+    vector.set(centred(Array.from(made ?? []), centre));
+    return this.#meanings.productsWith(vector);
   }
 }
 
@@ -121,12 +133,17 @@ export class TextSearch {
 const TASTE_SHARE = 0.4;
 
 /** An item with more of the words always comes first. Among equals, closeness and the order of the `personal` scores decide. */
-export function personalize(matches: readonly Match[], personal: Float32Array, ties: Float32Array): Float32Array {
-  const order = matches.toSorted(
-    (a, b) => personal[a.item] - personal[b.item] || ties[a.item] - ties[b.item] || b.item - a.item,
-  );
-  const scores = new Float32Array(personal.length);
-  for (const [below, { item, words, closeness }] of order.entries())
-    scores[item] = words + closeness * (1 - TASTE_SHARE * (1 - (below + 0.5) / order.length));
-  return scores;
+export function personalize(
+  matches: readonly Match[],
+  personal: Scores,
+  ties: Float32Array,
+  into: Accumulator,
+): Scores {
+  const order = matches
+    .map((match) => ({ match, item: match.item, own: personal.of(match.item) }))
+    .sort((a, b) => a.own - b.own || ties[a.item] - ties[b.item] || b.item - a.item);
+  into.clear(ties.length);
+  for (const [below, { item, match }] of order.entries())
+    into.add(item, match.words + match.closeness * (1 - TASTE_SHARE * (1 - (below + 0.5) / order.length)));
+  return into;
 }

@@ -17,6 +17,9 @@ const MEMORY = { own: 300 * 2 ** 20, perByte: 4, share: 0.5 };
 const RESTART_DELAY = 250;
 const METRICS_WAIT = 2000;
 
+/** Twice the usual. What a request allocates has then died by the next collection more often. */
+const YOUNG_HEAP = "--max-semi-space-size=32";
+
 /** One for each core, or as many as fit in half the memory. Under a process manager's own cluster, one. */
 export async function usualWorkers(folders: readonly string[]): Promise<number> {
   if (cluster.isWorker) return 1;
@@ -51,6 +54,7 @@ export class Workers {
 
   /** Gives their address once all are listening. */
   async start(count: number): Promise<string> {
+    cluster.setupPrimary({ execArgv: [YOUNG_HEAP, ...process.execArgv] });
     const urls = await Promise.all(Array.from({ length: count }, () => this.#fork()));
     return urls[0];
   }

@@ -110,9 +110,9 @@ describe.each([1, 5, 16, 27])("with %i factors", (factors) => {
     ).toBeLessThan(1e-4);
 
     const unit = new Dense(items.to2DArray().map((vector) => vector.map((value) => value / Math.hypot(...vector))));
-    expect(farthest(dense(scorer.similarTo([3]), itemCount), unit.getRowVector(3).mmul(unit.transpose()))).toBeLessThan(
-      1e-5,
-    );
+    expect(
+      farthest(dense(scorer.similarTo([3]).all(), itemCount), unit.getRowVector(3).mmul(unit.transpose())),
+    ).toBeLessThan(1e-5);
   });
 });
 

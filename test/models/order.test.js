@@ -110,7 +110,7 @@ test("what goes together follows baskets of two as a fit would count them, and k
   }
   basket("a", 0, 2);
   basket("b", 2, 0);
-  expect([...live.scorer(ITEMS).similarTo([0])]).toEqual(
+  expect([...live.scorer(ITEMS).similarTo([0]).all()]).toEqual(
     near(
       together
         .load(
@@ -121,11 +121,12 @@ test("what goes together follows baskets of two as a fit would count them, and k
           ]),
           options,
         )
-        .similarTo([0]),
+        .similarTo([0])
+        .all(),
     ),
   );
   for (let item = 10; item < 200; item++) basket(`${item}`, 0, item);
-  const scores = live.scorer(200).similarTo([0]);
+  const scores = live.scorer(200).similarTo([0]).all();
   expect([scores.filter(Boolean).length <= 6, scores[2] > 0]).toEqual([true, true]);
 });
 

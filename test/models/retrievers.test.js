@@ -85,6 +85,6 @@ describe.each(Object.entries(retrievers))("%s", (name, retriever) => {
     }
     const odd = (scores) => topN(scores, 18, new Set([1, 3])).every((item) => item % 2 === 1);
     expect(odd(scoresOf(scorer, historyOf(historiesOf([[1, 3]], ITEMS), 0)))).toBe(true);
-    expect(odd(scorer.similarTo([1, 3]))).toBe(true);
+    expect(odd(scorer.similarTo([1, 3]).all())).toBe(true);
   });
 });

@@ -246,7 +246,9 @@ test("content is TF-IDF with the leading singular values cut down to the next", 
   expect(
     farthest(new Matrix([[...scoresOf(scorer, historyOf(historiesOf([[7]], 300), 0))]]), cut.getRowVector(7)),
   ).toBeLessThan(1e-3);
-  expect(farthest(new Matrix([[...scorer.similarTo([7])]]), F.mmul(F.transpose()).getRowVector(7))).toBeLessThan(1e-5);
+  expect(farthest(new Matrix([[...scorer.similarTo([7]).all()]]), F.mmul(F.transpose()).getRowVector(7))).toBeLessThan(
+    1e-5,
+  );
 });
 
 test("the in-batch softmax leaves out a user's other likes, and copies of the liked item", () => {

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { load, recommendAll, train } from "../../src/index.ts";
 import { fixedScores } from "../../src/models/retrieval/scores/scores.ts";
+import { allBut } from "../../src/models/retrieval/scores/top.ts";
 import { arrange } from "../../src/pipeline/rules/arrange.ts";
 import { NO_RULES } from "../../src/pipeline/rules/resolve.ts";
 import { cli, csv, interactions, useFolder } from "../support/harness.js";
@@ -91,7 +92,7 @@ test("a list is the greedy one, and as long as the rules allow", () => {
         scores: fixedScores(scores),
         popular: fixedScores(new Float32Array(all.length)),
         blocked: { has: (item) => !all[item].open },
-        similarity: () => scores,
+        similarity: () => fixedScores(scores),
       };
       const caps = [{ most, valuesOf: (item) => [all[item].brand] }];
       const greedy = [];
@@ -102,6 +103,37 @@ test("a list is the greedy one, and as long as the rules allow", () => {
       expect(arrange(offer, { ...NO_RULES, caps, diversity: 0.7 }, { n }).list).toHaveLength(
         Math.min(n, greedy.length),
       );
+    }),
+  );
+});
+
+test("boosts and a few allowed items give the order of all the scores, without working them all out", () => {
+  const entries = fc.array(
+    fc.record({
+      score: fc.integer({ min: -3, max: 400 }),
+      by: fc.constantFrom(1, 1, 1, 0, 0.5, 1.2, 30),
+      open: fc.boolean(),
+    }),
+    {
+      minLength: 1,
+      maxLength: 300,
+      size: "max",
+    },
+  );
+  fc.assert(
+    fc.property(entries, fc.integer({ min: 1, max: 4 }), fc.boolean(), (all, n, isFew) => {
+      const scores = fixedScores(Float32Array.from(all, ({ score }) => score));
+      const open = [...all.keys()].filter((item) => all[item].open);
+      const boosted = all.map(({ score, by }) => Math.fround(score < 0 && by > 0 ? score / by : score * by));
+      const expected = open.toSorted((a, b) => boosted[b] - boosted[a]).slice(0, n);
+      const mayScan = !isFew && !(boosted[expected[n - 1]] > 0);
+      const offer = {
+        scores: { ...scores, all: mayScan ? scores.all : () => expect.unreachable() },
+        popular: fixedScores(new Float32Array(all.length)),
+        blocked: isFew ? allBut(new Set(open)) : { has: (item) => !all[item].open },
+      };
+      const boosts = { of: (item) => all[item].by, most: Math.max(1, ...all.map(({ by }) => by)) };
+      expect(arrange(offer, { ...NO_RULES, boosts }, { n }).list.map(({ item }) => item)).toEqual(expected);
     }),
   );
 });

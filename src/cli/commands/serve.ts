@@ -67,7 +67,7 @@ async function runServer(
 ): Promise<void> {
   async function start() {
     const { shelves } = config === undefined ? {} : await loadConfig(config);
-    return (await import("../../serve/index.ts")).serve(folder, { ...flags, variants, shelves });
+    return (await import("../../serve/server.ts")).startServer(folder, { ...flags, variants, shelves }, true);
   }
   if (ownWorker) return runWorker(ownWorker, start);
   const stopped = cancellation.aborted ? Promise.resolve() : once(cancellation, "abort");

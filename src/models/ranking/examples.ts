@@ -58,7 +58,7 @@ export function sortedSample(values: Float32Array): Float32Array {
 const LARGEST = 3e38;
 
 /** A double that is too large for 32 bits would become infinity. */
-export const toFloat32 = (value: number): number => Math.max(-LARGEST, Math.min(LARGEST, value));
+export const toFloat32 = (value: number): number => (Math.abs(value) > LARGEST ? Math.sign(value) * LARGEST : value);
 
 export function joinInputs(parts: readonly Inputs[]): Inputs {
   const length = parts.reduce((sum, part) => sum + part.length, 0);

@@ -5,6 +5,7 @@ import { Workspace } from "../../compute/workspace.ts";
 import type { CatalogueScorer, Retriever } from "../model.ts";
 import { eigenbasis } from "./eigenbasis.ts";
 import { factorize } from "./factorize.ts";
+import { cosineFinder } from "./factors/cosines.ts";
 import { factorBytes, ItemFactors, indexed, type StoredFactors } from "./factors/factors.ts";
 import { noiseLevel, unitScale, weighInteractions, weightingFields, weightingSpace } from "./weighting.ts";
 
@@ -117,6 +118,6 @@ function load(fitted: Fitted, settings: AlsOptions): CatalogueScorer {
         scratch,
       );
     }),
-    similarTo: (given) => factors.similarTo(given),
+    similarTo: cosineFinder(fitted.factors, fitted.diagonal.length),
   };
 }

@@ -11,6 +11,7 @@ import { Workspace } from "../../compute/workspace.ts";
 import type { InteractionMatrix } from "../../dataset/interactions.ts";
 import { checkFinite, runEpochs } from "../epochs.ts";
 import type { Retriever } from "../model.ts";
+import { cosineFinder } from "./factors/cosines.ts";
 import { factorBytes, ItemFactors, indexed, type StoredFactors } from "./factors/factors.ts";
 import { unitScale, weighInteractions, weightingFields, weightingSpace } from "./weighting.ts";
 
@@ -53,7 +54,6 @@ export const bpr: Retriever<Options, Fitted> = {
     const { factors: vectors, perWeight } = fitted;
     const factors = new ItemFactors(fitted, settings.factors);
     const { workspace, items, vector } = factors;
-    let unbiased: ItemFactors | undefined;
     return {
       ...factors.scorer((history) => {
         const interactions = factors.start(history, settings, perWeight[0]);
@@ -64,13 +64,8 @@ export const bpr: Retriever<Options, Fitted> = {
         const catalogue = [items.rows, vector, items.data, items.width] as const;
         workspace.run("foldInPairs", steps, steps || 1, ...interactions, ...catalogue, FOLD_IN_RATE, settings.penalty);
       }),
-      similarTo(given) {
-        unbiased ??= new ItemFactors(
-          { factors: vectors.map((value, at) => (at % settings.factors === 0 ? 0 : value)) },
-          settings.factors,
-        );
-        return unbiased.similarTo(given);
-      },
+      // The first factor is the bias.
+      similarTo: cosineFinder(vectors, settings.factors, (column) => Math.min(column, 1)),
     };
   },
 };

@@ -25,6 +25,7 @@ import type { InteractionMatrix } from "../../dataset/interactions.ts";
 import type { CatalogueScorer, Retriever } from "../model.ts";
 import { multiplier, type Packed, packNegated } from "./ease/symmetric.ts";
 import { linearScorer } from "./linear.ts";
+import { Accumulator } from "./scores/accumulator.ts";
 import { weighInteractions, weightingFields, weightingSpace } from "./weighting.ts";
 
 const options = z.strictObject({
@@ -139,6 +140,7 @@ function load(arrays: Arrays, settings: Options): CatalogueScorer {
     votes[nearest]++;
     return into.set(count(votes));
   });
+  const similarity = new Accumulator();
   return {
     score,
     /** How often others have an item along with these, over the root of its own positives. */
@@ -148,7 +150,7 @@ function load(arrays: Arrays, settings: Options): CatalogueScorer {
       findCosines();
       count(cosines);
       for (let item = 0; item < items; item++) scores[item] /= lifts[item] * Math.sqrt(totals[item] || 1);
-      return scores;
+      return similarity.set(scores);
     },
   };
 }

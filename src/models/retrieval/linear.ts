@@ -18,7 +18,7 @@ export function weighedScorer(
     score: (history, into) => scores(weighHistory(history, weighting), into),
     similarTo(given) {
       const items = Int32Array.from(new Set(given)).sort();
-      return scores({ items, weights: new Float32Array(items.length).fill(1 / given.length) }, similarity).all();
+      return scores({ items, weights: new Float32Array(items.length).fill(1 / given.length) }, similarity);
     },
   };
 }
@@ -45,4 +45,11 @@ export function loadNeighbours(neighbours: Sparse, weighting: Weighting): Catalo
         into.add(indices[at], weights[entry] * values[at]);
     return into;
   });
+}
+
+/** For each item of the catalogue, its place among these, or -1. */
+export function placesOf(items: Int32Array, itemCount: number): Int32Array {
+  const places = new Int32Array(itemCount).fill(-1);
+  for (const [place, item] of items.entries()) places[item] = place;
+  return places;
 }

@@ -18,6 +18,7 @@ import { roundUp } from "../../compute/matrix.ts";
 import { Workspace } from "../../compute/workspace.ts";
 import { type History, VISIT_GAP } from "../../dataset/histories.ts";
 import type { CatalogueScorer, Retriever, RetrieverData } from "../model.ts";
+import { placesOf } from "./linear.ts";
 import { Accumulator } from "./scores/accumulator.ts";
 import { fadingsOf, type Sequences, sequencesOf } from "./sequences.ts";
 import { halfLifeField, halfLifeOf, weightingSpace } from "./weighting.ts";
@@ -120,12 +121,6 @@ function fit(data: RetrieverData, settings: Options, run: Run): Promise<Fitted> 
   });
 }
 
-function placesOf(items: Int32Array, itemCount: number): Int32Array {
-  const places = new Int32Array(itemCount).fill(-1);
-  for (const [place, item] of items.entries()) places[item] = place;
-  return places;
-}
-
 const eventsOf = ({ byItem: { offsets, members } }: Sequences, item: number): Int32Array =>
   members.subarray(offsets[item], offsets[item + 1]);
 
@@ -216,7 +211,7 @@ function load({ items, weights, units, catalogue: [itemCount] }: Fitted, setting
     },
     similarTo(given) {
       for (const item of new Set(given)) weigh(item, 1 / given.length);
-      return scores(similarity).all();
+      return scores(similarity);
     },
   };
 }

@@ -6,6 +6,7 @@ import { z } from "zod";
 import { rowsIn } from "../../compute/sparse.ts";
 import type { InteractionMatrix } from "../../dataset/interactions.ts";
 import type { Retriever } from "../model.ts";
+import { cosineFinder } from "./factors/cosines.ts";
 import { ItemFactors, indexed } from "./factors/factors.ts";
 import { type Leading, leadingVectors, singularCost } from "./singular.ts";
 import { weighInteractions, weightingFields, weightingSpace } from "./weighting.ts";
@@ -52,16 +53,12 @@ export const svd: Retriever<z.output<typeof options>, Leading> = {
     const rank = singularValues.length;
     const factors = new ItemFactors(fitted, rank);
     const { workspace, items, vector } = factors;
-    let stretched: ItemFactors | undefined;
     return {
       ...factors.scorer((history) => {
         workspace.run("multiplySparse", 1, 1, ...factors.start(history, settings, 1), items.data, items.width, vector);
       }),
       /** The rows of V Σ have about the cosines of the items' own columns, as far as this rank can. */
-      similarTo(given) {
-        stretched ??= new ItemFactors({ factors: vectors.map((value, at) => value * singularValues[at % rank]) }, rank);
-        return stretched.similarTo(given);
-      },
+      similarTo: cosineFinder(vectors, rank, (column) => singularValues[column]),
     };
   },
 };

@@ -119,7 +119,7 @@ function follow(fitted: FittedPairs, settings: Options): LiveRetriever {
         similarTo(items) {
           similarity.clear(itemCount);
           for (const item of new Set(items)) pairs.spread(item, 1 / items.length, similarity);
-          return similarity.all();
+          return similarity;
         },
       };
     },

@@ -3,6 +3,7 @@
 import { rememberingLast } from "../../base/lazy.ts";
 import type { CatalogueScorer } from "../../models/model.ts";
 import { ranked } from "../../models/retrieval/scores/scores.ts";
+import { eitherOf } from "../../models/retrieval/scores/top.ts";
 import type { ModelContext } from "../context.ts";
 import type { Dataset } from "../dataset.ts";
 import type { Ranking } from "../model.ts";
@@ -41,7 +42,7 @@ export class Candidates {
     const { blocked, among, rules } = request;
     const { boosts } = rules;
     const retrieved = this.#generators.map((generate) => generate(request));
-    const unboosted = { has: (item: number) => !boosts || boosts[item] <= 1 || blocked.has(item) };
+    const unboosted = eitherOf(blocked, { has: (item) => !boosts || boosts.of(item) <= 1 });
     const boosted = boosts ? ranked(retrieved[0].scores, this.#ranking.depth, unboosted, this.#dataset.popular) : [];
     const items = among ?? [...new Set(([] as number[]).concat(...retrieved.map(({ offered }) => offered), boosted))];
     return { items, retrieved };

@@ -6,7 +6,7 @@ import { columnOption } from "../../base/option-names.ts";
 import { isBlank } from "../../embed/content-features.ts";
 import type { CatalogueScorer, DotProducts } from "../../models/model.ts";
 import type { Accumulator } from "../../models/retrieval/scores/accumulator.ts";
-import type { Scores } from "../../models/retrieval/scores/scores.ts";
+import type { RetrieverScores, Scores } from "../../models/retrieval/scores/scores.ts";
 import { type ModelContext, scorerOf } from "../context.ts";
 import type { UserContext } from "../user.ts";
 import { LEAD, sourceAt, TOGETHER } from "./fitted.ts";
@@ -54,26 +54,31 @@ export class FirstStage {
   }
 
   /** By the events where they say anything, and otherwise by the catalogue, or by what comes before and after. */
-  similarTo(items: readonly number[]): Float32Array | undefined {
+  similarTo(items: readonly number[]): Scores | undefined {
     const { dataset } = this.#model;
     const isUnknown = items.some((item) => item >= dataset.logged) && !this.#scoresNewItems;
     const own = isUnknown ? undefined : this.#lead.similarTo?.(items);
-    const hasEvidence = own?.some((score, item) => score !== 0 && !items.includes(item));
-    return hasEvidence
+    return own && scoresOthers(own, items)
       ? own
       : (dataset.similarity()?.similarTo(items) ?? this.#neighbours()?.similarTo?.(items) ?? own);
   }
 
   /** For diversity, which goes by the catalogue if there is one. */
-  readonly resemblance = (item: number): Float32Array | undefined =>
+  readonly resemblance = (item: number): Scores | undefined =>
     this.#model.dataset.similarity()?.similarTo([item]) ?? this.#lead.similarTo?.([item]);
 
   /** What shares a session or an order with the items. */
-  together(items: readonly number[]): Float32Array | undefined {
+  together(items: readonly number[]): Scores | undefined {
     if (!this.#model.dataset.contents.together)
       throw new NoNeighbours(
         `The model's log had no sessions or orders, so nothing is known to go together. Train with ${columnOption("session")}.`,
       );
     return this.#together().similarTo?.(items);
   }
+}
+
+/** Whether any item but these has a score. */
+function scoresOthers(scores: RetrieverScores, items: readonly number[]): boolean {
+  const { squares } = scores.moments();
+  return squares > (1 + 1e-9) * [...new Set(items)].reduce((sum, item) => sum + scores.of(item) ** 2, 0);
 }

@@ -52,7 +52,10 @@ export async function findLookalikes(
   for (let row = skipped; row < count; row++) {
     if (row % 500 === 0) await checkpoint(run, { stage: "Matching new items", done: row, total: count });
     found[row] = nearest(
-      similarity.similarTo([positives.itemCount + row]).subarray(0, positives.itemCount),
+      similarity
+        .similarTo([positives.itemCount + row])
+        .all()
+        .subarray(0, positives.itemCount),
       userCounts,
     );
   }
@@ -161,7 +164,7 @@ export function withNewItems(
   const { similarTo, products } = scorer;
   return {
     score: (history, into, userFeatures) => extended(scorer.score(withStandIns(history), into, userFeatures)),
-    ...(similarTo && { similarTo: (items) => extend(similarTo(items.map(standIn).filter((item) => item >= 0))) }),
+    ...(similarTo && { similarTo: (items) => extended(similarTo(items.map(standIn).filter((item) => item >= 0))) }),
     products: products && {
       items: products.items,
       isLookalike: (item) => isLookalike(item) || Boolean(products.isLookalike?.(item)),

@@ -2,10 +2,11 @@
 
 import type { Random } from "../../base/random.ts";
 import type { Scalar } from "../../expr/tree.ts";
-import { fixedScores, ranked, type Scores } from "../../models/retrieval/scores/scores.ts";
+import { ranked, type Scores } from "../../models/retrieval/scores/scores.ts";
 import type { Blocked } from "../../models/retrieval/scores/top.ts";
+import { eitherOf } from "../../models/retrieval/scores/top.ts";
 import type { ResolvedRules } from "./resolve.ts";
-import { scaledBy } from "./scaled.ts";
+import { withFactorOf } from "./scaled.ts";
 
 export interface Scored {
   readonly item: number;
@@ -32,7 +33,7 @@ interface Offer {
   readonly popular: Scores;
   readonly blocked: Blocked;
   /** Of every item to this one, valid until the next call. */
-  similarity(item: number): Float32Array | undefined;
+  similarity(item: number): Scores | undefined;
 }
 
 /** Diversity chooses among the best so many items for each place. */
@@ -68,7 +69,7 @@ export function arrange(offer: Offer, rules: ResolvedRules, page: Page): { list:
     while (list.length < length) {
       const taken = new Set(list);
       const size = exploring ? EXPLORED : (length - list.length) * (rules.diversity > 0 ? CHOICES_A_PLACE : 1);
-      const closed = { has: (item: number) => offer.blocked.has(item) || taken.has(item) || !room.has(item) };
+      const closed = eitherOf(offer.blocked, { has: (item) => taken.has(item) || !room.has(item) });
       const pool = ranked(scores, size, closed, offer.popular);
       if (pool.length === 0) return;
       for (const best of rules.diversity > 0 ? varied(pool, list, scores, offer, rules.diversity) : pool) {
@@ -107,9 +108,8 @@ function explore(
 function adjusted({ scores, popular }: Offer, rules: ResolvedRules): Scores {
   if (!isAdjusted(rules)) return scores;
   const { boosts, novelty } = rules;
-  return fixedScores(
-    scores.all().map((score, item) => scaledBy(score, (boosts?.[item] ?? 1) * (1 + popular.of(item)) ** -novelty)),
-  );
+  const factorOf = (item: number) => (boosts?.of(item) ?? 1) * (novelty === 0 ? 1 : (1 + popular.of(item)) ** -novelty);
+  return withFactorOf(scores, factorOf, boosts?.most ?? 1);
 }
 
 function roomUnder(caps: ResolvedRules["caps"]): { has(item: number): boolean; take(item: number): void } {
@@ -138,14 +138,20 @@ function* varied(
 ): Generator<number> {
   const best = scores.of(pool[0]);
   const worst = scores.of(pool[pool.length - 1]);
-  const left = pool.map((item) => ({ item, merit: (scores.of(item) - worst) / (best - worst) || 0, alike: 0 }));
+  const left = pool.map((item, place) => ({
+    item,
+    place,
+    merit: (scores.of(item) - worst) / (best - worst) || 0,
+    alike: 0,
+  }));
   const utilityOf = ({ merit, alike }: (typeof left)[number]) => (1 - diversity) * merit - diversity * alike;
   for (let compared = 0; left.length > 0; ) {
     for (; compared < list.length; compared++) {
       const similarity = offer.similarity(list[compared]);
       if (!similarity) continue;
-      const most = pool.reduce((sofar, item) => Math.max(sofar, item === list[compared] ? 0 : similarity[item]), 0);
-      for (const one of left) one.alike = Math.max(one.alike, similarity[one.item] / most || 0);
+      const likenesses = pool.map((item) => (item === list[compared] ? 0 : similarity.of(item)));
+      const most = likenesses.reduce((sofar, likeness) => Math.max(sofar, likeness), 0);
+      for (const one of left) one.alike = Math.max(one.alike, likenesses[one.place] / most || 0);
     }
     const next = left.reduce((first, one) => (utilityOf(one) > utilityOf(first) ? one : first));
     left.splice(left.indexOf(next), 1);

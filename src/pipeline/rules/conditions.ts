@@ -1,6 +1,7 @@
 // Whether an item's attributes are as a rule wants them.
 
 import { RecsmithError } from "../../base/errors.ts";
+import { weaklyCached } from "../../base/lazy.ts";
 import { option } from "../../base/option-names.ts";
 import { quoted } from "../../base/words.ts";
 import { attributeReader, listIn, orMissing } from "../../dataset/attributes/cells.ts";
@@ -115,7 +116,31 @@ function testsOf(dataset: Dataset, name: string, wanted: ColumnCondition): ((ite
   return [(item) => !isAmongNot(item), ...bounded];
 }
 
-export function matcher(dataset: Dataset, where: Where): (item: number) => boolean {
+type Matcher = (item: number) => boolean;
+
+/** A shop asks with the same few conditions again and again, so the answers for so many are kept. */
+const MOST_KEPT = 64;
+const keptFor = weaklyCached((_: Dataset) => new Map<string, Matcher>());
+const MATCHES = 1;
+const FAILS = 2;
+
+export function matcher(dataset: Dataset, where: Where): Matcher {
+  const kept = keptFor(dataset);
+  const key = JSON.stringify(where);
+  const found = kept.get(key) ?? newMatcher(dataset, where);
+  kept.delete(key);
+  if (kept.size === MOST_KEPT) kept.delete(kept.keys().next().value as string);
+  kept.set(key, found);
+  return found;
+}
+
+function newMatcher(dataset: Dataset, where: Where): Matcher {
   const tests = Object.entries(where).flatMap(([name, wanted]) => testsOf(dataset, name, wanted));
-  return (item) => tests.every((test) => test(item));
+  const answers = new Uint8Array(dataset.itemCount);
+  return (item) => {
+    // A spare number may yet become an item.
+    if (answers[item] === 0 && item < dataset.itemIndex.size)
+      answers[item] = tests.every((test) => test(item)) ? MATCHES : FAILS;
+    return answers[item] === MATCHES;
+  };
 }

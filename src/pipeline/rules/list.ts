@@ -4,6 +4,7 @@ import { listed, quoted } from "../../base/words.ts";
 import type { Value } from "../../expr/tree.ts";
 import type { Scores } from "../../models/retrieval/scores/scores.ts";
 import type { Blocked } from "../../models/retrieval/scores/top.ts";
+import { eitherOf } from "../../models/retrieval/scores/top.ts";
 import type { Dataset } from "../dataset.ts";
 import type { ListRequest } from "../request.ts";
 import { arrange } from "./arrange.ts";
@@ -29,7 +30,7 @@ interface Scoring {
   /** Undefined if the model has nothing to go on. */
   readonly scores: Scores | undefined;
   readonly fallback: Scores;
-  similarity(item: number): Float32Array | undefined;
+  similarity(item: number): Scores | undefined;
 }
 
 const NO_FACTORS: ReadonlyMap<number, number> = new Map();
@@ -42,7 +43,7 @@ export function applyRules(
 ): ListEntry[] {
   const { rules, factors = NO_FACTORS, fields, offset = 0, onNote } = request;
   const blocked: Blocked =
-    factors.size === 0 ? request.blocked : { has: (item) => request.blocked.has(item) || factors.get(item) === 0 };
+    factors.size === 0 ? request.blocked : eitherOf(request.blocked, { has: (item) => factors.get(item) === 0 });
   const arranged = (scores: Scores) =>
     arrange({ scores: withFactors(scores, factors), popular: dataset.popular, blocked, similarity }, rules, request);
   const removed = onNote ? rules.pins.filter((item) => request.blocked.has(item)) : [];

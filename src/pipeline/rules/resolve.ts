@@ -1,20 +1,19 @@
-// Rules, worked out for every item of one model.
+// Rules, as tests of one model's items. An item is tested only when it is in line for a list.
 
 import { RecsmithError } from "../../base/errors.ts";
 import { listed, quoted } from "../../base/words.ts";
 import type { Scalar } from "../../expr/tree.ts";
 import type { Blocked } from "../../models/retrieval/scores/top.ts";
+import { allBut, eitherOf } from "../../models/retrieval/scores/top.ts";
 import type { Dataset } from "../dataset.ts";
 import { attributeOf, matcher } from "./conditions.ts";
 import type { ParsedRules } from "./rules.ts";
 
 export interface ResolvedRules {
-  /** 1 for each item that may not be listed. Absent if all may. */
-  readonly barred?: Uint8Array;
-  /** The numbers from here on are no item's yet. Absent if all are. */
-  readonly spareFrom?: number;
-  /** What each item's score is multiplied by. */
-  readonly boosts?: Float32Array;
+  /** What may not be listed. Absent if all may. */
+  readonly barred?: Blocked;
+  /** What each item's score is multiplied by, and the most that this can be. */
+  readonly boosts?: { of(item: number): number; readonly most: number };
   readonly pins: readonly number[];
   readonly caps: readonly { readonly most: number; valuesOf(item: number): Scalar[] }[];
   readonly diversity: number;
@@ -26,24 +25,23 @@ export const NO_RULES: ResolvedRules = { pins: [], caps: [], diversity: 0, novel
 /** More rules can only take items away. Their pins come first, and their dials replace the earlier ones. */
 export function narrowed(dataset: Dataset, earlier: ResolvedRules, rules: ParsedRules): ResolvedRules {
   const { allow, deny, where = [], boost = [], pin = [], atMost = {}, diversity, novelty } = rules;
-  const count = dataset.itemCount;
-  const [allowed, denied] = [allow, deny].map((ids) => ids && new Set(dataset.indicesOf(ids)));
-  const tests = [
-    // The log's other items may be sold no longer.
-    ...(earlier === NO_RULES && dataset.catalogue ? [(item: number) => dataset.rows()[item] >= 0] : []),
-    ...(allowed ? [(item: number) => allowed.has(item)] : []),
-    ...(denied ? [(item: number) => !denied.has(item)] : []),
-    ...where.map((one) => matcher(dataset, one)),
+  const bars: Blocked[] = [
+    ...(earlier === NO_RULES ? unlisted(dataset) : []),
+    ...(earlier.barred ? [earlier.barred] : []),
+    ...(allow ? [allBut(new Set(dataset.indicesOf(allow)))] : []),
+    ...(deny ? [new Set(dataset.indicesOf(deny))] : []),
+    ...where.map((one) => matcher(dataset, one)).map((matches) => ({ has: (item: number) => !matches(item) })),
   ];
-  const bar = (_: number, item: number) => earlier.barred?.[item] || Number(!tests.every((test) => test(item)));
   const boosts = boost.reduce((sofar, { where: which, by }) => {
     const matches = matcher(dataset, which);
-    return (sofar ?? new Float32Array(count).fill(1)).map((factor, item) => (matches(item) ? factor * by : factor));
+    return {
+      of: (item) => Math.fround((sofar?.of(item) ?? 1) * (matches(item) ? by : 1)),
+      most: Math.fround((sofar?.most ?? 1) * Math.max(by, 1)),
+    };
   }, earlier.boosts);
   const caps = Object.entries(atMost).map(([name, most]) => ({ most, valuesOf: attributeOf(dataset, name).valuesOf }));
   return {
-    barred: tests.length > 0 ? new Uint8Array(count).map(bar) : earlier.barred,
-    spareFrom: dataset.itemIndex.size < count ? dataset.itemIndex.size : undefined,
+    barred: bars.length > 0 ? bars.reduce(eitherOf) : undefined,
     boosts,
     pins: [...new Set([...dataset.indicesOf(pin), ...earlier.pins])],
     caps: [...earlier.caps, ...caps],
@@ -52,10 +50,15 @@ export function narrowed(dataset: Dataset, earlier: ResolvedRules, rules: Parsed
   };
 }
 
-export function withoutItems({ barred, spareFrom }: ResolvedRules, items: ReadonlySet<number>): Blocked {
-  if (spareFrom !== undefined) return { has: (item) => item >= spareFrom || barred?.[item] === 1 || items.has(item) };
-  return barred ? { has: (item) => barred[item] === 1 || items.has(item) } : items;
+/** Spare numbers, which are no item's yet, and the log's items that the catalogue lacks, which may be sold no longer. */
+function unlisted({ catalogue, rows, itemIndex, itemCount }: Dataset): Blocked[] {
+  const places = catalogue && rows();
+  if (places) return [{ has: (item) => item >= itemIndex.size || places[item] < 0 }];
+  return itemIndex.size < itemCount ? [{ has: (item) => item >= itemIndex.size }] : [];
 }
+
+export const withoutItems = ({ barred }: ResolvedRules, items: ReadonlySet<number>): Blocked =>
+  barred ? { has: (item) => items.has(item) || barred.has(item), allBut: barred.allBut } : items;
 
 /** A pin that cannot be kept is a mistake, where an allowed or denied item may just have left the shop. */
 export function checkPins(dataset: Dataset, { pin = [] }: ParsedRules): void {

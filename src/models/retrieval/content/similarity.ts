@@ -4,6 +4,8 @@ import { Matrix } from "../../../compute/matrix.ts";
 import { compressed, copySparse, rowsIn, transpose } from "../../../compute/sparse.ts";
 import { Workspace } from "../../../compute/workspace.ts";
 import { type ContentFeatures, vectorsAt, widthOf } from "../../../embed/content-features.ts";
+import type { RetrieverScores } from "../scores/scores.ts";
+import { scoresIn } from "../scores/scores.ts";
 
 /** Dot products between a profile, which is a weighted sum of rows of content features, and every row. */
 export class ContentSimilarity {
@@ -46,15 +48,32 @@ export class ContentSimilarity {
   }
 
   /** Each row's mean cosine with the given ones. */
-  similarTo(given: readonly number[]): Float32Array {
+  similarTo(given: readonly number[]): RetrieverScores {
     const inverseLengths = this.#inverseLengths();
-    this.weights.fill(0);
-    for (const row of given) this.weights[row] = inverseLengths[row] / given.length;
-    this.#gather();
-    this.#profile.vector.fill(0, this.#againstFrom);
-    const scores = this.#spread();
-    for (let row = 0; row < scores.length; row++) scores[row] *= inverseLengths[row];
-    return scores;
+    const { offsets, indices, values } = this.#features;
+    const { data, width } = this.#vectors;
+    const terms = new Map<number, number>();
+    const vector = new Float32Array(this.#againstFrom);
+    for (const row of new Set(given)) {
+      const weight = Math.fround(inverseLengths[row] / given.length);
+      for (let at = offsets[row]; at < offsets[row + 1]; at++)
+        terms.set(indices[at], (terms.get(indices[at]) ?? 0) + weight * values[at]);
+      for (let at = 0; at < vector.length; at++) vector[at] += weight * data[row * width + at];
+    }
+    const all = () => {
+      this.#profile.terms.fill(0);
+      for (const [term, weight] of terms) this.#profile.terms[term] = weight;
+      this.#profile.vector.fill(0).set(vector);
+      const cosines = this.#spread().slice();
+      for (let row = 0; row < cosines.length; row++) cosines[row] *= inverseLengths[row];
+      return cosines;
+    };
+    return scoresIn(all, (row) => {
+      let product = 0;
+      for (let at = 0; at < vector.length; at++) product += vector[at] * data[row * width + at];
+      for (let at = offsets[row]; at < offsets[row + 1]; at++) product += (terms.get(indices[at]) ?? 0) * values[at];
+      return Math.fround(product * inverseLengths[row]);
+    });
   }
 
   /** For a profile that is the first row of other content features. */

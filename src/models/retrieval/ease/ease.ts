@@ -25,7 +25,7 @@ import { Workspace } from "../../../compute/workspace.ts";
 import type { InteractionMatrix } from "../../../dataset/interactions.ts";
 import type { CatalogueScorer, Retriever } from "../../model.ts";
 import { pairCount } from "../../neighbours.ts";
-import { linearScorer, REQUESTS } from "../linear.ts";
+import { placesOf, REQUESTS, weighedScorer } from "../linear.ts";
 import { noiseLevel, unitScale, weighInteractions, weightingFields, weightingSpace } from "../weighting.ts";
 import { multiplier, type Packed, packNegated } from "./symmetric.ts";
 
@@ -133,21 +133,27 @@ function diagonalOfS(workspace: Workspace, byItem: Sparse, negated: Float32Array
 function load(arrays: Arrays, settings: Options): CatalogueScorer {
   const { items, scales, diagonal, catalogue } = unnest<Head>(arrays, "head");
   const workspace = new Workspace();
-  const weights = new Float32Array(catalogue[0]);
   const vector = workspace.allocate(Float32Array, items.length);
   const inverse = unnest<Packed>(arrays, "inverse");
   const isByItems = inverse.roots.length === items.length;
   const multiply = isByItems
     ? multiplier(workspace, inverse, vector)
     : byWayOfUsers(workspace, unnest(arrays, "interactions"), inverse, vector);
-  const outScales = diagonal.map((own, place) => 1 / (isByItems ? -own : Math.max(1 - own, 1e-6)) / scales[place]);
-  return linearScorer(weights, settings, (into) => {
-    for (let place = 0; place < items.length; place++) vector[place] = weights[items[place]] * scales[place];
+  const outScales = workspace.copy(
+    diagonal.map((own, place) => 1 / (isByItems ? -own : Math.max(1 - own, 1e-6)) / scales[place]),
+  );
+  const places = placesOf(items, catalogue[0]);
+  return weighedScorer(settings, (positives, into) => {
+    vector.fill(0);
+    for (const [entry, item] of positives.items.entries())
+      if (places[item] >= 0) vector[places[item]] = positives.weights[entry] * scales[places[item]];
     multiply();
     // An item's own weight must not count for it.
-    for (let place = 0; place < items.length; place++)
-      vector[place] = (vector[place] - diagonal[place] * weights[items[place]] * scales[place]) * outScales[place];
-    return into.setSome(weights.length, items, vector);
+    for (const [entry, item] of positives.items.entries())
+      if (places[item] >= 0)
+        vector[places[item]] -= diagonal[places[item]] * positives.weights[entry] * scales[places[item]];
+    workspace.run("scaleEach", items.length, items.length || 1, vector, outScales);
+    return into.setSome(catalogue[0], items, vector);
   });
 }
 

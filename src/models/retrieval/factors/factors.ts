@@ -46,7 +46,6 @@ export class ItemFactors {
   readonly #scores: Float32Array;
   readonly #search: () => ReturnType<typeof searcher>;
   readonly #moments = lazy(() => momentsFinder(this.workspace, this.items, this.vector));
-  #inverseNorms: Float32Array | undefined;
 
   constructor({ factors, graph }: StoredFactors, columns: number) {
     const { workspace } = this;
@@ -88,17 +87,18 @@ export class ItemFactors {
           embed(history, userFeatures);
           return this.vector.slice();
         },
-        scoresOf: (vector, shortlist) => this.#onDemand(vector, shortlist),
+        scoresOf: (vector, shortlist) => this.productsWith(vector, shortlist),
       },
     };
   }
 
   /** The items' dot products with the vector as it is now. */
   scores(into: Accumulator): RetrieverScores {
-    return this.items.rows <= MOST_SCORED_WHOLE ? into.set(this.products()) : this.#onDemand(this.vector.slice());
+    return this.items.rows <= MOST_SCORED_WHOLE ? into.set(this.products()) : this.productsWith(this.vector.slice());
   }
 
-  #onDemand(own: Float32Array, shortlist?: Shortlist): RetrieverScores {
+  /** The items' dot products with a vector that never changes, each worked out only if it is needed. */
+  productsWith(own: Float32Array, shortlist?: Shortlist): RetrieverScores {
     const { workspace, vector, items } = this;
     const withOwn =
       <Args extends unknown[], Result>(work: (...args: Args) => Result) =>
@@ -131,21 +131,6 @@ export class ItemFactors {
     const { groups, data, width } = this.items;
     this.workspace.run("dotRows", groups, groups, data, width, this.vector, this.#scores);
     return this.#scores;
-  }
-
-  /** The mean cosine with the given items. */
-  similarTo(given: readonly number[]): Float32Array {
-    this.#inverseNorms ??= this.#scores.map(
-      (_, item) => 1 / (Math.hypot(...this.items.row(item)) || Number.POSITIVE_INFINITY),
-    );
-    const inverseNorms = this.#inverseNorms;
-    this.vector.fill(0);
-    for (const item of given)
-      for (const [factor, value] of this.items.row(item).entries())
-        this.vector[factor] += (value * inverseNorms[item]) / given.length;
-    const scores = this.products();
-    for (let item = 0; item < scores.length; item++) scores[item] *= inverseNorms[item];
-    return scores;
   }
 }
 

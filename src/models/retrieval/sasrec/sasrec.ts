@@ -10,6 +10,7 @@ import { entriesIn, indicesIn } from "../../../embed/content-features.ts";
 import { type CatalogueScorer, itemFeatures, type Retriever, type RetrieverData } from "../../model.ts";
 import { makeUnits } from "../../ranking/network/perceptron.ts";
 import { forStepsOf } from "../../steps.ts";
+import { cosineFinder } from "../factors/cosines.ts";
 import { ItemFactors, indexed, type StoredFactors } from "../factors/factors.ts";
 import { latestEvents } from "../sequences.ts";
 import { gapRow, ITEM_SCALE, typeRow } from "./contexts.ts";
@@ -131,5 +132,5 @@ function load(fitted: FittedTransformer & StoredFactors, settings: Options): Cat
     transformer.forward(roundUp(events.length, 4));
     vector.set(transformer.output.values.subarray((events.length - 1) * size, events.length * size));
   }
-  return { ...factors.scorer(embed), similarTo: (given) => factors.similarTo(given) };
+  return { ...factors.scorer(embed), similarTo: cosineFinder(fitted.factors, size) };
 }

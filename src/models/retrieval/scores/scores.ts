@@ -2,7 +2,7 @@
 // catalogue never has to work out the rest.
 
 import { lazy } from "../../../base/lazy.ts";
-import { type Blocked, NOTHING, topN, topPositive } from "./top.ts";
+import { type Blocked, bestOf, NOTHING, topN, topPositive } from "./top.ts";
 
 /** A score for every item of the catalogue. Higher is better, and 0 is no evidence at all. */
 export interface Scores {
@@ -42,6 +42,21 @@ export function momentsOf(values: Float32Array, among?: Int32Array): Moments {
   return { sum, squares };
 }
 
+/** Scores that are all worked out at once, when they are first needed. `one` gives a single one without the rest. */
+export function scoresIn(workOut: () => Float32Array, one?: (item: number) => number): RetrieverScores {
+  let values: Float32Array | undefined;
+  function all(): Float32Array {
+    values ??= workOut();
+    return values;
+  }
+  return {
+    all,
+    of: (item) => (one && !values ? one(item) : all()[item]),
+    best: (n, blocked, ties) => topPositive(all(), n, blocked, ties),
+    moments: () => momentsOf(all()),
+  };
+}
+
 const FIRST_LEADERS = 256;
 
 /** Scores that never change, so that their order is worked out once, as far down as it has been needed. The ties must not change either. */
@@ -70,9 +85,28 @@ export function fixedScores(values: Float32Array): RetrieverScores {
 /** As `topN` of all the scores, with ties broken by `popular`. */
 export function ranked(scores: Scores, n: number, blocked: Blocked, popular: Scores): number[] {
   const ties = popular.all();
+  if (blocked.allBut) return rankedAmong(blocked.allBut, scores, n, blocked, ties);
   const best = scores.best(n, blocked, ties);
   if (best.length === n) return best;
   const values = scores.all();
   const filling = popular.best(n - best.length, { has: (item) => values[item] !== 0 || blocked.has(item) }, ties);
   return best.length + filling.length === n ? [...best, ...filling] : topN(values, n, blocked, ties);
+}
+
+function rankedAmong(
+  few: readonly number[],
+  scores: Scores,
+  n: number,
+  blocked: Blocked,
+  ties: Float32Array,
+): number[] {
+  const open = few.filter((item) => !blocked.has(item));
+  const valuesOf = (read: (item: number) => number) => new Float32Array(open.map(read));
+  const places = bestOf(
+    [...open.keys()],
+    n,
+    valuesOf((item) => scores.of(item)),
+    valuesOf((item) => ties[item]),
+  );
+  return places.map((place) => open[place]);
 }

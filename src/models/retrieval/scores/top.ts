@@ -1,4 +1,22 @@
-export type Blocked = Pick<ReadonlySet<number>, "has">;
+import { Ints } from "../../../base/floats.ts";
+
+export interface Blocked {
+  has(item: number): boolean;
+  /** There if few items may be open: those, ascending. Only they then need a score. */
+  readonly allBut?: readonly number[];
+}
+
+/** Up to so many open items are scored one by one. */
+const FEW = 2048;
+
+export function allBut(open: ReadonlySet<number>): Blocked {
+  return { has: (item) => !open.has(item), allBut: open.size <= FEW ? [...open].sort((a, b) => a - b) : undefined };
+}
+
+export const eitherOf = (first: Blocked, second: Blocked): Blocked => ({
+  has: (item) => first.has(item) || second.has(item),
+  allBut: first.allBut ?? second.allBut,
+});
 
 export const NOTHING: Blocked = { has: () => false };
 export const LEAST_POSITIVE = 2 ** -149;
@@ -27,13 +45,30 @@ function clearing(scores: Float32Array, n: number, blocked: Blocked, floor: numb
   const { length } = among ?? scores;
   for (let wanted = 1.5 * n; ; wanted *= 4) {
     const bar = 2 * wanted > length ? floor : barFor(scores, wanted, floor, among);
+    const count = reaching(scores, bar, among);
     const cleared: number[] = [];
-    for (let at = 0; at < length; at++) {
-      const index = among ? among[at] : at;
-      if (scores[index] >= bar && !blocked.has(index)) cleared.push(index);
-    }
+    for (let at = 0; at < count; at++) if (!blocked.has(reached.data[at])) cleared.push(reached.data[at]);
     if (cleared.length >= n || bar === floor) return cleared;
   }
+}
+
+const reached = new Ints();
+
+/** Puts the indices whose scores reach the bar in `reached`, with no branch to mispredict, and gives their number. */
+function reaching(scores: Float32Array, bar: number, among?: Int32Array): number {
+  const out = reached.atLeast((among ?? scores).length + 1);
+  let count = 0;
+  if (among)
+    for (let at = 0; at < among.length; at++) {
+      out[count] = among[at];
+      count += Number(scores[among[at]] >= bar);
+    }
+  else
+    for (let index = 0; index < scores.length; index++) {
+      out[count] = index;
+      count += Number(scores[index] >= bar);
+    }
+  return count;
 }
 
 function barFor(scores: Float32Array, wanted: number, floor: number, among?: Int32Array): number {

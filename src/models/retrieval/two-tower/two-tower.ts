@@ -20,6 +20,7 @@ import {
 } from "../../model.ts";
 import { forStepsOf, pacer } from "../../steps.ts";
 import { columnShares, USER_WEIGHTING, USUAL_WEIGHTING, weighFeatures } from "../content/weights.ts";
+import { cosineFinder } from "../factors/cosines.ts";
 import { ItemFactors } from "../factors/factors.ts";
 import { unitScale, weighInteractions, weightingFields, weightingSpace } from "../weighting.ts";
 import { TowerBatch } from "./batch.ts";
@@ -161,6 +162,6 @@ function load({ vectors, biases, userTable }: Fitted, settings: Options): Catalo
           scores[item] === 0 ? 0 : Math.exp(Math.min(settings.sharpness * scores[item] + biases[item], 80));
       return into.set(scores);
     },
-    similarTo: (given) => factors.similarTo(given),
+    similarTo: cosineFinder(vectors, size),
   };
 }

@@ -45,7 +45,7 @@ export async function* searchedOnGpu(
   if (run.device === "auto" && (work < run.threads * PASSING_WORK || users.length * work < GPU_WORK)) return;
 
   async function* inRounds(gpu: Gpu, { items, isLookalike }: DotProducts): AsyncGenerator<BatchUser[]> {
-    const searched = range(items.rows).filter((item) => !rules.barred?.[item] || isLookalike?.(item));
+    const searched = range(items.rows).filter((item) => !rules.barred?.has(item) || isLookalike?.(item));
     const shortlister = new Shortlister(gpu, items, searched, depth, users.length);
     for (let first = 0; first < users.length; first += USERS_A_ROUND) {
       const round = users.slice(first, first + USERS_A_ROUND);

@@ -1,7 +1,7 @@
 // What stops a top-N training before its work starts.
 
 import { RecsmithError, UsageError } from "../../../base/errors.ts";
-import { keysOf } from "../../../base/grouping.ts";
+import { keysOf, range } from "../../../base/grouping.ts";
 import { columnOption, option } from "../../../base/option-names.ts";
 import type { Run } from "../../../base/run.ts";
 import { listed, quoted } from "../../../base/words.ts";
@@ -72,7 +72,7 @@ export function checkRules(model: ModelContext, options: TrainingOptions, run: R
   if (unknown.length > 0)
     run.onNote(`The rules name items that are in neither the log nor the catalogue: ${listed(unknown.map(quoted))}.`);
   const { barred } = rules();
-  if (barred?.every(Boolean))
+  if (barred && range(dataset.itemCount).every((item) => barred.has(item)))
     throw new RecsmithError(
       `The rules leave no item to recommend. Check ${option("allow")}, ${option("deny")} and ${option("where")}.`,
     );
