@@ -17,12 +17,23 @@ function asProperty(name: string, value?: OptionValue | null): string {
 
 let spelling: Spelling = (name, value) => `\`${asProperty(name, value)}\``;
 
+type Retry = (added: Readonly<Record<string, string | boolean>>) => string;
+
+let retry: Retry = (added) =>
+  `Read it with ${Object.entries(added)
+    .map((entry) => spelling(...entry))
+    .join(" and ")}.`;
+
 /** For a program, such as the command line, whose users write options otherwise. It holds for the whole process. */
-export function spellOptionsAs(own: Spelling): void {
+export function spellOptionsAs(own: Spelling, ownRetry = retry): void {
   spelling = own;
+  retry = ownRetry;
 }
 
 export const option: Spelling = (name, value) => spelling(name, value);
+
+/** The last sentence of a message: how to do the same again with more options. */
+export const retryWith: Retry = (added) => retry(added);
 
 /** The option that says which column has a role. */
 export const columnOption = (role: string, column: string | null = "NAME"): string =>

@@ -3,6 +3,8 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { parse } from "csv-parse/sync";
 import type { OptionValue } from "../base/option-names.ts";
+import { forShell, onOneLine } from "../base/shell.ts";
+import { withoutPassword } from "../base/urls.ts";
 import { MEANINGS } from "../io/meanings.ts";
 
 export function number(text: string): number {
@@ -39,9 +41,19 @@ export const withTextFlags = (command: Command): Command =>
     .option("--dates <order>", "where dates are ambiguous: dmy, mdy, ymd, serial (a spreadsheet's day numbers) or unix")
     .option("--decimal <mark>", "where numbers are ambiguous: comma or point");
 
+/** A flag that is given again adds a query, for the next database. */
+const queries = (text: string, earlier: readonly string[] = []): string[] => [...earlier, text];
+
+export const withSqlFlag = (command: Command): Command =>
+  command.option(
+    "--sql <query>",
+    "a SELECT for a postgres:// source, or else over the files, as the table input",
+    queries,
+  );
+
 /** For every command that reads a table. */
 export function withCommonFlags(command: Command): Command {
-  return withTextFlags(command)
+  return withSqlFlag(withTextFlags(command))
     .option("--header", "the first row names the columns")
     .option("--no-header", "the first row is data")
     .option("--threads <count>", "default: every core", number)
@@ -72,7 +84,9 @@ export const withCutOffFlag = (command: Command): Command =>
   command.option("-k <length>", "the length of the lists that are measured (default: 10)", number);
 
 export const withHistoryFlag = (command: Command): Command =>
-  command.option("--history <files...>", "other rows that history features should see");
+  command
+    .option("--history <files...>", "other rows that history features should see")
+    .option("--history-sql <query>", "as --sql, for the history", queries);
 
 /** `time:0.2`, or two dates. */
 function split(text: string): object {
@@ -127,7 +141,9 @@ export interface JoinFlags {
 export function withJoinFlags(command: Command): Command {
   return command
     .option("--items <file>", 'the catalogue, which a plan joins as "items"')
+    .option("--items-sql <query>", "as --sql, for --items (default: in the events' database)", queries)
     .option("--users <file>", 'the users\' attributes, which a plan joins as "users"')
+    .option("--users-sql <query>", "the same for --users", queries)
     .option("--table <name=file,...>", "any other table that a plan joins", pairs(String));
 }
 
@@ -144,6 +160,19 @@ export function asFlag(name: string, value?: OptionValue): string {
   if (typeof value !== "object") return value === undefined || typeof value === "boolean" ? flag : `${flag} ${value}`;
   const pairs = Object.entries(value).map(([key, part]) => `${key}=${part ?? ""}`);
   return `${flag} ${["split", "negatives"].includes(name) ? Object.values(value).join(":") : pairs.join(",")}`;
+}
+
+/** The command that is running, with more flags, to be pasted. */
+export function asCommand(added: Readonly<Record<string, string | boolean>>): string {
+  const given = process.argv.slice(2).map((word) => withoutPassword(onOneLine(word)));
+  const flags = Object.entries(added).flatMap(([name, value]) =>
+    typeof value === "string" ? [asFlag(name), value] : asFlag(name, value),
+  );
+  const end = given.includes("--") ? given.indexOf("--") : given.length;
+  return `To read it, run: recsmith ${given
+    .toSpliced(end, 0, ...flags)
+    .map(forShell)
+    .join(" ")}`;
 }
 
 export const storeFlag = () =>

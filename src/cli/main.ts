@@ -15,11 +15,11 @@ import { addRollback } from "./commands/rollback.ts";
 import { addParity, addServe } from "./commands/serve.ts";
 import { addStats } from "./commands/stats.ts";
 import { addTrain } from "./commands/train.ts";
-import { asFlag } from "./flags.ts";
+import { asCommand, asFlag } from "./flags.ts";
 import { cancellation, cancelled, say, withoutTokens } from "./terminal.ts";
 
 const { version, description } = manifest;
-spellOptionsAs(asFlag);
+spellOptionsAs(asFlag, asCommand);
 
 const program = new Command("recsmith")
   .description(description)

@@ -109,6 +109,9 @@ function* pagesOf(rows: readonly object[]): Generator<string> {
   }
 }
 
-/** An engine's address may be given where none is taken, and then come back in a message. */
+/** An engine's or a database's address may be given where none is taken, and then come back in a message. */
 export const withoutTokens = (text: string): string =>
-  text.replace(/(;(?:token|authorization)=)(?!TOKEN\b)[^;\s'"]+/gi, "$1…");
+  text
+    .replace(/(;(?:token|authorization)=)(?!TOKEN\b)[^;\s'"]+/gi, "$1…")
+    .replace(/(:\/\/[^\s:/]*:)(?!PASSWORD@)\S*@/g, "$1…@")
+    .replace(/([?&]password=)[^\s&']+/gi, "$1…");

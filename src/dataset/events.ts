@@ -15,6 +15,8 @@ import { type Condition, column, columnsOf, literal, retyped, type Schema } from
 import { withoutMarks } from "../io/cells.ts";
 import { readColumns } from "../io/columns.ts";
 import { describeReading, type InputFile, labelOf, rowCount } from "../io/input-files.ts";
+import type { SqlOptions } from "../io/queries.ts";
+import { sqlField } from "../io/queries.ts";
 import { withOneSpelling } from "../io/spellings.ts";
 import { inferLabelRules, type LabelRules, labelColumns } from "./labels.ts";
 import {
@@ -40,7 +42,7 @@ const EVENT_SCHEMA = {
 export const eventColumns = columnsOf(EVENT_SCHEMA);
 export type EventTable = Table<typeof EVENT_SCHEMA>;
 
-export interface ReadOptions extends Pick<LabelRules, "events" | "minRating"> {
+export interface ReadOptions extends SqlOptions, Pick<LabelRules, "events" | "minRating"> {
   /** Each role's column, by name or by position from 1. Null turns a role off. Others are found by their usual names. */
   readonly columns?: Roles;
   /** Whether delimited text starts with column names. By default it is inferred. */
@@ -50,6 +52,7 @@ export interface ReadOptions extends Pick<LabelRules, "events" | "minRating"> {
 export const readFields = {
   columns: z.partialRecord(z.enum(ROLES), z.union([z.string(), z.int().min(1)]).nullish()).optional(),
   header: z.boolean().optional(),
+  sql: sqlField,
   events: z.record(z.string(), z.number().min(-1e6).max(1e6)).optional(),
   minRating: z.number().optional(),
 };

@@ -19,6 +19,7 @@ import {
   TYPE_COLUMN,
 } from "../io/input-files.ts";
 import type { Source } from "../io/source.ts";
+import { describeIfWide } from "../io/wide.ts";
 import { knownEventWeight } from "./event-types.ts";
 
 export const ROLE_KINDS = {
@@ -146,6 +147,9 @@ export async function findRoles(
     }
     if (names.length === 1) roles[role] = names[0];
   }
+  const mayBeWide = isLog && !roles.label && given.item === undefined && (!roles.item || isHeaderless(first));
+  const wide = mayBeWide && sought.includes("item") && (await describeIfWide(engine, first));
+  if (wide) onDoubt(wide);
   // A log of visits alone: each is taken for a user.
   if (sought.includes("user") && isLog && given.user === undefined && roles.session !== undefined)
     roles.user ??= roles.session;

@@ -17,9 +17,14 @@ export interface Table<S extends Schema = Schema> {
   readonly ordered?: boolean;
 }
 
+export type TypedKind = "text" | "integer" | "number" | "boolean" | "time";
+
 export type FileLayout =
   | { readonly format: "parquet" }
-  | { readonly format: "json"; readonly isArray?: boolean }
+  /** CSV with no header, written here from a source that has types. */
+  | { readonly format: "typed"; readonly columns: readonly { readonly name: string; readonly kind: TypedKind }[] }
+  /** The `names` are there if all its fields are known. */
+  | { readonly format: "json"; readonly isArray?: boolean; readonly names?: readonly string[] }
   | {
       readonly format: "delimited";
       readonly delimiter: string;
@@ -62,6 +67,15 @@ export interface Located {
   readonly head: Uint8Array;
 }
 
+/** A Parquet file that a user's query may read. */
+export interface QueryFile {
+  readonly path: string;
+  /** Its columns' names, if not those in the file. */
+  readonly names?: readonly string[];
+  /** More columns, each with one text in all its rows. */
+  readonly constants: readonly (readonly [name: string, text: string | null])[];
+}
+
 /** From a query's `user`, `item` and `boost` to a table of each `item` and its `vector`. A row's penalty goes by its number of interactions. */
 export type Factorize = (
   interactions: string,
@@ -92,6 +106,11 @@ export interface Engine {
   readonly scanner?: Scanner;
   /** There if it reads files where they lie, as they are: a path, a glob, a folder or a URI. Otherwise it is given plain local copies. */
   locate?(pattern: string): Promise<Located>;
+  /** There if it runs a user's own SELECT, which reaches only these tables. Gives a Parquet file, and the places of its columns of text. */
+  queryFiles?(
+    sql: string,
+    tables: Readonly<Record<string, readonly QueryFile[]>>,
+  ): Promise<{ path: string; texts: number[] }>;
   /** There if it can write to a URI: a new folder of Parquet files, whose names give their order. */
   writeFolder?(table: Table, uri: string): Promise<void>;
   /** There if it has an implicit ALS of its own. */

@@ -2,7 +2,7 @@ import { importOptional } from "../base/optional.ts";
 import type { Run } from "../base/run.ts";
 import type { Engine } from "./engine.ts";
 
-const SPARK_PACKAGES = ["@grpc/grpc-js", "protobufjs", "@uwdata/flechette"];
+const SPARK_PACKAGES = ["@grpc/grpc-js", "protobufjs"];
 
 /** An engine is loaded here and no sooner, so that a program that only recommends never pays for it. */
 export async function openEngine(run: Run): Promise<Engine> {

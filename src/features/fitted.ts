@@ -15,6 +15,7 @@ import { openEngine, withEngine } from "../engine/open.ts";
 import { rowsOf } from "../engine/query.ts";
 import { nodesOf } from "../expr/rewrite.ts";
 import type { Kind, Schema, Value } from "../expr/tree.ts";
+import { sqlField, withQueries } from "../io/queries.ts";
 import type { Source } from "../io/source.ts";
 import type { Cells } from "../store/entries.ts";
 import { LivePlan } from "./execute/live.ts";
@@ -84,6 +85,7 @@ const transformOptions = z.strictObject({
   ...engineFields,
   ...tableFields,
   history: z.custom<Source>().optional(),
+  historySql: sqlField,
   newRows: z.boolean().optional(),
 });
 
@@ -121,8 +123,8 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
   }
 
   /** As many rows as the source has, in its order. The plan does not change. */
-  transform(source: Source, given: TransformOptions = {}): Transformed<Out> {
-    const options = parseOptions(transformOptions, given, "options");
+  transform(input: Source, given: TransformOptions = {}): Transformed<Out> {
+    const { source, options } = withQueries(input, parseOptions(transformOptions, given, "options"));
     const state = this.#current(this.#masked.state);
     const layout = this.#layout;
     async function* batches(): AsyncGenerator<OutputBatch<Out>> {

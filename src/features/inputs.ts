@@ -21,13 +21,15 @@ import {
   plainName,
   rowCount,
 } from "../io/input-files.ts";
+import type { SqlOptions, TableSqlOptions } from "../io/queries.ts";
+import { sqlField, tableSqlFields } from "../io/queries.ts";
 import type { Source } from "../io/source.ts";
 import { scanKeys } from "./execute/columns/keys.ts";
 import { relationOf } from "./execute/executors.ts";
 import type { Relation } from "./execute/relation.ts";
 import { historyArgs, isFitted, isHistory } from "./nodes.ts";
 
-export interface TableOptions {
+export interface TableOptions extends SqlOptions, TableSqlOptions {
   /** Where each input column is, by name or position from 1, if not under its own name. */
   readonly columns?: Readonly<Record<string, ColumnRef>>;
   /** Whether delimited text starts with column names. By default it is inferred. */
@@ -39,6 +41,8 @@ export interface TableOptions {
 export const tableFields = {
   columns: z.record(z.string(), z.union([z.string(), z.int().min(1)])).default({}),
   header: z.boolean().optional(),
+  sql: sqlField,
+  ...tableSqlFields,
   tables: z.record(z.string(), z.custom<Source>()).default({}),
 };
 

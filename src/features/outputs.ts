@@ -12,7 +12,8 @@ import { contains } from "../expr/lists.ts";
 import { type Exprs, intern } from "../expr/rewrite.ts";
 import { type Batch, type Expr, isList, type Kind, literal, type Numeric, valueAt } from "../expr/tree.ts";
 import { isReserved } from "../io/names.ts";
-import { TYPE_PREFIX } from "../io/source.ts";
+import { TYPE_PREFIX } from "../io/paths.ts";
+import { pathsOf } from "../io/source.ts";
 import { outputFormat } from "../io/write.ts";
 import type { Outputs } from "./execute/relation.ts";
 import { RESERVED } from "./operators/categories.ts";
@@ -138,12 +139,8 @@ export function checkOutputPath(
     throw new UsageError(`Only ${option("engine")} can write to a URI such as ${path}, and only Parquet.`);
   if (
     sources
-      .flat()
-      .some(
-        (source) =>
-          typeof source === "string" &&
-          [source, source.replace(TYPE_PREFIX, "")].some((one) => resolve(one) === resolve(path)),
-      )
+      .flatMap((source) => pathsOf(source) ?? [])
+      .some((source) => [source, source.replace(TYPE_PREFIX, "")].some((one) => resolve(one) === resolve(path)))
   ) {
     throw new UsageError(`${path} is an input, and the results would replace it. Write them to another file.`);
   }

@@ -14,6 +14,7 @@ import type { Engine } from "../engine/engine.ts";
 import { withEngine } from "../engine/open.ts";
 import { type Exprs, nodesOf } from "../expr/rewrite.ts";
 import { column, columnsOf, type Expr, KINDS, type Kind, type Schema } from "../expr/tree.ts";
+import { withQueries } from "../io/queries.ts";
 import type { Source } from "../io/source.ts";
 import type { Store } from "../store/store.ts";
 import type { Outputs } from "./execute/relation.ts";
@@ -156,8 +157,8 @@ export class Plan<In extends Schema = Schema, Scope extends Schema = Schema, Out
   }
 
   /** Works out the statistics and histories. The plan itself does not change, and can be fitted again. */
-  async fit(source: Source, given: FitOptions = {}): Promise<FittedPlan<In, Out>> {
-    const options = parseOptions(fitOptions, given, "options");
+  async fit(input: Source, given: FitOptions = {}): Promise<FittedPlan<In, Out>> {
+    const { source, options } = withQueries(input, parseOptions(fitOptions, given, "options"));
     checkPlaced(options.columns, this[definition].inputs);
     if (options.transformed !== undefined)
       checkOutputPath(options.transformed, [source, ...Object.values(options.tables)], options);

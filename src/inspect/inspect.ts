@@ -22,6 +22,7 @@ import { column, columnsOf, type Numeric } from "../expr/tree.ts";
 import { withoutMarks } from "../io/cells.ts";
 import { readColumns } from "../io/columns.ts";
 import { describeReading, type InputFile, plainName, rowCount } from "../io/input-files.ts";
+import { queried } from "../io/queries.ts";
 import type { Source } from "../io/source.ts";
 import { withOneSpelling } from "../io/spellings.ts";
 import { profileColumns, ratesBy } from "./columns.ts";
@@ -57,7 +58,7 @@ export async function inspect(source: Source, given: InspectOptions = {}): Promi
 
   return withEngine(run, async (engine) => {
     await checkpoint(run, { stage: "Reading" });
-    const givenFiles = await openWithRoles(engine, source, options, run);
+    const givenFiles = await openWithRoles(engine, queried(source, options), options, run);
     run.onNote(describeReading(givenFiles));
     const declared = options.columns ?? {};
     const sought = { needed: [], optional: ROLES, isLog: !options.columns?.label };

@@ -12,9 +12,10 @@ import { delimitedCell } from "./cells.ts";
 import type { FileFormat } from "./formats/format.ts";
 import { detectLayout, type HeaderHints } from "./layout.ts";
 import { checkWidth } from "./limits.ts";
+import type { LocatedFile } from "./located.ts";
 import { isTotal } from "./rows.ts";
 import { scanOf } from "./scan.ts";
-import { type LocatedFile, locateFiles, type Source } from "./source.ts";
+import { locateFiles, type Source } from "./source.ts";
 
 /** One file, open in the engine, before its columns have been given a meaning. */
 export interface InputFile extends Scan {
@@ -25,6 +26,8 @@ export interface InputFile extends Scan {
   readonly typedAsText?: ReadonlySet<number>;
   /** The names of the columns that its folders give it. */
   readonly partitions?: readonly string[];
+  /** The option that could reshape it, if it has no query yet. */
+  readonly queryOption?: string;
 }
 
 export const formatAt = ({ format, typedAsText }: InputFile, place: number): FileFormat =>
@@ -41,7 +44,7 @@ export async function openFiles(
   run: Run,
 ): Promise<InputFile[]> {
   const files: InputFile[] = [];
-  const located = await locateFiles(source, engine, run);
+  const located = await locateFiles(source, engine, hints, run);
   for (const found of located)
     if (found.head.length > 0 || (located.length === 1 && !hints.mayBeEmpty))
       files.push(await openFile(engine, found, hints, run));
@@ -82,6 +85,7 @@ async function openFile(engine: Engine, found: LocatedFile, hints: HeaderHints, 
     label,
     layout,
     format: formatOf(found, layout),
+    queryOption: found.queryOption,
     typedAsText: found.typedAsText,
     partitions: partitions.map(([name]) => name),
   };
@@ -100,8 +104,9 @@ export function withConstants(
   return { ...file, table, names: [...file.names, ...constants.map(([name]) => name)] };
 }
 
-function formatOf({ isOwn }: LocatedFile, layout: FileLayout): FileFormat {
-  if (layout.format !== "delimited") return layout.format;
+function formatOf({ isOwn, format }: LocatedFile, layout: FileLayout): FileFormat {
+  if (layout.format === "typed") return "parquet";
+  if (layout.format !== "delimited") return format ?? layout.format;
   return isOwn ? "workbook" : layout.delimiter === ";" ? "semicolons" : "delimited";
 }
 

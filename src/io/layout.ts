@@ -8,7 +8,8 @@ import type { Run } from "../base/run.ts";
 import { counted, listed, quoted } from "../base/words.ts";
 import type { FileLayout } from "../engine/engine.ts";
 import { checkWidth } from "./limits.ts";
-import { HEAD_BYTES, type LocatedFile } from "./source.ts";
+import { HEAD_BYTES, type LocatedFile } from "./located.ts";
+import { checkNotBaskets, checkNotMarkup } from "./shapes.ts";
 import { encodingOf, notText, withPlainEnds } from "./text.ts";
 
 export interface HeaderHints {
@@ -36,10 +37,16 @@ const SAMPLE_ROWS = 200;
 const MOST_TITLE_ROWS = 20;
 const NUMBER_OR_DATE = /^[+-]?[\d.]+(,\d+)?$|^\d{4}-\d\d-\d\d|^\d\d?[./-]\d\d?[./-]\d\d/;
 
+const expectedIn = (row: Cells, hints: HeaderHints): number =>
+  row.filter((cell) => !NUMBER_OR_DATE.test(cell) && hints.isExpected(cell)).length;
+
+export const isParquet = ({ head }: LocatedFile): boolean => Buffer.from(head.subarray(0, 4)).toString() === "PAR1";
+
 export function detectLayout(file: LocatedFile, hints: HeaderHints, run: Run): FileLayout {
   const { label, head } = file;
   const encoding = encodingOf(file, run);
-  if (Buffer.from(head.subarray(0, 4)).toString() === "PAR1") return { format: "parquet" };
+  if (file.layout) return file.layout;
+  if (isParquet(file)) return { format: "parquet" };
   const whole = withPlainEnds(new TextDecoder(encoding).decode(head, { stream: true }));
   // UTF-16 shows as NULs, and UTF-8's mark as three letters. A NUL in a later cell is only dirt.
   if (/^ï»¿|^[^\n]*\n?\0/.test(whole)) throw notText(label, 1, encoding);
@@ -47,12 +54,18 @@ export function detectLayout(file: LocatedFile, hints: HeaderHints, run: Run): F
   if (/^\s*(\[\s*)?\{|^\s*\[\s*\]\s*$/.test(whole)) return { format: "json", isArray: /^\s*\[/.test(whole) };
   if (/^\s*\[\s*\[/.test(whole))
     throw new RecsmithError(`${label} is a JSON array of arrays. Write each row as an object.`);
+  checkNotMarkup(file, whole);
 
   const [hint, declared] = /^"?sep=(.)"?[,;]*\n/i.exec(whole) ?? [""];
   const text = (head.length < HEAD_BYTES ? whole : whole.replace(/(?<=\n)[^\n]*$/, "")).slice(hint.length);
   const split = declared ? splitBy(text, declared) : bestSplit(text);
   if (split.rows.length === 0)
     throw new RecsmithError(`The first row of ${label} has a quote that is never closed, or no end.`);
+  if (!split.rows.slice(0, MOST_TITLE_ROWS).some((row) => expectedIn(row, hints) > 1)) {
+    // Ids with spaces between them are one cell to any other delimiter.
+    const { rows, delimiter } = /^[\d \n]+$/.test(text) ? splitBy(text, " ") : split;
+    checkNotBaskets(file, rows, delimiter, text.includes('"'));
+  }
   const titles = Math.max(loneRows(split), hints.header === false ? 0 : titleRows(split, hints));
   const rows = split.rows.slice(titles);
   checkWidth(label, rows[0].length);
@@ -127,7 +140,7 @@ const loneRows = ({ rows, width }: SplitLines): number =>
 /** How many rows stand above the header: the one that is plainly a header, under rows of another shape, emptier, or with no name that is known. */
 function titleRows({ rows, width }: SplitLines, hints: HeaderHints): number {
   const filled = (row: Cells) => row.filter(Boolean).length;
-  const expected = (row: Cells) => row.filter((cell) => !NUMBER_OR_DATE.test(cell) && hints.isExpected(cell)).length;
+  const expected = (row: Cells) => expectedIn(row, hints);
   const isHeader = (row: Cells, place: number) =>
     row.length === width &&
     !row.some((cell) => NUMBER_OR_DATE.test(cell)) &&
@@ -146,7 +159,7 @@ function titleRows({ rows, width }: SplitLines, hints: HeaderHints): number {
 function hasHeader([first, ...rest]: readonly Cells[], hints: HeaderHints): boolean | undefined {
   const below = first.map((_, index) => rest.map((row) => row[index]).filter(Boolean));
   // An item may be called "book", but then it is likely to come again.
-  const expected = first.filter((cell) => !NUMBER_OR_DATE.test(cell) && hints.isExpected(cell)).length;
+  const expected = expectedIn(first, hints);
   if (expected > 1 || (expected === 1 && !first.some((cell, index) => below[index].includes(cell)))) return true;
   if (first.some((cell) => NUMBER_OR_DATE.test(cell))) return false;
   if (

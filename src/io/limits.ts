@@ -9,10 +9,12 @@ export const LIMITS = {
   columns: MOST_COLUMNS,
   /** Of JSON. */
   depth: 64,
-  /** A gzip file may unpack to this many times its size, or to `unpackedBytes` if that is more. */
+  /** A gzip or zstd file may unpack to this many times its size, or to `unpackedBytes` if that is more. */
   inflation: 200,
   /** So may a workbook, which is read into memory. */
   unpackedBytes: 500_000_000,
+  /** An Arrow file is read into memory too. */
+  arrowBytes: 2_000_000_000,
 };
 
 export function pastLimit(subject: string, limit: number, unit: string, advice: string): RecsmithError {

@@ -3,9 +3,10 @@
 import { RecsmithError } from "../base/errors.ts";
 import type { Run } from "../base/run.ts";
 import type { Engine, FileLayout, Scan } from "../engine/engine.ts";
-import type { LocatedFile } from "./source.ts";
+import type { LocatedFile } from "./located.ts";
 import { plainText } from "./text.ts";
 import { checkTidy, type Tidy } from "./tidy.ts";
+import { checkTidyJson } from "./tidy-json.ts";
 
 export async function scanOf(
   engine: Engine,
@@ -13,7 +14,7 @@ export async function scanOf(
   layout: FileLayout,
   run: Run,
 ): Promise<{ scan: Scan } & Partial<Tidy>> {
-  const isReadInPlace = engine.locate !== undefined || layout.format === "parquet";
+  const isReadInPlace = engine.locate !== undefined || layout.format === "parquet" || layout.format === "typed";
   const tidy = isReadInPlace ? undefined : await scanTidy(engine, file, layout, run);
   if (tidy) return tidy;
   const plain = isReadInPlace ? { path: file.path, layout } : await plainText(file, layout, engine.scratch, run);
@@ -23,18 +24,32 @@ export async function scanOf(
   return { scan, hasBareCells: plain.hasBareCells };
 }
 
+/** The layout to read the file in place by, if it needs no tidying. */
+async function tidyLayout(
+  file: LocatedFile,
+  layout: FileLayout,
+  run: Run,
+): Promise<({ layout: FileLayout } & Partial<Tidy>) | undefined> {
+  if (layout.format === "delimited") {
+    const tidy = await checkTidy(file, layout, run);
+    // A quote may come after the bytes that the layout was judged by.
+    return tidy && { ...tidy, layout: { ...layout, isQuoted: layout.delimiter !== "::" } };
+  }
+  if (layout.format !== "json" || layout.isArray) return undefined;
+  const names = await checkTidyJson(file, run);
+  return names && { layout: { ...layout, names } };
+}
+
 async function scanTidy(
   engine: Engine,
   file: LocatedFile,
   layout: FileLayout,
   run: Run,
-): Promise<({ scan: Scan } & Tidy) | undefined> {
-  if (layout.format !== "delimited") return undefined;
-  const tidy = await checkTidy(file, layout, run);
+): Promise<({ scan: Scan } & Partial<Tidy>) | undefined> {
+  const tidy = await tidyLayout(file, layout, run);
   if (!tidy) return undefined;
   try {
-    // A quote may come after the bytes that the layout was judged by.
-    return { ...tidy, scan: await engine.scan(file.path, { ...layout, isQuoted: layout.delimiter !== "::" }) };
+    return { hasBareCells: tidy.hasBareCells, scan: await engine.scan(file.path, tidy.layout) };
   } catch (error) {
     // The copy has the last word, so that a fault is told in one way.
     if (error instanceof RecsmithError) return undefined;

@@ -7,8 +7,8 @@ import type { Run } from "../base/run.ts";
 import { writeScratch } from "../base/scratch.ts";
 import type { FileLayout } from "../engine/engine.ts";
 import { LIMITS, pastLimit } from "./limits.ts";
+import type { LocatedFile } from "./located.ts";
 import { rowsOnly } from "./rows.ts";
-import type { LocatedFile } from "./source.ts";
 
 type Texts = AsyncIterable<string>;
 
@@ -24,6 +24,22 @@ async function* decoded(path: string, encoding: string, fatal: boolean): AsyncGe
     yield withPlainEnds(held ? text.slice(0, -1) : text);
   }
   yield withPlainEnds(held + decoder.decode());
+}
+
+/** The file's text, which must all be in its encoding. */
+async function* textOf(file: LocatedFile, run: Run): AsyncGenerator<string> {
+  const encoding = encodingOf(file, run);
+  try {
+    yield* decoded(file.path, encoding, true);
+  } catch (error) {
+    if ((error as { code?: string }).code !== "ERR_ENCODING_INVALID_ENCODED_DATA") throw error;
+    throw notText(file.label, await faultyLine(file.path, encoding), encoding);
+  }
+}
+
+/** Its lines, some at a time. */
+export async function* linesOf(file: LocatedFile, run: Run): AsyncGenerator<string[]> {
+  for await (const text of wholeLines(textOf(file, run), file.label)) yield text.slice(0, -1).split("\n");
 }
 
 /** The first line with bytes that are no text. */
@@ -82,17 +98,13 @@ export async function plainText(
   run: Run,
 ): Promise<{ path: string; layout: FileLayout; hasBareCells?: boolean }> {
   const { label } = file;
-  const encoding = encodingOf(file, run);
   const found = { isQuoted: layout.format === "delimited" && layout.delimiter !== "::", hasBareCells: true };
-  const texts = decoded(file.path, encoding, true);
+  const texts = textOf(file, run);
   const plain =
     layout.format === "delimited"
       ? rowsOnly(wholeLines(texts, label), layout, label, found, run)
       : shallow(layout.format === "json" && layout.isArray ? texts : wholeLines(texts, label), label);
-  const path = await writeScratch(scratch, plain, run.signal).catch(async (error) => {
-    if (error.code !== "ERR_ENCODING_INVALID_ENCODED_DATA") throw error;
-    throw notText(label, await faultyLine(file.path, encoding), encoding);
-  });
+  const path = await writeScratch(scratch, plain, run.signal);
   if (layout.format !== "delimited") return { path, layout };
   const { isQuoted, hasBareCells } = found;
   return { path, layout: { ...layout, header: false, isQuoted }, hasBareCells };

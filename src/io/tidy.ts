@@ -4,8 +4,8 @@
 import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
 import type { Run } from "../base/run.ts";
+import { HEAD_BYTES, type LocatedFile } from "./located.ts";
 import { blankOf, type Delimited, isTotal, mendingTest, seldomQuotes } from "./rows.ts";
-import { HEAD_BYTES, type LocatedFile } from "./source.ts";
 import { encodingOf } from "./text.ts";
 
 export interface Tidy {
@@ -55,7 +55,7 @@ export async function checkTidy(file: LocatedFile, layout: Delimited, run: Run):
 }
 
 /** The file's bytes in pieces of whole lines. Gives undefined at a line that is longer than a chunk. */
-async function* wholeLines({ path, head }: LocatedFile, lineEnd: string): AsyncGenerator<Buffer | undefined> {
+export async function* wholeLines({ path, head }: LocatedFile, lineEnd: string): AsyncGenerator<Buffer | undefined> {
   const chunks = head.length < HEAD_BYTES ? [head] : createReadStream(path, { highWaterMark: CHUNK_BYTES });
   let rest = Buffer.alloc(0);
   for await (const chunk of chunks) {

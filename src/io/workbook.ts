@@ -45,6 +45,7 @@ function settingsOf(bytes: Uint8Array): { hidden: readonly string[]; shift: numb
 
 export async function readWorksheet(
   path: string,
+  label: string,
   wanted: string | undefined,
   run: Run,
 ): Promise<{ lines: Iterable<string>; typedAsText: ReadonlySet<number> }> {
@@ -58,7 +59,7 @@ export async function readWorksheet(
       },
     });
     if (size > LIMITS.unpackedBytes)
-      throw pastLimit(`${path} unpacks to`, LIMITS.unpackedBytes, "bytes", "Save it as CSV.");
+      throw pastLimit(`${label} unpacks to`, LIMITS.unpackedBytes, "bytes", "Save it as CSV.");
     // In a list, a number can still be told from text.
     return readWorkbook(bytes, { parseNumber: (digits) => [digits] });
   }
@@ -66,7 +67,7 @@ export async function readWorksheet(
     throw error instanceof RecsmithError
       ? error
       : new RecsmithError(
-          `${path} is a zip file, but no workbook that can be read (${messageOf(error)}). Unpack it, or save it again.`,
+          `${label} is a zip file, but no workbook that can be read (${messageOf(error)}). Unpack it, or save it again.`,
         );
   });
   const { hidden, shift } = settingsOf(bytes);
@@ -76,11 +77,11 @@ export async function readWorksheet(
   if (!chosen)
     throw new RecsmithError(
       wanted
-        ? `${path} has no rows on a sheet ${quoted(wanted)}. It has ${names}.`
-        : `${path} has no visible sheet with rows.`,
+        ? `${label} has no rows on a sheet ${quoted(wanted)}. It has ${names}.`
+        : `${label} has no visible sheet with rows.`,
     );
   if (!wanted && sheets.length > 1)
-    run.onNote(`${path} has the sheets ${names}, and the first is read. Name another as ${path}#NAME.`);
+    run.onNote(`${label} has the sheets ${names}, and the first is read. Name another as ${label}#NAME.`);
   const placesWhere = (test: (cell: unknown) => boolean) =>
     new Set(chosen.data.flatMap((row) => row.flatMap((cell, place) => (test(cell) ? place : []))));
   // The workbook's own fractions have a point, whatever its texts have.

@@ -2,6 +2,7 @@ import { parseOptions } from "../base/options.ts";
 import type { RunOptions } from "../base/run.ts";
 import type { LabelRules } from "../dataset/labels.ts";
 import { withEngine } from "../engine/open.ts";
+import { withQueries } from "../io/queries.ts";
 import type { Source } from "../io/source.ts";
 import { internalsOf, type Recommender } from "./recommender.ts";
 import type { LaterOptions } from "./shared/later-options.ts";
@@ -17,10 +18,13 @@ export interface EvaluateOptions extends LaterOptions, Pick<LabelRules, "events"
 /** Measures a model on rows that it was not trained on, read by the columns and rules of its training. */
 export async function evaluate<Name extends TaskName>(
   recommender: Recommender<Name>,
-  source: Source,
+  input: Source,
   given: EvaluateOptions = {},
 ): Promise<Evaluation<Name>> {
   const { task, model, stored } = internalsOf(recommender);
-  const options = parseOptions(task.laterOptions, given, `options for the task "${stored.task}"`);
+  const { source, options } = withQueries(
+    input,
+    parseOptions(task.laterOptions, given, `options for the task "${stored.task}"`),
+  );
   return (await withEngine(options, (engine) => task.evaluate(engine, model, source, options))) as Evaluation<Name>;
 }

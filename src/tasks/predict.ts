@@ -8,6 +8,7 @@ import { checkOutputPath } from "../features/outputs.ts";
 import { readColumns } from "../io/columns.ts";
 import { hasColumn, type InputFile } from "../io/input-files.ts";
 import { usableColumns } from "../io/names.ts";
+import { withQueries } from "../io/queries.ts";
 import type { Source } from "../io/source.ts";
 import { writeTable } from "../io/write.ts";
 import { cannot, internalsOf, PREDICTING_TASKS, type Recommender } from "./recommender.ts";
@@ -25,10 +26,13 @@ export interface Predictions {
 const PREDICTION = "prediction";
 
 /** Predicts for every row of a table. For one row, `recommender.predict(row)` needs no engine. */
-export function predict(recommender: Recommender, source: Source, given: PredictOptions = {}): Predictions {
+export function predict(recommender: Recommender, input: Source, given: PredictOptions = {}): Predictions {
   const { task, model, stored } = internalsOf(recommender);
   const predictTable = task.predict ?? cannot(stored, "predict for rows", PREDICTING_TASKS);
-  const options = parseOptions(task.laterOptions, given, `options for a ${stored.task} model`);
+  const { source, options } = withQueries(
+    input,
+    parseOptions(task.laterOptions, given, `options for a ${stored.task} model`),
+  );
   const withRows = <Result>(use: (engine: Engine, table: Table, rows: number) => Promise<Result>) =>
     withEngine(options, async (engine) => {
       const { files, predictions } = await predictTable(engine, model, source, options);

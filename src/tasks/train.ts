@@ -14,6 +14,7 @@ import { openWithRoles } from "../dataset/roles.ts";
 import { withEngine } from "../engine/open.ts";
 import { checkRunsOnCluster } from "../features/fit/fit.ts";
 import { definition } from "../features/plan.ts";
+import { withQueries } from "../io/queries.ts";
 import type { Source } from "../io/source.ts";
 import { BUILT_IN, type Registry } from "../models/registry.ts";
 import { leaveJournal, removeJournal } from "../tune/journal.ts";
@@ -23,7 +24,7 @@ import { readContents, writeContents } from "./contents.ts";
 import { load, Recommender } from "./recommender.ts";
 import { checkNotCollapsed } from "./shared/collapse.ts";
 import { type CommonOptions, notOnSpark, type TrainingOptions, trainOptions } from "./shared/options.ts";
-import { dataOptionsOf, measureAlike, withReused } from "./shared/reuse.ts";
+import { dataOptionsOf, measureAlike, queriesOf, withReused } from "./shared/reuse.ts";
 import { summaryOf, TASK_NAMES, TASKS, type TaskName, type TrainingReport } from "./table.ts";
 import type { BaseReport, Contents, Description, Task } from "./task.ts";
 
@@ -50,11 +51,11 @@ export async function trainFolder<Name extends TaskName = TaskName>(
   return (await trainContents(source, given, BUILT_IN)).contents.report as TrainingReport<Name>;
 }
 
-async function trainContents(source: Source, given: TrainOptions, registry: Registry) {
+async function trainContents(input: Source, given: TrainOptions, registry: Registry) {
   const models = new Set(TASK_NAMES.flatMap((name) => Object.keys(TASKS[name].models(registry))));
   const parsed = parseOptions(trainOptions(TASK_NAMES, [...models]), given, "options");
   const reused = await readReused(parsed);
-  const options = withReused(parsed, reused);
+  const { source, options } = withQueries(input, withReused(input, parsed, reused));
   const named = namedTask(options, reused, registry);
   checkOptions(options, named, registry);
   named?.checkOptions?.(options, reused);
@@ -75,7 +76,10 @@ async function trainContents(source: Source, given: TrainOptions, registry: Regi
     const data = await task.read(training, files);
     const { columns, intake, changes } = data;
     const { spilled, ...trained } = await task.train({ ...training, options: { ...options, columns } }, data);
-    const report = { ...(trained.report as BaseReport), told: dataOptionsOf(options) };
+    const report = {
+      ...(trained.report as BaseReport),
+      told: { ...dataOptionsOf(options), queries: queriesOf(source, options) },
+    };
     const contents = { ...trained, settings: { ...trained.settings, intake }, report };
     if (options.out) {
       if (!options.force) await protectEarlier(options.out, report);

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { counted, listed } from "../../base/words.ts";
 import type { EmbedOptions } from "../../index.ts";
-import { columnsFlag, number, withKindsFlag, withPretrainedFlags, withTextFlags } from "../flags.ts";
+import { columnsFlag, number, withKindsFlag, withPretrainedFlags, withSqlFlag, withTextFlags } from "../flags.ts";
 import { library } from "../library.ts";
 import { printJson, printLine, terminalRun } from "../terminal.ts";
 
@@ -14,7 +14,7 @@ export function addEmbed(program: Command): void {
     .option("--columns <items=column>", "the ids' column", columnsFlag)
     .option("--threads <count>", "default: every core", number)
     .option("--json", "print one JSON value");
-  withTextFlags(withKindsFlag(withPretrainedFlags(command))).action(
+  withSqlFlag(withTextFlags(withKindsFlag(withPretrainedFlags(command)))).action(
     async (table: string, { json, ...options }: EmbedOptions & { json?: boolean }) => {
       const { rows, columns } = await (await library()).embed(table, { ...options, ...terminalRun });
       if (json) printJson({ out: options.out, rows, columns });

@@ -8,7 +8,7 @@ export function addPrepare(program: Command): void {
   const command = program
     .command("prepare")
     .description("label a log and split it into Parquet files, for a model of your own")
-    .argument("<events...>", "delimited text, JSON, a workbook or Parquet; globs work, and TYPE=FILE")
+    .argument("<events...>", "files, folders, globs, - for standard input, or postgres://HOST/DATABASE; also TYPE=FILE")
     .requiredOption("--out <folder>", "where to write train.parquet, validation.parquet and test.parquet")
     .option("--keep-events", "also write the rows that are no examples, with a null label");
   withEventFlags(withExampleFlags(command)).action(

@@ -33,7 +33,7 @@ export function addTrain(program: Command): void {
   const command = program
     .command("train")
     .description("train a model on an event log or a labelled table")
-    .argument("<events...>", "delimited text, JSON, a workbook or Parquet; globs work, and TYPE=FILE")
+    .argument("<events...>", "files, folders, globs, - for standard input, or postgres://HOST/DATABASE; also TYPE=FILE")
     .requiredOption("--out <folder>", "where to write the model")
     .option("--task <task>", `${TASK_NAMES.join(", ")} (default: click if there is a label column)`)
     .option("--model <name>", `${MODELS} (default: the best on validation data)`)

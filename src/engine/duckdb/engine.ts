@@ -9,6 +9,7 @@ import { Blocks, SpillFile } from "../blocks.ts";
 import { type Engine, ORDINAL } from "../engine.ts";
 import { readChunks, scanQuery } from "./chunks.ts";
 import { dialect } from "./dialect.ts";
+import { queryFault, runQuery } from "./file-query.ts";
 import { copyStatement, quotingOf, scanFile } from "./files.ts";
 import { api } from "./native.ts";
 import { chunkWriter, readBatches } from "./vectors.ts";
@@ -23,13 +24,14 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
   const { scratch, removeScratch } = makeScratch();
   const mostMemory = memory ?? (0.8 * machineMemory()) / 2 ** 30;
   let limit = memory ?? Math.max(LEAST_GB, Math.min(0.5 + threads / 8, mostMemory / 2));
-  const instance = await api.DuckDBInstance.create(":memory:", {
+  const settings = {
     threads: String(threads),
     memory_limit: `${limit}GiB`,
     temp_directory: join(scratch, "spill"),
     autoinstall_known_extensions: "false",
     autoload_known_extensions: "false",
-  });
+  };
+  const instance = await api.DuckDBInstance.create(":memory:", settings);
   const connection = await instance.connect();
   await connection.run("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL asof_loop_join_threshold = 0");
   const connections = new Set([connection]);
@@ -111,6 +113,27 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
       onClose: (release) => void releases.push(release),
     },
 
+    async queryFiles(sql, files) {
+      const apart = await api.DuckDBInstance.create(":memory:", {
+        ...settings,
+        threads: "1",
+        memory_limit: `${memory ?? Math.max(LEAST_GB, mostMemory / 2)}GiB`,
+        temp_directory: join(scratch, "query-spill"),
+      });
+      const own = await apart.connect();
+      connections.add(own);
+      try {
+        signal.throwIfAborted();
+        return await runQuery(own, scratch, sql, files);
+      } catch (error) {
+        const isMachines = isOutOfMemory(error) || explainFullScratch(error) !== error;
+        throw isMachines ? readable(error, scratch) : queryFault(error);
+      } finally {
+        connections.delete(own);
+        own.closeSync();
+        apart.closeSync();
+      }
+    },
     async load(schema, batches) {
       const name = await create(`(${Object.values(schema).map((kind, index) => `c${index} ${dialect.type(kind)}`)})`);
       const chunksOf = chunkWriter(schema);

@@ -22,14 +22,17 @@ interface ScannedColumn {
   readonly sql: string;
 }
 
+/** An absolute path is never taken for a URL, and a wildcard in brackets stands for itself. */
+export const fileLiteral = (path: string): string => dialect.text(resolve(path).replace(/[[*?]/g, "[$&]"));
+
+function open(engine: Engine, file: string, layout: FileLayout): Promise<Opened> {
+  if (layout.format === "delimited") return openDelimited(engine, file, layout);
+  if (layout.format === "typed") return openTyped(engine, file, layout);
+  return layout.format === "json" ? openJson(engine, file, layout) : openParquet(engine, file);
+}
+
 export async function scanFile(engine: Engine, path: string, layout: FileLayout): Promise<Scan> {
-  // An absolute path is never taken for a URL, and a wildcard in brackets stands for itself.
-  const file = dialect.text(resolve(path).replace(/[[*?]/g, "[$&]"));
-  const { fields, from, position } = await (layout.format === "delimited"
-    ? openDelimited(engine, file, layout)
-    : layout.format === "json"
-      ? openJson(engine, file, layout.isArray)
-      : openParquet(engine, file));
+  const { fields, from, position } = await open(engine, fileLiteral(path), layout);
   const list = [`${position} AS ${ORDINAL}`, ...fields.map(({ sql }, index) => `${sql} AS c${index}`)];
   const schema = Object.fromEntries(fields.map(({ kind }, index) => [`c${index}`, kind]));
   const [{ rows }] = await fetchRows<{ rows: number }>(engine, `SELECT count(*) AS rows FROM ${from}`);
@@ -58,19 +61,30 @@ function openDelimited(engine: Engine, file: string, layout: FileLayout & { form
   const quote = dialect.text(layout.isQuoted ? '"' : "");
   const shape = `delim = ${dialect.text(layout.delimiter)}, header = ${layout.header}, quote = ${quote}, escape = ${quote}`;
   const columns = asText(layout.names.map((_, index) => `c${index}`));
-  return storeText(
-    engine,
-    `read_csv(${file}, ${shape}, columns = ${columns}, auto_detect = false, max_line_size = 16000000, ${AS_IT_IS})`,
-    layout.names,
-  );
+  return storeText(engine, `read_csv(${file}, ${shape}, columns = ${columns}, ${CSV_OPTIONS})`, layout.names);
+}
+
+async function openTyped(engine: Engine, file: string, { columns }: FileLayout & { format: "typed" }): Promise<Opened> {
+  const types = columns.map(({ kind }, index) => `c${index}: '${kind === "time" ? "TIMESTAMP" : dialect.type(kind)}'`);
+  const shape = `delim = ',', header = false, quote = '"', escape = '"', new_line = '\\n', columns = {${types}}`;
+  const from = await engine.store(`SELECT * FROM read_csv(${file}, ${shape}, ${CSV_OPTIONS})`);
+  const fields = columns.map(({ name, kind }, index) => ({
+    name,
+    kind,
+    sql: kind === "time" ? millisOf(`c${index}`) : `c${index}`,
+  }));
+  return { fields, from, position: "rowid" };
 }
 
 const FIRST_OBJECTS = 100;
 const ALL_OBJECTS = -1;
 
-async function openJson(engine: Engine, file: string, isArray = false): Promise<Opened> {
-  const format = isArray ? "array" : "newline_delimited";
+async function openJson(engine: Engine, file: string, layout: FileLayout & { format: "json" }): Promise<Opened> {
+  const format = layout.isArray ? "array" : "newline_delimited";
   const shape = `${file}, format = '${format}', records = true, ${AS_IT_IS}`;
+  const read = (names: readonly string[]) =>
+    storeText(engine, `read_json(${shape}, columns = ${asText(names)})`, names);
+  if (layout.names) return read(layout.names);
   const everyKey = "maximum_depth = 1, map_inference_threshold = -1, field_appearance_threshold = 0";
   const objects = `read_json_objects(${file}, format = '${format}', ${AS_IT_IS})`;
   // A row that is no object has no keys, and counts as a null among the names.
@@ -89,12 +103,12 @@ async function openJson(engine: Engine, file: string, isArray = false): Promise<
     (await describe(engine, `read_json(${shape}, sample_size = ${rows}, ${everyKey})`)).map(({ name }) => name);
   // The first rows mostly have every key, which spares a pass.
   const early = count === withNull ? await namesIn(FIRST_OBJECTS) : [];
-  const names = early.length === count ? early : await namesIn(ALL_OBJECTS);
-  return storeText(engine, `read_json(${shape}, columns = ${asText(names)})`, names);
+  return read(early.length === count ? early : await namesIn(ALL_OBJECTS));
 }
 
 // The caller has unpacked the file, and folders named key=value add no columns.
 const AS_IT_IS = "compression = 'uncompressed', hive_partitioning = false";
+const CSV_OPTIONS = `auto_detect = false, max_line_size = 16000000, ${AS_IT_IS}`;
 
 async function openParquet(engine: Engine, file: string): Promise<Opened> {
   const from = `read_parquet(${file}, hive_partitioning = false)`;

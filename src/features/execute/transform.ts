@@ -5,6 +5,7 @@ import { counted, listed, quoted } from "../../base/words.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { nodesOf } from "../../expr/rewrite.ts";
 import type { Condition, Schema } from "../../expr/tree.ts";
+import type { HistorySqlOptions } from "../../io/queries.ts";
 import type { Source } from "../../io/source.ts";
 import { checkPlaced, columnsIn, keyColumns, neededColumns, readInput, type TableOptions } from "../inputs.ts";
 import { readJoins } from "../joins.ts";
@@ -19,7 +20,7 @@ import type { Outputs } from "./relation.ts";
 import { counts } from "./relation.ts";
 import { type Resolved, resolve } from "./resolve.ts";
 
-export interface Applying extends TableOptions {
+export interface Applying extends TableOptions, HistorySqlOptions {
   /** Other rows that these rows' histories should see, such as the validation period before a test table. */
   readonly history?: Source;
   /** Takes the rows as new even if they look like the training table. */

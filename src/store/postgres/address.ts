@@ -1,4 +1,5 @@
 import { UsageError } from "../../base/errors.ts";
+import { parsePostgresUrl } from "../../base/urls.ts";
 
 /** PostgreSQL cuts a longer name short, which would give two shops one store. */
 const NAME_BYTES = 63;
@@ -15,18 +16,13 @@ export interface Address {
 }
 
 export function parseAddress(text: string): Address {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  // A bare / ? or # in a password ends the host early, and the password would be shown as the port and the path.
-  if (!url?.hostname || `${url.pathname}${url.hash}${url.username ? "" : url.search}`.includes("@"))
-    throw new UsageError(
-      "Write a PostgreSQL store as postgres://USER:PASSWORD@HOST:PORT/DATABASE, with the password percent-encoded.",
-    );
+  const { url, label: database } = parsePostgresUrl(text, "a PostgreSQL store");
   const named = url.searchParams.get("schema");
   const schema = named ?? "recsmith";
   // In a search path, "$user" stands for another name.
   if (schema === "" || schema === "$user" || schema.includes("\0") || Buffer.byteLength(schema) > NAME_BYTES)
     throw new UsageError(`A store's schema needs a name of 1 to ${NAME_BYTES} bytes, other than $user.`);
-  const label = `${url.protocol}//${url.host}${url.pathname}${named ? `?schema=${encodeURIComponent(named)}` : ""}`;
+  const label = `${database}${named ? `?schema=${encodeURIComponent(named)}` : ""}`;
   return {
     url: url.href,
     label,

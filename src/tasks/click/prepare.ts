@@ -20,6 +20,7 @@ import { columnsOf } from "../../expr/tree.ts";
 import { checkOutputPath } from "../../features/outputs.ts";
 import { KIND_OF_MEANING, MEANINGS } from "../../io/meanings.ts";
 import { nameGiver } from "../../io/names.ts";
+import { queried } from "../../io/queries.ts";
 import type { Source } from "../../io/source.ts";
 import { draftTable } from "../../io/write.ts";
 import { settleRoles } from "../shared/intake.ts";
@@ -73,7 +74,7 @@ export async function prepare(source: Source, given: PrepareOptions): Promise<Pr
   const run = noting(options);
   return withEngine(run, async (engine) => {
     await checkpoint(run, { stage: "Reading" });
-    const givenFiles = await openWithRoles(engine, source, options, run);
+    const givenFiles = await openWithRoles(engine, queried(source, options), options, run);
     const find = (columns: Roles) => exampleRoles(engine, givenFiles, { ...options, columns });
     const { roles, corrections } = await settleRoles(engine, givenFiles, { find }, options, run);
     const files = await tidied(engine, givenFiles, roles, run);

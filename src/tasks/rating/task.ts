@@ -31,7 +31,12 @@ export const rating: Task<RatingContents, { predictor: RatingPredictor }> = {
 
   predict: async (engine, { predictor }, ...given) =>
     (await import("./later-files.ts")).predictRatings(engine, predictor, ...given),
-  laterOptions: z.strictObject({ columns: readFields.columns, header: readFields.header, ...runFields }),
+  laterOptions: z.strictObject({
+    columns: readFields.columns,
+    header: readFields.header,
+    sql: readFields.sql,
+    ...runFields,
+  }),
   events: ({
     predictor: {
       contents: { settings },

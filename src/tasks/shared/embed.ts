@@ -21,6 +21,8 @@ import { checkOutputPath } from "../../features/outputs.ts";
 import type { ColumnRef, InputFile } from "../../io/input-files.ts";
 import { MEANINGS, type Meaning } from "../../io/meanings.ts";
 import { nameGiver } from "../../io/names.ts";
+import type { SqlOptions } from "../../io/queries.ts";
+import { queried, sqlField } from "../../io/queries.ts";
 import type { Source } from "../../io/source.ts";
 import { writeTable } from "../../io/write.ts";
 import { wordyColumns } from "../../pipeline/attribute-table.ts";
@@ -102,7 +104,7 @@ export async function pretrainedColumns(
   return made;
 }
 
-export interface EmbedOptions extends PretrainedOptions, RunOptions {
+export interface EmbedOptions extends PretrainedOptions, SqlOptions, RunOptions {
   /** A .parquet, .jsonl or .csv file. */
   readonly out: string;
   /** The ids' column, if not the one with a usual name, or else the first. */
@@ -114,6 +116,7 @@ const embedOptions = z.strictObject({
   ...runFields,
   ...pretrainedFields,
   out: z.string(),
+  sql: sqlField,
   columns: z.strictObject({ items: z.union([z.string(), z.int().min(1)]).optional() }).optional(),
   kinds: kindsField,
 });
@@ -127,7 +130,7 @@ export async function embed(source: Source, given: EmbedOptions): Promise<{ rows
   return withEngine(options, async (engine) => {
     await checkpoint(options, { stage: "Reading" });
     const logged = { ids: new Map<string, number>() };
-    const files = await openAttributeTable(engine, "items", source, logged, options);
+    const files = await openAttributeTable(engine, "items", queried(source, options), logged, options);
     const unknown = Object.keys(options.kinds ?? {}).find(
       (name) => declaredColumn("items", files[0], name) === undefined,
     );

@@ -12,6 +12,8 @@ import { type TableOptions, tableFields } from "../../features/inputs.ts";
 import { definition } from "../../features/plan.ts";
 import type { ColumnRef } from "../../io/input-files.ts";
 import type { Meaning } from "../../io/meanings.ts";
+import type { TableSqlOptions } from "../../io/queries.ts";
+import { tableSqlFields } from "../../io/queries.ts";
 import type { Source } from "../../io/source.ts";
 import type { RankerName, RaterName, RetrieverName } from "../../models/registry.ts";
 import type { TWO_STAGE } from "../../pipeline/model.ts";
@@ -29,6 +31,7 @@ import { kindsField, type PretrainedOptions, pretrainedFields } from "./embed.ts
 export interface CommonOptions
   extends ReadOptions,
     LabelOptions,
+    TableSqlOptions,
     Pick<TableOptions, "tables">,
     PretrainedOptions,
     ListRules,
@@ -95,6 +98,7 @@ export const trainOptions = (tasks: readonly string[], models: readonly string[]
   z
     .strictObject({
       ...readFields,
+      ...tableSqlFields,
       ...labelFields,
       ...runFields,
       ...engineFields,

@@ -1,3 +1,5 @@
+import type { Source, Sql } from "../../io/source.ts";
+import { databasesOf } from "../../io/source.ts";
 import type { Contents } from "../task.ts";
 import type { TrainingOptions } from "./options.ts";
 
@@ -32,15 +34,51 @@ export function dataOptionsOf(options: TrainingOptions): DataOptions {
 export const measureAlike = (one: DataOptions = {}, other: DataOptions = {}): boolean =>
   MEASURING.every((name) => JSON.stringify(one[name] || null) === JSON.stringify(other[name] || null));
 
+type QueryOption = "sql" | "itemsSql" | "usersSql";
+type Queries = { readonly [Name in QueryOption]?: { readonly sql: Sql; readonly isForDatabase: boolean } };
+
+const sourcesOf = (source: Source, { tables }: TrainingOptions): [QueryOption, Source | undefined][] => [
+  ["sql", source],
+  ["itemsSql", tables.items],
+  ["usersSql", tables.users],
+];
+
+const hasDatabase = (source: Source): boolean => databasesOf(source).length > 0;
+
+/** No URL is kept, since it may hold a password. */
+export function queriesOf(source: Source, options: TrainingOptions): Queries {
+  return Object.fromEntries(
+    sourcesOf(source, options).flatMap(([name, from]) =>
+      from && options[name] ? [[name, { sql: options[name], isForDatabase: hasDatabase(from) }]] : [],
+    ),
+  );
+}
+
+/** A database's query is not for its export, nor the reverse. A table that is not given is sought in the events' database. */
+function reusedQueries(
+  source: Source,
+  options: TrainingOptions,
+  queries: Queries = {},
+): Pick<TrainingOptions, QueryOption> {
+  return Object.fromEntries(
+    sourcesOf(source, options).flatMap(([name, from]) => {
+      const earlier = queries[name];
+      const fits = from ? earlier?.isForDatabase === hasDatabase(from) : earlier?.isForDatabase && hasDatabase(source);
+      return earlier && fits ? [[name, earlier.sql]] : [];
+    }),
+  );
+}
+
 /** The options over those of the model that they reuse, if any. */
-export function withReused(options: TrainingOptions, reused: Contents | undefined): TrainingOptions {
+export function withReused(source: Source, options: TrainingOptions, reused: Contents | undefined): TrainingOptions {
   if (!reused) return options;
-  const dataOptions: DataOptions = reused.report?.told ?? {};
+  const { queries, ...dataOptions }: DataOptions & { queries?: Queries } = reused.report?.told ?? {};
   const merged = (name: "columns" | "kinds" | "events") =>
     (dataOptions[name] ?? options[name]) && { ...dataOptions[name], ...options[name] };
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
   const both = {
     ...dataOptions,
+    ...reusedQueries(source, options, queries),
     ...Object.fromEntries(given),
     columns: merged("columns"),
     kinds: merged("kinds"),
