@@ -7,6 +7,7 @@ import { encode, operators, pipeline, row, windows } from "./features/bench.js";
 import * as ranker from "./features/ranker.js";
 import * as gpu from "./gpu/bench.js";
 import { installPeers } from "./harness.js";
+import * as load from "./load/bench.js";
 import * as svdpp from "./ratings/bench.js";
 import { bpr, knn } from "./retrieval/bench.js";
 import { catalogue, spill, train } from "./scale/bench.js";
@@ -28,6 +29,7 @@ const benchmarks = {
   bpr,
   svdpp,
   tuning,
+  load,
   train,
   spill,
   catalogue,

@@ -10,13 +10,20 @@ export const run = {
   onProgress() {},
 };
 
-/** Times the work and prints the result, with any figures that `more` gives. Peak memory is Linux's figure for this program alone, without its parent's. */
+export function cpuSeconds() {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1e6;
+}
+
+/** Peak memory is Linux's figure for this program alone, without its parent's. */
+export const peakMB = () => Math.round(/VmHWM:\s*(\d+)/.exec(readFileSync("/proc/self/status", "utf8"))[1] / 1024);
+
+/** Times the work and prints the result, with any figures that `more` gives. */
 export async function timed(work, more = () => ({})) {
   const start = performance.now();
   const result = await work();
   const seconds = (performance.now() - start) / 1000;
-  const peakMB = Math.round(/VmHWM:\s*(\d+)/.exec(readFileSync("/proc/self/status", "utf8"))[1] / 1024);
-  console.log(JSON.stringify({ seconds, peakMB, ...more(result) }));
+  console.log(JSON.stringify({ seconds, peakMB: peakMB(), ...more(result) }));
   return result;
 }
 

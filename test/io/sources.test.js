@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import * as arrow from "@uwdata/flechette";
@@ -208,14 +208,14 @@ describe("a query over files", () => {
   test("is remembered by reuse, as is the catalogue's", async () => {
     const rows = Array.from({ length: 300 }, (_, row) => ({ who: `u${row % 30}`, what: `i${(row * row) % 23}` }));
     const log = file("a.csv", csv(rows));
-    const read = { header: true, items: log };
+    const read = { header: true, items: file("items.csv", "id,title\ni1,a\ni4,b\ni9,c\ni16,d\ni2,e\n") };
     const out = fresh("model");
     const first = await trainFolder(log, {
       ...read,
       out,
       model: "popular",
       sql: "SELECT who AS user_id, what AS item_id FROM input",
-      itemsSql: "SELECT DISTINCT column2 AS item_id, 'a' AS brand FROM input AS t(column1, column2)",
+      itemsSql: "SELECT id AS item_id, upper(title) AS brand FROM input",
     });
     const again = await trainFolder(log, { ...read, out: fresh("model"), reuse: out });
     expect(again.told).toEqual(first.told);
