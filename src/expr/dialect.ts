@@ -15,7 +15,7 @@ export interface Dialect {
   replaceAll(text: string, pattern: string, replacement: string): string;
   /** In Unicode's normal form C. */
   composed(text: string): string;
-  /** Milliseconds since 1970 for `YYYY-MM-DD[ hh:mm[:ss[.f]]]` in UTC, or null if there is no such moment. */
+  /** Milliseconds since 1970 for `YYYY-MM-DD[ hh:mm[:ss[.f][Z]]]` in UTC, or null if there is no such moment. */
   millis(text: string): string;
   /** The timestamp, without a zone, for milliseconds since 1970. */
   timestamp(millis: string): string;

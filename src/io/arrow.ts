@@ -30,8 +30,11 @@ const DECODERS = [
 ] as const;
 
 // Codecs hold for the whole process, so a program's own are left in place. Nothing is compressed here.
-for (const [type, decode] of DECODERS)
-  if (!getCompressionCodec(type)) setCompressionCodec(type, { decode, encode: (bytes) => bytes } satisfies Codec);
+for (const [type, decoder] of DECODERS) {
+  // A copy starts on a boundary that typed arrays can be laid over.
+  const codec: Codec = { decode: (bytes) => new Uint8Array(decoder(bytes)), encode: (bytes) => bytes };
+  if (!getCompressionCodec(type)) setCompressionCodec(type, codec);
+}
 
 export async function readArrow({ label, path }: LocatedFile, scratch: string, run: Run): Promise<LocatedFile> {
   if ((await stat(path)).size > LIMITS.arrowBytes)

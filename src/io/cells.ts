@@ -10,7 +10,6 @@ import {
   parseList,
   parseMoment,
   parseNumber,
-  replace,
   replaceAll,
   spell,
   trim,
@@ -129,8 +128,8 @@ function unixTime(count: Numeric, digits?: Textual): Expr<"time"> {
 
 function isoTime(text: Textual): Expr<"time"> {
   // Capturing is several times as slow as matching, and most times end in Z or in no zone at all.
-  const usual = when(matches(text, /^[^Z]*\dZ$/), parseMoment(replace(text, "Z", "")), parseMoment(text));
-  const utc = parseMoment(extract(text, /^(.*\d)(?: Z| ?UTC)$/));
+  const usual = parseMoment(text);
+  const utc = parseMoment(extract(text, /^(.*\d) ?(?:Z|UTC)$/));
   const hours = parseNumber(extract(text, /[+-](\d\d)(?::?\d\d)?$/));
   const pastHour = when(matches(text, /[+-]\d\d(:?00)?$/), literal(0, "number"), parseNumber(extract(text, /(\d\d)$/)));
   const sign = when(matches(text, /-\d\d(:?\d\d)?$/), literal(-1, "number"), 1);

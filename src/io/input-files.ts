@@ -28,6 +28,8 @@ export interface InputFile extends Scan {
   readonly partitions?: readonly string[];
   /** The option that could reshape it, if it has no query yet. */
   readonly queryOption?: string;
+  /** Whether it is known that no cell was padded. */
+  readonly hasBareCells?: boolean;
 }
 
 export const formatAt = ({ format, typedAsText }: InputFile, place: number): FileFormat =>
@@ -86,6 +88,7 @@ async function openFile(engine: Engine, found: LocatedFile, hints: HeaderHints, 
     layout,
     format: formatOf(found, layout),
     queryOption: found.queryOption,
+    hasBareCells,
     typedAsText: found.typedAsText,
     partitions: partitions.map(([name]) => name),
   };

@@ -24,6 +24,8 @@ interface Parsed {
 /** The place of the first field whose cell in this row cannot be read. */
 const FAULT = "fault";
 
+const hasTypes = ({ files }: Stack): boolean => ["parquet", "typed"].includes(files[0].layout.format);
+
 export async function parseStack(
   engine: Engine,
   stack: Stack,
@@ -50,8 +52,8 @@ export async function parseStack(
     ...Object.fromEntries(fields.map((field) => [valueName(field), storedValue(field)])),
     [FAULT]: inHalves([literal(null, "integer"), ...faults], coalesce),
   });
-  // Parsing text is slow enough to be done only once. Parquet is read again when it is needed.
-  const table = stack.files[0].layout.format === "parquet" ? checked : await materializeOnce(engine, checked);
+  // Parsing text is slow enough to be done only once. A file with types is read again when it is needed.
+  const table = hasTypes(stack) ? checked : await materializeOnce(engine, checked);
 
   const named = Object.fromEntries(fields.map((field) => [field.name, storedValue(field)]));
   const fault = faults.length > 0 ? await firstFault(engine, stack, fields, table) : undefined;
@@ -107,18 +109,19 @@ const unlessEmpty = (text: Textual): Textual => when(not(equal(text, "")), text)
 
 /** Text has no spaces around it, and is null if that leaves nothing, as in CSV. Most columns of Parquet need neither. */
 async function bareCells(engine: Engine, stack: Stack, fields: readonly Field[]): Promise<Expr[]> {
-  const { format } = stack.files[0].layout;
+  const isTrimmed = stack.files.every(({ layout, hasBareCells }) => hasBareCells || layout.format === "delimited");
   const cells = fields.map(({ place }) => stackedCell(stack, place));
   const textOf = ({ place }: Field) => cells[place] as Textual;
   const texts = fields.filter(
     (field) => cells[field.place].kind === "text" && !stack.files.every((file) => isPlainIn(file, field)),
   );
-  const tests = format === "parquet" ? texts.map(textOf).map((text) => or(equal(text, ""), isPadded(text))) : [];
+  const tests = hasTypes(stack) ? texts.map(textOf).map((text) => or(equal(text, ""), isPadded(text))) : [];
   const untidy = await firstRows(engine, stack, tests);
-  for (const field of texts.filter((_, place) => format !== "parquet" || untidy[place].size > 0)) {
+  for (const field of texts.filter((_, place) => !hasTypes(stack) || untidy[place].size > 0)) {
     const text = textOf(field);
-    cells[field.place] =
-      format === "delimited" ? unlessEmpty(text) : when(isPadded(text), unlessEmpty(trim(text)), unlessEmpty(text));
+    cells[field.place] = isTrimmed
+      ? unlessEmpty(text)
+      : when(isPadded(text), unlessEmpty(trim(text)), unlessEmpty(text));
   }
   return cells;
 }

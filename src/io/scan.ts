@@ -36,8 +36,8 @@ async function tidyLayout(
     return tidy && { ...tidy, layout: { ...layout, isQuoted: layout.delimiter !== "::" } };
   }
   if (layout.format !== "json" || layout.isArray) return undefined;
-  const names = await checkTidyJson(file, run);
-  return names && { layout: { ...layout, names } };
+  const tidy = await checkTidyJson(file, run);
+  return tidy && { ...tidy, layout: { ...layout, names: tidy.names } };
 }
 
 async function scanTidy(

@@ -5,7 +5,7 @@ import { isUtf8 } from "node:buffer";
 import type { Run } from "../base/run.ts";
 import type { LocatedFile } from "./located.ts";
 import { encodingOf } from "./text.ts";
-import { wholeLines } from "./tidy.ts";
+import { type Tidy, wholeLines } from "./tidy.ts";
 
 /** Well within the limit on nesting. */
 const MOST_LEVELS = 12;
@@ -20,20 +20,28 @@ const nested = (levels: number): string =>
 /** It finds where a value ends. Whether that is sound JSON is left to the engine. */
 const VALUE = String.raw`(?:${TEXT}|[\w.+-]+|${nested(MOST_LEVELS)})`;
 
-const fieldWith = (key: string): string => `${key}${SPACE}:${SPACE}${VALUE}${SPACE}(?:,${SPACE}|(?=\\}))`;
-const ANY_FIELD = new RegExp(fieldWith(`(${TEXT})`), "gy");
+/** With no escape, and no space or no-break space at either end. */
+const BARE_VALUE = String.raw`(?:"(?![ \xc2])[^"\\\n]*(?<![ \xa0])"|[\w.+-]+)`;
 
-function rowsWith(keys: Iterable<string>): RegExp {
+const fieldWith = (key: string, value: string): string =>
+  `${key}${SPACE}:${SPACE}${value}${SPACE}(?:,${SPACE}|(?=\\}))`;
+const ANY_FIELD = new RegExp(fieldWith(`(${TEXT})`, VALUE), "gy");
+
+function rowsWith(keys: Iterable<string>, hasBareCells: boolean): RegExp {
   const key = [...keys].map((one) => one.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
-  return new RegExp(`(?:(?:\\{${SPACE}(?:${fieldWith(`(?:${key})`)})+\\})?${SPACE}\\r?\\n){0,100}`, "y");
+  return new RegExp(
+    `(?:(?:\\{${SPACE}(?:${fieldWith(`(?:${key})`, hasBareCells ? BARE_VALUE : VALUE)})+\\})?${SPACE}\\r?\\n){0,100}`,
+    "y",
+  );
 }
 
 /** The fields' names in the order in which they first come, or undefined if the file needs a closer look. */
-export async function checkTidyJson(file: LocatedFile, run: Run): Promise<string[] | undefined> {
+export async function checkTidyJson(file: LocatedFile, run: Run): Promise<(Tidy & { names: string[] }) | undefined> {
   if (new TextDecoder(encodingOf(file, run)).encoding !== "utf-8") return undefined;
   /** As they are written, in Latin-1. */
   const keys = new Set<string>();
-  let rows = rowsWith(keys);
+  let hasBareCells = true;
+  let rows = rowsWith(keys, hasBareCells);
   for await (const bytes of wholeLines(file, "\n")) {
     run.signal.throwIfAborted();
     if (!bytes || !isUtf8(bytes)) return undefined;
@@ -45,12 +53,14 @@ export async function checkTidyJson(file: LocatedFile, run: Run): Promise<string
       const known = keys.size;
       const fields = text.slice(at + 1, text.indexOf("\n", at)).trimStart();
       for (const [, key] of fields.matchAll(ANY_FIELD)) keys.add(key);
-      if (keys.size === known || keys.size > MOST_KEYS) return undefined;
-      rows = rowsWith(keys);
+      if ((keys.size === known && !hasBareCells) || keys.size > MOST_KEYS) return undefined;
+      hasBareCells &&= keys.size > known;
+      rows = rowsWith(keys, hasBareCells);
       rows.lastIndex = at;
     }
   }
-  return namesOf([...keys]);
+  const names = namesOf([...keys]);
+  return names && { names, hasBareCells };
 }
 
 /** The engine takes no empty name, nor two that differ only in case. */

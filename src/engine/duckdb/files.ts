@@ -108,7 +108,8 @@ async function openJson(engine: Engine, file: string, layout: FileLayout & { for
 
 // The caller has unpacked the file, and folders named key=value add no columns.
 const AS_IT_IS = "compression = 'uncompressed', hive_partitioning = false";
-const CSV_OPTIONS = `auto_detect = false, max_line_size = 16000000, ${AS_IT_IS}`;
+// Left to itself, a buffer is 16 times the longest line, and one thread reads all of it.
+const CSV_OPTIONS = `auto_detect = false, max_line_size = 16000000, buffer_size = 32000000, ${AS_IT_IS}`;
 
 async function openParquet(engine: Engine, file: string): Promise<Opened> {
   const from = `read_parquet(${file}, hive_partitioning = false)`;

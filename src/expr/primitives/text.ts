@@ -7,7 +7,7 @@ import type { Primitive } from "./primitive.ts";
 const SPACES = " \t\u00a0";
 const PADDING = new RegExp(`^[${SPACES}]+|(?<![${SPACES}])[${SPACES}]+$`, "g");
 const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$/;
-const MOMENT = /^(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d?):(\d\d)(?::(\d\d)(?:\.(\d+))?)?)?$/;
+const MOMENT = /^(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d?):(\d\d)(?::(\d\d)(?:\.(\d+))?Z?)?)?$/;
 
 function parseMoment(text: string): number | null {
   const [, year, month, day, hour = "0", minute = "00", second = "00", fraction = ""] = MOMENT.exec(text) ?? [];

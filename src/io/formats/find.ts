@@ -83,7 +83,8 @@ function searchFor(stack: Stack, { field, run }: Question): Search {
   return {
     field,
     run,
-    text: file.layout.format === "json" ? unpadded(text) : text,
+    text:
+      file.layout.format === "json" && !stack.files.every(({ hasBareCells }) => hasBareCells) ? unpadded(text) : text,
     fileFormat,
     formats: possibleFormats(field.kind, fileFormat, [], run),
   };
