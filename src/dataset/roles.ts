@@ -18,8 +18,8 @@ import {
   plainName,
   TYPE_COLUMN,
 } from "../io/input-files.ts";
+import { describeShape } from "../io/log-shapes.ts";
 import type { Source } from "../io/source.ts";
-import { describeIfWide } from "../io/wide.ts";
 import { knownEventWeight } from "./event-types.ts";
 
 export const ROLE_KINDS = {
@@ -147,9 +147,9 @@ export async function findRoles(
     }
     if (names.length === 1) roles[role] = names[0];
   }
-  const mayBeWide = isLog && !roles.label && given.item === undefined && (!roles.item || isHeaderless(first));
-  const wide = mayBeWide && sought.includes("item") && (await describeIfWide(engine, first));
-  if (wide) onDoubt(wide);
+  const mayLackItems = isLog && !roles.label && given.item === undefined && (!roles.item || isHeaderless(first));
+  const shape = mayLackItems && (await describeShape(engine, first, Boolean(roles.user ?? roles.session)));
+  if (shape) onDoubt(shape);
   // A log of visits alone: each is taken for a user.
   if (sought.includes("user") && isLog && given.user === undefined && roles.session !== undefined)
     roles.user ??= roles.session;

@@ -64,7 +64,7 @@ export function detectLayout(file: LocatedFile, hints: HeaderHints, run: Run): F
   if (!split.rows.slice(0, MOST_TITLE_ROWS).some((row) => expectedIn(row, hints) > 1)) {
     // Ids with spaces between them are one cell to any other delimiter.
     const { rows, delimiter } = /^[\d \n]+$/.test(text) ? splitBy(text, " ") : split;
-    checkNotBaskets(file, rows, delimiter, text.includes('"'));
+    checkNotBaskets(file, rows, { delimiter, isQuoted: text.includes('"'), header: hints.header });
   }
   const titles = Math.max(loneRows(split), hints.header === false ? 0 : titleRows(split, hints));
   const rows = split.rows.slice(titles);

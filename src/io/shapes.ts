@@ -15,13 +15,18 @@ const advice = ({ queryOption }: LocatedFile, query: string): string =>
 const LEAST_SIZES = 3;
 
 /** Baskets differ in size, have no gaps, and hold the same items at any place. `rows` may be padded with empty cells. */
-export function checkNotBaskets(file: LocatedFile, rows: readonly Cells[], delimiter: string, isQuoted: boolean): void {
+export function checkNotBaskets(
+  file: LocatedFile,
+  rows: readonly Cells[],
+  { delimiter, isQuoted, header }: { delimiter: string; isQuoted: boolean; header?: boolean },
+): void {
   const baskets = rows.map((row) => row.slice(0, row.findLastIndex(Boolean) + 1));
   const sizes = [...groupBy(baskets, ({ length }) => length).values()];
   const isPadded = rows.every(({ length }) => length === rows[0].length);
   const isUneven =
     sizes.length >= LEAST_SIZES + Number(isPadded) && sizes.every(({ length }) => length < 0.7 * rows.length);
-  if (!isUneven || baskets.some((basket) => basket.includes(""))) return;
+  // Rows of one width can be read as a table, and are if the user has said what the first row is.
+  if (!isUneven || (isPadded && header !== undefined) || baskets.some((basket) => basket.includes(""))) return;
   const firsts = baskets.map(([first]) => first);
   const later = new Set(baskets.flatMap((basket) => basket.slice(1)));
   const recurring = firsts.filter((first) => later.has(first)).length;
@@ -32,9 +37,12 @@ export function checkNotBaskets(file: LocatedFile, rows: readonly Cells[], delim
   const cells = `regexp_extract_all(line, '${isQuoted ? ' *"(?:[^"]|"")*"|' : ""}[^${mark}]+')`;
   const bare = (cell: string) =>
     isQuoted ? `replace(regexp_replace(trim(${cell}), '^"(.*)"$', '\\1'), '""', '"')` : cell;
+  const hasHeader =
+    header ?? (baskets[0].length > 1 && baskets[0].slice(1).every((cell) => /^(item|product)[ _]?\d+$/i.test(cell)));
+  const lines = hasHeader ? "lines WHERE number > 1" : "lines";
   const query = hasOwners
-    ? `SELECT ${bare("cells[1]")} AS user_id, ${bare("unnest(cells[2:])")} AS item_id FROM (SELECT ${cells} AS cells FROM lines)`
-    : `SELECT number AS basket_id, ${bare(`unnest(${cells})`)} AS item_id FROM lines`;
+    ? `SELECT ${bare("cells[1]")} AS user_id, ${bare("unnest(cells[2:])")} AS item_id FROM (SELECT ${cells} AS cells FROM ${lines})`
+    : `SELECT number AS basket_id, ${bare(`unnest(${cells})`)} AS item_id FROM ${lines}`;
   throw new RecsmithError(
     `${file.label} seems to have one basket on each line${hasOwners ? ", after its user" : ""}, and a log has a row for each item. ${advice(file, query)}`,
   );

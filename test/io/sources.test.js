@@ -261,6 +261,8 @@ describe("a shape that is no log is named, with a query that reads it", () => {
     ["baskets", "a,b,c\nb\nc,a\nb,a,d,e\n", "1 a,1 b,1 c,2 b,3 c,3 a,4 b,4 a,4 d,4 e"],
     ["padded baskets", "a,b,c,\nb,,,\nc,a,,\nb,a,d,e\n", "1 a,1 b,1 c,2 b,3 c,3 a,4 b,4 a,4 d,4 e"],
     ["quoted baskets", '"a,1",b,c\nb\nc,"a,1"\n', "1 a,1,1 b,1 c,2 b,3 c,3 a,1"],
+    ["baskets under a header", "Item 1,Item 2,Item 3,Item 4\na,b,c,\nb,,,\nc,a,,\n", "2 a,2 b,2 c,3 b,4 c,4 a"],
+    ["baskets in a cell", 'order_id,items\no1,"a, b"\no2,b\n', "o1 a,o1 b,o2 b"],
     ["baskets with spaces", "1 2 3 \n2 \n3 1 \n", "1 1,1 2,1 3,2 2,3 3,3 1"],
     ["baskets after their users", "u1\ta\tb\nu2\tb\nu3\ta\tb\tc\n", "u1 a,u1 b,u2 b,u3 a,u3 b,u3 c"],
   ])("%s", async (_, text, expected) => {

@@ -1,10 +1,11 @@
-// A matrix with a row for each user and a column for each item, where a log was expected.
+// Tables that hold a log in another shape, each named with a query that makes a log of it.
 
 import { columnOption, retryWith } from "../base/option-names.ts";
+import { quoted } from "../base/words.ts";
 import type { Engine } from "../engine/engine.ts";
 import { fetchRows } from "../engine/query.ts";
 import { MISSING } from "./cells.ts";
-import { type InputFile, isHeaderless, TYPE_COLUMN } from "./input-files.ts";
+import { type InputFile, isHeaderless, plainName, TYPE_COLUMN } from "./input-files.ts";
 
 const LEAST_ITEMS = 3;
 /** Without a header, a log's own few columns of numbers must not be taken for items. */
@@ -15,8 +16,32 @@ const MOST_RATINGS = 21;
 const TICK = /^(true|false|yes|no|y|n|t|f|x|\?)$/i;
 const NO_TICK = "'false', 'no', 'n', 'f', '?', '0', '0.0'";
 
-/** What to tell the user, if the file is such a matrix. The query names none of its columns, whatever they hold. */
-export async function describeIfWide(engine: Engine, file: InputFile): Promise<string | undefined> {
+/** What to tell the user, if the file has such a shape. The query names none of its columns, whatever they hold. */
+export async function describeShape(engine: Engine, file: InputFile, hasOwner: boolean): Promise<string | undefined> {
+  return (await describeBaskets(engine, file, hasOwner)) ?? describeWide(engine, file);
+}
+
+const BASKET_NAMES = /^((item|product|sku|article)(s|ids|names|s?list)|basket|cart)$/;
+const SEPARATORS = ["|", ";", ",", " "];
+
+/** A cell with all of a basket's items. */
+async function describeBaskets(engine: Engine, file: InputFile, hasOwner: boolean): Promise<string | undefined> {
+  const { label, names, table, queryOption } = file;
+  const place = names.findIndex((name) => BASKET_NAMES.test(plainName(name)));
+  if (!queryOption || table.schema[`c${place}`] !== "text") return undefined;
+  const rows = await fetchRows<{ cell: string }>(
+    engine,
+    `SELECT c${place} AS cell FROM ${table.sql} WHERE c${place} IS NOT NULL LIMIT 200`,
+  );
+  const separator = SEPARATORS.find((mark) => rows.some(({ cell }) => cell.includes(mark)));
+  if (!separator || rows.some(({ cell }) => /^[[{]/.test(cell))) return undefined;
+  const baskets = hasOwner ? "input" : "(SELECT *, row_number() OVER () AS basket_id FROM input)";
+  const query = `SELECT *, unnest(string_split(#${place + 1}, '${separator}')) AS item_id FROM ${baskets}`;
+  return `${label} seems to have one basket on each line, in ${quoted(names[place])}, and a log has a row for each item. ${retryWith({ [queryOption]: query })}`;
+}
+
+/** A row for each user and a column for each item. */
+async function describeWide(engine: Engine, file: InputFile): Promise<string | undefined> {
   const { label, names, table, queryOption, partitions = [] } = file;
   const width = names.length - partitions.length - Number(names.at(-1) === TYPE_COLUMN);
   if (!queryOption || width - 1 < (isHeaderless(file) ? LEAST_UNNAMED_ITEMS : LEAST_ITEMS)) return undefined;
