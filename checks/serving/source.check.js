@@ -80,13 +80,14 @@ test("1.200 is never a thousand", async () => {
 test("tables give the model that their exports give, and reuse remembers the queries", async () => {
   const [fromFiles, fromTables, again, exported] = ["a", "b", "c", "d"].map(fresh);
   const logFile = file("log.csv", csv(log));
+  const itemsFile = file("items.csv", csv(items));
   const options = { model: "item-knn", trials: 0 };
-  await trainFolder(logFile, { ...options, items: file("items.csv", csv(items)), out: fromFiles });
+  await trainFolder(logFile, { ...options, items: itemsFile, out: fromFiles });
   const flags = ["--sql", sql, "--items-sql", "TABLE items", "--model", "item-knn", "--trials", "0"];
   const { status, stdout, stderr } = cli("train", url, ...flags, "--out", fromTables);
   expect(status, stderr).toBe(0);
   await trainFolder(url, { reuse: fromTables, out: again });
-  await trainFolder(logFile, { reuse: fromTables, out: exported });
+  await trainFolder(logFile, { reuse: fromTables, items: itemsFile, out: exported });
 
   const lists = async (folder) => (await load(folder)).recommend({ user: "u3", where: { brand: "b1" } });
   const expected = await lists(fromFiles);
