@@ -2,6 +2,7 @@
 
 import { mapValues } from "../base/grouping.ts";
 import type { Schema } from "../expr/tree.ts";
+import { isNestedValue, withFields } from "../io/flat-row.ts";
 import { type ColumnRef, plainName } from "../io/input-files.ts";
 import type { Cells } from "../store/entries.ts";
 import { type FoundRoles, ROLES, type Role } from "./roles.ts";
@@ -64,7 +65,11 @@ export class EventSchema {
   }
 
   /** The row with each role under its own name. If that is there too, the files' name for it wins. */
-  named(row: Cells): Cells {
+  named(given: Cells): Cells {
+    // A stored event has its roles as they were read, beside the objects that they came from.
+    const isOpen = (role: Role | null | undefined) =>
+      role === null || (role !== undefined && (given[role] === undefined || isNestedValue(given[role])));
+    const row = withFields(given, (name) => isOpen(this.#roleOf(name)));
     const moved = Object.keys(row).filter((name) => (this.#roleOf(name) ?? name) !== name);
     if (moved.length === 0) return row;
     const kept = Object.entries(row).filter(([name]) => !moved.includes(name));

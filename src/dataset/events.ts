@@ -17,6 +17,7 @@ import { readColumns } from "../io/columns.ts";
 import { describeReading, type InputFile, labelOf, rowCount } from "../io/input-files.ts";
 import { withOneSpelling } from "../io/spellings.ts";
 import { inferLabelRules, type LabelRules, labelColumns } from "./labels.ts";
+import { anonymousAmong } from "./role-names.ts";
 import {
   describeRoles,
   type FoundRoles,
@@ -100,7 +101,7 @@ export async function readEvents(
   const { table: named, sessionsAreUsers } = await withStandIns(
     engine,
     spelt,
-    earlier && Boolean(earlier.rules.sessionsAreUsers),
+    earlier ? Boolean(earlier.rules.sessionsAreUsers) : standsIn(roles),
     run,
   );
   const complete = await dropIncomplete(engine, named, requiredRoles(roles), run);
@@ -144,6 +145,10 @@ export async function readEvents(
   return { table, label, roles, rules, firstStored: rowCount(files.filter(({ format }) => format !== "read")) };
 }
 
+/** An anonymous id is a visitor's, and not one visit's, so it always stands in. Otherwise the rows decide. */
+export const standsIn = ({ session }: FoundRoles): true | undefined =>
+  anonymousAmong([session ?? ""]).length > 0 || undefined;
+
 /** Where most rows have a session and no user, leaving them as guests would waste most of the log. `chosen` is an earlier model's choice. */
 export async function withStandIns(
   engine: Engine,
@@ -159,9 +164,10 @@ export async function withStandIns(
     known: not(isNull(user)),
   });
   if (!chosen && guests <= known) return { table, sessionsAreUsers: false };
-  run.onNote(
-    `Sessions stand in for the missing users of ${counted(guests, "row")}, as "${guestId("ID")}". To leave those rows out, use ${columnOption("session", null)}.`,
-  );
+  if (guests > 0)
+    run.onNote(
+      `Sessions stand in for the missing users of ${counted(guests, "row")}, as "${guestId("ID")}". To leave those rows out, use ${columnOption("session", null)}.`,
+    );
   const either = coalesce(user, retyped(concat(guestId(""), session), "id"));
   return { table: select(engine, table, { ...columnsOf(table.schema), user: either }), sessionsAreUsers: true };
 }

@@ -1,6 +1,7 @@
 // Which column plays which part in an event.
 
 import { RecsmithError } from "../base/errors.ts";
+import { madeOnce } from "../base/lazy.ts";
 import { columnOption, option } from "../base/option-names.ts";
 import type { Run } from "../base/run.ts";
 import { listed, quoted } from "../base/words.ts";
@@ -11,15 +12,20 @@ import { SPELT_DATE } from "../io/formats/dates.ts";
 import {
   type ColumnRef,
   findColumn,
+  hasColumn,
   type InputFile,
   isHeaderless,
   labelOf,
   openFiles,
   plainName,
+  scalarNames,
   TYPE_COLUMN,
 } from "../io/input-files.ts";
 import type { Source } from "../io/source.ts";
 import { knownEventWeight } from "./event-types.ts";
+import { withRowForEachItem } from "./item-lists.ts";
+import { ALL_USUAL_NAMES, tiersAmong } from "./role-names.ts";
+import { withSameRoles } from "./same-roles.ts";
 
 export const ROLE_KINDS = {
   user: "id",
@@ -43,50 +49,11 @@ export const ROLES = Object.keys(ROLE_KINDS) as Role[];
 export type Roles = { readonly [R in Role]?: ColumnRef | null };
 export type FoundRoles = { readonly [R in Role]?: string };
 
-const words = (text: string): string[] => text.split(" ");
-const ids = (things: string): string[] => words(things).map((thing) => `${thing}id`);
-const USER_WORDS = "user customer visitor member client shopper buyer reviewer listener reader";
-const THINGS = "item product movie article artist song track book video game recipe listing content";
-
-/** In tiers: `product_id` is a better guess than `product`, which may be a title. */
-const USUAL_NAMES: Readonly<Record<Role, readonly (readonly string[])[]>> = {
-  user: [
-    ["userid"],
-    [...ids(USER_WORDS), "uid"],
-    words(USER_WORDS),
-    words("accountid userpseudoid anonymousid username"),
-  ],
-  item: [["itemid"], ids(THINGS), words("sku skuid stockcode productcode itemcode asin isbn iid"), words(THINGS)],
-  time: [
-    words("timestamp eventtime eventtimestamp datetime ts unixtime unixreviewtime"),
-    words("date eventdate invoicedate orderdate purchasedate transactiondate ordertime orderedat purchasedat"),
-    words("time createdat occurredat"),
-  ],
-  event: [
-    words("eventtype eventname actiontype interactiontype behaviortype behaviourtype"),
-    words("event action interaction behavior behaviour"),
-  ],
-  rating: [words("rating stars overall")],
-  weight: [
-    words("quantity qty plays playcount"),
-    words("qtyordered quantityordered quantitypurchased lineitemquantity itemquantity productquantity orderquantity"),
-    words("weight count"),
-  ],
-  session: [
-    words("sessionid usersession session visitid"),
-    words("orderid invoiceno invoiceid invoice ordernumber basketid transactionid"),
-  ],
-  label: [["label"], words("click clicked isclick target converted conversion purchased bought y")],
-  known: [["knownat"]],
-  query: [words("queryid qid searchid requestid")],
-  position: [["position"], words("displayposition listposition resultposition pos rank slot")],
-  id: [words("rowid eventid impressionid")],
-};
-
-export const usualNames = (role: Role): string[] => USUAL_NAMES[role].flat();
-
-/** Opens a source whose header, if it has one, is likely to hold the roles' usual names or the `known` ones. */
-export function openWithRoles(
+/**
+ * Opens a source whose header, if it has one, is likely to hold the roles' usual names or the `known` ones. A list of items
+ * gives a row for each, and all the files get one name for each role. `earlier` are a model's roles.
+ */
+export async function openWithRoles(
   engine: Engine,
   source: Source,
   {
@@ -96,12 +63,18 @@ export function openWithRoles(
   }: { readonly columns?: Roles; readonly header?: boolean; readonly mayBeEmpty?: boolean },
   run: Run,
   known: readonly string[] = [],
+  earlier?: FoundRoles,
 ): Promise<InputFile[]> {
-  const given = [...Object.values(columns ?? {}), ...known].flatMap((name) =>
+  const given = [...Object.values(columns ?? {}), ...Object.values(earlier ?? {}), ...known].flatMap((name) =>
     typeof name === "string" ? plainName(name) : [],
   );
-  const expected = new Set([...Object.values(USUAL_NAMES).flat(2), ...given]);
-  return openFiles(engine, source, { header, mayBeEmpty, isExpected: (name) => expected.has(plainName(name)) }, run);
+  const expected = new Set([...ALL_USUAL_NAMES, ...given]);
+  const isExpected = (name: string) => expected.has(plainName(name));
+  const files = await openFiles(engine, source, { header, mayBeEmpty, isExpected }, run);
+  const item = columns?.item === undefined ? earlier && (earlier.item ?? null) : columns.item;
+  const rows: InputFile[] = [];
+  for (const file of files) rows.push(await withRowForEachItem(engine, file, item, run));
+  return withSameRoles(engine, rows, { ...earlier, ...columns }, run);
 }
 
 export function describeRoles(roles: FoundRoles): string {
@@ -132,12 +105,14 @@ export async function findRoles(
     if (wanted !== undefined && wanted !== null) roles[role] = first.names[findColumn(first, wanted)];
   }
   const candidates =
-    isHeaderless(first) && isLog ? await byValues(engine, first, needed.includes("rating")) : byNames(files);
+    isHeaderless(first) && isLog ? await byValues(engine, first, needed.includes("rating")) : byNames(files, isLog);
   for (const role of sought.filter((open) => given[open] === undefined)) {
     const free = (name: string) => !Object.values(roles).includes(name);
+    // Beside types of event, a nested rating is as likely the product's own.
+    const suits = (name: string) => role !== "rating" || !roles.event || !first.nesting?.fields.has(name);
     const names =
       candidates(role)
-        .map((tier) => tier.filter(free))
+        .map((tier) => tier.filter(free).filter(suits))
         .find(({ length }) => length > 0) ?? [];
     if (names.length > 1) {
       onDoubt(
@@ -166,17 +141,18 @@ export async function findRoles(
 /** The columns that could have a role, in tiers from the likeliest. */
 type NamesByRank = (role: Role) => string[][];
 
-export function byNames(files: readonly InputFile[]): NamesByRank {
+export function byNames(files: readonly InputFile[], isLog = true): NamesByRank {
   // Files may spell one column in different ways, but two spellings in one file are two columns.
-  const spellings = (usual: string) =>
-    new Set(
-      files.map(({ names }) => names.filter((name) => plainName(name) === usual)).find(({ length }) => length > 0),
-    );
-  const isFolder = (name: string) => Boolean(files[0].partitions?.includes(name));
+  const firsts = new Map<string, InputFile>();
+  const names = files.flatMap((file) =>
+    scalarNames(file).filter((name) => madeOnce(firsts, plainName(name), () => file) === file),
+  );
+  // A folder's date is coarser than the time that the rows have themselves. Last comes a column that some files lack.
+  const standingOf = (name: string) =>
+    files.every((file) => hasColumn(file, name)) ? Number(Boolean(files[0].partitions?.includes(name))) : 2;
   return (role) => {
-    const tiers = USUAL_NAMES[role].map((tier) => tier.flatMap((usual) => [...spellings(usual)]));
-    // A folder's date is coarser than the time that the rows have themselves.
-    return [false, true].flatMap((wanted) => tiers.map((tier) => tier.filter((name) => isFolder(name) === wanted)));
+    const tiers = tiersAmong([...new Set(names)], role, isLog);
+    return [0, 1, 2].flatMap((standing) => tiers.map((tier) => tier.filter((name) => standingOf(name) === standing)));
   };
 }
 

@@ -19,7 +19,11 @@ export interface Table<S extends Schema = Schema> {
 
 export type FileLayout =
   | { readonly format: "parquet" }
-  | { readonly format: "json"; readonly isArray?: boolean }
+  | {
+      readonly format: "json";
+      readonly isArray?: boolean /** Whether an object may take several lines. */;
+      readonly isIndented?: boolean;
+    }
   | {
       readonly format: "delimited";
       readonly delimiter: string;
@@ -37,6 +41,31 @@ export interface Scan {
   readonly table: Table;
   readonly names: readonly string[];
   readonly rows: number;
+  /** The places of the columns that their file has typed as nested. They are JSON text here. */
+  readonly structs?: readonly number[];
+}
+
+export interface Nesting {
+  /** The columns that were found inside others. */
+  readonly fields: ReadonlySet<string>;
+  /** The columns whose contents are all in others. */
+  readonly containers: ReadonlySet<string>;
+  /** For a column of lists, the outermost list that it is from. */
+  readonly lists: ReadonlyMap<string, string>;
+  /** The columns that have lists of plain values. */
+  readonly arrays: ReadonlySet<string>;
+  /** For a column with objects that some program has printed in its own notation, one such cell. */
+  readonly printed: ReadonlyMap<string, string>;
+  /** By column, how many cells start as JSON does and are none. */
+  readonly damaged: ReadonlyMap<string, number>;
+  /** A row for each element of a list, in those rows where the column `unless` is empty. An empty list leaves its row as it is. */
+  explode(list: string, unless?: string): Promise<NestedScan>;
+}
+
+export interface NestedScan extends Scan {
+  readonly nesting?: Nesting;
+  /** There if a list has given rows: a table of each row's ordinal, and its `origin` among the file's rows. */
+  readonly origins?: string;
 }
 
 export type OutputFormat = "csv" | "json" | "parquet";
@@ -81,6 +110,8 @@ export interface Engine {
   readonly scratch: string;
   /** Text files give text: nothing is converted before its meaning is known. */
   scan(path: string, layout: FileLayout): Promise<Scan>;
+  /** There if it can read JSON in cells: the scan with its nested fields as further columns. With `isSampled`, only the first rows are searched for JSON. */
+  withNestedFields?(scan: Scan, isSampled: boolean): Promise<NestedScan>;
   /** Runs a query once and keeps its rows. Gives the name of the table. */
   store(query: string): Promise<string>;
   stream(query: string): AsyncIterable<Batch>;

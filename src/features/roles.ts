@@ -2,7 +2,8 @@
 
 import { mapValues } from "../base/grouping.ts";
 import { EventSchema } from "../dataset/event-schema.ts";
-import { type Role, usualNames } from "../dataset/roles.ts";
+import { usualNames } from "../dataset/role-names.ts";
+import type { Role } from "../dataset/roles.ts";
 import type { Exprs } from "../expr/rewrite.ts";
 import { isTextual, type Schema } from "../expr/tree.ts";
 import { type ColumnRef, plainName } from "../io/input-files.ts";

@@ -1,3 +1,4 @@
+import type { Run } from "../base/run.ts";
 import { type FoundRoles, ROLE_KINDS, ROLES } from "../dataset/roles.ts";
 import { type Engine, ORDINAL, type Table } from "../engine/engine.ts";
 import { fetchBatch, fetchRows, filter, inOrder, ordinal, select } from "../engine/query.ts";
@@ -9,6 +10,7 @@ import { type ColumnRef, hasColumn, type InputFile } from "../io/input-files.ts"
 import { guessKinds } from "../io/kinds.ts";
 import { stackedTexts } from "../io/stack.ts";
 import type { ColumnProfile, LabelRates } from "./report.ts";
+import { spreadsOf } from "./spread.ts";
 
 const FIRST_ROWS = 100;
 const EXAMPLES = 3;
@@ -20,6 +22,7 @@ export async function profileColumns(
   files: readonly InputFile[],
   roles: FoundRoles,
   read: Table,
+  run: Run,
 ): Promise<{ columns: ColumnProfile[]; texts: Table }> {
   const guesses = (await guessKinds(engine, files)).filter(({ from }) => files.every((file) => hasColumn(file, from)));
   const texts = await stackedTexts(
@@ -32,14 +35,19 @@ export async function profileColumns(
   const roleOf = (from: ColumnRef) => ROLES.find((one) => roles[one] === from);
   const others = guesses.flatMap(({ from }, place) => (`${roleOf(from)}` in read.schema ? [] : `c${place}`));
   const counts = await countTexts(engine, texts, others);
+  const kinds = guesses.map((guess) => {
+    const role = roleOf(guess.from);
+    return role ? { ...guess, kind: ROLE_KINDS[role] } : guess;
+  });
+  const spreads = await spreadsOf(engine, files, kinds, run);
   const columns: ColumnProfile[] = [];
-  for (const [place, { name, from, kind }] of guesses.entries()) {
+  for (const [place, { name, from, kind }] of kinds.entries()) {
     const role = roleOf(from);
     const { missing, distinct } =
       role && role in read.schema ? await countValues(engine, read, role) : (counts.get(`c${place}`) as Counts);
     const cells = [...new Set(first.columns[`c${place}`] as readonly (string | null)[])];
     const examples = cells.filter((cell): cell is string => cell !== null && !MISSING.test(cell)).slice(0, EXAMPLES);
-    columns.push({ name, kind: role ? ROLE_KINDS[role] : kind, role, missing, distinct, examples });
+    columns.push({ name, kind, role, missing, distinct, examples, spread: spreads.get(name) });
   }
   return { columns, texts };
 }

@@ -8,7 +8,7 @@ import { parseOptions } from "../base/options.ts";
 import { checkpoint, noting, quiet, type Run, type RunOptions, runFields } from "../base/run.ts";
 import { counted, listed, quoted } from "../base/words.ts";
 import { findTimeOutliers, withWholeOrders } from "../dataset/cleaning.ts";
-import { type ReadOptions, readFields, withStandIns } from "../dataset/events.ts";
+import { type ReadOptions, readFields, standsIn, withStandIns } from "../dataset/events.ts";
 import { isGraded } from "../dataset/examples/grades.ts";
 import { inferLabelRules } from "../dataset/labels.ts";
 import { checkRoles } from "../dataset/role-checks/check.ts";
@@ -24,7 +24,9 @@ import { readColumns } from "../io/columns.ts";
 import { describeReading, type InputFile, plainName, rowCount } from "../io/input-files.ts";
 import type { Source } from "../io/source.ts";
 import { withOneSpelling } from "../io/spellings.ts";
+import { choicesOf } from "./choices.ts";
 import { profileColumns, ratesBy } from "./columns.ts";
+import { feesIn } from "./fees.ts";
 import { activityOf, funnelOf, matrixOf } from "./log.ts";
 import { nextCommand } from "./next.ts";
 import type { ColumnProfile, Inspection } from "./report.ts";
@@ -63,10 +65,12 @@ export async function inspect(source: Source, given: InspectOptions = {}): Promi
     const sought = { needed: [], optional: ROLES, isLog: !options.columns?.label };
     const named = await findRoles(engine, givenFiles, declared, sought, (doubt) => warnings.push(doubt));
     const onDoubt = (doubt: string) => named.label || warnings.push(doubt);
+    const reasons: Record<string, string> = {};
+    const onReason = (role: Role, reason: string) => Object.assign(reasons, { [role]: reason });
     const corrections =
       named.user &&
       named.item &&
-      (await tried(() => checkRoles(engine, givenFiles, named, { given: declared, sought, onDoubt }, run)));
+      (await tried(() => checkRoles(engine, givenFiles, named, { given: declared, sought, onDoubt, onReason }, run)));
     const roles = await findRoles(engine, givenFiles, { ...declared, ...corrections }, sought, () => {});
     const files = await withWholeOrders(engine, givenFiles, roles, run);
     const readable: Role[] = [];
@@ -80,17 +84,17 @@ export async function inspect(source: Source, given: InspectOptions = {}): Promi
     if (outliers?.count)
       warnings.push(`Training sets aside ${counted(outliers.count, "row")} with a time in the future, or of zero.`);
     await checkpoint(run, { stage: "Counting" });
-    const { columns, texts } = await profileColumns(engine, files, roles, table);
+    const { columns, texts } = await profileColumns(engine, files, roles, table, run);
 
     const isLog = "user" in table.schema && "item" in table.schema;
-    const log = isLog ? (await withStandIns(engine, table, undefined, run)).table : undefined;
+    const log = isLog ? (await withStandIns(engine, table, standsIn(roles), run)).table : undefined;
     const userCounts = log && (await countUsers(engine, log));
     const hasOwnIds = userCounts !== undefined && isEachOwnUser(userCounts);
     if (hasOwnIds && !roles.label)
       warnings.push(`${describeUnique(userCounts, `${roles.user}`)}, unless this is a table of items or users.`);
     if (userCounts?.bots.length) warnings.push(`Lists leave out what looks like a bot: ${describeBots(userCounts)}.`);
     for (const { name, role, missing } of columns)
-      if (missing > 0 && ["user", "item", "time"].includes(`${role}`))
+      if (missing > 0 && !(role === "user" && standsIn(roles)) && ["user", "item", "time"].includes(`${role}`))
         warnings.push(`Column ${quoted(name)} is missing in ${counted(missing, "row")}.`);
     const typed = log && "event" in log.schema ? filter(engine, log, not(isNull(column("event", "text")))) : undefined;
     const rules = typed && (await tried(() => inferLabelRules(engine, typed, options, run)));
@@ -99,6 +103,8 @@ export async function inspect(source: Source, given: InspectOptions = {}): Promi
       rows: rowCount(files),
       columns,
       roles,
+      choices: choicesOf(files, roles, declared, reasons),
+      fees: isLog && !roles.label ? await feesIn(engine, files, `${roles.item}`, Object.values(roles)) : [],
       ...(log && !hasOwnIds && (await matrixOf(engine, log))),
       activity: "time" in table.schema ? await activityOf(engine, table) : undefined,
       funnel:

@@ -7,11 +7,10 @@ import type { Inspection } from "./report.ts";
 const MANY_REPEATS = 0.3;
 
 const forShell = (word: string): string => (/^[\w./,=:@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+const listOf = (entries: readonly string[]): string =>
+  entries.map((entry) => (/[,"]/.test(entry) ? `"${entry.replaceAll('"', '""')}"` : entry)).join();
 const pairsOf = (given: object): string =>
-  Object.entries(given)
-    .map(([name, value]) => `${name}=${value ?? ""}`)
-    .map((pair) => (/[,"]/.test(pair) ? `"${pair.replaceAll('"', '""')}"` : pair))
-    .join();
+  listOf(Object.entries(given).map(([name, value]) => `${name}=${value ?? ""}`));
 
 /** The training that suits what was found, with all that `inspect` itself was told. */
 export function nextCommand(
@@ -48,6 +47,7 @@ export function nextCommand(
       columns: Object.keys(named).length > 0 ? pairsOf(named) : undefined,
       events: events && pairsOf(events),
       "min-rating": minRating,
+      deny: found.fees.length > 0 ? listOf(found.fees.map(({ item }) => item)) : undefined,
     }),
     ...(header === undefined ? [] : [header ? "--header" : "--no-header"]),
     ...text,

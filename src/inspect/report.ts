@@ -12,6 +12,34 @@ export interface ColumnProfile {
   readonly distinct: number;
   /** Up to three of its first values. */
   readonly examples: readonly string[];
+  /** For numbers and times. A time is ISO text, in UTC. */
+  readonly spread?: Spread<number> | Spread<string>;
+}
+
+export interface Spread<Value> {
+  readonly min: Value;
+  readonly p25: Value;
+  readonly median: Value;
+  readonly p75: Value;
+  readonly p99: Value;
+  readonly max: Value;
+  /** The rows in each of some equal steps from `min` to `max`. */
+  readonly histogram: readonly number[];
+}
+
+export interface RoleChoice {
+  readonly role: Role;
+  readonly column: string;
+  readonly reason: string;
+  /** The column that would have had the role otherwise. */
+  readonly runnerUp?: string;
+}
+
+/** An item that looks like postage or a fee. */
+export interface Fee {
+  readonly item: string;
+  readonly title?: string;
+  readonly rows: number;
 }
 
 /** How rows are spread over users, or over items. */
@@ -42,6 +70,9 @@ export interface Inspection {
   readonly rows: number;
   readonly columns: readonly ColumnProfile[];
   readonly roles: FoundRoles;
+  readonly choices: readonly RoleChoice[];
+  /** The commonest first. The next command denies them. */
+  readonly fees: readonly Fee[];
   /** Of the rows with both a user and an item. `sparsity` is the share of all pairs that have no row. */
   readonly matrix?: {
     readonly users: number;

@@ -1,7 +1,7 @@
 import { RecsmithError } from "../base/errors.ts";
 import type { Run } from "../base/run.ts";
 import { quoted } from "../base/words.ts";
-import type { Engine, Table } from "../engine/engine.ts";
+import { type Engine, ORDINAL, type Table } from "../engine/engine.ts";
 import { fetchRows, ordinal, select, union } from "../engine/query.ts";
 import { equal } from "../expr/conditions.ts";
 import { spell } from "../expr/text.ts";
@@ -88,7 +88,10 @@ async function refusal(
   const found = select(engine, file.table, { cell: spell(cellOf(file, field.from)) }, equal(ordinal, at));
   const [{ cell }] = await fetchRows<{ cell: string }>(engine, `SELECT cell FROM ${found.sql}`);
   // Counted from the top, as in a spreadsheet.
-  const row = at + 1 + (file.layout.format === "delimited" ? file.layout.headLines : 0);
+  const [{ origin = at } = {}] = file.origins
+    ? await fetchRows<{ origin: number }>(engine, `SELECT origin FROM ${file.origins} WHERE ${ORDINAL} = ${at}`)
+    : [];
+  const row = origin + 1 + (file.layout.format === "delimited" ? file.layout.headLines : 0);
   const place = `${file.label}, row ${row}, column ${quoted(nameIn(file, field))}`;
   return new RecsmithError(`${place}: ${quoted(cell)} ${reason}.${field.advice}`);
 }

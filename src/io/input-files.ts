@@ -1,9 +1,9 @@
-import { RecsmithError, UsageError } from "../base/errors.ts";
+import { RecsmithError } from "../base/errors.ts";
 import { groupBy, mapValues } from "../base/grouping.ts";
 import { option } from "../base/option-names.ts";
 import type { Run } from "../base/run.ts";
 import { counted, listed, quoted } from "../base/words.ts";
-import type { Engine, FileLayout, Scan } from "../engine/engine.ts";
+import type { Engine, FileLayout, NestedScan, Scan } from "../engine/engine.ts";
 import { fetchRows, ordinal, select } from "../engine/query.ts";
 import { coalesce, equal, or } from "../expr/conditions.ts";
 import { concat, matches } from "../expr/text.ts";
@@ -12,12 +12,13 @@ import { delimitedCell } from "./cells.ts";
 import type { FileFormat } from "./formats/format.ts";
 import { detectLayout, type HeaderHints } from "./layout.ts";
 import { checkWidth } from "./limits.ts";
+import { openNested, withoutWrapper } from "./nested.ts";
 import { isTotal } from "./rows.ts";
 import { scanOf } from "./scan.ts";
 import { type LocatedFile, locateFiles, type Source } from "./source.ts";
 
 /** One file, open in the engine, before its columns have been given a meaning. */
-export interface InputFile extends Scan {
+export interface InputFile extends NestedScan {
   readonly label: string;
   readonly layout: FileLayout;
   readonly format: FileFormat;
@@ -27,8 +28,8 @@ export interface InputFile extends Scan {
   readonly partitions?: readonly string[];
 }
 
-export const formatAt = ({ format, typedAsText }: InputFile, place: number): FileFormat =>
-  typedAsText?.has(place) ? "semicolons" : format;
+export const formatAt = ({ format, typedAsText, nesting, names }: InputFile, place: number): FileFormat =>
+  nesting?.fields.has(names[place]) ? "json" : typedAsText?.has(place) ? "semicolons" : format;
 
 /** A column's name, or its position from 1. */
 export type ColumnRef = string | number;
@@ -47,8 +48,6 @@ export async function openFiles(
       files.push(await openFile(engine, found, hints, run));
   const filled = files.filter(({ rows }) => rows > 0);
   if (filled.length === 0 && !hints.mayBeEmpty) throw new RecsmithError(`There are no rows in ${labelOf(located)}.`);
-  if (new Set(located.map(({ eventType }) => eventType === undefined)).size > 1)
-    throw new UsageError("Give every file a type, as in view=FILE, or none.");
   const bare = filled.filter(isHeaderless);
   if (bare.length > 0 && bare.length < filled.length) {
     throw new RecsmithError(
@@ -70,6 +69,7 @@ async function openFile(engine: Engine, found: LocatedFile, hints: HeaderHints, 
   if (engine.locate && layout.format !== "parquet") await checkRows(engine, label, scan);
   const cells = columnsOf(scan.table.schema) as Record<string, Textual>;
   const needsMending = layout.format === "delimited" && !hasBareCells;
+  const table = needsMending ? select(engine, scan.table, mapValues(cells, delimitedCell)) : scan.table;
   const isType = (name: string) => eventType !== undefined && plainName(name) === plainName(TYPE_COLUMN);
   const own = scan.names.map((name) => (isType(name) ? `${name} in the file` : name));
   const partitions = (found.partitions ?? []).filter(
@@ -77,7 +77,7 @@ async function openFile(engine: Engine, found: LocatedFile, hints: HeaderHints, 
   );
   const file = {
     ...scan,
-    table: needsMending ? select(engine, scan.table, mapValues(cells, delimitedCell)) : scan.table,
+    table,
     names: own,
     label,
     layout,
@@ -85,7 +85,24 @@ async function openFile(engine: Engine, found: LocatedFile, hints: HeaderHints, 
     typedAsText: found.typedAsText,
     partitions: partitions.map(([name]) => name),
   };
-  return withConstants(engine, file, eventType === undefined ? partitions : [...partitions, [TYPE_COLUMN, eventType]]);
+  const constants = eventType === undefined ? partitions : [...partitions, [TYPE_COLUMN, eventType] as const];
+  return withNested(engine, file, constants, hints, run);
+}
+
+/** The constants are added first, so that every row of a list has them. An object that only wraps the rows has none to give. */
+async function withNested(
+  engine: Engine,
+  file: InputFile,
+  constants: Parameters<typeof withConstants>[2],
+  hints: HeaderHints,
+  run: Run,
+): Promise<InputFile> {
+  if (isHeaderless(file)) return withConstants(engine, file, constants);
+  const isJson = file.layout.format === "json";
+  const isWrapping = file.layout.format === "json" && !file.layout.isArray && file.rows === 1;
+  const rows = isWrapping ? { ...file, ...(await withoutWrapper(engine, file, hints, run)) } : file;
+  const whole = withConstants(engine, rows, constants);
+  return { ...whole, ...(await openNested(engine, whole, !isJson, run)) };
 }
 
 /** The file with more columns, each with one text in all its rows. */
@@ -94,10 +111,7 @@ export function withConstants(
   file: InputFile,
   constants: readonly (readonly [name: string, text: string | null])[],
 ): InputFile {
-  if (constants.length === 0) return file;
-  const added = constants.map(([, text], place) => [`c${file.names.length + place}`, literal(text, "text")]);
-  const table = select(engine, file.table, { ...columnsOf(file.table.schema), ...Object.fromEntries(added) });
-  return { ...file, table, names: [...file.names, ...constants.map(([name]) => name)] };
+  return withColumns(engine, file, new Map(constants.map(([name, text]) => [name, literal(text, "text")])));
 }
 
 function formatOf({ isOwn }: LocatedFile, layout: FileLayout): FileFormat {
@@ -110,7 +124,7 @@ function checkPlain(label: string, layout: FileLayout, { encoding }: Run): void 
   const isUntidy =
     layout.format === "delimited"
       ? layout.headLines > Number(layout.header)
-      : layout.format === "json" && layout.isArray;
+      : layout.format === "json" && (layout.isArray || layout.isIndented);
   if (isUntidy || (new TextDecoder(encoding).encoding !== "utf-8" && layout.format !== "parquet"))
     throw new RecsmithError(
       `Spark cannot read ${label}. It takes Parquet, JSON Lines, or delimited text that starts with its header, in UTF-8.`,
@@ -195,3 +209,19 @@ export function cellOf(file: InputFile, wanted: ColumnRef): Expr {
 /** Whether it has just one column of this name, and that holds no lists. */
 export const hasPlainColumn = (file: InputFile, name: string): boolean =>
   placesLike(file, name).length === 1 && !isList(cellOf(file, name).kind);
+
+/** The columns that have one value in a row: not those that hold nested fields, nor a list's own. */
+export const scalarNames = ({ names, nesting }: InputFile): readonly string[] =>
+  nesting ? names.filter((name) => !nesting.containers.has(name) && !nesting.lists.has(name)) : names;
+
+/** The file with these columns added, or put in the place of those with the same names. */
+export function withColumns(engine: Engine, file: InputFile, columns: ReadonlyMap<string, Expr>): InputFile {
+  if (columns.size === 0) return file;
+  const names = [...file.names, ...[...columns.keys()].filter((name) => !file.names.includes(name))];
+  const own = [...columns].map(([name, expr]) => [`c${names.indexOf(name)}`, expr]);
+  return {
+    ...file,
+    names,
+    table: select(engine, file.table, { ...columnsOf(file.table.schema), ...Object.fromEntries(own) }),
+  };
+}

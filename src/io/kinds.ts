@@ -89,6 +89,7 @@ async function inferKinds(engine: Engine, files: readonly InputFile[]): Promise<
     const cells = distinctCells(sample.columns[`c${place}`]).filter((cell) => presence({ cell }).present);
     // As a separator at the end of each line leaves.
     if (names[place] === "" && cells.length === 0) return [];
+    if (files[0].nesting?.containers.has(names[place])) return [];
     const binary = cells.length === 2 && cells.every((cell) => isBoolean(cell) || Number(cell) === -1);
     return { name, from, binary, kind: kindOf(name, table.schema[`c${place}`], cells) };
   });

@@ -44,7 +44,8 @@ export function detectLayout(file: LocatedFile, hints: HeaderHints, run: Run): F
   // UTF-16 shows as NULs, and UTF-8's mark as three letters. A NUL in a later cell is only dirt.
   if (/^ï»¿|^[^\n]*\n?\0/.test(whole)) throw notText(label, 1, encoding);
   if (/^\s*(sep=.\s*)?$/i.test(whole)) throw new RecsmithError(`${label} is empty.`);
-  if (/^\s*(\[\s*)?\{|^\s*\[\s*\]\s*$/.test(whole)) return { format: "json", isArray: /^\s*\[/.test(whole) };
+  if (/^\s*(\[\s*)?\{|^\s*\[\s*\]\s*$/.test(whole))
+    return { format: "json", isArray: /^\s*\[/.test(whole), isIndented: /^\s*\{\s*\n/.test(whole) };
   if (/^\s*\[\s*\[/.test(whole))
     throw new RecsmithError(`${label} is a JSON array of arrays. Write each row as an object.`);
 

@@ -3,6 +3,7 @@
 import { RecsmithError, UsageError } from "../base/errors.ts";
 import { listed, quoted } from "../base/words.ts";
 import type { Row, Schema, Value } from "../expr/tree.ts";
+import { withFields } from "./flat-row.ts";
 import { type ColumnRef, plainName } from "./input-files.ts";
 import { strictReader } from "./value.ts";
 
@@ -21,7 +22,9 @@ export function rowReader(schema: Schema, { columns, columnFormats, required }: 
   }));
   const underOtherName = (given: object, name: string): unknown => {
     const names = [plainName(`${columns[name] ?? name}`), plainName(name)];
-    const found = Object.entries(given).find(([key]) => names.includes(plainName(key)));
+    const found = Object.entries(withFields(given as Row, (key) => names.includes(plainName(key)))).find(([key]) =>
+      names.includes(plainName(key)),
+    );
     if (found || !required.includes(name)) return found?.[1];
     throw new RecsmithError(
       `The row has no ${quoted(name)}. It has ${listed(Object.keys(given).map(quoted)) || "nothing"}.`,

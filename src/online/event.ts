@@ -10,13 +10,16 @@ import { knownEventWeight } from "../dataset/event-types.ts";
 import { topType } from "../dataset/labels.ts";
 import { isNested } from "../dataset/role-checks/ids.ts";
 import { isTypeName } from "../dataset/role-checks/labels.ts";
-import { ROLE_KINDS, type Role, usualNames } from "../dataset/roles.ts";
+import { usualNames } from "../dataset/role-names.ts";
+import { ROLE_KINDS, type Role } from "../dataset/roles.ts";
 import type { Value } from "../expr/tree.ts";
 import { MISSING } from "../io/cells.ts";
 import { plainName } from "../io/input-files.ts";
 import { plainType, spelledAs } from "../io/spellings.ts";
 import { textOf, Unreadable, withoutPadding } from "../io/value.ts";
 import type { Cells, EventEntry } from "../store/entries.ts";
+import { lineId } from "../store/entries.ts";
+import type { SentEvent } from "./exported-rows.ts";
 import { LIMITS } from "./limits.ts";
 import { OUTCOME_FIELDS, outcomeOf } from "./lists/outcome.ts";
 import type { Served } from "./served.ts";
@@ -81,7 +84,11 @@ export const isRead = (served: Served, name: string, value: unknown): boolean =>
 /** Times before this, in 1973, are what a zero or a date such as 20240331 comes to. */
 const EARLIEST = 1e11;
 
-export function eventOf({ served, deduplicator }: LiveState, given: Cells, now: number): EventEntry {
+export function eventOf(
+  { served, deduplicator }: LiveState,
+  { row: given, messageId, line }: SentEvent,
+  now: number,
+): EventEntry {
   const { eventSchema } = served;
   const row: Record<string, unknown> = { ...eventSchema.named(given) };
   const meant: { [Name in Role]?: unknown } = {};
@@ -117,10 +124,11 @@ export function eventOf({ served, deduplicator }: LiveState, given: Cells, now: 
       `Its time would be ${iso(time)}. Send ISO 8601, or Unix seconds or milliseconds, or leave the time out.`,
     );
   const when = time === null ? { time: now, stamped: true as const } : { time };
-  const id = (eventSchema.taken.includes("id") ? row.id : undefined) ?? row[EVENT_ID] ?? undefined;
+  const id = (eventSchema.taken.includes("id") ? row.id : undefined) ?? row[EVENT_ID] ?? messageId;
+  const sentId = id === undefined ? id : readId(served, "id", id);
   const plain: EventEntry = {
     type: "event",
-    id: id === undefined ? id : readId(served, "id", id),
+    id: sentId === undefined || line === undefined ? sentId : lineId(sentId, line),
     ...when,
     mark: deduplicator.mark,
     row,

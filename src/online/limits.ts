@@ -5,9 +5,11 @@ export const LIMITS = {
   depth: 16,
   /** Events, edits or rows in one request, and ids in any of its lists. */
   batch: 1000,
+  /** Of one request, once each list of items has given its own. */
+  events: 10_000,
   n: 1000,
   shelves: 20,
-  /** Conditions and boosts in one request. Each takes a pass over the catalogue. */
+  /** Conditions and boosts in one request. */
   rules: 50,
   idLength: 256,
   /** Of one event or edit, as JSON. */

@@ -7,12 +7,14 @@ import { guestId, sessionOf } from "../base/ids.ts";
 import { parseOptions } from "../base/options.ts";
 import { counted, listed, quoted } from "../base/words.ts";
 import { AHEAD } from "../dataset/cleaning.ts";
+import { isNestedValue } from "../io/flat-row.ts";
 import { editOf } from "../pipeline/edits.ts";
 import type { Link } from "../store/entries.ts";
 import { type Cells, type Edit, type Entry, type Erasure, erasureOf, ownerOf } from "../store/entries.ts";
 import { readJoined, readLinksFrom, rootOf } from "../store/links.ts";
 import type { Store } from "../store/store.ts";
 import { eachOf, eventOf, isRead, readId } from "./event.ts";
+import { eventsIn, unwrappedRows } from "./exported-rows.ts";
 import { trainedUserOf, withLinks } from "./identity.ts";
 import { LIMITS } from "./limits.ts";
 import { unusableIn } from "./lists/outcome.ts";
@@ -38,16 +40,27 @@ function checkLength<Checked extends Entry>(entry: Checked): Checked {
 export async function eventBatch(
   state: LiveState,
   store: Store,
-  events: readonly Cells[],
+  sent: readonly Cells[],
   now: number,
 ): Promise<WriteBatch> {
   const { served, masks } = state;
   const { ranking } = served;
-  const all = eachOf("Event", events, (given) => checkLength(eventOf(state, given, now)));
+  const read = eachOf("Event", unwrappedRows(served, sent), (given) =>
+    eventsIn(served, given).map((event) => ({ given: event.row, entry: checkLength(eventOf(state, event, now)) })),
+  );
+  const skipped = read.filter(({ length }) => length === 0).length;
+  const events = read.flat().map(({ given }) => given);
+  const all = read.flat().map(({ entry }) => entry);
+  if (all.length > LIMITS.events)
+    throw new UsageError(`A batch may stand for ${counted(LIMITS.events, "event")}. Send smaller ones.`);
   // A queue that is sent again must not bring a deleted user's past back.
   const entries = all.filter((event) => event.stamped || event.time > masks.deletedUntil(ownerOf(event) ?? ""));
   const unread = new Set(
-    events.flatMap((event) => Object.keys(event).filter((name) => !isRead(served, name, event[name]))),
+    events.flatMap((event) =>
+      Object.keys(event).filter(
+        (name) => !isRead(served, name, event[name]) && !name.includes(".") && !isNestedValue(event[name]),
+      ),
+    ),
   );
   const known = ranking && (ranking.pipeline.contents.settings.rules.events ?? {});
   const types = new Set(
@@ -74,6 +87,7 @@ export async function eventBatch(
             `Not stored, as they are from before their user was deleted: ${counted(all.length - entries.length, "event")}.`,
           ]
         : []),
+      ...(skipped > 0 ? [`Skipped ${counted(skipped, "row")} with no item.`] : []),
       ...naming("Stored, but not read by this model", unread),
       ...naming("Types that training did not have, weighed by their names", types),
       ...naming(

@@ -1,6 +1,7 @@
 // Live edits of a catalogue's row, or a user's.
 
 import { findAttribute } from "../dataset/attributes/table.ts";
+import { withFields } from "../io/flat-row.ts";
 import { Unreadable } from "../io/value.ts";
 import type { Cells, Edit } from "../store/entries.ts";
 import type { AttributeTable } from "./attribute-table.ts";
@@ -27,8 +28,9 @@ export function afterEdit(
 
 /** The edit, once the table's own columns have been checked. The others are kept for a later model that has them. */
 export function editOf(table: AttributeTable | undefined, edit: Omit<Edit, "replaces">): Edit {
-  const own = Object.entries(edit.attributes).filter(([name]) => table?.has(name));
+  const attributes = withFields(edit.attributes, (name) => table?.has(name) ?? false);
+  const own = Object.entries(attributes).filter(([name]) => table?.has(name));
   const cells = table?.cellsOf(edit.id, Object.fromEntries(own));
   const replaced = (name: string) => (cells && table?.column(name).cells[table.rowOf(edit.id)]) ?? null;
-  return { ...edit, replaces: Object.fromEntries(own.map(([name]) => [name, replaced(name)])) };
+  return { ...edit, attributes, replaces: Object.fromEntries(own.map(([name]) => [name, replaced(name)])) };
 }

@@ -158,3 +158,7 @@ export function loggedOf(position: number, text: string): Logged {
   entry.position = position;
   return entry;
 }
+
+/** An event that was sent with a list of items is stored as several, each with an id of its own. */
+export const lineId = (id: string, line: number): string => `${id}\n${line}`;
+export const sentIdOf = ({ id }: EventEntry): string | undefined => id?.replace(/\n\d+$/, "");

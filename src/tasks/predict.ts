@@ -55,6 +55,7 @@ async function besideRows(
 ): Promise<Table> {
   const columns = usableColumns(files)
     .map((own, place) => ({ ...own, kind: files[0].table.schema[`c${place}`] }))
+    .filter((_, place) => files[0].origins || !files[0].nesting?.fields.has(files[0].names[place]))
     .filter(({ name, from }) => name.toLowerCase() !== PREDICTION && files.every((file) => hasColumn(file, from)));
   const schema = Object.fromEntries(columns.map(({ name, kind }) => [name, kind]));
   const rows = await readColumns(

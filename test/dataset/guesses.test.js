@@ -154,8 +154,15 @@ describe("in Parquet", () => {
     return path;
   }
 
-  test.each(["[{'sku': range}]", "{'sku': range}", "[range, 1]"])("%s is never an id", async (item) => {
-    await expect(trained(await parquet(item))).rejects.toThrow(/list or an object|is not an id/);
+  test.each(["[{'sku': range % 2}]", "{'sku': range % 2}", "[range % 2, 1]"])(
+    "%s is never an id, but holds some",
+    async (item) => {
+      expect((await trained(await parquet(item))).items.toSorted()).toEqual(["0", "1"]);
+    },
+  );
+
+  test("an object with no id in it is no item", async () => {
+    await expect(trained(await parquet("{'size': range}"))).rejects.toThrow(/No item column.*"item_id.size"/);
   });
 
   test("bytes are the text that they spell, without padding", async () => {

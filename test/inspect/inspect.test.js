@@ -66,3 +66,33 @@ test("the next command runs as it is printed", async () => {
   const command = `${next.replace("recsmith", `node ${built("cli/main.js")}`)} --model popular --json`;
   expect(JSON.parse(execSync(command, { cwd: dirname(path), stdio: "pipe" })).users).toBe(2);
 });
+
+test("it says why each role has its column, how numbers and times are spread, and what is no product", async () => {
+  const names = { A: "Felt tip pen", B: "Delivery van toy", POST: "POSTAGE", "X,1": "Next Day Shipping Fee" };
+  const rows = Array.from({ length: 100 }, (_, row) => {
+    const sku = Object.keys(names)[row % 4];
+    return {
+      customer_id: `c${row % 7}`,
+      sku,
+      product: names[sku],
+      title: names[sku],
+      price: row + 1,
+      ts: 1_709_251_200 + 86_400 * row,
+    };
+  });
+  const { choices, columns, fees, next } = await inspect(rows, { columns: { user: "customer_id" } });
+  expect(choices).toEqual([
+    { role: "user", column: "customer_id", reason: "You named it." },
+    { role: "item", column: "sku", reason: "Its name.", runnerUp: "product" },
+    { role: "time", column: "ts", reason: "Its name." },
+  ]);
+  const spreadOf = (wanted) => columns.find(({ name }) => name === wanted).spread;
+  const steps = Array.from(
+    { length: 12 },
+    (_, step) => rows.filter(({ price }) => Math.min(Math.floor((12 * (price - 1)) / 99), 11) === step).length,
+  );
+  expect(spreadOf("price")).toEqual({ min: 1, p25: 25, median: 50, p75: 75, p99: 99, max: 100, histogram: steps });
+  expect(spreadOf("ts")).toMatchObject({ min: "2024-03-01T00:00:00.000Z", max: "2024-06-08T00:00:00.000Z" });
+  expect(fees.map(({ item }) => item)).toEqual(["POST", "X,1"]);
+  expect(next).toContain(`--deny 'POST,"X,1"'`);
+});

@@ -151,7 +151,7 @@ test("a file for each type of event is one log", async () => {
     { user: "17850", eventWeight: 1 },
     { user: "17850", eventWeight: 6 },
   ]);
-  await expect(read([`view=${views}`, orders])).rejects.toThrow(/every file a type/);
+  await expect(read([`view=${views}`, orders])).rejects.toThrow(/Give its type, as in purchase=FILE/);
 });
 
 test("sessions stand in for users only where most rows lack one", async () => {

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { mapValues } from "../../base/grouping.ts";
 import { counted, shortened } from "../../base/words.ts";
 import type { Inspection, InspectOptions } from "../../index.ts";
 import type { LongTail } from "../../inspect/report.ts";
@@ -41,9 +42,31 @@ function printTail(noun: string, { count, median, most, topTenthShare, histogram
   );
 }
 
+function sparkline(counts: readonly number[]): string {
+  const most = Math.max(...counts);
+  return counts.map((count) => "·▁▂▃▄▅▆▇█"[Math.ceil((8 * count) / most)]).join("");
+}
+
+function printSpreads(title: string, columns: Inspection["columns"], shown: (value: number | string) => string): void {
+  const rows = columns.flatMap(({ name, spread }) => {
+    if (!spread) return [];
+    const { histogram, ...figures } = spread;
+    return {
+      column: shortened(name, 40),
+      ...mapValues<number | string, string>(figures, shown),
+      histogram: sparkline(histogram),
+    };
+  });
+  if (rows.length === 0) return;
+  heading(title);
+  printTable(rows);
+}
+
 function printInspection({
   rows,
   columns,
+  choices,
+  fees,
   matrix,
   users,
   items,
@@ -65,6 +88,37 @@ function printInspection({
       "first values": shortened(examples.map((example) => shortened(example, 24)).join(", "), 44),
     })),
   );
+  if (choices.length > 0) {
+    heading("Roles:");
+    printTable(
+      choices.map(({ role, column, runnerUp = "", reason }) => ({
+        role,
+        column: shortened(column, 40),
+        "runner-up": shortened(runnerUp, 40),
+        why: reason,
+      })),
+    );
+  }
+  printSpreads(
+    "Numbers:",
+    columns.filter(({ kind }) => kind !== "time"),
+    (value) => Number(Number(value).toPrecision(6)).toString(),
+  );
+  printSpreads(
+    "Times, in UTC:",
+    columns.filter(({ kind }) => kind === "time"),
+    (value) => `${value}`.slice(0, "2024-03-31".length),
+  );
+  if (fees.length > 0) {
+    heading("These look like postage or fees, so the command below keeps them out of lists:");
+    printTable(
+      fees.map(({ item, title = "", rows: count }) => ({
+        item: shortened(item, 40),
+        title: shortened(title, 40),
+        rows: count,
+      })),
+    );
+  }
   if (matrix && users && items) {
     heading(
       `${counted(matrix.pairs, "pair")} of a user and an item: the matrix is ${percent(matrix.sparsity, 5)} empty. ${percent(repeatRate ?? 0)} of the rows are repeats.`,
@@ -77,7 +131,7 @@ function printInspection({
     heading(
       `From ${activity.first} to ${activity.last}, by ${activity.step}, with up to ${counted(most, "row")} each:`,
     );
-    print(activity.periods.map((period) => "·▁▂▃▄▅▆▇█"[Math.ceil((8 * period.rows) / most)]).join(""));
+    print(sparkline(activity.periods.map((period) => period.rows)));
   }
   if (funnel) {
     heading("The funnel, where a step is reached by a share of the pairs that had the one before:");

@@ -8,7 +8,7 @@ import type { Engine } from "../../engine/engine.ts";
 import { fetchSample } from "../../engine/query.ts";
 import { findColumn, hasColumn, type InputFile, openFiles, plainName } from "../../io/input-files.ts";
 import type { Source } from "../../io/source.ts";
-import { usualNames } from "../roles.ts";
+import { usualNames } from "../role-names.ts";
 
 export const ATTRIBUTE_TABLES = ["items", "users"] as const;
 export type TableName = (typeof ATTRIBUTE_TABLES)[number];

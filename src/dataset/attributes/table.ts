@@ -102,7 +102,7 @@ export async function readAttributes(
     Object.entries(declared.kinds ?? {}).map(([name, kind]) => [declaredColumn(tableName, first, name), kind]),
   );
   const inferred = usable.flatMap(({ name }, place) => {
-    if (place === key) return [];
+    if (place === key || first.nesting?.containers.has(first.names[place])) return [];
     const cell = (value: Value) => (kindAt(place) === "time" && value !== null ? new Date(value as number) : value);
     const texts = merged[place].map((value) => asText(cell(value)));
     const subject = `Column ${quoted(name)} of ${label}`;

@@ -10,6 +10,7 @@ import { readAs } from "../../io/cells.ts";
 import { readColumns } from "../../io/columns.ts";
 import { cellOf, findColumn, hasColumn, type InputFile } from "../../io/input-files.ts";
 import { guessKinds } from "../../io/kinds.ts";
+import { usableColumns } from "../../io/names.ts";
 
 /** The range of a graded label. A row counts as positive if it is above the mean. */
 export interface Grades {
@@ -25,7 +26,8 @@ const STRAYS = { rows: 10, share: 0.02 };
 
 /** Whether the column holds numbers other than 0, 1 and −1. */
 export async function isGraded(engine: Engine, files: readonly InputFile[], label: string): Promise<boolean> {
-  if ((await guessKinds(engine, files))[findColumn(files[0], label)]?.kind !== "number") return false;
+  const { from } = usableColumns(files)[findColumn(files[0], label)];
+  if ((await guessKinds(engine, files)).find((guess) => guess.from === from)?.kind !== "number") return false;
   const total = { numbers: 0, others: 0 };
   for (const file of files.filter((one) => hasColumn(one, label))) {
     const value = readAs("number", cellOf(file, label)).value as Numeric;

@@ -16,6 +16,7 @@ import { valueReader } from "../../io/value.ts";
 import type { Cells, Watermark } from "../../store/entries.ts";
 import { orMissing } from "../attributes/cells.ts";
 import { numberOrNull } from "../labels.ts";
+import { eventIdsAmong } from "../role-names.ts";
 import { type FoundRoles, ROLE_KINDS, type Role } from "../roles.ts";
 
 /** The lengths that an export may have rounded its times down to. */
@@ -225,11 +226,9 @@ async function endsOf(engine: Engine, { sql }: Table, most: number): Promise<{ u
   return { until: until ?? 0, cut: cut ?? undefined };
 }
 
-const ID_NAMES = ["eventid", "messageid", "insertid", "interactionid", "impressionid", "uuid", "id", "rowid"];
-
 /** The column that is likeliest to hold the id with which an event was sent. */
 export function eventIdIn(files: readonly InputFile[], roles: FoundRoles): string | undefined {
   const isFree = (name: string) =>
     !Object.values(roles).includes(name) && files.every((file) => hasPlainColumn(file, name));
-  return ID_NAMES.flatMap((usual) => files[0].names.filter((name) => plainName(name) === usual && isFree(name)))[0];
+  return eventIdsAmong(files[0].names).find(isFree);
 }

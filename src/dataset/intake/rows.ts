@@ -7,7 +7,7 @@ import { lazy } from "../../base/lazy.ts";
 import { countAtMost } from "../../base/sorted.ts";
 import type { Row } from "../../expr/tree.ts";
 import { plainType } from "../../io/spellings.ts";
-import { type EventEntry, ownerOf, type Watermark } from "../../store/entries.ts";
+import { type EventEntry, ownerOf, sentIdOf, type Watermark } from "../../store/entries.ts";
 import { EventSchema } from "../event-schema.ts";
 import { isConsumption, knownEventWeight, PURCHASE } from "../event-types.ts";
 import type { Histories } from "../histories.ts";
@@ -72,7 +72,7 @@ export function rowsOfIndex(
 
   function candidatesFor(event: EventEntry): PossibleCopies {
     const row = eventSchema.named(event.row);
-    const { key, id, details: own } = hashesOf({ ...row, id: event.id });
+    const { key, id, details: own } = hashesOf({ ...row, id: sentIdOf(event) });
     const given = typeof row.event === "string" ? row.event : usualType;
     const type = given && plainType(given);
     const isLesser = about.arePurchases && given !== undefined && knownEventWeight(given) !== PURCHASE;

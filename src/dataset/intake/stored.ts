@@ -5,6 +5,7 @@ import { counted, listed, quoted } from "../../base/words.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { batchOf } from "../../engine/query.ts";
 import { type Batch, isTextual, type Kind, type Row, type Schema, type Value } from "../../expr/tree.ts";
+import { withFields } from "../../io/flat-row.ts";
 import { type InputFile, plainName } from "../../io/input-files.ts";
 import { guessKinds } from "../../io/kinds.ts";
 import { Unreadable, valueReader } from "../../io/value.ts";
@@ -82,7 +83,7 @@ export async function storedEvents(
 
   function cellsOf({ row, time, id }: EventEntry): Row {
     const named: Cells = { ...eventSchema.named(row), id, time: new Date(time) };
-    const others = new Map(Object.entries(row).map(([name, cell]) => [plainName(name), cell]));
+    const others = new Map(Object.entries(withFields(row, () => true)).map(([name, cell]) => [plainName(name), cell]));
     const cells = columns.map(({ name, own, fields, read }) => {
       const given = [...own.map((role) => named[role]), ...fields.map((field) => others.get(field))];
       const cell = read(given.find((one) => one !== undefined));

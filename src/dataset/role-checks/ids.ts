@@ -3,7 +3,8 @@
 import { RecsmithError } from "../../base/errors.ts";
 import { columnOption } from "../../base/option-names.ts";
 import { quoted } from "../../base/words.ts";
-import { type InputFile, plainName } from "../../io/input-files.ts";
+import { type InputFile, plainName, rowCount } from "../../io/input-files.ts";
+import { anonymousAmong } from "../role-names.ts";
 import { byNames, type Role } from "../roles.ts";
 import { type Checking, cellsOf, type Finding, TELLING_ROWS, variety } from "./evidence.ts";
 
@@ -52,6 +53,15 @@ const ACCOUNT = new RegExp(`^(${WHO}|account)(id|no|nr|num|number|key|code|ref|u
 /** Where no user ever comes back, the column may number orders or visits, and another may name who made them. */
 export async function checkUser(checking: Checking): Promise<Finding> {
   const { roles, unused } = checking;
+  const email = unused.find((name) => /^(billing|customer)?email/.test(plainName(name)));
+  const cells = cellsOf(checking.sample, roles.user);
+  const zeros = cells.filter((cell) => cell === "0").length;
+  const emails = new Set(cellsOf(checking.sample, email).filter((cell, row) => cell !== null && cells[row] === "0"));
+  if (email !== undefined && zeros > 0 && emails.size > 1)
+    return {
+      column: email,
+      reason: `Column ${quoted(`${roles.user}`)} is 0 for every guest, so the user is ${quoted(email)}.`,
+    };
   const others = unused.filter(
     (name) => PERSON.test(plainName(name)) || (roles.user === roles.session && ACCOUNT.test(plainName(name))),
   );
@@ -74,4 +84,39 @@ export async function checkUser(checking: Checking): Promise<Finding> {
       reason: `Column ${quoted(roles.user)} has a new value for each order or visit, so the user is ${quoted(best.name)}.`,
     }
   );
+}
+
+const ORDER = /^(name|order|ordername|ordernumber|orderno|incrementid|number|id)$/;
+
+/** An anonymous id stands in where the user's is empty. And an order's number may have any name, as it has "Name" at Shopify. */
+export async function checkSession(checking: Checking): Promise<Finding> {
+  const { roles, unused, files } = checking;
+  if (roles.user === undefined || roles.label !== undefined) return undefined;
+  const [anonymous] = anonymousAmong(unused);
+  if (anonymous !== undefined) {
+    const both = (await variety(checking, anonymous, roles.user)).rows;
+    const isNeeded = both < (await variety(checking, anonymous)).rows;
+    // A device's id beside a user's on every row says nothing that a session would.
+    if (isNeeded || (roles.session === undefined && /anonymous|pseudo/.test(plainName(anonymous))))
+      return {
+        column: anonymous,
+        reason: `Column ${quoted(anonymous)} stands in where ${quoted(roles.user)} is empty, so it is the session.`,
+      };
+  }
+  if (roles.session !== undefined || roles.time === undefined) return undefined;
+  for (const name of unused.filter((one) => ORDER.test(plainName(one)))) {
+    const { rows, distinct } = await variety(checking, name);
+    const isOrder =
+      rows === rowCount(files) &&
+      distinct < 0.95 * rows &&
+      (await variety(checking, name, roles.time)).distinct <= distinct &&
+      (await variety(checking, name, roles.user)).distinct <= distinct &&
+      (await variety(checking, name, `${roles.item}`)).distinct > distinct;
+    if (isOrder)
+      return {
+        column: name,
+        reason: `Rows with the same ${quoted(name)} have one user and one time, so it is the order, and so the session.`,
+      };
+  }
+  return undefined;
 }

@@ -11,6 +11,7 @@ import { readChunks, scanQuery } from "./chunks.ts";
 import { dialect } from "./dialect.ts";
 import { copyStatement, quotingOf, scanFile } from "./files.ts";
 import { api } from "./native.ts";
+import { withNestedFields } from "./nested.ts";
 import { chunkWriter, readBatches } from "./vectors.ts";
 
 /** Threads read ahead only while this has room for their whole row groups. */
@@ -101,6 +102,7 @@ export async function openDuckDB({ threads, memory, signal }: Run): Promise<Engi
     keepsOrder: true,
     mostJoins: Number.POSITIVE_INFINITY,
     scan: (path, layout) => scanFile(engine, path, layout),
+    withNestedFields: (scan, isSampled) => withNestedFields(engine, scan, isSampled),
     store: (query) => create(`AS ${query}`),
     stream: (query) => streamed(query, readBatches),
     scanner: {

@@ -20,6 +20,7 @@ interface ScannedColumn {
   readonly name: string;
   readonly kind: Kind;
   readonly sql: string;
+  readonly isStruct?: boolean;
 }
 
 export async function scanFile(engine: Engine, path: string, layout: FileLayout): Promise<Scan> {
@@ -28,7 +29,7 @@ export async function scanFile(engine: Engine, path: string, layout: FileLayout)
   const { fields, from, position } = await (layout.format === "delimited"
     ? openDelimited(engine, file, layout)
     : layout.format === "json"
-      ? openJson(engine, file, layout.isArray)
+      ? openJson(engine, file, layout)
       : openParquet(engine, file));
   const list = [`${position} AS ${ORDINAL}`, ...fields.map(({ sql }, index) => `${sql} AS c${index}`)];
   const schema = Object.fromEntries(fields.map(({ kind }, index) => [`c${index}`, kind]));
@@ -37,6 +38,7 @@ export async function scanFile(engine: Engine, path: string, layout: FileLayout)
     table: { sql: `(SELECT ${list.join(", ")} FROM ${from})`, schema, ordered: true },
     names: fields.map(({ name }) => name),
     rows,
+    structs: [...fields.keys()].filter((place) => fields[place].isStruct),
   };
 }
 
@@ -68,8 +70,12 @@ function openDelimited(engine: Engine, file: string, layout: FileLayout & { form
 const FIRST_OBJECTS = 100;
 const ALL_OBJECTS = -1;
 
-async function openJson(engine: Engine, file: string, isArray = false): Promise<Opened> {
-  const format = isArray ? "array" : "newline_delimited";
+async function openJson(
+  engine: Engine,
+  file: string,
+  { isArray, isIndented }: FileLayout & { format: "json" },
+): Promise<Opened> {
+  const format = isArray ? "array" : isIndented ? "unstructured" : "newline_delimited";
   const shape = `${file}, format = '${format}', records = true, ${AS_IT_IS}`;
   const everyKey = "maximum_depth = 1, map_inference_threshold = -1, field_appearance_threshold = 0";
   const objects = `read_json_objects(${file}, format = '${format}', ${AS_IT_IS})`;
@@ -106,10 +112,11 @@ async function openParquet(engine: Engine, file: string): Promise<Opened> {
 }
 
 /** Decimals and 64-bit unsigned integers may hold ids too long for a number, so they are read as text. */
-function fromParquet(column: string, type: string): { kind: Kind; sql: string } {
+function fromParquet(column: string, type: string): Omit<ScannedColumn, "name"> {
   if (/^(TIMESTAMP[\w ]*|DATE)$/.test(type)) return { kind: "time", sql: millisOf(`CAST(${column} AS TIMESTAMP)`) };
   // Older writers store text as bytes. A cast would escape every quote and accent, so it is only for what is not UTF-8.
   const decoded = (bytes: string) => `coalesce(try(decode(${bytes})), CAST(${bytes} AS VARCHAR))`;
+  if (/^(STRUCT|MAP)\(/.test(type)) return { kind: "text", sql: `CAST(to_json(${column}) AS VARCHAR)`, isStruct: true };
   if (type === "BLOB") return { kind: "text", sql: decoded(column) };
   if (type === "BLOB[]") return { kind: "id[]", sql: dialect.mapList(column, "bytes", decoded("bytes")) };
   const kind = PARQUET_KINDS.find(([pattern]) => pattern.test(type))?.[1] ?? "text";

@@ -38,8 +38,8 @@ async function openLater(
   run: LaterOptions & Run,
 ): Promise<InputFile[]> {
   const { positions, roles, from, labelling } = rules;
-  const names = [...Object.values(roles), ...Object.values(from)].map(String);
-  const files = await openWithRoles(engine, source, run, run, names);
+  const names = Object.values(from).map(String);
+  const files = await openWithRoles(engine, source, run, run, names, roles);
   return files.map((file) => {
     if (!positions) return file;
     const without = (...lacking: (string | undefined)[]) => positions.filter((name) => !lacking.includes(name));

@@ -25,7 +25,7 @@ export async function predictRatings(
 ): Promise<Predicted> {
   const earlier = predictor.contents.settings.roles;
   await checkpoint(run, { stage: "Reading" });
-  const files = await openWithRoles(engine, source, run, run, Object.values(earlier));
+  const files = await openWithRoles(engine, source, run, run, [], earlier);
   run.onNote(describeReading(files));
   const wanted = { ...continuedRoles(earlier, files[0].names), ...run.columns };
   const roles = await findRoles(engine, files, wanted, { needed: ["user", "item"], optional: [] });

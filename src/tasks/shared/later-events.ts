@@ -19,7 +19,7 @@ export async function openLater(
   sought: Sought,
   options: ReadOptions & Run,
 ) {
-  const files = await openWithRoles(engine, source, options, options, Object.values(trained));
+  const files = await openWithRoles(engine, source, options, options, [], trained);
   const columns = { ...continuedRoles(trained, files[0].names), ...options.columns };
   const roles = await findRoles(engine, files, columns, sought);
   return { files: await tidied(engine, files, roles, options), roles, columns };
