@@ -13,9 +13,10 @@ import type { FileFormat } from "./formats/format.ts";
 import { detectLayout, type HeaderHints } from "./layout.ts";
 import { checkWidth } from "./limits.ts";
 import { openNested, withoutWrapper } from "./nested.ts";
+import type { LocatedFile } from "./located.ts";
 import { isTotal } from "./rows.ts";
 import { scanOf } from "./scan.ts";
-import { type LocatedFile, locateFiles, type Source } from "./source.ts";
+import { locateFiles, type Source } from "./source.ts";
 
 /** One file, open in the engine, before its columns have been given a meaning. */
 export interface InputFile extends NestedScan {
@@ -26,6 +27,8 @@ export interface InputFile extends NestedScan {
   readonly typedAsText?: ReadonlySet<number>;
   /** The names of the columns that its folders give it. */
   readonly partitions?: readonly string[];
+  /** The option that could reshape it, if it has no query yet. */
+  readonly queryOption?: string;
 }
 
 export const formatAt = ({ format, typedAsText, nesting, names }: InputFile, place: number): FileFormat =>
@@ -42,7 +45,7 @@ export async function openFiles(
   run: Run,
 ): Promise<InputFile[]> {
   const files: InputFile[] = [];
-  const located = await locateFiles(source, engine, run);
+  const located = await locateFiles(source, engine, hints, run);
   for (const found of located)
     if (found.head.length > 0 || (located.length === 1 && !hints.mayBeEmpty))
       files.push(await openFile(engine, found, hints, run));
@@ -82,6 +85,7 @@ async function openFile(engine: Engine, found: LocatedFile, hints: HeaderHints, 
     label,
     layout,
     format: formatOf(found, layout),
+    queryOption: found.queryOption,
     typedAsText: found.typedAsText,
     partitions: partitions.map(([name]) => name),
   };
@@ -114,8 +118,9 @@ export function withConstants(
   return withColumns(engine, file, new Map(constants.map(([name, text]) => [name, literal(text, "text")])));
 }
 
-function formatOf({ isOwn }: LocatedFile, layout: FileLayout): FileFormat {
-  if (layout.format !== "delimited") return layout.format;
+function formatOf({ isOwn, format }: LocatedFile, layout: FileLayout): FileFormat {
+  if (layout.format === "typed") return "parquet";
+  if (layout.format !== "delimited") return format ?? layout.format;
   return isOwn ? "workbook" : layout.delimiter === ";" ? "semicolons" : "delimited";
 }
 
