@@ -74,10 +74,13 @@ export async function run({ threads, rounds, scale, cases }) {
             DuckDB: () => runSide("load/duckdb.js", { threads, source, format: name }),
           });
     const [ours, peer] = Object.values(results);
-    if (ours.rows !== rows || (peer.lastTime ?? ours.lastTime) !== ours.lastTime) throw new Error("The sides read different rows.");
+    if (ours.rows !== rows || (peer.lastTime ?? ours.lastTime) !== ours.lastTime)
+      throw new Error("The sides read different rows.");
     const shown = Object.entries(results).map(([side, { lastTime: _, ...row }]) => [
       side,
-      Object.fromEntries(Object.entries(row).map(([key, value]) => [key, typeof value === "number" ? +value.toFixed(2) : value])),
+      Object.fromEntries(
+        Object.entries(row).map(([key, value]) => [key, typeof value === "number" ? +value.toFixed(2) : value]),
+      ),
     ]);
     console.table(Object.fromEntries(shown));
     const times = (own, theirs) => `${(ours[own] / peer[theirs]).toFixed(2)}×`;

@@ -39,7 +39,8 @@ await server.sql(
 );
 const sql = "SELECT * FROM orders ORDER BY timestamp";
 
-const open = (source, query, run = makeRun()) => openFiles(engine, queried(source, { sql: query }), { isExpected: () => true }, run);
+const open = (source, query, run = makeRun()) =>
+  openFiles(engine, queried(source, { sql: query }), { isExpected: () => true }, run);
 const contentsOf = (folder) =>
   readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
@@ -118,7 +119,9 @@ test("a query can only be one SELECT that changes nothing", async () => {
     `SELECT 1) AS source(c0)) TO '${out}' --`,
   ])
     await expect(open(url, query)).rejects.toThrow("The query failed");
-  expect(await server.sql("SELECT count(*)::int, to_regclass('copied') AS copied FROM orders")).toEqual([{ count: 600, copied: null }]);
+  expect(await server.sql("SELECT count(*)::int, to_regclass('copied') AS copied FROM orders")).toEqual([
+    { count: 600, copied: null },
+  ]);
   expect(readdirSync(server.folder)).not.toContain("out");
 });
 

@@ -1,7 +1,7 @@
 const VIEW = 1;
 const WISH = 2;
 const CART = 3;
-const CHECKOUT = 4;
+export const CHECKOUT = 4;
 export const PURCHASE = 6;
 
 /** The weight of a type that is not known: it shows interest, as a view does. */

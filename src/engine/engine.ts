@@ -24,7 +24,12 @@ export type FileLayout =
   /** CSV with no header, written here from a source that has types. */
   | { readonly format: "typed"; readonly columns: readonly { readonly name: string; readonly kind: TypedKind }[] }
   /** The `names` are there if all its fields are known. If it is indented, an object takes several lines. */
-  | { readonly format: "json"; readonly isArray?: boolean; readonly isIndented?: boolean; readonly names?: readonly string[] }
+  | {
+      readonly format: "json";
+      readonly isArray?: boolean;
+      readonly isIndented?: boolean;
+      readonly names?: readonly string[];
+    }
   | {
       readonly format: "delimited";
       readonly delimiter: string;

@@ -21,7 +21,12 @@ const pairs = async (...given) => (await events(...given)).map(({ user, item }) 
 
 /** The first file's rows, under its own names. */
 async function rowsOf(source, sql, name = {}) {
-  const [{ table, names }] = await openFiles(engine, queried(source, { sql }), { isExpected: (one) => one in name }, makeRun());
+  const [{ table, names }] = await openFiles(
+    engine,
+    queried(source, { sql }),
+    { isExpected: (one) => one in name },
+    makeRun(),
+  );
   return (await rowsIn(table)).map((row) => Object.fromEntries(names.map((one, place) => [one, row[`c${place}`]])));
 }
 
@@ -57,10 +62,15 @@ describe("sources", () => {
       "event_type=view/_day=2/b.csv": "user_id,item_id\nbob,tea\n",
       "event_type=purchase/a.csv.gz": gzipSync("user_id,item_id\nann,mug\n"),
       ...Object.fromEntries(
-        ["_SUCCESS", "_temporary/0.csv", ".a.csv.crc", ".git/HEAD", "a.csv.md5", "SHA256SUMS", "README.md"].map((name) => [name, "\0"]),
+        ["_SUCCESS", "_temporary/0.csv", ".a.csv.crc", ".git/HEAD", "a.csv.md5", "SHA256SUMS", "README.md"].map(
+          (name) => [name, "\0"],
+        ),
       ),
     });
-    expect((await events(folder)).map(({ user, eventWeight }) => [user, eventWeight])).toEqual([["ann", 6], ["bob", 1]]);
+    expect((await events(folder)).map(({ user, eventWeight }) => [user, eventWeight])).toEqual([
+      ["ann", 6],
+      ["bob", 1],
+    ]);
     await expect(events(folderOf({ _SUCCESS: "" }))).rejects.toThrow("has no data files");
     await expect(events(folderOf({ "_delta_log/0.json": "{}", "a.csv": LOG }))).rejects.toThrow("Delta Lake");
   });
@@ -72,7 +82,8 @@ describe("sources", () => {
   test("zstd, in one frame or several, and never cut short", async () => {
     const frames = Buffer.concat([zstd(LOG), zstd("cy,jam\n")]);
     expect(await pairs(file("a.zst", frames))).toEqual(["ann mug", "bob tea", "cy jam"]);
-    for (const cut of [1, 7, 9]) await expect(pairs(file("a.zst", frames.subarray(0, -cut)))).rejects.toThrow("damaged zstd");
+    for (const cut of [1, 7, 9])
+      await expect(pairs(file("a.zst", frames.subarray(0, -cut)))).rejects.toThrow("damaged zstd");
   });
 
   test("standard input", () => {
@@ -95,9 +106,18 @@ describe("sources", () => {
       share: [arrow.float64(), 1.2, 1.2],
     };
     const each = (pick) => Object.fromEntries(Object.entries(columns).map(([name, parts]) => [name, pick(parts)]));
-    const table = arrow.tableFromArrays(each(([, cell]) => [cell, ...Array(99).fill(null)]), { types: each(([type]) => type) });
+    const table = arrow.tableFromArrays(
+      each(([, cell]) => [cell, ...Array(99).fill(null)]),
+      { types: each(([type]) => type) },
+    );
     const codecs = [
-      [arrow.CompressionType.LZ4_FRAME, { encode: (bytes) => compressFrameSync(Buffer.from(bytes)), decode: (bytes) => decompressFrameSync(Buffer.from(bytes)) }],
+      [
+        arrow.CompressionType.LZ4_FRAME,
+        {
+          encode: (bytes) => compressFrameSync(Buffer.from(bytes)),
+          decode: (bytes) => decompressFrameSync(Buffer.from(bytes)),
+        },
+      ],
       [arrow.CompressionType.ZSTD, { encode: runsOfZeros }],
     ];
     const own = codecs.map(([type]) => arrow.getCompressionCodec(type));
@@ -243,7 +263,11 @@ describe("a shape that is no log is named, with a query that reads it", () => {
   });
 
   test.each([
-    ["ratings", 'user,"It\'s ""$A""",rating,user_id\nann,5,,4\nbob,,4,0\n', ['ann It\'s "$A"', "ann user_id", "bob rating"]],
+    [
+      "ratings",
+      'user,"It\'s ""$A""",rating,user_id\nann,5,,4\nbob,,4,0\n',
+      ['ann It\'s "$A"', "ann user_id", "bob rating"],
+    ],
     ["numbered items", ",11,12,13,14,15,16\n1,5,,,,,4\n2,,4,,,,\n", ["1 11", "1 16", "2 12"]],
     ["ticks", "mug,tea,jam,oil\n1,0,0,1\n1,1,0,0\n", ["1 mug", "1 oil", "2 mug", "2 tea"]],
   ])("a wide matrix of %s", async (_, text, expected) => {
@@ -254,7 +278,10 @@ describe("a shape that is no log is named, with a query that reads it", () => {
 
   test("XML", async () => {
     const item = (id, title) => `<item n="${id}">\n<g:id>p${id}</g:id><g:title>${title}</g:title></item>`;
-    const path = file("a.xml", `<rss><title>Feed</title>${item(1, "Salt &amp; oil")}${item(2, "<![CDATA[Mug]]>")}</rss>`);
+    const path = file(
+      "a.xml",
+      `<rss><title>Feed</title>${item(1, "Salt &amp; oil")}${item(2, "<![CDATA[Mug]]>")}</rss>`,
+    );
     expect(await rowsOf(path, (await suggested(path, "is XML")).sql)).toEqual([
       { n: "1", id: "p1", title: "Salt & oil" },
       { n: "2", id: "p2", title: "Mug" },

@@ -5,7 +5,7 @@ import { listed, quoted } from "../../base/words.ts";
 import { plainName } from "../../io/input-files.ts";
 import { wordsOf } from "../../io/kinds.ts";
 import { valueReader } from "../../io/value.ts";
-import { knownEventWeight } from "../event-types.ts";
+import { CHECKOUT, knownEventWeight } from "../event-types.ts";
 import { type Checking, cellsOf, type Finding, isAttribute, TELLING_ROWS } from "./evidence.ts";
 
 const anyOf = (words: string): RegExp => new RegExp(`(^|[^a-z])(${words.replaceAll(" ", "|")})s?([^a-z]|$)`);
@@ -21,7 +21,11 @@ export function checkEvent(checking: Checking): Finding {
   const typed = checking.unused.filter((name) => {
     const values = [...new Set(cellsOf(checking.sample, name))].filter((cell) => cell !== null);
     const weights = values.flatMap((value) => (value.length <= 40 ? (knownEventWeight(value) ?? []) : []));
+    // An order that is paid, refunded or cancelled was placed all the same.
+    const isOrdersState =
+      /status|state/i.test(name) && weights.every((weight) => weight === 0 || Math.abs(weight) >= CHECKOUT);
     return (
+      !isOrdersState &&
       values.length <= 20 &&
       weights.length >= values.length / 2 &&
       new Set(weights).size > 1 &&
