@@ -20,6 +20,7 @@ interface ScannedColumn {
   readonly name: string;
   readonly kind: Kind;
   readonly sql: string;
+  readonly isStruct?: boolean;
 }
 
 /** An absolute path is never taken for a URL, and a wildcard in brackets stands for itself. */
@@ -40,6 +41,7 @@ export async function scanFile(engine: Engine, path: string, layout: FileLayout)
     table: { sql: `(SELECT ${list.join(", ")} FROM ${from})`, schema, ordered: true },
     names: fields.map(({ name }) => name),
     rows,
+    structs: [...fields.keys()].filter((place) => fields[place].isStruct),
   };
 }
 
@@ -80,7 +82,7 @@ const FIRST_OBJECTS = 100;
 const ALL_OBJECTS = -1;
 
 async function openJson(engine: Engine, file: string, layout: FileLayout & { format: "json" }): Promise<Opened> {
-  const format = layout.isArray ? "array" : "newline_delimited";
+  const format = layout.isArray ? "array" : layout.isIndented ? "unstructured" : "newline_delimited";
   const shape = `${file}, format = '${format}', records = true, ${AS_IT_IS}`;
   const read = (names: readonly string[]) =>
     storeText(engine, `read_json(${shape}, columns = ${asText(names)})`, names);
@@ -121,10 +123,11 @@ async function openParquet(engine: Engine, file: string): Promise<Opened> {
 }
 
 /** Decimals and 64-bit unsigned integers may hold ids too long for a number, so they are read as text. */
-function fromParquet(column: string, type: string): { kind: Kind; sql: string } {
+function fromParquet(column: string, type: string): Omit<ScannedColumn, "name"> {
   if (/^(TIMESTAMP[\w ]*|DATE)$/.test(type)) return { kind: "time", sql: millisOf(`CAST(${column} AS TIMESTAMP)`) };
   // Older writers store text as bytes. A cast would escape every quote and accent, so it is only for what is not UTF-8.
   const decoded = (bytes: string) => `coalesce(try(decode(${bytes})), CAST(${bytes} AS VARCHAR))`;
+  if (/^(STRUCT|MAP)\(/.test(type)) return { kind: "text", sql: `CAST(to_json(${column}) AS VARCHAR)`, isStruct: true };
   if (type === "BLOB") return { kind: "text", sql: decoded(column) };
   if (type === "BLOB[]") return { kind: "id[]", sql: dialect.mapList(column, "bytes", decoded("bytes")) };
   const kind = PARQUET_KINDS.find(([pattern]) => pattern.test(type))?.[1] ?? "text";
