@@ -29,7 +29,7 @@ export interface InputFile extends NestedScan {
   readonly partitions?: readonly string[];
   /** The option that could reshape it, if it has no query yet. */
   readonly queryOption?: string;
-  /** Whether it is known that no cell was padded. */
+  /** Whether it is known that no cell was padded nor, in JSON, nested. */
   readonly hasBareCells?: boolean;
 }
 
@@ -109,7 +109,7 @@ async function withNested(
   const isWrapping = file.layout.format === "json" && !file.layout.isArray && file.rows === 1;
   const rows = isWrapping ? { ...file, ...(await withoutWrapper(engine, file, hints, run)) } : file;
   const whole = withConstants(engine, rows, constants);
-  return { ...whole, ...(await openNested(engine, whole, !isJson, run)) };
+  return { ...whole, ...(await openNested(engine, whole, !isJson || Boolean(file.hasBareCells), run)) };
 }
 
 /** The file with more columns, each with one text in all its rows. */

@@ -20,8 +20,8 @@ const nested = (levels: number): string =>
 /** It finds where a value ends. Whether that is sound JSON is left to the engine. */
 const VALUE = String.raw`(?:${TEXT}|[\w.+-]+|${nested(MOST_LEVELS)})`;
 
-/** With no escape, and no space or no-break space at either end. */
-const BARE_VALUE = String.raw`(?:"(?![ \xc2])[^"\\\n]*(?<![ \xa0])"|[\w.+-]+)`;
+/** With no escape, no JSON inside, and no space or no-break space at either end. */
+const BARE_VALUE = String.raw`(?:"(?![ \xc2[{])[^"\\\n]*(?<![ \xa0])"|[\w.+-]+)`;
 
 const fieldWith = (key: string, value: string): string =>
   `${key}${SPACE}:${SPACE}${value}${SPACE}(?:,${SPACE}|(?=\\}))`;
