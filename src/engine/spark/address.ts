@@ -1,6 +1,7 @@
 // sc://HOST:PORT/;use_ssl=true;token=…, as Spark's own clients take it. No message here repeats more than the host and port.
 
 import { unescape as unescaped } from "node:querystring";
+import { DAY, isDuration, millis } from "../../base/durations.ts";
 import { UsageError } from "../../base/errors.ts";
 import { isLoopback } from "../../base/machine.ts";
 
@@ -12,6 +13,9 @@ export interface Address {
   readonly user: string;
   /** Where the cluster keeps its working tables, if not in its warehouse. */
   readonly scratch?: string;
+  /** In milliseconds: how often the server is asked whether it is there, and for how long a lost one is sought. */
+  readonly heartbeat: number;
+  readonly reconnect: number;
   /** The parameters that start with "spark.", for the session. */
   readonly settings: Readonly<Record<string, string>>;
   /** Any other parameter is sent as a header, which is how hosted services are told the cluster. */
@@ -34,6 +38,9 @@ export function parseAddress(text: string): Address {
     token = process.env.SPARK_CONNECT_AUTHENTICATE_TOKEN || undefined,
     user_id: user = "recsmith",
     scratch,
+    heartbeat = "20s",
+    // Spark keeps an operation that nobody reads for as long.
+    reconnect = "5m",
     ...others
   } = given;
   const having = (isSetting: boolean) =>
@@ -48,5 +55,11 @@ export function parseAddress(text: string): Address {
   // A token never crosses a network in the clear.
   const isSecure =
     ssl.toLowerCase() === "true" || ((token ?? headers.authorization) !== undefined && !isLoopback(host));
-  return { target: `${host}:${port}`, isSecure, token, user, scratch, settings, headers };
+  return { target: `${host}:${port}`, isSecure, token, user, scratch, heartbeat: lengthOf("heartbeat", heartbeat), reconnect: lengthOf("reconnect", reconnect), settings, headers };
+}
+
+function lengthOf(name: string, text: string): number {
+  const length = isDuration(text) ? millis(text) : 0;
+  if (length > 0 && length <= DAY) return length;
+  throw new UsageError(`The engine's ${name} is a length of time up to a day, such as 30s.`);
 }

@@ -9,8 +9,15 @@ syntax = "proto3";
 message User { string user_id = 1; }
 message Nothing {}
 
-message ExecutePlan { string session_id = 1; User user = 2; Plan plan = 3; string client_type = 4; }
-message Executed { Arrow arrow = 2; MlResult ml = 20; }
+message ExecutePlan { string session_id = 1; User user = 2; Plan plan = 3; string client_type = 4; repeated Option options = 5; string operation_id = 6; optional string server_session = 8; }
+message Option { Reattach reattach = 1; }
+message Reattach { bool reattachable = 1; }
+message ReattachExecute { string session_id = 1; User user = 2; string operation_id = 3; optional string last_reply = 5; optional string server_session = 6; }
+message ReleaseExecute { string session_id = 1; User user = 2; string operation_id = 3; Nothing all = 5; }
+message Executed { Arrow arrow = 2; string id = 13; Nothing complete = 14; MlResult ml = 20; }
+message AnalyzePlan { string session_id = 1; User user = 2; Nothing spark = 10; optional string server_session = 17; }
+message Analyzed { Version spark = 8; string server_session = 15; }
+message Version { string version = 1; }
 message Arrow { bytes data = 2; }
 message Config { string session_id = 1; User user = 2; ConfigOperation operation = 3; }
 message ConfigOperation { Pairs set = 1; }
@@ -46,22 +53,37 @@ export const INTERRUPT_ALL = 1;
 export const ESTIMATOR = 1;
 export const UNLESS_IT_EXISTS = 3;
 
-export type Method = "ExecutePlan" | "Config" | "Interrupt" | "ReleaseSession";
+/** Each method's request is the message of its name, and its reply is this one. */
+const REPLIES = {
+  AnalyzePlan: "Analyzed",
+  Config: "Nothing",
+  ExecutePlan: "Executed",
+  ReattachExecute: "Executed",
+  ReleaseExecute: "Nothing",
+  Interrupt: "Nothing",
+  ReleaseSession: "Nothing",
+};
+export type Method = keyof typeof REPLIES;
 
-export interface Executed {
+export interface Reply {
+  readonly id?: string;
+  /** There in an operation's last reply. */
+  readonly complete?: object;
+  readonly spark?: { readonly version: string };
+  readonly serverSession?: string;
   readonly arrow?: { readonly data: Uint8Array };
   readonly ml?: { readonly fitted?: { readonly model?: { readonly id: string } } };
 }
 
-/** As gRPC's client takes them. Each method's request is the message of its name. */
+/** As gRPC's client takes them. */
 export function codecOf(
   method: Method,
-): [path: string, encode: (request: object) => Buffer, decode: (bytes: Buffer) => Executed] {
+): [path: string, encode: (request: object) => Buffer, decode: (bytes: Buffer) => Reply] {
   const request = root.lookupType(method);
-  const reply = root.lookupType(method === "ExecutePlan" ? "Executed" : "Nothing");
+  const reply = root.lookupType(REPLIES[method]);
   return [
     `/spark.connect.SparkConnectService/${method}`,
     (message) => request.encode(message).finish() as Buffer,
-    (bytes) => reply.decode(bytes) as Executed,
+    (bytes) => reply.decode(bytes) as Reply,
   ];
 }

@@ -1,73 +1,97 @@
-// One session on a Spark Connect server.
+// One session on a Spark Connect server. An operation outlives the connection that started it, and is read on from its last reply.
 
 import { randomUUID } from "node:crypto";
-import type { Client as GrpcClient, ServiceError } from "@grpc/grpc-js";
+import { setTimeout } from "node:timers/promises";
+import type { ServiceError } from "@grpc/grpc-js";
 import { RecsmithError } from "../../base/errors.ts";
-import { requirePackage } from "../../base/installed.ts";
-import { shortened } from "../../base/words.ts";
 import type { Address } from "./address.ts";
-import { codecOf, type Executed, INTERRUPT_ALL, type Method } from "./protocol.ts";
+import { Connection } from "./connection.ts";
+import { isDisconnection, isSilence, isUnknownOperation, readable } from "./failures.ts";
+import { INTERRUPT_ALL, type Method, type Reply } from "./protocol.ts";
 
-const { Client, credentials, Metadata, status } = requirePackage<typeof import("@grpc/grpc-js")>("@grpc/grpc-js");
-
-/** In milliseconds: for the server to be reached, and to tidy up. */
+/** In milliseconds: for the server to answer a small call, to tidy up, and before another try. */
 const GREETING = 8000;
 const FAREWELL = 30_000;
+const PAUSE = 250;
+
+/** Earlier servers have no MLlib, and cannot release a session. */
+const OLDEST_MAJOR = 4;
 
 export const sqlRelation = (query: string): object => ({ sql: { query } });
+
+export function checkVersion(version: string, target: string): void {
+  if (Number.parseInt(version, 10) < OLDEST_MAJOR)
+    throw new RecsmithError(
+      `Spark at ${target} is version ${version}, and recsmith needs ${OLDEST_MAJOR}.0 or later. Upgrade the cluster.`,
+    );
+}
 
 export class Session {
   readonly #address: Address;
   readonly #signal: AbortSignal;
-  readonly #client: GrpcClient;
-  readonly #headers = new Metadata();
-  readonly #caller: object;
-  #isOpen = false;
+  readonly #connection: Connection;
+  readonly #caller: { sessionId: string; user: object; serverSession?: string };
+  /** There while it is open. */
+  #heartbeat: NodeJS.Timeout | undefined;
 
   constructor(address: Address, signal: AbortSignal) {
-    const { target, isSecure, token, user, headers } = address;
     this.#address = address;
     this.#signal = signal;
-    this.#caller = { sessionId: randomUUID(), user: { userId: user } };
-    this.#client = new Client(`dns:${target}`, isSecure ? credentials.createSsl() : credentials.createInsecure(), {
-      "grpc.max_receive_message_length": -1,
-      // Notices a server that has vanished without closing the connection. Spark allows a ping every five minutes.
-      "grpc.keepalive_time_ms": 310_000,
-    });
-    for (const [name, value] of Object.entries({ ...headers, ...(token && { authorization: `Bearer ${token}` }) }))
-      this.#headers.set(name, value);
+    this.#connection = new Connection(address);
+    this.#caller = { sessionId: randomUUID(), user: { userId: address.user } };
   }
 
   async open(settings: Readonly<Record<string, string>>): Promise<void> {
+    const { spark, serverSession } = await this.#call("AnalyzePlan", { spark: {} });
+    checkVersion(spark?.version ?? "", this.#address.target);
+    // With it, a restarted server refuses our calls. It would otherwise run them in a new session, without the settings.
+    this.#caller.serverSession = serverSession;
     const pairs = Object.entries(settings).map(([key, value]) => ({ key, value }));
-    await this.#call("Config", { operation: { set: { pairs } } }, GREETING);
-    this.#isOpen = true;
+    await this.#call("Config", { operation: { set: { pairs } } });
+    this.#heartbeat = setInterval(() => this.#beat(), this.#address.heartbeat).unref();
   }
 
-  /** The server sends no more than is being read. */
-  async *execute(plan: object, signal: AbortSignal = this.#signal): AsyncGenerator<Executed> {
-    signal.throwIfAborted();
-    const call = this.#client.makeServerStreamRequest(
-      ...codecOf("ExecutePlan"),
-      { ...this.#caller, plan, clientType: "recsmith" },
-      this.#headers,
-    );
-    const cancel = () => call.cancel();
-    call.on("error", () => {});
-    signal.addEventListener("abort", cancel);
+  /** The server sends no more than is being read. It ends a stream every two minutes or so, and the next goes on from there. */
+  async *execute(plan: object, signal: AbortSignal = this.#signal): AsyncGenerator<Reply> {
+    const operation = { ...this.#caller, operationId: randomUUID() };
+    const start = { ...operation, plan, clientType: "recsmith", options: [{ reattach: { reattachable: true } }] };
+    let isSent = false;
+    let lastReply: string | undefined;
+    let lostAt: number | undefined;
     try {
-      yield* call;
-    } catch (error) {
-      signal.throwIfAborted();
-      throw this.#readable(error as ServiceError);
+      for (;;) {
+        const replies = isSent
+          ? this.#connection.stream("ReattachExecute", { ...operation, lastReply }, signal)
+          : this.#connection.stream("ExecutePlan", start, signal);
+        isSent = true;
+        try {
+          for await (const reply of replies) {
+            if (reply.complete) return;
+            lastReply = reply.id;
+            lostAt = undefined;
+            yield reply;
+          }
+          lostAt = undefined;
+        } catch (caught) {
+          signal.throwIfAborted();
+          const error = caught as ServiceError;
+          lostAt ??= Date.now();
+          // The plan never arrived.
+          if (isUnknownOperation(error) && lastReply === undefined) isSent = false;
+          if ((isSent && !isDisconnection(error)) || Date.now() - lostAt >= this.#address.reconnect)
+            throw readable(error, this.#address, true);
+          await setTimeout(PAUSE);
+        }
+      }
     } finally {
-      signal.removeEventListener("abort", cancel);
-      cancel();
+      // It frees the replies that the server keeps, and stops an operation that was not read to its end. If the call fails, the
+      // server does both by itself, later.
+      this.#call("ReleaseExecute", { ...operation, all: {} }).catch(() => {});
     }
   }
 
-  async run(plan: object, signal?: AbortSignal): Promise<Executed[]> {
-    const replies: Executed[] = [];
+  async run(plan: object, signal?: AbortSignal): Promise<Reply[]> {
+    const replies: Reply[] = [];
     for await (const reply of this.execute(plan, signal)) replies.push(reply);
     return replies;
   }
@@ -75,52 +99,27 @@ export class Session {
   /** Stops whatever still runs, and then runs `last`, also after a cancellation. A server that is gone is left be. */
   async close(last?: string): Promise<void> {
     try {
-      if (!this.#isOpen) return;
-      await this.#call("Interrupt", { type: INTERRUPT_ALL }, GREETING);
+      if (!this.#heartbeat) return;
+      await this.#call("Interrupt", { type: INTERRUPT_ALL });
       if (last) await this.run({ root: sqlRelation(last) }, AbortSignal.timeout(FAREWELL));
-      await this.#call("ReleaseSession", {}, GREETING);
+      await this.#call("ReleaseSession", {});
     } finally {
-      this.#client.close();
+      clearInterval(this.#heartbeat);
+      this.#heartbeat = undefined;
+      this.#connection.close();
     }
   }
 
-  #call(method: Method, request: object, patience: number): Promise<void> {
-    return new Promise((resolve, reject) => {
-      const options = { deadline: Date.now() + patience };
-      this.#client.makeUnaryRequest(
-        ...codecOf(method),
-        { ...this.#caller, ...request },
-        this.#headers,
-        options,
-        (error) => (error ? reject(this.#readable(error)) : resolve()),
-      );
+  /** Keeps the session from expiring, and notices a connection that carries nothing but was never closed. */
+  #beat(): void {
+    this.#connection.call("AnalyzePlan", { ...this.#caller, spark: {} }, this.#address.heartbeat).catch((error) => {
+      if (this.#heartbeat && isSilence(error)) this.#connection.replace();
     });
   }
 
-  #readable({ code, details = "" }: ServiceError): RecsmithError {
-    const { target, token, isSecure } = this.#address;
-    const said = token ? details.replaceAll(token, "…") : details;
-    if (code === status.UNAUTHENTICATED || code === status.PERMISSION_DENIED)
-      return new RecsmithError(
-        `Spark at ${target} refused ${token ? "the token" : "a call with no token"}. Set SPARK_CONNECT_AUTHENTICATE_TOKEN.`,
-      );
-    if (![status.UNAVAILABLE, status.DEADLINE_EXCEEDED, status.UNIMPLEMENTED].includes(code))
-      return new RecsmithError(`Spark: ${briefly(said)}`);
-    const cause =
-      code === status.DEADLINE_EXCEEDED
-        ? "it does not answer"
-        : briefly(said.replace(/^No connection established. Last error: (Error: )?|\.? Resolution note:.*/gs, ""));
-    return new RecsmithError(
-      `Spark at ${target} ${this.#isOpen ? "was lost" : "cannot be reached"}: ${cause.replace(/\.$/, "")}. Check that its Connect server is up${isSecure ? ", with TLS and a certificate that this machine trusts" : " and, if it has TLS, add /;use_ssl=true"}.`,
-    );
+  #call(method: Method, request: object): Promise<Reply> {
+    return this.#connection.call(method, { ...this.#caller, ...request }, GREETING).catch((error) => {
+      throw readable(error, this.#address, this.#heartbeat !== undefined);
+    });
   }
-}
-
-/** The innermost cause that has words, without the stack, the plan, and the advice on settings that users do not have. */
-function briefly(details: string): string {
-  const line = details
-    .replace(/^Job aborted due to stage failure.*?executor [^)]*\): /s, "")
-    .split("\n")[0]
-    .replace(/(\w+\.)+\w+(Exception|Error): |\[[A-Z_.]+\] |\s*SQLSTATE: \w+.*/g, "");
-  return shortened(line.trim(), 400);
 }
