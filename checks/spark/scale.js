@@ -9,6 +9,7 @@ import { promisify } from "node:util";
 import { DuckDBInstance } from "@duckdb/node-api";
 import * as recsmith from "../../dist/index.js";
 import { CLI, startServer, until } from "../serving/processes.js";
+import { startProxy } from "../serving/proxy.js";
 import { scoreBy, shared, timed, work } from "../support.js";
 import { startSpark } from "./cluster.js";
 
@@ -24,6 +25,7 @@ const {
   simulateShop,
   targetEncode,
   train,
+  trainFolder,
   writeLists,
 } = recsmith;
 const spark = await startSpark(join(work, "cluster"));
@@ -66,32 +68,44 @@ async function featuresOf(log, name, options) {
   return { transformed, seconds };
 }
 
+/** The default model, without Spark and with it. Meanwhile Spark's connection is cut every 20 seconds. */
+async function retail(more) {
+  const split = join(shared, "splits/retail");
+  const lists = join(work, "lists.csv");
+  const endings = [];
+  const proxy = await startProxy(spark.port, (end) => endings.push(end));
+  const scores = {};
+  for (const [name, options] of Object.entries({
+    local: {},
+    spark: { engine: `sc://127.0.0.1:${proxy.port}`, ...more },
+  })) {
+    let cuts = 0;
+    const cutting = options.engine && setInterval(() => [proxy.cut(), cuts++], 20_000);
+    const out = join(work, name);
+    const [report, seconds] = await timed(() =>
+      trainFolder(join(split, "train.csv.gz"), { items: join(split, "items.csv.gz"), out, ...options }),
+    );
+    clearInterval(cutting);
+    await writeLists(recommendAll(await load(out)), lists);
+    scores[name] = scoreBy("top", split, lists)["ndcg@10"];
+    console.log(
+      name,
+      JSON.stringify({ model: report.model, ndcg: scores[name], own: report.test.metrics.ndcg, seconds, cuts }),
+    );
+    assert.equal(report.model, "two-stage");
+  }
+  for (const end of endings) end();
+  const server = await startServer(join(work, "spark"));
+  const [user] = (await load(join(work, "spark"))).users;
+  assert.equal((await server.post("/v1/recommend", { user })).items[9].fallback, false);
+  await server.stop();
+  assert.ok(scores.spark >= 0.95 * scores.local);
+}
+
 const CASES = {
-  async retail() {
-    const split = join(shared, "splits/retail");
-    const lists = join(work, "lists.csv");
-    const scores = {};
-    for (const [name, options] of Object.entries({ local: {}, spark: { engine } })) {
-      const out = join(work, name);
-      const [model, seconds] = await timed(() => train(join(split, "train.csv.gz"), { model: "als", out, ...options }));
-      await writeLists(recommendAll(model), lists);
-      scores[name] = scoreBy("top", split, lists)["ndcg@10"];
-      console.log(
-        name,
-        JSON.stringify({
-          ndcg: scores[name],
-          own: model.report.test.metrics.ndcg,
-          seconds,
-          options: model.report.options,
-        }),
-      );
-    }
-    const server = await startServer(join(work, "spark"));
-    const [user] = (await load(join(work, "spark"))).users;
-    assert.equal((await server.post("/v1/recommend", { user })).items[9].fallback, false);
-    await server.stop();
-    assert.ok(scores.spark >= 0.95 * scores.local);
-  },
+  retail: () => retail({}),
+  // As for a log that is three times too large for memory.
+  retailSampled: () => retail({ sample: 110_000 }),
 
   async hotKey() {
     await featuresOf(await simulated(20_000, 1), "warm", { engine });

@@ -5,25 +5,34 @@ import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { connect, createServer as createPlainServer } from "node:net";
 import { dirname, join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { createServer } from "node:tls";
 import { promisify } from "node:util";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
+import { inMemory } from "../../src/dataset/held-histories.ts";
 import { withEngine } from "../../src/engine/open.ts";
 import { fetchRows } from "../../src/engine/query.ts";
 import { features, load, loadFeatures, simulateShop, tokenize, train } from "../../src/index.ts";
 import { BUILT_IN } from "../../src/models/registry.ts";
 import { readContents } from "../../src/tasks/contents.ts";
+import { AWKWARD_LOG, expectSameStage, firstStageOn } from "../../test/support/cluster-twins.js";
 import { csv, makeRun, useFolder } from "../../test/support/harness.js";
 import { DAY, everything, expectClose, inSql, START, tables } from "../../test/support/operators.js";
 import { open } from "../../test/support/serving.js";
 import { CLI, freePort } from "../serving/processes.js";
+import { startProxy } from "../serving/proxy.js";
 import { FOR_TINY_TABLES, startSpark } from "./cluster.js";
 
 const { fresh, file } = useFolder();
 const TOKEN = "open-sesame";
-const spark = await startSpark(fresh("spark"), { ...FOR_TINY_TABLES, "spark.connect.authenticate.token": TOKEN });
+const spark = await startSpark(fresh("spark"), {
+  ...FOR_TINY_TABLES,
+  "spark.connect.authenticate.token": TOKEN,
+  // Two minutes by default. Every longer step is then read through several streams.
+  "spark.connect.execute.reattachable.senderMaxStreamDuration": "1s",
+});
 afterAll(spark.stop);
 const engine = `${spark.url}/;token=${TOKEN}`;
 const [[training], [later]] = [START, START + 5 * DAY].map((from, seed) =>
@@ -149,7 +158,11 @@ test("MLlib's ALS gives a folder like our own, which serves and folds in, and ha
   ]);
   expect(JSON.parse(stdout).test.metrics.ndcg).toBeGreaterThan(0.85 * report.test.metrics.ndcg);
   const [there, own] = await Promise.all([out, here].map((folder) => readContents(folder, BUILT_IN)));
-  expect([there.histories, there.fallback, there.settings]).toEqual([own.histories, own.fallback, own.settings]);
+  expect([inMemory(there.histories), there.fallback, there.settings]).toEqual([
+    own.histories,
+    own.fallback,
+    own.settings,
+  ]);
   expect(there.retriever.boostPerWeight[0]).toBeCloseTo(own.retriever.boostPerWeight[0], 4);
   expect(stdout + stderr + readdirSync(out).map((name) => readFileSync(join(out, name), "latin1"))).not.toContain(
     TOKEN,
@@ -160,6 +173,42 @@ test("MLlib's ALS gives a folder like our own, which serves and folds in, and ha
   expect(await server.list({ user: "new" })).toEqual(
     (await model.recommend({ history: [model.items[0]] })).map(({ item }) => item),
   );
+});
+
+test("Spark's transitions, counters, plan and histories are this process's, though the connection is cut again and again", async () => {
+  const log = file("events.csv", csv(AWKWARD_LOG));
+  const proxy = await startProxy(spark.port);
+  const there = await withEngine(makeRun({ engine: `sc://127.0.0.1:${proxy.port}/;token=${TOKEN}` }), (opened) => {
+    const cutting = setInterval(proxy.cut, 1500);
+    return firstStageOn(opened, log, true).finally(() => clearInterval(cutting));
+  });
+  expectSameStage(there, await withEngine(makeRun(), (local) => firstStageOn(local, log, false)));
+});
+
+test("a result gives each row once across a cut and a silence, and a server that stays away is given up", async () => {
+  const proxy = await startProxy(spark.port);
+  const address = `sc://127.0.0.1:${proxy.port}/;token=${TOKEN};heartbeat=1s;reconnect=3s`;
+  await withEngine(makeRun({ engine: address }), async (opened) => {
+    // Far more than the sockets hold, so most of it is still on the server at each fault.
+    const query = "SELECT id, repeat(md5(CAST(id AS STRING)), 3) AS filling FROM range(600000)";
+    const faults = [proxy.cut, proxy.silence];
+    let next = 0;
+    for await (const { length, columns } of opened.stream(query)) {
+      expect([columns.id[0], columns.id.at(-1)]).toEqual([next, next + length - 1]);
+      next += length;
+      if (next % 300_000 !== 10_000) continue;
+      await setTimeout(300);
+      faults.shift()();
+    }
+    expect([next, faults]).toEqual([600_000, []]);
+
+    proxy.leadTo(await freePort());
+    proxy.cut();
+    await expect(fetchRows(opened, "SELECT 1")).rejects.toThrow(/was lost/);
+    proxy.leadTo(spark.port);
+    proxy.cut();
+    expect(await fetchRows(opened, "SELECT 1 AS n")).toEqual([{ n: 1 }]);
+  });
 });
 
 test("a wrong token, a fault in a query and a cancellation each end plainly, and leave no tables", async () => {

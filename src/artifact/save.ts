@@ -1,7 +1,6 @@
 // Saving a model. The one that it replaces stays in the folder, as a second manifest and the arrays that this names.
 
 import { join } from "node:path";
-import type { Writable } from "../base/arrays.ts";
 import { Draft, PARTIAL_SUFFIX } from "../base/atomic.ts";
 import { RecsmithError } from "../base/errors.ts";
 import { arrayFilesOf, draftFolder, listFiles, lockFolder, type Stored } from "../base/folder.ts";
@@ -11,8 +10,6 @@ import { CURRENT, draftCopy, MODEL_FORMAT, PREVIOUS, readModel, type Slot } from
 
 export interface Saving {
   readonly changes?: Changes;
-  /** These arrays take the place of those of their names. */
-  readonly spilled?: Writable;
   readonly page?: string;
   readonly signal?: AbortSignal;
   readonly onNote?: (note: string) => void;
@@ -29,7 +26,7 @@ const isSlotPartial = (file: string): boolean =>
 export async function writeModel(
   folder: string,
   { content, arrays }: Stored<object>,
-  { changes = NO_CHANGES, spilled, page, signal, onNote }: Saving,
+  { changes = NO_CHANGES, page, signal, onNote }: Saving,
 ): Promise<void> {
   const isDropped = await Draft.with(async (draft) => {
     await lockFolder(draft, folder, MODEL_FORMAT);
@@ -41,7 +38,7 @@ export async function writeModel(
     if (kept) await draftCopy(draft, folder, kept, PREVIOUS);
     else for (const file of Object.values(PREVIOUS)) draft.remove(join(folder, file));
     const spared = kept && (await arrayFilesOf(folder, kept.manifest));
-    await draftFolder(draft, folder, MODEL_FORMAT, { content, arrays: { ...arrays, ...spilled } }, spared);
+    await draftFolder(draft, folder, MODEL_FORMAT, { content, arrays }, spared);
     if (page) await draft.write(join(folder, CURRENT.report), page);
     else draft.remove(join(folder, CURRENT.report));
     await draftChanges(draft, folder, changes);

@@ -2,27 +2,14 @@
 export type StoredArray = Int16Array | Int32Array | Float32Array | Float64Array | readonly unknown[];
 export type Arrays = Readonly<Record<string, StoredArray>>;
 
-const NUMERIC = { int16: Int16Array, int32: Int32Array, float32: Float32Array, float64: Float64Array };
+export const NUMERIC = { int16: Int16Array, int32: Int32Array, float32: Float32Array, float64: Float64Array };
 export const ARRAY_TYPES = ["int16", "int32", "float32", "float64", "json"] as const;
-type ArrayType = (typeof ARRAY_TYPES)[number];
-
-/** Numbers that are in a file and not in memory, on their way to a folder. `like` is any array of their type. */
-export class FileArray {
-  readonly path: string;
-  readonly type: ArrayType;
-
-  constructor(path: string, like: StoredArray) {
-    this.path = path;
-    this.type = encodeArray(like).type;
-  }
-}
-
-export type Writable = Readonly<Record<string, StoredArray | FileArray>>;
+export type NumericType = keyof typeof NUMERIC;
+export type ArrayType = (typeof ARRAY_TYPES)[number];
 
 export function encodeArray(array: StoredArray): { type: ArrayType; bytes: Uint8Array } {
   if (!ArrayBuffer.isView(array)) return { type: "json", bytes: Buffer.from(JSON.stringify(array)) };
-  const type =
-    (Object.keys(NUMERIC) as (keyof typeof NUMERIC)[]).find((name) => array instanceof NUMERIC[name]) ?? "float64";
+  const type = (Object.keys(NUMERIC) as NumericType[]).find((name) => array instanceof NUMERIC[name]) ?? "float64";
   return { type, bytes: new Uint8Array(array.buffer, array.byteOffset, array.byteLength) };
 }
 

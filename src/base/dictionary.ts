@@ -2,7 +2,7 @@ import { RecsmithError } from "./errors.ts";
 import { indexIds } from "./ids.ts";
 
 /** The most entries that a JavaScript Map can hold. */
-const MOST_KEYS = 2 ** 24;
+export const MOST_KEYS = 2 ** 24;
 
 export function checkKeyCount(count: number): void {
   if (count > MOST_KEYS)

@@ -2,13 +2,13 @@
 // the old ones and the manifest is renamed into place last, so the folder is whole at every moment.
 
 import { createHash } from "node:crypto";
-import { createReadStream } from "node:fs";
 import { readdir, readFile, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { ARRAY_TYPES, type Arrays, decodeArray, encodeArray, FileArray, type Writable } from "./arrays.ts";
+import { ARRAY_TYPES, type Arrays, decodeArray, encodeArray, type StoredArray } from "./arrays.ts";
 import { Draft, PARTIAL_SUFFIX } from "./atomic.ts";
 import { isSystemError, RecsmithError, UsageError } from "./errors.ts";
+import { bytesOf, type FileArray, isFileArray, openFileArray } from "./file-array.ts";
 import { LOCK_FILE } from "./lock.ts";
 import { isUri } from "./machine.ts";
 
@@ -23,6 +23,7 @@ export interface FolderFormat {
 export interface Stored<Content> {
   /** Plain JSON. */
   readonly content: Content;
+  /** An owner may put a `FileArray` among them, and gets one back when the folder is read. */
   readonly arrays: Arrays;
 }
 
@@ -35,7 +36,7 @@ const OWN_FILE = /^([\w.]+-[0-9a-f]{16}\.array|manifest\.json)$/;
 const stamp = z.looseObject({ recsmith: z.string(), version: z.int() });
 const arrayIndex = z.record(
   z.string().regex(/^[\w.]+$/),
-  z.object({ type: z.enum(ARRAY_TYPES), sha256: z.hash("sha256") }),
+  z.object({ type: z.enum(ARRAY_TYPES), sha256: z.hash("sha256"), onDemand: z.literal(true).optional() }),
 );
 
 const sha256 = (bytes: Uint8Array | string): string => createHash("sha256").update(bytes).digest("hex");
@@ -72,7 +73,7 @@ export async function draftFolder<Content>(
   draft: Draft,
   folder: string,
   format: FolderFormat,
-  stored: { content: Content; arrays: Writable },
+  stored: Stored<Content>,
   spared: readonly string[] = [],
 ): Promise<void> {
   await lockFolder(draft, folder, format);
@@ -82,9 +83,7 @@ export async function draftFolder<Content>(
   const index: z.infer<typeof arrayIndex> = {};
   for (const [name, array] of Object.entries(stored.arrays)) {
     const { type, chunks } = chunksOf(array);
-    const hash = createHash("sha256");
-    for await (const chunk of chunks()) hash.update(chunk);
-    index[name] = { type, sha256: hash.digest("hex") };
+    index[name] = { type, sha256: await checksumOf(chunks()), ...(isFileArray(array) && { onDemand: true }) };
     const file = arrayFile(name, index[name].sha256);
     obsolete.delete(file);
     await draft.write(join(folder, file), (partial) => writeFile(partial, chunks()));
@@ -98,9 +97,14 @@ export async function draftFolder<Content>(
 export const writeFolder = <Content>(folder: string, format: FolderFormat, stored: Stored<Content>): Promise<void> =>
   Draft.with((draft) => draftFolder(draft, folder, format, stored));
 
-function chunksOf(array: Writable[string]) {
-  if (array instanceof FileArray)
-    return { type: array.type, chunks: (): AsyncIterable<Uint8Array> => createReadStream(array.path) };
+async function checksumOf(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<string> {
+  const hash = createHash("sha256");
+  for await (const chunk of chunks) hash.update(chunk);
+  return hash.digest("hex");
+}
+
+function chunksOf(array: StoredArray | FileArray) {
+  if (isFileArray(array)) return { type: array.type, chunks: () => bytesOf(array) };
   const { type, bytes } = encodeArray(array);
   return { type, chunks: () => [bytes] };
 }
@@ -156,15 +160,28 @@ async function readOnce<Content>(
     .map(async ([name, entry]) => {
       const file = arrayFile(name, entry.sha256);
       if (!files.includes(file)) throw damaged(`${file} is missing`);
-      const bytes = await readFile(join(folder, file));
-      if (sha256(bytes) !== entry.sha256) throw damaged(`${file} does not match its checksum`);
-      return [name, decodeArray(entry.type, bytes)] as const;
+      const array = await readArray(join(folder, file), entry);
+      if (!array) throw damaged(`${file} does not match its checksum`);
+      return [name, array as StoredArray] as const;
     });
   return {
     version: manifest.version,
     content: body.content as Content,
     arrays: Object.fromEntries(await Promise.all(arrays)),
   };
+}
+
+/** Undefined if it does not match its checksum. */
+async function readArray(
+  path: string,
+  { type, sha256: checksum, onDemand }: z.infer<typeof arrayIndex>[string],
+): Promise<StoredArray | FileArray | undefined> {
+  if (onDemand && type !== "json") {
+    const array = openFileArray(path, type);
+    return (await checksumOf(bytesOf(array))) === checksum ? array : undefined;
+  }
+  const bytes = await readFile(path);
+  return sha256(bytes) === checksum ? decodeArray(type, bytes) : undefined;
 }
 
 /** The files that a manifest names. Nothing is verified. */

@@ -1,8 +1,9 @@
 import { MINUTE } from "../base/durations.ts";
+import { type FileArray, partOf } from "../base/file-array.ts";
 import { range } from "../base/grouping.ts";
 import { countAtMost } from "../base/sorted.ts";
 import { type Engine, ORDINAL } from "../engine/engine.ts";
-import { fetchBatch } from "../engine/query.ts";
+import { fetchBatch, materializeOnce } from "../engine/query.ts";
 import type { EventTable } from "./events.ts";
 
 /** Events as arrays. Items are indices into a catalogue. */
@@ -28,17 +29,31 @@ export type Histories = EventArrays & {
   readonly offsets: Int32Array;
 };
 
-/** The events `from` up to `to`, without a copy. */
-export function sliceOf({ item, time, eventWeight, quantity }: History, from: number, to?: number): History {
+type HeldArrays = {
+  readonly item: Int32Array | FileArray<"int32">;
+  readonly time: Float64Array | FileArray<"float64">;
+  readonly eventWeight: Float32Array | FileArray<"float32">;
+  readonly quantity: Float32Array | FileArray<"float32">;
+};
+
+/** As a list model has them. The events of one that a cluster trained stay in files, and are read a user at a time. */
+export type HeldHistories = HeldArrays &
+  Omit<Histories, keyof EventArrays> & {
+    /** The times of the log's first event and last. There if not all its events are in memory. */
+    readonly span?: Float64Array;
+  };
+
+/** The events `from` up to `to`. Those in memory are not copied. */
+export function sliceOf({ item, time, eventWeight, quantity }: HeldArrays, from: number, to?: number): History {
   return {
-    item: item.subarray(from, to),
-    time: time.subarray(from, to),
-    eventWeight: eventWeight.subarray(from, to),
-    quantity: quantity.subarray(from, to),
+    item: partOf<"int32">(item, from, to),
+    time: partOf<"float64">(time, from, to),
+    eventWeight: partOf<"float32">(eventWeight, from, to),
+    quantity: partOf<"float32">(quantity, from, to),
   };
 }
 
-export const historyOf = (histories: Omit<Histories, "users" | "items">, user: number): History =>
+export const historyOf = (histories: Omit<HeldHistories, "users" | "items">, user: number): History =>
   sliceOf(histories, histories.offsets[user], histories.offsets[user + 1]);
 
 export const NO_EVENTS: History = {
@@ -48,7 +63,7 @@ export const NO_EVENTS: History = {
   quantity: new Float32Array(),
 };
 
-function ofLength(length: number): EventArrays {
+export function ofLength(length: number): EventArrays {
   return {
     item: new Int32Array(length),
     time: new Float64Array(length),
@@ -102,14 +117,16 @@ export async function loadHistories(engine: Engine, events: EventTable, whole = 
   return { users: owners as string[], ...rest };
 }
 
+/** The events, where a guest who signs in keeps their basket: a session with one user is all that user's. */
+export function withSessionsOwned({ dialect }: Engine, events: EventTable): string {
+  const [first, last] = ["min", "max"].map((end) => `${end}(events.user) OVER (PARTITION BY session)`);
+  const owner = `CASE WHEN ${first} = ${last} THEN ${first} ELSE events.user END AS ${dialect.name("user")}`;
+  return `(SELECT ${ORDINAL}, ${owner}, session, item, time, eventWeight, quantity FROM ${events.sql} AS events)`;
+}
+
 /** Items are numbered as in `loadHistories`. */
 export async function loadBaskets(engine: Engine, events: EventTable, whole = events): Promise<Baskets> {
-  // A guest who signs in keeps their basket.
-  const [first, last] = ["min", "max"].map((end) => `${end}(events.user) OVER (PARTITION BY session)`);
-  const owner = `CASE WHEN ${first} = ${last} THEN ${first} ELSE events.user END AS ${engine.dialect.name("user")}`;
-  const signedIn = await engine.store(
-    `SELECT ${ORDINAL}, ${owner}, session, item, time, eventWeight, quantity FROM ${events.sql} AS events`,
-  );
+  const signedIn = await engine.store(`SELECT * FROM ${withSessionsOwned(engine, events)}`);
   const { owners, ...rest } = await loadBy(
     engine,
     await numberEvents(engine, { ...events, sql: signedIn }, whole, SESSIONS),
@@ -117,13 +134,8 @@ export async function loadBaskets(engine: Engine, events: EventTable, whole = ev
   return { ...rest, firstGuest: owners.findLastIndex((user) => user !== null) + 1 };
 }
 
-/** Events with the numbers of their `owner` and `item`, and what those stand for. */
-export interface Numbered {
-  readonly sql: string;
-  readonly owners: readonly (string | null)[];
-  readonly items: readonly string[];
-  readonly offsets: Int32Array;
-}
+/** Events with the numbers of their `owner` and `item`, and the tables in which each `code` has what it stands for. */
+export type Numbered = Readonly<Record<"sql" | "owners" | "items", string>>;
 
 export async function numberEvents(
   engine: Engine,
@@ -131,37 +143,45 @@ export async function numberEvents(
   whole = events,
   { keys, where, order } = USERS,
 ): Promise<Numbered> {
-  const numbered = ({ sql }: EventTable, by: string, test: string, first: string) =>
-    engine.store(`SELECT ${by}, count(*) AS n, row_number() OVER (ORDER BY ${first}min(${ORDINAL})) - 1 AS code
-      FROM ${sql} AS events WHERE ${test} GROUP BY ${by}`);
-  const groups = await numbered(events, keys, where, order);
+  const numbered = async ({ sql, schema }: EventTable, by: string, test: string, first: string) => {
+    const query = `(SELECT ${by}, count(*) AS n, row_number() OVER (ORDER BY ${first}min(${ORDINAL})) - 1 AS code
+      FROM ${sql} AS events WHERE ${test} GROUP BY ${by})`;
+    return (await materializeOnce(engine, { sql: query, schema })).sql;
+  };
+  const owners = await numbered(events, keys, where, order);
   const items = await numbered(whole, "item", "true", "");
-  const listed = (table: string, id: string) =>
-    fetchBatch(engine, `SELECT ${id} AS id, n FROM ${table} AS events ORDER BY code`, { id: "id", n: "integer" });
-  const { length: count, columns: owners } = await listed(groups, "events.user");
-  const offsets = new Int32Array(count + 1);
-  for (let group = 0; group < count; group++) offsets[group + 1] = offsets[group] + (owners.n as Float64Array)[group];
-
   const same = keys.split(", ").map((key) => `${key} IS NOT DISTINCT FROM ${key.replace("events", "owners")}`);
   const sql = `(SELECT ${ORDINAL}, owners.code AS owner, items.code AS item, time, eventWeight, quantity FROM ${events.sql} AS events
-    JOIN ${groups} AS owners ON ${same.join(" AND ")}
+    JOIN ${owners} AS owners ON ${same.join(" AND ")}
     JOIN ${items} AS items ON items.item = events.item)`;
-  return {
-    sql,
-    owners: owners.id as (string | null)[],
-    items: (await listed(items, "item")).columns.id as string[],
-    offsets,
-  };
+  return { sql, owners, items };
 }
 
-async function loadBy(engine: Engine, { sql, ...numbers }: Numbered) {
-  const all = ofLength(numbers.offsets[numbers.owners.length]);
+const listed = (engine: Engine, table: string, id: string) =>
+  fetchBatch(engine, `SELECT ${id} AS id, n FROM ${table} AS events ORDER BY code`, { id: "id", n: "integer" });
+
+/** Each owner's user, and where their events start. */
+export async function listOwners(
+  engine: Engine,
+  { owners }: Numbered,
+): Promise<{ owners: readonly (string | null)[]; offsets: Int32Array }> {
+  const { length, columns } = await listed(engine, owners, "events.user");
+  const offsets = new Int32Array(length + 1);
+  for (let owner = 0; owner < length; owner++) offsets[owner + 1] = offsets[owner] + (columns.n as Float64Array)[owner];
+  return { owners: columns.id as (string | null)[], offsets };
+}
+
+async function loadBy(engine: Engine, numbered: Numbered) {
+  const { sql } = numbered;
+  const { owners, offsets } = await listOwners(engine, numbered);
+  const items = (await listed(engine, numbered.items, "item")).columns.id as readonly string[];
+  const all = ofLength(offsets[owners.length]);
   let filled = 0;
   for await (const batch of engine.stream(`SELECT ${Object.keys(all)} FROM ${sql} ORDER BY owner, time, ${ORDINAL}`)) {
     for (const [name, array] of Object.entries(all)) array.set(batch.columns[name] as Float64Array, filled);
     filled += batch.length;
   }
-  return { ...numbers, ...all };
+  return { owners, items, offsets, ...all };
 }
 
 /** After so long without an event, the next starts another visit. */

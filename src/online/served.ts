@@ -3,6 +3,7 @@
 import { readFolder, readHeading, savedAt } from "../base/folder.ts";
 import { mapValues } from "../base/grouping.ts";
 import type { EventSchema } from "../dataset/event-schema.ts";
+import { inMemory } from "../dataset/held-histories.ts";
 import { type Changes, readFolderChanges } from "../dataset/intake/changes.ts";
 import type { Intake } from "../dataset/intake/intake.ts";
 import { type ExportedRows, NO_ROWS, rowsOfHistories, rowsOfIndex, rowsOfTail } from "../dataset/intake/rows.ts";
@@ -99,7 +100,12 @@ function servedAs(
   function exportedRows(): ExportedRows {
     if (exported) return rowsOfIndex(exported, pipeline && topType(pipeline.contents.settings.rules));
     if (ranking)
-      return rowsOfHistories(pipeline.contents.histories, pipeline.dataset.userIndex, ranking.labelOf, intake?.files);
+      return rowsOfHistories(
+        inMemory(pipeline.contents.histories),
+        pipeline.dataset.userIndex,
+        ranking.labelOf,
+        intake?.files,
+      );
     return inputMapping ? rowsOfTail(plan.tail, horizonOf(plan), (row) => inputMapping.cellsOf(row)) : NO_ROWS;
   }
 

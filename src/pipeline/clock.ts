@@ -5,6 +5,7 @@
 
 import { HOUR } from "../base/durations.ts";
 import { countAtMost } from "../base/sorted.ts";
+import { timeSpanOf } from "../dataset/held-histories.ts";
 import type { ModelContext } from "./context.ts";
 import type { Dataset } from "./dataset.ts";
 
@@ -12,7 +13,7 @@ import type { Dataset } from "./dataset.ts";
 const PERIOD = 1 / 400;
 
 function periodOf({ contents, now }: Dataset): number {
-  const first = contents.histories.time.reduce((sofar, time) => Math.min(sofar, time), now());
+  const [first] = timeSpanOf(contents.histories);
   return Math.max(HOUR, Math.round(PERIOD * (now() - first)));
 }
 

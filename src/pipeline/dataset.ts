@@ -2,6 +2,7 @@
 
 import { indexNamed } from "../base/ids.ts";
 import { lazy } from "../base/lazy.ts";
+import { timeSpanOf } from "../dataset/held-histories.ts";
 import { topWeight } from "../dataset/labels.ts";
 import type { Value } from "../expr/tree.ts";
 import { knownId } from "../io/value.ts";
@@ -39,7 +40,6 @@ export class Dataset {
   /** With edited items, it takes the `catalogue` as that is now, and shares the rest with the `trained` one. */
   constructor(contents: ListContents, trained?: Dataset, catalogue?: AttributeTable) {
     const { settings, histories, items, users, newItems } = contents;
-    const { time, offsets } = histories;
     this.contents = contents;
     this.userIndex = trained?.userIndex ?? indexNamed(histories.users);
     this.#itemIndex = indexNamed(histories.items);
@@ -52,10 +52,7 @@ export class Dataset {
     this.popularity = new Float32Array(histories.items.length);
     this.popularity.set(contents.fallback.userCounts as Float32Array);
     this.popular = fixedScores(this.popularity);
-    // Each user's events are in order of time.
-    this.now =
-      trained?.now ??
-      lazy(() => offsets.reduce((last, end) => (end > 0 ? Math.max(last, time[end - 1]) : last), time[0]) + 1);
+    this.now = trained?.now ?? lazy(() => timeSpanOf(histories)[1] + 1);
   }
 
   /** Gives a new item the next spare number, which spares all that is built on this from being built again. False if none is left. */

@@ -1,7 +1,7 @@
 // What a top-N model is made of.
 
 import type { Arrays } from "../base/arrays.ts";
-import type { Histories } from "../dataset/histories.ts";
+import type { HeldHistories } from "../dataset/histories.ts";
 import type { Intake } from "../dataset/intake/intake.ts";
 import type { LabelRules } from "../dataset/labels.ts";
 import type { FoundRoles } from "../dataset/roles.ts";
@@ -63,7 +63,7 @@ export interface ListContents {
   readonly settings: ListSettings;
 
   /** Its items go on past the log's, with those that only the catalogue has. */
-  readonly histories: Histories;
+  readonly histories: HeldHistories;
   readonly items?: AttributeArrays;
   readonly users?: AttributeArrays;
   /** There if the catalogue is. */

@@ -1,7 +1,6 @@
 // What a task is. Everything that differs between tasks is reached through this, and `table.ts` lists them.
 
 import type { z } from "zod";
-import type { Writable } from "../base/arrays.ts";
 import type { Stored } from "../base/folder.ts";
 import type { NotingRun, Run } from "../base/run.ts";
 import type { EventSchema } from "../dataset/event-schema.ts";
@@ -37,8 +36,7 @@ export interface Task<Own extends Contents = Contents, Model extends LoadedModel
 
   /** Settles the files' roles, and takes in what a store and earlier folders add or delete. */
   read(training: Training<Own>, files: readonly InputFile[]): Promise<TrainingData>;
-  /** `spilled` are arrays that never came into memory. */
-  train(training: Training<Own>, data: TrainingData): Promise<Own & { readonly spilled?: Writable }>;
+  train(training: Training<Own>, data: TrainingData): Promise<Own>;
   /** `edits` are those of the catalogue since training. */
   load(contents: Own, registry: Registry, edits?: readonly Edit[]): Model;
   evaluate(engine: Engine, model: Model, source: Source, options: LaterOptions & Run): Promise<BaseReport["test"]>;

@@ -20,7 +20,7 @@ import { leaveJournal, removeJournal } from "../tune/journal.ts";
 import { journalPath } from "../tune/selection.ts";
 import { guessTask, namedTask } from "./choose.ts";
 import { readContents, writeContents } from "./contents.ts";
-import { load, Recommender } from "./recommender.ts";
+import { Recommender } from "./recommender.ts";
 import { checkNotCollapsed } from "./shared/collapse.ts";
 import { type CommonOptions, notOnSpark, type TrainingOptions, trainOptions } from "./shared/options.ts";
 import { dataOptionsOf, measureAlike, withReused } from "./shared/reuse.ts";
@@ -37,11 +37,11 @@ export async function train<Name extends TaskName = TaskName>(
   source: Source,
   given: TrainOptions<Name> = {},
 ): Promise<Recommender<Name>> {
-  const { contents, changes, isWhole } = await trainContents(source, given, BUILT_IN);
-  return isWhole ? new Recommender(contents, BUILT_IN, changes) : load(given.out as string);
+  const { contents, changes } = await trainContents(source, given, BUILT_IN);
+  return new Recommender(contents, BUILT_IN, changes);
 }
 
-/** As `train`, but gives only the report. With `engine`, the users' events then never come into memory. */
+/** As `train`, but gives only the report. */
 export async function trainFolder<Name extends TaskName = TaskName>(
   source: Source,
   given: TrainOptions<Name> & { readonly out: string },
@@ -74,17 +74,17 @@ async function trainContents(source: Source, given: TrainOptions, registry: Regi
     const training = { engine, registry, options, run, reused };
     const data = await task.read(training, files);
     const { columns, intake, changes } = data;
-    const { spilled, ...trained } = await task.train({ ...training, options: { ...options, columns } }, data);
+    const trained = await task.train({ ...training, options: { ...options, columns } }, data);
     const report = { ...(trained.report as BaseReport), told: dataOptionsOf(options) };
     const contents = { ...trained, settings: { ...trained.settings, intake }, report };
     if (options.out) {
       if (!options.force) await protectEarlier(options.out, report);
       await checkpoint(run, { stage: "Saving" });
-      await writeContents(options.out, contents, { changes, spilled, signal: run.signal, onNote: run.onNote });
+      await writeContents(options.out, contents, { changes, signal: run.signal, onNote: run.onNote });
       await removeJournal(journalPath(options.out));
     }
     await scrubStores(options.store, [options.out, options.reuse], run);
-    return { contents, changes, isWhole: !spilled };
+    return { contents, changes };
   }).catch(async (error) => {
     await leaveJournal(journalPath(options.out), run);
     throw error;
@@ -112,7 +112,7 @@ function checkOptions(options: TrainingOptions, task: Task | undefined, registry
   if ((options.textModel || options.imageModel || options.split?.by === "items") && !tables.items)
     throw new UsageError(`Pretrained models and a split by items need a catalogue. Give it with ${option("items")}.`);
   if (options.engine === undefined) return;
-  if (features) checkRunsOnCluster(features[definition]);
+  for (const plan of [features, options.ranker?.features]) if (plan) checkRunsOnCluster(plan[definition]);
   if (options.store !== undefined) throw notOnSpark(option("store"), "Put the live events in the export.");
   if (features && !task)
     throw new UsageError(

@@ -2,6 +2,7 @@
 
 import { expect, test } from "vitest";
 import { parseAddress } from "../../src/engine/spark/address.ts";
+import { checkVersion } from "../../src/engine/spark/session.ts";
 import { features, tfIdf, train } from "../../src/index.ts";
 import { cli } from "../support/harness.js";
 
@@ -24,11 +25,10 @@ test("a step that cannot run on a cluster is refused by name, before any connect
   await expect(plan.fit(rows, { engine })).rejects.toThrow(/"terms" uses .*tfIdf/);
   for (const [options, named] of [
     [{ model: "ease" }, /"ease" cannot run on Spark/],
-    [{ model: "two-stage" }, /"two-stage" cannot/],
     [{ task: "rating" }, /"rating" cannot/],
     [{ store: "model.store" }, /`store` cannot/],
     [{ features: plan }, /tfIdf/],
-    [{ task: "recommend" }, /`out`/],
+    [{ ranker: { features: plan } }, /tfIdf/],
   ])
     await expect(train(rows, { ...options, engine })).rejects.toThrow(named);
 });
@@ -39,4 +39,10 @@ test("no spelling of a secret goes out in the clear, or comes back in a message"
     expect(cli("evaluate", "a", "b", `--engine=sc://spark.example/;${secret}`).stderr).toMatch(/=…'/);
   }
   expect(() => parseAddress("sc://spark.example/;use_ssl=1")).toThrow(/true or false/);
+});
+
+test("a server before Spark 4 is refused, as is a heartbeat that is no length of time", () => {
+  expect(() => checkVersion("3.5.6", "spark:1")).toThrow(/spark:1 is version 3.5.6, and recsmith needs 4.0 or later/);
+  for (const version of ["4.0.0-preview2", "10.1"]) expect(() => checkVersion(version, "spark:1")).not.toThrow();
+  expect(() => parseAddress("sc://spark.example/;heartbeat=5")).toThrow(/heartbeat is a length of time/);
 });

@@ -55,7 +55,17 @@ export function parseAddress(text: string): Address {
   // A token never crosses a network in the clear.
   const isSecure =
     ssl.toLowerCase() === "true" || ((token ?? headers.authorization) !== undefined && !isLoopback(host));
-  return { target: `${host}:${port}`, isSecure, token, user, scratch, heartbeat: lengthOf("heartbeat", heartbeat), reconnect: lengthOf("reconnect", reconnect), settings, headers };
+  return {
+    target: `${host}:${port}`,
+    isSecure,
+    token,
+    user,
+    scratch,
+    heartbeat: lengthOf("heartbeat", heartbeat),
+    reconnect: lengthOf("reconnect", reconnect),
+    settings,
+    headers,
+  };
 }
 
 function lengthOf(name: string, text: string): number {

@@ -18,7 +18,11 @@ export const isDisconnection = ({ code, details = "" }: ServiceError): boolean =
 export const isUnknownOperation = ({ details = "" }: ServiceError): boolean =>
   details.startsWith("[INVALID_HANDLE.OPERATION_NOT_FOUND]");
 
-export function readable(error: ServiceError, { target, token, isSecure }: Address, wasReached: boolean): RecsmithError {
+export function readable(
+  error: ServiceError,
+  { target, token, isSecure }: Address,
+  wasReached: boolean,
+): RecsmithError {
   const { code, details = error.message } = error;
   const said = token ? details.replaceAll(token, "…") : details;
   if (code === status.UNAUTHENTICATED || code === status.PERMISSION_DENIED)
@@ -31,9 +35,10 @@ export function readable(error: ServiceError, { target, token, isSecure }: Addre
     );
   if (!isDisconnection(error) && !isSilence(error) && code !== status.UNIMPLEMENTED)
     return new RecsmithError(`Spark: ${briefly(said)}`);
-  const cause = isSilence(error) || code === status.CANCELLED
-    ? "it does not answer"
-    : briefly(said.replace(/^No connection established. Last error: (Error: )?|\.? Resolution note:.*/gs, ""));
+  const cause =
+    isSilence(error) || code === status.CANCELLED
+      ? "it does not answer"
+      : briefly(said.replace(/^No connection established. Last error: (Error: )?|\.? Resolution note:.*/gs, ""));
   return new RecsmithError(
     `Spark at ${target} ${wasReached ? "was lost" : "cannot be reached"}: ${cause.replace(/\.$/, "")}. Check that its Connect server is up${isSecure ? ", with TLS and a certificate that this machine trusts" : " and, if it has TLS, add /;use_ssl=true"}.`,
   );

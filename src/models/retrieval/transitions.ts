@@ -31,6 +31,8 @@ const options = z.strictObject({
 });
 type Options = z.output<typeof options>;
 
+export type { Options as TransitionOptions };
+
 const closeness = (steps: number, gap: number, { pause }: Options): number => (gap > VISIT_GAP ? pause : 1) / steps;
 
 export const transitions: Retriever<Options, FittedPairs> = {

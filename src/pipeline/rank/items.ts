@@ -29,6 +29,8 @@ export type ItemFacts = {
   /** As the plan's `item_return_share` and `item_return_days`. A folder of format 3 has neither. */
   readonly returnShares?: Float32Array;
   readonly returnDays?: Float32Array;
+  /** How many users were counted. There if the model's histories may be of fewer. */
+  readonly userCount?: Int32Array;
 };
 
 const factsOf = ({ contents }: Dataset): ItemFacts => unnest(contents.ranker as Arrays, "facts");
@@ -60,10 +62,10 @@ export function describingColumns(columns: readonly Attribute[]): Pick<RankingSh
 /** Row r is the dataset's item r. */
 export function itemTable(dataset: Dataset, join: Join): LookupTable {
   const { items, users } = dataset.contents.histories;
-  const { repeats, audience, returnShares, returnDays } = factsOf(dataset);
+  const { repeats, audience, returnShares, returnDays, userCount } = factsOf(dataset);
   const columns = itemColumns(dataset);
   const statistics: Record<keyof typeof ITEM_STATISTICS, (item: number) => Value> = {
-    item_user_share: (item) => (dataset.popularity[item] + 0.5) / users.length,
+    item_user_share: (item) => (dataset.popularity[item] + 0.5) / (userCount?.[0] ?? users.length),
     item_events_per_user: (item) => repeats[item] ?? null,
     item_audience: (item) => audience[item] ?? null,
     item_return_share: (item) => returnShares?.[item] ?? null,

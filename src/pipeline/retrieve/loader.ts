@@ -2,6 +2,7 @@
 
 import { lazy, newMemo } from "../../base/lazy.ts";
 import type { Sparse } from "../../compute/sparse.ts";
+import { inMemory } from "../../dataset/held-histories.ts";
 import { interactionMatrix } from "../../dataset/interactions.ts";
 import type { CatalogueScorer } from "../../models/model.ts";
 import type { Registry } from "../../models/registry.ts";
@@ -33,7 +34,11 @@ export function trainedLoader(dataset: Dataset, registry: Registry): RetrieverLo
         const scorer = retriever.load(arrays, options);
         return newItems ? withNewItems(scorer, dataset.logged, newItems, settings.follows) : scorer;
       }),
-    peers: lazy(() => userTable && peerScorer(interactionMatrix(histories), userTable.featuresOf(histories.users))),
+    peers: lazy(() => {
+      if (!userTable) return undefined;
+      const peers = inMemory(histories);
+      return peerScorer(interactionMatrix(peers), userTable.featuresOf(peers.users));
+    }),
   };
 }
 

@@ -1,10 +1,10 @@
 // The top-N task. Training and evaluation are imported at need, so that a program that only recommends starts sooner.
 
 import { z } from "zod";
-import { UsageError } from "../../base/errors.ts";
 import { keysOf } from "../../base/grouping.ts";
 import { option } from "../../base/option-names.ts";
 import { runFields } from "../../base/run.ts";
+import { listed } from "../../base/words.ts";
 import { EventSchema } from "../../dataset/event-schema.ts";
 import { readFields } from "../../dataset/events.ts";
 import { frozenBecause } from "../../features/frozen.ts";
@@ -18,6 +18,7 @@ import type { Task } from "../task.ts";
 import { maskLists } from "./mask.ts";
 import type { RecommendContents } from "./report.ts";
 import { listSummary } from "./summary.ts";
+import { CLUSTER_RETRIEVERS, isFittedOnCluster } from "./train/cluster/names.ts";
 
 export const recommend: Task<RecommendContents, { pipeline: Pipeline }> = {
   models: ({ retrievers }) => ({ [TWO_STAGE]: { options: z.strictObject({}) }, ...retrievers }),
@@ -26,19 +27,13 @@ export const recommend: Task<RecommendContents, { pipeline: Pipeline }> = {
     ...(options.split?.by === "items" ? [option("split", { by: "items" })] : []),
     ...givenOptions(options, ["repeats", "seen", "k", "sample", "ranker", "shelves", ...keysOf(ruleFields)]),
   ],
-  checkOptions({ engine, features, ranker, model, out }, reused) {
+  checkOptions({ engine, features, model }, reused) {
     if (engine === undefined) return;
-    const earlier = reused && (reused.settings.ranking ? TWO_STAGE : reused.settings.model);
-    const wanted = features || ranker ? TWO_STAGE : (model ?? earlier ?? "als");
-    if (wanted !== "als")
-      throw notOnSpark(
-        `The model "${wanted}"`,
-        `Lists there come from ${option("model", "als")}, with no ${option("features")}. For clicks, add ${option("task", "click")}.`,
-      );
-    if (!out)
-      throw new UsageError(
-        `With ${option("engine")}, the users' events stream to a folder. Name it with ${option("out")}.`,
-      );
+    if (features)
+      throw notOnSpark(`A list model with ${option("features")}`, `For clicks, add ${option("task", "click")}.`);
+    const wanted = model ?? (reused && !reused.settings.ranking ? reused.settings.model : TWO_STAGE);
+    if (wanted !== TWO_STAGE && !isFittedOnCluster(wanted))
+      throw notOnSpark(`The model "${wanted}"`, `The models there are ${listed([TWO_STAGE, ...CLUSTER_RETRIEVERS])}.`);
   },
 
   read: async (...given) => (await import("./read.ts")).readEventLog(...given),

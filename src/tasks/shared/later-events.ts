@@ -1,13 +1,13 @@
 // A later log, read by the columns of training and without the events that the model has.
 
 import { RecsmithError } from "../../base/errors.ts";
-import { range } from "../../base/grouping.ts";
 import { indexIds } from "../../base/ids.ts";
 import type { Run } from "../../base/run.ts";
 import { counted } from "../../base/words.ts";
 import { tidied } from "../../dataset/cleaning.ts";
 import { continuedRoles, type ReadOptions } from "../../dataset/events.ts";
-import type { Histories } from "../../dataset/histories.ts";
+import { timeSpanOf } from "../../dataset/held-histories.ts";
+import { type HeldHistories, type Histories, historyOf } from "../../dataset/histories.ts";
 import { type FoundRoles, findRoles, openWithRoles, type Sought } from "../../dataset/roles.ts";
 import type { Engine } from "../../engine/engine.ts";
 import type { Source } from "../../io/source.ts";
@@ -26,17 +26,28 @@ export async function openLater(
 }
 
 /** Gives a quantity of 0 to the events whose user, item, time and weight the model already holds, as a cumulative export repeats them. */
-export function skipTrained(held: Histories, later: Histories, label: string, evenUntimed: boolean, run: Run): void {
+export function skipTrained(
+  held: HeldHistories,
+  later: Histories,
+  label: string,
+  evenUntimed: boolean,
+  run: Run,
+): void {
   const places = indexIds(held.users);
-  const isTimed = [held, later].every(({ time }) => !Number.isNaN(time[0]));
-  const eventsOf = ({ offsets }: Histories, user: number) =>
-    Array.from(range(offsets[user + 1] - offsets[user]), (step) => offsets[user] + step);
-  const identity = ({ items, item, time, eventWeight }: Histories, event: number) =>
-    `${isTimed ? time[event] : ""} ${eventWeight[event]} ${items[item[event]]}`;
+  const isTimed = [held, later].every((histories) => !Number.isNaN(timeSpanOf(histories)[0]));
+  function identitiesOf(histories: HeldHistories, user: number): string[] {
+    const { item, time, eventWeight } = historyOf(histories, user);
+    return Array.from(
+      item,
+      (own, event) => `${isTimed ? time[event] : ""} ${eventWeight[event]} ${histories.items[own]}`,
+    );
+  }
   const trained = later.users.flatMap((user, place) => {
     const own = places.get(user);
-    const known = new Set(own === undefined ? [] : eventsOf(held, own).map((event) => identity(held, event)));
-    return eventsOf(later, place).filter((event) => known.has(identity(later, event)));
+    const known = new Set(own === undefined ? [] : identitiesOf(held, own));
+    return identitiesOf(later, place).flatMap((identity, step) =>
+      known.has(identity) ? later.offsets[place] + step : [],
+    );
   });
   if (trained.length > 0 && trained.length === later.item.length)
     throw new RecsmithError(`The model was trained on every row of ${label}. Give later events.`);

@@ -5,6 +5,7 @@ import { lazy } from "../../../base/lazy.ts";
 import { seededRandom, shuffle } from "../../../base/random.ts";
 import { checkpoint, type Run } from "../../../base/run.ts";
 import { countAtMost } from "../../../base/sorted.ts";
+import { inMemory } from "../../../dataset/held-histories.ts";
 import type { Histories } from "../../../dataset/histories.ts";
 import { interactionMatrix, positivesOf } from "../../../dataset/interactions.ts";
 import { bootstrapMeans } from "../../../metrics/bootstrap.ts";
@@ -41,7 +42,7 @@ export class ListEvaluator {
   readonly #metrics: Registry["listMetrics"];
   readonly #options: RequestOptions;
   readonly #ownRequests = lazy(() => this.#requests(this.#pipeline));
-  readonly #meter = lazy(() => varietyMeter(interactionMatrix(this.#pipeline.contents.histories)));
+  readonly #meter = lazy(() => varietyMeter(interactionMatrix(inMemory(this.#pipeline.contents.histories))));
 
   /** With `onlyLater`, lists are made of the later events' items alone. */
   constructor(pipeline: Pipeline, later: Histories, k: number, onlyLater = false) {

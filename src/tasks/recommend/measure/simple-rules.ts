@@ -1,6 +1,7 @@
 // What anyone could do in an afternoon. A model is worth its keep only if it beats the best of these.
 
 import { quiet, type Run } from "../../../base/run.ts";
+import { inMemory } from "../../../dataset/held-histories.ts";
 import { NO_EVENTS } from "../../../dataset/histories.ts";
 import { interactionMatrix, spanOf } from "../../../dataset/interactions.ts";
 import type { LiveRetriever } from "../../../models/model.ts";
@@ -32,7 +33,7 @@ export class SimpleRules {
 
   /** On the events that the model was trained on. */
   static async fit({ dataset, registry: { retrievers } }: ModelContext, run: Run): Promise<SimpleRules> {
-    const data = interactionMatrix(dataset.contents.histories);
+    const data = interactionMatrix(inMemory(dataset.contents.histories));
     const span = spanOf(data);
     const all = [
       { ...TRENDING, retriever: retrievers.trending },

@@ -18,6 +18,7 @@ import { DEFAULT_CUT_OFF, type TrainingOptions } from "../../shared/options.ts";
 import { ListEvaluator, type ScoredList } from "../measure/evaluator.ts";
 import type { ListReport } from "../report.ts";
 import { wantsRanker } from "./checks.ts";
+import { isFittedOnCluster } from "./cluster/names.ts";
 import type { ListTraining } from "./context.ts";
 import { type Design, fitFirstStage, POPULAR, prepare } from "./fit.ts";
 import { withRankerConfig } from "./ranker/config.ts";
@@ -126,7 +127,8 @@ export async function choose(
       split: { by },
     },
   } = setup;
-  const context = { ...setup.context, ...(sampler && { sample: sampler }) };
+  const { usesCluster } = setup.context;
+  const context = { ...setup.context, ...(sampler && { sample: sampler }), usesCluster: false };
   const { retrievers } = context.registry;
   const whole = setup.whole.interactions;
   const scoring = { k: options.k ?? DEFAULT_CUT_OFF, metric: metric.name, isByItems: by === "items" };
@@ -139,9 +141,9 @@ export async function choose(
   const { budget } = context;
   const isOrdered = tries && hasOrder(context.settings, setup.parts.split);
   const transformers = isOrdered ? await transformerSources(context, whole, run) : [];
-  const usual = isOrdered ? [...usualSources(context, suited, prepared.interactions, by), ...transformers] : [];
+  const usual = isOrdered ? [...usualSources(setup.context, suited, prepared.interactions, by), ...transformers] : [];
   const designOf = (leaderboard: readonly LeaderboardEntry<RetrieverName>[]): Design => {
-    const designed = designRanker(context, usual, leaderboard, prepared.interactions, by);
+    const designed = designRanker(setup.context, usual, leaderboard, prepared.interactions, by);
     return {
       ...designed,
       ranking: withRankerConfig(designed.ranking as Ranking, context.registry, context.ranker),
@@ -179,8 +181,10 @@ export async function choose(
   );
   function withoutRanker(reason: string, validation: ListChoice["validation"] = best.validation): ListChoice {
     if (isAsked) throw new RecsmithError(`${reason} Train without ${option("model")}, or on more events.`);
-    if (wantsRanker(options, by)) run.onNote(`${reason} The lists come from ${best.model} alone.`);
-    return { model: best.model, design: { model: best.model, options: best.options, targetWeight }, validation };
+    // A retriever that works alone has to learn from every user.
+    const alone = (usesCluster && [best, ...best.validation].find(({ model }) => isFittedOnCluster(model))) || best;
+    if (wantsRanker(options, by)) run.onNote(`${reason} The lists come from ${alone.model} alone.`);
+    return { model: alone.model, design: { model: alone.model, options: alone.options, targetWeight }, validation };
   }
   if (!tries) return withoutRanker("There is too little validation data to try a ranker.");
 

@@ -10,6 +10,7 @@ import type { Registry, RetrieverName } from "../../../models/registry.ts";
 import type { AttributeTable } from "../../../pipeline/attribute-table.ts";
 import type { ListSettings } from "../../../pipeline/model.ts";
 import type { NewItems } from "../../../pipeline/retrieve/new-items.ts";
+import type { ClusterEvents } from "./cluster/cluster.ts";
 import type { UserPlan } from "./config.ts";
 import type { Budget } from "./effort.ts";
 import type { Choices } from "./ranker/shown.ts";
@@ -35,10 +36,15 @@ export interface ListTraining {
   readonly matching?: number;
   /** The part of some events that comes into memory. */
   readonly sample: UserSampler;
+  /** Whether the engine works out what it can from all the events, whichever part comes into memory. */
+  readonly usesCluster: boolean;
 }
 
 export interface PreparedEvents {
   readonly rows: EventTable;
+  /** Those that the engine counts for a ranker: all with a `cluster`, and otherwise those in memory. */
+  readonly counted: EventTable;
+  readonly cluster?: ClusterEvents;
   readonly histories: Histories;
   readonly interactions: RetrieverData;
   readonly newItems?: NewItems;

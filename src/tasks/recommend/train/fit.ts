@@ -11,6 +11,7 @@ import type { ListSettings, Ranking } from "../../../pipeline/model.ts";
 import { sourceAt } from "../../../pipeline/retrieve/fitted.ts";
 import { findLookalikes } from "../../../pipeline/retrieve/new-items.ts";
 import type { RecommendContents } from "../report.ts";
+import { clusterEvents } from "./cluster/cluster.ts";
 import type { ListTraining, PreparedEvents } from "./context.ts";
 import { countFacts } from "./ranker/facts.ts";
 import { fitRankerPlan } from "./ranker/plan.ts";
@@ -21,7 +22,7 @@ export type Design = Pick<ListSettings, "model" | "options" | "targetWeight" | "
 export const POPULAR: Design = { model: "popular", options: {} };
 
 export async function prepare(
-  { engine, settings, attributeTables, sample, matching }: ListTraining,
+  { engine, settings, attributeTables, sample, matching, usesCluster }: ListTraining,
   rows: EventTable,
   run: Run,
   loaded?: Histories,
@@ -37,8 +38,11 @@ export async function prepare(
   };
   const seen = settings.repeats ? [] : (settings.seen ?? [Math.fround(topWeight(settings.rules))]);
   const interactions = { ...interactionMatrix(logged), baskets, features, seen };
+  const cluster = usesCluster ? await clusterEvents(engine, rows) : undefined;
   return {
     rows,
+    counted: cluster ? rows : sample(rows),
+    cluster,
     histories,
     interactions,
     fits: new Map(),
@@ -53,39 +57,37 @@ export async function fitFirstStage(
   design: Design,
   run: Run,
 ): Promise<RecommendContents> {
-  const { histories, interactions, newItems } = prepared;
-  const {
-    attributeTables,
-    registry: { retrievers },
-  } = context;
+  const { histories, newItems, cluster } = prepared;
+  const { attributeTables } = context;
   const { model, options, targetWeight, ranking } = design;
   const contents: RecommendContents = {
     task: "recommend",
     settings: { model, options, targetWeight, ranking, ...context.settings },
-    histories,
+    histories: { ...histories, ...(cluster && { span: Float64Array.of(cluster.size.first, cluster.size.last) }) },
     ...(attributeTables.items && { items: attributeTables.items.arrays, newItems }),
     ...(attributeTables.users && { users: attributeTables.users.arrays }),
     retriever: await fitRetriever(context, prepared, design, run),
-    fallback: await retrievers.popular.fit(interactions, {}, run),
+    fallback: await fitRetriever(context, prepared, POPULAR, run),
   };
   if (!ranking) return contents;
   const ranker = await fitForRanker(context, prepared, ranking, run);
   return {
     ...contents,
-    ranker: { ...ranker, ...(await fitRankerPlan(context, { ...contents, ranker }, prepared.rows, run)) },
+    ranker: { ...ranker, ...(await fitRankerPlan(context, { ...contents, ranker }, prepared.counted, run)) },
   };
 }
 
 async function fitRetriever(
   { registry }: ListTraining,
-  { interactions, fits }: PreparedEvents,
+  { interactions, fits, cluster }: PreparedEvents,
   { model, options }: Pick<Design, "model" | "options">,
   run: Run,
 ): Promise<Arrays> {
   const described = JSON.stringify(options);
   const first = fits.get(model);
   if (first?.options === described) return first.arrays;
-  const arrays = await fitModel(model, registry.retrievers[model], interactions, options, run);
+  const arrays = await (cluster?.fit({ model, options }, run) ??
+    fitModel(model, registry.retrievers[model], interactions, options, run));
   if (!first) fits.set(model, { options: described, arrays });
   return arrays;
 }

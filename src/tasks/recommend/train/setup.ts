@@ -15,17 +15,15 @@ import { rulesIn } from "../../../pipeline/rules/rules.ts";
 import { countsOf, readAttributeTables } from "../../shared/attribute-tables.ts";
 import type { Training, TrainingData } from "../../task.ts";
 import type { RecommendContents } from "../report.ts";
-import { type Backend, LOCAL } from "./backend.ts";
 import { checkAsked, checkLearnable, checkRules, wantsRanker } from "./checks.ts";
 import { readConfig } from "./config.ts";
 import type { ListTraining, PreparedEvents } from "./context.ts";
-import { distributed } from "./distributed.ts";
 import { BUDGETS } from "./effort.ts";
 import { fitFirstStage, POPULAR, prepare } from "./fit.ts";
 import { checkRanker } from "./ranker/config.ts";
 import { earlierHoldouts, hasOrder } from "./ranker/cut-offs.ts";
 import { choicesIn } from "./ranker/shown.ts";
-import { type UserSampler, userSampler } from "./sample.ts";
+import { EVERYONE, type UserSampler, userSampler } from "./sample.ts";
 import { seenWeights } from "./seen.ts";
 
 /** New items are seldom what a held-out period is about, and matching them all at each cut-off can take most of a run. */
@@ -35,7 +33,6 @@ export interface Setup {
   readonly context: ListTraining;
   readonly events: Events;
   readonly parts: SplitParts<EventTable>;
-  readonly backend: Backend;
   /** Undefined if the log is small enough to choose and measure on all of it. */
   readonly sampler?: UserSampler;
   /** All the events. */
@@ -72,8 +69,9 @@ export async function setUp(
 
   const parts = await splitEvents(engine, events, { ...options, repeats }, run);
   const sampler = await userSampler(engine, parts.all, options.sample, run);
-  const backend = engine.factorize ? await distributed(engine, engine.factorize, parts.all, sampler) : LOCAL;
-  const log = await loadHistories(engine, backend.inMemory(parts.all), parts.all);
+  const usesCluster = engine.factorize !== undefined;
+  const sample = (usesCluster && sampler) || EVERYONE;
+  const log = await loadHistories(engine, sample(parts.all), parts.all);
   const loggedOf = async (role: "user" | "item") => ({
     column: roles[role],
     ids: await countsOf(engine, parts.all, role),
@@ -87,7 +85,8 @@ export async function setUp(
     registry,
     budget: BUDGETS[options.effort ?? "normal"],
     matching: hasOrder({ roles }, parts.split) ? MATCHING_WORK : undefined,
-    sample: backend.inMemory,
+    sample,
+    usesCluster,
     settings: {
       repeats,
       roles,
@@ -112,7 +111,7 @@ export async function setUp(
   );
   const heldEvents = log.item.length * Math.min(parts.split.size ?? 0.1, 0.1);
   const earlier = lazy(() => earlierHoldouts(context, events, parts, { heldEvents, users: log.users.length }, run));
-  return { context, events, parts, backend, sampler, whole, suited, earlier };
+  return { context, events, parts, sampler, whole, suited, earlier };
 }
 
 /**

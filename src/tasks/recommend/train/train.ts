@@ -21,15 +21,15 @@ import type { Training, TrainingData } from "../../task.ts";
 import { maskLists } from "../mask.ts";
 import { measureLists } from "../measure/measure.ts";
 import type { ListEvaluation, RecommendContents } from "../report.ts";
-import { LOCAL } from "./backend.ts";
 import { choose, chosenBefore, type ListChoice } from "./choose.ts";
 import type { ListTraining, PreparedEvents } from "./context.ts";
-import { prepare, withIndexes } from "./fit.ts";
+import { fitFirstStage, prepare, withIndexes } from "./fit.ts";
 import { noteLackedSources } from "./ranker/config.ts";
 import { affordable } from "./ranker/cut-offs.ts";
 import { automaticRecipe } from "./ranker/plan.ts";
 import { withScorer } from "./ranker/scorer.ts";
 import { withShownIfBetter } from "./ranker/shown-choice.ts";
+import { EVERYONE } from "./sample.ts";
 import { sampleLists } from "./sample-lists.ts";
 import { type Setup, setUp } from "./setup.ts";
 import { typesFrom } from "./target.ts";
@@ -38,16 +38,11 @@ export async function trainLists(
   training: Training<RecommendContents>,
   data: TrainingData,
 ): Promise<RecommendContents> {
-  const { engine, registry, run, reused } = training;
-  const options = { ...training.options };
-  if (engine.factorize && !options.model && !reused) {
-    run.onNote("On Spark, lists come from als.");
-    options.model = "als";
-  }
+  const { engine, registry, options, run, reused } = training;
   const { k = DEFAULT_CUT_OFF } = options;
   const metric = chooseMetric(registry.listMetrics, options.metric);
-  const setup = await setUp({ ...training, options }, data);
-  const { context, parts, backend, sampler = LOCAL.inMemory } = setup;
+  const setup = await setUp(training, data);
+  const { context, parts, whole, sampler = EVERYONE } = setup;
 
   const steps: TrainingSteps<EventTable, ListChoice, RecommendContents, ListEvaluation> = {
     choose: async ([holdout]) =>
@@ -73,12 +68,12 @@ export async function trainLists(
     design: { options: chosen, ranking, targetWeight },
     exampleCache,
   } = choice;
-  const fitted = await withIndexes(context, refitted, run);
-  const { users, items, item } = fitted.histories;
+  const histories = { ...refitted.histories, ...(await whole.cluster?.histories(run)) };
+  const fitted = { ...(await withIndexes(context, refitted, run)), histories };
+  const { users, items, item } = histories;
   if (ranking) noteLackedSources(options.ranker, sourceNames(fitted, ranking), run);
-  const spill = await backend.spill?.(run);
-  // Users who never came into memory have no numbers here.
-  const signIns = spill ? [] : await signInsOf(engine, setup.events);
+  // A cluster's log may have more sessions than fit in memory.
+  const signIns = whole.cluster ? [] : await signInsOf(engine, setup.events);
 
   const hidden = hiddenUsers(data.changes);
   const pipeline = openPipeline(
@@ -90,15 +85,14 @@ export async function trainLists(
     ...fitted,
     exported: data.exported,
     ...(signIns.length > 0 && { signIns: packSignIns(signIns, indexIds(users)) }),
-    ...(spill && { spilled: spill.arrays }),
     report: {
       task: "recommend",
       model: choice.model,
       options: ranking?.options ?? chosen,
-      users: spill?.users ?? users.length,
+      users: users.length,
       items: items.length,
       catalogued: fitted.items?.ids.length,
-      events: spill?.events ?? item.length,
+      events: item.length,
       aim: targetWeight === undefined ? undefined : typesFrom(context.settings.rules, targetWeight),
       seed: run.seed,
       split: parts.split,
@@ -116,7 +110,7 @@ export async function trainLists(
 
 /** The ranker learns from every holdout that lies within the `rows`. */
 async function fitStages(
-  { context, parts, backend, sampler, whole, earlier }: Setup,
+  { context, parts, sampler, whole, earlier }: Setup,
   rows: EventTable,
   { design, exampleCache, skipsEarlier, haste }: ListChoice,
   options: TrainingOptions,
@@ -137,7 +131,7 @@ async function fitStages(
       `No held-out positive was among the candidates, so the ranker has nothing to learn from. Train without ${option("reuse")}.`,
     );
   const prepared = isLast ? whole : await prepare(context, rows, run);
-  const firstStage = await backend.fit(context, prepared, design, run);
+  const firstStage = await fitFirstStage(context, prepared, design, run);
   if (!isLast) await exampleCache?.at(parts.test, run, firstStage);
   const learnt = examples && isLast ? await withShownIfBetter(context.registry, firstStage, examples, run) : examples;
   const ranked = learnt

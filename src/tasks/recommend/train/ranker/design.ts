@@ -37,7 +37,7 @@ const MOST_FACTORED = 10_000;
 
 /** The sources of a log in order of time: taste, what comes next, what is in fashion, and the catalogue. `suited` are those that it can have. */
 export function usualSources(
-  { registry: { retrievers }, budget: { head, search } }: ListTraining,
+  { registry: { retrievers }, budget: { head, search }, usesCluster }: ListTraining,
   suited: readonly RetrieverName[],
   data: RetrieverData,
   by: ParsedSplit["by"],
@@ -58,6 +58,8 @@ export function usualSources(
     all.push({ name: "recent ease", model: "ease", options: { head, mostItems: head, halfLife: fading(1 / 6) } });
     if (data.itemCount <= MOST_FACTORED) all.push({ name: "svd", model: "svd", options: {} });
   }
+  // The other sources of taste may learn from a sample alone.
+  if (usesCluster) all.push({ name: "als", model: "als", options: { factors: 64 } });
   return all
     .filter(({ model }) => suited.includes(model))
     .map((source) => ({ ...source, options: retrievers[source.model].options.parse(source.options) }));
@@ -115,9 +117,9 @@ export function designRanker(
   };
 }
 
-/** And those that know what the best do not: the catalogue, and what is in fashion. */
+/** And those that know what the best do not: the catalogue, what is in fashion, and what a cluster learns from all the users. */
 function bestSources(
-  { registry: { retrievers }, budget }: ListTraining,
+  { registry: { retrievers }, budget, usesCluster }: ListTraining,
   leaderboard: Leaderboard,
   data: RetrieverData,
   wantsMore: boolean,
@@ -131,8 +133,7 @@ function bestSources(
     workLeft -= work;
     chosen.push(entry);
   }
-  const extras = leaderboard.filter(
-    (entry) => ["content", "trending"].includes(entry.model) && !chosen.includes(entry),
-  );
+  const wanted = ["content", "trending", ...(usesCluster ? ["als", "transitions"] : [])];
+  const extras = leaderboard.filter((entry) => wanted.includes(entry.model) && !chosen.includes(entry));
   return [...chosen, ...extras].map(({ model, options }) => ({ name: model, model, options }));
 }

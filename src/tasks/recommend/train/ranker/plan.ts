@@ -46,7 +46,7 @@ export function automaticRecipe(dataset: Dataset, { retrievers }: Registry): Ret
 
 /** `contents` are the first stage's, with the facts about items. */
 export async function fitRankerPlan(
-  { engine, registry, ranker, sample }: ListTraining,
+  { engine, registry, ranker }: ListTraining,
   contents: ListContents,
   events: EventTable,
   run: Run,
@@ -65,7 +65,7 @@ export async function fitRankerPlan(
   };
   async function read(schema: Schema): Promise<Input> {
     const cells = mapValues(schema, (kind, name) => inputs[name] ?? literal(null, kind));
-    const table = select(engine, sample(events), cells, and(greater(quantity, 0), not(isNull(user))));
+    const table = select(engine, events, cells, and(greater(quantity, 0), not(isNull(user))));
     const about = {
       label: "the events",
       rows: contents.histories.item.length,
