@@ -7,6 +7,9 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { promisify } from "node:util";
 import { DuckDBInstance } from "@duckdb/node-api";
+import { noting } from "../../dist/base/run.js";
+import { withEngine } from "../../dist/engine/open.js";
+import { fetchRows } from "../../dist/engine/query.js";
 import * as recsmith from "../../dist/index.js";
 import { CLI, startServer, until } from "../serving/processes.js";
 import { startProxy } from "../serving/proxy.js";
@@ -142,6 +145,27 @@ const CASES = {
     const difference = await differenceOf(calm.transformed, transformed);
     console.log(JSON.stringify({ killed: 2, lostTasks: lost, seconds: [calm.seconds, seconds], difference }));
     assert.deepEqual([lost > 0, difference], [true, 0]);
+  },
+
+  async idle() {
+    const forgetful = await startSpark(join(work, "forgetful"), {
+      "spark.connect.session.manager.defaultSessionTimeout": "10s",
+      "spark.connect.session.manager.maintenanceInterval": "1s",
+    });
+    async function afterPause(heartbeat) {
+      const run = noting({
+        engine: `${forgetful.url}/;heartbeat=${heartbeat}`,
+        signal: new AbortController().signal,
+        onNote() {},
+      });
+      return withEngine(run, async (opened) => {
+        await setTimeout(20_000);
+        return fetchRows(opened, "SELECT 1 AS n");
+      });
+    }
+    assert.deepEqual(await afterPause("3s"), [{ n: 1 }]);
+    await assert.rejects(afterPause("1h"), /no longer has this run/);
+    await forgetful.stop();
   },
 
   async memory() {

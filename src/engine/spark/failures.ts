@@ -10,10 +10,13 @@ const { status } = requirePackage<typeof import("@grpc/grpc-js")>("@grpc/grpc-js
 
 export const isSilence = ({ code }: ServiceError): boolean => code === status.DEADLINE_EXCEEDED;
 
+/** A stream that broke or was taken over, or a plan that was sent again and had arrived after all. */
+const BROKEN_STREAM =
+  /^(Received RST_STREAM|Write error|\[INVALID_CURSOR\.DISCONNECTED|\[INVALID_HANDLE\.OPERATION_ALREADY_EXISTS)/;
+
 /** Whether the fault is the connection's, so that the operation may still be running. */
 export const isDisconnection = ({ code, details = "" }: ServiceError): boolean =>
-  [status.UNAVAILABLE, status.CANCELLED].includes(code) ||
-  (code === status.INTERNAL && /^(Received RST_STREAM|Write error|\[INVALID_CURSOR\.DISCONNECTED)/.test(details));
+  [status.UNAVAILABLE, status.CANCELLED].includes(code) || (code === status.INTERNAL && BROKEN_STREAM.test(details));
 
 export const isUnknownOperation = ({ details = "" }: ServiceError): boolean =>
   details.startsWith("[INVALID_HANDLE.OPERATION_NOT_FOUND]");
