@@ -50,7 +50,7 @@ export async function userSampler(
   const sample = `a sample of ${+(100 * share).toPrecision(2)}% of the users`;
   run.onNote(
     engine.factorize
-      ? `Choices and metrics come from ${sample}, as do any ranker and the cart page. ${listed([...CLUSTER_RETRIEVERS])} learn from them all, and other retrievers from the sample. Change with ${option("sample")}.`
+      ? `Models are chosen and measured on ${sample}. Counts and these retrievers learn from them all: ${listed(CLUSTER_RETRIEVERS)}. The others, and any ranker, learn from the sample. Change with ${option("sample")}.`
       : `Models are chosen, tuned and measured on ${sample}. The chosen ones learn from them all. Change with ${option("sample")}.`,
   );
   // A hash takes as long as all else that is done to a row, so each id gets one, once.
