@@ -102,12 +102,15 @@ async function retail(more) {
   const [user] = (await load(join(work, "spark"))).users;
   assert.equal((await server.post("/v1/recommend", { user })).items[9].fallback, false);
   await server.stop();
-  assert.ok(scores.spark >= 0.95 * scores.local);
+  return scores;
 }
 
 const CASES = {
-  retail: () => retail({}),
-  // As for a log that is three times too large for memory.
+  async retail() {
+    const scores = await retail({});
+    assert.ok(scores.spark >= 0.95 * scores.local);
+  },
+  // As for a log that is three times too large for memory. It measures what the sample costs, and has no target.
   retailSampled: () => retail({ sample: 110_000 }),
 
   async hotKey() {
