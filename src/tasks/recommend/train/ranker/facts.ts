@@ -13,14 +13,14 @@ export async function countFacts(
 ): Promise<ItemFacts> {
   const logged = facts ? await lastFacts(engine, facts, counted, histories.items, run) : [];
   const totals = (await cluster?.itemTotals()) ?? totalsOf(histories, interactions);
-  const means = (sums: Float64Array, counts: Float64Array) =>
-    Float32Array.from(histories.items, (_, item) => sums[item] / (counts[item] || Number.NaN));
+  const means = (sums: Float64Array, counts: Float64Array, of = (mean: number) => mean) =>
+    Float32Array.from(histories.items, (_, item) => of(sums[item] / (counts[item] || Number.NaN)));
   return {
     logged,
     repeats: means(totals.events, totals.userCounts),
     audience: means(totals.logActivity, totals.userCounts),
     returnShares: means(totals.returners, totals.userCounts),
-    returnDays: means(totals.logDays, totals.returnCounts).map(Math.exp),
+    returnDays: means(totals.logDays, totals.returnCounts, Math.exp),
     ...(cluster && { userCount: Int32Array.of(cluster.size.users) }),
   };
 }
