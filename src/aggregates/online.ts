@@ -1,14 +1,17 @@
 import { Dictionary } from "../base/dictionary.ts";
-import { finishState, type Snapshot, type StateSpec, stateWriter, trimmed } from "./state.ts";
+import type { Restorable } from "../base/restorable.ts";
+import { dropLastIfEmpty, finishState, type Snapshot, type StateSpec, stateWriter, trimmed } from "./state.ts";
 import { Timeline } from "./timeline.ts";
 
 /** A state that takes single events, and answers single reads from its horizon on. */
-export interface LiveHistory {
+export interface LiveHistory extends Restorable {
   readonly horizon: number;
   /** The aggregation's results, valid until the next read. */
   read(key: string, at: number, aggregation: number): Float64Array;
   textOf(column: number, code: number): string;
   add(key: string, time: number, values: readonly (string | number | null)[]): void;
+  /** Moves the horizon on, and folds the events that no later read needs singly. Gives how many keys and events are left. */
+  compact(horizon: number): number;
 }
 
 export const codedValues = (values: readonly (string | number | null)[], texts: readonly Dictionary[]): number[] =>
@@ -20,24 +23,30 @@ const BUSY_EVENTS = 32;
 /** A snapshot that answers single reads from its horizon on, and takes single events of any time, in any order. */
 export class OnlineState implements LiveHistory {
   readonly #spec: StateSpec;
-  readonly #base: Snapshot;
-  readonly #keys: Dictionary;
-  readonly #texts: readonly Dictionary[];
+  #base!: Snapshot;
+  #keys!: Dictionary;
+  #texts!: readonly Dictionary[];
   /** By key: a timeline of its own, or else the events that came after the snapshot, each a time and its values. */
-  readonly #newer: (Timeline | number[] | undefined)[];
-  #spare: Timeline;
+  #newer!: (Timeline | number[] | undefined)[];
+  #spare!: Timeline;
   /** A row reads several aggregations of one key in turn, and is then often observed. */
   #lastKey: string | undefined;
-  #last: Timeline;
+  #last!: Timeline;
   #changed = false;
 
   constructor(spec: StateSpec, snapshot: Snapshot) {
     this.#spec = spec;
+    this.restore(snapshot);
+  }
+
+  restore(snapshot: Snapshot): void {
     this.#base = snapshot;
     this.#keys = new Dictionary(snapshot.keys);
     this.#texts = snapshot.texts.map((texts) => new Dictionary(texts));
     this.#newer = snapshot.keys.map(() => undefined);
-    this.#spare = this.#last = new Timeline(spec);
+    this.#spare = this.#last = new Timeline(this.#spec);
+    this.#lastKey = undefined;
+    this.#changed = false;
   }
 
   get horizon(): number {
@@ -67,14 +76,30 @@ export class OnlineState implements LiveHistory {
 
   /** With the new events, and the same horizon. */
   snapshot(): Snapshot {
-    if (!this.#changed) return this.#base;
+    return this.#changed ? this.#storedAt(this.horizon) : this.#base;
+  }
+
+  save(): Snapshot {
+    return this.snapshot();
+  }
+
+  compact(horizon: number): number {
+    this.restore(horizon > this.horizon ? this.#storedAt(horizon) : this.snapshot());
+    return this.#base.keys.length + this.#base.state.times.data.length;
+  }
+
+  /** Without the keys of which nothing is left. */
+  #storedAt(horizon: number): Snapshot {
     const writer = stateWriter(this.#spec);
     const other = new Timeline(this.#spec);
-    for (let code = 0; code < this.#keys.texts.length; code++) this.#open(code, other).store(writer, this.horizon);
+    const keys = this.#keys.texts.filter((_, code) => {
+      this.#open(code, other).store(writer, horizon);
+      return !dropLastIfEmpty(writer);
+    });
     return {
       ...this.#base,
-      state: trimmed(finishState(writer, this.horizon)),
-      keys: [...this.#keys.texts],
+      state: trimmed(finishState(writer, horizon)),
+      keys,
       texts: this.#texts.map(({ texts }) => [...texts]),
     };
   }

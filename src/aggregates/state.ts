@@ -43,6 +43,15 @@ export function writeTile(out: Floats, start: number, packed: readonly number[])
   for (const number of packed) out.push(number);
 }
 
+/** Takes back the key that was just written, if it has no events and no tiles. True if so. */
+export function dropLastIfEmpty({ times, tiles }: StateWriter): boolean {
+  const key = times.ends.length - 1;
+  const isEmpty = ({ ends, data }: ByKey<Floats>) => data.length === (ends.length > 1 ? ends.data[key - 1] : 0);
+  if (!isEmpty(times) || !tiles.every(isEmpty)) return false;
+  for (const { ends } of [times, ...tiles]) ends.length = Math.min(ends.length, key);
+  return true;
+}
+
 /** Where a key's part ends. A key past the last has an empty part. */
 export const endOf = (ends: Float64Array, key: number): number =>
   key < 0 || ends.length === 0 ? 0 : ends[Math.min(key, ends.length - 1)];

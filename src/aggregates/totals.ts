@@ -3,6 +3,7 @@
 
 import { Dictionary } from "../base/dictionary.ts";
 import { Floats, Ints } from "../base/floats.ts";
+import type { SavedBy } from "../base/restorable.ts";
 import { aggregateOf } from "./aggregation.ts";
 import type { Aggregate } from "./functions/aggregate.ts";
 import type { LiveHistory } from "./online.ts";
@@ -31,8 +32,8 @@ export class RunningTotals implements LiveHistory {
   readonly #spec: StateSpec;
   readonly #base: Snapshot;
   readonly #totals: readonly Total[];
-  readonly #keys: Dictionary;
-  readonly #texts: readonly Dictionary[];
+  #keys: Dictionary;
+  #texts: readonly Dictionary[];
   readonly #timeline: Timeline;
   /** A key gets its row when it is first read or added to. */
   readonly #rows = new Floats();
@@ -98,6 +99,27 @@ export class RunningTotals implements LiveHistory {
       aggregate.add(aggregate.refill(state, this.#rows.data, first + start), event.value, 0, 1, event.time);
       this.#rows.data.set(aggregate.pack(state), first + start);
     }
+  }
+
+  /** It keeps no events. */
+  compact(): number {
+    return 0;
+  }
+
+  save() {
+    return {
+      keys: this.#keys.texts,
+      texts: this.#texts.map(({ texts }) => texts),
+      rows: this.#rows.view(),
+      rowOf: this.#rowOf.data,
+    };
+  }
+
+  restore({ keys, texts, rows, rowOf }: SavedBy<RunningTotals>): void {
+    this.#keys = new Dictionary(keys);
+    this.#texts = texts.map((own) => new Dictionary(own));
+    this.#rows.resize(rows.length).set(rows);
+    this.#rowOf.data = rowOf.slice();
   }
 
   #open(code: number): number {

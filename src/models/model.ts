@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Arrays } from "../base/arrays.ts";
+import type { Restorable } from "../base/restorable.ts";
 import type { Run } from "../base/run.ts";
 import type { Space } from "../base/space.ts";
 import type { Matrix } from "../compute/matrix.ts";
@@ -59,6 +60,8 @@ export interface LiveEvent {
 
 /** A retriever that keeps up with the log. */
 export interface LiveRetriever {
+  /** All that events change in it. */
+  readonly counts: Restorable;
   /** `recent` are the last few events of the same user or guest, in order of time. A late event has some after its own time. */
   observe(event: LiveEvent, recent: readonly LiveEvent[]): void;
   /** Of so many items. It sees every event from then on. */

@@ -19,8 +19,9 @@ import { PAGE_ENTRIES, type Receipt, type Store, StoreDown } from "../store/stor
 import { LIMITS } from "./limits.ts";
 import type { Identities } from "./owner.ts";
 import { type Owner, ownersOf, readOwner } from "./owner.ts";
+import { type Replayed, replay } from "./replay.ts";
 import type { Served } from "./served.ts";
-import { LiveState } from "./state.ts";
+import type { LiveState } from "./state.ts";
 
 /** One moment of the log. It holds until the next await. */
 export interface View {
@@ -39,9 +40,16 @@ const PATIENCE = 250;
 /** After so many milliseconds without a write, an empty one finds out whether the store would take any. */
 const PROBE_AFTER = 5000;
 
+/** A replay that is under way. `brief` ends with it, or when requests have waited long enough. */
+interface Repair {
+  readonly done: Promise<unknown>;
+  readonly brief: Promise<unknown>;
+}
+
 export class Follower {
   readonly store: Store;
-  state: LiveState;
+  /** The state, and how it was built. */
+  replayed: Replayed;
   /** Hears that the store has gone, and why, or that it is back. */
   onOutage: (reason: string | undefined) => void = () => {};
   /** Hears that writes have begun to fail, and why, or that they go through again. */
@@ -55,19 +63,23 @@ export class Follower {
   /** Replays go one at a time. */
   #replays: Promise<unknown> = Promise.resolve();
   #records: Promise<unknown> = Promise.resolve();
-  #repair: { readonly done: Promise<unknown>; readonly brief: Promise<unknown> } | undefined;
+  #repair: Repair | undefined;
 
-  private constructor(store: Store, state: LiveState, closing: AbortController) {
+  private constructor(store: Store, replayed: Replayed, closing: AbortController) {
     this.store = store;
-    this.state = state;
+    this.replayed = replayed;
     this.#closing = closing;
   }
 
   static async start(served: Served, store: Store): Promise<Follower> {
     const closing = new AbortController();
-    const follower = new Follower(store, await LiveState.replay(served, store, closing.signal), closing);
+    const follower = new Follower(store, await replay(served, store, closing.signal), closing);
     await follower.settle();
     return follower;
+  }
+
+  get state(): LiveState {
+    return this.replayed.state;
   }
 
   get outage(): string | undefined {
@@ -118,7 +130,7 @@ export class Follower {
           ...fetchAll(ids, [...ids.map(topics.userEdits), ...sessions.map(topics.links)]),
         ]);
       }
-      if (this.#repair) await this.#repair.brief;
+      if (!outage && this.state.stale) await this.#repaired()?.brief;
       for (let known = 0; known < asked.size; ) {
         known = asked.size;
         const linked = [...found.values()].flatMap((entry) =>
@@ -184,23 +196,24 @@ export class Follower {
       if (error instanceof StoreDown) this.setOutage(error.message);
       throw error;
     }
-    if (!this.state.stale || this.#repair || this.#closing.signal.aborted) return;
-    const done = this.#inTurn(() => this.#mend());
-    const ended = done.catch(() => {}).finally(() => (this.#repair = undefined));
-    this.#repair = { done, brief: Promise.race([ended, setTimeout(PATIENCE, undefined, { ref: false })]) };
   }
 
   /** Catches up, and waits for any replay that this calls for. */
   async settle(): Promise<void> {
     await this.catchUp();
-    await this.#repair?.done;
+    await this.#repaired()?.done;
   }
 
   /** The old model serves until the new one has caught up. */
   adopt(served: Served): Promise<void> {
     return this.#inTurn(async () => {
-      this.state = await LiveState.replay(served, this.store, this.#closing.signal);
+      this.replayed = await replay(served, this.store, this.#closing.signal);
     });
+  }
+
+  /** Builds the state again, from the snapshot that the store has now. */
+  reload(): Promise<void> {
+    return this.#inTurn(() => this.#rebuild());
   }
 
   record(text: string, users: readonly string[]): Promise<void> {
@@ -229,19 +242,19 @@ export class Follower {
     this.#writeFault = reason;
   }
 
-  async #mend(): Promise<void> {
-    while (this.state.stale) {
-      const { served, stale, ranking } = this.state;
-      const state = await LiveState.replay(
-        served,
-        this.store,
-        this.#closing.signal,
-        stale === "counts" ? ranking?.clock.copy() : undefined,
-      );
-      // The clock that it started from may have heard events that were deleted meanwhile.
-      if (stale === "counts" && this.state.stale === "entries") state.stale = "entries";
-      this.state = state;
-    }
+  /** Starts to mend a stale state. A write leaves that to the next read or `settle`, so that its own reply does not wait. */
+  #repaired(): Repair | undefined {
+    if (!this.state.stale || this.#repair || this.#closing.signal.aborted) return this.#repair;
+    const done = this.#inTurn(async () => {
+      while (this.state.stale) await this.#rebuild();
+    });
+    const ended = done.catch(() => {}).finally(() => (this.#repair = undefined));
+    this.#repair = { done, brief: Promise.race([ended, setTimeout(PATIENCE, undefined, { ref: false })]) };
+    return this.#repair;
+  }
+
+  async #rebuild(): Promise<void> {
+    this.replayed = await replay(this.state.served, this.store, this.#closing.signal);
   }
 
   #inTurn(work: () => Promise<void>): Promise<void> {

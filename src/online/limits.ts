@@ -1,5 +1,8 @@
 import { MINUTE } from "../base/durations.ts";
 
+/** Entries of the log, by default. */
+export const SNAPSHOT_EVERY = 50_000;
+
 export const LIMITS = {
   bodyBytes: 1 << 20,
   depth: 16,

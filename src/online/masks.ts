@@ -1,6 +1,7 @@
 // Who is deleted or hidden. To the model, such a user goes by another id, so that nothing that it holds of them is found.
 
 import { lazy } from "../base/lazy.ts";
+import type { SavedBy } from "../base/restorable.ts";
 import { saltedHash } from "../base/salted.ts";
 import { type Changes, hiddenUsers } from "../dataset/intake/changes.ts";
 import { type Deleted, deletedIn, deletionTimes, unheeded } from "../dataset/intake/deleted.ts";
@@ -12,7 +13,7 @@ export class UserMasks {
   readonly #heeded: Deleted;
   /** Those that the folder lists, and then those of the log with their positions. */
   readonly #listed: Deleted;
-  readonly #logged: Logged<Deletion>[] = [];
+  #logged: Logged<Deletion>[] = [];
   #lookups = this.#index();
 
   /** `inherited` is what the folder says of other stores. */
@@ -25,6 +26,11 @@ export class UserMasks {
   /** The test for those whom the model has, since it was trained before their deletion. Undefined if there are none. */
   get isUnheeded(): ((user: string) => boolean) | undefined {
     return this.#lookups().isUnheeded;
+  }
+
+  /** The position of the log's last deletion, or 0. */
+  get lastDeletion(): number {
+    return this.#logged.at(-1)?.position ?? 0;
   }
 
   /** The log's deletions. */
@@ -56,6 +62,16 @@ export class UserMasks {
 
   /** The id that their requests go under. */
   readonly asker = (user: string): string => (this.hidden.has(user) ? `${user} (hidden)` : this.alias(user));
+
+  save() {
+    return { hidden: this.hidden, logged: this.#logged };
+  }
+
+  restore({ hidden, logged }: SavedBy<UserMasks>): void {
+    this.hidden.clear();
+    for (const user of hidden) this.hidden.add(user);
+    this.#logged = logged;
+  }
 
   #index() {
     return lazy(() => {

@@ -2,6 +2,7 @@
 // the trained ones that look most like it.
 
 import { NOBODY } from "../base/ids.ts";
+import type { SavedBy } from "../base/restorable.ts";
 import type { ContentFeatures } from "../embed/content-features.ts";
 import type { Cells, Edit } from "../store/entries.ts";
 import { type ModelContext, withRules } from "./context.ts";
@@ -42,6 +43,16 @@ export class EditedCatalogue {
     }));
     const edits = [...this.edited].map(([id, attributes]) => ({ id, attributes }));
     return [...edits, ...hidings].map((edit) => editOf(this.#trained.dataset.catalogue, { type: "item", ...edit }));
+  }
+
+  save() {
+    return { hidden: this.hidden, edited: this.edited, added: this.added };
+  }
+
+  restore({ hidden, edited, added }: SavedBy<EditedCatalogue>): void {
+    for (const id of hidden) this.hidden.add(id);
+    for (const [id, attributes] of edited) this.edited.set(id, attributes);
+    for (const id of added) this.added.add(id);
   }
 
   /** The model with these items. Added ones are numbered after the rest, for good, and then come so many `spare` numbers. */

@@ -32,6 +32,17 @@ export class Clock {
     return new Clock(this.#origin, this.#period, this.#busy);
   }
 
+  /** The periods that it has heard of. */
+  get busy(): readonly number[] {
+    return this.#busy;
+  }
+
+  /** One that has heard of these periods too. */
+  with(busy: readonly number[]): Clock {
+    const all = [...new Set([...this.#busy, ...busy])].sort((a, b) => a - b);
+    return new Clock(this.#origin, this.#period, all);
+  }
+
   /** Takes in an event's time. True if that moves the times of events that came before it in the log. */
   hear(time: number): boolean {
     if (!(time >= this.#origin)) return false;

@@ -1,6 +1,7 @@
 // A list model that follows the log: its clock, its items, its live retrievers and its ranker's histories. A server has one,
 // and so has every replay: for the ranker's examples, for `evaluate`, and for parity.
 
+import type { SavedBy } from "../base/restorable.ts";
 import type { History } from "../dataset/histories.ts";
 import type { Label } from "../dataset/labels.ts";
 import { nodesOf } from "../expr/rewrite.ts";
@@ -11,7 +12,7 @@ import { EditedCatalogue } from "./catalogue.ts";
 import { type Clock, clockOf } from "./clock.ts";
 import type { ModelContext } from "./context.ts";
 import { Pipeline } from "./pipeline.ts";
-import { type LiveAggregates, startAggregates } from "./rank/aggregates.ts";
+import { type LiveAggregates, openHistories, startAggregates } from "./rank/aggregates.ts";
 import { rankerPlanOf } from "./rank/plan.ts";
 import { LiveRetrievers } from "./retrieve/live.ts";
 
@@ -38,21 +39,23 @@ const MOST_ADDED = 100_000;
 const LEAST_SPARE = 256;
 
 export class LiveModel {
-  readonly clock: Clock;
+  clock: Clock;
   readonly catalogue: EditedCatalogue;
   readonly retrievers: LiveRetrievers;
+  readonly #trained: ModelContext;
   #aggregates: Partial<LiveAggregates>;
   /** Whether what an event adds to the histories depends on the catalogue. */
   readonly #countsByAttributes: boolean;
   #pipeline: Pipeline | undefined;
   /** The items that events have named and the model lacks. */
-  readonly #unknownItems = new Set<string>();
+  #unknownItems = new Set<string>();
   #hasAdmitted = false;
 
   constructor(trained: ModelContext, { plan, edits, clock = clockOf(trained) }: Start = {}) {
     const plans = trained.dataset.contents.ranker ? [rankerPlanOf(trained).state, ...(plan ? [plan.state] : [])] : [];
     const histories = plans.flatMap(({ exprs }) => nodesOf(exprs).filter(isHistory));
     this.#countsByAttributes = nodesOf(histories).some(({ op }) => op === "attribute");
+    this.#trained = trained;
     this.clock = clock;
     this.retrievers = new LiveRetrievers(trained.dataset, trained.registry);
     this.catalogue = new EditedCatalogue({ ...trained, live: this.retrievers }, edits);
@@ -116,6 +119,36 @@ export class LiveModel {
       eventWeight: new Float32Array(known.map(({ eventWeight }) => eventWeight)),
       quantity: new Float32Array(known.map(({ quantity }) => quantity)),
     };
+  }
+
+  /** Gives how large the ranker's histories then are. */
+  compact(latest: number): number {
+    return this.pipeline.reranker?.rankerFeatures.compact(this.clock.read(latest)) ?? 0;
+  }
+
+  /** All but a config's plan, which is its giver's to save. */
+  save() {
+    return {
+      busy: this.clock.busy,
+      catalogue: this.catalogue.save(),
+      retrievers: this.retrievers.save(),
+      histories: this.#aggregates.states?.map((state) => state.save()),
+      unknownItems: this.#unknownItems,
+      hasAdmitted: this.#hasAdmitted,
+    };
+  }
+
+  restore(saved: SavedBy<LiveModel>): void {
+    this.clock = this.clock.with(saved.busy);
+    this.catalogue.restore(saved.catalogue);
+    this.retrievers.restore(saved.retrievers);
+    this.#unknownItems = saved.unknownItems;
+    this.#hasAdmitted = saved.hasAdmitted;
+    const states = openHistories(this.#trained);
+    states.forEach((state, slot) => {
+      if (saved.histories) state.restore(saved.histories[slot]);
+    });
+    this.#aggregates = { ...this.#aggregates, states };
   }
 
   #admit(id: string): number | undefined {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Duration } from "../base/durations.ts";
 import { DAY, isDuration, millis } from "../base/durations.ts";
+import { SNAPSHOT_EVERY } from "../online/limits.ts";
 import { DEFAULT_VARIANT } from "../online/lists/experiment.ts";
 import type { Shelf } from "../pipeline/shelves.ts";
 import { shelvesField } from "../pipeline/shelves.ts";
@@ -30,6 +31,8 @@ export interface ServiceOptions {
   readonly attributionWindow?: Duration;
   /** How long lists are kept. Default "30d". With 0, none is logged. */
   readonly keepLists?: Duration | 0;
+  /** How many entries of the log come between snapshots, which is the most that a start or a deletion goes through. Default 50,000. */
+  readonly snapshotEvery?: number;
   /** An item that a user has ignored so many times is no longer listed for them. By default it only sinks. */
   readonly maxIgnored?: number;
   /** The share of slots that get an item at random, from the best 50. Default 0. */
@@ -88,6 +91,7 @@ const shared = {
   shelves: shelvesField,
   attributionWindow: duration.default(DAY),
   keepLists: z.union([z.literal(0), duration], 'expected 0, or a length of time such as "30d"').default(30 * DAY),
+  snapshotEvery: z.int().min(1).default(SNAPSHOT_EVERY),
   maxIgnored: z.int().min(1).optional(),
   explore: z.number().min(0).max(1).default(0),
   store: z.string().min(1).optional(),

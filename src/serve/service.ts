@@ -7,6 +7,7 @@ import { BUILT_IN } from "../models/registry.ts";
 import { Experiment } from "../online/lists/experiment.ts";
 import { ListLog } from "../online/lists/log.ts";
 import type { Served } from "../online/served.ts";
+import { SnapshotKeeper } from "../online/snapshots.ts";
 import { checkShelves } from "../pipeline/request.ts";
 import { openStore, usualStore } from "../store/open.ts";
 import { StoreDown } from "../store/store.ts";
@@ -82,6 +83,11 @@ export async function openService(folder: string, given: ServiceOptions, admissi
       if (!(error instanceof StoreDown)) throw error;
     });
   repeater.repeat(async () => (followers[0].outage ? undefined : settle()));
+  for (const follower of followers) {
+    const keeper = new SnapshotKeeper(follower, options.snapshotEvery, repeater.signal);
+    repeater.repeat(() => keeper.keep());
+    repeater.repeat(() => keeper.recount());
+  }
   const app = makeApp(
     { ...models[0], lists, models, experiment, metrics: setting.metrics, options },
     setting,

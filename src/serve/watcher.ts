@@ -12,6 +12,7 @@ import type { Registry } from "../models/registry.ts";
 import { LIMITS } from "../online/limits.ts";
 import { idOf, openServed, type Served } from "../online/served.ts";
 import { assembleRequest } from "../pipeline/request.ts";
+import { scrubStore } from "../store/snapshots.ts";
 import { StoreDown } from "../store/store.ts";
 import type { RequestHandler, ServiceContext } from "./handler.ts";
 import type { Repeater } from "./repeater.ts";
@@ -96,7 +97,7 @@ export class Watcher {
       return;
     }
     // Its training may not have known of this store.
-    await follower.store.scrub(this.#stopping);
+    await scrubStore(follower.store, this.#stopping);
   }
 
   #announce(): void {

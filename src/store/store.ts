@@ -55,10 +55,13 @@ export class StoreDown extends RecsmithError {
   override name = "StoreDown";
 }
 
-/** Every edit of an item, hiding and deletion, in order. */
-export async function readChanges(store: Store): Promise<{ id: string; changes: Logged<Edit | Deletion>[] }> {
+/** Every edit of an item, hiding and deletion after a position, in order. */
+export async function readChanges(
+  store: Store,
+  after = 0,
+): Promise<{ id: string; changes: Logged<Edit | Deletion>[] }> {
   const { store: id } = await store.since(0, 0);
-  const changes = (await store.about(topics.changes, 0)) as Logged<Edit | Deletion>[];
+  const changes = (await store.about(topics.changes, after)) as Logged<Edit | Deletion>[];
   return { id, changes: changes.map((entry) => upgraded(entry, id)) };
 }
 

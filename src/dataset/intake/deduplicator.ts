@@ -5,6 +5,7 @@
 import { DAY, MINUTE } from "../../base/durations.ts";
 import { Flags } from "../../base/flags.ts";
 import { lazy } from "../../base/lazy.ts";
+import type { SavedBy } from "../../base/restorable.ts";
 import { countAtMost } from "../../base/sorted.ts";
 import type { EventEntry, Logged, Watermark } from "../../store/entries.ts";
 import type { ExportedRows, PossibleCopies } from "./rows.ts";
@@ -68,6 +69,21 @@ export class Deduplicator {
     if (this.#isPastEnd(event)) return 0;
     const candidates = this.#rows.candidatesFor(event);
     return this.#near(candidates, event.time).filter(candidates.isAlike).length;
+  }
+
+  save() {
+    const { claimed, matched, unchecked, sharesIds } = this;
+    const matchedAt = matched > 0 ? Float64Array.from(claimed, (place) => this.#matchedAt()[place]) : undefined;
+    return { claimed, matchedAt, copies: this.#copies.places(), matched, unchecked, sharesIds };
+  }
+
+  restore({ claimed, matchedAt, copies, matched, unchecked, sharesIds }: SavedBy<Deduplicator>): void {
+    for (const place of claimed) this.#claimed.add(place);
+    for (const [at, time] of matchedAt?.entries() ?? []) this.#matchedAt()[claimed[at]] = time;
+    for (const place of copies) this.#copies.add(place);
+    this.matched = matched;
+    this.unchecked = unchecked;
+    this.sharesIds = sharesIds;
   }
 
   #isPastEnd({ time }: EventEntry): boolean {

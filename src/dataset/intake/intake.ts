@@ -20,6 +20,7 @@ import type { LoggedList } from "../../store/lists/list.ts";
 import { processLists } from "../../store/lists/process.ts";
 import { creditedLists } from "../../store/lists/read.ts";
 import { usualStore, withStore } from "../../store/open.ts";
+import { scrubStore } from "../../store/snapshots.ts";
 import { readChanges, type Store } from "../../store/store.ts";
 import { findTimeOutliers, withoutRows } from "../cleaning.ts";
 import { knownEventWeight, PURCHASE } from "../event-types.ts";
@@ -250,7 +251,7 @@ export async function scrubStores(
 
 async function scrubUpgraded(store: Store, run: Run): Promise<void> {
   await processLists(store);
-  await store.scrub(run.signal);
+  await scrubStore(store, run.signal);
   if ((await store.about(topics.changes, 0)).some((entry) => entry.type === "deletion" && "id" in entry))
     throw new RecsmithError(`Start a server of this release on ${store.label} first, which upgrades it.`);
 }

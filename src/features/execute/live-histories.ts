@@ -13,7 +13,7 @@ import type { Expr, Row, Value } from "../../expr/tree.ts";
 import { isTextual } from "../../expr/tree.ts";
 import type { HistorySpec } from "../nodes.ts";
 import { isHistory, placeOf } from "../nodes.ts";
-import { stateUses, tooEarly } from "./state-uses.ts";
+import { type StateUse, stateUses, tooEarly } from "./state-uses.ts";
 
 type Key = string | readonly string[] | null;
 
@@ -23,14 +23,16 @@ export const forReading = (trees: Exprs): Exprs =>
 
 export class LiveHistories {
   readonly states: readonly LiveHistory[];
+  readonly #uses: () => readonly StateUse[];
   /** What a row gives each state: the key, the time at which it is known, and then each value. */
   readonly #inputs: () => readonly { readonly state: LiveHistory; readonly parts: (row: Row) => Row }[];
 
   /** `trees` are runnable, and have all the history nodes. */
   constructor(trees: Exprs, specs: readonly StateSpec[], states: readonly LiveHistory[]) {
     this.states = states;
+    this.#uses = lazy(() => stateUses(nodesOf(trees), specs));
     this.#inputs = lazy(() =>
-      stateUses(nodesOf(trees), specs).map(({ slot, key, known, values }) => ({
+      this.#uses().map(({ slot, key, known, values }) => ({
         state: states[slot],
         parts: toProgram(forReading(Object.fromEntries([key, known, ...values].entries())), this.primitives(true)),
       })),
@@ -55,13 +57,27 @@ export class LiveHistories {
       if (time !== null) for (const one of typeof key === "string" ? [key] : (key ?? [])) state.add(one, time, values);
   }
 
+  /**
+   * Keeps only what a row needs whose `input` is this time or later. A history that is read at a time which depends on any
+   * other input stays whole. Gives the size of the largest that was compacted.
+   */
+  compact(input: string, time: number): number {
+    const horizons = this.#uses()
+      .filter(({ at }) => nodesOf([at]).every(({ op, param }) => op !== "column" || param === input))
+      .map(({ slot, at }) => {
+        const { horizon } = toProgram(forReading({ horizon: at }), this.primitives(true))({ [input]: time });
+        return { state: this.states[slot], horizon: (horizon as number | null) ?? Number.NaN };
+      });
+    return Math.max(0, ...horizons.map(({ state, horizon }) => state.compact(horizon)));
+  }
+
   reader(expr: Expr, mayBeLate: boolean): (key: Key, time: number | null) => Value {
     const { aggregation, column, slot } = placeOf(expr);
     const { field, window } = expr.param as HistorySpec;
     const state = this.states[slot];
-    const { horizon } = state;
     const coded = isTextual(expr.kind);
     return (key, time) => {
+      const { horizon } = state;
       if (time !== null && time < horizon && !mayBeLate)
         throw new RecsmithError(`A row at ${tooEarly(time, horizon)}, so its features would see the future.`);
       if (key === null || time === null) return null;

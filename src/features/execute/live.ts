@@ -60,6 +60,11 @@ export class LivePlan {
     this.#histories.add(row);
   }
 
+  /** See `LiveHistories.compact`. */
+  compact(input: string, time: number): number {
+    return this.#histories.compact(input, time);
+  }
+
   snapshots(): Snapshot[] {
     return this.#states.map((state) => state.snapshot());
   }

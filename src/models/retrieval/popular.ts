@@ -50,6 +50,7 @@ export const trending: Retriever<z.output<typeof options>, { counts: Float32Arra
   follow({ counts, end }, { halfLife }) {
     const live = new ItemCounts(counts, end[0], millis(halfLife));
     return {
+      counts: live,
       // As in training, one user's repeats do not add up: a later event takes the place of their last with that item.
       observe({ item, time }, recent) {
         const last = recent.findLast((other) => other.item === item)?.time ?? Number.NEGATIVE_INFINITY;

@@ -65,6 +65,7 @@ const damped = (baskets: number, { damping }: Options): number => Math.max(baske
 function follow(fitted: FittedPairs, settings: Options): LiveRetriever {
   const pairs = new PairCounts(fitted, { ...settings, halfLife: halfLifeOf(settings) });
   return {
+    counts: pairs,
     observe({ item, time, session }, recent) {
       const basket = new Set(recent.flatMap((other) => (other.session === session ? other.item : [])));
       if (session === undefined || basket.has(item)) return;

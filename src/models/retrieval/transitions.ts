@@ -100,6 +100,7 @@ function follow(fitted: FittedPairs, settings: Options): LiveRetriever {
     count(later.item, earlier.item, later.time, backward * weight);
   }
   return {
+    counts: pairs,
     observe(event, recent) {
       pairs.advanceTo(event.time);
       const place = recent.findLastIndex(({ time }) => time <= event.time) + 1;

@@ -7,7 +7,6 @@ import { canBeTotals, RunningTotals } from "../../aggregates/totals.ts";
 import { nodesOf } from "../../expr/rewrite.ts";
 import { LivePlan } from "../../features/execute/live.ts";
 import { stateUses } from "../../features/execute/state-uses.ts";
-import type { PlanState } from "../../features/state.ts";
 import { configOf } from "../config.ts";
 import type { ModelContext } from "../context.ts";
 import { editedTables } from "./config-items.ts";
@@ -25,13 +24,19 @@ export function startAggregates(model: ModelContext, { states, plan }: Partial<L
   const config = configOf(model);
   const unedited = plan ?? (config && new LivePlan(config.state));
   return {
-    states: states ?? (model.dataset.contents.ranker ? openHistories(rankerPlanOf(model).state) : []),
+    states: states ?? openHistories(model),
     plan: unedited?.withTables(editedTables(unedited.state, model)),
   };
 }
 
 /** A request comes after every event that it sees. So a history over all time needs no events kept, unless they count later than they come. */
-function openHistories({ settings: { stateSpecs }, exprs, snapshots }: PlanState): LiveHistory[] {
+export function openHistories(model: ModelContext): LiveHistory[] {
+  if (!model.dataset.contents.ranker) return [];
+  const {
+    settings: { stateSpecs },
+    exprs,
+    snapshots,
+  } = rankerPlanOf(model).state;
   const states: LiveHistory[] = [];
   for (const { slot, known } of stateUses(nodesOf(exprs), stateSpecs)) {
     const isTotal = canBeTotals(stateSpecs[slot]) && known.op === "column";

@@ -74,6 +74,10 @@ export class RankerFeatures {
     const row = eventInputs(this.#dataset, { ...label, user, item, time });
     if (row) this.#histories.add(row);
   }
+
+  compact(time: number): number {
+    return this.#histories.compact("time", time);
+  }
 }
 
 /** As rankers take them. They go in `room` if they fit. */

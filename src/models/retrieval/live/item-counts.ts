@@ -3,6 +3,7 @@
 // Counts are not faded as time passes. Each later event weighs more instead (forward decay: Cormode and others, 2009), so a
 // count only ever grows, and an item can join the leaders only by an event of its own.
 
+import type { SavedBy } from "../../../base/restorable.ts";
 import { momentsOf, type RetrieverScores } from "../scores/scores.ts";
 import { LEAST_POSITIVE, NOTHING, topPositive } from "../scores/top.ts";
 
@@ -58,6 +59,27 @@ export class ItemCounts {
         return best.length === n || this.#bar === LEAST_POSITIVE ? best : topPositive(counts, n, blocked, ties);
       },
     };
+  }
+
+  save() {
+    return {
+      counts: this.#counts,
+      origin: this.#origin,
+      leaders: this.#leaders.subarray(0, this.#leaderCount),
+      bar: this.#bar,
+      sum: this.#sum,
+      squares: this.#squares,
+    };
+  }
+
+  restore({ counts, origin, leaders, bar, sum, squares }: SavedBy<ItemCounts>): void {
+    this.#counts = counts.slice();
+    this.#origin = origin;
+    this.#leaders.set(leaders);
+    this.#leaderCount = leaders.length;
+    this.#bar = bar;
+    this.#sum = sum;
+    this.#squares = squares;
   }
 
   #withRoomFor(items: number): Float32Array {

@@ -5,6 +5,7 @@
 // A row is as training left it until an event changes it. It keeps only its largest counts, so memory is bounded.
 
 import { range } from "../../../base/grouping.ts";
+import type { SavedBy } from "../../../base/restorable.ts";
 import { rowsIn, type Sparse } from "../../../compute/sparse.ts";
 import type { Accumulator } from "../scores/accumulator.ts";
 
@@ -87,6 +88,32 @@ export class PairCounts {
     const fading = this.#fading(end[0], this.#time);
     const scale = (weight * fading * (totals[item] + shrinkage)) / (fading * totals[item] + shrinkage) || 0;
     for (let at = offsets[item]; at < offsets[item + 1]; at++) into.add(indices[at], scale * values[at]);
+  }
+
+  save() {
+    const rows = [...this.#rows].map(([item, { time, total, others }]) => ({ item, time, total, size: others.length }));
+    const others = new Int32Array(rows.reduce((sum, { size }) => sum + size, 0));
+    const counts = new Float64Array(others.length);
+    let from = 0;
+    for (const row of this.#rows.values()) {
+      others.set(row.others, from);
+      counts.set(row.counts, from);
+      from += row.others.length;
+    }
+    return { time: this.#time, rows, others, counts };
+  }
+
+  restore(saved: SavedBy<PairCounts>): void {
+    this.#time = saved.time;
+    let at = 0;
+    for (const { item, time, total, size } of saved.rows) {
+      const row: Row = { time, total, others: [], counts: [] };
+      for (const end = at + size; at < end; at++) {
+        row.others.push(saved.others[at]);
+        row.counts.push(saved.counts[at]);
+      }
+      this.#rows.set(item, row);
+    }
   }
 
   #fading(from: number, to: number): number {
