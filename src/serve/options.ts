@@ -31,6 +31,8 @@ export interface ServiceOptions {
   readonly attributionWindow?: Duration;
   /** How long lists are kept. Default "30d". With 0, none is logged. */
   readonly keepLists?: Duration | 0;
+  /** Removes older events, once the model and the previous one have both been trained on them from the store. By default all are kept. */
+  readonly keepEvents?: Duration;
   /** How many entries of the log come between snapshots, which is the most that a start or a deletion goes through. Default 50,000. */
   readonly snapshotEvery?: number;
   /** An item that a user has ignored so many times is no longer listed for them. By default it only sinks. */
@@ -91,6 +93,7 @@ const shared = {
   shelves: shelvesField,
   attributionWindow: duration.default(DAY),
   keepLists: z.union([z.literal(0), duration], 'expected 0, or a length of time such as "30d"').default(30 * DAY),
+  keepEvents: duration.optional(),
   snapshotEvery: z.int().min(1).default(SNAPSHOT_EVERY),
   maxIgnored: z.int().min(1).optional(),
   explore: z.number().min(0).max(1).default(0),

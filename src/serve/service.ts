@@ -6,6 +6,7 @@ import { onLoadFailure } from "../base/retry.ts";
 import { BUILT_IN } from "../models/registry.ts";
 import { Experiment } from "../online/lists/experiment.ts";
 import { ListLog } from "../online/lists/log.ts";
+import { retention } from "../online/retention.ts";
 import type { Served } from "../online/served.ts";
 import { SnapshotKeeper } from "../online/snapshots.ts";
 import { checkShelves } from "../pipeline/request.ts";
@@ -88,6 +89,8 @@ export async function openService(folder: string, given: ServiceOptions, admissi
     repeater.repeat(() => keeper.keep());
     repeater.repeat(() => keeper.recount());
   }
+  const followed = folders.map(({ folder: own }, place) => ({ folder: own, follower: followers[place] }));
+  if (options.keepEvents !== undefined) repeater.repeat(retention(followed, options.keepEvents, repeater.signal));
   const app = makeApp(
     { ...models[0], lists, models, experiment, metrics: setting.metrics, options },
     setting,

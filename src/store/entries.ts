@@ -106,6 +106,8 @@ export const topics = {
   changes: "changes",
 };
 
+export const isEventTopic = (topic: string): boolean => topic.startsWith("user ") || topic.startsWith("guest ");
+
 /** A guest's events may have been sent with their session, or with `session:ID` for a user. */
 export function eventTopics(user: string): string[] {
   const session = sessionOf(user);
@@ -151,6 +153,12 @@ export function filingOf(entry: Entry | Erasure): Filing {
       key: keyOf(user),
     },
   };
+}
+
+/** Of the entries with one id, only the first. */
+export function filingsOf(entries: readonly (Entry | Erasure)[]): Filing[] {
+  const ids = new Set<string>();
+  return entries.map(filingOf).filter(({ id }) => id === undefined || (!ids.has(id) && ids.add(id)));
 }
 
 export function loggedOf(position: number, text: string): Logged {

@@ -71,6 +71,16 @@ end
 redis.call("HSET", key("meta"), "version", ARGV[2])
 `;
 
+const expire = `
+for _, event in ipairs(cjson.decode(ARGV[3])) do
+  if redis.call("HDEL", key("log"), event.position) == 1 and event.id then redis.call("SREM", key("ids"), event.id) end
+  for _, topic in ipairs(event.topics) do redis.call("ZREM", key(topic), event.position) end
+end
+if tonumber(ARGV[2]) > tonumber(redis.call("HGET", key("meta"), "expired") or 0) then
+  redis.call("HSET", key("meta"), "expired", ARGV[2])
+end
+`;
+
 const since = `
 local after, positions = tonumber(ARGV[2]), {}
 local last = math.min(head, after + tonumber(ARGV[3]))
@@ -121,6 +131,7 @@ redis.call("HSET", key("recordUsers"), slot, ARGV[4])
 
 export const SCRIPTS = {
   append: PRELUDE + append,
+  expire: PRELUDE + expire,
   since: PRELUDE + since,
   about: PRELUDE + about,
   upgrade: PRELUDE + upgrade,

@@ -9,7 +9,16 @@ import { type Connection, Connector, PATIENCE } from "./connector.ts";
 import { type Entry, type Erasure, filingOf, keyOf, type Logged, STORE_VERSION } from "./entries.ts";
 import type { KeyValues } from "./key-values.ts";
 import { SCRIPTS } from "./redis-scripts.ts";
-import { checkVersion, type Page, RECORDS, type Receipt, readChanges, type Store, StoreDown } from "./store.ts";
+import {
+  checkVersion,
+  expiring,
+  type Page,
+  RECORDS,
+  type Receipt,
+  readChanges,
+  type Store,
+  StoreDown,
+} from "./store.ts";
 
 const POLL_EVERY = 100;
 
@@ -105,6 +114,14 @@ class RedisStore implements Store {
     return JSON.parse(await this.#run<string>("about", after, JSON.stringify([wanted].flat())));
   }
 
+  async expired(): Promise<number> {
+    return Number(await this.#send<string | null>(PATIENCE.reading, "HGET", `${this.#prefix}meta`, "expired"));
+  }
+
+  async expire(until: number): Promise<void> {
+    await this.#run("expire", until, JSON.stringify(await expiring(this, until)));
+  }
+
   /** Redis writes its append-only file afresh, in the background. */
   async scrub(signal: AbortSignal): Promise<void> {
     const meta = `${this.#prefix}meta`;
@@ -155,7 +172,7 @@ class RedisStore implements Store {
   }
 
   #run<Reply>(script: keyof typeof SCRIPTS, ...args: (string | number)[]): Promise<Reply> {
-    const patience = script === "append" || script === "writeLists" ? PATIENCE.writing : PATIENCE.reading;
+    const patience = ["append", "expire", "writeLists"].includes(script) ? PATIENCE.writing : PATIENCE.reading;
     return this.#connector.run(patience, async (connection) => {
       if (script === "append" && !connection.isChecked && !this.#isTrusted) await this.#checkDurable(connection);
       return connection.send("EVAL", SCRIPTS[script], "0", this.#prefix, ...args.map(String));

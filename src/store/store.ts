@@ -6,6 +6,8 @@ import {
   type Edit,
   type Entry,
   type Erasure,
+  filingOf,
+  isEvent,
   type Logged,
   STORE_VERSION,
   topics,
@@ -37,6 +39,10 @@ export interface Store {
   since(after: number, most: number): Promise<Page>;
   /** One topic after another, each in order. */
   about(topics: string | readonly string[], after: number): Promise<Logged[]>;
+  /** The position up to which events have expired. */
+  expired(): Promise<number>;
+  /** Removes the events up to a position, which is at most a page past that one, with their ids. Other entries stay. */
+  expire(until: number): Promise<void>;
   readonly lists: KeyValues;
 
   /** Keeps a record of features that were served, until RECORDS newer ones have come, or one of its users is deleted. */
@@ -70,6 +76,16 @@ export function checkVersion(label: string, version: number): void {
   throw new RecsmithError(
     `The store at ${label} has format version ${version}, newer than the ${STORE_VERSION} that this recsmith reads. Upgrade recsmith.`,
   );
+}
+
+/** The events that `expire` is to remove, as they were filed. */
+export async function expiring(store: Store, until: number) {
+  const after = await store.expired();
+  const { entries } = await store.since(after, Math.max(0, until - after));
+  return entries.filter(isEvent).map((event) => {
+    const { topics, id } = filingOf(event);
+    return { position: event.position, topics, id };
+  });
 }
 
 /** Every page from a position up to where the log ends now. */

@@ -37,6 +37,10 @@ export function addServe(program: Command): void {
     .option("--keep-lists <length>", "how long lists are logged for, or 0 for not at all (default: 30d)", (given) =>
       given === "0" ? 0 : given,
     )
+    .option(
+      "--keep-events <length>",
+      "remove older events once training has read them from the store (default: keep all)",
+    )
     .option("--snapshot-every <count>", "how many stored entries come between snapshots (default: 50000)", number)
     .option("--max-ignored <count>", "stop listing an item for a user who has ignored it so often", number)
     .option("--explore <share>", "the share of slots that get an item at random (default: 0)", number)

@@ -10,7 +10,7 @@ import type { Tables } from "./tables.ts";
 const STEP = 5000;
 
 function copyLog(from: Tables, to: Tables, after: number, until: number): void {
-  for (const { position, ...entry } of from.between(after, until)) to.file(filingOf(entry), position);
+  to.file(from.between(after, until).map(({ position, ...entry }) => [filingOf(entry), position]));
 }
 
 /** Copies the log as far as it goes now, and the lists, a step at a time. Gives that position. It stops if another scrub ends first. */
@@ -23,6 +23,7 @@ export async function copyBulk(
   if (isReplaced()) return 0;
   from.root.resetReadTxn();
   const head = from.number("head");
+  to.root.transactionSync(() => to.meta.putSync("expired", `${from.number("expired")}`));
   for (let after = 0; after < head && !isReplaced(); after += STEP) {
     to.root.transactionSync(() => copyLog(from, to, after, Math.min(head, after + STEP)));
     await setImmediate(undefined, { signal });
@@ -40,14 +41,14 @@ export async function copyBulk(
 export function copyRest(from: Tables, to: Tables, after: number): void {
   to.root.transactionSync(() => {
     copyLog(from, to, after, from.number("head"));
+    to.expire(from.number("expired"));
     to.writeLists({ changes: Array.from(from.changedLists.getKeys(), (key) => [key, from.lists.get(key) ?? null]) });
     for (const name of ["meta", "erasedIds"] as const)
       for (const { key, value } of from[name].getRange()) to[name].putSync(key, value);
     for (const name of ["records", "recordUsers"] as const)
       for (const { key, value } of from[name].getRange()) to[name].putSync(key, value);
     // Version 1 kept the ids of deleted events as they were.
-    if (from.ids.getCount() > to.ids.getCount())
-      for (const id of from.ids.getKeys()) if (!to.ids.doesExist(id)) to.erasedIds.putSync(saltedHash(from.id, id), "");
+    for (const id of from.ids.getKeys()) if (!to.hasHad(id)) to.erasedIds.putSync(saltedHash(from.id, id), "");
     to.meta.removeSync("copying");
     to.meta.putSync("scrubbed", `${from.number("deletions")}`);
   });

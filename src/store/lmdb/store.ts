@@ -6,7 +6,17 @@ import { join } from "node:path";
 import { messageOf, RecsmithError } from "../../base/errors.ts";
 import { listFiles } from "../../base/folder.ts";
 import { lazy } from "../../base/lazy.ts";
-import { type Entry, type Erasure, filingOf, keyOf, type Logged, STORE_VERSION, topics, upgraded } from "../entries.ts";
+import {
+  type Entry,
+  type Erasure,
+  filingOf,
+  filingsOf,
+  keyOf,
+  type Logged,
+  STORE_VERSION,
+  topics,
+  upgraded,
+} from "../entries.ts";
 import type { KeyValues } from "../key-values.ts";
 import { checkVersion, type Page, RECORDS, type Receipt, type Store, StoreDown } from "../store.ts";
 import { DATA_FILE, GUARD_FILE, LOCK_FILE, type OpenedFiles, StoreFiles } from "./files.ts";
@@ -66,12 +76,12 @@ class LmdbStore implements Store {
   }
 
   append(entries: readonly (Entry | Erasure)[]): Promise<Receipt> {
-    const filings = entries.map(filingOf);
+    const filings = filingsOf(entries);
     return this.#write((tables) => {
       const head = tables.number("head");
-      let position = head;
-      for (const filing of filings)
-        if (filing.id === undefined || !tables.hasHad(filing.id)) tables.file(filing, ++position);
+      const fresh = filings.filter(({ id }) => id === undefined || !tables.hasHad(id));
+      const position = head + fresh.length;
+      tables.file(fresh.map((filing, place) => [filing, head + 1 + place]));
       tables.meta.putSync("head", `${position}`);
       return { stored: position - head, position };
     });
@@ -87,6 +97,14 @@ class LmdbStore implements Store {
 
   about(wanted: string | readonly string[], after: number): Promise<Logged[]> {
     return this.#files.read((tables) => [wanted].flat().flatMap((topic) => tables.about(topic, after)));
+  }
+
+  expired(): Promise<number> {
+    return this.#files.read((tables) => tables.number("expired"));
+  }
+
+  expire(until: number): Promise<void> {
+    return this.#write((tables) => tables.expire(until));
   }
 
   record(text: string, users: readonly string[]): Promise<void> {

@@ -2,8 +2,10 @@
 
 import { type Database, type Key, open, type RootDatabase } from "lmdb";
 import { saltedHash } from "../../base/salted.ts";
-import { type Filing, keyOf, type Logged, loggedOf } from "../entries.ts";
+import { type Filing, isEvent, isEventTopic, keyOf, type Logged, loggedOf, topicsOf } from "../entries.ts";
 import type { KeyRange, KeyValueWrite } from "../key-values.ts";
+
+import { EventIndex } from "./event-index.ts";
 
 const LAST = Number.MAX_SAFE_INTEGER;
 
@@ -11,6 +13,7 @@ export class Tables {
   readonly root: RootDatabase;
   readonly meta: Database<string, string>;
   readonly log: Database<string, number>;
+  /** Version 1 filed events here and in `topics`. Later ones are in the index. */
   readonly ids: Database<string, string>;
   /** The hashes of deleted events' ids, so that a retry brings none back. */
   readonly erasedIds: Database<string, string>;
@@ -20,6 +23,7 @@ export class Tables {
   /** While the store is being copied, the keys of `lists` that have changed. */
   readonly changedLists: Database<string, string>;
   readonly #topics: Database<string, [topic: string, position: number]>;
+  readonly #index: EventIndex;
 
   constructor(folder: string) {
     // With overlappingSync, a commit could be read, and its position given out, before it is on the disk.
@@ -41,6 +45,7 @@ export class Tables {
     this.lists = table("lists");
     this.changedLists = table("changedLists");
     this.#topics = table("topics");
+    this.#index = new EventIndex(this.root.openDB({ name: "eventIndex", encoding: "binary" }));
   }
 
   get id(): string {
@@ -58,24 +63,50 @@ export class Tables {
   }
 
   about(topic: string, after: number): Logged[] {
-    return [...this.#topics.getKeys({ start: [topic, after + 1], end: [topic, LAST] })].flatMap(([, position]) => {
-      const text = this.log.get(position);
-      return text === undefined ? [] : loggedOf(position, text);
-    });
+    const filed = Array.from(this.#topics.getKeys({ start: [topic, after + 1], end: [topic, LAST] }), ([, at]) => at);
+    const entries = this.#at(filed);
+    if (!isEventTopic(topic)) return entries;
+    return entries.concat(this.#at(this.#index.find(topic, after)).filter((event) => topicsOf(event).includes(topic)));
   }
 
-  /** Whether an event with this id was ever stored. */
+  /** Whether an event with this id is stored, or was until its user was deleted. */
   hasHad(id: string): boolean {
     return (
-      this.ids.doesExist(id) || (this.meta.doesExist("deletions") && this.erasedIds.doesExist(saltedHash(this.id, id)))
+      this.#at(this.#index.find(id, 0)).some((entry) => isEvent(entry) && keyOf(entry.id ?? "") === id) ||
+      this.ids.doesExist(id) ||
+      (this.meta.doesExist("deletions") && this.erasedIds.doesExist(saltedHash(this.id, id)))
     );
   }
 
-  file({ text, topics, id, erases }: Filing, position: number): void {
-    if (erases) this.#erase(erases);
-    if (id !== undefined) this.ids.putSync(id, "");
-    this.log.putSync(position, text, { append: true });
-    for (const topic of topics) this.#topics.putSync([topic, position], "");
+  /** Each with its position, ascending. */
+  file(filings: readonly (readonly [Filing, number])[]): void {
+    const texts: string[] = [];
+    const positions: number[] = [];
+    const index = () => this.#index.add(texts.splice(0), positions.splice(0), this.number("expired"));
+    for (const [{ text, topics, id, erases }, position] of filings) {
+      if (erases) {
+        index();
+        this.#erase(erases);
+      }
+      this.log.putSync(position, text, { append: true });
+      for (const topic of topics)
+        if (isEventTopic(topic)) texts.push(topic);
+        else this.#topics.putSync([topic, position], "");
+      if (id !== undefined) texts.push(id);
+      while (positions.length < texts.length) positions.push(position);
+    }
+    index();
+  }
+
+  /** Removes the events at the positions after those that have expired, and up to this one. */
+  expire(until: number): void {
+    const after = this.number("expired");
+    for (const event of this.between(after, until).filter(isEvent)) {
+      this.log.removeSync(event.position);
+      for (const topic of topicsOf(event)) this.#topics.removeSync([topic, event.position]);
+      if (event.id !== undefined) this.ids.removeSync(keyOf(event.id));
+    }
+    this.meta.putSync("expired", `${Math.max(after, until)}`);
   }
 
   listsIn({ from, to, most, isReversed }: KeyRange): [string, string][] {
@@ -101,6 +132,14 @@ export class Tables {
 
   countDeletion(): void {
     this.meta.putSync("deletions", `${this.number("deletions") + 1}`);
+  }
+
+  /** Of those that are still there. */
+  #at(positions: readonly number[]): Logged[] {
+    return positions.flatMap((position) => {
+      const text = this.log.get(position);
+      return text === undefined ? [] : loggedOf(position, text);
+    });
   }
 
   #erase({ topics, key }: Required<Filing>["erases"]): void {

@@ -10,6 +10,7 @@ create table meta (
   id text not null,
   version integer not null,
   head bigint not null default 0,
+  expired bigint not null default 0,
   records bigint not null default 0,
   deletions bigint not null default 0,
   scrubbed bigint not null default 0
@@ -51,6 +52,12 @@ begin
 end $$;
 `;
 
+const idHash = `
+create or replace function id_hash(salt text, id text) returns bytea language sql stable as $$
+  select substr(sha256(convert_to(salt || ' ' || id, 'UTF8')), 1, 16)
+$$;
+`;
+
 const eraseUser = `
 create or replace function erase_user(erases jsonb) returns void language plpgsql as $$
 begin
@@ -81,7 +88,7 @@ begin
         perform erase_user(run->0->'erases');
       end if;
       with given as (
-        select filing, place, substr(sha256(convert_to(locked.id || ' ' || (filing->>'id'), 'UTF8')), 1, 16) as hash
+        select filing, place, id_hash(locked.id, filing->>'id') as hash
         from jsonb_array_elements(run) with ordinality as filings (filing, place)
       ), unseen as (
         insert into event_ids select hash from given where hash is not null on conflict do nothing returning hash
@@ -100,6 +107,24 @@ begin
     return next;
   end loop;
   update meta set head = latest where head <> latest;
+end $$;
+`;
+
+const expireEvents = `
+create or replace function expire_events(events jsonb, until bigint) returns void language plpgsql as $$
+declare
+  locked meta := begin_write();
+begin
+  with given as (
+    select * from jsonb_to_recordset(events) as given ("position" bigint, topics text[], id text)
+  ), gone as (
+    delete from entries where position = any(array(select position from given)) returning position
+  ), unfiled as (
+    delete from topics where (topic, position) in (select unnest(given.topics), position from given)
+  )
+  delete from event_ids
+  where hash = any(array(select id_hash(locked.id, id) from given where position in (select position from gone)));
+  update meta set expired = greatest(expired, until);
 end $$;
 `;
 
@@ -133,4 +158,4 @@ begin
 end $$;
 `;
 
-export const FUNCTIONS = beginWrite + eraseUser + appendBatches + keepRecords + writeLists;
+export const FUNCTIONS = beginWrite + idHash + eraseUser + appendBatches + expireEvents + keepRecords + writeLists;

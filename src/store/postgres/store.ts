@@ -2,9 +2,9 @@
 
 import { RecsmithError } from "../../base/errors.ts";
 import { Connector, PATIENCE, unavailable } from "../connector.ts";
-import { type Entry, type Erasure, type Filing, filingOf, keyOf, type Logged, loggedOf } from "../entries.ts";
+import { type Entry, type Erasure, type Filing, filingsOf, keyOf, type Logged, loggedOf } from "../entries.ts";
 import type { KeyValues } from "../key-values.ts";
-import { checkVersion, type Page, RECORDS, type Receipt, type Store } from "../store.ts";
+import { checkVersion, expiring, type Page, RECORDS, type Receipt, type Store } from "../store.ts";
 import { type Address, parseAddress } from "./address.ts";
 import { groupCommit } from "./group-commit.ts";
 import { type Pool, poolMaker } from "./pool.ts";
@@ -23,15 +23,10 @@ export async function openPostgres(url: string, create: boolean): Promise<Store>
   }
 }
 
-/** Cuts a batch before each erasure, so that one statement can file each run. Of an id's entries, it keeps the first. */
+/** Cuts a batch before each erasure, so that one statement can file each run. */
 function runsOf(entries: readonly (Entry | Erasure)[]): Filing[][] {
   const runs: Filing[][] = [];
-  const ids = new Set<string>();
-  for (const filing of entries.map(filingOf)) {
-    if (filing.id !== undefined) {
-      if (ids.has(filing.id)) continue;
-      ids.add(filing.id);
-    }
+  for (const filing of filingsOf(entries)) {
     if (filing.erases || runs.length === 0) runs.push([]);
     runs[runs.length - 1].push(filing);
   }
@@ -119,6 +114,14 @@ class PostgresStore implements Store {
   async about(wanted: string | readonly string[], after: number): Promise<Logged[]> {
     const rows = await this.#read<[string, string | null]>(ABOUT, [wanted].flat(), after);
     return rows.flatMap(([position, text]) => (text === null ? [] : loggedOf(Number(position), text)));
+  }
+
+  async expired(): Promise<number> {
+    return Number((await this.#read<[string]>("select expired from meta"))[0]?.[0] ?? 0);
+  }
+
+  async expire(until: number): Promise<void> {
+    await this.#write("select expire_events($1, $2)", JSON.stringify(await expiring(this, until)), until);
   }
 
   async record(text: string, users: readonly string[]): Promise<void> {
