@@ -116,16 +116,17 @@ export function eventOf({ served, deduplicator }: LiveState, given: Cells, now: 
     throw new UsageError(
       `Its time would be ${iso(time)}. Send ISO 8601, or Unix seconds or milliseconds, or leave the time out.`,
     );
-  const when = time === null ? { time: now, stamped: true as const } : { time };
   const id = (eventSchema.taken.includes("id") ? row.id : undefined) ?? row[EVENT_ID] ?? undefined;
-  const plain: EventEntry = {
+  const event: { -readonly [Field in keyof EventEntry]: EventEntry[Field] } = {
     type: "event",
     id: id === undefined ? id : readId(served, "id", id),
-    ...when,
+    time: time ?? now,
+    stamped: time === null || undefined,
     mark: deduplicator.mark,
     row,
+    outcome: undefined,
   };
-  const event = { ...plain, outcome: outcomeOf(served, plain, given) };
+  event.outcome = outcomeOf(served, event, given);
   served.inputMapping?.check(event);
   const isAfterExport =
     event.stamped || Number.isNaN(served.rows.until) || event.time > Math.max(served.savedAt, served.rows.until);

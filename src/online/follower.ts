@@ -62,6 +62,8 @@ export class Follower {
   readonly #listeners = new Set<(entry: Logged) => void>();
   /** Replays go one at a time. */
   #replays: Promise<unknown> = Promise.resolve();
+  #reading: Promise<void> | undefined;
+  #nextReading: Promise<void> | undefined;
   #records: Promise<unknown> = Promise.resolve();
   #repair: Repair | undefined;
 
@@ -177,8 +179,17 @@ export class Follower {
     });
   }
 
-  /** Reads the log as far as it went at the call. */
-  async catchUp(): Promise<void> {
+  /** Reads the log as far as it went at the call. Those who come during one reading share the next, or its failure. */
+  catchUp(): Promise<void> {
+    if (!this.#reading) {
+      this.#reading = this.#readOn().finally(() => (this.#reading = undefined));
+      return this.#reading;
+    }
+    this.#nextReading ??= this.#reading.finally(() => (this.#nextReading = undefined)).then(() => this.catchUp());
+    return this.#nextReading;
+  }
+
+  async #readOn(): Promise<void> {
     try {
       for (let end = Number.POSITIVE_INFINITY; this.state.position < end; ) {
         const { state } = this;

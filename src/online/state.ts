@@ -138,8 +138,9 @@ export class LiveState {
 
   /** For a list model. */
   labelled(event: EventEntry): LabelledEvent {
-    const label = (this.served.ranking as Required<Served>["ranking"]).labelOf(event.row);
-    return { ...placed(this.served, event, this.masks.alias), ...label };
+    const { eventWeight, quantity } = (this.served.ranking as Required<Served>["ranking"]).labelOf(event.row);
+    const { owner, isGuests, item, session, time } = placed(this.served, event, this.masks.alias);
+    return { owner, isGuests, item, session, time, eventWeight, quantity };
   }
 
   #openPlan(snapshots: PlanState["snapshots"] | undefined): LivePlan | undefined {

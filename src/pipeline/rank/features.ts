@@ -70,8 +70,8 @@ export class RankerFeatures {
   }
 
   /** Adds an event to the histories that are not by user. Events may come in any order. */
-  observe(user: string | null, item: string, time: number, label: Label): void {
-    const row = eventInputs(this.#dataset, { ...label, user, item, time });
+  observe(user: string | null, item: string, time: number, { eventWeight, quantity }: Label): void {
+    const row = eventInputs(this.#dataset, { eventWeight, quantity, user, item, time });
     if (row) this.#histories.add(row);
   }
 

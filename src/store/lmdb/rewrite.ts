@@ -28,6 +28,15 @@ export async function copyBulk(
     to.root.transactionSync(() => copyLog(from, to, after, Math.min(head, after + STEP)));
     await setImmediate(undefined, { signal });
   }
+  // Version 1 kept the ids of deleted events as they were.
+  for (let start: string | undefined; !isReplaced(); await setImmediate(undefined, { signal })) {
+    const ids = [...from.ids.getKeys({ start, limit: STEP })];
+    to.root.transactionSync(() => {
+      for (const id of ids) if (!to.hasHad(id)) to.erasedIds.putSync(saltedHash(from.id, id), "");
+    });
+    if (ids.length < STEP) break;
+    start = ids[STEP - 1];
+  }
   for (let next = " "; !isReplaced(); await setImmediate(undefined, { signal })) {
     const rows = from.listsIn({ from: next, to: "~", most: STEP });
     to.root.transactionSync(() => to.writeLists({ changes: rows }));
@@ -47,8 +56,6 @@ export function copyRest(from: Tables, to: Tables, after: number): void {
       for (const { key, value } of from[name].getRange()) to[name].putSync(key, value);
     for (const name of ["records", "recordUsers"] as const)
       for (const { key, value } of from[name].getRange()) to[name].putSync(key, value);
-    // Version 1 kept the ids of deleted events as they were.
-    for (const id of from.ids.getKeys()) if (!to.hasHad(id)) to.erasedIds.putSync(saltedHash(from.id, id), "");
     to.meta.removeSync("copying");
     to.meta.putSync("scrubbed", `${from.number("deletions")}`);
   });
