@@ -1,12 +1,13 @@
 // From a model's snapshot and the log after it to a state, and from a state to a snapshot.
 
-import { hash } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import { deserialize, serialize } from "node:v8";
 import { manifest } from "../base/package.ts";
 import type { Clock } from "../pipeline/clock.ts";
-import { type SnapshotContent, type SnapshotHeader, SnapshotSlot } from "../store/snapshots.ts";
+import { type SnapshotContent, type SnapshotHeader, SnapshotSlot, type StoredSnapshot } from "../store/snapshots.ts";
 import { pagesOf, readChanges, type Store } from "../store/store.ts";
+import { SNAPSHOT_EVERY } from "./limits.ts";
 import { inheritedBy, type Served } from "./served.ts";
 import { LiveState, type StateSnapshot } from "./state.ts";
 
@@ -27,7 +28,9 @@ export function slotOf(served: Served, store: Store, storeId: string): SnapshotS
 }
 
 export function snapshotOf(state: LiveState): SnapshotContent {
-  const { position, lineage } = state;
+  const { position, stale } = state;
+  // What made it stale is left to the next recount.
+  const lineage = stale ? randomUUID() : state.lineage;
   return { position, lineage, heeded: lineage === "" ? position : state.heeded, data: serialize(state.save()) };
 }
 
@@ -40,11 +43,30 @@ function opened(header: SnapshotHeader, data: Buffer): StateSnapshot | undefined
   }
 }
 
-/** Lets requests be answered meanwhile. With `isWhole`, it goes through the whole log, and reads no snapshot. */
-export async function replay(served: Served, store: Store, signal: AbortSignal, isWhole = false): Promise<Replayed> {
-  const { store: id } = await store.since(0, 0);
-  const { header, data } = isWhole ? {} : await slotOf(served, store, id).read();
-  const { head } = await store.since(0, 0);
+/** From the model's snapshot, if there is one. It lets requests be answered meanwhile. */
+export async function replay(served: Served, store: Store, signal: AbortSignal): Promise<Replayed> {
+  const slot = slotOf(served, store, (await store.since(0, 0)).store);
+  const stored = await slot.read();
+  const replayed = await replayFrom(stored, served, store, signal);
+  const { state, header, isDamaged } = replayed;
+  const from = header && !isDamaged ? header.position : state.start;
+  // Or a long replay would start over for each deletion that came during it, and might never end.
+  if (state.stale && state.position - from > 2 * SNAPSHOT_EVERY)
+    await slot.write((current) => (current?.id === header?.id ? snapshotOf(state) : undefined), signal);
+  return replayed;
+}
+
+/** From the start of the log. */
+export const replayAll = async (served: Served, store: Store, signal: AbortSignal): Promise<LiveState> =>
+  (await replayFrom({}, served, store, signal)).state;
+
+async function replayFrom(
+  { header, data }: StoredSnapshot,
+  served: Served,
+  store: Store,
+  signal: AbortSignal,
+): Promise<Replayed> {
+  const { store: id, head } = await store.since(0, 0);
 
   async function pass(clock?: Clock): Promise<Replayed> {
     const snapshot = header && data && header.position <= head ? opened(header, data) : undefined;

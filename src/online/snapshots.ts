@@ -5,13 +5,12 @@
 // writes a snapshot that all the others take. It waits the longer the longer the log is, so it takes a small share of one core
 // however many such changes come.
 
-import { randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import type { SnapshotHeader } from "../store/snapshots.ts";
 import { StoreDown } from "../store/store.ts";
 import type { Follower } from "./follower.ts";
 import { SNAPSHOT_EVERY } from "./limits.ts";
-import { type Replayed, replay, slotOf, snapshotOf } from "./replay.ts";
+import { type Replayed, replayAll, slotOf, snapshotOf } from "./replay.ts";
 
 /** A large snapshot waits for one entry for so many of its bytes, so that writing costs each event no more as it grows. */
 const BYTES_AN_ENTRY = 500;
@@ -69,10 +68,7 @@ export class SnapshotKeeper {
     const { state, store } = this.#follower;
     const slot = slotOf(state.served, store, state.store);
     if (!(await slot.claimRecount(RECOUNT_WAIT * (state.position - state.start)))) return;
-    const { state: whole } = await replay(state.served, store, this.#stopping, true);
-    // What came meanwhile is left to the next recount, so that this one ends.
-    if (whole.stale) whole.lineage = randomUUID();
-    const content = snapshotOf(whole);
+    const content = snapshotOf(await replayAll(state.served, store, this.#stopping));
     while (!(await slot.write(() => content, this.#stopping)))
       await setTimeout(RETRY_AFTER, undefined, { signal: this.#stopping });
   }

@@ -90,6 +90,11 @@ export class LiveState {
     return this.ranking?.plan ?? this.#plan;
   }
 
+  /** Whether it is what a replay of the whole log gives. */
+  get isExact(): boolean {
+    return !this.stale && this.lineage === "";
+  }
+
   /** The model has every event up to here. */
   get start(): number {
     return this.deduplicator.start;

@@ -69,8 +69,8 @@ export class RequestHandler {
         const now = Date.now();
         const { result, sample } = answer(view, now, (note) => notes.push(note));
         const standing = progressOf(view);
-        // A state that is being mended is known to differ from the log.
-        const isLogged = isSampled && Math.random() < logFeatures && !view.outage && !view.state.stale;
+        // A state that is being mended, or waits for a recount, is known to differ from the log.
+        const isLogged = isSampled && Math.random() < logFeatures && !view.outage && view.state.isExact;
         const sampled = isLogged ? sample?.() : undefined;
         return { result, standing, sample: sampled && { ...standing, time: now, ...sampled } };
       },

@@ -34,6 +34,12 @@ const headerSchema = z.object({
 export type SnapshotHeader = z.output<typeof headerSchema>;
 export type SnapshotContent = Pick<SnapshotHeader, "position" | "heeded" | "lineage"> & { readonly data: Buffer };
 
+/** Empty if there is none, and without `data` if it is damaged. */
+export interface StoredSnapshot {
+  readonly header?: SnapshotHeader;
+  readonly data?: Buffer;
+}
+
 const keys = {
   header: (name = "") => `snapshot/${name}`,
   /** The header of one that is being written. */
@@ -71,8 +77,7 @@ export class SnapshotSlot {
     return headerOf(text);
   }
 
-  /** It has no `data` if it is damaged. */
-  async read(): Promise<{ header?: SnapshotHeader; data?: Buffer }> {
+  async read(): Promise<StoredSnapshot> {
     const header = await this.header();
     if (!header) return {};
     const parts = partsOf(header);
