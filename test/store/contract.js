@@ -164,6 +164,28 @@ export function storeContract(freshAddress) {
     expect([kept.length, Math.min(...kept)]).toEqual([RECORDS, 1000]);
   });
 
+  test("finds each of many events by its user and its id, and removes those that expire, even during a scrub", async () => {
+    const store = await opened();
+    const edit = { type: "item", id: "mug", hidden: true, attributes: {}, replaces: {} };
+    const events = Array.from({ length: 15_000 }, (_, id) => event(id % 4 === 0 ? "busy" : `u${id % 999}`, `${id}`));
+    await store.append([edit, erasureOf("gone", 5, "salt")]);
+    for (let from = 0; from < events.length; from += 1000) await store.append(events.slice(from, from + 1000));
+    async function expectFound(expired) {
+      for (const user of ["busy", "u1", "u998", "nobody"])
+        expect(positions(await store.about(topics.userEvents(user), 0))).toEqual(
+          events.flatMap(({ row }, place) => (row.user === user && place + 3 > expired ? place + 3 : [])),
+        );
+      expect([await store.expired(), positions(await store.about(topics.changes, 0))]).toEqual([expired, [1, 2]]);
+      expect((await store.append(events.filter((_, place) => place > expired && place % 17 === 0))).stored).toBe(0);
+    }
+    await expectFound(0);
+    const scrubbing = store.scrub(new AbortController().signal);
+    for (const until of [900, 1800, 2700, 3600, 900]) await store.expire(until);
+    await scrubbing;
+    await expectFound(3600);
+    expect((await store.append([events[0], events[3597], events[3598]])).stored).toBe(2);
+  });
+
   test("only a server makes one", () =>
     expect(openStore(freshAddress(), { create: false })).rejects.toThrow(/There is no store/));
 }
