@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { request } from "node:http";
 import { setTimeout } from "node:timers/promises";
 import { afterAll, expect, test } from "vitest";
+import { under } from "../../src/store/key-values.ts";
 import { withStore } from "../../src/store/open.ts";
 import { pagesOf } from "../../src/store/store.ts";
 import { useFolder } from "../../test/support/harness.js";
@@ -15,6 +16,7 @@ afterAll(() => removePostgres().finally(killAll));
 const KILLS = 20;
 const WRITERS = 4;
 const BATCH = 20;
+const SNAPSHOTS = ["--snapshot-every", "100"];
 
 /** Writers send batches, and each time that some have been acknowledged, `crash` is called at some moment among them. */
 async function expectNothingLost(store, serverOf, crash) {
@@ -58,29 +60,52 @@ async function expectNothingLost(store, serverOf, crash) {
     count: BATCH,
     position: BATCH * counts.size,
   });
+  expect((await serverOf().get("/v1/status")).model.eventsSince).toBe(BATCH * counts.size);
   expect(failed).toBeGreaterThanOrEqual(KILLS);
   console.log(
     `${KILLS} kills: all ${BATCH * acknowledged.length} acknowledged events are there, and no batch is there in part.`,
   );
 }
 
-test.each(STORE_KINDS)("killing the server loses no acknowledged event, on %s", async (kind) => {
-  const folder = copyShop(fresh("model"));
-  const store = await startStore(kind, fresh("store"));
-  let server = await startServer(folder, ["--store", store]);
-  await expectNothingLost(
-    store,
-    () => server,
-    async () => {
-      await server.stop("SIGKILL");
-      server = await startServer(folder, ["--store", store]);
-    },
-  );
-});
+/** Done once a snapshot is being written. */
+async function duringSnapshot({ lists }) {
+  const claims = () => lists.range(under("snapshotClaim/", 1));
+  // That of a writer who was killed lapses only after some seconds.
+  for (const [key, text] of await claims())
+    await lists.write({ expected: [key, text], changes: [[key, JSON.stringify({ ...JSON.parse(text), time: 0 })]] });
+  while (!(await claims()).some(([, text]) => JSON.parse(text).time > 0)) await setTimeout(1);
+}
+
+test.each(STORE_KINDS)(
+  "killing the server as it writes a snapshot loses no acknowledged event, on %s",
+  async (kind) => {
+    const folder = copyShop(fresh("model"));
+    const store = await startStore(kind, fresh("store"));
+    const started = () => startServer(folder, ["--store", store, "--workers", "1", ...SNAPSHOTS]);
+    let server = await started();
+    await withStore(store, async (opened) => {
+      let kills = 0;
+      let unfinished = 0;
+      await expectNothingLost(
+        store,
+        () => server,
+        async () => {
+          await duringSnapshot(opened);
+          await setTimeout(2 * kills++);
+          await server.stop("SIGKILL");
+          unfinished += (await opened.lists.range(under("snapshotClaim/", 1))).length;
+          server = await started();
+        },
+      );
+      console.log(`${unfinished} of them left a snapshot unfinished.`);
+      expect(unfinished).toBeGreaterThan(0);
+    });
+  },
+);
 
 test("nor does killing Redis", async () => {
   let redis = await startRedis(fresh("redis"));
-  const server = await startServer(copyShop(fresh("model")), ["--store", redis.url]);
+  const server = await startServer(copyShop(fresh("model")), ["--store", redis.url, ...SNAPSHOTS]);
   await expectNothingLost(
     redis.url,
     () => server,
@@ -93,7 +118,7 @@ test("nor does killing Redis", async () => {
 
 test("nor does killing PostgreSQL", async () => {
   let postgres = await startPostgres();
-  const server = await startServer(copyShop(fresh("model")), ["--store", postgres.url]);
+  const server = await startServer(copyShop(fresh("model")), ["--store", postgres.url, ...SNAPSHOTS]);
   await expectNothingLost(
     postgres.url,
     () => server,

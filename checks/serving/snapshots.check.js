@@ -10,6 +10,6 @@ afterAll(() => removePostgres().finally(killAll));
 const [postgres, redis] = await Promise.all([startPostgres(), startRedis(fresh("redis"))]);
 
 describe.each([
-  ["PostgreSQL", `${postgres.url}?schema=`],
-  ["Redis", `${redis.url}?prefix=`],
-])("on %s", (_, address) => snapshotContract(fresh, () => address + randomUUID(), ["two-stage"]));
+  ["PostgreSQL", `${postgres.url}?schema=`, "trending"],
+  ["Redis", `${redis.url}?prefix=`, "together"],
+])("on %s", (_, address, model) => snapshotContract(fresh, () => address + randomUUID(), ["two-stage", model]));

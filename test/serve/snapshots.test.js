@@ -13,7 +13,7 @@ import { headersIn, snapshotContract, untilSnapshot } from "./snapshot-contract.
 const { fresh } = useFolder();
 const START = Date.UTC(2024, 0, 1);
 
-snapshotContract(fresh, () => fresh("store"), ["two-stage", "trending", "transitions", "together"]);
+snapshotContract(fresh, () => fresh("store"), ["two-stage", "transitions"]);
 
 const plan = features({ user: "id", item: "id", time: "time", price: "number" }).derive((c) => ({
   own: count({ by: c.user, at: c.time, last: "10m" }),
