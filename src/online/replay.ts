@@ -31,7 +31,13 @@ export function snapshotOf(state: LiveState): SnapshotContent {
   const { position, stale } = state;
   // What made it stale is left to the next recount.
   const lineage = stale ? randomUUID() : state.lineage;
-  return { position, lineage, heeded: lineage === "" ? position : state.heeded, data: serialize(state.save()) };
+  return {
+    position,
+    lineage,
+    heeded: lineage === "" ? position : state.heeded,
+    isFitOutdated: Boolean(state.plan && state.masks.isUnheeded),
+    data: serialize(state.save()),
+  };
 }
 
 /** A newer Node writes what an older cannot read. */

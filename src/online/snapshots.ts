@@ -69,7 +69,7 @@ export class SnapshotKeeper {
     const slot = slotOf(state.served, store, state.store);
     if (!(await slot.claimRecount(RECOUNT_WAIT * (state.position - state.start)))) return;
     const content = snapshotOf(await replayAll(state.served, store, this.#stopping));
-    while (!(await slot.write(() => content, this.#stopping)))
+    while (this.#follower.state.served === state.served && !(await slot.write(() => content, this.#stopping)))
       await setTimeout(RETRY_AFTER, undefined, { signal: this.#stopping });
   }
 }

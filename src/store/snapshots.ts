@@ -21,6 +21,8 @@ const headerSchema = z.object({
   /** It has the log up to here, and nothing of a user who was deleted up to `heeded`. */
   position: z.number(),
   heeded: z.number(),
+  /** Whether it has a copy of a fitted plan's histories, from before a deletion that the fit did not know of. */
+  isFitOutdated: z.boolean().optional(),
   /** See `LiveState.lineage`. */
   lineage: z.string(),
   bytes: z
@@ -32,7 +34,9 @@ const headerSchema = z.object({
   time: z.number(),
 });
 export type SnapshotHeader = z.output<typeof headerSchema>;
-export type SnapshotContent = Pick<SnapshotHeader, "position" | "heeded" | "lineage"> & { readonly data: Buffer };
+export type SnapshotContent = Pick<SnapshotHeader, "position" | "heeded" | "isFitOutdated" | "lineage"> & {
+  readonly data: Buffer;
+};
 
 /** Empty if there is none, and without `data` if it is damaged. */
 export interface StoredSnapshot {
@@ -163,6 +167,6 @@ async function dropSnapshots(
 /** Drops every snapshot that may have something of a deleted user, and takes the bytes of all that was deleted out of the store's files. */
 export async function scrubStore(store: Store, signal: AbortSignal): Promise<void> {
   const last = (await readChanges(store)).changes.findLast(({ type }) => type === "deletion")?.position ?? 0;
-  await dropSnapshots(store.lists, ({ heeded }) => heeded < last, true);
+  await dropSnapshots(store.lists, ({ heeded, isFitOutdated = false }) => heeded < last || isFitOutdated, true);
   await store.scrub(signal);
 }

@@ -55,7 +55,7 @@ test("a plan keeps only what its windows need, and gives what a fit on all its e
   expect((await headersIn(store))[0].bytes).toBeLessThan(4 * events.length);
 });
 
-test("a plan does not give what its snapshot has of a deleted user", async () => {
+test("a plan gives nothing that its snapshot has of a deleted user, and after a refit no snapshot has any", async () => {
   const out = fresh("plan");
   const options = { store: fresh("store"), snapshotEvery: 1 };
   await plan.fit(first, { out });
@@ -68,6 +68,11 @@ test("a plan does not give what its snapshot has of a deleted user", async () =>
   await server.remove("/v1/users/zelda");
   expect(await read()).toMatchObject({ own: 0, lastUser: null, usual: 2 });
   await expect.poll(read, { timeout: 10_000 }).toMatchObject({ own: 0, lastUser: "u0", usual: 1 });
+  await server.remove("/v1/users/u0");
+  await untilSnapshot(options.store, { position: 3, lineage: "" });
+  await server.close();
+  await plan.fit([...first, { ...first[0], user: "u1" }], { out, store: options.store });
+  expect(await headersIn(options.store)).toEqual([]);
 });
 
 test("events expire only if that is asked for, and neither the model nor the previous one needs them", async () => {
