@@ -8,7 +8,7 @@ import { pagesOf } from "../../src/store/store.ts";
 import { useFolder } from "../../test/support/harness.js";
 import { copyShop } from "../../test/support/serving.js";
 import { removePostgres, startPostgres } from "./postgres.js";
-import { killAll, startRedis, startServer, until } from "./processes.js";
+import { childrenOf, killAll, startRedis, startServer, until } from "./processes.js";
 import { STORE_KINDS, startStore } from "./stores.js";
 
 const { fresh } = useFolder();
@@ -19,11 +19,12 @@ const BATCH = 20;
 const SNAPSHOTS = ["--snapshot-every", "100"];
 
 /** Writers send batches, and each time that some have been acknowledged, `crash` is called at some moment among them. */
-async function expectNothingLost(store, serverOf, crash) {
+async function expectNothingLost(store, serverOf, crash, leastFailed = KILLS) {
   const acknowledged = [];
   let sent = 0;
   let failed = 0;
   let isOver = false;
+  let enough = 0;
   async function write() {
     while (!isOver) {
       const batch = sent++;
@@ -37,11 +38,14 @@ async function expectNothingLost(store, serverOf, crash) {
         .catch(() => ({}));
       if (status === 200) acknowledged.push(batch);
       else await setTimeout(20, failed++);
+      // Each start reads what is stored, so the writers rest once the next crash has had its share.
+      while (acknowledged.length > enough && !isOver) await setTimeout(5);
     }
   }
   const writers = Array.from({ length: WRITERS }, write);
   for (let kill = 0; kill <= KILLS; kill++) {
     const before = acknowledged.length;
+    enough = before + 100;
     await until(() => acknowledged.length > before + 10);
     await setTimeout(kill);
     if (kill < KILLS) await crash();
@@ -61,7 +65,7 @@ async function expectNothingLost(store, serverOf, crash) {
     position: BATCH * counts.size,
   });
   expect((await serverOf().get("/v1/status")).model.eventsSince).toBe(BATCH * counts.size);
-  expect(failed).toBeGreaterThanOrEqual(KILLS);
+  expect(failed).toBeGreaterThanOrEqual(leastFailed);
   console.log(
     `${KILLS} kills: all ${BATCH * acknowledged.length} acknowledged events are there, and no batch is there in part.`,
   );
@@ -81,7 +85,7 @@ test.each(STORE_KINDS)(
   async (kind) => {
     const folder = copyShop(fresh("model"));
     const store = await startStore(kind, fresh("store"));
-    const started = () => startServer(folder, ["--store", store, "--workers", "1", ...SNAPSHOTS]);
+    const started = () => startServer(folder, ["--store", store, ...SNAPSHOTS]);
     let server = await started();
     await withStore(store, async (opened) => {
       let kills = 0;
@@ -102,6 +106,24 @@ test.each(STORE_KINDS)(
     });
   },
 );
+
+test("nor does killing a worker, and another takes its place", async () => {
+  const store = fresh("store");
+  const server = await startServer(copyShop(fresh("model")), ["--store", store, "--workers", "2", ...SNAPSHOTS]);
+  const workers = async () =>
+    Number(/^recsmith_workers (\d+)/m.exec((await server.get("/metrics").catch(() => ({}))).text)?.[1]);
+  await expectNothingLost(
+    store,
+    () => server,
+    async () => {
+      const [oldest] = childrenOf(server.pid);
+      process.kill(oldest, "SIGKILL");
+      await until(async () => !childrenOf(server.pid).includes(oldest) && (await workers()) === 2);
+    },
+    1,
+  );
+  expect(await server.stop()).toBe(0);
+});
 
 test("nor does killing Redis", async () => {
   let redis = await startRedis(fresh("redis"));
