@@ -17,9 +17,19 @@ export interface Table<S extends Schema = Schema> {
   readonly ordered?: boolean;
 }
 
+export type TypedKind = "text" | "integer" | "number" | "boolean" | "time";
+
 export type FileLayout =
   | { readonly format: "parquet" }
-  | { readonly format: "json"; readonly isArray?: boolean }
+  /** CSV with no header, written here from a source that has types. */
+  | { readonly format: "typed"; readonly columns: readonly { readonly name: string; readonly kind: TypedKind }[] }
+  /** The `names` are there if all its fields are known. If it is indented, an object takes several lines. */
+  | {
+      readonly format: "json";
+      readonly isArray?: boolean;
+      readonly isIndented?: boolean;
+      readonly names?: readonly string[];
+    }
   | {
       readonly format: "delimited";
       readonly delimiter: string;
@@ -37,6 +47,31 @@ export interface Scan {
   readonly table: Table;
   readonly names: readonly string[];
   readonly rows: number;
+  /** The places of the columns that their file has typed as nested. They are JSON text here. */
+  readonly structs?: readonly number[];
+}
+
+export interface Nesting {
+  /** The columns that were found inside others. */
+  readonly fields: ReadonlySet<string>;
+  /** The columns whose contents are all in others. */
+  readonly containers: ReadonlySet<string>;
+  /** For a column of lists, the outermost list that it is from. */
+  readonly lists: ReadonlyMap<string, string>;
+  /** The columns that have lists of plain values. */
+  readonly arrays: ReadonlySet<string>;
+  /** For a column with objects that some program has printed in its own notation, one such cell. */
+  readonly printed: ReadonlyMap<string, string>;
+  /** By column, how many cells start as JSON does and are none. */
+  readonly damaged: ReadonlyMap<string, number>;
+  /** A row for each element of a list, in those rows where the column `unless` is empty. An empty list leaves its row as it is. */
+  explode(list: string, unless?: string): Promise<NestedScan>;
+}
+
+export interface NestedScan extends Scan {
+  readonly nesting?: Nesting;
+  /** There if a list has given rows: a table of each row's ordinal, and its `origin` among the file's rows. */
+  readonly origins?: string;
 }
 
 export type OutputFormat = "csv" | "json" | "parquet";
@@ -62,6 +97,15 @@ export interface Located {
   readonly head: Uint8Array;
 }
 
+/** A Parquet file that a user's query may read. */
+export interface QueryFile {
+  readonly path: string;
+  /** Its columns' names, if not those in the file. */
+  readonly names?: readonly string[];
+  /** More columns, each with one text in all its rows. */
+  readonly constants: readonly (readonly [name: string, text: string | null])[];
+}
+
 /** From a query's `user`, `item` and `boost` to a table of each `item` and its `vector`. A row's penalty goes by its number of interactions. */
 export type Factorize = (
   interactions: string,
@@ -81,6 +125,8 @@ export interface Engine {
   readonly scratch: string;
   /** Text files give text: nothing is converted before its meaning is known. */
   scan(path: string, layout: FileLayout): Promise<Scan>;
+  /** There if it can read JSON in cells: the scan with its nested fields as further columns. With `isSampled`, only the first rows are searched for JSON. */
+  withNestedFields?(scan: Scan, isSampled: boolean): Promise<NestedScan>;
   /** Runs a query once and keeps its rows. Gives the name of the table. */
   store(query: string): Promise<string>;
   stream(query: string): AsyncIterable<Batch>;
@@ -92,6 +138,11 @@ export interface Engine {
   readonly scanner?: Scanner;
   /** There if it reads files where they lie, as they are: a path, a glob, a folder or a URI. Otherwise it is given plain local copies. */
   locate?(pattern: string): Promise<Located>;
+  /** There if it runs a user's own SELECT, which reaches only these tables. Gives a Parquet file, and the places of its columns of text. */
+  queryFiles?(
+    sql: string,
+    tables: Readonly<Record<string, readonly QueryFile[]>>,
+  ): Promise<{ path: string; texts: number[] }>;
   /** There if it can write to a URI: a new folder of Parquet files, whose names give their order. */
   writeFolder?(table: Table, uri: string): Promise<void>;
   /** There if it has an implicit ALS of its own. */
