@@ -14,7 +14,7 @@ import { type Replayed, replayAll, slotOf, snapshotOf } from "./replay.ts";
 
 /** A large snapshot waits for one entry for so many of its bytes, so that writing costs each event no more as it grows. */
 const BYTES_AN_ENTRY = 500;
-/** In milliseconds for each entry that is to be counted: some thirty times what that takes. */
+/** In milliseconds for each entry that is to be counted: many times what that takes. */
 const RECOUNT_WAIT = 0.3;
 const RETRY_AFTER = 100;
 
