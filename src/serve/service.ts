@@ -6,7 +6,9 @@ import { onLoadFailure } from "../base/retry.ts";
 import { BUILT_IN } from "../models/registry.ts";
 import { Experiment } from "../online/lists/experiment.ts";
 import { ListLog } from "../online/lists/log.ts";
+import { retention } from "../online/retention.ts";
 import type { Served } from "../online/served.ts";
+import { SnapshotKeeper } from "../online/snapshots.ts";
 import { checkShelves } from "../pipeline/request.ts";
 import { openStore, usualStore } from "../store/open.ts";
 import { StoreDown } from "../store/store.ts";
@@ -84,6 +86,13 @@ export async function openService(folder: string, given: ServiceOptions, admissi
       if (!(error instanceof StoreDown)) throw error;
     });
   repeater.repeat(async () => (followers[0].outage ? undefined : settle()));
+  for (const follower of followers) {
+    const keeper = new SnapshotKeeper(follower, options.snapshotEvery, repeater.signal);
+    repeater.repeat(() => keeper.keep());
+    repeater.repeat(() => keeper.recount());
+  }
+  const followed = folders.map(({ folder: own }, place) => ({ folder: own, follower: followers[place] }));
+  if (options.keepEvents !== undefined) repeater.repeat(retention(followed, options.keepEvents, repeater.signal));
   const app = makeApp(
     { ...models[0], lists, models, experiment, metrics: setting.metrics, options },
     setting,
