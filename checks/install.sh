@@ -20,6 +20,7 @@ for source in "$work/$tarball" "git+file://$repo"; do
   refused() { ! npx --no recsmith "$@" 2>&1; }
   refused serve tiny --port 0 --store postgres://127.0.0.1:1/shop | grep 'Run: npm install pg$'
   refused serve tiny --port 0 --store redis://127.0.0.1:1 | grep 'Run: npm install @redis/client$'
+  refused serve tiny --port 0 --kafka 127.0.0.1:1/events | grep 'Run: npm install @platformatic/kafka@1$'
   refused train events.csv --model als --engine sc://127.0.0.1:1 --out far | grep 'Run: npm install @grpc/grpc-js protobufjs @uwdata/flechette$'
 
   # With only the package's own dependencies in reach, so that its types must stand alone.

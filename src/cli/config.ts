@@ -17,7 +17,10 @@ export async function loadConfig(path: string): Promise<Config> {
     throw new UsageError(`${path}${line ? `, line ${line}` : ""}: ${messageOf(error).split("\n")[0].trim()}`);
   });
   const config = ((exported as { default?: Config } | undefined)?.default ?? exported) as Config | undefined;
-  if (typeof config?.features?.fit === "function" || ((config?.ranker || config?.shelves) && !config.features))
+  if (
+    typeof config?.features?.fit === "function" ||
+    ((config?.ranker || config?.shelves || config?.kafka) && !config.features)
+  )
     return config;
   throw new UsageError(`${path} must have: export default defineConfig({ features: features({ … }).derive(…) }).`);
 }

@@ -81,7 +81,18 @@ export const isRead = (served: Served, name: string, value: unknown): boolean =>
 /** Times before this, in 1973, are what a zero or a date such as 20240331 comes to. */
 const EARLIEST = 1e11;
 
-export function eventOf({ served, deduplicator }: LiveState, given: Cells, now: number): EventEntry {
+/** For a row that has no id or no time of its own. */
+export interface Fallback {
+  readonly id?: string;
+  readonly time?: number;
+}
+
+export function eventOf(
+  { served, deduplicator }: LiveState,
+  given: Cells,
+  now: number,
+  fallback?: Fallback,
+): EventEntry {
   const { eventSchema } = served;
   const row: Record<string, unknown> = { ...eventSchema.named(given) };
   const meant: { [Name in Role]?: unknown } = {};
@@ -102,6 +113,7 @@ export function eventOf({ served, deduplicator }: LiveState, given: Cells, now: 
   if (served.ranking) completeForLists(served.ranking, row, meant);
   served.check?.(row);
 
+  time ??= fallback?.time ?? null;
   const iso = (moment: number) => new Date(moment).toISOString();
   if (time !== null && time > now + LIMITS.future)
     throw new UsageError(
@@ -120,7 +132,7 @@ export function eventOf({ served, deduplicator }: LiveState, given: Cells, now: 
   const id = (eventSchema.taken.includes("id") ? row.id : undefined) ?? row[EVENT_ID] ?? undefined;
   const plain: EventEntry = {
     type: "event",
-    id: id === undefined ? id : readId(served, "id", id),
+    id: id === undefined ? fallback?.id : readId(served, "id", id),
     ...when,
     mark: deduplicator.mark,
     row,
@@ -164,10 +176,14 @@ function completeForLists({ pipeline }: Required<Served>["ranking"], row: Record
 }
 
 /** Says which of a batch is at fault. */
-export function eachOf<Result>(noun: string, given: readonly Cells[], read: (one: Cells) => Result): Result[] {
+export function eachOf<Result>(
+  noun: string,
+  given: readonly Cells[],
+  read: (one: Cells, place: number) => Result,
+): Result[] {
   return given.map((one, place) => {
     try {
-      return read(one);
+      return read(one, place);
     } catch (error) {
       if (!(error instanceof RecsmithError)) throw error;
       throw new UsageError(`${noun} ${place + 1} of ${given.length}: ${error.message}`);

@@ -12,7 +12,7 @@ import type { Link } from "../store/entries.ts";
 import { type Cells, type Edit, type Entry, type Erasure, erasureOf, ownerOf } from "../store/entries.ts";
 import { readJoined, readLinksFrom, rootOf } from "../store/links.ts";
 import type { Store } from "../store/store.ts";
-import { eachOf, eventOf, isRead, readId } from "./event.ts";
+import { eachOf, eventOf, type Fallback, isRead, readId } from "./event.ts";
 import { trainedUserOf, withLinks } from "./identity.ts";
 import { LIMITS } from "./limits.ts";
 import { unusableIn } from "./lists/outcome.ts";
@@ -40,10 +40,11 @@ export async function eventBatch(
   store: Store,
   events: readonly Cells[],
   now: number,
+  fallbacks: readonly Fallback[] = [],
 ): Promise<WriteBatch> {
   const { served, masks } = state;
   const { ranking } = served;
-  const all = eachOf("Event", events, (given) => checkLength(eventOf(state, given, now)));
+  const all = eachOf("Event", events, (given, place) => checkLength(eventOf(state, given, now, fallbacks[place])));
   // A queue that is sent again must not bring a deleted user's past back.
   const entries = all.filter((event) => event.stamped || event.time > masks.deletedUntil(ownerOf(event) ?? ""));
   const unread = new Set(

@@ -48,11 +48,15 @@ function parseJson(bytes: ArrayBuffer | Uint8Array): unknown {
   }
 }
 
+export function parseBody(bytes: ArrayBuffer | Uint8Array): unknown {
+  const body = parseJson(bytes);
+  if (isDeeper(body, LIMITS.depth)) throw new UsageError(`A body may be nested ${LIMITS.depth} levels deep.`);
+  return body;
+}
+
 export async function readBody(c: Context): Promise<unknown> {
   // A form on any page can post text that happens to be JSON, but not with this type.
   if (!/^application\/json\s*(;|$)/i.test(c.req.header("content-type") ?? ""))
     throw new HTTPException(415, { message: "Send JSON, with the header Content-Type: application/json." });
-  const body = parseJson(await readBytes(c));
-  if (isDeeper(body, LIMITS.depth)) throw new UsageError(`A body may be nested ${LIMITS.depth} levels deep.`);
-  return body;
+  return parseBody(await readBytes(c));
 }

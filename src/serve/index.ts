@@ -5,13 +5,14 @@ import type { ServeOptions, ServiceOptions } from "./options.ts";
 import { type Server, startServer } from "./server.ts";
 import { openService } from "./service.ts";
 
+export type { KafkaOptions } from "../io/kafka.ts";
 export type { Logger, ServeOptions, ServiceOptions } from "./options.ts";
 export type { Server } from "./server.ts";
 
 export interface Handler {
   /** A standard fetch handler, as Hono's `mount` and most frameworks take. */
   fetch(request: Request, env?: unknown): Promise<Response>;
-  /** Stops watching the folder, and closes the store. */
+  /** Stops watching the folder and reading from Kafka, and closes the store. */
   close(): Promise<void>;
 }
 

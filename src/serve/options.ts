@@ -1,9 +1,11 @@
 import { z } from "zod";
 import type { Duration } from "../base/durations.ts";
 import { DAY, isDuration, millis } from "../base/durations.ts";
+import type { KafkaOptions } from "../io/kafka.ts";
 import { DEFAULT_VARIANT } from "../online/lists/experiment.ts";
 import type { Shelf } from "../pipeline/shelves.ts";
 import { shelvesField } from "../pipeline/shelves.ts";
+import { kafkaOptions } from "./kafka/options.ts";
 
 /** As pino has them. */
 export type Logger = { readonly [Level in "info" | "warn" | "error"]: (fields: object, message: string) => void };
@@ -16,6 +18,8 @@ export const HOLDOUT = "popular";
 export interface ServiceOptions {
   /** A folder, or a postgres:// or redis:// URL. Default: a folder beside the model's, with ".store" after its name. */
   readonly store?: string;
+  /** A topic to take events from: "BROKERS/TOPIC", or that with a group, TLS and SASL. */
+  readonly kafka?: string | KafkaOptions;
   /** Requests must then have it as a bearer token. Without one, only this machine is answered. */
   readonly apiKey?: string;
   /** Turns off the checks of who is asking, for a handler that is mounted behind an app's own. */
@@ -91,6 +95,7 @@ const shared = {
   maxIgnored: z.int().min(1).optional(),
   explore: z.number().min(0).max(1).default(0),
   store: z.string().min(1).optional(),
+  kafka: kafkaOptions.optional(),
   apiKey: z
     .string()
     .regex(/^[!-~]+$/, "expected ASCII with no spaces")

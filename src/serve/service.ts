@@ -13,6 +13,8 @@ import { StoreDown } from "../store/store.ts";
 import type { Admission } from "./admission.ts";
 import { makeApp } from "./app.ts";
 import { RequestHandler } from "./handler.ts";
+import { readTopicId } from "./kafka/client.ts";
+import { KafkaFeed } from "./kafka/feed.ts";
 import { ListService } from "./lists.ts";
 import { makeMetrics } from "./metrics.ts";
 import { HOLDOUT, type Logger, type ParsedVariants, type ServiceOptions, serviceOptions } from "./options.ts";
@@ -53,6 +55,8 @@ export async function openService(folder: string, given: ServiceOptions, admissi
     if (ranking) checkShelves(ranking.pipeline.context, shelves);
     else if (experiment) throw new UsageError(`${option("variants")} is for models that make lists.`);
   }
+  // Before the models, which may take long to load.
+  if (options.kafka) await readTopicId(options.kafka);
   const folders = await loadFolders(folder, variants, BUILT_IN, check);
   const store = await openStore(options.store ?? usualStore(folder), { create: true });
   const followers = await followAll(folders, store);
@@ -84,6 +88,7 @@ export async function openService(folder: string, given: ServiceOptions, admissi
       if (!(error instanceof StoreDown)) throw error;
     });
   repeater.repeat(async () => (followers[0].outage ? undefined : settle()));
+  if (options.kafka) new KafkaFeed(options.kafka, models[0].handler, setting, repeater);
   const app = makeApp(
     { ...models[0], lists, models, experiment, metrics: setting.metrics, options },
     setting,

@@ -8,15 +8,17 @@ import { ownWorker, runWorker } from "../../serve/worker.ts";
 import { usualWorkers, Workers } from "../../serve/workers.ts";
 import { loadConfig } from "../config.ts";
 import { list, number, storeFlag } from "../flags.ts";
+import { addKafkaFlags, type KafkaFlags, kafkaOf } from "../kafka.ts";
 import { library } from "../library.ts";
 import { cancellation, printJson, printLine, printTable, say, terminalRun } from "../terminal.ts";
 
-type ServeFlags = ServeOptions & {
-  json?: boolean;
-  workers?: number;
-  config?: string;
-  variant?: ServeOptions["variants"];
-};
+type ServeFlags = Omit<ServeOptions, "kafka"> &
+  KafkaFlags & {
+    json?: boolean;
+    workers?: number;
+    config?: string;
+    variant?: ServeOptions["variants"];
+  };
 
 function variant(given: string, earlier: ServeOptions["variants"] = {}): ServeOptions["variants"] {
   const [, name, model, share, percent] = /^([^=]+)=(.+):([\d.]+)(%?)$/.exec(given) ?? [];
@@ -31,7 +33,7 @@ function count(given: string): number {
 }
 
 export function addServe(program: Command): void {
-  program
+  const command = program
     .command("serve")
     .description("serve a model or a fitted plan over HTTP, and take live events")
     .argument("<model>", "a model folder or a fitted plan, which is watched for a new one")
@@ -40,7 +42,7 @@ export function addServe(program: Command): void {
     .option("--workers <count>", "how many processes take requests (default: one for each core, if they fit)", count)
     .addOption(storeFlag())
     .addOption(new Option("--api-key <key>", "what requests must send as a bearer token").env("RECSMITH_API_KEY"))
-    .option("--config <file>", "a config with named shelves")
+    .option("--config <file>", "a config with named shelves, or settings for Kafka")
     .option(
       "--variant <name=folder:share>",
       "send a share of the users to another model, or to `popular` as a holdout",
@@ -59,15 +61,22 @@ export function addServe(program: Command): void {
     .option("--log-level <level>", `${LOG_LEVELS.join(", ")} (default: info)`)
     .option("--json", "print the address as one JSON value")
     .action(runServer);
+  addKafkaFlags(command);
 }
 
 async function runServer(
   folder: string,
-  { json, config, workers, variant: variants, ...flags }: ServeFlags,
+  { json, config, workers, variant: variants, kafka, kafkaGroup, kafkaSasl, kafkaTls, ...flags }: ServeFlags,
 ): Promise<void> {
   async function start() {
-    const { shelves } = config === undefined ? {} : await loadConfig(config);
-    return (await import("../../serve/server.ts")).startServer(folder, { ...flags, variants, shelves }, true);
+    const { shelves, kafka: configured } = config === undefined ? {} : await loadConfig(config);
+    const options = {
+      ...flags,
+      variants,
+      shelves,
+      kafka: kafkaOf({ kafka, kafkaGroup, kafkaSasl, kafkaTls }, configured),
+    };
+    return (await import("../../serve/server.ts")).startServer(folder, options, true);
   }
   if (ownWorker) return runWorker(ownWorker, start);
   const stopped = cancellation.aborted ? Promise.resolve() : once(cancellation, "abort");
