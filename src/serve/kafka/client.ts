@@ -78,7 +78,7 @@ export function explain(error: unknown, { brokers, topic }: ParsedKafka): string
   if (reason.startsWith("Unknown topic")) return `${where} has no topic ${quoted(topic)}. Create it, or name another.`;
   if (causes.some((one) => Object(one).code === "PLT_KFK_AUTHENTICATION"))
     return `${where} refused the login: ${reason}. Check the SASL mechanism, the username and the password.`;
-  if (/^Connection closed|timed out|ECONNRESET/.test(reason))
+  if (/^Connection closed|^(Connection|Request).* timed out|ECONNRESET/.test(reason))
     return `${where} gave no answer: ${reason}. Check the address, and whether the broker needs TLS or SASL.`;
   return `${where} cannot be read: ${reason}. Check the broker, and ${option("kafka")}.`;
 }

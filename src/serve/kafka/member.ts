@@ -9,6 +9,7 @@ import type { Client } from "./client.ts";
 import { endOf, type Fetched, type Message, messagesOf } from "./records.ts";
 
 const FETCH_BYTES = 1 << 20;
+const COORDINATOR_TRIES = 20;
 /** In milliseconds. */
 const IDLE_WAIT = 250;
 const COMMIT_EVERY = 1000;
@@ -17,6 +18,10 @@ const METADATA_EVERY = 10_000;
 const EARLIEST = -2n;
 const LATEST = -1n;
 const OFFSET_OUT_OF_RANGE = 1;
+
+/** The client wraps a broker's errors in its own. */
+const hasFault = (error: unknown, field: string, value: unknown): boolean =>
+  Boolean(Object(error).findBy?.(field, value));
 
 interface Progress {
   /** The store has every message before this offset. */
@@ -56,7 +61,7 @@ export class Member {
 
   async join(): Promise<void> {
     this.#client.topics.track(this.#topic.name);
-    await this.#client.findGroupCoordinator();
+    await this.#findCoordinator();
     await this.#describe();
     await this.#client.joinGroup({});
   }
@@ -89,7 +94,7 @@ export class Member {
       for (const [, progress] of due) progress.committed = progress.stored;
     } catch (error) {
       // In a rebalance, whoever gets the partition reads those messages again, and the store knows their ids.
-      if (!Object(error).findBy?.("needsRejoin", true)) throw error;
+      if (!hasFault(error, "needsRejoin", true)) throw error;
     }
   }
 
@@ -97,6 +102,19 @@ export class Member {
   async measure(): Promise<void> {
     const ends = await this.#offsetsAt(LATEST, [...this.#progress.keys()]);
     for (const [partition, progress] of this.#progress) progress.end = ends[partition] ?? progress.end;
+  }
+
+  /** A new cluster has none until a moment after it is first asked, which is no fault to report. */
+  async #findCoordinator(): Promise<void> {
+    for (let tries = 1; ; tries++) {
+      try {
+        await this.#client.findGroupCoordinator();
+        return;
+      } catch (error) {
+        if (tries === COORDINATOR_TRIES || !hasFault(error, "apiId", "COORDINATOR_NOT_AVAILABLE")) throw error;
+      }
+      await setTimeout(IDLE_WAIT);
+    }
   }
 
   async #describe(): Promise<void> {
