@@ -1,9 +1,11 @@
 // Checks the docs' links, and runs their examples against the built package. CONTRIBUTING.md gives the rules.
+// With the names of some pages, it runs only those and the tutorial.
 
 import { spawnSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { simulateShop } from "../dist/index.js";
+import { startRecipeServers } from "./recipes.js";
 import { timed, work } from "./support.js";
 
 const repo = dirname(import.meta.dirname);
@@ -20,7 +22,8 @@ npx() { "$@"; }
 recsmith() {
   if [ "$1" != serve ]; then node "$CLI" "$@"; return; fi
   exec 3< <(exec node "$CLI" "$@" --port 0)
-  trap "kill $! && wait $!" EXIT
+  servers="\${servers-} $!"
+  trap 'kill $servers && wait $!' EXIT
   read -r _ _ _ url <&3
 }
 node() { command node "\${@/#http:\\/\\/localhost:8080/\${url-}}"; }
@@ -39,8 +42,8 @@ function fail(message) {
   process.exitCode = 1;
 }
 
-function run(what, command, args, cwd) {
-  const env = { ...process.env, CLI: join(repo, "dist/cli/main.js") };
+function run(what, command, args, cwd, more = {}) {
+  const env = { ...process.env, ...more, CLI: join(repo, "dist/cli/main.js") };
   const { status, stdout, stderr, error } = spawnSync(command, args, { cwd, env, timeout: 120_000 });
   if (status !== 0) fail(`${error ?? ""}${stdout}${stderr}\n${what} failed.`);
 }
@@ -92,13 +95,17 @@ const scripts = new Map(runnable.map(({ page }) => [page, [PRELUDE]]));
 for (const [place, example] of runnable.entries()) scripts.get(example.page).push(stage(example, place));
 run("Compiling the examples", join(repo, "node_modules/.bin/tsc"), [], work);
 
+const named = process.argv.slice(2);
 for (const [page, lines] of scripts) {
+  if (named.length > 0 && page !== TUTORIAL && !named.includes(page)) continue;
   if (process.exitCode) break;
   if (page !== TUTORIAL) {
     cpSync(folderOf(TUTORIAL), folderOf(page), { recursive: true });
     writeOtherFiles(folderOf(page));
   }
-  const [, seconds] = await timed(() => run(`An example in ${page}`, "bash", ["-c", lines.join("\n")], folderOf(page)));
+  const servers = page === "docs/recipes.md" ? await startRecipeServers(join(work, "kafka")) : undefined;
+  const [, seconds] = await timed(() => run(`An example in ${page}`, "bash", ["-c", lines.join("\n")], folderOf(page), servers?.env));
+  await servers?.stop();
   console.log(`${page}: ${seconds} s`);
 }
 if (!process.exitCode)

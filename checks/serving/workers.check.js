@@ -7,7 +7,7 @@ import { childrenOf, killAll, startServer, until } from "./processes.js";
 const { fresh } = useFolder();
 afterAll(killAll);
 const start = (...flags) => startServer(copyShop(fresh("model")), ["--workers", "2", ...flags]);
-/** Connections go to the workers in turn. */
+/** Any worker may take a new connection. */
 const ANEW = { connection: "close" };
 
 test("workers give the same lists, see each other's events, and count as one server", async () => {

@@ -84,10 +84,17 @@ export const isRead = (served: Served, name: string, value: unknown): boolean =>
 /** Times before this, in 1973, are what a zero or a date such as 20240331 comes to. */
 const EARLIEST = 1e11;
 
+/** For a row that has no id or no time of its own. */
+export interface Fallback {
+  readonly id?: string;
+  readonly time?: number;
+}
+
 export function eventOf(
   { served, deduplicator }: LiveState,
   { row: given, messageId, line }: SentEvent,
   now: number,
+  fallback?: Fallback,
 ): EventEntry {
   const { eventSchema } = served;
   const row: Record<string, unknown> = { ...eventSchema.named(given) };
@@ -109,6 +116,7 @@ export function eventOf(
   if (served.ranking) completeForLists(served.ranking, row, meant);
   served.check?.(row);
 
+  time ??= fallback?.time ?? null;
   const iso = (moment: number) => new Date(moment).toISOString();
   if (time !== null && time > now + LIMITS.future)
     throw new UsageError(
@@ -124,7 +132,7 @@ export function eventOf(
       `Its time would be ${iso(time)}. Send ISO 8601, or Unix seconds or milliseconds, or leave the time out.`,
     );
   const id = (eventSchema.taken.includes("id") ? row.id : undefined) ?? row[EVENT_ID] ?? messageId;
-  const sentId = id === undefined ? id : readId(served, "id", id);
+  const sentId = id === undefined ? fallback?.id && assignedId(fallback.id) : readId(served, "id", id);
   const event: { -readonly [Field in keyof EventEntry]: EventEntry[Field] } = {
     type: "event",
     id: sentId === undefined || line === undefined ? sentId : lineId(sentId, line),
@@ -173,10 +181,14 @@ function completeForLists({ pipeline }: Required<Served>["ranking"], row: Record
 }
 
 /** Says which of a batch is at fault. */
-export function eachOf<Result>(noun: string, given: readonly Cells[], read: (one: Cells) => Result): Result[] {
+export function eachOf<Result>(
+  noun: string,
+  given: readonly Cells[],
+  read: (one: Cells, place: number) => Result,
+): Result[] {
   return given.map((one, place) => {
     try {
-      return read(one);
+      return read(one, place);
     } catch (error) {
       if (!(error instanceof RecsmithError)) throw error;
       throw new UsageError(`${noun} ${place + 1} of ${given.length}: ${error.message}`);

@@ -29,7 +29,8 @@ export function unwrappedRows({ eventSchema }: Served, rows: readonly Cells[]): 
     lists,
     (name) => eventSchema.reads(name) || ALL_USUAL_NAMES.includes(plainName(name)),
   );
-  return list === undefined ? rows : (elements.get(list) as Cells[]);
+  const inner = elements.get(list ?? "");
+  return inner?.every((one) => typeof one === "object" && one !== null) ? (inner as Cells[]) : rows;
 }
 
 /** None for a row that is no interaction, such as a page view. */
@@ -54,6 +55,7 @@ export function eventsIn(served: Served, given: Cells): SentEvent[] {
   if (isScalar(named.item)) return [{ row: completed(served, given, flat), messageId }];
   const rows = rowsWithItems(flat, roles.item);
   if (rows.length === 0) return isNoInteraction(served, named, flat) ? [] : [{ row: given }];
+  if (rows.length > LIMITS.batch) throw new UsageError(`It has over ${counted(LIMITS.batch, "item")}.`);
   const isOne = rows.length === 1 && flat.lists.size === 0;
   return rows.map(({ cells, item, quantity }, line) => {
     const own = isOne ? given : Object.fromEntries(cells);

@@ -13,8 +13,8 @@ import type { Link } from "../store/entries.ts";
 import { type Cells, type Edit, type Entry, type Erasure, erasureOf, ownerOf } from "../store/entries.ts";
 import { readJoined, readLinksFrom, rootOf } from "../store/links.ts";
 import type { Store } from "../store/store.ts";
-import { eachOf, eventOf, isRead, readId } from "./event.ts";
 import { eventsIn, unwrappedRows } from "./exported-rows.ts";
+import { eachOf, eventOf, type Fallback, isRead, readId } from "./event.ts";
 import { trainedUserOf, withLinks } from "./identity.ts";
 import { LIMITS } from "./limits.ts";
 import { unusableIn } from "./lists/outcome.ts";
@@ -42,17 +42,16 @@ export async function eventBatch(
   store: Store,
   sent: readonly Cells[],
   now: number,
+  fallbacks: readonly Fallback[] = [],
 ): Promise<WriteBatch> {
   const { served, masks } = state;
   const { ranking } = served;
-  const read = eachOf("Event", unwrappedRows(served, sent), (given) =>
-    eventsIn(served, given).map((event) => ({ given: event.row, entry: checkLength(eventOf(state, event, now)) })),
+  const read = eachOf("Event", sent, (given, place) =>
+    eventsIn(served, given).map((event) => ({ given: event.row, entry: checkLength(eventOf(state, event, now, fallbacks[place])) })),
   );
   const skipped = read.filter(({ length }) => length === 0).length;
   const events = read.flat().map(({ given }) => given);
   const all = read.flat().map(({ entry }) => entry);
-  if (all.length > LIMITS.events)
-    throw new UsageError(`A batch may stand for ${counted(LIMITS.events, "event")}. Send smaller ones.`);
   // A queue that is sent again must not bring a deleted user's past back.
   const entries = all.filter((event) => event.stamped || event.time > masks.deletedUntil(ownerOf(event) ?? ""));
   const unread = new Set(

@@ -160,7 +160,7 @@ export const ROUTES: readonly Route[] = [
     "Stores a batch of events, whole or not at all, or one event by itself",
     REQUESTS.events,
     REPLIES.receipt,
-    ({ handler }, { events }) => handler.write((state, store, now) => eventBatch(state, store, events, now)),
+    ({ handler }, { events }) => handler.write((state, store, now) => eventBatch(state, store, unwrappedRows(state.served, events), now)),
   ),
   post(
     "editItems",

@@ -1,5 +1,5 @@
 // Several processes behind one port. Each is a whole replica on the same store, so they agree as replicas do. The primary
-// only deals out connections, starts a worker again if it dies, and gathers their metrics.
+// only holds the port, starts a worker again if it dies, and gathers their metrics.
 
 import cluster, { type Worker } from "node:cluster";
 import { once } from "node:events";
@@ -54,6 +54,8 @@ export class Workers {
 
   /** Gives their address once all are listening. */
   async start(count: number): Promise<string> {
+    // A connection that the primary deals to a worker as it dies is never answered or closed. So they accept their own.
+    cluster.schedulingPolicy = cluster.SCHED_NONE;
     cluster.setupPrimary({ execArgv: [YOUNG_HEAP, ...process.execArgv] });
     const urls = await Promise.all(Array.from({ length: count }, () => this.#fork()));
     return urls[0];

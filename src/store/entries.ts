@@ -169,4 +169,6 @@ export function loggedOf(position: number, text: string): Logged {
 
 /** An event that was sent with a list of items is stored as several, each with an id of its own. */
 export const lineId = (id: string, line: number): string => `${id}\n${line}`;
-export const sentIdOf = ({ id }: EventEntry): string | undefined => id?.replace(/\n\d+$/, "");
+/** For an event that was sent with no id, and got one so that it is stored only once. No export has it. */
+export const assignedId = (id: string): string => `\n${id}`;
+export const sentIdOf = ({ id }: EventEntry): string | undefined => (id?.startsWith("\n") ? undefined : id?.replace(/\n\d+$/, ""));

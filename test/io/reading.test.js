@@ -207,7 +207,7 @@ test.each([
   ['{"user":1,"item":2}\n{"user":', /Malformed JSON/],
   ["user,userId,user_id,item\n1,2,3,4\n", /"userId", "user_id".*could be the user/],
   ["user,item,time\na,b,45382.5\n", /spreadsheet's day number/],
-  ['{"user":1,"item":[1,2]}\n', /a list or an object/],
+  ['{"user":[1,2],"item":1}\n', /a list or an object/],
   ["{}\n{}\n", /no fields/],
   ["PAR1 and no more", /cannot be read/],
 ])("%j is refused with its cause", async (contents, cause) => {

@@ -52,9 +52,9 @@ test("a percentile of latency is the bound of the bucket that has it", async () 
   observe(9, 0.5, 200);
   observe(10, 7, 400);
   observe(1, 9000, 503);
-  expect(await latencyOf(metrics)).toEqual([{ route: "/a", requests: 20, failed: 1, p50: 10, p95: 10 }]);
+  expect(await latencyOf(metrics.registry)).toEqual([{ route: "/a", requests: 20, failed: 1, p50: 10, p95: 10 }]);
   observe(1, 9000, 200);
-  expect((await latencyOf(metrics))[0].p95).toBe(null);
+  expect((await latencyOf(metrics.registry))[0].p95).toBe(null);
 });
 
 test("an image host cannot add to the policy", async () => {

@@ -97,7 +97,7 @@ export class Deduplicator {
     // What happened while these very files were in service cannot be in them. Without times, nothing says that it is older.
     const isNewer =
       (cameAfter && (stamped || twins !== undefined || Number.isNaN(rows.until))) || this.#isPastEnd(event);
-    if (isNewer && (event.id === undefined || !rows.hasIds)) return false;
+    if (isNewer && (sentIdOf(event) === undefined || !rows.hasIds)) return false;
     const candidates = rows.candidatesFor(event);
     this.sharesIds ||= candidates.named.length > 0;
     const named = candidates.named.find((place) => !this.#claimed.has(place));
@@ -131,10 +131,11 @@ export class Deduplicator {
     return Array.from({ length: high - low }, (_, step) => low + step).filter(fits);
   }
 
-  #claimNearby({ time, id, twins = 0 }: EventEntry, all: PossibleCopies, earlier: number): boolean {
+  #claimNearby(event: EventEntry, all: PossibleCopies, earlier: number): boolean {
+    const { time, twins = 0 } = event;
     const rows = this.#rows;
     // Where ids are shared, a row with another id is another event. If its own row was taken, that was by its twin.
-    const isOther = this.sharesIds && id !== undefined && all.named.length === 0;
+    const isOther = this.sharesIds && sentIdOf(event) !== undefined && all.named.length === 0;
     const isAlike = (place: number) => all.isAlike(place) && !(isOther && rows.hasId(place));
     const from = twins > 0 ? (this.#near(all, time).filter(all.isAlike)[twins] ?? all.to) : all.from;
     const candidates = { ...all, from, isAlike, signature: `${isOther} ${all.signature}` };
