@@ -104,7 +104,9 @@ for (const [page, lines] of scripts) {
     writeOtherFiles(folderOf(page));
   }
   const servers = page === "docs/recipes.md" ? await startRecipeServers(join(work, "kafka")) : undefined;
-  const [, seconds] = await timed(() => run(`An example in ${page}`, "bash", ["-c", lines.join("\n")], folderOf(page), servers?.env));
+  const [, seconds] = await timed(() =>
+    run(`An example in ${page}`, "bash", ["-c", lines.join("\n")], folderOf(page), servers?.env),
+  );
   await servers?.stop();
   console.log(`${page}: ${seconds} s`);
 }

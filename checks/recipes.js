@@ -11,7 +11,10 @@ const exported = (name) => readFileSync(join(import.meta.dirname, "../examples/e
 export async function startRecipeServers(folder) {
   const [postgres, kafka] = await Promise.all([startPostgres(), startKafka(folder)]);
   const lines = parse(exported("shopify.csv"), { from_line: 2 });
-  const values = lines.map(([order, email, , time, quantity, title, sku]) => `('${order}', '${email}', '${time}', ${quantity}, '${title}', '${sku}')`);
+  const values = lines.map(
+    ([order, email, , time, quantity, title, sku]) =>
+      `('${order}', '${email}', '${time}', ${quantity}, '${title}', '${sku}')`,
+  );
   await postgres.sql(`CREATE TABLE order_lines (order_id text, customer_id text, created_at timestamptz, quantity int, title text, sku text);
     INSERT INTO order_lines VALUES ${values};
     CREATE TABLE products AS SELECT DISTINCT sku, title FROM order_lines`);

@@ -18,7 +18,7 @@ import { plainName } from "../io/input-files.ts";
 import { plainType, spelledAs } from "../io/spellings.ts";
 import { textOf, Unreadable, withoutPadding } from "../io/value.ts";
 import type { Cells, EventEntry } from "../store/entries.ts";
-import { lineId } from "../store/entries.ts";
+import { assignedId, lineId } from "../store/entries.ts";
 import type { SentEvent } from "./exported-rows.ts";
 import { LIMITS } from "./limits.ts";
 import { OUTCOME_FIELDS, outcomeOf } from "./lists/outcome.ts";

@@ -1,5 +1,7 @@
 // A row in the shape of the training export, such as a tracker's message, as the events that it stands for.
 
+import { UsageError } from "../base/errors.ts";
+import { counted } from "../base/words.ts";
 import { standsIn } from "../dataset/events.ts";
 import { itemFieldsAmong, quantityBeside } from "../dataset/item-lists.ts";
 import { ALL_USUAL_NAMES, anonymousAmong, eventIdsAmong, tiersAmong } from "../dataset/role-names.ts";
@@ -8,6 +10,7 @@ import { plainName } from "../io/input-files.ts";
 import { wrappedList } from "../io/nested.ts";
 import { plainType } from "../io/spellings.ts";
 import type { Cells } from "../store/entries.ts";
+import { LIMITS } from "./limits.ts";
 import type { Served } from "./served.ts";
 
 export interface SentEvent {

@@ -13,8 +13,8 @@ import type { Link } from "../store/entries.ts";
 import { type Cells, type Edit, type Entry, type Erasure, erasureOf, ownerOf } from "../store/entries.ts";
 import { readJoined, readLinksFrom, rootOf } from "../store/links.ts";
 import type { Store } from "../store/store.ts";
-import { eventsIn, unwrappedRows } from "./exported-rows.ts";
 import { eachOf, eventOf, type Fallback, isRead, readId } from "./event.ts";
+import { eventsIn } from "./exported-rows.ts";
 import { trainedUserOf, withLinks } from "./identity.ts";
 import { LIMITS } from "./limits.ts";
 import { unusableIn } from "./lists/outcome.ts";
@@ -47,7 +47,10 @@ export async function eventBatch(
   const { served, masks } = state;
   const { ranking } = served;
   const read = eachOf("Event", sent, (given, place) =>
-    eventsIn(served, given).map((event) => ({ given: event.row, entry: checkLength(eventOf(state, event, now, fallbacks[place])) })),
+    eventsIn(served, given).map((event) => ({
+      given: event.row,
+      entry: checkLength(eventOf(state, event, now, fallbacks[place])),
+    })),
   );
   const skipped = read.filter(({ length }) => length === 0).length;
   const events = read.flat().map(({ given }) => given);

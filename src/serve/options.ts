@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Duration } from "../base/durations.ts";
 import { DAY, isDuration, millis } from "../base/durations.ts";
-import { SNAPSHOT_EVERY } from "../online/limits.ts";
 import type { KafkaOptions } from "../io/kafka.ts";
+import { SNAPSHOT_EVERY } from "../online/limits.ts";
 import { DEFAULT_VARIANT } from "../online/lists/experiment.ts";
 import type { Shelf } from "../pipeline/shelves.ts";
 import { shelvesField } from "../pipeline/shelves.ts";

@@ -4,6 +4,7 @@ import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
 import { parseOptions } from "../base/options.ts";
 import { quoted } from "../base/words.ts";
+import { unwrappedRows } from "../online/exported-rows.ts";
 import { readStats, statsQuery } from "../online/lists/stats.ts";
 import type { Owner } from "../online/owner.ts";
 import { itemProfile, someUsers, userProfile } from "../online/profiles.ts";
@@ -160,7 +161,8 @@ export const ROUTES: readonly Route[] = [
     "Stores a batch of events, whole or not at all, or one event by itself",
     REQUESTS.events,
     REPLIES.receipt,
-    ({ handler }, { events }) => handler.write((state, store, now) => eventBatch(state, store, unwrappedRows(state.served, events), now)),
+    ({ handler }, { events }) =>
+      handler.write((state, store, now) => eventBatch(state, store, unwrappedRows(state.served, events), now)),
   ),
   post(
     "editItems",

@@ -171,4 +171,5 @@ export function loggedOf(position: number, text: string): Logged {
 export const lineId = (id: string, line: number): string => `${id}\n${line}`;
 /** For an event that was sent with no id, and got one so that it is stored only once. No export has it. */
 export const assignedId = (id: string): string => `\n${id}`;
-export const sentIdOf = ({ id }: EventEntry): string | undefined => (id?.startsWith("\n") ? undefined : id?.replace(/\n\d+$/, ""));
+export const sentIdOf = ({ id }: EventEntry): string | undefined =>
+  id?.startsWith("\n") ? undefined : id?.replace(/\n\d+$/, "");

@@ -8,6 +8,7 @@ import { lazy } from "../../base/lazy.ts";
 import type { SavedBy } from "../../base/restorable.ts";
 import { countAtMost } from "../../base/sorted.ts";
 import type { EventEntry, Logged, Watermark } from "../../store/entries.ts";
+import { sentIdOf } from "../../store/entries.ts";
 import type { ExportedRows, PossibleCopies } from "./rows.ts";
 
 /** A shop may write its own row so long after it sent the event, or so long before. */

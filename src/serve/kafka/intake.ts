@@ -1,6 +1,7 @@
 // From messages to the store. Each is read as the body of /v1/events is, and so is taken whole or not at all.
 
 import { UsageError } from "../../base/errors.ts";
+import { unwrappedRows } from "../../online/exported-rows.ts";
 import { LIMITS } from "../../online/limits.ts";
 import type { LiveState } from "../../online/state.ts";
 import { eventBatch, type WriteBatch } from "../../online/writes.ts";
