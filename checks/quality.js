@@ -6,7 +6,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { evaluate, recommendAll, train, writeLists } from "../dist/index.js";
+import { evaluate, evaluateLists, recommendAll, train, writeLists } from "../dist/index.js";
 import { scoreBy, shared, timed, work } from "./support.js";
 
 const UNTUNED = { retail: 0.092, "ml-1m": 0.358, lastfm: 0.15, citeulike: 0.105 };
@@ -29,8 +29,13 @@ async function check(name, options, least) {
   console.log(name, model.report.model, JSON.stringify({ seconds, peakMB, ...score, least, validation }));
   assert.ok(score["ndcg@10"] >= least, "behind the target");
   if (options.items) return;
-  const own = await evaluate(model, join(split, "test.csv.gz"));
-  assert.ok(Math.abs(score["ndcg@10"] - own.metrics.ndcg) < 1e-4 && score.users === own.users, "evaluate disagrees");
+  const test = join(split, "test.csv.gz");
+  const given = await evaluateLists(lists, test, { train: join(split, "train.csv.gz"), repeats: options.repeats });
+  for (const own of [await evaluate(model, test), given]) {
+    assert.equal(own.users, score.users);
+    for (const metric of ["ndcg", "precision", "recall"])
+      assert.ok(Math.abs(score[`${metric}@10`] - own.metrics[metric]) < 1e-4, `evaluate disagrees on ${metric}`);
+  }
 }
 
 const named = process.argv.slice(3);

@@ -13,6 +13,7 @@ export { type FitOptions, features, type Plan, type RankerConfig } from "./featu
 export { type InspectOptions, inspect } from "./inspect/inspect.ts";
 export type { Inspection } from "./inspect/report.ts";
 export type { Source } from "./io/source.ts";
+export * as metrics from "./metrics/functions.ts";
 export { listStats, type Stats, type StatsOptions } from "./online/lists/stats.ts";
 export { type ParityOptions, type ParityReport, parity } from "./online/parity/parity.ts";
 export type { Shelf } from "./pipeline/shelves.ts";
@@ -22,6 +23,9 @@ export { type Config, defineConfig } from "./tasks/config.ts";
 export { type EvaluateOptions, evaluate } from "./tasks/evaluate.ts";
 export { type Predictions, type PredictOptions, predict } from "./tasks/predict.ts";
 export { type BatchOptions, recommendAll, writeLists } from "./tasks/recommend/batch/batch.ts";
+export { type EvaluateListsOptions, evaluateLists } from "./tasks/recommend/compare/compare.ts";
+export type { GivenListsEvaluation } from "./tasks/recommend/report.ts";
+export { exportVectors, type VectorOptions, type VectorRow, type Vectors } from "./tasks/recommend/vectors.ts";
 export { type EmbedOptions, embed } from "./tasks/shared/embed.ts";
 export { type TrainOptions, train, trainFolder } from "./tasks/train.ts";
 export type { Objective, Trial } from "./tune/search.ts";

@@ -1,13 +1,15 @@
 export type RankingMetrics = Record<"ndcg" | "precision" | "recall" | "f1" | "map" | "mrr" | "hitRate", number>;
 
-/** Scores the first k of one list. `gains` has every relevant item with its grade, and must not be empty. */
+/** Scores the first k of one list. `gains` has every relevant item with its grade, and must not be empty. An item is a hit only once. */
 export function rankingMetrics<Item>(
   list: readonly Item[],
   gains: ReadonlyMap<Item, number>,
   k: number,
 ): RankingMetrics {
   const discounted = (sum: number, gain: number, place: number) => sum + gain / Math.log2(place + 2);
-  const earned = list.slice(0, k).map((item) => gains.get(item) ?? 0);
+  const earned = list
+    .slice(0, k)
+    .map((item, place) => (gains.has(item) && list.indexOf(item) === place ? (gains.get(item) as number) : 0));
   const ideal = [...gains.values()].sort((a, b) => b - a).slice(0, k);
   const hitRanks = earned.flatMap((gain, place) => (gain > 0 ? [place + 1] : []));
   const hits = hitRanks.length;

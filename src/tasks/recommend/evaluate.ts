@@ -22,15 +22,9 @@ import { readConfigRows } from "./train/config.ts";
 /** A replay asks for a list before so many of the events at most. */
 const REPLAYED = 10_000;
 
-export async function evaluateLists(
-  engine: Engine,
-  pipeline: Pipeline,
-  source: Source,
-  options: ReadOptions & Run & { k?: number; replay?: boolean },
-): Promise<ListEvaluation> {
+/** By the columns and rules of the model's training, and without the events that it was trained on. */
+export async function readLaterEvents(engine: Engine, pipeline: Pipeline, source: Source, options: ReadOptions & Run) {
   const { settings, histories } = pipeline.contents;
-  if (options.replay && !settings.roles.time)
-    throw new RecsmithError("The model's log has no times, so events cannot be replayed.");
   await checkpoint(options, { stage: "Reading" });
   const { files: tidy, roles } = await openLater(engine, source, settings.roles, EVENT_ROLES, options);
   // As the export of a model whose types came from the store.
@@ -41,6 +35,19 @@ export async function evaluateLists(
   const later = await loadHistories(engine, table);
   // Without times, a second purchase looks just like the first, and so it is kept.
   skipTrained(histories, later, label, false, options);
+  return { files, roles, table, label, histories: withoutIdle(later) };
+}
+
+export async function evaluateListModel(
+  engine: Engine,
+  pipeline: Pipeline,
+  source: Source,
+  options: ReadOptions & Run & { k?: number; replay?: boolean },
+): Promise<ListEvaluation> {
+  const { settings } = pipeline.contents;
+  if (options.replay && !settings.roles.time)
+    throw new RecsmithError("The model's log has no times, so events cannot be replayed.");
+  const { files, roles, table, label, histories } = await readLaterEvents(engine, pipeline, source, options);
   // A cumulative export has the baskets of training too.
   const unseen =
     settings.roles.time && "time" in table.schema
@@ -52,7 +59,7 @@ export async function evaluateLists(
   const evaluation = await measureLists(
     engine,
     pipeline,
-    { table: unseen, histories: withoutIdle(later), replay },
+    { table: unseen, histories, replay },
     { k: options.k ?? DEFAULT_CUT_OFF },
     within(options, "Evaluating"),
   );

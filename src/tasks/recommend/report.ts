@@ -54,6 +54,14 @@ export interface ListEvaluation {
   readonly withRepeats?: Comparison;
 }
 
+/** The same of someone else's lists. */
+export interface GivenListsEvaluation extends ListEvaluation {
+  /** How many of the `users` had no list, and so no hit. */
+  readonly unlisted: number;
+  /** A model's lists for the same users, and paired bootstrap intervals of the given lists' lead over them. */
+  readonly against?: { readonly model: string; readonly metrics: ListMetrics; readonly lead: ListIntervals };
+}
+
 export interface SourceRecall {
   readonly source: string;
   /** The share of the test's positives, of those that the model may recommend, that were among its candidates. */

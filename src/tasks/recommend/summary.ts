@@ -14,7 +14,7 @@ import {
   type Verdict,
 } from "../../report/summary.ts";
 import { assumptions, between, featureImportance, leaderboard, trials } from "../shared/sections.ts";
-import type { Comparison, ListEvaluation, ListReport, SampleLists } from "./report.ts";
+import type { Comparison, GivenListsEvaluation, ListEvaluation, ListReport, SampleLists } from "./report.ts";
 
 const MEANINGS: Partial<Record<ListMetricName, string>> = {
   ndcg: "hits, the higher in the list the better",
@@ -78,7 +78,10 @@ function verdictOf(test: ListEvaluation, aim?: readonly string[]): Verdict {
   return { tone: "unsure", headline: `These lists cannot be told from showing ${rule.name}`, detail };
 }
 
-function simpleRules({ model, test }: ListReport): Section[] {
+/** What was measured, by name, and its figures. */
+type Measured = { readonly model: string; readonly test: ListEvaluation };
+
+function simpleRules({ model, test }: Measured): Section[] {
   const comparisons = {
     [test.isOfSessions ? "each session's last item" : "a batch of lists"]: test.againstRules,
     "live, the next event": test.replay,
@@ -102,7 +105,7 @@ function simpleRules({ model, test }: ListReport): Section[] {
     : [];
 }
 
-function accuracy({ model, test }: ListReport): Section {
+function accuracy({ model, test }: Measured): Section {
   const { k, users, coldUsers, metrics, baseline, intervals, gain, byActivity } = test;
   const intro = `On held-out data: ${counted(users, "user")} evaluated${coldUsers > 0 ? ` (${counted(coldUsers, "new user")} left out)` : ""}.`;
   if (!metrics || !baseline) return { title: "Accuracy", intro: `${intro} ${verdictOf(test).detail}`, figures: [] };
@@ -214,4 +217,24 @@ export function listSummary(report: ListReport): Summary {
       assumptions(report),
     ],
   };
+}
+
+function againstModel({ k, metrics, against }: GivenListsEvaluation, given: string): Section[] {
+  if (!against || !metrics) return [];
+  const { model, lead } = against;
+  const [low, high] = lead.ndcg;
+  const standing = low > 0 ? "are better than" : high < 0 ? "are worse than" : "cannot be told from";
+  const rows = keysOf(metrics).map((name) => ({
+    metric: `${name}@${k}`,
+    [given]: metrics[name],
+    [model]: against.metrics[name],
+    "lead, at 95%": between(lead[name as keyof ListIntervals]),
+  }));
+  const intro = `By NDCG@${k}, on the same users, the ${given} ${standing} the model's.`;
+  return [{ title: "Against the model", intro, figures: [{ rows }] }];
+}
+
+export function givenListsSummary(test: GivenListsEvaluation): Section[] {
+  const measured = { model: "given lists", test };
+  return [accuracy(measured), ...simpleRules(measured), ...againstModel(test, measured.model)];
 }

@@ -40,7 +40,7 @@ export const recommend: Task<RecommendContents, { pipeline: Pipeline }> = {
   train: async (...given) => (await import("./train/train.ts")).trainLists(...given),
   load: (contents, registry, edits) => ({ pipeline: openPipeline(contents, registry, edits) }),
   evaluate: async (engine, { pipeline }, ...given) =>
-    (await import("./evaluate.ts")).evaluateLists(engine, pipeline, ...given),
+    (await import("./evaluate.ts")).evaluateListModel(engine, pipeline, ...given),
   summary: listSummary,
   upgrade: async (contents, registry) =>
     contents.ranker?.counters ? (await import("./upgrade.ts")).withRankerPlan(contents, registry) : contents,

@@ -31,12 +31,17 @@ export function targetItems(history: History, targetWeight = 0): Int32Array {
   return positivesOf({ ...history, quantity }).items;
 }
 
-/** With `repeats`, what a user has seen is wanted too. */
-export function casesOf(dataset: Dataset, later: Histories, repeats = dataset.contents.settings.repeats): Cases {
+/** With `repeats`, what a user has seen is wanted too. Without `bySession`, no log is taken for one of sessions. */
+export function casesOf(
+  dataset: Dataset,
+  later: Histories,
+  { repeats = dataset.contents.settings.repeats, bySession = true } = {},
+): Cases {
   const { offsets, time } = later;
   const isKnown = later.users.map((user) => dataset.userIndex.has(user));
   const goesOn = (user: number) => time[offsets[user]] < time[offsets[user + 1] - 1];
   const isOfSessions =
+    bySession &&
     isKnown.filter(Boolean).length < FEW_RETURNING * isKnown.length &&
     isKnown.filter((_, user) => goesOn(user)).length >= ENOUGH_SESSIONS;
   const numbers = later.items.map((id) => dataset.itemIndex.get(id) ?? -1);

@@ -13,13 +13,12 @@ import type { ListIntervals, ListMetricName, ListMetrics, TestedList } from "../
 import { rankingMetrics } from "../../../metrics/ranking.ts";
 import { varietyMeter } from "../../../metrics/variety.ts";
 import type { Registry } from "../../../models/registry.ts";
-import type { Pipeline, Recommendation } from "../../../pipeline/pipeline.ts";
+import type { Pipeline } from "../../../pipeline/pipeline.ts";
 import type { ListRequest } from "../../../pipeline/request.ts";
 import { type RequestOptions, requestBuilder } from "../../../pipeline/request.ts";
 import type { UserContext } from "../../../pipeline/user.ts";
 import type { ListEvaluation } from "../report.ts";
-import type { Case } from "./cases.ts";
-import { casesOf } from "./cases.ts";
+import { type Case, casesOf } from "./cases.ts";
 import { Comparer } from "./comparison.ts";
 import { MOST_POPULAR, type SimpleRules } from "./simple-rules.ts";
 
@@ -28,6 +27,10 @@ export interface ScoredList {
   readonly items: readonly number[];
   readonly values: Partial<ListMetrics>;
 }
+
+type List = readonly { readonly item: string }[];
+/** What gives a request's list, in place of a model. */
+export type Lister = (request: ListRequest) => List;
 
 const USERS_PER_CHECKPOINT = 25;
 const ACTIVITY_GROUPS = 4;
@@ -45,8 +48,8 @@ export class ListEvaluator {
   readonly #meter = lazy(() => varietyMeter(interactionMatrix(inMemory(this.#pipeline.contents.histories))));
 
   /** With `onlyLater`, lists are made of the later events' items alone. */
-  constructor(pipeline: Pipeline, later: Histories, k: number, onlyLater = false) {
-    const { cases, coldUsers, isOfSessions } = casesOf(pipeline.dataset, later);
+  constructor(pipeline: Pipeline, later: Histories, k: number, { onlyLater = false, bySession = true } = {}) {
+    const { cases, coldUsers, isOfSessions } = casesOf(pipeline.dataset, later, { bySession });
     this.cases = cases;
     this.#coldUsers = coldUsers;
     this.#isOfSessions = isOfSessions;
@@ -70,14 +73,15 @@ export class ListEvaluator {
     cases: readonly Case[],
     run: Run,
     metrics: readonly ListMetricName[],
-    also?: (one: Case, request: ListRequest, list: readonly Recommendation[]) => void,
+    lister: Lister = (request) => pipeline.recommend(request),
+    also?: (one: Case, request: ListRequest, list: List) => void,
   ): Promise<ScoredList[]> {
     const requestFor = this.#requests(pipeline);
     const scored: ScoredList[] = [];
     for (const [done, one] of cases.entries()) {
       if (done % USERS_PER_CHECKPOINT === 0) await checkpoint(run, { stage: "measuring", done, total: cases.length });
       const request = requestFor(one.userContext);
-      const list = pipeline.recommend(request);
+      const list = lister(request);
       scored.push(this.#scoreList(one, list, metrics));
       also?.(one, request, list);
     }
@@ -92,7 +96,11 @@ export class ListEvaluator {
     return ofAll ?? lists.reduce((sum, { values }) => sum + (values[metric] ?? 0), 0) / lists.length;
   }
 
-  async evaluate(cases: readonly Case[], rules: SimpleRules, run: Run): Promise<ListEvaluation> {
+  means(lists: readonly ScoredList[]): ListMetrics {
+    return Object.fromEntries(keysOf(this.#metrics).map((name) => [name, this.mean(lists, name)])) as ListMetrics;
+  }
+
+  async evaluate(cases: readonly Case[], rules: SimpleRules, run: Run, lister?: Lister): Promise<ListEvaluation> {
     const sizes = {
       task: "recommend",
       k: this.#k,
@@ -102,18 +110,15 @@ export class ListEvaluator {
     } as const;
     if (cases.length === 0)
       return { ...sizes, metrics: null, baseline: null, intervals: null, gain: null, byActivity: [] };
-    const names = keysOf(this.#metrics);
-    const perUser = names.filter((name) => this.#metrics[name].ofUser);
+    const perUser = keysOf(this.#metrics).filter((name) => this.#metrics[name].ofUser);
     const rulesFor = rules.start();
     const comparer = new Comparer(this.#k);
     const popular: ScoredList[] = [];
-    const own = await this.score(this.#pipeline, cases, run, perUser, (one, request, list) => {
+    const own = await this.score(this.#pipeline, cases, run, perUser, lister, (one, request, list) => {
       const lists = rulesFor(this.#pipeline, request);
       comparer.add(one.gains, list, lists);
       popular.push(this.#scoreList(one, lists.get(MOST_POPULAR) ?? [], perUser));
     });
-    const means = (lists: readonly ScoredList[]) =>
-      Object.fromEntries(names.map((name) => [name, this.mean(lists, name)])) as ListMetrics;
     const columns = perUser.map((name) => Float64Array.from(own, ({ values }) => values[name] ?? 0));
     const leads = Float64Array.from(own, ({ values }, user) => (values.ndcg ?? 0) - (popular[user].values.ndcg ?? 0));
     const [gain, ...intervals] = bootstrapMeans([leads, ...columns], run.seed);
@@ -128,13 +133,13 @@ export class ListEvaluator {
       .sort(([a], [b]) => a - b)
       .map(([, users]) => {
         const counts = Int32Array.from(users, (user) => activity[user]).sort();
-        const [metrics, baseline] = [own, popular].map((lists) => means(users.map((user) => lists[user])));
+        const [metrics, baseline] = [own, popular].map((lists) => this.means(users.map((user) => lists[user])));
         return { likes: [counts[0], counts[counts.length - 1]] as const, users: users.length, metrics, baseline };
       });
     return {
       ...sizes,
-      metrics: means(own),
-      baseline: means(popular),
+      metrics: this.means(own),
+      baseline: this.means(popular),
       intervals: Object.fromEntries(perUser.map((name, place) => [name, intervals[place]])) as ListIntervals,
       gain,
       byActivity,
@@ -148,13 +153,9 @@ export class ListEvaluator {
     return (userContext) => ({ ...requestFor(userContext), isLive: this.#isOfSessions });
   }
 
-  #scoreList(
-    { gains, userContext }: Case,
-    entries: readonly Recommendation[],
-    metrics: readonly ListMetricName[],
-  ): ScoredList {
+  #scoreList({ gains, userContext }: Case, entries: List, metrics: readonly ListMetricName[]): ScoredList {
     const ids = entries.map(({ item }) => item);
-    const items = ids.map((id) => this.#pipeline.dataset.itemIndex.get(id) as number);
+    const items = ids.flatMap((id) => this.#pipeline.dataset.itemIndex.get(id) ?? []);
     const popular = lazy(() => this.#pipeline.popular(this.#ownRequests()(userContext)));
     const list: TestedList = {
       accuracy: rankingMetrics(ids, gains, this.#k),
@@ -162,7 +163,7 @@ export class ListEvaluator {
         items.length > 0 ? this.#meter()(items, positivesOf(userContext.history).items) : undefined,
       ),
       serendipity: () =>
-        ids.filter((id) => gains.has(id) && !popular().some(({ item }) => item === id)).length / this.#k,
+        [...new Set(ids)].filter((id) => gains.has(id) && !popular().some(({ item }) => item === id)).length / this.#k,
     };
     return { items, values: Object.fromEntries(metrics.map((name) => [name, this.#metrics[name].ofUser?.(list)])) };
   }

@@ -39,7 +39,7 @@ export async function measureLists(
 ): Promise<ListEvaluation> {
   const { context, contents } = pipeline;
   const rules = await SimpleRules.fit(context, run);
-  const evaluator = new ListEvaluator(pipeline, histories, k, onlyLater);
+  const evaluator = new ListEvaluator(pipeline, histories, k, { onlyLater });
   const lists = await evaluator.evaluate(evaluator.draw(users, run.seed), rules, run);
   if (onlyLater) return lists;
   const others = { k, most: Math.min(OTHER_REQUESTS, (users ?? Number.POSITIVE_INFINITY) / 4) };

@@ -128,7 +128,7 @@ export async function measureRepeats(
   { k, most }: Measuring,
   run: Run,
 ): Promise<Comparison | undefined> {
-  const withRepeats = casesOf(pipeline.dataset, later, true).cases;
+  const withRepeats = casesOf(pipeline.dataset, later, { repeats: true }).cases;
   const positivesIn = (some: readonly Case[]) => some.reduce((sum, { gains }) => sum + gains.size, 0);
   if (positivesIn(cases) >= (1 - FEW_REPEATS) * positivesIn(withRepeats)) return undefined;
   const requestFor = requestBuilder(pipeline.context, { n: k });

@@ -82,7 +82,7 @@ async function prepareValidation(
       openPipeline({ ...popular, settings: { ...popular.settings, targetWeight } }, registry),
       later,
       k,
-      isByItems,
+      { onlyLater: isByItems },
     );
   const targetWeight = chooseTarget(
     context.settings.rules,

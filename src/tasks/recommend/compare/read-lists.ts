@@ -1,0 +1,76 @@
+// Someone else's lists, from a table of users and items with a rank or a score.
+
+import { RecsmithError } from "../../../base/errors.ts";
+import { groupBy, range } from "../../../base/grouping.ts";
+import { seededRandom, shuffle } from "../../../base/random.ts";
+import type { Run } from "../../../base/run.ts";
+import { counted, quoted } from "../../../base/words.ts";
+import { type FoundRoles, findRoles, openWithRoles } from "../../../dataset/roles.ts";
+import type { Engine } from "../../../engine/engine.ts";
+import { fetchBatch, inOrder } from "../../../engine/query.ts";
+import type { Schema } from "../../../expr/tree.ts";
+import { readColumns } from "../../../io/columns.ts";
+import { isHeaderless, labelOf, plainName, scalarNames } from "../../../io/input-files.ts";
+import { leafOf } from "../../../io/nested.ts";
+import type { Source } from "../../../io/source.ts";
+
+export interface GivenLists {
+  readonly label: string;
+  /** Each user's items, the best first. */
+  readonly byUser: ReadonlyMap<string, readonly string[]>;
+  /** Whether they are in order of score. No list has then been made of them yet, so seen items are still to be left out. */
+  readonly areScores: boolean;
+}
+
+const ITEM_LIST = "items";
+const RANKS = ["rank", "position"];
+const SCORES = ["score", "prediction"];
+
+/** `trained` are the roles of the training events, whose names the table may share. */
+export async function readLists(engine: Engine, source: Source, trained: FoundRoles, run: Run): Promise<GivenLists> {
+  const expected = [...Object.values(trained), ...RANKS, ...SCORES];
+  // A row may have a user's whole list, as an API's answer has.
+  const files = await openWithRoles(engine, source, {}, run, expected, { item: ITEM_LIST });
+  const label = labelOf(files);
+  const [first] = files;
+  if (isHeaderless(first))
+    throw new RecsmithError(`${label} has no header. Name its columns: user, item, and rank or score.`);
+  const named = (names: readonly (string | undefined)[]) =>
+    names.flatMap((name) => scalarNames(first).filter((own) => name && plainName(leafOf(own)) === plainName(leafOf(name)))).at(0);
+  const ids = { user: named([trained.user, "user"]), item: named([trained.item, "item", ITEM_LIST]) };
+  const roles = await findRoles(engine, files, ids, { needed: ["user", "item"], optional: [] });
+  const rank = named(RANKS);
+  const order = rank ?? named(SCORES);
+  run.onNote(
+    `Lists: user=${roles.user}, item=${roles.item}, ${order ? `by ${rank ? "rising" : "falling"} ${quoted(order)}` : "in the order of their rows, since no column is named rank or score"}.`,
+  );
+
+  const schema: Schema = { user: "id", item: "id", ...(order && { order: "number" }) };
+  const table = await readColumns(engine, files, schema, { ...roles, ...(order && { order }) }, run);
+  const query = inOrder(table, Object.keys(schema).map(engine.dialect.name));
+  const { length, columns } = await fetchBatch(engine, query, schema);
+  const users = columns.user as readonly string[];
+  const items = columns.item as readonly string[];
+  const values = (columns.order as Float64Array | undefined) ?? range(length);
+  const areScores = order !== undefined && rank === undefined;
+
+  // Equal scores go in a random order, since that of the rows could give the answer away.
+  const rows = areScores ? shuffle(range(length), seededRandom(run.seed)) : range(length);
+  const complete = rows.filter((row) => users[row] && items[row] && !Number.isNaN(values[row]));
+  if (complete.length < length)
+    run.onNote(`Skipped ${counted(length - complete.length, "row")} of ${label} with an empty cell.`);
+  const byUser = new Map<string, string[]>();
+  for (const [user, own] of groupBy(complete, (row) => users[row])) {
+    own.sort((a, b) => (areScores ? values[b] - values[a] : values[a] - values[b]));
+    const tied = areScores ? undefined : own.find((row, place) => values[row] === values[own[place + 1]]);
+    if (tied !== undefined)
+      throw new RecsmithError(
+        `In ${label}, user ${quoted(user)} has two items at ${rank} ${values[tied]}. Give one list for each user.`,
+      );
+    byUser.set(
+      user,
+      own.map((row) => items[row]),
+    );
+  }
+  return { label, byUser, areScores };
+}
