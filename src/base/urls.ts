@@ -17,4 +17,7 @@ export function parsePostgresUrl(text: string, subject: string): { url: URL; lab
 
 /** One argument of a command, with no password in it. A URL that had one still works with PGPASSWORD. */
 export const withoutPassword = (word: string): string =>
-  word.replace(/(?<=[?& ])(ssl)?password=[^&]*&?/gi, "").replace(/(:\/\/[^:/]*):.*@/s, "$1@");
+  word
+    .replace(/(?<=[?& ])(ssl)?password=[^&]*&?/gi, "")
+    .replace(/(?<=^|;\s*)(password|pwd)=[^;]*;?/gi, "")
+    .replace(/(:\/\/[^:/]*|^[\w.-]{2,}(?=:[^/\\])):.*@/s, "$1@");

@@ -70,7 +70,11 @@ export class EventSchema {
     const isOpen = (role: Role | null | undefined) =>
       role === null || (role !== undefined && (given[role] === undefined || isNestedValue(given[role])));
     const row = withFields(given, (name) => isOpen(this.#roleOf(name)));
-    const moved = Object.keys(row).filter((name) => (this.#roleOf(name) ?? name) !== name);
+    // Where the files number their orders in "id", that is still the id of an event which goes by the roles' own names.
+    const keepsId = this.#roleOf("id") === "session" && row.item !== undefined && !(`${this.roles.item}` in row);
+    const moved = Object.keys(row).filter(
+      (name) => (this.#roleOf(name) ?? name) !== name && !(keepsId && name === "id"),
+    );
     if (moved.length === 0) return row;
     const kept = Object.entries(row).filter(([name]) => !moved.includes(name));
     return Object.fromEntries([...kept, ...moved.map((name) => [this.#roleOf(name), row[name]])]);

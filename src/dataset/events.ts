@@ -7,8 +7,8 @@ import { columnOption, option } from "../base/option-names.ts";
 import type { Run } from "../base/run.ts";
 import { counted, quoted } from "../base/words.ts";
 import type { Engine, Table } from "../engine/engine.ts";
-import { countWhere, filter, materialize, ordinal, select } from "../engine/query.ts";
-import { and, atMost, coalesce, greater, isNull, less, not } from "../expr/conditions.ts";
+import { countWhere, fetchRows, filter, materialize, ordinal, select } from "../engine/query.ts";
+import { and, atMost, coalesce, equal, greater, isNull, less, not, or, when } from "../expr/conditions.ts";
 import { contains } from "../expr/lists.ts";
 import { concat } from "../expr/text.ts";
 import { type Condition, column, columnsOf, literal, retyped, type Schema } from "../expr/tree.ts";
@@ -18,6 +18,8 @@ import { describeReading, type InputFile, labelOf, rowCount } from "../io/input-
 import type { SqlOptions } from "../io/queries.ts";
 import { sqlField } from "../io/queries.ts";
 import { withOneSpelling } from "../io/spellings.ts";
+import { knownEventWeight, PURCHASE } from "./event-types.ts";
+import { UNSET_ITEM } from "./item-lists.ts";
 import { inferLabelRules, type LabelRules, labelColumns } from "./labels.ts";
 import { anonymousAmong } from "./role-names.ts";
 import {
@@ -218,6 +220,24 @@ function requiredRoles(roles: FoundRoles): Role[] {
   return (["user", "item", "time", "event" in roles ? "event" : "rating"] as const).filter((role) => role in roles);
 }
 
+function lacks(role: Role): Condition {
+  const isMissing = isNull(withoutMarks(column(role, ROLE_KINDS[role])));
+  return role === "item" ? or(isMissing, equal(eventColumns.item, UNSET_ITEM)) : isMissing;
+}
+
+/** An order may have its items in another field than a view has, and the count of skipped rows would not show that. */
+async function noteLostPurchases(engine: Engine, table: Table, run: Run): Promise<void> {
+  const typed = select(engine, table, { type: column("event", "text"), kept: when(not(lacks("item")), 1) });
+  const lost = await fetchRows<{ type: string }>(
+    engine,
+    `SELECT type FROM ${typed.sql} WHERE type IS NOT NULL GROUP BY type HAVING count(kept) = 0 ORDER BY type`,
+  );
+  for (const { type } of lost.filter((one) => knownEventWeight(one.type) === PURCHASE))
+    run.onNote(
+      `No ${quoted(type)} row has an item in the item's column, so the model learns nothing from them. If their items are in another field, put both in one column with ${option("sql")}.`,
+    );
+}
+
 export async function dropIncomplete(
   engine: Engine,
   table: Table,
@@ -227,13 +247,13 @@ export async function dropIncomplete(
   const reasons: Record<string, Condition> = {};
   let complete: Condition = literal(true, "boolean");
   for (const role of required) {
-    const lacks = (one: Role) => isNull(withoutMarks(column(one, ROLE_KINDS[one])));
     const missing = role === "user" && "session" in table.schema ? and(lacks(role), lacks("session")) : lacks(role);
     reasons[role] = and(complete, missing);
     complete = and(complete, not(missing));
   }
   for (const [role, count] of Object.entries(await countWhere(engine, table, reasons))) {
     if (count > 0) run.onNote(`Skipped ${counted(count, "row")} with no ${role}.`);
+    if (count > 0 && role === "item" && "event" in table.schema) await noteLostPurchases(engine, table, run);
   }
   return filter(engine, table, complete);
 }

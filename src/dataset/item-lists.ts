@@ -22,6 +22,9 @@ import {
 import { leafOf } from "../io/nested.ts";
 import { tiersAmong, usualNames } from "./role-names.ts";
 
+/** What GA4 gives as the item of an event that has none. */
+export const UNSET_ITEM = "(not set)";
+
 /** A tracker may send one item as a field of its own, and several as a list. */
 export interface ItemFields {
   readonly single?: string;

@@ -128,7 +128,8 @@ export function tiersAmong(names: readonly string[], role: Role, isLog = true): 
   return [false, true].flatMap((wanted) => all.map((tier) => tier.filter((name) => isStandIn(name) === wanted)));
 }
 
-const ID_NAMES = words("eventid messageid insertid interactionid impressionid uuid id rowid");
+// Beside an insert id, Amplitude's event id only counts one device's events.
+const ID_NAMES = words("insertid eventid messageid interactionid impressionid uuid id rowid");
 
 /** The names that could hold the id with which an event was sent, the likeliest first. */
 export const eventIdsAmong = (names: readonly string[]): string[] =>

@@ -26,5 +26,12 @@ export const pairKeyAmong = (fields: readonly string[]): string | undefined =>
 export const typedFieldsAmong = (fields: readonly string[]): string[] =>
   fields.filter((field) => /^(string|int|integer|long|float|double|number|bool|boolean)_?value$/i.test(field)).sort();
 
-/** Past so many, an object's keys are data, such as ids, and it stays one column. */
-export const MOST_FIELDS = 300;
+const MOST_FIELDS = 300;
+
+/** The keys that become columns, in their order. Past the limit, those with a digit are taken for data such as ids, and of the rest the commonest stay. */
+export function fieldsAmong(keys: readonly string[], countOf: (key: string) => number = () => 1): readonly string[] {
+  if (keys.length <= MOST_FIELDS) return keys;
+  const names = keys.filter((key) => !/\d/.test(key));
+  const commonest = new Set(names.toSorted((a, b) => countOf(b) - countOf(a)).slice(0, MOST_FIELDS));
+  return names.filter((key) => commonest.has(key));
+}

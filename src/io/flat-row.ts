@@ -1,6 +1,6 @@
 // A single row's nested fields, by the rules that give a file's columns.
 
-import { MOST_FIELDS, NESTED_START, pairKeyAmong, pathOf, typedFieldsAmong } from "../engine/nesting.ts";
+import { fieldsAmong, NESTED_START, pairKeyAmong, pathOf, typedFieldsAmong } from "../engine/nesting.ts";
 
 type Cells = Readonly<Record<string, unknown>>;
 
@@ -38,8 +38,10 @@ export function flatRow(row: Cells): FlatRow {
   const lists = new Map<string, string>();
   const elements = new Map<string, readonly unknown[]>();
   function add(name: string, value: unknown, list: string | undefined): void {
-    if (isObject(value) && Object.keys(value).length <= MOST_FIELDS)
-      for (const [key, field] of Object.entries(value)) add(pathOf(name, key), field, list);
+    const keys = isObject(value) ? Object.keys(value) : [];
+    const fields = fieldsAmong(keys);
+    if (isObject(value) && (fields.length > 0 || keys.length === 0))
+      for (const key of fields) add(pathOf(name, key), value[key], list);
     else if (Array.isArray(value) && value.some(isObject)) addList(name, value, list);
     else if (list === undefined) cells.set(name, cells.get(name) ?? value);
     else {

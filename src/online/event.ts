@@ -131,7 +131,7 @@ export function eventOf(
     throw new UsageError(
       `Its time would be ${iso(time)}. Send ISO 8601, or Unix seconds or milliseconds, or leave the time out.`,
     );
-  const id = (eventSchema.taken.includes("id") ? row.id : undefined) ?? row[EVENT_ID] ?? messageId;
+  const id = (eventSchema.taken.includes("id") ? row.id : undefined) ?? messageId ?? row[EVENT_ID];
   const sentId = id === undefined ? fallback?.id && assignedId(fallback.id) : readId(served, "id", id);
   const event: { -readonly [Field in keyof EventEntry]: EventEntry[Field] } = {
     type: "event",

@@ -3,9 +3,9 @@
 import { UsageError } from "../base/errors.ts";
 import { counted } from "../base/words.ts";
 import { standsIn } from "../dataset/events.ts";
-import { itemFieldsAmong, quantityBeside } from "../dataset/item-lists.ts";
+import { itemFieldsAmong, quantityBeside, UNSET_ITEM } from "../dataset/item-lists.ts";
 import { ALL_USUAL_NAMES, anonymousAmong, eventIdsAmong, tiersAmong } from "../dataset/role-names.ts";
-import { type FlatRow, flatRow, isNestedValue } from "../io/flat-row.ts";
+import { type FlatRow, flatRow, isNestedValue, withFields } from "../io/flat-row.ts";
 import { plainName } from "../io/input-files.ts";
 import { wrappedList } from "../io/nested.ts";
 import { plainType } from "../io/spellings.ts";
@@ -37,16 +37,20 @@ export function unwrappedRows({ eventSchema }: Served, rows: readonly Cells[]): 
 }
 
 /** None for a row that is no interaction, such as a page view. */
-export function eventsIn(served: Served, given: Cells): SentEvent[] {
+export function eventsIn(served: Served, sent: Cells): SentEvent[] {
   const { eventSchema } = served;
   const { roles } = eventSchema;
+  // A nested field that training read wins over one that only has its role's name.
+  const shadowed = Object.entries(roles).flatMap(([role, name]) => (role in sent && name.includes(".") ? name : []));
+  const given = shadowed.length > 0 ? withFields(sent, (name) => shadowed.includes(name)) : sent;
   const named = eventSchema.named(given);
+  if (named.item === UNSET_ITEM && roles.label === undefined) return [];
   const isPlain =
     isScalar(named.item) && !isEmpty(named.user) && eventIdsAmong(Object.keys(given)).every((name) => name === "id");
   if (
     roles.item === undefined ||
     roles.label !== undefined ||
-    (isPlain && anonymousAmong(Object.keys(given)).length === 0)
+    (isPlain && anonymousAmong(Object.keys(given)).length === 0 && ("item" in given || !roles.item.includes(".")))
   )
     return [{ row: given }];
 
@@ -55,17 +59,22 @@ export function eventsIn(served: Served, given: Cells): SentEvent[] {
     .filter((name) => name !== "id")
     .map((name) => flat.cells.get(name))
     .find((id) => !isEmpty(id));
+  if (lacksType(served, given, flat, messageId)) return [];
   if (isScalar(named.item)) return [{ row: completed(served, given, flat), messageId }];
   const rows = rowsWithItems(flat, roles.item);
   if (rows.length === 0) return isNoInteraction(served, named, flat) ? [] : [{ row: given }];
   if (rows.length > LIMITS.batch) throw new UsageError(`It has over ${counted(LIMITS.batch, "item")}.`);
   const isOne = rows.length === 1 && flat.lists.size === 0;
-  return rows.map(({ cells, item, quantity }, line) => {
+  // A whole order that is sent again has the same lines, so its own id tells them apart.
+  const isOrder = !isOne && plainName(roles.session ?? "") === "id" && !isEmpty(given.id);
+  const orderId = isOrder ? [given.id, named.event ?? []].flat().join(" ") : undefined;
+  return rows.flatMap(({ cells, item, quantity }, line) => {
+    if (item === UNSET_ITEM) return [];
     const own = isOne ? given : Object.fromEntries(cells);
     const weight = roles.weight === undefined || isEmpty(quantity) ? {} : { [roles.weight]: quantity };
     return {
       row: completed(served, { ...own, [`${roles.item}`]: item, ...weight }, flat),
-      messageId,
+      messageId: messageId ?? orderId,
       line: isOne ? undefined : line,
     };
   });
@@ -97,7 +106,7 @@ function rowsWithItems({ cells, lists, elements }: FlatRow, wanted: string): Ite
   );
 }
 
-/** Where the model's own names are missing, as in a row of its other source, the ids go by their usual names. */
+/** Where the model's own names are missing, as in a row of its other source, the ids and the time go by their usual names. */
 function completed({ eventSchema }: Served, row: Cells, { cells, lists }: FlatRow): Cells {
   const named = eventSchema.named(row);
   const names = [...cells.keys()].filter(
@@ -107,13 +116,26 @@ function completed({ eventSchema }: Served, row: Cells, { cells, lists }: FlatRo
   const user = tiersAmong(names, "user")
     .flat()
     .find((name) => plainName(name).endsWith("id") && anonymousAmong([name]).length === 0);
+  const [time] = eventSchema.roles.time && isEmpty(named.time) ? tiersAmong(names, "time").flat() : [];
   const isSessionOpen =
     isEmpty(named.session) && anonymous !== undefined && (isEmpty(named.user) || standsIn(eventSchema.roles));
   return {
     ...row,
     ...(isEmpty(named.user) && user !== undefined && { [eventSchema.roles.user ?? "user"]: cells.get(user) }),
+    ...(time !== undefined && { [`${eventSchema.roles.time}`]: cells.get(time) }),
     ...(isSessionOpen && { [eventSchema.roles.session ?? "session"]: cells.get(anonymous) }),
   };
+}
+
+/** Training skips a tracker's message that has no type, such as a product's page view. Only an order or a plain event is of the most valuable. */
+function lacksType({ eventSchema, types = [] }: Served, given: Cells, { cells }: FlatRow, messageId: unknown): boolean {
+  if (eventSchema.roles.event === undefined || "item" in given || !Object.values(given).some(isNestedValue))
+    return false;
+  if (!isEmpty(eventSchema.named(given).event)) return false;
+  const fields = [...tiersAmong([...cells.keys()], "event").flat(), "type"];
+  const named = fields.map((name) => cells.get(name)).filter((type) => typeof type === "string");
+  if (named.some((type) => types.map(plainType).includes(plainType(type)))) return false;
+  return !isEmpty(cells.get("type")) && (messageId !== undefined || anonymousAmong([...cells.keys()]).length > 0);
 }
 
 /** A row of a type that the model has, with no field at all for an item, is a mistake of the sender's. */

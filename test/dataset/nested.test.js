@@ -165,3 +165,57 @@ test("a single row has the fields that a file of it has", async () => {
     expect(new Map(found)).toEqual(new Map([...flatRow(row).cells].map(([name, own]) => [name, text(own)])));
   });
 });
+
+const hourly = (shape) =>
+  Array.from({ length: 120 }, (_, row) => ({
+    created_at: new Date(Date.UTC(2024, 2, 1, row)).toISOString(),
+    ...shape(row % 12, `p${row % 7}`, row),
+  }));
+const usersOf = async (rows) => Object.keys(await historiesOf(file("rows.jsonl", jsonLines(rows)))).sort();
+const twelve = (name) => Array.from({ length: 12 }, (_, user) => name(user)).sort();
+
+test("the user is whoever most rows name", async () => {
+  const lines = (sku) => ({ line_items: [{ sku }] });
+  const byStaff = hourly((user, sku, row) => ({
+    user_id: row % 10 ? null : 900,
+    customer: { id: user },
+    ...lines(sku),
+  }));
+  expect(await usersOf(byStaff)).toEqual(twelve(String));
+  const email = (user) => `c${user}@example.com`;
+  const byGuests = hourly((user, sku) => ({
+    customer_id: user < 4 ? 0 : user,
+    billing_address: { email: email(user) },
+    ...lines(sku),
+  }));
+  expect(await usersOf(byGuests)).toEqual(twelve(email));
+  // A server's events have no device.
+  const tracked = hourly((user, product_id) => ({
+    properties: {
+      product_id,
+      distinct_id: `u${user}`,
+      ...(user < 4 && { $device_id: `d${user}`, $user_id: `u${user}` }),
+    },
+  }));
+  expect(await usersOf(tracked)).toEqual(twelve((user) => `${user < 4 ? "" : "session:"}u${user}`));
+});
+
+test("hundreds of rare properties, and GA4's unset item, change nothing", async () => {
+  const rare = (row) => [0, 1, 2, 3].map((step) => [`custom_${4 * row + step}`, 1]);
+  const plain = hourly((user, product_id) => ({ userId: user, properties: { product_id } }));
+  const wide = plain.map((row, place) => ({
+    ...row,
+    properties: { ...Object.fromEntries(rare(place)), ...row.properties },
+  }));
+  const unset = { ...plain[0], properties: { product_id: "(not set)" } };
+  expect(await historiesOf(file("wide.jsonl", jsonLines([...wide, unset])))).toEqual(await historiesOf(plain));
+});
+
+test("JSON that first comes late in a CSV file is read, and purchases with no item are named", async () => {
+  const views = Array.from({ length: 10_050 }, (_, row) => ({ user: row % 50, event: "view", product_id: row % 31 }));
+  const bought = (products) => file("late.csv", csv([...views, { user: "late", event: "purchase", products }]));
+  expect((await historiesOf(bought([{ product_id: 1 }, { product_id: 2 }]))).late).toHaveLength(2);
+  const notes = [];
+  await historiesOf(bought([{ sku: "A1" }]), { onNote: (note) => notes.push(note) });
+  expect(notes.join()).toContain('No "purchase" row has an item');
+});

@@ -267,8 +267,9 @@ test("odd columns train and predict: an object, an hour named time, infinity, an
   expect(Object.values(model.report.columns).map(({ meaning }) => meaning)).toEqual([
     expect.stringMatching(/number|category/),
     "number",
-    "category",
+    "number",
   ]);
+  expect(Object.keys(model.report.columns)[2]).toMatch(/^details.size$/);
   expect(await predictions(model, rows.slice(0, 9))).toHaveLength(9);
 });
 

@@ -53,7 +53,7 @@ const ACCOUNT = new RegExp(`^(${WHO}|account)(id|no|nr|num|number|key|code|ref|u
 /** Where no user ever comes back, the column may number orders or visits, and another may name who made them. */
 export async function checkUser(checking: Checking): Promise<Finding> {
   const { roles, unused } = checking;
-  const email = unused.find((name) => /^(billing|customer)?email/.test(plainName(name)));
+  const email = unused.find((name) => /^(billing|billingaddress|customer)?email/.test(plainName(name)));
   const cells = cellsOf(checking.sample, roles.user);
   const zeros = cells.filter((cell) => cell === "0").length;
   const emails = new Set(cellsOf(checking.sample, email).filter((cell, row) => cell !== null && cells[row] === "0"));
@@ -62,6 +62,15 @@ export async function checkUser(checking: Checking): Promise<Finding> {
       column: email,
       reason: `Column ${quoted(`${roles.user}`)} is 0 for every guest, so the user is ${quoted(email)}.`,
     };
+  const customer = unused.find((name) => /^(customer|buyer)id$/.test(plainName(name)));
+  if (roles.user !== undefined && customer !== undefined) {
+    const named = (await variety(checking, roles.user)).rows;
+    if (2 * named < (await variety(checking, customer)).rows)
+      return {
+        column: customer,
+        reason: `Column ${quoted(roles.user)} is empty in most rows that have a customer, so the user is ${quoted(customer)}.`,
+      };
+  }
   const others = unused.filter(
     (name) => PERSON.test(plainName(name)) || (roles.user === roles.session && ACCOUNT.test(plainName(name))),
   );
@@ -92,17 +101,17 @@ const ORDER = /^(name|order|ordername|ordernumber|orderno|incrementid|number|id)
 export async function checkSession(checking: Checking): Promise<Finding> {
   const { roles, unused, files } = checking;
   if (roles.user === undefined || roles.label !== undefined) return undefined;
-  const [anonymous] = anonymousAmong(unused);
-  if (anonymous !== undefined) {
-    const both = (await variety(checking, anonymous, roles.user)).rows;
-    const isNeeded = both < (await variety(checking, anonymous)).rows;
-    // A device's id beside a user's on every row says nothing that a session would.
-    if (isNeeded || (roles.session === undefined && /anonymous|pseudo/.test(plainName(anonymous))))
-      return {
-        column: anonymous,
-        reason: `Column ${quoted(anonymous)} stands in where ${quoted(roles.user)} is empty, so it is the session.`,
-      };
+  let best: { name: string; guests: number } | undefined;
+  for (const name of anonymousAmong(unused)) {
+    const guests = (await variety(checking, name)).rows - (await variety(checking, name, roles.user)).rows;
+    if (!best || guests > best.guests) best = { name, guests };
   }
+  // A device's id beside a user's on every row says nothing that a session would.
+  if (best && (best.guests > 0 || (roles.session === undefined && /anonymous|pseudo/.test(plainName(best.name)))))
+    return {
+      column: best.name,
+      reason: `Column ${quoted(best.name)} stands in where ${quoted(roles.user)} is empty, so it is the session.`,
+    };
   if (roles.session !== undefined || roles.time === undefined) return undefined;
   for (const name of unused.filter((one) => ORDER.test(plainName(one)))) {
     const { rows, distinct } = await variety(checking, name);

@@ -1,6 +1,6 @@
 // Columns from the JSON text in other columns. Each is only an expression, so one that nothing reads costs nothing.
 
-import { isList, type Kind } from "../../expr/tree.ts";
+import { isList, type Kind, type Row } from "../../expr/tree.ts";
 import type { NestedScan } from "../engine.ts";
 import { type Engine, ORDINAL, type Scan } from "../engine.ts";
 import { NESTED_START, pathOf, typedFieldsAmong } from "../nesting.ts";
@@ -18,7 +18,7 @@ interface Field {
   readonly isArray?: boolean;
 }
 
-/** Of a file whose cells are not all parsed anyway, so many rows tell which columns have JSON. */
+/** Of a file whose cells are not all parsed anyway, so many rows tell which columns have JSON: the first, or the first that have the column. */
 const FIRST_ROWS = 10_000;
 const ARRAY_START = /^\s*\[\s*["\d]/;
 const PRINTED_START = /^\[?(\{'|\{\w+[=:]|Row\()/;
@@ -27,12 +27,19 @@ export async function withNestedFields(engine: Engine, scan: Scan, isSampled: bo
   const { table } = scan;
   const texts = [...scan.names.keys()].filter((place) => table.schema[`c${place}`] === "text");
   const matching = (place: number, { source }: RegExp) => dialect.matches(`c${place}`, dialect.pattern(source));
-  const tests = texts.flatMap((place) => [
-    `bool_or(${matching(place, NESTED_START)} OR ${matching(place, ARRAY_START)}) AS json${place}`,
-    `max(CASE WHEN ${matching(place, PRINTED_START)} THEN left(c${place}, 200) END) AS printed${place}`,
-  ]);
-  const rows = isSampled ? `(SELECT * FROM ${table.sql} LIMIT ${FIRST_ROWS})` : table.sql;
-  const [found = {}] = texts.length > 0 ? await fetchRows(engine, `SELECT ${tests} FROM ${rows}`) : [];
+  async function examine(places: readonly number[], where = "true"): Promise<Row> {
+    const tests = places.flatMap((place) => [
+      `bool_or(${matching(place, NESTED_START)} OR ${matching(place, ARRAY_START)}) AS json${place}`,
+      `max(CASE WHEN ${matching(place, PRINTED_START)} THEN left(c${place}, 200) END) AS printed${place}`,
+      `bool_or(c${place} <> '') AS filled${place}`,
+    ]);
+    const rows = isSampled ? `(SELECT * FROM ${table.sql} WHERE ${where} LIMIT ${FIRST_ROWS})` : table.sql;
+    return places.length > 0 ? (await fetchRows(engine, `SELECT ${tests} FROM ${rows}`))[0] : {};
+  }
+  const found = { ...(await examine(texts)) };
+  if (isSampled && scan.rows > FIRST_ROWS)
+    for (const place of texts.filter((one) => !found[`filled${one}`]))
+      Object.assign(found, await examine([place], `c${place} <> ''`));
   const shapes = new Map<number, Shape>();
   const damaged = new Map<string, number>();
   const printed = new Map<string, string>();

@@ -2,36 +2,41 @@
 
 import { madeOnce } from "../../base/lazy.ts";
 import { type Engine, ORDINAL } from "../engine.ts";
-import { MOST_FIELDS, pairKeyAmong } from "../nesting.ts";
+import { fieldsAmong, pairKeyAmong } from "../nesting.ts";
 import { fetchRows } from "../query.ts";
 import { dialect } from "./dialect.ts";
 
 /** All that was seen in one place. */
 export interface Shape {
   readonly fields: Map<string, Shape>;
+  /** How many rows have it. */
+  rows: number;
   element?: Shape;
   hasScalars?: boolean;
   /** There for a list of key–value pairs that is in no other list: the keys. */
   keys?: readonly string[];
 }
 
-/** With more, the objects' keys are data. */
+/** Only the commonest are looked at. */
 const MOST_STRUCTURES = 50_000;
 
-export const newShape = (): Shape => ({ fields: new Map() });
+export const newShape = (): Shape => ({ fields: new Map(), rows: 0 });
 
-function merge(shape: Shape, structure: unknown): void {
+function merge(shape: Shape, structure: unknown, rows: number): void {
+  shape.rows += rows;
   if (Array.isArray(structure)) {
     shape.element ??= newShape();
-    for (const one of structure) merge(shape.element, one);
+    for (const one of structure) merge(shape.element, one, rows);
   } else if (typeof structure === "object" && structure !== null)
-    for (const [key, one] of Object.entries(structure)) merge(madeOnce(shape.fields, key, newShape), one);
+    for (const [key, one] of Object.entries(structure)) merge(madeOnce(shape.fields, key, newShape), one, rows);
   else shape.hasScalars ||= structure !== "NULL";
 }
 
 /** DuckDB's paths have no way to name these keys. */
 export const fieldsOf = ({ fields }: Shape): [string, Shape][] =>
-  fields.size > MOST_FIELDS ? [] : [...fields].filter(([key]) => key !== "" && key !== "*");
+  fieldsAmong([...fields.keys()], (key) => fields.get(key)?.rows ?? 0)
+    .filter((key) => key !== "" && key !== "*")
+    .map((key) => [key, fields.get(key) as Shape]);
 
 export const step = (path: string, key: string): string => `${path}."${key.replace(/["\\]/g, "\\$&")}"`;
 
@@ -49,12 +54,13 @@ export async function findShape(
   const structure = `CASE WHEN json_valid(${column}) THEN CAST(json_structure(${column}) AS VARCHAR) END`;
   const found = await fetchRows<{ structure: string | null; rows: number }>(
     engine,
-    `SELECT ${structure} AS structure, count(*) AS rows FROM ${from} WHERE regexp_matches(${column}, '^\\s*[[{]')
-      GROUP BY structure ORDER BY min(${ORDINAL}) LIMIT ${MOST_STRUCTURES + 1}`,
+    `SELECT structure, rows FROM (
+      SELECT ${structure} AS structure, count(*) AS rows, min(${ORDINAL}) AS earliest FROM ${from} WHERE regexp_matches(${column}, '^\\s*[[{]')
+        GROUP BY structure ORDER BY structure IS NULL DESC, count(*) DESC, earliest LIMIT ${MOST_STRUCTURES}
+    ) ORDER BY earliest`,
   );
   const shape = newShape();
-  if (found.length > MOST_STRUCTURES) return { shape, damaged: 0 };
-  for (const one of found) if (one.structure !== null) merge(shape, JSON.parse(one.structure));
+  for (const one of found) if (one.structure !== null) merge(shape, JSON.parse(one.structure), one.rows);
   await findKeys(engine, from, column, shape, "$");
   return { shape, damaged: found.find((one) => one.structure === null)?.rows ?? 0 };
 }
@@ -66,7 +72,8 @@ async function findKeys(engine: Engine, from: string, column: string, shape: Sha
   const keys = `json_extract_string(${validJson(column)}, ${dialect.text(step(`${path}[*]`, keyField))})`;
   const found = await fetchRows<{ key: string }>(
     engine,
-    `SELECT DISTINCT key FROM (SELECT unnest(${keys}) AS key FROM ${from}) WHERE key <> '' ORDER BY key LIMIT ${MOST_FIELDS + 1}`,
+    `SELECT key FROM (SELECT unnest(${keys}) AS key FROM ${from}) WHERE key <> ''
+      GROUP BY key ORDER BY count(*) DESC, key LIMIT ${MOST_STRUCTURES}`,
   );
-  shape.keys = found.length > MOST_FIELDS ? [] : found.map(({ key }) => key);
+  shape.keys = fieldsAmong(found.map(({ key }) => key)).toSorted();
 }
