@@ -40,7 +40,7 @@ export const rankingOf = (state: LiveState): LiveModel => state.ranking ?? canno
 
 export function attributesOf({ dataset }: Pipeline, entries: readonly Logged[]): Cells {
   return entries.reduce<Cells>(
-    (sofar, entry) => (entry.type === "user" ? afterEdit(dataset.userTable, sofar, entry) : sofar),
+    (sofar, entry) => (entry.type === "user" ? afterEdit(dataset, sofar, entry) : sofar),
     {},
   );
 }

@@ -1,5 +1,5 @@
 // Removes the events that are older than the owner wants to keep, once no model needs them from the store: neither one in
-// service, nor one that a rollback would put back. So no live state changes.
+// service, nor one that a rollback would put back. So no live state changes. A guest's own history, which a request reads from the store, does.
 
 import { CURRENT, PREVIOUS, readModel } from "../artifact/folder.ts";
 import { MINUTE } from "../base/durations.ts";

@@ -8,7 +8,7 @@ import { parseOptions } from "../base/options.ts";
 import { counted, listed, quoted } from "../base/words.ts";
 import { AHEAD } from "../dataset/cleaning.ts";
 import { isNestedValue } from "../io/flat-row.ts";
-import { editOf } from "../pipeline/edits.ts";
+import { editOf, tableOf } from "../pipeline/edits.ts";
 import type { Link } from "../store/entries.ts";
 import { type Cells, type Edit, type Entry, type Erasure, erasureOf, ownerOf } from "../store/entries.ts";
 import { readJoined, readLinksFrom, rootOf } from "../store/links.ts";
@@ -112,7 +112,7 @@ export function editBatch({ served }: LiveState, type: Edit["type"], rows: reado
     throw new RecsmithError(
       "Only a model that makes lists has items to edit. Any other joins its tables when it is trained.",
     );
-  const table = type === "item" ? dataset?.catalogue : dataset?.userTable;
+  const table = tableOf(dataset, type);
   const entries = eachOf(type === "item" ? "Item" : "User", rows, (given) => {
     const key =
       Object.keys(given).find((name) => name !== type && type in served.eventSchema.named({ [name]: null })) ?? type;
@@ -123,7 +123,7 @@ export function editBatch({ served }: LiveState, type: Edit["type"], rows: reado
       hidden: parseOptions(z.boolean().optional(), hidden, "hidden"),
       attributes,
     };
-    return checkLength(editOf(table, edit));
+    return checkLength(editOf(dataset, edit));
   });
   const unread = new Set(
     entries.flatMap(({ attributes }) => Object.keys(attributes)).filter((name) => !table?.has(name)),

@@ -30,7 +30,7 @@ export class EditedCatalogue {
     const { id, hidden, attributes } = edit;
     if (hidden !== undefined) this.hidden[hidden ? "add" : "delete"](id);
     if (hidden !== undefined && Object.keys(attributes).length === 0) return;
-    this.edited.set(id, afterEdit(this.#trained.dataset.catalogue, this.edited.get(id) ?? {}, edit));
+    this.edited.set(id, afterEdit(this.#trained.dataset, this.edited.get(id) ?? {}, edit));
     if (!this.#trained.dataset.itemIndex.has(id)) this.added.add(id);
   }
 
@@ -42,7 +42,7 @@ export class EditedCatalogue {
       attributes: {},
     }));
     const edits = [...this.edited].map(([id, attributes]) => ({ id, attributes }));
-    return [...edits, ...hidings].map((edit) => editOf(this.#trained.dataset.catalogue, { type: "item", ...edit }));
+    return [...edits, ...hidings].map((edit) => editOf(this.#trained.dataset, { type: "item", ...edit }));
   }
 
   save() {

@@ -46,17 +46,23 @@ export class Admission {
       });
       this.#schedule();
     });
-    return work().finally(() => {
+    try {
+      return await work();
+    } finally {
       this.#reading--;
       this.#schedule();
-    });
+    }
   }
 
   /** A write is made even if its caller has gone, since a tracker may send and not wait. */
-  write<Result>(work: () => Promise<Result>): Promise<Result> {
+  async write<Result>(work: () => Promise<Result>): Promise<Result> {
     if (this.#writing >= MOST_WRITING) this.#refuse();
     this.#writing++;
-    return work().finally(() => this.#writing--);
+    try {
+      return await work();
+    } finally {
+      this.#writing--;
+    }
   }
 
   #refuse(): never {

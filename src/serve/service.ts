@@ -85,11 +85,12 @@ export async function openService(folder: string, given: ServiceOptions, admissi
     ...options,
     experiment,
   });
-  const settle = () =>
-    log.settle().catch((error) => {
+  const unlessDown = (work: Promise<void>) =>
+    work.catch((error) => {
       if (!(error instanceof StoreDown)) throw error;
     });
-  repeater.repeat(async () => (followers[0].outage ? undefined : settle()));
+  for (const work of [() => log.flush(), () => log.settle(repeater.signal)])
+    repeater.repeat(async () => (followers[0].outage ? undefined : unlessDown(work())));
   for (const follower of followers) {
     const keeper = new SnapshotKeeper(follower, options.snapshotEvery, repeater.signal);
     repeater.repeat(() => keeper.keep());
@@ -112,7 +113,9 @@ export async function openService(folder: string, given: ServiceOptions, admissi
       const stopped = repeater.stop();
       for (const follower of followers) follower.stop();
       await stopped;
-      await Promise.all([settle(), ...followers.map((follower) => follower.finish())]).finally(() => store.close());
+      await Promise.all([unlessDown(log.flush()), ...followers.map((follower) => follower.finish())]).finally(() =>
+        store.close(),
+      );
     },
   };
 }

@@ -12,7 +12,7 @@ import type { Registry } from "../models/registry.ts";
 import { LIMITS } from "../online/limits.ts";
 import { idOf, openServed, type Served } from "../online/served.ts";
 import { assembleRequest } from "../pipeline/request.ts";
-import { scrubStore } from "../store/snapshots.ts";
+import { claimScrub, scrubStore } from "../store/snapshots.ts";
 import { StoreDown } from "../store/store.ts";
 import type { RequestHandler, ServiceContext } from "./handler.ts";
 import type { Repeater } from "./repeater.ts";
@@ -97,7 +97,8 @@ export class Watcher {
       return;
     }
     // Its training may not have known of this store.
-    await scrubStore(follower.store, this.#stopping);
+    const { store, state } = follower;
+    if (await claimScrub(store, state.served.id)) await scrubStore(store, this.#stopping);
   }
 
   #announce(): void {

@@ -9,6 +9,7 @@ import { setTimeout } from "node:timers/promises";
 import { messageOf, RecsmithError, UsageError } from "../base/errors.ts";
 import { listFiles } from "../base/folder.ts";
 import { machineCores, machineMemory } from "../base/machine.ts";
+import { isPostgresUrl } from "../base/urls.ts";
 import { ask, type Figures, type Message, send, WORKER_MARK } from "./worker.ts";
 
 /** What a worker takes beside its models, and what a model takes as a multiple of its files, with room for the next one to load. */
@@ -20,15 +21,18 @@ const METRICS_WAIT = 2000;
 /** Twice the usual. What a request allocates has then died by the next collection more often. */
 const YOUNG_HEAP = "--max-semi-space-size=32";
 
+/** Each has its own connections. PostgreSQL allows 100 by default, and the shop's own programs need some. */
+const MOST_ON_POSTGRES = 4;
+
 /** One for each core, or as many as fit in half the memory. Under a process manager's own cluster, one. */
-export async function usualWorkers(folders: readonly string[]): Promise<number> {
+export async function usualWorkers(folders: readonly string[], store = ""): Promise<number> {
   if (cluster.isWorker) return 1;
   let bytes = 0;
   for (const folder of folders)
     for (const file of await listFiles(folder).catch(() => []))
       bytes += (await stat(join(folder, file)).catch(() => undefined))?.size ?? 0;
   const fitting = Math.floor((MEMORY.share * machineMemory()) / (MEMORY.own + MEMORY.perByte * bytes));
-  return Math.max(1, Math.min(machineCores(), fitting));
+  return Math.max(1, Math.min(machineCores(), fitting, isPostgresUrl(store) ? MOST_ON_POSTGRES : fitting));
 }
 
 /** Runs this very command in each worker. */

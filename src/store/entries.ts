@@ -45,6 +45,8 @@ export interface Edit {
   readonly attributes: Cells;
   /** What the model in service had in those columns. */
   readonly replaces: Cells;
+  /** When that model's log ended, if it has times. */
+  readonly asOf?: number;
 }
 
 /** The events of a guest or a user join those of a user. */

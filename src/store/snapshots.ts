@@ -51,6 +51,8 @@ const keys = {
   part: (id: string, part: number) => `snapshotPart/${id}/${part}`,
   /** When the log is next to be counted from its start. */
   recount: (name: string) => `recount/${name}`,
+  /** The model whose coming last set off a scrub. */
+  scrubbedFor: "scrubbedFor",
 };
 
 function headerOf(text: string | null): SnapshotHeader | undefined {
@@ -162,6 +164,12 @@ async function dropSnapshots(
       });
       if (!isDropped) return dropSnapshots(table, isUnwanted, erases);
     }
+}
+
+/** True for only one of the servers that take up a model. A scrub rewrites the whole store, so once is enough. */
+export async function claimScrub({ lists }: Store, model: string): Promise<boolean> {
+  const [last] = await lists.get([keys.scrubbedFor]);
+  return last !== model && lists.write({ expected: [keys.scrubbedFor, last], changes: [[keys.scrubbedFor, model]] });
 }
 
 /** Drops every snapshot that may have something of a deleted user, and takes the bytes of all that was deleted out of the store's files. */

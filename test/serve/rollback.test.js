@@ -89,3 +89,23 @@ test("a model of format 3 is kept and put back as it was", async () => {
   await rollback(out);
   expect(await (await load(out)).recommend()).toEqual(before);
 });
+
+test("an edit outlasts a rollback to an older catalogue, and gives way to a newer one", async () => {
+  const out = fresh("model");
+  const options = { model: "popular", repeats: true, force: true, out };
+  const night = (hours, price) => train(rows("a").slice(0, hours), { ...options, items: [{ item_id: "a0", price }] });
+  await night(80, 5);
+  await night(90, 9);
+  async function priceAfter(change) {
+    await change?.();
+    const server = await open(out);
+    const { attributes } = await server.get("/v1/items/a0");
+    await server.close();
+    return attributes.price;
+  }
+  const server = await open(out);
+  await server.ask("items", { items: [{ item: "a0", price: 11 }] });
+  await server.close();
+  expect(await priceAfter(() => rollback(out))).toBe(11);
+  expect(await priceAfter(() => night(100, 12))).toBe(12);
+});

@@ -89,7 +89,8 @@ async function runServer(
     if (json) printJson({ url });
     else printLine(`Serving ${folder} at ${url}`);
   }
-  const wanted = workers ?? (await usualWorkers([folder, ...Object.values(variants ?? {}).map(({ model }) => model)]));
+  const folders = [folder, ...Object.values(variants ?? {}).map(({ model }) => model)];
+  const wanted = workers ?? (await usualWorkers(folders, flags.store));
   if (wanted === 1) {
     const { url, close } = await start();
     announce(url);

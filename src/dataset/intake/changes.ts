@@ -36,6 +36,7 @@ const edit = z.object({
   hidden: z.boolean().optional(),
   attributes: cells,
   replaces: cells,
+  asOf: z.number().optional(),
 });
 const editsFile = z
   .object({

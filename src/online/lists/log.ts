@@ -30,6 +30,7 @@ export class ListLog {
   #buffered: LoggedList[] = [];
   /** Written, and perhaps not filed yet. */
   #queued: LoggedList[] = [];
+  #flushing: Promise<unknown> = Promise.resolve();
   #settling: Promise<unknown> = Promise.resolve();
   #waiting: Promise<void> | undefined;
   /** The store that is known to be ready for lists. One that was emptied has another id. */
@@ -63,16 +64,24 @@ export class ListLog {
   }
 
   /** Writes the buffer, and brings the store's counts up to date. Those who come while one is waiting its turn share it. */
-  settle(): Promise<void> {
+  settle(signal?: AbortSignal): Promise<void> {
     this.#waiting ??= this.#settling.then(async () => {
       this.#waiting = undefined;
-      await this.#write();
+      await this.flush();
+      const queued = this.#queued.length;
       // A server that logs none leaves those of the others as they are.
-      await processLists(this.#store, this.isOn ? Date.now() - this.settings.keepLists : 0);
-      this.#queued = [];
+      await processLists(this.#store, this.isOn ? Date.now() - this.settings.keepLists : 0, signal);
+      this.#queued.splice(0, queued);
     });
     this.#settling = this.#waiting.catch(() => {});
     return this.#waiting;
+  }
+
+  /** Only writes the buffer, so it never waits for counts that have fallen behind the log. */
+  flush(): Promise<void> {
+    const written = this.#flushing.then(() => this.#write());
+    this.#flushing = written.catch(() => {});
+    return written;
   }
 
   async #write(): Promise<void> {

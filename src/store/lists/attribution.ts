@@ -3,9 +3,9 @@
 
 import { MINUTE } from "../../base/durations.ts";
 import { groupBy } from "../../base/grouping.ts";
-import { type EventEntry, isEvent, type Logged, type Outcome, ownerOf } from "../entries.ts";
+import { type EventEntry, isEvent, type Logged, type Outcome, ownerOf, topics } from "../entries.ts";
 import { under } from "../key-values.ts";
-import { readJoined } from "../links.ts";
+import { isLink, readJoined } from "../links.ts";
 import type { Store } from "../store.ts";
 import type { Credit } from "./list.ts";
 import { keys, type LoggedList, ownerKey, timeOfId } from "./list.ts";
@@ -40,10 +40,13 @@ export async function attribute(
 ): Promise<void> {
   const { progress } = transaction;
   const open = events.filter(({ time, outcome }) => time <= progress.until || outcome.list);
+  // Few people have had a guest join them, and one read says who.
+  const joins = await store.about([...new Set(open.flatMap(personOf))].map(topics.joins), 0);
+  const joinable = new Set(joins.filter(isLink).map(({ into }) => into));
   const groups = await Promise.all(
     [...groupBy(open, (event) => JSON.stringify(personOf(event))).values()].map(async (own) => {
       const ids = personOf(own[0]);
-      const joined = (await readJoined(store, ids)).slice(-MOST_GUESTS);
+      const joined = ids.some((id) => joinable.has(id)) ? (await readJoined(store, ids)).slice(-MOST_GUESTS) : [];
       const owners = [...ids, ...joined].map((id) => ownerKey(storeId, id));
       const [shown, named] = await Promise.all([
         shownAround(transaction, owners, own),

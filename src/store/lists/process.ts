@@ -8,12 +8,12 @@ import { fileLists } from "./filing.ts";
 import { eraseLists, expireLists } from "./removal.ts";
 import { Transaction } from "./transaction.ts";
 
-/** Goes as far as the log does at the call. Lists from before `keptFrom` are removed, a step's worth at each call. */
-export async function processLists(store: Store, keptFrom = 0): Promise<void> {
+/** Goes as far as the log does at the call. Lists from before `keptFrom` are removed, a step's worth at each call. A signal leaves the rest to the next call. */
+export async function processLists(store: Store, keptFrom = 0, signal?: AbortSignal): Promise<void> {
   const { store: id, head } = await store.since(0, 0);
   // Lists come first, since an event that is gone through without its list has to be gone through again.
   while (await step(store, (transaction) => fileLists(transaction, store, id)));
-  while (await step(store, (transaction) => followLog(transaction, store, id, head)));
+  while (!signal?.aborted && (await step(store, (transaction) => followLog(transaction, store, id, head))));
   await step(store, (transaction) => expireLists(transaction, keptFrom));
 }
 

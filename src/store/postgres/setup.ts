@@ -6,6 +6,11 @@ import type { Address } from "./address.ts";
 import type { Query } from "./pool.ts";
 import { FUNCTIONS, TABLES } from "./schema.ts";
 
+/** Whether the client has made the settings of pool.ts. Without its search path, every shop would get the same tables. */
+export async function hasSettings(query: Query): Promise<boolean> {
+  return Boolean((await query<[string | null]>("select current_setting('recsmith.durable', true)"))[0][0]);
+}
+
 /** Undefined if the schema has no store. */
 export async function readVersion(query: Query): Promise<number | undefined> {
   const [[isStore]] = await query<[boolean]>("select to_regproc('append_batches') is not null");

@@ -9,7 +9,7 @@ import { type Address, parseAddress } from "./address.ts";
 import { groupCommit } from "./group-commit.ts";
 import { type Pool, poolMaker } from "./pool.ts";
 import { scrub } from "./scrub.ts";
-import { readVersion, setUp } from "./setup.ts";
+import { hasSettings, readVersion, setUp } from "./setup.ts";
 
 export async function openPostgres(url: string, create: boolean): Promise<Store> {
   const address = parseAddress(url);
@@ -88,6 +88,10 @@ class PostgresStore implements Store {
   }
 
   async start(create: boolean): Promise<void> {
+    if (!(await this.#connector.run(PATIENCE.writing, ({ query }) => hasSettings(query))))
+      throw new RecsmithError(
+        `${this.#address.name} has not kept the connection's settings. Install the latest version of the package pg, and use no pooler in transaction mode.`,
+      );
     const fault =
       create &&
       (await this.#connector.run(PATIENCE.writing, (pool) => pool.session((query) => setUp(query, this.#address))));
