@@ -1,4 +1,4 @@
-// KAFKA_KILLS is how many there are, of a server and of the broker by turns.
+// KILLS is how many there are, of a server and of the broker by turns.
 
 import { setTimeout } from "node:timers/promises";
 import { Consumer } from "@platformatic/kafka";
@@ -9,7 +9,7 @@ import { metricOf } from "./broker.js";
 import { committedBy, entriesIn, useKafka } from "./support.js";
 
 const { kafka, fresh } = useKafka();
-const KILLS = Number(process.env.KAFKA_KILLS ?? 20);
+const KILLS = Number(process.env.KILLS ?? 20);
 const PARTITIONS = 4;
 const BATCH = 40;
 const PATIENCE = 90_000;

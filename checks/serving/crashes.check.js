@@ -13,7 +13,7 @@ import { STORE_KINDS, startStore } from "./stores.js";
 
 const { fresh } = useFolder();
 afterAll(() => removePostgres().finally(killAll));
-const KILLS = 20;
+const KILLS = Number(process.env.KILLS ?? 20);
 const WRITERS = 4;
 const BATCH = 20;
 const SNAPSHOTS = ["--snapshot-every", "100"];

@@ -66,7 +66,8 @@ test("cells keep their types", async () => {
     ["repeat('x', 2000000)", "x".repeat(2_000_000)],
   ];
   const [{ table }] = await open(url, `SELECT ${cells.map(([cell]) => cell)}; -- all`);
-  expect(Object.values((await rowsIn(table))[0])).toEqual(cells.map(([, value]) => value));
+  // The fields of the JSON cells follow, as columns of their own.
+  expect(Object.values((await rowsIn(table))[0]).slice(0, cells.length)).toEqual(cells.map(([, value]) => value));
 });
 
 test("1.200 is never a thousand", async () => {
