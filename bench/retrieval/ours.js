@@ -1,4 +1,5 @@
 import { writeFileSync } from "node:fs";
+import { fitModel } from "../../dist/models/fit.js";
 import { BUILT_IN } from "../../dist/models/registry.js";
 import { Accumulator } from "../../dist/models/retrieval/scores/accumulator.js";
 import { topN } from "../../dist/models/retrieval/scores/top.js";
@@ -12,7 +13,9 @@ const options = retriever.options.parse({
   ...input.options,
   ...(input.model === "item-knn" && { similarity: "cosine" }),
 });
-const fitted = await timed(() => retriever.fit({ offsets, items, weights, itemCount: input.items }, options, run));
+const fitted = await timed(() =>
+  fitModel(input.model, retriever, { offsets, items, weights, itemCount: input.items }, options, run),
+);
 
 const scorer = retriever.load(fitted, options);
 const tally = new Accumulator();

@@ -35,7 +35,7 @@ test("scores make lists without the seen items, and rows with neither rank nor s
   const ndcgOf = async (lists) => 3 * (await evaluateLists(lists, later, { train: known })).metrics.ndcg;
   expect(await ndcgOf(scores)).toBeCloseTo(second / (1 + second), 12);
   expect(await ndcgOf(rows.map(({ rank: _, ...ids }) => ids))).toBeCloseTo(0.5 / (1 + second), 12);
-  const objects = [{ user: "ann", items: rows.map(({ item, rank }) => ({ item, rank })).reverse() }];
+  const objects = [{ user: "ann", items: rows.map(({ item, rank }) => ({ item_id: item, rank })).reverse() }];
   expect(await ndcgOf(objects)).toBeCloseTo(0.5 / (1 + second), 12);
   expect(await ndcgOf(file("lists.jsonl", '{"user":"ann","items":["A","D","C"]}\n'))).toBeCloseTo(
     0.5 / (1 + second),

@@ -5,12 +5,13 @@ import { groupBy, range } from "../../../base/grouping.ts";
 import { seededRandom, shuffle } from "../../../base/random.ts";
 import type { Run } from "../../../base/run.ts";
 import { counted, quoted } from "../../../base/words.ts";
+import { withRowForEachItem } from "../../../dataset/item-lists.ts";
 import { type FoundRoles, findRoles, openWithRoles } from "../../../dataset/roles.ts";
 import type { Engine } from "../../../engine/engine.ts";
 import { fetchBatch, inOrder } from "../../../engine/query.ts";
 import type { Schema } from "../../../expr/tree.ts";
 import { readColumns } from "../../../io/columns.ts";
-import { isHeaderless, labelOf, plainName, scalarNames } from "../../../io/input-files.ts";
+import { type InputFile, isHeaderless, labelOf, plainName, scalarNames } from "../../../io/input-files.ts";
 import { leafOf } from "../../../io/nested.ts";
 import type { Source } from "../../../io/source.ts";
 
@@ -29,14 +30,18 @@ const SCORES = ["score", "prediction"];
 /** `trained` are the roles of the training events, whose names the table may share. */
 export async function readLists(engine: Engine, source: Source, trained: FoundRoles, run: Run): Promise<GivenLists> {
   const expected = [...Object.values(trained), ...RANKS, ...SCORES];
-  // A row may have a user's whole list, as an API's answer has.
-  const files = await openWithRoles(engine, source, {}, run, expected, { item: ITEM_LIST });
+  const files: InputFile[] = [];
+  // A row may have a user's whole list, as an API's answer has. A list of objects has given its rows already.
+  for (const file of await openWithRoles(engine, source, {}, run, expected))
+    files.push(file.nesting?.arrays.has(ITEM_LIST) ? await withRowForEachItem(engine, file, ITEM_LIST, run) : file);
   const label = labelOf(files);
   const [first] = files;
   if (isHeaderless(first))
     throw new RecsmithError(`${label} has no header. Name its columns: user, item, and rank or score.`);
   const named = (names: readonly (string | undefined)[]) =>
-    names.flatMap((name) => scalarNames(first).filter((own) => name && plainName(leafOf(own)) === plainName(leafOf(name)))).at(0);
+    names
+      .flatMap((name) => scalarNames(first).filter((own) => name && plainName(leafOf(own)) === plainName(leafOf(name))))
+      .at(0);
   const ids = { user: named([trained.user, "user"]), item: named([trained.item, "item", ITEM_LIST]) };
   const roles = await findRoles(engine, files, ids, { needed: ["user", "item"], optional: [] });
   const rank = named(RANKS);
