@@ -59,6 +59,6 @@ export async function evaluateRatings(
   const { files, columns } = await openLater(engine, source, settings.roles, RATING_ROLES, options);
   const { table, label } = await readRatings(engine, files, columns, options, settings.scale);
   const later = await loadHistories(engine, table);
-  skipTrained(histories, later, label, true, options);
+  skipTrained(histories, later, label, { evenUntimed: true }, options);
   return predictor.evaluate(later, options.seed);
 }

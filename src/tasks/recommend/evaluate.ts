@@ -23,7 +23,13 @@ import { readConfigRows } from "./train/config.ts";
 const REPLAYED = 10_000;
 
 /** By the columns and rules of the model's training, and without the events that it was trained on. */
-export async function readLaterEvents(engine: Engine, pipeline: Pipeline, source: Source, options: ReadOptions & Run) {
+export async function readLaterEvents(
+  engine: Engine,
+  pipeline: Pipeline,
+  source: Source,
+  options: ReadOptions & Run,
+  tolerated = 0,
+) {
   const { settings, histories } = pipeline.contents;
   await checkpoint(options, { stage: "Reading" });
   const { files: tidy, roles } = await openLater(engine, source, settings.roles, EVENT_ROLES, options);
@@ -34,7 +40,7 @@ export async function readLaterEvents(engine: Engine, pipeline: Pipeline, source
   const { table, label } = await readEvents(engine, files, options, options, settings);
   const later = await loadHistories(engine, table);
   // Without times, a second purchase looks just like the first, and so it is kept.
-  skipTrained(histories, later, label, false, options);
+  skipTrained(histories, later, label, { tolerated }, options);
   return { files, roles, table, label, histories: withoutIdle(later) };
 }
 

@@ -25,12 +25,12 @@ export async function openLater(
   return { files: await tidied(engine, files, roles, options), roles, columns };
 }
 
-/** Gives a quantity of 0 to the events whose user, item, time and weight the model already holds, as a cumulative export repeats them. */
+/** Gives a quantity of 0 to the events whose user, item, time and weight the model already holds, as a cumulative export repeats them. Up to the `tolerated` share, they are kept. */
 export function skipTrained(
   held: HeldHistories,
   later: Histories,
   label: string,
-  evenUntimed: boolean,
+  { evenUntimed = false, tolerated = 0 },
   run: Run,
 ): void {
   const places = indexIds(held.users);
@@ -51,7 +51,7 @@ export function skipTrained(
   });
   if (trained.length > 0 && trained.length === later.item.length)
     throw new RecsmithError(`The model was trained on every row of ${label}. Give later events.`);
-  const skipped = isTimed || evenUntimed ? trained : [];
+  const skipped = (isTimed || evenUntimed) && trained.length > tolerated * later.item.length ? trained : [];
   for (const event of skipped) later.quantity[event] = 0;
   if (skipped.length > 0) run.onNote(`Skipped ${counted(skipped.length, "row")} that the model was trained on.`);
 }

@@ -37,6 +37,9 @@ export interface EvaluateListsOptions extends ReadOptions, RunOptions {
   readonly seen?: readonly string[];
 }
 
+/** A split may fall between two clicks of one second on one item. A test with a larger share of training's rows overlaps it. */
+const DOUBLED_IN_A_SPLIT = 0.01;
+
 const listsOptions = z.strictObject({
   ...readFields,
   ...runFields,
@@ -67,7 +70,13 @@ export async function evaluateLists(
   return withEngine(options, async (engine) => {
     const pipeline = model ?? (await fitPopularity(engine, BUILT_IN, queried(train as Source, options), options));
     const own = await readLists(engine, lists, pipeline.contents.settings.roles, options);
-    const { histories, label } = await readLaterEvents(engine, pipeline, queried(test, options), options);
+    const { histories, label } = await readLaterEvents(
+      engine,
+      pipeline,
+      queried(test, options),
+      options,
+      model ? 0 : DOUBLED_IN_A_SPLIT,
+    );
     // The lists were made before the test began, so none can follow a later session's first events.
     const evaluator = new ListEvaluator(pipeline, histories, k, { bySession: false });
     if (evaluator.cases.length === 0)
