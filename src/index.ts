@@ -17,11 +17,13 @@ export { listStats, type Stats, type StatsOptions } from "./online/lists/stats.t
 export { type ParityOptions, type ParityReport, parity } from "./online/parity/parity.ts";
 export type { Shelf } from "./pipeline/shelves.ts";
 export * from "./runtime.ts";
-export { type Prepared, type PrepareOptions, prepare } from "./tasks/click/prepare.ts";
+export type { Prepared, PrepareOptions } from "./tasks/click/prepare.ts";
 export { type Config, defineConfig } from "./tasks/config.ts";
 export { type EvaluateOptions, evaluate } from "./tasks/evaluate.ts";
 export { type Predictions, type PredictOptions, predict } from "./tasks/predict.ts";
+export { prepare } from "./tasks/prepare.ts";
 export { type BatchOptions, recommendAll, writeLists } from "./tasks/recommend/batch/batch.ts";
+export type { PreparedLists, PrepareListsOptions } from "./tasks/recommend/prepare.ts";
 export { type EmbedOptions, embed } from "./tasks/shared/embed.ts";
 export { type TrainOptions, train, trainFolder } from "./tasks/train.ts";
 export type { Objective, Trial } from "./tune/search.ts";

@@ -16,7 +16,7 @@ import { rowsOf } from "../engine/query.ts";
 import { nodesOf } from "../expr/rewrite.ts";
 import type { Kind, Schema, Value } from "../expr/tree.ts";
 import { sqlField, withQueries } from "../io/queries.ts";
-import type { Source } from "../io/source.ts";
+import { type PendingTable, pendingTable, type Source } from "../io/source.ts";
 import type { Cells } from "../store/entries.ts";
 import { LivePlan } from "./execute/live.ts";
 import { type Applying, transformSource } from "./execute/transform.ts";
@@ -28,6 +28,7 @@ import {
   draftOutputs,
   type Layout,
   type OutputColumn,
+  termsOf,
   type VocabularyEntry,
   vocabularyOf,
 } from "./outputs.ts";
@@ -73,11 +74,13 @@ export interface OutputBatch<Out extends Schema> {
 
 export interface TransformOptions extends Applying, EngineOptions, Omit<RunOptions, "seed"> {}
 
-/** A transform that runs when it is asked for its rows. Iterating over it gives them in batches, in the source's order. */
+/** A transform that runs when it is asked for its rows. Iterating over it gives them in batches, in the source's order. It is itself a source. */
 export interface Transformed<Out extends Schema> extends AsyncIterable<OutputBatch<Out>> {
-  /** Writes .parquet, .csv or .jsonl, and NAME.schema.json beside it. Gives the number of rows. */
+  /** Writes .parquet, .arrow, .csv or .jsonl, and NAME.schema.json beside it. Gives the number of rows. */
   toFile(path: string): Promise<number>;
   toRows(): Promise<OutputRow<Out>[]>;
+  /** The bytes of an Arrow IPC file, for `tableFromIPC` in Apache Arrow or Flechette. */
+  toArrow(): Promise<Uint8Array>;
 }
 
 const transformOptions = z.strictObject({
@@ -136,16 +139,28 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
         await engine.close();
       }
     }
-    return {
+    const sources = [source, options.history, ...Object.values(options.tables)];
+    const write = (path: string, run: typeof options) =>
+      withEngine(run, async (engine) => {
+        const { rows, ...features } = await transformSource(engine, state, layout, source, options, run);
+        await checkpoint(run, { stage: "Writing" });
+        await Draft.with((draft) => draftOutputs(draft, features, layout, path), run.signal);
+        return rows;
+      });
+    const transformed: Transformed<Out> & { [pendingTable]: PendingTable } = {
       [Symbol.asyncIterator]: batches,
+      [pendingTable]: {
+        label: "the earlier transform",
+        sources,
+        writeParquet: (path, signal) => write(path, { ...options, signal: AbortSignal.any([options.signal, signal]) }),
+      },
       async toFile(path) {
-        checkOutputPath(path, [source, options.history, ...Object.values(options.tables)], options);
-        return withEngine(options, async (engine) => {
-          const { rows, ...features } = await transformSource(engine, state, layout, source, options, options);
-          await checkpoint(options, { stage: "Writing" });
-          await Draft.with((draft) => draftOutputs(draft, features, layout, path), options.signal);
-          return rows;
-        });
+        checkOutputPath(path, sources, options);
+        return write(path, options);
+      },
+      async toArrow() {
+        const kinds = Object.fromEntries(layout.map(({ column }) => [column.name, column.kind]));
+        return (await import("../io/arrow-writer.ts")).arrowFile(kinds, batches());
       },
       async toRows() {
         const rows: object[] = [];
@@ -153,6 +168,7 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
         return rows as OutputRow<Out>[];
       },
     };
+    return transformed;
   }
 
   /** One new row's features, just as a table would get them. The plan does not change. */
@@ -188,6 +204,15 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
     if (!entries)
       throw new UsageError(`${quoted(output)} is not an output that categorify made, so it has no vocabulary.`);
     return entries;
+  }
+
+  /** The word at each place of an output that `bagOfWords`, `termFrequency`, `tfIdf` or `bm25` made. */
+  terms(output: string): readonly string[] {
+    const { exprs } = this.#stored;
+    const terms = Object.hasOwn(exprs, output) && termsOf(exprs[output]);
+    if (!terms)
+      throw new UsageError(`${quoted(output)} is not an output that counts or weighs words, so it has no terms.`);
+    return terms;
   }
 
   /** The value that an index stands for, or null for a reserved index or none of this output's. */
@@ -226,7 +251,7 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
 
 /** Loading runs none of the code that defined the plan. To get typed rows, pass its type: `loadFeatures<typeof plan>(dir)`. */
 export async function loadFeatures<
-  P extends { fit(source: never): Promise<unknown> } = { fit(source: never): Promise<FittedPlan> },
+  P extends { fit(source: never): Promise<unknown> } = { fit(source: Source): Promise<FittedPlan> },
 >(folder: string): Promise<Awaited<ReturnType<P["fit"]>>> {
   return new FittedPlan(
     unpackState(await readFolder(folder, FEATURES_FORMAT)),

@@ -9,11 +9,11 @@ import { quoted } from "../base/words.ts";
 import { finite } from "../expr/arithmetic.ts";
 import { asInteger, equal } from "../expr/conditions.ts";
 import { contains } from "../expr/lists.ts";
-import { type Exprs, intern } from "../expr/rewrite.ts";
+import { type Exprs, intern, nodesOf } from "../expr/rewrite.ts";
 import { type Batch, type Expr, isList, type Kind, literal, type Numeric, valueAt } from "../expr/tree.ts";
 import { isReserved } from "../io/names.ts";
 import { TYPE_PREFIX } from "../io/paths.ts";
-import { pathsOf } from "../io/source.ts";
+import { pathsBehind } from "../io/source.ts";
 import { outputFormat } from "../io/write.ts";
 import type { Outputs } from "./execute/relation.ts";
 import { RESERVED } from "./operators/categories.ts";
@@ -79,6 +79,18 @@ export function vocabularyOf({ op, args: [, , start, rank, count, rare, nulls] }
   return entries.concat(kept.sort((a, b) => a.index - b.index));
 }
 
+/** The word at each place of a vector that counts or weighs words, or undefined for any other output. */
+export function termsOf({ op, args }: Expr): string[] | undefined {
+  if (op === "scale") return termsOf(args[0]);
+  if (op !== "tally") return undefined;
+  const places = nodesOf([args[0]]).findLast(({ table, kind }) => table && kind === "integer");
+  if (!places?.table) return undefined;
+  const { length, columns } = places.table.rows as Batch;
+  const terms = new Array<string>(length);
+  for (let row = 0; row < length; row++) terms[columns.value[row] as number] = columns.key[row] as string;
+  return terms;
+}
+
 /** An output column, and how it follows from the output of the plan that it comes from. */
 export interface Layout {
   readonly column: OutputColumn;
@@ -139,7 +151,7 @@ export function checkOutputPath(
     throw new UsageError(`Only ${option("engine")} can write to a URI such as ${path}, and only Parquet.`);
   if (
     sources
-      .flatMap((source) => pathsOf(source) ?? [])
+      .flatMap(pathsBehind)
       .some((source) => [source, source.replace(TYPE_PREFIX, "")].some((one) => resolve(one) === resolve(path)))
   ) {
     throw new UsageError(`${path} is an input, and the results would replace it. Write them to another file.`);

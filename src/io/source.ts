@@ -1,5 +1,7 @@
 // Whatever the user gave becomes files that the engine can read.
 
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
 import { UsageError } from "../base/errors.ts";
 import { option } from "../base/option-names.ts";
 import type { Run } from "../base/run.ts";
@@ -7,17 +9,29 @@ import { isPostgresUrl, parsePostgresUrl } from "../base/urls.ts";
 import type { Engine } from "../engine/engine.ts";
 import { queryFiles } from "./file-query.ts";
 import type { HeaderHints } from "./layout.ts";
-import { HEAD_BYTES, type LocatedFile, written } from "./located.ts";
+import { HEAD_BYTES, type LocatedFile, readHead, written } from "./located.ts";
 import { expand, partitionsOf, TYPE_PREFIX, typed } from "./paths.ts";
 import { unpack } from "./unpack.ts";
 
 type Rows = Iterable<object> | AsyncIterable<object>;
 
 /**
- * A path, a folder, a glob, `-` for standard input or a postgres:// URL; several of them; or the rows themselves.
+ * A path, a folder, a glob, `-` for standard input or a postgres:// URL; several of them; the rows themselves; or a transform.
  * `view=FILE` says that all of a file's rows are of that type.
  */
 export type Source = string | readonly string[] | Rows | Queried;
+
+/** The key under which a source that has yet to be worked out, such as a transform, has its `PendingTable`. */
+export const pendingTable = Symbol("pendingTable");
+
+export interface PendingTable {
+  readonly label: string;
+  /** What it is made from. */
+  readonly sources: readonly unknown[];
+  writeParquet(path: string, signal: AbortSignal): Promise<unknown>;
+}
+
+const pendingIn = (source: unknown): PendingTable | undefined => Object(source)[pendingTable];
 
 /** One query, or one for each database. */
 export type Sql = string | readonly string[];
@@ -43,6 +57,12 @@ export function pathsOf(source: unknown): readonly string[] | undefined {
   return Array.isArray(source) && source.length > 0 && source.every((entry) => typeof entry === "string")
     ? source
     : undefined;
+}
+
+/** Its own paths, and those of all that it is made from. */
+export function pathsBehind(source: unknown): readonly string[] {
+  if (source instanceof Queried) return pathsBehind(source.source);
+  return pathsOf(source) ?? pendingIn(source)?.sources.flatMap(pathsBehind) ?? [];
 }
 
 /** The URLs among its paths. */
@@ -88,6 +108,8 @@ async function locateEach(
   { scratch, locate }: Engine,
   run: Run,
 ): Promise<LocatedFile[][]> {
+  const pending = pendingIn(source);
+  if (pending) return [[await workedOut(pending, scratch, run)]];
   const paths = pathsOf(source);
   if (!paths) return [[await written("the input", jsonLines(source as Rows, run), scratch, run)]];
   const files = new Map<string, LocatedFile>();
@@ -112,6 +134,12 @@ async function locateEach(
   return groups;
 }
 
+async function workedOut({ label, writeParquet }: PendingTable, scratch: string, run: Run): Promise<LocatedFile> {
+  const path = join(scratch, `${randomUUID()}.parquet`);
+  await writeParquet(path, run.signal);
+  return { label, path, head: await readHead(path), isOwn: true };
+}
+
 async function* jsonLines(rows: Rows, run: Run): AsyncGenerator<string> {
   if (typeof rows !== "object" || rows === null || !(Symbol.iterator in rows || Symbol.asyncIterator in rows)) {
     throw new UsageError("Expected a path, a list of paths, or an iterable of objects.");
@@ -119,6 +147,8 @@ async function* jsonLines(rows: Rows, run: Run): AsyncGenerator<string> {
   let pending = "";
   for await (const row of rows) {
     run.signal.throwIfAborted();
+    if (pendingIn(row))
+      throw new UsageError("A transform cannot be one of a list. Give it alone, or write it to a file.");
     if (typeof row !== "object" || row === null || Array.isArray(row)) {
       throw new UsageError(`Each row must be an object, not ${JSON.stringify(row, keepDigits)}.`);
     }

@@ -1,5 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
+import { Type, tableFromIPC } from "@uwdata/flechette";
 import { describe, expect, test } from "vitest";
+import { mapValues } from "../../src/base/grouping.ts";
 import * as r from "../../src/index.ts";
 import { cli, useFolder } from "../support/harness.js";
 import { columnsOf, listening, table } from "../support/plans.js";
@@ -94,7 +96,7 @@ describe("every kind", async () => {
     .derive((c) => ({ ...c }))
     .fit(rows);
 
-  test.each(["csv", "jsonl", "parquet"])("comes back from %s", async (extension) => {
+  test.each(["csv", "jsonl", "parquet", "arrow"])("comes back from %s", async (extension) => {
     const path = fresh(`out.${extension}`);
     expect(await fitted.transform(rows).toFile(path)).toBe(2);
     // In CSV, a row with no values is an empty row.
@@ -102,6 +104,22 @@ describe("every kind", async () => {
     expect(JSON.parse(readFileSync(path.replace(extension, "schema.json"), "utf8")).columns).toEqual(
       Object.entries(schema).map(([name, kind]) => ({ name, kind })),
     );
+  });
+
+  test("gives Arrow, with a type for each kind", async () => {
+    const table = tableFromIPC(await fitted.transform(rows).toArrow());
+    const plain = (cell) => (ArrayBuffer.isView(cell) ? [...cell] : cell);
+    expect(table.toArray().map((row) => mapValues(row, plain))).toEqual(rows);
+    const typeOf = (kind) => table.getChild(Object.keys(schema).find((name) => schema[name] === kind)).type.typeId;
+    expect(["id", "integer", "time"].map(typeOf)).toEqual([Type.Utf8, Type.Int, Type.Timestamp]);
+  });
+
+  test("is a source for another transform", async () => {
+    expect(await fitted.transform(fitted.transform(rows)).toRows()).toEqual(rows);
+    await expect(fitted.transform([fitted.transform(rows)]).toRows()).rejects.toThrow(/Give it alone/);
+    const path = fresh("first.parquet");
+    await fitted.transform(rows).toFile(path);
+    await expect(fitted.transform(fitted.transform(path)).toFile(path)).rejects.toThrow(/is an input/);
   });
 
   test("streams as typed arrays", async () => {
@@ -210,4 +228,37 @@ describe("the command line", () => {
     const { status, stderr } = cli("features", "fit", "log.csv", "--config", config(body), "--out", fresh("plan"));
     expect([status, stderr.trim().split("\n")]).toEqual([2, [expect.stringMatching(cause)]]);
   });
+});
+
+test("a plan is fitted on another's transform, with its queries and its errors", async () => {
+  const rows = [1, 2, 3, 6].map((x) => ({ x }));
+  const first = await r
+    .features({ x: "number" })
+    .derive((c) => ({ y: r.multiply(c.x, 2) }))
+    .fit(rows);
+  const plan = r.features({ y: "number" }).derive((c) => ({ z: r.subtract(c.y, r.stats.mean(c.y)) }));
+  const second = await plan.fit(first.transform(rows), { sql: "SELECT * FROM input WHERE y < 10" });
+  expect(await second.transform(first.transform([{ x: 10 }])).toRows()).toEqual([{ z: 16 }]);
+  await expect(second.transform(first.transform([{ x: "many" }])).toRows()).rejects.toThrow(/"many"/);
+});
+
+test("the terms of a vector name its places, also once the plan is saved", async () => {
+  const out = fresh("plan");
+  await r
+    .features({ text: "text" })
+    .derive((c) => ({ bag: r.bagOfWords(c.text), weighed: r.tfIdf(c.text, { maxSize: 2 }), idf: r.idf(c.text) }))
+    .fit(
+      ["red wool hat", "red hat", "red scarf"].map((text) => ({ text })),
+      { out },
+    );
+  const fitted = await r.loadFeatures(out);
+  const { bag } = fitted.transformRow({ text: "scarf hat scarf" });
+  expect(Object.fromEntries(fitted.terms("bag").map((term, place) => [term, bag[place]]))).toEqual({
+    red: 0,
+    wool: 0,
+    hat: 1,
+    scarf: 2,
+  });
+  expect(fitted.terms("weighed").toSorted()).toEqual(["hat", "red"]);
+  expect(() => fitted.terms("idf")).toThrow(/has no terms/);
 });

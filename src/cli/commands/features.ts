@@ -15,7 +15,7 @@ import {
   withJoinFlags,
 } from "../flags.ts";
 import { library } from "../library.ts";
-import { print, printJson, printLine, printTable, terminalRun } from "../terminal.ts";
+import { print, printJson, printLine, printLongTable, printTable, terminalRun } from "../terminal.ts";
 
 type TableFlags = JoinFlags & { readonly json?: boolean };
 
@@ -70,7 +70,7 @@ export function addFeatures(program: Command): void {
   withTableFlags(withHistoryFlag(features.command("apply").description("write the features of a table")))
     .argument("<folder>", "a fitted plan")
     .argument("<files...>", "the table")
-    .requiredOption("--out <file>", "write .parquet, .csv or .jsonl, and NAME.schema.json beside it")
+    .requiredOption("--out <file>", "write .parquet, .arrow, .csv or .jsonl, and NAME.schema.json beside it")
     .option("--new-rows", "take the rows as new even if they look like the training table")
     .action(
       async (folder: string, files: string[], { out, ...flags }: TableFlags & TransformOptions & { out: string }) => {
@@ -80,6 +80,20 @@ export function addFeatures(program: Command): void {
         else printLine(`Wrote ${counted(rows, "row")} of ${counted(fitted.schema.length, "column")} to ${out}.`);
       },
     );
+
+  features
+    .command("vocabulary")
+    .description("list the values that an output's indices stand for, or the words of a vector")
+    .argument("<folder>", "a fitted plan")
+    .argument("<output>", "the output's name")
+    .option("--json", "print one JSON value")
+    .action(async (folder: string, output: string, { json }: { json?: boolean }) => {
+      const fitted = await (await library()).loadFeatures(folder);
+      const entries = fitted.schema.some(({ name, kind }) => name === output && kind === "number[]")
+        ? fitted.terms(output).map((value, index) => ({ index, value }))
+        : fitted.vocabulary(output).map(({ index, value, count, reserved }) => ({ index, value, count, reserved }));
+      return json ? printJson(entries) : printLongTable(entries);
+    });
 
   features
     .command("print")

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { Draft } from "../../base/atomic.ts";
 import { isUri } from "../../base/machine.ts";
+import { option } from "../../base/option-names.ts";
 import { parseOptions } from "../../base/options.ts";
 import { checkpoint, type EngineOptions, engineFields, noting, type RunOptions, runFields } from "../../base/run.ts";
 import { counted } from "../../base/words.ts";
@@ -32,6 +33,7 @@ export interface PrepareOptions
     Pick<CommonOptions, "kinds">,
     RunOptions,
     EngineOptions {
+  readonly task?: "click";
   /** The folder for train.parquet, validation.parquet and test.parquet. */
   readonly out: string;
   /** By default by time where there is a time column, and otherwise at random. */
@@ -54,6 +56,7 @@ const prepareOptions = z.strictObject({
   ...labelFields,
   ...runFields,
   ...engineFields,
+  task: z.literal("click").optional(),
   out: z.string().min(1),
   split: splitField,
   kinds: z
@@ -65,9 +68,8 @@ const prepareOptions = z.strictObject({
   keepEvents: z.boolean().default(false),
 });
 
-/** Labels a log and splits it, for a model of your own. */
-export async function prepare(source: Source, given: PrepareOptions): Promise<Prepared> {
-  const options = parseOptions(prepareOptions, given, "options");
+export async function prepareExamples(source: Source, given: PrepareOptions): Promise<Prepared> {
+  const options = parseOptions(prepareOptions, given, 'options for the task "click"');
   const fileOf = (part: string) =>
     isUri(options.out) ? `${options.out.replace(/\/$/, "")}/${part}.parquet` : join(options.out, `${part}.parquet`);
   for (const part of PARTS) checkOutputPath(fileOf(part), [source], { engine: options.engine });
@@ -84,6 +86,10 @@ export async function prepare(source: Source, given: PrepareOptions): Promise<Pr
       { ...options, columns: { ...options.columns, ...corrections } },
       run,
     );
+    if (rules.labelling.by === "negatives" && !options.negatives && !options.task)
+      run.onNote(
+        `These are examples for a click model. For the split of top-N lists, add ${option("task", "recommend")}.`,
+      );
     const { table, ...counts } = await labelForTraining(
       engine,
       await readRows(engine, files, rules, () => true, run),

@@ -61,8 +61,13 @@ interface IntakeRules
   readonly otherIds?: readonly string[];
 }
 
+/** What it takes of a training to read its log. */
+export interface Reading extends Pick<Training, "engine" | "run"> {
+  readonly options: Pick<TrainingOptions, "columns" | "events" | "minRating" | "force" | "store" | "out" | "reuse">;
+}
+
 export async function takeLog(
-  { engine, options, run }: Training,
+  { engine, options, run }: Reading,
   given: readonly InputFile[],
   { roles, corrections }: SettledRoles,
   rules: IntakeRules = {},

@@ -14,7 +14,7 @@ import { and } from "../../../expr/conditions.ts";
 import type { Exprs } from "../../../expr/rewrite.ts";
 import type { Batch, Condition, Expr, Schema } from "../../../expr/tree.ts";
 import { column, columnsOf } from "../../../expr/tree.ts";
-import { draftTable, outputFormat } from "../../../io/write.ts";
+import { draftArrow, draftTable, outputFormat } from "../../../io/write.ts";
 import { EVERY_ROW } from "../../nodes.ts";
 import type { Aggregates, Fitted, Relation, SweepInput, SweepOptions, Swept } from "../relation.ts";
 import { kindsOf } from "../relation.ts";
@@ -90,7 +90,9 @@ export class ColumnRelation implements Relation {
 
   async write(exprs: Exprs, draft: Draft, path: string): Promise<void> {
     const { engine, run } = this.#rows;
-    if (outputFormat(path) !== "parquet") return draftTable(draft, engine, await this.table(exprs), path);
+    const format = outputFormat(path);
+    if (format === "arrow") return draftArrow(draft, kindsOf(exprs), this.batches(exprs), path);
+    if (format !== "parquet") return draftTable(draft, engine, await this.table(exprs), path);
     const { writeParquet } = await import("../../../io/parquet/write.ts");
     await draft.makeFolder(dirname(path));
     await draft.write(path, (partial) => writeParquet(partial, kindsOf(exprs), this.#chunks(exprs), run.threads));

@@ -2,9 +2,8 @@
 
 import { keysOf, mapValues } from "../../../base/grouping.ts";
 import { lazy } from "../../../base/lazy.ts";
-import { type Events, type EventTable, readEvents, withSoundUsers } from "../../../dataset/events.ts";
+import type { Events, EventTable } from "../../../dataset/events.ts";
 import { loadHistories } from "../../../dataset/histories.ts";
-import { withUsersJoined } from "../../../dataset/identity.ts";
 import { readFacts } from "../../../dataset/item-facts.ts";
 import { type Holdout, type SplitParts, splitEvents } from "../../../dataset/splits.ts";
 import { definition } from "../../../features/plan.ts";
@@ -14,6 +13,7 @@ import { trainedContext } from "../../../pipeline/context.ts";
 import { rulesIn } from "../../../pipeline/rules/rules.ts";
 import { countsOf, readAttributeTables } from "../../shared/attribute-tables.ts";
 import type { Training, TrainingData } from "../../task.ts";
+import { readListEvents } from "../read.ts";
 import type { RecommendContents } from "../report.ts";
 import { checkAsked, checkLearnable, checkRules, wantsRanker } from "./checks.ts";
 import { readConfig } from "./config.ts";
@@ -50,12 +50,7 @@ export async function setUp(
   const { retrievers } = registry;
   const { repeats = false } = options;
   if (options.ranker) checkRanker(options.ranker, registry);
-  const events = await withSoundUsers(
-    engine,
-    await withUsersJoined(engine, await readEvents(engine, files, options, run, reused?.settings), links, run),
-    options,
-    run,
-  );
+  const events = await readListEvents(engine, { files, links }, options, run, reused?.settings);
   const { roles, rules } = events;
   await checkLearnable(engine, events);
   const lacked = (model: RetrieverName) =>
