@@ -5,7 +5,7 @@ import { cpSync, mkdirSync, readdirSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { simulateShop, train } from "../../src/index.ts";
+import { categorify, features, simulateShop, train } from "../../src/index.ts";
 import { useFolder } from "../../test/support/harness.js";
 import { copyShop } from "../../test/support/serving.js";
 import { openBrowser } from "../browser.js";
@@ -202,6 +202,32 @@ test("a click model has its health, and says why it has no lists", async () => {
   await sees("The store is up");
   expect(await page.getByRole("link").allTextContents()).toEqual(["Results", "Health"]);
   await shoot(page, "click-model");
+});
+
+test("served features are drawn against training's, from every worker, and a value stays text", async () => {
+  const model = fresh("model");
+  const rows = Array.from({ length: 600 }, (_, row) => ({
+    device: row % 3 ? HOSTILE : "phone",
+    price: row % 97,
+    label: Number(row % 5 === 0),
+  }));
+  const plan = features({ device: "id", price: "number" }).derive((c) => ({
+    screen: categorify(c.device),
+    price: c.price,
+  }));
+  await train(rows, { features: plan, model: "gbdt", out: model });
+  const server = await startServer(model, ["--workers", "2"]);
+  const { page, sees } = await visit(server.url, { viewport: PHONE });
+  await sees("No request has been scored yet");
+  const send = ({ device }) => server.post("/v1/predict", { rows: [{ device }] });
+  for (let sent = 0; sent < 120; sent += 20) await Promise.all(rows.slice(sent, sent + 20).map(send));
+  await page.reload();
+  await sees("1 of 2 features has drifted");
+  await sees("the latest 120 requests");
+  const [price, screen] = await page.locator(".bins").all();
+  expect((await price.locator("bdi, .soft").allTextContents()).slice(-2)).toEqual(["(missing)", "0% → 100%"]);
+  expect([await screen.locator("bdi").allTextContents(), await overflowOf(page)]).toEqual([[HOSTILE, "phone"], 0]);
+  await shoot(page, "features");
 });
 
 test("demo --serve shows a simulated shop, in light and dark, and leaves nothing behind", async () => {

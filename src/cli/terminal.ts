@@ -3,7 +3,7 @@
 import { fstatSync, writeFileSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import type { Progress, RunOptions } from "../base/run.ts";
-import { alignedLines } from "./table.ts";
+import { printable, tablePages } from "../report/table.ts";
 
 const CLEAR_LINE = "\r\x1b[K";
 const live = process.stderr.isTTY;
@@ -27,11 +27,6 @@ export function cancelled(): number {
 
 // Progress that nobody can read is no reason to lose the work.
 process.stderr.on("error", () => {});
-
-/** Users' text must not move the cursor or recolour the terminal. */
-function printable(text: string): string {
-  return text.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, "0")}`);
-}
 
 export function say(line: string): void {
   process.stderr.write(`${live ? CLEAR_LINE : ""}${printable(withoutTokens(line))}\n`);
@@ -81,31 +76,16 @@ function showProgress({ stage, step, done, total, share }: Progress): void {
 
 export const terminalRun: RunOptions = { signal: cancellation, onProgress: showProgress, onNote: say };
 
-/** A long table repeats its head, and one long cell widens only its own page. */
-const PAGE_ROWS = 200;
-
-/** Prints rows under their keys, numbers to the right and fractions to four places. */
 export function printTable(rows: readonly object[]): void {
-  for (const page of pagesOf(rows)) print(page);
+  for (const page of tablePages(rows)) print(page);
 }
 
 /** As `printTable`, for as many rows as the user's data has: Ctrl-C is heard between pages. */
 export async function printLongTable(rows: readonly object[]): Promise<void> {
-  for (const page of pagesOf(rows)) {
+  for (const page of tablePages(rows)) {
     print(page);
     await setImmediate();
     cancellation.throwIfAborted();
-  }
-}
-
-function* pagesOf(rows: readonly object[]): Generator<string> {
-  const head = Object.keys(rows[0] ?? {});
-  const show = (value: unknown) =>
-    typeof value === "number" && !Number.isInteger(value) ? value.toFixed(4) : printable(String(value ?? ""));
-  const areNumbers = head.map((name) => rows.some((row) => typeof row[name as keyof object] === "number"));
-  for (let from = 0; from < rows.length; from += PAGE_ROWS) {
-    const cells = rows.slice(from, from + PAGE_ROWS).map((row) => Object.values(row).map(show));
-    yield alignedLines([head.map(printable), ...cells], areNumbers).join("\n");
   }
 }
 

@@ -17,7 +17,9 @@ import { nodesOf } from "../expr/rewrite.ts";
 import type { Kind, Schema, Value } from "../expr/tree.ts";
 import { sqlField, withQueries } from "../io/queries.ts";
 import { type PendingTable, pendingTable, type Source } from "../io/source.ts";
+import { displayed, displayedRows } from "../report/display.ts";
 import type { Cells } from "../store/entries.ts";
+import { fittedPage, transformPage } from "./describe.ts";
 import { LivePlan } from "./execute/live.ts";
 import { type Applying, transformSource } from "./execute/transform.ts";
 import { columnsIn, tableFields } from "./inputs.ts";
@@ -118,6 +120,7 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
     this.#observed = mapValues(columnsIn(settings.inputs, nodesOf(exprs).filter(isHistory)), (_, name) => [
       ...(observed?.[name] ?? []),
     ]);
+    displayed(this, () => fittedPage(settings.inputs, this.schema));
   }
 
   /** The output columns, in order. */
@@ -130,6 +133,7 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
     const { source, options } = withQueries(input, parseOptions(transformOptions, given, "options"));
     const state = this.#current(this.#masked.state);
     const layout = this.#layout;
+    const { schema } = this;
     async function* batches(): AsyncGenerator<OutputBatch<Out>> {
       const engine = await openEngine(options);
       try {
@@ -159,16 +163,17 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
         return write(path, options);
       },
       async toArrow() {
-        const kinds = Object.fromEntries(layout.map(({ column }) => [column.name, column.kind]));
+        const kinds = Object.fromEntries(schema.map(({ name, kind }) => [name, kind]));
         return (await import("../io/arrow-writer.ts")).arrowFile(kinds, batches());
       },
       async toRows() {
         const rows: object[] = [];
         for await (const batch of batches()) rows.push(...rowsOf(batch));
-        return rows as OutputRow<Out>[];
+        const times = schema.flatMap(({ name, kind }) => (kind === "time" ? name : []));
+        return displayedRows(rows as OutputRow<Out>[], times);
       },
     };
-    return transformed;
+    return displayed(transformed, () => transformPage(schema));
   }
 
   /** One new row's features, just as a table would get them. The plan does not change. */
@@ -193,13 +198,12 @@ export class FittedPlan<In extends Schema = Schema, Out extends Schema = Schema>
           `${this.#eventSchema.inputOf(role as Role)}`,
         ),
       );
-    if (Object.hasOwn(exprs, output) && !this.#vocabularies.has(output))
-      this.#vocabularies.set(
-        output,
-        vocabularyOf(exprs[output])?.map((entry) =>
-          entry.value !== null && names(entry.value) && isOfUsers() ? { ...entry, value: null, count: 0 } : entry,
-        ),
+    if (Object.hasOwn(exprs, output) && !this.#vocabularies.has(output)) {
+      const all = vocabularyOf(exprs[output])?.map((entry) =>
+        entry.value !== null && names(entry.value) && isOfUsers() ? { ...entry, value: null, count: 0 } : entry,
       );
+      this.#vocabularies.set(output, all && displayedRows(all));
+    }
     const entries = this.#vocabularies.get(output);
     if (!entries)
       throw new UsageError(`${quoted(output)} is not an output that categorify made, so it has no vocabulary.`);

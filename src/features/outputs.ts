@@ -10,7 +10,7 @@ import { finite } from "../expr/arithmetic.ts";
 import { asInteger, equal } from "../expr/conditions.ts";
 import { contains } from "../expr/lists.ts";
 import { type Exprs, intern, nodesOf } from "../expr/rewrite.ts";
-import { type Batch, type Expr, isList, type Kind, literal, type Numeric, valueAt } from "../expr/tree.ts";
+import { type Batch, type Expr, isList, type Kind, literal, type Numeric, type Value, valueAt } from "../expr/tree.ts";
 import { isReserved } from "../io/names.ts";
 import { TYPE_PREFIX } from "../io/paths.ts";
 import { pathsBehind } from "../io/source.ts";
@@ -54,6 +54,20 @@ export function checkNames(names: readonly string[]): void {
 
 function rangeOf({ op, args }: Expr): { cardinality: number; offset: number } | undefined {
   return op === "category" ? { cardinality: args[1].param as number, offset: args[2].param as number } : undefined;
+}
+
+export const hasVocabulary = ({ op, args }: Expr): boolean => op === "category" && args[3]?.table !== undefined;
+
+/** What one index of an output stands for, in words. The rest of its vocabulary is not read. */
+export function describeIndex(output: Expr, index: number): string {
+  const [, , start, rank] = output.args;
+  const own = index - (start.param as number);
+  if (own === RESERVED.null) return "(missing)";
+  if (!rank?.table) return `bucket ${index}`;
+  if (own === RESERVED.rare) return "(rare or unseen)";
+  const { columns } = rank.table.rows as Batch;
+  const places: readonly Value[] | Float64Array = columns[rank.param as string];
+  return `${columns.key[places.indexOf(own - RESERVED.first + 1)]}`;
 }
 
 /** Every index of an output that `categorify` made, or undefined for any other. */

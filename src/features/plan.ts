@@ -16,7 +16,9 @@ import { type Exprs, nodesOf } from "../expr/rewrite.ts";
 import { column, columnsOf, type Expr, KINDS, type Kind, type Schema } from "../expr/tree.ts";
 import { withQueries } from "../io/queries.ts";
 import type { Source } from "../io/source.ts";
+import { displayed } from "../report/display.ts";
 import type { Store } from "../store/store.ts";
+import { planPage } from "./describe.ts";
 import type { Outputs } from "./execute/relation.ts";
 import { OUT_OF_FOLD } from "./execute/transform.ts";
 import { checkRunsOnCluster, type Definition, fitPlan, type TrainingRows, usesFolds } from "./fit/fit.ts";
@@ -95,6 +97,7 @@ export class Plan<In extends Schema = Schema, Scope extends Schema = Schema, Out
   constructor(defined: Definition, scope: Exprs) {
     this.#definition = defined;
     this.#scope = scope;
+    displayed(this, () => planPage(defined));
   }
 
   get [definition](): Definition {

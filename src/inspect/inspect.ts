@@ -25,12 +25,15 @@ import { describeReading, type InputFile, plainName, rowCount } from "../io/inpu
 import { queried } from "../io/queries.ts";
 import type { Source } from "../io/source.ts";
 import { withOneSpelling } from "../io/spellings.ts";
+import { displayed } from "../report/display.ts";
+import { type DriftOptions, inspectAgainst } from "./against.ts";
 import { choicesOf } from "./choices.ts";
 import { profileColumns, ratesBy } from "./columns.ts";
 import { feesIn } from "./fees.ts";
 import { activityOf, funnelOf, matrixOf } from "./log.ts";
 import { nextCommand } from "./next.ts";
-import type { ColumnProfile, Inspection } from "./report.ts";
+import { inspectionPage } from "./page.ts";
+import type { ColumnProfile, Inspection, TableDrift } from "./report.ts";
 
 export interface InspectOptions extends ReadOptions, Omit<RunOptions, "seed"> {
   /** The columns to give the label's rate by. A list among them is a cross. Default: a few with few values. */
@@ -46,7 +49,22 @@ const inspectOptions = z.strictObject({
 const FEW_VALUES = 12;
 const USUAL_RATES = 4;
 
-export async function inspect(source: Source, given: InspectOptions = {}): Promise<Inspection> {
+/** Describes a table or, with `against`, the drift of its columns from another's. */
+export function inspect(source: Source, options: DriftOptions): Promise<TableDrift>;
+export function inspect(source: Source, options?: InspectOptions): Promise<Inspection>;
+export function inspect(source: Source, options: InspectOptions | DriftOptions): Promise<Inspection | TableDrift>;
+export async function inspect(
+  source: Source,
+  options: InspectOptions & Partial<DriftOptions> = {},
+): Promise<Inspection | TableDrift> {
+  if (options?.against !== undefined) return inspectAgainst(source, options as DriftOptions);
+  const needy = (["againstSql", "out"] as const).find((name) => options?.[name] !== undefined);
+  if (needy) throw new UsageError(`${option(needy)} is for drift. Give the reference table with ${option("against")}.`);
+  const inspection = await describeTable(source, options);
+  return displayed(inspection, () => inspectionPage(inspection));
+}
+
+async function describeTable(source: Source, given: InspectOptions): Promise<Inspection> {
   const options = parseOptions(inspectOptions, given, "options");
   const run = noting(options);
   const warnings: string[] = [];

@@ -2,6 +2,7 @@
 
 import type { FoundRoles, Role } from "../dataset/roles.ts";
 import type { Kind } from "../expr/tree.ts";
+import type { Drift } from "../metrics/drift.ts";
 
 export interface ColumnProfile {
   readonly name: string;
@@ -106,4 +107,24 @@ export interface Inspection {
   readonly notes: readonly string[];
   /** The command to run next. */
   readonly next: string;
+}
+
+export interface ColumnDrift extends Drift {
+  /** Lists are compared by their lengths, and times only by how many are missing. */
+  readonly kind: Kind;
+  /** For ids and text: the share of the current rows whose value the reference lacks. */
+  readonly unseen?: number;
+}
+
+export interface TableDrift {
+  readonly current: { readonly label: string; readonly rows: number };
+  readonly reference: { readonly label: string; readonly rows: number };
+  /** Those that both tables have, the largest drift first. */
+  readonly columns: readonly ColumnDrift[];
+  /** The columns that only the current table has, and only the reference. */
+  readonly added: readonly string[];
+  readonly lost: readonly string[];
+  /** Of each column that could not be read as the same kind in both. */
+  readonly warnings: readonly string[];
+  readonly notes: readonly string[];
 }

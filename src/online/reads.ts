@@ -172,6 +172,11 @@ export const rowFeatures = ({ state }: View, rows: readonly Cells[], now: number
 
 export function predict({ state }: View, rows: readonly Cells[], now: number): Answer<number[]> {
   const { predictor = cannot(state, "predict for rows") } = state.served;
-  if (predictor.fromFeatures) return throughPlan(state, rows, now, predictor.fromFeatures.bind(predictor));
+  const fromFeatures = predictor.fromFeatures?.bind(predictor);
+  if (fromFeatures)
+    return throughPlan(state, rows, now, (features, lists) => {
+      state.served.features?.addRows(features);
+      return fromFeatures(features, lists);
+    });
   return { result: eachOf("Row", rows, (row) => predictor.predict(row, state.masks.asker)) };
 }

@@ -23,6 +23,7 @@ import type { Predictor } from "../tasks/predictor.ts";
 import { taskOf } from "../tasks/table.ts";
 import type { BaseReport, Contents, EventRules, LoadedModel } from "../tasks/task.ts";
 import { InputMapping } from "./input-mapping.ts";
+import { ServedFeatures } from "./served-features.ts";
 
 export interface Served extends Pick<EventRules, "eventSchema" | "required" | "types" | "check"> {
   /** The start of the folder's checksum. */
@@ -45,6 +46,8 @@ export interface Served extends Pick<EventRules, "eventSchema" | "required" | "t
   readonly inputMapping?: InputMapping;
   readonly ranking?: { readonly pipeline: Pipeline; labelOf(row: EventEntry["row"]): Label };
   readonly predictor?: Predictor;
+  /** There if the folder has its features' distributions in training. It counts requests, and not the log. */
+  readonly features?: ServedFeatures;
 }
 
 export const idOf = (checksum: string): string => checksum.slice(0, 12);
@@ -78,7 +81,7 @@ async function openModel(folder: string, registry: Registry) {
 }
 
 function servedAs(
-  { task, settings: { intake }, exported, report }: Contents,
+  { task, settings: { intake }, exported, report, distributions }: Contents,
   { plan, withheld = [], frozen = [], ...rules }: EventRules,
   { pipeline, predictor }: LoadedModel,
 ): Omit<Served, "id" | "savedAt" | "changes"> {
@@ -117,6 +120,7 @@ function servedAs(
     inputMapping,
     ranking,
     predictor,
+    features: distributions && new ServedFeatures(distributions.features, plan, pipeline),
     readers: mapValues(ROLE_KINDS, readerOf) as Served["readers"],
     rows: exportedRows(),
     frozen: [...frozen, ...(plan ? frozenIn(plan, withheld, pipeline?.dataset.catalogue && ITEMS) : [])],

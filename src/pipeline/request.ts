@@ -5,6 +5,7 @@ import { option } from "../base/option-names.ts";
 import { listed, quoted } from "../base/words.ts";
 import { plainName } from "../io/input-files.ts";
 import { knownId } from "../io/value.ts";
+import type { Inputs } from "../models/ranking/examples.ts";
 import type { Blocked } from "../models/retrieval/scores/top.ts";
 import { allBut, eitherOf } from "../models/retrieval/scores/top.ts";
 import { configOf } from "./config.ts";
@@ -42,6 +43,8 @@ export interface ListRequest extends Page {
   /** Values for the other inputs of a config's plan. */
   readonly context?: object;
   readonly explain?: boolean;
+  /** Gets the features that the ranker scores, which are valid only during the call. */
+  readonly onCandidates?: (inputs: Inputs) => void;
   /** Hears of what the request named and the list could not heed. */
   readonly onNote?: (note: string) => void;
 }

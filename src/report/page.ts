@@ -1,12 +1,23 @@
-// A summary as report.html. Its charts take long to load, so this is imported only when a model is saved.
+// A page as HTML. Its charts take long to load, so this is imported only when one is drawn.
 
 import { plotted } from "./charts.ts";
 import { type Content, Html, html } from "./html.ts";
 import { STYLE } from "./style.ts";
-import { type Cell, type Chart, cellText, type Figure, type Section, type Summary } from "./summary.ts";
+import {
+  type Cell,
+  type Chart,
+  cellText,
+  type Figure,
+  type Page,
+  pageOf,
+  type Section,
+  type Summary,
+} from "./summary.ts";
+
+export const reportPage = (summary: Summary): string => htmlPage(pageOf(summary));
 
 /** The page runs no script and fetches nothing, and its policy tells the browser to hold it to that. */
-export function reportPage({ title, model, verdict, headline = {}, sizes, evaluation, training }: Summary): string {
+export function htmlPage({ title, subject, verdict, headline = {}, sizes = {}, sections }: Page): string {
   const tiles = [
     ...Object.entries(headline).map(([name, value]) => [name, value.toFixed(3)]),
     ...Object.entries(sizes).map(([noun, count]) => [
@@ -21,22 +32,33 @@ export function reportPage({ title, model, verdict, headline = {}, sizes, evalua
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>recsmith: ${title}</title>
 <style>${new Html(STYLE)}</style>
-<main><header class="${verdict.tone}"><p class="subject">recsmith report · ${title} · ${model}</p><h1>${verdict.headline}</h1><p>${verdict.detail}</p></header>
-<dl class="tiles">${tiles.map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>${[...evaluation, ...training].map(section)}</main>
+<main>${verdict && html`<header class="${verdict.tone}"><p class="subject">recsmith report · ${title} · ${subject}</p><h1>${verdict.headline}</h1><p>${verdict.detail}</p></header>`}
+<dl class="tiles">${tiles.map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>${sections.map(section)}</main>
 </html>
 `.text;
 }
 
-function section({ title, intro, figures }: Section): Content {
+/** Plain tables take the notebook's own style. Charts need the page's, which a frame keeps from spreading to the notebook. */
+export function notebookHtml(page: Page): string {
+  const { title, verdict, sections } = page;
+  if (verdict || sections.some(({ figures }) => figures.some(({ chart }) => chart)))
+    return html`<iframe sandbox title="${title}" style="width:100%;height:640px;border:0" srcdoc="${htmlPage(page)}"></iframe>`
+      .text;
+  return html`${sections.map(section)}`.text;
+}
+
+function section({ title, intro = [], figures }: Section): Content {
   const drawn = figures
     .filter(({ rows }) => rows.length > 0)
     .map(
       (figure) =>
         html`<div class="${figure.chart ? "" : "wide"}">${figure.caption && html`<h3>${withCode(figure.caption)}</h3>`}${draw(figure)}</div>`,
     );
+  const lines = [intro].flat().map((line) => html`<p class="intro">${withCode(line)}</p>`);
+  // A title is for its figures, and goes when they do.
   return (
-    drawn.length > 0 &&
-    html`<section><h2>${title}</h2>${intro && html`<p class="intro">${withCode(intro)}</p>`}<div class="pair">${drawn}</div></section>`
+    (drawn.length > 0 || (!title && lines.length > 0)) &&
+    html`<section>${title && html`<h2>${title}</h2>`}${lines}<div class="pair">${drawn}</div></section>`
   );
 }
 

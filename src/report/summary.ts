@@ -1,4 +1,4 @@
-// A model's summary, as data. `page.ts` draws it as HTML, and the command line draws it in the terminal.
+// What is shown of a model, a table or a plan, as data. `page.ts` draws it as HTML, and `text.ts` as text.
 
 export interface Summary {
   readonly title: string;
@@ -15,6 +15,21 @@ export interface Summary {
   readonly training: readonly Section[];
 }
 
+export interface Page extends Partial<Pick<Summary, "verdict" | "headline" | "sizes">> {
+  readonly title: string;
+  readonly subject?: string;
+  readonly sections: readonly Section[];
+}
+
+export const pageOf = ({ title, model, verdict, headline, sizes, evaluation, training }: Summary): Page => ({
+  title,
+  subject: model,
+  verdict,
+  headline,
+  sizes,
+  sections: [...evaluation, ...training],
+});
+
 export interface Verdict {
   readonly tone: "good" | "unsure" | "bad";
   readonly headline: string;
@@ -22,8 +37,10 @@ export interface Verdict {
 }
 
 export interface Section {
-  readonly title: string;
-  readonly intro?: string;
+  /** For HTML alone. */
+  readonly title?: string;
+  /** One line, or several. */
+  readonly intro?: string | readonly string[];
   readonly figures: readonly Figure[];
 }
 

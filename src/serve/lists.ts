@@ -81,6 +81,7 @@ export class ListService {
     const isLogged = this.log.isOn && !preview;
     const circumstances = {
       isHoldout: !this.#handlers.has(variant),
+      isPreview: preview,
       fatigue: fatigueOf(ended, maxIgnored),
       // A next page can leave out what this one has only if it is logged for someone.
       exploration: explore > 0 && isLogged && owner !== undefined ? { share: explore, random: Math.random } : undefined,

@@ -9,6 +9,7 @@ import {
 } from "prom-client";
 import type { Follower } from "../online/follower.ts";
 import type { ListLog } from "../online/lists/log.ts";
+import { asMetric, featuresOf } from "./status/features.ts";
 import { ownWorker, shareMetrics } from "./worker.ts";
 
 const SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5];
@@ -26,7 +27,8 @@ export function makeMetrics(follower: Follower, lists: ListLog) {
   gauge("store_position", "How far the store has been read.", "min", () => follower.state.position);
   gauge("lists_lost", "Lists that were not logged, since the store was down for too long.", "sum", () => lists.lost);
   gauge("workers", "The processes that take requests.", "sum", () => 1);
-  const gather = ownWorker && shareMetrics(ownWorker, registry);
+  const measure = async () => [...(await registry.getMetricsAsJSON()), asMetric(follower.state.served)];
+  const gather = ownWorker && shareMetrics(ownWorker, measure);
   const model: Gauge = new Gauge({
     ...about("model_info", "The model in service."),
     labelNames: ["model", "task"],
@@ -40,6 +42,7 @@ export function makeMetrics(follower: Follower, lists: ListLog) {
     registry,
     /** Of all the server's workers. */
     whole: async (): Promise<Registry> => (gather ? AggregatorRegistry.aggregate(await gather()) : registry),
+    features: async () => featuresOf(follower.state.served, (await gather?.())?.flat() ?? []),
     seconds: new Histogram({
       ...about("request_duration_seconds", "From a request to its reply."),
       labelNames: ["method", "route", "status"],

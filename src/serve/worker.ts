@@ -47,13 +47,11 @@ export async function ask(
 }
 
 /** Gives a function for the metrics of the whole server. */
-export function shareMetrics(worker: Worker, registry: Registry): () => Promise<Figures[]> {
+export function shareMetrics(worker: Worker, measure: () => Promise<Figures>): () => Promise<Figures[]> {
   worker.on("message", async (message: Message) => {
-    if (message.type === "measure")
-      send(worker, { type: "figures", id: message.id, figures: [await registry.getMetricsAsJSON()] });
+    if (message.type === "measure") send(worker, { type: "figures", id: message.id, figures: [await measure()] });
   });
-  return async () =>
-    (await ask(worker, { type: "gather", id: randomUUID() }, GATHERING_WAIT)) ?? [await registry.getMetricsAsJSON()];
+  return async () => (await ask(worker, { type: "gather", id: randomUUID() }, GATHERING_WAIT)) ?? [await measure()];
 }
 
 /** Serves until the primary says to stop. The primary prints why a start failed, so that it is printed once. */

@@ -4,9 +4,10 @@ import type { LabelRules } from "../dataset/labels.ts";
 import { withEngine } from "../engine/open.ts";
 import { withQueries } from "../io/queries.ts";
 import type { Source } from "../io/source.ts";
+import { displayed } from "../report/display.ts";
 import { internalsOf, type Recommender } from "./recommender.ts";
 import type { LaterOptions } from "./shared/later-options.ts";
-import type { Evaluation, TaskName } from "./table.ts";
+import { type Evaluation, summaryOf, type TaskName } from "./table.ts";
 
 export interface EvaluateOptions extends LaterOptions, Pick<LabelRules, "events" | "minRating">, RunOptions {
   /** The length of the lists. Default 10. */
@@ -26,5 +27,7 @@ export async function evaluate<Name extends TaskName>(
     input,
     parseOptions(task.laterOptions, given, `options for the task "${stored.task}"`),
   );
-  return (await withEngine(options, (engine) => task.evaluate(engine, model, source, options))) as Evaluation<Name>;
+  const test = await withEngine(options, (engine) => task.evaluate(engine, model, source, options));
+  const sections = () => summaryOf({ ...recommender.report, test }).evaluation;
+  return displayed(test, () => ({ title: "evaluation", sections: sections() })) as Evaluation<Name>;
 }

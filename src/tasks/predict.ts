@@ -11,6 +11,7 @@ import { usableColumns } from "../io/names.ts";
 import { withQueries } from "../io/queries.ts";
 import type { Source } from "../io/source.ts";
 import { writeTable } from "../io/write.ts";
+import { displayedRows } from "../report/display.ts";
 import { cannot, internalsOf, PREDICTING_TASKS, type Recommender } from "./recommender.ts";
 import type { LaterOptions } from "./shared/later-options.ts";
 
@@ -18,7 +19,7 @@ export interface PredictOptions extends LaterOptions, Omit<RunOptions, "seed"> {
 
 /** The source's rows, in order, each with its `prediction`. The work is done when they are asked for. */
 export interface Predictions {
-  /** Writes .csv, .jsonl or .parquet. Gives the number of rows. */
+  /** Writes .csv, .jsonl, .parquet or .arrow. Gives the number of rows. */
   toFile(path: string): Promise<number>;
   toRows(): Promise<(Row & { readonly prediction: number })[]>;
 }
@@ -44,9 +45,11 @@ export function predict(recommender: Recommender, input: Source, given: PredictO
       return withRows((engine, table, rows) => writeTable(engine, table, path).then(() => rows));
     },
     toRows: () =>
-      withRows((engine, table) =>
-        fetchRows(engine, inOrder(table, Object.keys(table.schema).map(engine.dialect.name))),
-      ),
+      withRows(async (engine, table) => {
+        const names = Object.keys(table.schema);
+        const times = names.filter((name) => table.schema[name] === "time");
+        return displayedRows(await fetchRows(engine, inOrder(table, names.map(engine.dialect.name))), times);
+      }),
   };
 }
 

@@ -20,9 +20,10 @@ import {
 } from "../pipeline/options.ts";
 import type { Pipeline, Recommendation } from "../pipeline/pipeline.ts";
 import { assembleRequest } from "../pipeline/request.ts";
+import { displayed } from "../report/display.ts";
 import { masked, readContents, writeContents } from "./contents.ts";
 import type { Contributions } from "./predictor.ts";
-import { TASK_NAMES, TASKS, type TaskName, type TrainingReport, taskOf } from "./table.ts";
+import { summaryOf, TASK_NAMES, TASKS, type TaskName, type TrainingReport, taskOf } from "./table.ts";
 import type { Contents, LoadedModel, Task } from "./task.ts";
 
 interface Internals {
@@ -83,6 +84,7 @@ export class Recommender<Name extends TaskName = TaskName> {
   constructor(contents: Contents, registry: Registry, changes: Changes = NO_CHANGES) {
     this[internals] = open(contents, registry, changes);
     this.report = this[internals].contents.report as TrainingReport<Name>;
+    if (this.report) for (const shown of [this, this.report]) displayed(shown, () => summaryOf(this.report));
   }
 
   /** Every user in the training events, in the order in which they first appear. */

@@ -18,6 +18,7 @@ import type { Pipeline } from "../pipeline/pipeline.ts";
 import type { Summary } from "../report/summary.ts";
 import type { Cells, Edit } from "../store/entries.ts";
 import type { Predictor } from "./predictor.ts";
+import type { Distributions } from "./shared/distributions.ts";
 import type { LaterOptions } from "./shared/later-options.ts";
 import type { Masks } from "./shared/masks.ts";
 import type { TrainingOptions } from "./shared/options.ts";
@@ -80,6 +81,8 @@ export interface Description<Own extends BaseReport = BaseReport> {
 export interface Contents<Own extends BaseReport = BaseReport> extends Description<Own> {
   /** The training files' rows, which a server must not count again. */
   readonly exported?: ExportIndex;
+  /** Of its features in training. A model that has no features lacks them, as do folders of earlier formats. */
+  readonly distributions?: Distributions;
 }
 
 export interface Training<Own extends Contents = Contents> {

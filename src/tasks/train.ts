@@ -17,6 +17,7 @@ import { definition } from "../features/plan.ts";
 import { withQueries } from "../io/queries.ts";
 import type { Source } from "../io/source.ts";
 import { BUILT_IN, type Registry } from "../models/registry.ts";
+import { displayed } from "../report/display.ts";
 import { leaveJournal, removeJournal } from "../tune/journal.ts";
 import { journalPath } from "../tune/selection.ts";
 import { guessTask, namedTask } from "./choose.ts";
@@ -48,7 +49,8 @@ export async function trainFolder<Name extends TaskName = TaskName>(
   given: TrainOptions<Name> & { readonly out: string },
 ): Promise<TrainingReport<Name>> {
   parseOptions(z.looseObject({ out: z.string() }), given, "options");
-  return (await trainContents(source, given, BUILT_IN)).contents.report as TrainingReport<Name>;
+  const { report } = (await trainContents(source, given, BUILT_IN)).contents;
+  return displayed(report, () => summaryOf(report)) as TrainingReport<Name>;
 }
 
 async function trainContents(input: Source, given: TrainOptions, registry: Registry) {

@@ -9,6 +9,7 @@ import { makeExamples } from "../../src/tasks/recommend/train/ranker/examples.ts
 import { pipelineOf } from "../../src/tasks/recommender.ts";
 import { makeRun, useFolder } from "../support/harness.js";
 import { DAY } from "../support/operators.js";
+import { open } from "../support/serving.js";
 
 const { fresh } = useFolder();
 const shop = simulateShop({ users: 90, items: 200, sessions: 650 });
@@ -119,6 +120,19 @@ test("a loaded model gives the same lists, a longer list starts with a shorter o
   const allow = [all[3].item, ...all.slice(-9).map(({ item }) => item)];
   const narrow = await loaded.recommend({ user: "u1", allow });
   expect([narrow.length, narrow.find(({ item }) => item === all[3].item).score]).toEqual([10, all[3].score]);
+});
+
+test("a server counts the ranker's own inputs against training's, and no preview", async () => {
+  const server = await open(out, { store: fresh("store") });
+  const request = { user: "u2", items: [(await server.list({ user: "u2", preview: true }))[0]] };
+  await server.ask("rank", request);
+  const [{ item: _, ...given }] = (await server.ask("features", request)).rows;
+  const { requests, drift } = (await server.get("/v1/status")).features;
+  const isMissing = ({ bins }) => bins.find(({ current }) => current === 1).label === "(missing)";
+  expect(requests).toBe(1);
+  expect(Object.fromEntries(drift.map((one) => [one.name, isMissing(one)]))).toEqual(
+    Object.fromEntries(Object.entries(given).map(([name, value]) => [name, value === null])),
+  );
 });
 
 test("an item that was just bought is seen at once, and is the reason for the next list", async () => {

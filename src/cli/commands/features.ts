@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { RecsmithError, UsageError } from "../../base/errors.ts";
 import { counted } from "../../base/words.ts";
-import type { FitOptions, FittedPlan, TransformOptions } from "../../index.ts";
+import { schemaRows } from "../../features/describe.ts";
+import type { FitOptions, TransformOptions } from "../../index.ts";
 import { loadConfig } from "../config.ts";
 import {
   type JoinFlags,
@@ -31,18 +32,6 @@ const optionsOf = <Flags extends TableFlags>({ json: _, ...flags }: Flags) => ({
   ...terminalRun,
 });
 
-function printSchema({ schema }: FittedPlan): void {
-  printTable(
-    schema.map(({ name, kind, cardinality, offset, embeddingSize }) => ({
-      output: name,
-      kind,
-      cardinality: cardinality ?? "",
-      offset: offset ?? "",
-      embedding: embeddingSize ?? "",
-    })),
-  );
-}
-
 export function addFeatures(program: Command): void {
   const features = program
     .command("features")
@@ -63,7 +52,7 @@ export function addFeatures(program: Command): void {
         );
       const fitted = await plan.fit(files, optionsOf(flags));
       if (flags.json) return printJson({ out: flags.out, columns: fitted.schema });
-      printSchema(fitted);
+      printTable(schemaRows(fitted.schema));
       printLine(`Saved in ${flags.out}.${flags.transformed ? ` Wrote ${flags.transformed}.` : ""}`);
     });
 

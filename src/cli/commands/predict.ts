@@ -11,7 +11,7 @@ export function addPredict(program: Command): void {
     .description("give each row of a table its prediction")
     .argument("<model>", "a model folder")
     .argument("<files...>", "the rows")
-    .option("--out <file>", "write .csv, .jsonl or .parquet")
+    .option("--out <file>", "write .csv, .jsonl, .parquet or .arrow")
     .option("--columns <name=column,...>", "where a role or a column is, if not as in training", columnsFlag);
   withCommonFlags(withHistoryFlag(command)).action(
     async (

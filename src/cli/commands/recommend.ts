@@ -20,7 +20,7 @@ function withListFlags(command: Command): Command {
   return withRuleFlags(command)
     .argument("<model>", "a model folder")
     .option("-n <count>", "the length of a list (default: 10)", number)
-    .option("--out <file>", "write .csv, .jsonl or .parquet")
+    .option("--out <file>", "write .csv, .jsonl, .parquet or .arrow")
     .option("--json", "print one JSON value");
 }
 

@@ -19,6 +19,7 @@ export interface ShelfRequest {
 /** What is known of the person, and of the page, besides their events. */
 export interface Circumstances {
   readonly isHoldout: boolean;
+  readonly isPreview?: boolean;
   /** By item, as `fatigueOf` gives it. */
   readonly fatigue: ReadonlyMap<string, number>;
   readonly exploration?: Exploration;
@@ -33,7 +34,7 @@ const CHOSEN: readonly ShelfRequest["kind"][] = ["for-you", "similar", "together
 export function listFor(
   view: View,
   { shelf, kind, options }: ShelfRequest,
-  { isHoldout, fatigue, exploration, earlier, taken }: Circumstances,
+  { isHoldout, isPreview, fatigue, exploration, earlier, taken }: Circumstances,
   now: number,
 ): Answer<Recommendation[] | Promise<Recommendation[]>> {
   const { pipeline, request: open } = liveRequest(view, options, now);
@@ -46,6 +47,7 @@ export function listFor(
   const request = {
     ...open,
     factors,
+    onCandidates: isPreview ? undefined : view.state.served.features?.addCandidates,
     earlier: earlier && dataset.indicesOf(earlier),
     exploration: isChosen && kind === "for-you" ? exploration : undefined,
   };

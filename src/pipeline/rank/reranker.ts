@@ -44,6 +44,7 @@ export class Reranker {
     const { items, retrieved } = this.candidates.gather(request);
     const [lead] = retrieved;
     const inputs = this.#inputsOf(request, items, this.#room);
+    request.onCandidates?.(inputs);
     const starts = blended(this.#blend, inputs);
     const chances = this.#scorer()
       .score(inputs)

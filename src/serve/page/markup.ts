@@ -3,7 +3,7 @@
 export const MARKUP = `<p id="simulated" hidden><strong>Simulated data.</strong> This shop, its visitors and every figure here are made up.</p>
 <header>
 <h1><svg viewBox="0 0 24 24" aria-hidden="true"><path d="M3 4h18v4H3zM3 10h13v4H3zM3 16h8v4H3z"/></svg>recsmith</h1>
-<nav aria-label="Sections" hidden><a href="#results">Results</a><a href="#experiments">Experiments</a><a href="#preview">Preview</a><a href="#health">Health</a></nav>
+<nav aria-label="Sections" hidden><a href="#results">Results</a><a href="#experiments">Experiments</a><a href="#preview">Preview</a><a href="#features">Features</a><a href="#health">Health</a></nav>
 <p id="state" class="pill" hidden></p>
 </header>
 <main>
@@ -37,6 +37,10 @@ export const MARKUP = `<p id="simulated" hidden><strong>Simulated data.</strong>
 </form></div>
 <p id="preview-said" class="unseen" role="status"></p>
 <div id="preview-body" class="stack"></div>
+</section>
+<section id="features" aria-labelledby="features-title">
+<div class="heading"><h2 id="features-title">Features, served and in training</h2></div>
+<div id="features-body" class="stack"></div>
 </section>
 <section id="health" aria-labelledby="health-title">
 <div class="heading"><h2 id="health-title">Health</h2></div>

@@ -77,6 +77,9 @@ thead th { border: 0; font-size: 13px; vertical-align: bottom; } th:first-child 
 .range .point { width: 12px; height: 12px; margin-left: -6px; border-radius: 50%; background: var(--tone); }
 .scale { position: relative; height: 18px; grid-column: 2; font-size: 12px; color: var(--soft); white-space: nowrap; } .scale span { position: absolute; translate: -50%; }
 
+.bins { display: grid; grid-template-columns: fit-content(40%) minmax(0, 1fr) auto; align-items: center; gap: 5px 12px; font-size: 13px; font-variant-numeric: tabular-nums; }
+.bins .soft { text-align: right; } .lengths { display: grid; gap: 1px; } .lengths i { height: 7px; border-radius: 2px; forced-color-adjust: none; }
+
 .with-aside { display: grid; grid-template-columns: minmax(0, 1fr) 270px; align-items: start; gap: 14px; }
 .leading { grid-template-columns: 270px minmax(0, 1fr); }
 .products { display: grid; grid-template-columns: repeat(auto-fill, minmax(170px, 1fr)); gap: 20px 16px; }

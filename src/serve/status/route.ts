@@ -55,6 +55,7 @@ async function readStatus(sources: StatusSources): Promise<Status> {
       model: models.find(({ variant }) => variant === name)?.handler.follower.state.served.id,
     })),
     latency: await latencyOf(whole),
+    features: await metrics.features(),
     store: { position: state.position, outage },
     catalogue: {
       image: columns.find(({ meaning }) => meaning === "image")?.name,
@@ -68,7 +69,7 @@ export const STATUS_ROUTE = {
   method: "get",
   path: "/v1/status",
   operationId: "status",
-  summary: "The model's age and quality, the variants, latency, and the store's health",
+  summary: "The model's age and quality, the variants, latency, the drift of features, and the store's health",
   reply: statusReply,
   answer: readStatus,
 } as const;

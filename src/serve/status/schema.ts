@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { DRIFT_LEVELS } from "../../metrics/drift.ts";
 
 const text = (description: string) => z.string().describe(description);
 const bound = (share: string) =>
@@ -39,6 +40,24 @@ export const statusReply = z.object({
   latency: z
     .array(z.object({ route: z.string(), requests: z.int(), failed: z.int(), p50: bound("Half"), p95: bound("95%") }))
     .describe("Of this server's POST routes since it started, without previews."),
+  features: z
+    .object({
+      requests: z.int().describe("The latest that were scored, without previews. One row of each is counted."),
+      drift: z
+        .array(
+          z.object({
+            name: z.string(),
+            psi: z.number().describe("The population stability index."),
+            level: z.enum(DRIFT_LEVELS),
+            bins: z
+              .array(z.object({ label: z.string(), reference: z.number(), current: z.number() }))
+              .describe("Each bin's share of training's rows, and of the served ones."),
+          }),
+        )
+        .describe("The largest first."),
+    })
+    .describe("There if the model's folder has its features' distributions in training.")
+    .optional(),
   store: z.object({ position: z.int(), outage: text("There while it is down: why.").optional() }),
   catalogue: z.object({
     image: text("The column of pictures.").optional(),

@@ -5,6 +5,7 @@ import type { Status } from "../../status/schema.ts";
 import { asRefusal, call, Refusal, useKey } from "./api.ts";
 import { byId, code, empty, notice, redraw, type Tone } from "./dom.ts";
 import { experiments } from "./experiments.ts";
+import { features } from "./features.ts";
 import { alertsOf, health } from "./health.ts";
 import { startPreview } from "./preview-form.ts";
 import { periodOf, results } from "./results.ts";
@@ -48,8 +49,9 @@ function showStatus(): void {
   else showState("good", "Serving");
   redraw(byId("alerts"), ...alerts);
   redraw(byId("health-body"), ...health(status));
+  if (status.features) redraw(byId("features-body"), ...features(status.features));
   const { lists } = status;
-  for (const [id, isShown] of Object.entries({ experiments: lists?.logged, preview: lists }))
+  for (const [id, isShown] of Object.entries({ experiments: lists?.logged, preview: lists, features: status.features }))
     for (const part of document.querySelectorAll<HTMLElement>(`#${id}, [href="#${id}"]`)) part.hidden = !isShown;
   byId("period").hidden = !lists?.logged;
   if (lists && !hasPreview) startPreview(() => status);

@@ -39,10 +39,12 @@ export interface ClickExamples extends Examples {
   readonly outcomes: Outcomes;
 }
 
-interface PreparedExamples {
+export interface PreparedExamples {
   readonly plan: PlanState;
   readonly featureColumns: readonly FeatureColumn[];
   readonly training: ClickExamples;
+  /** A code for each example's user or guest. */
+  fetchOwners(): Promise<Int32Array | undefined>;
 }
 
 /** Ranks and gaps make networks slower, and no better. */
@@ -84,12 +86,16 @@ export async function prepareTraining(
     quiet(run),
   );
   const outputs = chooseFeatureColumns(definition, plan, rules, run);
-  const { examples: own, featureColumns: sized } = await fetchExamples(context, rows, delivered[0], outputs, run);
+  const {
+    examples: own,
+    featureColumns: sized,
+    fetchOwners,
+  } = await fetchExamples(context, rows, delivered[0], outputs, run);
   const standings = (rules.hasRequests && own.groups ? standingsFor(sized, own, own.groups) : []).filter(
     ({ name }) => chosen?.includes(name) ?? true,
   );
   const featureColumns = [...sized, ...standings.map(standingColumn)];
-  return { plan, featureColumns, training: completed(own, featureColumns) };
+  return { plan, featureColumns, training: completed(own, featureColumns), fetchOwners };
 }
 
 export async function prepareUnseen(
@@ -118,7 +124,7 @@ async function fetchExamples(
   allFeatures: Outputs,
   given: readonly FeatureColumn[],
   run: Run,
-): Promise<{ examples: ClickExamples; featureColumns: readonly FeatureColumn[] }> {
+): Promise<{ examples: ClickExamples } & Pick<PreparedExamples, "featureColumns" | "fetchOwners">> {
   const { table, features } = await withinReach(engine, all, allFeatures, run);
   const { inputs, featureColumns } = await fetchInputs(features, given);
   const rows = filter(engine, table, isExample);
@@ -126,5 +132,10 @@ async function fetchExamples(
   const groups = rules.hasRequests
     ? await fetchLists(engine, rows)
     : await fetchGroups(engine, rows, coalesce(roleOf.query, coalesce(roleOf.session, roleOf.user)));
-  return { examples: { ...inputs, ...targetOf(outcomes, rules, positionBias), groups, outcomes }, featureColumns };
+  const fetchOwners = () => fetchGroups(engine, rows, coalesce(roleOf.user, roleOf.session));
+  return {
+    examples: { ...inputs, ...targetOf(outcomes, rules, positionBias), groups, outcomes },
+    featureColumns,
+    fetchOwners,
+  };
 }

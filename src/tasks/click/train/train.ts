@@ -34,6 +34,7 @@ import { measureClicks } from "../measure.ts";
 import { ClickPredictor } from "../predictor.ts";
 import { describeTrained } from "../trained.ts";
 import { type ClickChoice, chooseRankers, lineUp } from "./choose.ts";
+import { clickDistributions } from "./distributions.ts";
 import { automaticFeatures, checkGivenFeatures } from "./features.ts";
 import { type ClickTraining, prepareTraining } from "./fit.ts";
 import { joinAttributes } from "./joins.ts";
@@ -118,7 +119,8 @@ export async function trainClicks(
       return chooseRankers(context, features, options, validation, run);
     },
     async fit(part, { features, members, bias }, stage) {
-      const { plan, featureColumns, training } = await prepareTraining(context, features, part, stage);
+      const prepared = await prepareTraining(context, features, part, stage);
+      const { plan, featureColumns, training } = prepared;
       const fitted: Arrays[] = [];
       for (const member of members) {
         const { featureColumns: fields, pick } = narrow(featureColumns, suits(rankers[member.model].family));
@@ -139,7 +141,8 @@ export async function trainClicks(
         bias,
         baseRate: meanOf(training.outcomes.labels, training.outcomes.weights),
       };
-      return { task: "click", settings, plan, rankers: fitted };
+      const distributions = part === parts.all ? await clickDistributions(prepared, stage) : undefined;
+      return { task: "click", settings, plan, rankers: fitted, distributions };
     },
     measure: (contents, part, stage) =>
       measureClicks(engine, new ClickPredictor(contents, registry), part, undefined, quiet(stage)),

@@ -26,6 +26,7 @@ import type { ListTraining, PreparedEvents } from "./context.ts";
 import { fitFirstStage, prepare, withIndexes } from "./fit.ts";
 import { noteLackedSources } from "./ranker/config.ts";
 import { affordable } from "./ranker/cut-offs.ts";
+import { rankerDistributions } from "./ranker/distributions.ts";
 import { automaticRecipe } from "./ranker/plan.ts";
 import { withScorer } from "./ranker/scorer.ts";
 import { withShownIfBetter } from "./ranker/shown-choice.ts";
@@ -137,7 +138,8 @@ async function fitStages(
   const ranked = learnt
     ? await withScorer(context.registry, firstStage, learnt, run, undefined, isLast ? 1 : haste)
     : firstStage;
-  return { ...ranked, ...(await fitTogether(context, prepared, options, run)) };
+  const described = examples && isLast && { distributions: rankerDistributions(examples, run) };
+  return { ...ranked, ...described, ...(await fitTogether(context, prepared, options, run)) };
 }
 
 /** The cart page needs `together` whichever model makes the lists. Options that were tuned for those lists would not suit it. */

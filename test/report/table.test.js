@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { alignedLines } from "../../src/cli/table.ts";
+import { alignedLines } from "../../src/report/table.ts";
 
 test("columns line up by the cells of the terminal that their text takes", () => {
   const rows = [
