@@ -5,6 +5,7 @@ import {
   Column,
   columnFromArray,
   type DataType,
+  field,
   float64,
   int64,
   list,
@@ -17,7 +18,7 @@ import {
 import { type Batch, elementKind, isList, isTextual, type Kind, type Schema, valueAt } from "../expr/tree.ts";
 
 function typeOf(kind: Kind): DataType {
-  if (isList(kind)) return list(typeOf(elementKind(kind)));
+  if (isList(kind)) return list(field("item", typeOf(elementKind(kind))));
   if (isTextual(kind)) return utf8();
   if (kind === "time") return timestamp(TimeUnit.MILLISECOND);
   return kind === "boolean" ? bool() : kind === "integer" ? int64() : float64();

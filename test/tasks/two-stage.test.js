@@ -124,7 +124,8 @@ test("a loaded model gives the same lists, a longer list starts with a shorter o
 
 test("a server counts the ranker's own inputs against training's, and no preview", async () => {
   const server = await open(out, { store: fresh("store") });
-  const request = { user: "u2", items: [(await server.list({ user: "u2", preview: true }))[0]] };
+  const [user] = recommender.users;
+  const request = { user, items: [(await server.list({ user, preview: true }))[0]] };
   await server.ask("rank", request);
   const [{ item: _, ...given }] = (await server.ask("features", request)).rows;
   const { requests, drift } = (await server.get("/v1/status")).features;

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { Draft } from "../../base/atomic.ts";
 import { indexIds } from "../../base/ids.ts";
+import { option } from "../../base/option-names.ts";
 import { parseOptions } from "../../base/options.ts";
 import { checkpoint, noting, quiet, type Run, type RunOptions, runFields } from "../../base/run.ts";
 import { type Events, type EventTable, eventColumns, type ReadOptions, readFields } from "../../dataset/events.ts";
@@ -99,6 +100,7 @@ export async function prepareLists(source: Source, given: PrepareListsOptions): 
         await draftTable(draft, engine, withRoles(partTables[name]), partFile(name));
         const tests = { events: literal(true, "boolean"), positives: greater(eventColumns.quantity, 0) };
         parts[name] = { file: partFile(name), ...(await countWhere(engine, partTables[name], tests)) };
+        if (parts[name].events === 0) run.onNote(`The ${name} part has no events. Change with ${option("split")}.`);
       }
       for (const [done, name] of MATRICES.entries()) {
         await checkpoint(run, { stage: "Writing the matrices", done, total: MATRICES.length });
