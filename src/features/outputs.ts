@@ -9,11 +9,11 @@ import { quoted } from "../base/words.ts";
 import { finite } from "../expr/arithmetic.ts";
 import { asInteger, equal } from "../expr/conditions.ts";
 import { contains } from "../expr/lists.ts";
-import { type Exprs, intern } from "../expr/rewrite.ts";
-import { type Batch, type Expr, isList, type Kind, literal, type Numeric, valueAt } from "../expr/tree.ts";
+import { type Exprs, intern, nodesOf } from "../expr/rewrite.ts";
+import { type Batch, type Expr, isList, type Kind, literal, type Numeric, type Value, valueAt } from "../expr/tree.ts";
 import { isReserved } from "../io/names.ts";
 import { TYPE_PREFIX } from "../io/paths.ts";
-import { pathsOf } from "../io/source.ts";
+import { pathsBehind } from "../io/source.ts";
 import { outputFormat } from "../io/write.ts";
 import type { Outputs } from "./execute/relation.ts";
 import { RESERVED } from "./operators/categories.ts";
@@ -56,6 +56,20 @@ function rangeOf({ op, args }: Expr): { cardinality: number; offset: number } | 
   return op === "category" ? { cardinality: args[1].param as number, offset: args[2].param as number } : undefined;
 }
 
+export const hasVocabulary = ({ op, args }: Expr): boolean => op === "category" && args[3]?.table !== undefined;
+
+/** What one index of an output stands for, in words. The rest of its vocabulary is not read. */
+export function describeIndex(output: Expr, index: number): string {
+  const [, , start, rank] = output.args;
+  const own = index - (start.param as number);
+  if (own === RESERVED.null) return "(missing)";
+  if (!rank?.table) return `bucket ${index}`;
+  if (own === RESERVED.rare) return "(rare or unseen)";
+  const { columns } = rank.table.rows as Batch;
+  const places: readonly Value[] | Float64Array = columns[rank.param as string];
+  return `${columns.key[places.indexOf(own - RESERVED.first + 1)]}`;
+}
+
 /** Every index of an output that `categorify` made, or undefined for any other. */
 export function vocabularyOf({ op, args: [, , start, rank, count, rare, nulls] }: Expr): VocabularyEntry[] | undefined {
   if (op !== "category" || !rank?.table) return undefined;
@@ -77,6 +91,18 @@ export function vocabularyOf({ op, args: [, , start, rank, count, rare, nulls] }
     });
   }
   return entries.concat(kept.sort((a, b) => a.index - b.index));
+}
+
+/** The word at each place of a vector that counts or weighs words, or undefined for any other output. */
+export function termsOf({ op, args }: Expr): string[] | undefined {
+  if (op === "scale") return termsOf(args[0]);
+  if (op !== "tally") return undefined;
+  const places = nodesOf([args[0]]).findLast(({ table, kind }) => table && kind === "integer");
+  if (!places?.table) return undefined;
+  const { length, columns } = places.table.rows as Batch;
+  const terms = new Array<string>(length);
+  for (let row = 0; row < length; row++) terms[columns.value[row] as number] = columns.key[row] as string;
+  return terms;
 }
 
 /** An output column, and how it follows from the output of the plan that it comes from. */
@@ -139,7 +165,7 @@ export function checkOutputPath(
     throw new UsageError(`Only ${option("engine")} can write to a URI such as ${path}, and only Parquet.`);
   if (
     sources
-      .flatMap((source) => pathsOf(source) ?? [])
+      .flatMap(pathsBehind)
       .some((source) => [source, source.replace(TYPE_PREFIX, "")].some((one) => resolve(one) === resolve(path)))
   ) {
     throw new UsageError(`${path} is an input, and the results would replace it. Write them to another file.`);

@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { RecsmithError, UsageError } from "../../base/errors.ts";
 import { counted } from "../../base/words.ts";
-import type { FitOptions, FittedPlan, TransformOptions } from "../../index.ts";
+import { schemaRows } from "../../features/describe.ts";
+import type { FitOptions, TransformOptions } from "../../index.ts";
 import { loadConfig } from "../config.ts";
 import {
   type JoinFlags,
@@ -15,7 +16,7 @@ import {
   withJoinFlags,
 } from "../flags.ts";
 import { library } from "../library.ts";
-import { print, printJson, printLine, printTable, terminalRun } from "../terminal.ts";
+import { print, printJson, printLine, printLongTable, printTable, terminalRun } from "../terminal.ts";
 
 type TableFlags = JoinFlags & { readonly json?: boolean };
 
@@ -30,18 +31,6 @@ const optionsOf = <Flags extends TableFlags>({ json: _, ...flags }: Flags) => ({
   ...tableOptions(flags),
   ...terminalRun,
 });
-
-function printSchema({ schema }: FittedPlan): void {
-  printTable(
-    schema.map(({ name, kind, cardinality, offset, embeddingSize }) => ({
-      output: name,
-      kind,
-      cardinality: cardinality ?? "",
-      offset: offset ?? "",
-      embedding: embeddingSize ?? "",
-    })),
-  );
-}
 
 export function addFeatures(program: Command): void {
   const features = program
@@ -63,14 +52,14 @@ export function addFeatures(program: Command): void {
         );
       const fitted = await plan.fit(files, optionsOf(flags));
       if (flags.json) return printJson({ out: flags.out, columns: fitted.schema });
-      printSchema(fitted);
+      printTable(schemaRows(fitted.schema));
       printLine(`Saved in ${flags.out}.${flags.transformed ? ` Wrote ${flags.transformed}.` : ""}`);
     });
 
   withTableFlags(withHistoryFlag(features.command("apply").description("write the features of a table")))
     .argument("<folder>", "a fitted plan")
     .argument("<files...>", "the table")
-    .requiredOption("--out <file>", "write .parquet, .csv or .jsonl, and NAME.schema.json beside it")
+    .requiredOption("--out <file>", "write .parquet, .arrow, .csv or .jsonl, and NAME.schema.json beside it")
     .option("--new-rows", "take the rows as new even if they look like the training table")
     .action(
       async (folder: string, files: string[], { out, ...flags }: TableFlags & TransformOptions & { out: string }) => {
@@ -80,6 +69,20 @@ export function addFeatures(program: Command): void {
         else printLine(`Wrote ${counted(rows, "row")} of ${counted(fitted.schema.length, "column")} to ${out}.`);
       },
     );
+
+  features
+    .command("vocabulary")
+    .description("list the values that an output's indices stand for, or the words of a vector")
+    .argument("<folder>", "a fitted plan")
+    .argument("<output>", "the output's name")
+    .option("--json", "print one JSON value")
+    .action(async (folder: string, output: string, { json }: { json?: boolean }) => {
+      const fitted = await (await library()).loadFeatures(folder);
+      const entries = fitted.schema.some(({ name, kind }) => name === output && kind === "number[]")
+        ? fitted.terms(output).map((value, index) => ({ index, value }))
+        : fitted.vocabulary(output).map(({ index, value, count, reserved }) => ({ index, value, count, reserved }));
+      return json ? printJson(entries) : printLongTable(entries);
+    });
 
   features
     .command("print")
