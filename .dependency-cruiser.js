@@ -3,7 +3,7 @@
 const LAYERS = [
   ["cli"],
   ["index.ts"],
-  ["runtime.ts", "serve", "inspect"],
+  ["runtime.ts", "serve", "inspect", "testing"],
   ["online"],
   ["tasks"],
   ["pipeline", "artifact", "report", "tune"],

@@ -5,8 +5,8 @@ import pg from "pg";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { erasureOf } from "../../src/store/entries.ts";
 import { openStore } from "../../src/store/open.ts";
-import { storeContract } from "../../test/store/contract.js";
-import { useFolder } from "../../test/support/harness.js";
+import { storeContract } from "../../src/testing/store.ts";
+import { testAll, useFolder } from "../../test/support/harness.js";
 import { copyShop } from "../../test/support/serving.js";
 import { removePostgres, startPostgres } from "./postgres.js";
 import { killAll, startServer, until } from "./processes.js";
@@ -32,7 +32,7 @@ async function configure(postgres, name, value) {
   await until(async () => (await postgres.sql(`show ${name}`))[0][name] === value);
 }
 
-describe("the contract", () => storeContract(freshAddress));
+describe("the contract", () => testAll(storeContract(openStore, freshAddress)));
 
 test("replicas that start at once make one store, and a reader misses nothing that they write, whatever the default isolation", async () => {
   await shared.sql("create database strict", "alter database strict set default_transaction_isolation = serializable");

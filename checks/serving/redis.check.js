@@ -6,8 +6,8 @@ import { afterAll, describe, expect, test } from "vitest";
 import { saltedHash } from "../../src/base/salted.ts";
 import { erasureOf, topics } from "../../src/store/entries.ts";
 import { openStore } from "../../src/store/open.ts";
-import { storeContract } from "../../test/store/contract.js";
-import { useFolder } from "../../test/support/harness.js";
+import { storeContract } from "../../src/testing/store.ts";
+import { testAll, useFolder } from "../../test/support/harness.js";
 import { copyShop } from "../../test/support/serving.js";
 import { DURABLE, killAll, startRedis, startServer, until } from "./processes.js";
 import { startProxy } from "./proxy.js";
@@ -20,7 +20,7 @@ const freshAddress = () => `${shared.url}?prefix=${randomUUID()}`;
 const answerOf = async (server) =>
   (await server.post("/v1/features", { user: "u2", items: ["p1", "p2", "fresh"], at: Date.UTC(2026, 0, 1) })).rows;
 
-describe("the contract", () => storeContract(freshAddress));
+describe("the contract", () => testAll(storeContract(openStore, freshAddress)));
 
 test("a Redis that could lose writes is refused by its settings' names, and its password is never shown", async () => {
   const redis = await startRedis(fresh("redis"), ["--requirepass", "sesame", "--maxmemory-policy", "allkeys-lru"]);

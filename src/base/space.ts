@@ -1,5 +1,7 @@
 // The options that a search may vary. Searches work on points of the unit cube, with one coordinate for each option.
 
+import { z } from "zod";
+
 export type Dimension =
   | {
       readonly low: number;
@@ -15,6 +17,21 @@ export type Dimension =
 export type Setting = number | string | boolean;
 export type Space = Readonly<Record<string, Dimension>>;
 export type Settings = Readonly<Record<string, Setting>>;
+
+const bounded = z
+  .strictObject({
+    low: z.number(),
+    high: z.number(),
+    log: z.boolean().optional(),
+    integer: z.boolean().optional(),
+    unit: z.string().optional(),
+  })
+  .refine(({ low, high, log }) => low < high && (!log || low > 0), "low must be below high, and above 0 for log");
+const chosen = z.strictObject({ choices: z.array(z.union([z.number(), z.string(), z.boolean()])).min(1) });
+export const spaceField = z.record(
+  z.string(),
+  z.union([bounded, chosen], "expected { low, high } in order, or { choices }"),
+);
 
 /** The settings that a space gives, each with its own type. */
 export type SettingsOf<Given extends Space> = {

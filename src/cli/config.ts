@@ -1,26 +1,18 @@
-import { existsSync, readFileSync } from "node:fs";
-import { resolve } from "node:path";
-import { messageOf, UsageError } from "../base/errors.ts";
-import type { Config } from "../index.ts";
+import type { Command } from "commander";
+import type { PluginOptions } from "../models/plugins/plugins.ts";
+import type { Config } from "../tasks/config.ts";
+import { runConfig } from "../tasks/config-file.ts";
 import { library } from "./library.ts";
 
-/** Runs a config file. Its imports of recsmith get this very copy, so it works from a folder with nothing installed. */
-export async function loadConfig(path: string): Promise<Config> {
-  if (!existsSync(path)) throw new UsageError(`There is no ${path}. Write one, or name another with --config.`);
-  const { createJiti } = await import("jiti");
-  const jiti = createJiti(import.meta.url, { fsCache: false, virtualModules: { recsmith: await library() } });
-  // Node would import JavaScript by itself, and so with another copy of recsmith.
-  const evaluate = async () =>
-    jiti.evalModule(readFileSync(path, "utf8"), { filename: resolve(path), async: true, forceTranspile: true });
-  const exported = await evaluate().catch((error) => {
-    const [, line] = /:(\d+):\d+/.exec(`${error?.stack}`.split(resolve(path))[1] ?? "") ?? [];
-    throw new UsageError(`${path}${line ? `, line ${line}` : ""}: ${messageOf(error).split("\n")[0].trim()}`);
-  });
-  const config = ((exported as { default?: Config } | undefined)?.default ?? exported) as Config | undefined;
-  if (
-    typeof config?.features?.fit === "function" ||
-    ((config?.ranker || config?.shelves || config?.kafka) && !config.features)
-  )
-    return config;
-  throw new UsageError(`${path} must have: export default defineConfig({ features: features({ … }).derive(…) }).`);
+export const loadConfig = (path: string): Promise<Config> => runConfig(path, library);
+
+export interface ConfigFlag {
+  readonly config?: string;
 }
+
+/** For a command that takes only the plugins from a config. */
+export const withPluginsFlag = (command: Command): Command =>
+  command.option("--config <file>", "a config with plugins");
+
+export const pluginsFrom = async (config: string | undefined): Promise<PluginOptions> =>
+  config === undefined ? {} : { plugins: (await loadConfig(config)).plugins };

@@ -19,6 +19,8 @@ export function list(text: string, earlier: readonly string[] = []): string[] {
   return [...earlier, ...parts.map((part) => part.trim())];
 }
 
+export const oneOrMore = <Value>(values: Value[]): Value | Value[] => (values.length === 1 ? values[0] : values);
+
 /** `a=1,b=2` */
 export function pairs<Parsed>(
   parseValue: (text: string) => Parsed,
@@ -81,7 +83,9 @@ export const withEngineFlag = (command: Command): Command =>
   command.option("--engine <sc://host:port>", "do the work on tables on a Spark cluster");
 
 export const withCutOffFlag = (command: Command): Command =>
-  command.option("-k <length>", "the length of the lists that are measured (default: 10)", number);
+  command.option("-k <length,...>", "the length of the lists that are measured, or several (default: 10)", (text) =>
+    oneOrMore(list(text).map(number)),
+  );
 
 export const withHistoryFlag = (command: Command): Command =>
   command
@@ -151,7 +155,7 @@ export function tableOptions<Flags extends JoinFlags>({ items, users, table, ...
   return { ...options, tables: { ...(items && { items }), ...(users && { users }), ...table } };
 }
 
-const FLAGS: Readonly<Record<string, string>> = { features: "config", tables: "table" };
+const FLAGS: Readonly<Record<string, string>> = { features: "config", plugins: "config", tables: "table" };
 
 /** The library's option as a flag, for messages. */
 export function asFlag(name: string, value?: OptionValue): string {

@@ -67,11 +67,11 @@ export class WorkerPool<Job, Result> {
 }
 
 /** In a pool's thread. `start` gives the function that does one job. A result is copied and never moved: once a thread has given a buffer away, V8 checks its every read of a typed array. */
-export function takeJobs<Setup, Job, Result>(
-  start: (setup: Setup, isClosed: () => boolean) => (job: Job) => Result,
-): void {
+export async function takeJobs<Setup, Job, Result>(
+  start: (setup: Setup, isClosed: () => boolean) => ((job: Job) => Result) | Promise<(job: Job) => Result>,
+): Promise<void> {
   const isClosed = () => Atomics.load(workerData.closed as Int32Array, 0) === 1;
-  const work = start(workerData.setup, isClosed);
+  const work = await start(workerData.setup, isClosed);
   parentPort?.on("message", ({ job }) => {
     if (isClosed()) return parentPort?.close();
     const result = work(job);

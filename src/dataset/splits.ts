@@ -25,8 +25,11 @@ export interface Split {
 }
 
 export type Moment = string | number | Date;
-/** With its dates in milliseconds. */
-export type ParsedSplit = Omit<Split, "dates"> & { readonly dates?: readonly [number, number] };
+/** With its dates in milliseconds, and the number of validation periods if there are several. */
+export type ParsedSplit = Omit<Split, "dates"> & {
+  readonly dates?: readonly [number, number];
+  readonly folds?: number;
+};
 
 const readTime = valueReader("time");
 export const momentField = z.union([z.string(), z.number(), z.date()]).transform((date, { addIssue }) => {
@@ -49,6 +52,7 @@ export const splitField = z
       size === undefined || size < 0.5 || ((by === "last" || by === "random") && Number.isInteger(size)),
     "the size must be a share under 0.5 or, per user, a whole number",
   )
+  .transform((split): ParsedSplit => split)
   .optional();
 
 /** What to fit on, and what to measure that fit on. */
@@ -60,7 +64,7 @@ export interface Holdout<Rows> {
 export interface SplitParts<Rows> {
   readonly split: ParsedSplit;
   readonly all: Rows;
-  /** Several where one would be too small to choose by. */
+  /** Several where one would be too small to choose by, or where folds were asked for. Periods come oldest first. */
   readonly validation: readonly Holdout<Rows>[];
   /** Its known part is train and validation together. */
   readonly test: Holdout<Rows>;
@@ -136,7 +140,16 @@ export async function splitEvents(
   });
   const { measurable, users, sessions } = await countMeasurable(engine, table);
   if (options.split || measurable >= Math.min(ENOUGH_USERS, users / 4) || sessions >= ENOUGH_USERS) {
-    return parts(table, describeCutOffs(validation, test));
+    const whole = parts(table, describeCutOffs(validation, test));
+    const { folds } = options.split ?? {};
+    if (!folds) return whole;
+    const rows = (condition: Condition) => filter(engine, table, condition) as EventTable;
+    const periods = await earlierFolds(engine, events.table, [validation, test], { size, dates, folds }, run);
+    const earlier = periods.map(({ from, to }) => ({
+      known: rows(less(time, from)),
+      unseen: rows(and(atLeast(time, from), less(time, to))),
+    }));
+    return { ...whole, split: { ...whole.split, folds }, validation: [...earlier, ...whole.validation] };
   }
   run.onNote(
     `A split by time would leave ${counted(measurable, "user")} to evaluate, so the split is per user. Insist with ${option("split", { by: "time" })}.`,
@@ -153,10 +166,38 @@ export async function cutOffs(
   events: Table<{ time: "time" }>,
   share: number,
 ): Promise<[number, number]> {
+  return [await startOfLast(engine, events, 2 * share), await startOfLast(engine, events, share)];
+}
+
+async function startOfLast(engine: Engine, events: Table<{ time: "time" }>, share: number): Promise<number> {
   const [{ rows }] = await fetchRows<{ rows: number }>(engine, `SELECT count(time) AS rows FROM ${events.sql}`);
   // A tenth of 30 is a little over 3 as a double.
-  const start = (shares: number) => nthLatest(engine, events, Math.ceil(shares * share * rows * (1 - 1e-12)));
-  return [await start(2), await start(1)];
+  return nthLatest(engine, events, Math.ceil(share * rows * (1 - 1e-12)));
+}
+
+/** The periods before the validation part, oldest first. Each has its share of the rows or, between `dates`, its length. */
+export async function earlierFolds(
+  engine: Engine,
+  events: Table<{ time: "time" }>,
+  [validation, test]: readonly [number, number],
+  { size, dates, folds }: Pick<ParsedSplit, "dates"> & { readonly size: number; readonly folds: number },
+  run: Run,
+): Promise<{ from: number; to: number }[]> {
+  const periods: { from: number; to: number }[] = [];
+  const first = await startOfLast(engine, events, 1);
+  for (let back = 1; back < folds; back++) {
+    const from = dates
+      ? validation - back * (test - validation)
+      : await startOfLast(engine, events, Math.min(1, (back + 2) * size));
+    if (from <= first)
+      throw new RecsmithError(
+        `${folds} folds would leave no row to train the first one on. Lower ${option("folds")}, or hold out less with ${option("split", { by: "time", size: 0.05 })}.`,
+      );
+    periods.unshift({ from, to: periods[0]?.from ?? validation });
+  }
+  const starts = periods.map(({ from }) => new Date(from).toISOString());
+  run.onNote(`Models are validated on ${folds} folds. The earlier ones start at ${starts.join(", ")}.`);
+  return periods;
 }
 
 /** Finds the hour, and then the time within it. Spark's own percentile would hold every time in one executor's memory. */

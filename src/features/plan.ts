@@ -16,6 +16,7 @@ import { type Exprs, nodesOf } from "../expr/rewrite.ts";
 import { column, columnsOf, type Expr, KINDS, type Kind, type Schema } from "../expr/tree.ts";
 import { withQueries } from "../io/queries.ts";
 import type { Source } from "../io/source.ts";
+import { type PluginOptions, pluginsField } from "../models/plugins/plugins.ts";
 import type { Store } from "../store/store.ts";
 import type { Outputs } from "./execute/relation.ts";
 import { OUT_OF_FOLD } from "./execute/transform.ts";
@@ -58,7 +59,7 @@ interface JoinOptions<Scope extends Schema> {
   readonly at?: NamesOf<Scope, "time">;
 }
 
-export interface FitOptions extends TableOptions, RunOptions, EngineOptions {
+export interface FitOptions extends TableOptions, RunOptions, EngineOptions, PluginOptions {
   /** Where to save the fitted plan. It is checked before the work starts. */
   readonly out?: string;
   /** Also writes the training table's own features here, which is faster than transforming it afterwards. */
@@ -81,6 +82,7 @@ const fitOptions = z.strictObject({
   out: z.string().min(1).optional(),
   transformed: z.string().optional(),
   store: z.string().min(1).optional(),
+  plugins: pluginsField,
 });
 
 /** A plan as plain data, for the rest of the library. Not exported from the package. */
@@ -166,7 +168,7 @@ export class Plan<In extends Schema = Schema, Scope extends Schema = Schema, Out
     if (options.engine !== undefined && options.store !== undefined)
       throw new UsageError(`Spark does not read a ${option("store")}. Leave one of the two out.`);
     if (options.out) await checkReplaceable(options.out, FEATURES_FORMAT);
-    const fitted = await withChanges(options.store, [options.out], (changes, store) =>
+    const fitted = await withChanges(options, [options.out], (changes, store) =>
       Draft.with(async (draft) => {
         const state = await withEngine(options, (engine) =>
           fitSource(draft, engine, this.#definition, source, { ...options, changes, store }),
@@ -179,7 +181,7 @@ export class Plan<In extends Schema = Schema, Scope extends Schema = Schema, Out
         return new FittedPlan<In, Out>(state, changes);
       }, options.signal),
     );
-    await scrubStores(options.store, [options.out], options);
+    await scrubStores(options, [options.out], options);
     return fitted;
   }
 

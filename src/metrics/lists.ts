@@ -6,6 +6,11 @@ import type { VarietyMetrics } from "./variety.ts";
 
 /** One user's list in a test. */
 export interface TestedList {
+  /** The ids, best first. There are `k` at most. */
+  readonly items: readonly string[];
+  /** The user's held-out positives, each with its gain. */
+  readonly relevant: ReadonlyMap<string, number>;
+  readonly k: number;
   readonly accuracy: RankingMetrics;
   /** Undefined for an empty list. */
   variety(): VarietyMetrics | undefined;
@@ -16,6 +21,10 @@ export interface TestedList {
 /** Either a mean over users, or a property of all their lists together. */
 export interface ListMetric {
   readonly isLoss?: boolean;
+  /** Whether the best is 0, and either side of it is worse. */
+  readonly isBias?: boolean;
+  /** Whether the user handed it in. */
+  readonly isGiven?: boolean;
   ofUser?(list: TestedList): number;
   ofAll?(lists: readonly (readonly number[])[], itemCount: number): number;
 }
@@ -34,7 +43,7 @@ export const listMetrics = {
   serendipity: { ofUser: (list) => list.serendipity() },
   novelty: beyondAccuracy("novelty"),
   diversity: beyondAccuracy("diversity"),
-  popularityBias: { ...beyondAccuracy("popularityBias"), isLoss: true },
+  popularityBias: { ...beyondAccuracy("popularityBias"), isLoss: true, isBias: true },
   coverage: { ofAll: (lists, itemCount) => new Set(lists.flat()).size / itemCount },
 } satisfies Record<string, ListMetric>;
 

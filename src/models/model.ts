@@ -7,6 +7,7 @@ import type { Matrix } from "../compute/matrix.ts";
 import { rowsIn } from "../compute/sparse.ts";
 import type { History } from "../dataset/histories.ts";
 import type { Interactions } from "../dataset/interactions.ts";
+import type { Vectors } from "../dataset/item-vectors.ts";
 import type { Ratings } from "../dataset/ratings.ts";
 import { type ContentFeatures, noFeatures } from "../embed/content-features.ts";
 import type { Inputs, RankerData } from "./ranking/examples.ts";
@@ -15,6 +16,8 @@ import type { RetrieverScores, Shortlist } from "./retrieval/scores/scores.ts";
 
 /** A model fits to named arrays and loads from them. It knows nothing of ids, files or filters. */
 export interface Model<Options, Data, Fitted extends Arrays, Scorer> {
+  /** Whether the user handed it in, or the table that it needs. It then always takes part, unless others are named. */
+  readonly isGiven?: boolean;
   /** Checks options, whether typed or from a command line, and fills in the defaults. */
   readonly options: z.ZodType<Options>;
   /** The options that are worth searching on this data, and over what ranges. */
@@ -73,6 +76,9 @@ export interface RetrieverData extends Interactions {
   /** The weights of the events after which an item is not listed for that user. Default: none. */
   readonly seen?: readonly number[];
   readonly features?: { readonly items?: ContentFeatures; readonly users?: ContentFeatures };
+  readonly itemIds?: readonly string[];
+  /** Those that the user gave. They go on past `itemCount` too. */
+  readonly vectors?: Vectors;
 }
 
 export const itemFeatures = ({ features, itemCount }: RetrieverData): ContentFeatures =>
@@ -90,8 +96,8 @@ export interface Retriever<Options = object, Fitted extends Arrays = Arrays>
   follow?(arrays: Fitted, options: Options): LiveRetriever;
   /** Adds what only makes its lists faster. That is worth its time for the finished model alone. */
   index?(arrays: Fitted, options: Options, run: Run): Promise<Fitted>;
-  /** The role that a log must have for it, or the catalogue. */
-  readonly needs?: "time" | "session" | "items";
+  /** The role that a log must have for it, or the table. */
+  readonly needs?: "time" | "session" | "items" | "vectors";
   /** Whether it is worth trying unasked on this data. Absent if it always is. */
   suits?(data: RetrieverData): boolean;
   /** Whose content features it learns from. It then scores new items too. */

@@ -1,4 +1,4 @@
-// The models and metrics that can be asked for by name. Only an entry point imports `BUILT_IN`, and hands it down.
+// The models and metrics that can be asked for by name. Only an entry point adds the plugins to `BUILT_IN`, and hands them down.
 
 import { clickMetrics } from "../metrics/classification.ts";
 import { type ListMetric, type ListMetricName, listMetrics } from "../metrics/lists.ts";
@@ -10,6 +10,7 @@ import { als as ratingAls } from "./rating/als.ts";
 import { baseline } from "./rating/baseline.ts";
 import { itemKnn as ratingKnn } from "./rating/item-knn.ts";
 import { sgd, svdPlusPlus } from "./rating/sgd.ts";
+import { svd as ratingSvd } from "./rating/svd.ts";
 import { als } from "./retrieval/als.ts";
 import { bpr } from "./retrieval/bpr.ts";
 import { content } from "./retrieval/content/content.ts";
@@ -24,6 +25,7 @@ import { svd } from "./retrieval/svd.ts";
 import { together } from "./retrieval/together.ts";
 import { transitions } from "./retrieval/transitions.ts";
 import { twoTower } from "./retrieval/two-tower/two-tower.ts";
+import { vectors } from "./retrieval/vectors.ts";
 
 // Each kind is in order of preference, for when validation cannot tell its models apart.
 const retrievers = {
@@ -40,14 +42,25 @@ const retrievers = {
   transitions,
   slist,
   sasrec,
+  vectors,
   trending,
   popular,
 };
 const rankers = { gbdt, logistic, fm, "wide-deep": wideDeep, deepfm };
-const raters = { baseline, sgd, als: ratingAls, "svd++": svdPlusPlus, "item-knn": ratingKnn };
+const raters = { baseline, sgd, als: ratingAls, "svd++": svdPlusPlus, "item-knn": ratingKnn, svd: ratingSvd };
 
-export type RetrieverName = keyof typeof retrievers;
-export type RankerName = keyof typeof rankers;
+/** Each with the type of its options. */
+export interface BuiltInModels {
+  readonly retrievers: typeof retrievers;
+  readonly rankers: typeof rankers;
+  readonly raters: typeof raters;
+}
+
+/** Any text, which does not swallow the built-in names beside it. */
+type PluginName = string & {};
+
+export type RetrieverName = keyof typeof retrievers | PluginName;
+export type RankerName = keyof typeof rankers | PluginName;
 export type RaterName = keyof typeof raters;
 
 export interface Registry {
@@ -58,6 +71,8 @@ export interface Registry {
   readonly listMetrics: Readonly<Record<ListMetricName, ListMetric>>;
   readonly clickMetrics: typeof clickMetrics;
   readonly ratingMetrics: typeof ratingMetrics;
+  /** The file that its plugins came from, if they did. */
+  readonly configFile?: string;
 }
 
 export const BUILT_IN: Registry = { retrievers, rankers, raters, listMetrics, clickMetrics, ratingMetrics };

@@ -1,7 +1,8 @@
 // Why an item is in a list.
 
+import { z } from "zod";
 import type { Scores } from "../models/retrieval/scores/scores.ts";
-import { type Weighting, weighHistory } from "../models/retrieval/weighting.ts";
+import { weighHistory, weightingFields } from "../models/retrieval/weighting.ts";
 import type { Dataset } from "./dataset.ts";
 import type { ListRequest } from "./request.ts";
 import type { ListEntry } from "./rules/list.ts";
@@ -30,6 +31,9 @@ const MOST_POSITIVES = 300;
 /** A positive that counts for less than this part of the strongest is not named. */
 const LEAST_PART = 0.25;
 
+/** A plugin may mean something else by these options. */
+const weighting = z.object(weightingFields(0)).catch({ emphasis: 0 });
+
 /** For each of the items, the positives whose weight times their similarity to it is greatest. An item that they have had names itself first. */
 function ledBy(
   dataset: Dataset,
@@ -37,10 +41,7 @@ function ledBy(
   items: readonly number[],
   similarTo: (positive: number) => Scores | undefined,
 ): Explanation["because"][] {
-  const positives = weighHistory(history, {
-    emphasis: 0,
-    ...(dataset.contents.settings.options as Partial<Weighting>),
-  });
+  const positives = weighHistory(history, weighting.parse(dataset.contents.settings.options));
   // What the model may never list, such as postage, makes no sense as a reason either.
   const denied = new Set(dataset.indicesOf(dataset.contents.settings.listRules?.deny ?? []));
   const looked = [...positives.items.keys()]

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Duration } from "../base/durations.ts";
 import { DAY, isDuration, millis } from "../base/durations.ts";
 import type { KafkaOptions } from "../io/kafka.ts";
+import { type PluginOptions, pluginsField } from "../models/plugins/plugins.ts";
 import { SNAPSHOT_EVERY } from "../online/limits.ts";
 import { DEFAULT_VARIANT } from "../online/lists/experiment.ts";
 import type { Shelf } from "../pipeline/shelves.ts";
@@ -16,7 +17,7 @@ export const LOG_LEVELS = ["info", "warn", "error", "silent"] as const;
 /** In place of a variant's folder: its users get the most popular items. */
 export const HOLDOUT = "popular";
 
-export interface ServiceOptions {
+export interface ServiceOptions extends PluginOptions {
   /** A folder, or a postgres:// or redis:// URL. Default: a folder beside the model's, with ".store" after its name. */
   readonly store?: string;
   /** A topic to take events from: "BROKERS/TOPIC", or that with a group, TLS and SASL. */
@@ -95,6 +96,7 @@ const shared = {
   simulated: z.boolean().default(false),
   variants: variants.optional(),
   shelves: shelvesField,
+  plugins: pluginsField,
   attributionWindow: duration.default(DAY),
   keepLists: z.union([z.literal(0), duration], 'expected 0, or a length of time such as "30d"').default(30 * DAY),
   keepEvents: duration.optional(),

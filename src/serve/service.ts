@@ -3,7 +3,7 @@ import { UsageError } from "../base/errors.ts";
 import { option } from "../base/option-names.ts";
 import { parseOptions } from "../base/options.ts";
 import { onLoadFailure } from "../base/retry.ts";
-import { BUILT_IN } from "../models/registry.ts";
+import { registryWith } from "../models/plugins/plugins.ts";
 import { Experiment } from "../online/lists/experiment.ts";
 import { ListLog } from "../online/lists/log.ts";
 import { retention } from "../online/retention.ts";
@@ -59,8 +59,9 @@ export async function openService(folder: string, given: ServiceOptions, admissi
   }
   // Before the models, which may take long to load.
   if (options.kafka) await readTopicId(options.kafka);
-  const folders = await loadFolders(folder, variants, BUILT_IN, check);
-  const store = await openStore(options.store ?? usualStore(folder), { create: true });
+  const registry = registryWith(options.plugins);
+  const folders = await loadFolders(folder, variants, registry, check);
+  const store = await openStore(options.store ?? usualStore(folder), { create: true, plugins: options.plugins });
   const followers = await followAll(folders, store);
 
   const log = new ListLog(store, options);
@@ -71,7 +72,7 @@ export async function openService(folder: string, given: ServiceOptions, admissi
     guardedByApp,
     logFeatures,
     folder,
-    registry: BUILT_IN,
+    registry,
     check,
     logger,
     metrics: makeMetrics(followers[0], log),

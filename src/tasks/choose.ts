@@ -5,6 +5,7 @@ import { option } from "../base/option-names.ts";
 import type { Run } from "../base/run.ts";
 import type { InputFile } from "../io/input-files.ts";
 import type { Registry } from "../models/registry.ts";
+import { TWO_STAGE } from "../pipeline/model.ts";
 import type { TrainingOptions } from "./shared/options.ts";
 import { TASK_NAMES, TASKS } from "./table.ts";
 import type { Contents, Task } from "./task.ts";
@@ -15,11 +16,11 @@ export function namedTask(
   reused: Contents | undefined,
   registry: Registry,
 ): Task | undefined {
-  const { task, model } = options;
+  const { task, named, isTwoStage } = options;
   const signs: { given: string; tasks: readonly string[] }[] = [];
   if (task) signs.push({ given: option("task", task), tasks: [task] });
   if (reused) signs.push({ given: `the model of ${option("reuse")}`, tasks: [reused.task] });
-  if (model)
+  for (const model of isTwoStage ? [TWO_STAGE] : named.map((one) => one.model))
     signs.push({
       given: option("model", model),
       tasks: TASK_NAMES.filter((name) => model in TASKS[name].models(registry)),

@@ -1,8 +1,9 @@
 import type { FeatureConfig } from "../features/plan.ts";
 import type { KafkaOptions } from "../io/kafka.ts";
+import type { PluginOptions } from "../models/plugins/plugins.ts";
 import type { Shelf } from "../pipeline/shelves.ts";
 
-export interface Config extends FeatureConfig {
+export interface Config extends FeatureConfig, PluginOptions {
   /** By name, for a server's lists and pages. */
   readonly shelves?: Readonly<Record<string, Shelf>>;
   /** For a server. Its flags and the environment come first. */

@@ -3,7 +3,10 @@
 import { readModel } from "../artifact/folder.ts";
 import { type Saving, writeModel } from "../artifact/save.ts";
 import { nest, unnest } from "../base/arrays.ts";
+import { RecsmithError } from "../base/errors.ts";
 import type { Stored } from "../base/folder.ts";
+import { option } from "../base/option-names.ts";
+import { quoted } from "../base/words.ts";
 import { type Deleted, unheeded } from "../dataset/intake/deleted.ts";
 import type { Registry } from "../models/registry.ts";
 import { summaryOf, taskOf } from "./table.ts";
@@ -27,6 +30,16 @@ export async function writeContents(
   await writeModel(folder, (taskOf(contents).pack ?? packFlat)(contents), { ...saving, page });
 }
 
+/** The models that the contents need and the registry lacks, each as a message would name it. */
+export function missingFrom(registry: Registry, contents: Contents): string[] {
+  const needs = taskOf(contents).needs?.(contents) ?? {};
+  return (["retrievers", "rankers"] as const).flatMap((kind) =>
+    [...new Set(needs[kind])]
+      .filter((name) => !Object.hasOwn(registry[kind], name))
+      .map((name) => `the ${kind.slice(0, -1)} ${quoted(name)}`),
+  );
+}
+
 export async function readContents(
   folder: string,
   registry: Registry,
@@ -35,6 +48,11 @@ export async function readContents(
   const stored = await readModel<Description>(folder, isWanted);
   const task = taskOf(stored.content);
   const contents = (task.unpack ?? unpackFlat)(stored);
+  const missing = missingFrom(registry, contents);
+  if (missing.length > 0)
+    throw new RecsmithError(
+      `The model in ${folder} needs ${missing.join(" and ")}, which this recsmith does not have. Hand in what it was trained with, by ${option("plugins")}.`,
+    );
   return (await task.upgrade?.(contents, registry)) ?? contents;
 }
 

@@ -9,8 +9,8 @@ import type { LaterOptions } from "./shared/later-options.ts";
 import type { Evaluation, TaskName } from "./table.ts";
 
 export interface EvaluateOptions extends LaterOptions, Pick<LabelRules, "events" | "minRating">, RunOptions {
-  /** The length of the lists. Default 10. */
-  readonly k?: number;
+  /** The length of the lists, or several. Default 10. */
+  readonly k?: number | readonly number[];
   /** For lists: also scores them event by event, as a server would have given them. */
   readonly replay?: boolean;
 }

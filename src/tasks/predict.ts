@@ -11,8 +11,9 @@ import { usableColumns } from "../io/names.ts";
 import { withQueries } from "../io/queries.ts";
 import type { Source } from "../io/source.ts";
 import { writeTable } from "../io/write.ts";
-import { cannot, internalsOf, PREDICTING_TASKS, type Recommender } from "./recommender.ts";
+import { type Able, cannot, internalsOf, PREDICTING_TASKS } from "./recommender.ts";
 import type { LaterOptions } from "./shared/later-options.ts";
+import type { TaskName } from "./table.ts";
 
 export interface PredictOptions extends LaterOptions, Omit<RunOptions, "seed"> {}
 
@@ -26,7 +27,11 @@ export interface Predictions {
 const PREDICTION = "prediction";
 
 /** Predicts for every row of a table. For one row, `recommender.predict(row)` needs no engine. */
-export function predict(recommender: Recommender, input: Source, given: PredictOptions = {}): Predictions {
+export function predict<Name extends TaskName>(
+  recommender: Able<Name, "click" | "rating">,
+  input: Source,
+  given: PredictOptions = {},
+): Predictions {
   const { task, model, stored } = internalsOf(recommender);
   const predictTable = task.predict ?? cannot(stored, "predict for rows", PREDICTING_TASKS);
   const { source, options } = withQueries(

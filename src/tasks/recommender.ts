@@ -8,7 +8,8 @@ import { option } from "../base/option-names.ts";
 import { parseOptions } from "../base/options.ts";
 import { runFields } from "../base/run.ts";
 import { type Changes, editsOf, hiddenUsers, NO_CHANGES, readFolderChanges } from "../dataset/intake/changes.ts";
-import { BUILT_IN, type Registry } from "../models/registry.ts";
+import { type PluginOptions, pluginsField, registryWith } from "../models/plugins/plugins.ts";
+import type { Registry } from "../models/registry.ts";
 import type { ListSettings } from "../pipeline/model.ts";
 import {
   type RankRequest,
@@ -74,6 +75,10 @@ export function pipelineOf(recommender: Recommender, wanted = "recommend items")
   return model.pipeline ?? cannot(stored, wanted, ["recommend"]);
 }
 
+/** A model that may be of one of the `Tasks`. One whose task is not known compiles, and is checked when it runs. */
+export type Able<Name extends TaskName, Tasks extends TaskName> = Recommender<Name> &
+  ([Name & Tasks] extends [never] ? `needs a model of the task ${Tasks}` : unknown);
+
 /** A trained model, of any task. Get one from `train` or `load`. */
 export class Recommender<Name extends TaskName = TaskName> {
   readonly report: TrainingReport<Name>;
@@ -96,7 +101,10 @@ export class Recommender<Name extends TaskName = TaskName> {
   }
 
   /** The best items for a user or a history. With nothing to go on, the most popular, marked `fallback`. */
-  async recommend(request: RecommendRequest = {}): Promise<Recommendation[]> {
+  async recommend<Own extends TaskName>(
+    this: Able<Own, "recommend">,
+    request: RecommendRequest = {},
+  ): Promise<Recommendation[]> {
     const { query, ...options } = parseOptions(REQUESTS.recommend, request, "request");
     const pipeline = pipelineOf(this);
     const assembled = assembleRequest(pipeline.context, options);
@@ -104,21 +112,24 @@ export class Recommender<Name extends TaskName = TaskName> {
   }
 
   /** The items most like one or several others, or those that complete a cart. */
-  async similar(request: SimilarRequest): Promise<Recommendation[]> {
+  async similar<Own extends TaskName>(
+    this: Able<Own, "recommend">,
+    request: SimilarRequest,
+  ): Promise<Recommendation[]> {
     const { item, kind, ...options } = parseOptions(REQUESTS.similar, request, "request");
     const pipeline = pipelineOf(this);
     return withUser(pipeline.similar(kind, item, assembleRequest(pipeline.context, options)), options);
   }
 
   /** The given items, in the order that suits a user or a history. */
-  async rank(request: RankRequest): Promise<Recommendation[]> {
+  async rank<Own extends TaskName>(this: Able<Own, "recommend">, request: RankRequest): Promise<Recommendation[]> {
     const options = parseOptions(REQUESTS.rank, request, "request");
     const pipeline = pipelineOf(this);
     return withUser(pipeline.recommend(assembleRequest(pipeline.context, options)), options);
   }
 
   /** Takes items out of every list at once. `save` keeps that. */
-  hide(items: readonly Id[]): void {
+  hide<Own extends TaskName>(this: Able<Own, "recommend">, items: readonly Id[]): void {
     const { stored, registry, changes } = this[internals];
     const { settings } = pipelineOf(this, "hide items").contents;
     const deny = [...new Set([...(settings.listRules?.deny ?? []), ...parseOptions(z.array(idField), items, "items")])];
@@ -127,8 +138,8 @@ export class Recommender<Name extends TaskName = TaskName> {
   }
 
   /** Each row's probability, or its rating, just as a table would get it. Rows that share a request id, or have none, are one list. */
-  predict(rows: readonly object[]): Promise<number[]>;
-  predict(row: object): Promise<number>;
+  predict<Own extends TaskName>(this: Able<Own, "click" | "rating">, rows: readonly object[]): Promise<number[]>;
+  predict<Own extends TaskName>(this: Able<Own, "click" | "rating">, row: object): Promise<number>;
   async predict(given: object): Promise<number | number[]> {
     const { model, stored } = this[internals];
     const predictor = model.predictor ?? cannot(stored, "predict for rows", PREDICTING_TASKS);
@@ -137,7 +148,7 @@ export class Recommender<Name extends TaskName = TaskName> {
   }
 
   /** For a click model, what each feature adds to one row's log-odds. */
-  async contributions(row: object): Promise<Contributions> {
+  async contributions<Own extends TaskName>(this: Able<Own, "click">, row: object): Promise<Contributions> {
     const { model, stored } = this[internals];
     return model.predictor?.contributions?.(row) ?? cannot(stored, "give contributions", ["click"]);
   }
@@ -150,6 +161,10 @@ export class Recommender<Name extends TaskName = TaskName> {
 }
 
 /** To get the report's type, name the task: `load<"click">(folder)`. */
-export async function load<Name extends TaskName = TaskName>(folder: string): Promise<Recommender<Name>> {
-  return new Recommender(await readContents(folder, BUILT_IN), BUILT_IN, await readFolderChanges(folder));
+export async function load<Name extends TaskName = TaskName>(
+  folder: string,
+  given: PluginOptions = {},
+): Promise<Recommender<Name>> {
+  const registry = registryWith(parseOptions(z.strictObject({ plugins: pluginsField }), given, "options").plugins);
+  return new Recommender(await readContents(folder, registry), registry, await readFolderChanges(folder));
 }

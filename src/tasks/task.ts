@@ -37,6 +37,8 @@ export interface Task<Own extends Contents = Contents, Model extends LoadedModel
   /** Settles the files' roles, and takes in what a store and earlier folders add or delete. */
   read(training: Training<Own>, files: readonly InputFile[]): Promise<TrainingData>;
   train(training: Training<Own>, data: TrainingData): Promise<Own>;
+  /** The retrievers and rankers that loading needs, any of which may be a plugin. */
+  needs?(contents: Own): { readonly [Kind in "retrievers" | "rankers"]?: readonly string[] };
   /** `edits` are those of the catalogue since training. */
   load(contents: Own, registry: Registry, edits?: readonly Edit[]): Model;
   evaluate(engine: Engine, model: Model, source: Source, options: LaterOptions & Run): Promise<BaseReport["test"]>;

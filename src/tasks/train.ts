@@ -11,53 +11,63 @@ import { findAdapter } from "../compute/gpu/adapter.ts";
 import { ATTRIBUTE_TABLES } from "../dataset/attributes/key.ts";
 import { scrubStores } from "../dataset/intake/intake.ts";
 import { openWithRoles } from "../dataset/roles.ts";
+import type { ParsedSplit } from "../dataset/splits.ts";
 import { withEngine } from "../engine/open.ts";
 import { checkRunsOnCluster } from "../features/fit/fit.ts";
 import { definition } from "../features/plan.ts";
 import { withQueries } from "../io/queries.ts";
 import type { Source } from "../io/source.ts";
-import { BUILT_IN, type Registry } from "../models/registry.ts";
+import { type Plugins, pluginsIn, registryWith } from "../models/plugins/plugins.ts";
+import type { Registry } from "../models/registry.ts";
 import { leaveJournal, removeJournal } from "../tune/journal.ts";
 import { journalPath } from "../tune/selection.ts";
 import { guessTask, namedTask } from "./choose.ts";
 import { readContents, writeContents } from "./contents.ts";
 import { Recommender } from "./recommender.ts";
 import { checkNotCollapsed } from "./shared/collapse.ts";
-import { type CommonOptions, notOnSpark, type TrainingOptions, trainOptions } from "./shared/options.ts";
+import { checkedAgainst } from "./shared/named-models.ts";
+import { notOnSpark, type TrainingOptions, trainOptions } from "./shared/options.ts";
 import { dataOptionsOf, measureAlike, queriesOf, withReused } from "./shared/reuse.ts";
 import { summaryOf, TASK_NAMES, TASKS, type TaskName, type TrainingReport } from "./table.ts";
 import type { BaseReport, Contents, Description, Task } from "./task.ts";
-
-export interface TrainOptions<Name extends TaskName = TaskName> extends CommonOptions {
-  /** By default "click" if there is a label column or another option calls for it, and otherwise "recommend". */
-  readonly task?: Name;
-}
+import type { ModelFor, NoPlugins, TaskFor, TrainOptions, WithMetrics } from "./train-options.ts";
 
 /** Trains a model on an event log or a labelled table. Its `report` has the held-out metrics and all that was assumed. */
-export async function train<Name extends TaskName = TaskName>(
+export async function train<
+  Name extends TaskName = never,
+  Own extends Plugins = NoPlugins,
+  const Model extends ModelFor<Name, Own> = ModelFor<Name, Own>,
+>(
   source: Source,
-  given: TrainOptions<Name> = {},
-): Promise<Recommender<Name>> {
-  const { contents, changes } = await trainContents(source, given, BUILT_IN);
-  return new Recommender(contents, BUILT_IN, changes);
+  given: TrainOptions<Name, Own, Model> = {} as never,
+): Promise<Recommender<TaskFor<Name, Model, Own>> & WithMetrics<Own>> {
+  const { contents, registry, changes } = await trainContents(source, given);
+  return new Recommender<TaskFor<Name, Model, Own>>(contents, registry, changes) as never;
 }
 
 /** As `train`, but gives only the report. */
-export async function trainFolder<Name extends TaskName = TaskName>(
+export async function trainFolder<
+  Name extends TaskName = never,
+  Own extends Plugins = NoPlugins,
+  const Model extends ModelFor<Name, Own> = ModelFor<Name, Own>,
+>(
   source: Source,
-  given: TrainOptions<Name> & { readonly out: string },
-): Promise<TrainingReport<Name>> {
+  given: TrainOptions<Name, Own, Model> & { readonly out: string },
+): Promise<TrainingReport<TaskFor<Name, Model, Own>>> {
   parseOptions(z.looseObject({ out: z.string() }), given, "options");
-  return (await trainContents(source, given, BUILT_IN)).contents.report as TrainingReport<Name>;
+  return (await trainContents(source, given)).contents.report as TrainingReport<TaskFor<Name, Model, Own>>;
 }
 
-async function trainContents(input: Source, given: TrainOptions, registry: Registry) {
-  const models = new Set(TASK_NAMES.flatMap((name) => Object.keys(TASKS[name].models(registry))));
-  const parsed = parseOptions(trainOptions(TASK_NAMES, [...models]), given, "options");
-  const reused = await readReused(parsed);
+async function trainContents(input: Source, given: unknown) {
+  const registry = registryWith(pluginsIn(given));
+  const names = new Set(TASK_NAMES.flatMap((name) => Object.keys(TASKS[name].models(registry))));
+  const parsed = parseOptions(trainOptions(TASK_NAMES, [...names], Object.keys(registry.retrievers)), given, "options");
+  const reused = await readReused(parsed, registry);
   const { source, options } = withQueries(input, withReused(input, parsed, reused));
   const named = namedTask(options, reused, registry);
-  checkOptions(options, named, registry);
+  checkOptions(options, named);
+  const models = options.named.map((one) => checkedAgainst((named as Task).models(registry)[one.model].options, one));
+  const split = withFolds(options);
   named?.checkOptions?.(options, reused);
   if (options.out) await checkReplaceable(options.out, MODEL_FORMAT);
 
@@ -75,7 +85,7 @@ async function trainContents(input: Source, given: TrainOptions, registry: Regis
     const training = { engine, registry, options, run, reused };
     const data = await task.read(training, files);
     const { columns, intake, changes } = data;
-    const trained = await task.train({ ...training, options: { ...options, columns } }, data);
+    const trained = await task.train({ ...training, options: { ...options, columns, split, named: models } }, data);
     const report = {
       ...(trained.report as BaseReport),
       told: { ...dataOptionsOf(options), queries: queriesOf(source, options) },
@@ -87,8 +97,8 @@ async function trainContents(input: Source, given: TrainOptions, registry: Regis
       await writeContents(options.out, contents, { changes, signal: run.signal, onNote: run.onNote });
       await removeJournal(journalPath(options.out));
     }
-    await scrubStores(options.store, [options.out, options.reuse], run);
-    return { contents, changes };
+    await scrubStores(options, [options.out, options.reuse], run);
+    return { contents, registry, changes };
   }).catch(async (error) => {
     await leaveJournal(journalPath(options.out), run);
     throw error;
@@ -96,19 +106,26 @@ async function trainContents(input: Source, given: TrainOptions, registry: Regis
 }
 
 /** All but its events, which may be most of it. */
-async function readReused({ reuse, model, trials }: TrainingOptions): Promise<Contents | undefined> {
+async function readReused(
+  { reuse, isTwoStage, named, trials }: TrainingOptions,
+  registry: Registry,
+): Promise<Contents | undefined> {
   if (reuse === undefined) return undefined;
-  if (model || trials)
+  if (isTwoStage || named.length > 0 || trials)
     throw new UsageError(
       `${option("reuse")} keeps the earlier choices, so it goes with neither ${option("model")} nor ${option("trials")}.`,
     );
-  return readContents(reuse, BUILT_IN, (array) => !/^(histories|exported)\.|^ranker\.counters$/.test(array));
+  return readContents(reuse, registry, (array) => !/^(histories|exported)\.|^ranker\.counters$/.test(array));
 }
 
-function checkOptions(options: TrainingOptions, task: Task | undefined, registry: Registry): void {
-  const { model, features, tables } = options;
-  if (options.options && !model) throw new UsageError(`Options belong to one model. Name it with ${option("model")}.`);
-  if (task && model) parseOptions(task.models(registry)[model].options, options.options ?? {}, `options for ${model}`);
+function withFolds({ split, folds = 1 }: TrainingOptions): ParsedSplit | undefined {
+  if (folds === 1) return split;
+  if (!split || split.by === "time") return { ...split, by: "time", folds };
+  throw new UsageError(`${option("folds")} are periods of time, so they need ${option("split", { by: "time" })}.`);
+}
+
+function checkOptions(options: TrainingOptions, task: Task | undefined): void {
+  const { features, tables } = options;
   if (!features && Object.keys(tables).some((name) => !ATTRIBUTE_TABLES.some((own) => own === name)))
     throw new UsageError(
       `Tables other than ${option("items")} and ${option("users")} are joined by a plan. Give it with ${option("features")}.`,

@@ -3,7 +3,7 @@
 
 import { checkpoint, during, type Run, within } from "../base/run.ts";
 import type { Settings, Space } from "../base/space.ts";
-import type { Journal } from "./journal.ts";
+import { type Journal, NO_JOURNAL } from "./journal.ts";
 import type { SearchName } from "./samplers.ts";
 import { type Trial, TrialSearch } from "./search.ts";
 import { bestSoFar } from "./tune.ts";
@@ -14,6 +14,8 @@ interface ModelOnTrial<Name extends string> {
   readonly options: Settings;
   /** Without what the user gave. */
   readonly space: Space;
+  /** Whether its code may have changed since an interrupted search, whose scores then say nothing. */
+  readonly mayHaveChanged?: boolean;
   /** As in a model's `Cost`. */
   work(options: Settings): number;
   estimate(options: Settings, run: Run): AsyncIterable<number>;
@@ -24,6 +26,8 @@ interface Searching {
   readonly trials?: number;
   /** A share of that work. The trials shrink by its root. */
   readonly share?: number;
+  /** How many of the best are tuned. */
+  readonly leaders?: number;
   readonly search: SearchName;
   readonly metric: string;
   readonly minimize: boolean;
@@ -46,7 +50,7 @@ export function tunedOptions({ options, trials: [untuned, ...trials] }: Leaderbo
     .map((pair) => pair.join("="));
 }
 
-const DEFAULT_TRIALS = 24;
+export const DEFAULT_TRIALS = 24;
 /** About two minutes on two cores. */
 const DEFAULT_WORK = 1e12;
 const LEADERS = 3;
@@ -59,17 +63,24 @@ export async function rankModels<Name extends string>(
   effort: Searching,
   run: Run,
 ): Promise<LeaderboardEntry<Name>[]> {
-  const { share = 1, trials = Math.round(Math.sqrt(share) * DEFAULT_TRIALS), minimize } = effort;
+  const {
+    share = 1,
+    trials = Math.round(Math.sqrt(share) * DEFAULT_TRIALS),
+    minimize,
+    leaders: tuned = LEADERS,
+  } = effort;
   let stage = run;
   // The share of the work that goes on the defaults.
   const screened = contenders.length / (contenders.length + trials);
   const entries: (ModelOnTrial<Name> & { search: TrialSearch; open: boolean })[] = [];
   for (const [place, contender] of contenders.entries()) {
     const { model, options, space } = contender;
-    const journal: Journal = { recall: (settings, work) => effort.journal.recall([model, options, settings], work) };
+    const journal: Journal = contender.mayHaveChanged
+      ? NO_JOURNAL
+      : { recall: (settings, work) => effort.journal.recall([model, options, settings], work) };
     const searching = {
       ...effort,
-      trials: Math.floor(trials / Math.min(LEADERS, contenders.length)),
+      trials: Math.floor(trials / Math.min(tuned, contenders.length)),
       seed: run.seed,
       journal,
     };
@@ -89,7 +100,7 @@ export async function rankModels<Name extends string>(
 
   const leaders = ranked()
     .filter(({ open }) => open)
-    .slice(0, LEADERS);
+    .slice(0, tuned);
   let workLeft = effort.trials === undefined ? share * DEFAULT_WORK : Number.POSITIVE_INFINITY;
   for (let done = 0; done < trials; ) {
     const open = ranked().filter((entry) => entry.open && leaders.includes(entry));

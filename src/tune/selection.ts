@@ -4,20 +4,28 @@ import { createHash } from "node:crypto";
 import { resolve } from "node:path";
 import type { Arrays } from "../base/arrays.ts";
 import { RecsmithError, UsageError } from "../base/errors.ts";
-import { keysOf } from "../base/grouping.ts";
+import { keysOf, mapValues } from "../base/grouping.ts";
 import { option } from "../base/option-names.ts";
 import type { Run } from "../base/run.ts";
-import type { Settings } from "../base/space.ts";
+import { placeOf, type Settings, type Space, settingAt } from "../base/space.ts";
 import { checkRoom } from "../models/fit.ts";
 import type { Model } from "../models/model.ts";
 import { openJournal } from "./journal.ts";
 import { type LeaderboardEntry, rankModels } from "./leaderboard.ts";
 import type { SearchName } from "./samplers.ts";
 
+export interface NamedModel {
+  readonly model: string;
+  /** Tuning leaves these alone. */
+  readonly options: Settings;
+  /** In place of the model's own. */
+  readonly space?: Space;
+}
+
 /** What the user said about the selection. */
 export interface SelectionOptions {
-  readonly model?: string;
-  readonly options?: object;
+  /** If there are any, only these take part. */
+  readonly named: readonly NamedModel[];
   readonly trials?: number;
   readonly search: SearchName;
   readonly out?: string;
@@ -27,6 +35,7 @@ export interface SelectionOptions {
 export interface NamedMetric<Name extends string = string> {
   readonly name: Name;
   readonly isLoss: boolean;
+  readonly isGiven?: boolean;
 }
 
 /** Beside the folder and not in it, so that an interruption leaves an earlier model just as it was. */
@@ -34,11 +43,11 @@ export const journalPath = (out: string | undefined): string | undefined => out 
 
 /** The first of the metrics, unless the user named another. */
 export function chooseMetric<Name extends string>(
-  metrics: Readonly<Record<Name, { readonly isLoss?: boolean }>>,
+  metrics: Readonly<Record<Name, Partial<Omit<NamedMetric, "name">>>>,
   wanted: string | undefined,
 ): NamedMetric<Name> {
   const name = keysOf(metrics).find((own) => own === (wanted ?? own));
-  if (name) return { name, isLoss: metrics[name].isLoss ?? false };
+  if (name) return { name, isLoss: metrics[name].isLoss ?? false, isGiven: metrics[name].isGiven };
   throw new UsageError(
     `This task has no metric "${wanted}". Give ${option("metric")} one of: ${keysOf(metrics).join(", ")}.`,
   );
@@ -46,7 +55,7 @@ export function chooseMetric<Name extends string>(
 
 export interface SelectionSpec<Name extends string, Data> {
   readonly models: Readonly<Record<Name, Model<object, Data, Arrays, unknown>>>;
-  /** Those that take part unless the user names one, in order of preference. */
+  /** Those that take part unless the user names some, in order of preference. */
   readonly names: readonly Name[];
   /** For some of them, options to start from in place of their defaults. */
   readonly starts?: Partial<Record<Name, object>>;
@@ -59,6 +68,8 @@ export interface SelectionSpec<Name extends string, Data> {
   readonly afforded?: readonly Name[];
   /** The share of the usual tuning that it gets by default. */
   readonly tuning?: number;
+  /** Whether a model gets its score even if there is nothing to choose. */
+  readonly isAlwaysScored?: boolean;
 }
 
 /** The validation data, prepared once for all trials. */
@@ -81,14 +92,16 @@ export async function chooseModel<Name extends string, Data>(
   run: Run,
   prepare: () => Promise<ValidationSet<Name, Data>>,
 ): Promise<{ model: Name; options: Settings; validation: LeaderboardEntry<Name>[] }> {
-  const first = (options.model as Name | undefined) ?? spec.names[0];
+  const [named] = options.named;
+  const isAlone = options.named.length === 1;
+  const first = (named?.model as Name | undefined) ?? spec.names[0];
   const asItIs = {
     model: first,
-    options: spec.models[first].options.parse(options.options ?? {}) as Settings,
+    options: startOf(spec, named ?? { model: first, options: {} }),
     validation: [],
   };
-  if (options.model && spec.whole) checkRoom(first, spec.models[first].cost(spec.whole, asItIs.options));
-  if (options.model && options.trials === 0) return asItIs;
+  if (isAlone && spec.whole) checkRoom(first, spec.models[first].cost(spec.whole, asItIs.options));
+  if (isAlone && options.trials === 0 && !spec.isAlwaysScored) return asItIs;
   const validationSet = await prepare();
   if (validationSet.cases === 0) {
     run.onNote(`Nothing could be measured on validation data, so ${first} is used, untuned.`);
@@ -100,37 +113,42 @@ export async function chooseModel<Name extends string, Data>(
   return { model: validation[0].model, options: validation[0].options, validation };
 }
 
+/** The options of its first trial. One that the user's own space does not reach starts from the nearest value that it does. */
+function startOf<Name extends string, Data>(
+  { models, starts }: SelectionSpec<Name, Data>,
+  { model, options, space = {} }: NamedModel,
+): Settings {
+  const usual = models[model as Name].options.parse({ ...starts?.[model as Name], ...options }) as Settings;
+  return { ...usual, ...mapValues(space, (dimension, name) => settingAt(dimension, placeOf(dimension, usual[name]))) };
+}
+
 export async function compareModels<Name extends string, Data>(
-  {
-    models,
-    names,
-    starts,
-    metric,
-    whole,
-    mostWork = Number.POSITIVE_INFINITY,
-    afforded,
-    tuning,
-  }: SelectionSpec<Name, Data>,
+  spec: SelectionSpec<Name, Data>,
   validationSet: ValidationSet<Name, Data>,
   options: SelectionOptions,
   run: Run,
 ): Promise<LeaderboardEntry<Name>[]> {
-  const given = options.options ?? {};
-  const contenders = (options.model ? [options.model as Name] : names).map((model) => ({
-    model,
-    options: models[model].options.parse({ ...starts?.[model], ...given }) as Settings,
-    space: Object.fromEntries(
-      Object.entries(models[model].space(validationSet.dataFor(model))).filter(([name]) => !(name in given)),
-    ),
-    work: (settings: Settings) => models[model].cost(validationSet.dataFor(model), settings).work,
-    estimate(settings: Settings, stage: Run) {
-      const cost = whole && models[model].cost(whole, settings);
-      if (cost) checkRoom(model, cost);
-      if (cost && cost.work > mostWork && !options.model && !afforded?.includes(model))
-        throw new RecsmithError(`It would take too long on all the data. Insist with ${option("model", model)}.`);
-      return validationSet.estimate(model, settings, stage);
-    },
-  }));
+  const { models, names, metric, whole, mostWork = Number.POSITIVE_INFINITY, afforded, tuning } = spec;
+  const isNamed = options.named.length > 0;
+  const entrants = isNamed ? options.named : names.map((model): NamedModel => ({ model, options: {} }));
+  const contenders = entrants.map((entrant) => {
+    const model = entrant.model as Name;
+    const space = entrant.space ?? models[model].space(validationSet.dataFor(model));
+    return {
+      model,
+      options: startOf(spec, entrant),
+      space: Object.fromEntries(Object.entries(space).filter(([name]) => !(name in entrant.options))),
+      mayHaveChanged: models[model].isGiven || metric.isGiven,
+      work: (settings: Settings) => models[model].cost(validationSet.dataFor(model), settings).work,
+      estimate(settings: Settings, stage: Run) {
+        const cost = whole && models[model].cost(whole, settings);
+        if (cost) checkRoom(model, cost);
+        if (cost && cost.work > mostWork && !isNamed && !afforded?.includes(model))
+          throw new RecsmithError(`It would take too long on all the data. Insist with ${option("model", model)}.`);
+        return validationSet.estimate(model, settings, stage);
+      },
+    };
+  });
   const path = options.trials === 0 ? undefined : journalPath(options.out);
   const journal = await openJournal(
     path,
@@ -139,7 +157,14 @@ export async function compareModels<Name extends string, Data>(
   );
   return rankModels(
     contenders,
-    { ...options, share: tuning, metric: metric.name, minimize: metric.isLoss, journal },
+    {
+      ...options,
+      share: tuning,
+      leaders: isNamed ? contenders.length : undefined,
+      metric: metric.name,
+      minimize: metric.isLoss,
+      journal,
+    },
     run,
   );
 }

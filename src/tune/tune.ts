@@ -2,7 +2,7 @@ import { z } from "zod";
 import { RecsmithError } from "../base/errors.ts";
 import { parseOptions } from "../base/options.ts";
 import { checkpoint, type RunOptions, runFields } from "../base/run.ts";
-import type { SettingsOf, Space } from "../base/space.ts";
+import { type SettingsOf, type Space, spaceField } from "../base/space.ts";
 import { openJournal, removeJournal } from "./journal.ts";
 import { SEARCHES, type SearchName } from "./samplers.ts";
 import { type Objective, type Trial, TrialSearch } from "./search.ts";
@@ -33,18 +33,6 @@ const tuneOptions = z.strictObject({
   minimize: z.boolean().default(false),
   journal: z.string().min(1).optional(),
 });
-
-const bounded = z
-  .strictObject({
-    low: z.number(),
-    high: z.number(),
-    log: z.boolean().optional(),
-    integer: z.boolean().optional(),
-    unit: z.string().optional(),
-  })
-  .refine(({ low, high, log }) => low < high && (!log || low > 0), "low must be below high, and above 0 for log");
-const chosen = z.strictObject({ choices: z.array(z.union([z.number(), z.string(), z.boolean()])).min(1) });
-const spaceField = z.record(z.string(), z.union([bounded, chosen], "expected { low, high } in order, or { choices }"));
 
 export const bestSoFar = (score: number | null | undefined): string =>
   typeof score === "number" ? `best so far ${Number(score.toPrecision(4))}` : "nothing scored yet";

@@ -1,13 +1,12 @@
-// The contract of every ranker.
+// The contract of every ranker, and what the built-in ones do beyond it.
 
 import { describe, expect, test } from "vitest";
-import { decodeArray, encodeArray } from "../../src/base/arrays.ts";
-import { mapValues } from "../../src/base/grouping.ts";
 import { auc, logLoss } from "../../src/metrics/classification.ts";
 import { blendScores, fitBlend } from "../../src/models/ranking/blend.ts";
 import { BUILT_IN } from "../../src/models/registry.ts";
+import { contractOfRanker } from "../../src/testing/ranker.ts";
 import { EVERY_TYPE, examplesOf, mixedRows } from "../support/examples.js";
-import { makeRun } from "../support/harness.js";
+import { makeRun, testAll } from "../support/harness.js";
 
 const { rankers } = BUILT_IN;
 const fields = EVERY_TYPE;
@@ -25,6 +24,8 @@ describe.each(Object.entries(rankers))("%s", (name, ranker) => {
     const fitted = await ranker.fit(given, options, makeRun({ threads: 1, ...run }));
     return { fitted, options, score: (inputs) => ranker.load(fitted, options).score(inputs) };
   };
+
+  testAll(contractOfRanker(ranker, { options: { iterations: 5 } }));
 
   test("comes near the true odds, from every type of field", async () => {
     const given = data(additive);
@@ -56,24 +57,6 @@ describe.each(Object.entries(rankers))("%s", (name, ranker) => {
     );
     expect(three.fitted).toEqual(one.fitted);
     expect(other.fitted).not.toEqual(one.fitted);
-  });
-
-  test("scores alike once stored, and a row alone as among others", async () => {
-    const given = data(additive, 500);
-    const { fitted, options, score } = await fit(given, { iterations: 5 });
-    const stored = mapValues(mapValues(fitted, encodeArray), ({ type, bytes }) =>
-      decodeArray(type, new Uint8Array(bytes)),
-    );
-    const rows = mixedRows(1100, additive, 3);
-    const alone = ranker.load(stored, options);
-    expect(rows.map((row) => alone.score(examplesOf([row], fields))[0])).toEqual([...score(examplesOf(rows, fields))]);
-  });
-
-  test("gives finite scores for extreme, empty and unmet values", async () => {
-    const rows = [0, 1, 0].map((label) => [label ? 3e38 : Number.NaN, 0, 0, [], [], 0, label]);
-    const { score } = await fit({ fields, training: examplesOf(rows, fields) }, { iterations: 3 });
-    const odd = [[-3e38, 5, 3, [7, 7], [3e38, -3e38, 3e38], 4, 0], ...rows];
-    expect(score(examplesOf(odd, fields)).every(Number.isFinite)).toBe(true);
   });
 
   test.each([1e4, 1e30])("a learning rate of %d diverges with a clear error", async (learningRate) => {

@@ -1,3 +1,4 @@
+import { Matrix, SingularValueDecomposition } from "ml-matrix";
 import { describe, expect, test } from "vitest";
 import { normal, seededRandom } from "../../src/base/random.ts";
 import { buildSparse, compressed, copySparse } from "../../src/compute/sparse.ts";
@@ -31,7 +32,8 @@ const ratings = {
 };
 
 async function fit(name, settings = {}, run = makeRun()) {
-  const options = raters[name].options.parse(settings);
+  // The defaults of svd are for ratings with more tastes and far more noise than these.
+  const options = raters[name].options.parse({ ...(name === "svd" && { factors: 2, penalty: 3 }), ...settings });
   const fitted = await raters[name].fit(ratings, options, run);
   return { fitted, score: raters[name].load(fitted, options) };
 }
@@ -78,6 +80,21 @@ test.each([
     expect(slope(() => 1) + 3 * fitted.itemBiases[item]).toBeCloseTo(0, 2);
     for (let at = 0; at < (settings.factors ?? 0); at++)
       expect(slope((user) => fitted.users[3 * user + at]) + 2 * fitted.items[3 * item + at]).toBeCloseTo(0, 2);
+  }
+});
+
+test("svd's first vector is that of the dense residuals, and each user's loss is flat", async () => {
+  const { fitted, score } = await fit("svd", { factors: 3 });
+  const { score: biased } = await fit("baseline");
+  const left = Matrix.zeros(USERS, ITEMS);
+  for (const { user, item, rating } of known) left.set(user, item, rating - biased(user, item));
+  const exact = new SingularValueDecomposition(left).rightSingularVectors.getColumn(0);
+  const first = exact.map((_, item) => fitted.items[3 * item]);
+  expect(Math.abs(total(first.map((value, item) => value * exact[item]))) / Math.hypot(...first)).toBeCloseTo(1, 4);
+  for (let user = 0; user < USERS; user++) {
+    const own = known.filter((cell) => cell.user === user);
+    const slope = total(own.map(({ item, rating }) => (score(user, item) - rating) * fitted.items[3 * item]));
+    expect(slope + 3 * fitted.users[3 * user]).toBeCloseTo(0, 2);
   }
 });
 

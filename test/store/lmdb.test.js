@@ -5,12 +5,12 @@ import { setTimeout } from "node:timers/promises";
 import { open } from "lmdb";
 import { expect, onTestFinished, test } from "vitest";
 import { openStore } from "../../src/store/open.ts";
-import { useFolder } from "../support/harness.js";
-import { storeContract } from "./contract.js";
+import { storeContract } from "../../src/testing/store.ts";
+import { testAll, useFolder } from "../support/harness.js";
 
 const { fresh, file } = useFolder();
 
-storeContract(() => fresh("model.store"));
+testAll(storeContract(openStore, () => fresh("model.store")));
 
 test("other files, a newer format and other URLs are refused", async () => {
   await expect(openStore(dirname(file("notes.txt", "mine")), { create: true })).rejects.toThrow(/holds other files/);

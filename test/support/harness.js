@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import fc from "fast-check";
-import { afterAll } from "vitest";
+import { afterAll, test } from "vitest";
 import { readEvents } from "../../src/dataset/events.ts";
 import { openWithRoles } from "../../src/dataset/roles.ts";
 import { openEngine } from "../../src/engine/open.ts";
@@ -73,6 +73,11 @@ export const interactions = (itemsByUser) =>
 
 export const csv = (rows) =>
   [Object.keys(rows[0]), ...rows.map(Object.values)].map((row) => `${row.join(",")}\n`).join("");
+
+/** Runs the checks of a contract from src/testing. */
+export function testAll(contract) {
+  for (const [name, check] of Object.entries(contract)) test(name, check);
+}
 
 export const DEPTH = Number(process.env.DEPTH ?? 1);
 

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { RecsmithError, UsageError } from "../../base/errors.ts";
 import { counted } from "../../base/words.ts";
 import type { FitOptions, FittedPlan, TransformOptions } from "../../index.ts";
-import { loadConfig } from "../config.ts";
+import { type ConfigFlag, loadConfig, pluginsFrom, withPluginsFlag } from "../config.ts";
 import {
   type JoinFlags,
   number,
@@ -56,12 +56,12 @@ export function addFeatures(program: Command): void {
     .option("--store <folder|url>", "also read a server's live events")
     .option("--seed <number>", "seeds the folds (default: 0)", number)
     .action(async (files: string[], { config, ...flags }: TableFlags & FitOptions & { config: string }) => {
-      const { features: plan } = await loadConfig(config);
+      const { features: plan, plugins } = await loadConfig(config);
       if (!plan)
         throw new UsageError(
           `${config} has only a ranker or shelves, which are for train and serve. Give it features.`,
         );
-      const fitted = await plan.fit(files, optionsOf(flags));
+      const fitted = await plan.fit(files, { ...optionsOf(flags), plugins });
       if (flags.json) return printJson({ out: flags.out, columns: fitted.schema });
       printSchema(fitted);
       printLine(`Saved in ${flags.out}.${flags.transformed ? ` Wrote ${flags.transformed}.` : ""}`);
@@ -81,14 +81,13 @@ export function addFeatures(program: Command): void {
       },
     );
 
-  features
-    .command("print")
+  withPluginsFlag(features.command("print"))
     .description(
       "print a click or two-stage model's automatic features as a config file, to edit and give to train --config",
     )
     .argument("<model>", "a model folder")
-    .action(async (folder: string) => {
-      const { report } = await (await library()).load(folder);
+    .action(async (folder: string, { config }: ConfigFlag) => {
+      const { report } = await (await library()).load(folder, await pluginsFrom(config));
       if (!("features" in report && report.features))
         throw new RecsmithError(`The model in ${folder} has no automatic features.`);
       print(report.features.trimEnd());

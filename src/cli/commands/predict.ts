@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { counted } from "../../base/words.ts";
 import type { PredictOptions } from "../../index.ts";
+import { type ConfigFlag, pluginsFrom, withPluginsFlag } from "../config.ts";
 import { columnsFlag, withCommonFlags, withHistoryFlag } from "../flags.ts";
 import { library } from "../library.ts";
 import { printJson, printLine, printLongTable, terminalRun } from "../terminal.ts";
@@ -13,14 +14,14 @@ export function addPredict(program: Command): void {
     .argument("<files...>", "the rows")
     .option("--out <file>", "write .csv, .jsonl or .parquet")
     .option("--columns <name=column,...>", "where a role or a column is, if not as in training", columnsFlag);
-  withCommonFlags(withHistoryFlag(command)).action(
+  withCommonFlags(withHistoryFlag(withPluginsFlag(command))).action(
     async (
       folder: string,
       files: string[],
-      { out, json, ...options }: PredictOptions & { out?: string; json?: boolean },
+      { out, json, config, ...options }: PredictOptions & ConfigFlag & { out?: string; json?: boolean },
     ) => {
       const { load, predict } = await library();
-      const predictions = predict(await load(folder), files, { ...options, ...terminalRun });
+      const predictions = predict(await load(folder, await pluginsFrom(config)), files, { ...options, ...terminalRun });
       if (out === undefined) return (json ? printJson : printLongTable)(await predictions.toRows());
       const rows = await predictions.toFile(out);
       if (json) printJson({ out, rows });

@@ -6,6 +6,7 @@ import type { BatchOptions, Recommendation, RecommendRequest, SimilarRequest } f
 import { knownId } from "../../io/value.ts";
 import { describeExplanation } from "../../pipeline/explain.ts";
 import { load, pipelineOf } from "../../tasks/recommender.ts";
+import { type ConfigFlag, pluginsFrom, withPluginsFlag } from "../config.ts";
 import { columnsFlag, list, number, pairs, withDeviceFlags } from "../flags.ts";
 import { library } from "../library.ts";
 import { withRuleFlags } from "../rules.ts";
@@ -17,7 +18,7 @@ interface Delivery {
 }
 
 function withListFlags(command: Command): Command {
-  return withRuleFlags(command)
+  return withPluginsFlag(withRuleFlags(command))
     .argument("<model>", "a model folder")
     .option("-n <count>", "the length of a list (default: 10)", number)
     .option("--out <file>", "write .csv, .jsonl or .parquet")
@@ -62,7 +63,7 @@ function printExplained(entry: Recommendation): void {
   if (features) printLine(`     moved most by: ${features}`);
 }
 
-type RecommendFlags = Delivery & RecommendRequest & BatchOptions & { user?: string; all?: boolean };
+type RecommendFlags = Delivery & ConfigFlag & RecommendRequest & BatchOptions & { user?: string; all?: boolean };
 
 export function addRecommend(program: Command): void {
   const forOne = ["user", "history", "attributes", "query"];
@@ -94,14 +95,14 @@ export function addRecommend(program: Command): void {
     .option("--at <time>", "when the list is for (default: just after the model's last event)")
     .option("--context <name=value,...>", "values for the other inputs of the model's config", pairs(String));
   for (const flag of withDeviceFlags(new Command()).options) command.addOption(flag.conflicts(forOne));
-  withListFlags(command).action(async (folder: string, { out, json, all, ...request }: RecommendFlags) => {
+  withListFlags(command).action(async (folder: string, { out, json, all, config, ...request }: RecommendFlags) => {
     const { user, history, attributes, query } = request;
     if (user === undefined && !history && !attributes && !query && !all && !request.for)
       throw new UsageError(
         "Say for whom: --user ID, --history ITEM,ITEM, --attributes NAME=VALUE, --query TEXT, --for FILE or --all.",
       );
     if (out !== undefined) checkOutputPath(out, [request.for, request.exclude]);
-    const recommender = await load(folder);
+    const recommender = await load(folder, await pluginsFrom(config));
     const { userIndex } = pipelineOf(recommender).dataset;
     if (all || request.for)
       return deliver((await library()).recommendAll(recommender, { ...request, ...terminalRun }), { out, json });
@@ -121,12 +122,14 @@ export function addSimilar(program: Command): void {
     .description("list the items most like some others, or that complete a cart")
     .requiredOption("--item <item,...>", "one item or several", list)
     .option("--kind <kind>", "alike (the default), or together: what shares their sessions or orders");
-  withListFlags(command).action(async (folder: string, { out, json, ...request }: Delivery & SimilarRequest) => {
-    const items = await (await load(folder)).similar({ ...request, onNote: say });
-    if (items[0]?.fallback)
-      say(
-        `The model knows of nothing ${request.kind === "together" ? "that goes with these" : "alike"}, so these are the most popular items.`,
-      );
-    await deliver([items], { out, json });
-  });
+  withListFlags(command).action(
+    async (folder: string, { out, json, config, ...request }: Delivery & ConfigFlag & SimilarRequest) => {
+      const items = await (await load(folder, await pluginsFrom(config))).similar({ ...request, onNote: say });
+      if (items[0]?.fallback)
+        say(
+          `The model knows of nothing ${request.kind === "together" ? "that goes with these" : "alike"}, so these are the most popular items.`,
+        );
+      await deliver([items], { out, json });
+    },
+  );
 }

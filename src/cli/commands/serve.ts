@@ -6,7 +6,7 @@ import type { ParityOptions } from "../../index.ts";
 import { LOG_LEVELS, type ServeOptions } from "../../serve/options.ts";
 import { ownWorker, runWorker } from "../../serve/worker.ts";
 import { usualWorkers, Workers } from "../../serve/workers.ts";
-import { loadConfig } from "../config.ts";
+import { type ConfigFlag, loadConfig, pluginsFrom, withPluginsFlag } from "../config.ts";
 import { list, number, storeFlag } from "../flags.ts";
 import { addKafkaFlags, type KafkaFlags, kafkaOf } from "../kafka.ts";
 import { library } from "../library.ts";
@@ -42,7 +42,7 @@ export function addServe(program: Command): void {
     .option("--workers <count>", "how many processes take requests (default: one for each core, if they fit)", count)
     .addOption(storeFlag())
     .addOption(new Option("--api-key <key>", "what requests must send as a bearer token").env("RECSMITH_API_KEY"))
-    .option("--config <file>", "a config with named shelves, or settings for Kafka")
+    .option("--config <file>", "a config with named shelves, plugins, or settings for Kafka")
     .option(
       "--variant <name=folder:share>",
       "send a share of the users to another model, or to `popular` as a holdout",
@@ -74,11 +74,12 @@ async function runServer(
   { json, config, workers, variant: variants, kafka, kafkaGroup, kafkaSasl, kafkaTls, ...flags }: ServeFlags,
 ): Promise<void> {
   async function start() {
-    const { shelves, kafka: configured } = config === undefined ? {} : await loadConfig(config);
+    const { shelves, plugins, kafka: configured } = config === undefined ? {} : await loadConfig(config);
     const options = {
       ...flags,
       variants,
       shelves,
+      plugins,
       kafka: kafkaOf({ kafka, kafkaGroup, kafkaSasl, kafkaTls }, configured),
     };
     return (await import("../../serve/server.ts")).startServer(folder, options, true);
@@ -111,15 +112,18 @@ async function runServer(
 }
 
 export function addParity(program: Command): void {
-  program
-    .command("parity")
+  withPluginsFlag(program.command("parity"))
     .description("check that the features that were served are those that training would make")
     .argument("<model>", "the folder that was served")
     .addOption(storeFlag())
     .option("--most <count>", "how many logged requests to check (default: 1000)", number)
     .option("--json", "print one JSON value")
-    .action(async (folder: string, { json, ...options }: ParityOptions & { json?: boolean }) => {
-      const report = await (await library()).parity(folder, { ...options, ...terminalRun });
+    .action(async (folder: string, { json, config, ...options }: ParityOptions & ConfigFlag & { json?: boolean }) => {
+      const report = await (await library()).parity(folder, {
+        ...options,
+        ...(await pluginsFrom(config)),
+        ...terminalRun,
+      });
       const { requests, values, differences, late, skipped, features } = report;
       if (skipped.otherModel > 0) say(`Skipped ${counted(skipped.otherModel, "request")} that another model served.`);
       if (skipped.beforeDeletion > 0)

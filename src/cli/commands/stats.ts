@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import type { StatsOptions } from "../../online/lists/stats.ts";
+import { type ConfigFlag, pluginsFrom, withPluginsFlag } from "../config.ts";
 import { storeFlag } from "../flags.ts";
 import { printJson, printLine, printTable } from "../terminal.ts";
 
 export function addStats(program: Command): void {
-  program
-    .command("stats")
+  withPluginsFlag(program.command("stats"))
     .description("what the served lists have earned, by shelf and variant, and how experiments stand")
     .argument("<model>", "the folder that is served")
     .addOption(storeFlag())
@@ -13,8 +13,11 @@ export function addStats(program: Command): void {
     .option("--to <time>", "only those before this time")
     .option("--every <hour|day>", "a row for each UTC hour or day")
     .option("--json", "print one JSON value")
-    .action(async (folder: string, { json, ...options }: StatsOptions & { json?: boolean }) => {
-      const found = await (await import("../../online/lists/stats.ts")).listStats(folder, options);
+    .action(async (folder: string, { json, config, ...options }: StatsOptions & ConfigFlag & { json?: boolean }) => {
+      const found = await (await import("../../online/lists/stats.ts")).listStats(folder, {
+        ...options,
+        ...(await pluginsFrom(config)),
+      });
       if (json) return printJson(found);
       if (found.rows.length === 0) printLine("No list has been logged.");
       else

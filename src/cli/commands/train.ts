@@ -8,7 +8,9 @@ import { SEARCHES } from "../../tune/samplers.ts";
 import { loadConfig } from "../config.ts";
 import {
   type JoinFlags,
+  list,
   number,
+  oneOrMore,
   pairs,
   tableOptions,
   withCutOffFlag,
@@ -19,15 +21,23 @@ import {
 } from "../flags.ts";
 import { library } from "../library.ts";
 import { withRuleFlags } from "../rules.ts";
+import { byModel, dimension, setting } from "../settings.ts";
 import { printSummary } from "../summary.ts";
 import { printJson, printLine, terminalRun } from "../terminal.ts";
-
-const numberOrWord = (text: string): number | string =>
-  text === "" || Number.isNaN(Number(text)) ? text : Number(text);
 
 const MODELS = TASK_NAMES.map((task) => `for ${task}: ${Object.keys(TASKS[task].models(BUILT_IN)).join(", ")}`).join(
   "; ",
 );
+
+/** The library checks all that a flag's type would say. */
+interface TrainFlags extends JoinFlags {
+  readonly out: string;
+  readonly json?: boolean;
+  readonly config?: string;
+  readonly model?: string[];
+  readonly options?: Record<string, unknown>;
+  readonly space?: Record<string, unknown>;
+}
 
 export function addTrain(program: Command): void {
   const command = program
@@ -36,8 +46,20 @@ export function addTrain(program: Command): void {
     .argument("<events...>", "files, folders, globs, - for standard input, or postgres://HOST/DATABASE; also TYPE=FILE")
     .requiredOption("--out <folder>", "where to write the model")
     .option("--task <task>", `${TASK_NAMES.join(", ")} (default: click if there is a label column)`)
-    .option("--model <name>", `${MODELS} (default: the best on validation data)`)
-    .option("--options <name=value,...>", "options of that model, which tuning leaves alone", pairs(numberOrWord))
+    .option("--model <name,...>", `${MODELS} (default: the best on validation data)`, list)
+    .option("--sources <name,...>", "the retrievers of a two-stage model, in place of the automatic ones", list)
+    .option(
+      "--options <name=value,...>",
+      "options that tuning leaves alone; with several models, MODEL.NAME=VALUE",
+      pairs(setting),
+    )
+    .option(
+      "--space <name=range,...>",
+      "what tuning varies, as in factors=8..256:log or similarity=cosine|bm25",
+      pairs(dimension),
+    )
+    .option("--folds <count>", "validate on so many periods before the test (default: 1)", number)
+    .option("--vectors <file>", "item ids with vectors from elsewhere, for the retriever of that name")
     .option("--effort <level>", "for lists: quick, normal or thorough (default: normal)")
     .option(
       "--trials <count>",
@@ -51,7 +73,7 @@ export function addTrain(program: Command): void {
     .option("--seen <type,type>", "the events after which an item is not recommended to that user", (text) =>
       text.split(","),
     )
-    .option("--config <file>", "features: more for the ranker, or its own; for clicks, all of them")
+    .option("--config <file>", "plugins, and features: more for the ranker, or its own; for clicks, all of them")
     .option("--reuse <folder>", "keep an earlier model's choices and rules, and skip the search")
     .option("--store <folder|url>", "also train on the live events that `serve` has kept there")
     .option("--drop-rules", "with --reuse, leave the earlier rules behind")
@@ -59,23 +81,26 @@ export function addTrain(program: Command): void {
     .option("--keep-bots", "keep a user who has a large share of all events")
     .option("--force", "go on even if the data looks wrong, or it or the quality has collapsed");
   withEventFlags(withCutOffFlag(withPretrainedFlags(withJoinFlags(withExampleFlags(withRuleFlags(command)))))).action(
-    async (
-      events: string[],
-      { json, config, ...flags }: TrainOptions & JoinFlags & { out: string; json?: boolean; config?: string },
-    ) => {
-      const { features, ranker, shelves } = config === undefined ? {} : await loadConfig(config);
+    async (events: string[], { json, config, model, options, space, ...flags }: TrainFlags) => {
+      const { features, ranker, shelves, plugins } = config === undefined ? {} : await loadConfig(config);
       const report = await (await library()).trainFolder(events, {
         ...tableOptions(flags),
         features,
         ranker,
         shelves,
+        plugins,
+        model: model && oneOrMore(model),
+        options: options && byModel(options),
+        space: space && byModel(space),
         ...terminalRun,
-      });
+      } as TrainOptions & { out: string });
       if (json) return printJson(report);
       printSummary(summaryOf(report));
       printLine(`Saved in ${flags.out}. Open ${join(flags.out, REPORT_FILE)} for the report.`);
       if ("features" in report && report.features)
-        printLine(`To see or edit its features: recsmith features print ${flags.out}`);
+        printLine(
+          `To see or edit its features: recsmith features print ${flags.out}${plugins ? ` --config ${config}` : ""}`,
+        );
     },
   );
 }

@@ -11,7 +11,7 @@ import { SCRAMBLE_RANGE } from "../../expr/primitives/numbers.ts";
 import { toSql } from "../../expr/sql.ts";
 import { hashText } from "../../expr/text.ts";
 import { type Condition, column, type Expr } from "../../expr/tree.ts";
-import { cutOffs, describeCutOffs, type Holdout, type ParsedSplit, type SplitParts } from "../splits.ts";
+import { cutOffs, describeCutOffs, earlierFolds, type Holdout, type ParsedSplit, type SplitParts } from "../splits.ts";
 import { countExamples } from "./label.ts";
 import { isExample, roleName, roleOf, withColumns, withRoles } from "./rows.ts";
 import type { ExampleRules } from "./rules.ts";
@@ -44,9 +44,12 @@ export async function splitExamples(
   const size = given?.size ?? Math.min(0.2, Math.max(0.1, Math.ceil((100 * PART_ROWS) / examples) / 100));
 
   if (roles.time && given?.by !== "random") {
-    const dates =
-      given?.dates ?? (await cutOffs(engine, select(engine, table, { time: roleOf.time }, isExample), size));
-    const parts = splitByTime(engine, table, dates);
+    const times = select(engine, table, { time: roleOf.time }, isExample);
+    const dates = given?.dates ?? (await cutOffs(engine, times, size));
+    const earlier = given?.folds
+      ? await earlierFolds(engine, times, dates, { ...given, size, folds: given.folds }, run)
+      : [];
+    const parts = splitByTime(engine, table, dates, earlier);
     const empty = await emptyPart(engine, parts);
     if (!empty) {
       run.onNote(`Split: ${describeCutOffs(...dates)}. Change with ${option("split")}.`);
@@ -88,16 +91,23 @@ export function asOf(engine: Engine, table: Table, cut: number): Table {
   return withRoles(engine, filter(engine, table, less(roleOf.time, cut)), { label: when(isKnown, roleOf.label) });
 }
 
-function splitByTime(engine: Engine, table: Table, dates: readonly [number, number]): SplitParts<Table> {
+function splitByTime(
+  engine: Engine,
+  table: Table,
+  dates: readonly [number, number],
+  earlier: readonly { from: number; to: number }[],
+): SplitParts<Table> {
   const from = (cut: number) => atLeast(roleOf.time, cut);
   const holdout = (cut: number, held: Condition) => ({
     known: asOf(engine, table, cut),
     unseen: filter(engine, table, held),
   });
   return {
-    split: { by: "time", dates },
+    split: { by: "time", dates, ...(earlier.length > 0 && { folds: earlier.length + 1 }) },
     all: table,
-    validation: [holdout(dates[0], and(from(dates[0]), not(from(dates[1]))))],
+    validation: [...earlier, { from: dates[0], to: dates[1] }].map((period) =>
+      holdout(period.from, and(from(period.from), not(from(period.to)))),
+    ),
     test: holdout(dates[1], from(dates[1])),
   };
 }

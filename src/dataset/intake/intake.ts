@@ -19,7 +19,7 @@ import { type Cells, ownerOf, topics, type Watermark } from "../../store/entries
 import type { LoggedList } from "../../store/lists/list.ts";
 import { processLists } from "../../store/lists/process.ts";
 import { creditedLists } from "../../store/lists/read.ts";
-import { usualStore, withStore } from "../../store/open.ts";
+import { type StorePlugins, usualStore, withStore } from "../../store/open.ts";
 import { scrubStore } from "../../store/snapshots.ts";
 import { readChanges, type Store } from "../../store/store.ts";
 import { findTimeOutliers, withoutRows } from "../cleaning.ts";
@@ -82,16 +82,20 @@ export interface Taken {
 
 /** Runs the work with the store, if one is named, and with all that it and the folders have had deleted, hidden or edited. */
 export async function withChanges<Result>(
-  address: string | undefined,
+  { store: address, plugins }: StorePlugins & { readonly store?: string },
   folders: readonly (string | undefined)[],
   work: (changes: Changes, store?: Store) => Promise<Result>,
 ): Promise<Result> {
   const noted = await Promise.all(folders.flatMap((folder) => (folder ? readFolderChanges(folder) : [])));
   if (address === undefined) return work(combined(...noted));
-  return withStore(address, async (store) => {
-    const { id, changes } = await readChanges(store);
-    return work(combined(...noted, changesOf(id, changes)), store);
-  });
+  return withStore(
+    address,
+    async (store) => {
+      const { id, changes } = await readChanges(store);
+      return work(combined(...noted, changesOf(id, changes)), store);
+    },
+    { plugins },
+  );
 }
 
 export async function takeIn(engine: Engine, given: readonly InputFile[], taking: Taking, run: Run): Promise<Taken> {
@@ -238,13 +242,13 @@ function withRolesOf(
 
 /** After a training, so that the bytes of deleted users are in no file. The model is saved by then, so a failure is only told of. */
 export async function scrubStores(
-  named: string | undefined,
+  { store: named, plugins }: StorePlugins & { readonly store?: string },
   folders: readonly (string | undefined)[],
   run: Run,
 ): Promise<void> {
   const beside = folders.flatMap((folder) => (folder ? usualStore(folder) : [])).filter((path) => existsSync(path));
   for (const address of new Set([...(named === undefined ? [] : [named]), ...beside]))
-    await withStore(address, (store) => scrubUpgraded(store, run)).catch((error) =>
+    await withStore(address, (store) => scrubUpgraded(store, run), { plugins }).catch((error) =>
       run.onNote(`A store may still hold the bytes of deleted users, until the next training. ${messageOf(error)}`),
     );
 }

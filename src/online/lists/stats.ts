@@ -7,6 +7,7 @@ import { madeOnce } from "../../base/lazy.ts";
 import { parseOptions } from "../../base/options.ts";
 import { compareTexts } from "../../base/sorted.ts";
 import { type Moment, momentField } from "../../dataset/splits.ts";
+import { type PluginOptions, pluginsField } from "../../models/plugins/plugins.ts";
 import { processLists } from "../../store/lists/process.ts";
 import { experimentsIn, talliesIn } from "../../store/lists/read.ts";
 import { noCounts, type Tally } from "../../store/lists/tallies.ts";
@@ -14,7 +15,7 @@ import { usualStore, withStore } from "../../store/open.ts";
 import type { Store } from "../../store/store.ts";
 import { type ExperimentResult, resultOf, roundedMoney } from "./verdict.ts";
 
-export interface StatsOptions {
+export interface StatsOptions extends PluginOptions {
   /** Default: the folder beside the model's. */
   readonly store?: string;
   /** Only the lists of the hours that this period touches. Experiments are always whole. */
@@ -73,13 +74,17 @@ export async function readStats(store: Store, { every, ...period }: z.output<typ
 
 /** The figures of the lists that were served from a model's folder. */
 export async function listStats(folder: string, given: StatsOptions = {}): Promise<Stats> {
-  const { store: address, ...query } = parseOptions(
-    statsQuery.extend({ store: z.string().min(1).optional() }),
-    given,
-    "options",
+  const {
+    store: address,
+    plugins,
+    ...query
+  } = parseOptions(statsQuery.extend({ store: z.string().min(1).optional(), plugins: pluginsField }), given, "options");
+  return withStore(
+    address ?? usualStore(folder),
+    async (store) => {
+      await processLists(store);
+      return readStats(store, query);
+    },
+    { plugins },
   );
-  return withStore(address ?? usualStore(folder), async (store) => {
-    await processLists(store);
-    return readStats(store, query);
-  });
 }

@@ -8,7 +8,7 @@ import { parseOptions } from "../../base/options.ts";
 import { type RunOptions, runFields } from "../../base/run.ts";
 import { counted } from "../../base/words.ts";
 import { withEngine } from "../../engine/open.ts";
-import { BUILT_IN } from "../../models/registry.ts";
+import { type PluginOptions, pluginsField, registryWith } from "../../models/plugins/plugins.ts";
 import { usualStore, withStore } from "../../store/open.ts";
 import type { LoggedRequest } from "../logged-request.ts";
 import { openServed } from "../served.ts";
@@ -17,7 +17,7 @@ import { recomputePlan } from "./plan.ts";
 import { recomputeRanker } from "./ranker.ts";
 import { type FeatureParity, tally } from "./tally.ts";
 
-export interface ParityOptions extends Omit<RunOptions, "seed"> {
+export interface ParityOptions extends Omit<RunOptions, "seed">, PluginOptions {
   /** A folder or a PostgreSQL or Redis URL. Default: the one that `serve` would use. */
   readonly store?: string;
   /** How many of the logged requests to check, spread evenly. Default 1,000. */
@@ -40,21 +40,26 @@ export interface ParityReport {
 const parityOptions = z.strictObject({
   ...runFields,
   store: z.string().min(1).optional(),
+  plugins: pluginsField,
   most: z.int().min(1).default(1000),
 });
 
 export async function parity(folder: string, given: ParityOptions = {}): Promise<ParityReport> {
   const options = parseOptions(parityOptions, given, "options");
-  const served = await openServed(folder, BUILT_IN);
+  const served = await openServed(folder, registryWith(options.plugins));
   if (!served.inputMapping && !served.ranking?.pipeline.reranker)
     throw new RecsmithError(
       `The model in ${folder} has no features to check. A two-stage model, a click model or a fitted plan has.`,
     );
   // The samples first, so that the log reaches every one of their positions.
-  const [logged, log] = await withStore(options.store ?? usualStore(folder), async (store) => {
-    const texts = await store.records();
-    return [texts.map((text): LoggedRequest => JSON.parse(text)), await readLog(served, store, options)] as const;
-  });
+  const [logged, log] = await withStore(
+    options.store ?? usualStore(folder),
+    async (store) => {
+      const texts = await store.records();
+      return [texts.map((text): LoggedRequest => JSON.parse(text)), await readLog(served, store, options)] as const;
+    },
+    options,
+  );
   const own = logged.filter(({ model }) => model === served.id);
   const whole = own.filter(({ position }) => !log.hasLost(position)).sort((a, b) => a.position - b.position);
   const skipped = { otherModel: logged.length - own.length, beforeDeletion: own.length - whole.length };

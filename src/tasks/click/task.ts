@@ -25,6 +25,7 @@ export const click: Task<ClickContents, { predictor: ClickPredictor }> = {
 
   read: async (...given) => (await import("./read.ts")).readExamples(...given),
   train: async (...given) => (await import("./train/train.ts")).trainClicks(...given),
+  needs: ({ settings }) => ({ rankers: settings.members.map(({ model }) => model) }),
   load: (contents, registry) => ({ predictor: new ClickPredictor(contents, registry) }),
   evaluate: async (engine, { predictor }, ...given) =>
     (await import("./later-files.ts")).evaluateClicks(engine, predictor, ...given),

@@ -7,14 +7,14 @@ import { counted } from "../../base/words.ts";
 import { continuedRoles, type EventTable, withSoundUsers } from "../../dataset/events.ts";
 import { type Histories, loadHistories } from "../../dataset/histories.ts";
 import { latestRatings, RATING_ROLES, type Ratings, readRatings } from "../../dataset/ratings.ts";
-import { splitEvents } from "../../dataset/splits.ts";
+import { type Holdout, splitEvents } from "../../dataset/splits.ts";
 import type { Engine } from "../../engine/engine.ts";
 import type { InputFile } from "../../io/input-files.ts";
 import { meanOf } from "../../metrics/classification.ts";
 import { scoreErrors } from "../../metrics/ratings.ts";
 import { fitModel } from "../../models/fit.ts";
 import type { RaterName } from "../../models/registry.ts";
-import { chooseMetric, chooseModel } from "../../tune/selection.ts";
+import { chooseMetric, chooseModel, type ValidationSet } from "../../tune/selection.ts";
 import { roleFinder, settleRoles, takeLog } from "../shared/intake.ts";
 import { runProtocol, type TrainingSteps } from "../shared/protocol.ts";
 import type { Training, TrainingData } from "../task.ts";
@@ -86,27 +86,31 @@ export async function trainRatings(
     const rater = await fitModel(model, raters[model], ratings, settings, stage);
     return { task: "rating", settings: { model, options: settings, roles: events.roles, scale }, histories, rater };
   }
+  /** A trial is scored on the ratings of all the folds together, and may be pruned after each. */
+  async function validationSetOf(holdouts: readonly Holdout<EventTable>[]): Promise<ValidationSet<RaterName, Ratings>> {
+    const folds: { prepared: PreparedRatings; later: Histories }[] = [];
+    for (const { known, unseen } of holdouts)
+      folds.push({ prepared: await prepareRatings(engine, known, run), later: await loadHistories(engine, unseen) });
+    return {
+      cases: folds.reduce((sum, { later }) => sum + later.item.length, 0),
+      dataFor: () => folds[folds.length - 1].prepared.ratings,
+      evidence: folds.map(({ prepared, later }) => [prepared.histories, later]),
+      async *estimate(model, settings, stage) {
+        let errors: number[] = [];
+        for (const { prepared, later } of folds) {
+          const predictor = new RatingPredictor(await fitOn(prepared, model, settings, stage), registry);
+          errors = errors.concat(Array.from(predictor.errors(later).errors));
+          if (errors.length > 0) yield scoreErrors(ratingMetrics[metric.name], Float64Array.from(errors));
+        }
+      },
+    };
+  }
   const steps: TrainingSteps<EventTable, Choice, RatingContents, RatingEvaluation> = {
-    choose: async ([{ known, unseen }]) =>
+    choose: async (holdouts) =>
       reused
         ? { model: reused.settings.model, options: reused.settings.options, validation: [] }
-        : chooseModel(
-            { models: raters, names: keysOf(raters), metric, whole: whole.ratings },
-            options,
-            run,
-            async () => {
-              const prepared = await prepareRatings(engine, known, run);
-              const later = await loadHistories(engine, unseen);
-              return {
-                cases: later.item.length,
-                dataFor: () => prepared.ratings,
-                evidence: [prepared.histories, later],
-                async *estimate(model, settings, stage) {
-                  const predictor = new RatingPredictor(await fitOn(prepared, model, settings, stage), registry);
-                  yield scoreErrors(ratingMetrics[metric.name], predictor.errors(later).errors);
-                },
-              };
-            },
+        : chooseModel({ models: raters, names: keysOf(raters), metric, whole: whole.ratings }, options, run, () =>
+            validationSetOf(holdouts),
           ),
     fit: async (rows, choice, stage) =>
       fitOn(

@@ -14,7 +14,7 @@ import type { Source } from "../../io/source.ts";
 import { configOf } from "../../pipeline/config.ts";
 import type { Pipeline } from "../../pipeline/pipeline.ts";
 import { openLater, skipTrained } from "../shared/later-events.ts";
-import { DEFAULT_CUT_OFF } from "../shared/options.ts";
+import { cutOffsOf } from "../shared/options.ts";
 import { measureLists } from "./measure/measure.ts";
 import type { ListEvaluation } from "./report.ts";
 import { readConfigRows } from "./train/config.ts";
@@ -26,7 +26,7 @@ export async function evaluateLists(
   engine: Engine,
   pipeline: Pipeline,
   source: Source,
-  options: ReadOptions & Run & { k?: number; replay?: boolean },
+  options: ReadOptions & Run & { k?: number | readonly number[]; replay?: boolean },
 ): Promise<ListEvaluation> {
   const { settings, histories } = pipeline.contents;
   if (options.replay && !settings.roles.time)
@@ -49,11 +49,12 @@ export async function evaluateLists(
   const config = options.replay && configOf(pipeline.context);
   const rows = config ? await readConfigRows(engine, files, roles, config.state, table, options) : undefined;
   const replay = options.replay ? { rows, requests: REPLAYED } : undefined;
+  const [k, ...otherK] = cutOffsOf(options);
   const evaluation = await measureLists(
     engine,
     pipeline,
     { table: unseen, histories: withoutIdle(later), replay },
-    { k: options.k ?? DEFAULT_CUT_OFF },
+    { k, otherK },
     within(options, "Evaluating"),
   );
   if (evaluation.users > 0 || evaluation.replay) return evaluation;

@@ -41,6 +41,8 @@ export interface ListEvaluation {
     readonly metrics: ListMetrics;
     readonly baseline: ListMetrics;
   }[];
+  /** There if several k were given: the same users' lists of each length but the first. */
+  readonly otherK?: readonly Pick<ListEvaluation, "k" | "metrics" | "baseline" | "intervals" | "gain">[];
   /** There if few users return, so that each later session was asked for its last item. */
   readonly isOfSessions?: boolean;
   /** The same lists, beside the simple rules. */

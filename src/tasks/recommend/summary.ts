@@ -103,16 +103,18 @@ function simpleRules({ model, test }: ListReport): Section[] {
 }
 
 function accuracy({ model, test }: ListReport): Section {
-  const { k, users, coldUsers, metrics, baseline, intervals, gain, byActivity } = test;
+  const { k, users, coldUsers, metrics, baseline, gain, byActivity } = test;
   const intro = `On held-out data: ${counted(users, "user")} evaluated${coldUsers > 0 ? ` (${counted(coldUsers, "new user")} left out)` : ""}.`;
   if (!metrics || !baseline) return { title: "Accuracy", intro: `${intro} ${verdictOf(test).detail}`, figures: [] };
   const BASELINE = "popularity baseline";
-  const rows = keysOf(metrics).map((name) => ({
-    metric: { text: `${name}@${k}`, aside: MEANINGS[name] },
-    [model]: metrics[name],
-    [BASELINE]: baseline[name],
-    [`95% interval of ${model}`]: between(intervals?.[name as keyof ListIntervals]),
-  }));
+  const rows = keysOf(metrics).flatMap((name) =>
+    [test, ...(test.otherK ?? [])].map((own) => ({
+      metric: { text: `${name}@${own.k}`, aside: MEANINGS[name] },
+      [model]: own.metrics?.[name] ?? "",
+      [BASELINE]: own.baseline?.[name] ?? "",
+      [`95% interval of ${model}`]: between(own.intervals?.[name as keyof ListIntervals]),
+    })),
+  );
   const groups = byActivity.map((group) => ({
     positives: { text: [...new Set(group.likes)].join(" to "), aside: counted(group.users, "user") },
     users: group.users,

@@ -25,19 +25,24 @@ export const recommend: Task<RecommendContents, { pipeline: Pipeline }> = {
   takesEffort: true,
   ownOptions: (options) => [
     ...(options.split?.by === "items" ? [option("split", { by: "items" })] : []),
-    ...givenOptions(options, ["repeats", "seen", "k", "sample", "ranker", "shelves", ...keysOf(ruleFields)]),
+    ...givenOptions(options, ["repeats", "seen", "k", "sample", "vectors", "ranker", "shelves", ...keysOf(ruleFields)]),
   ],
-  checkOptions({ engine, features, model }, reused) {
+  checkOptions({ engine, features, isTwoStage, named }, reused) {
     if (engine === undefined) return;
     if (features)
       throw notOnSpark(`A list model with ${option("features")}`, `For clicks, add ${option("task", "click")}.`);
-    const wanted = model ?? (reused && !reused.settings.ranking ? reused.settings.model : TWO_STAGE);
-    if (wanted !== TWO_STAGE && !isFittedOnCluster(wanted))
+    const alone = reused && !reused.settings.ranking ? [reused.settings] : isTwoStage ? [] : named;
+    const wanted = alone.find(({ model }) => !isFittedOnCluster(model))?.model;
+    if (wanted)
       throw notOnSpark(`The model "${wanted}"`, `The models there are ${listed([TWO_STAGE, ...CLUSTER_RETRIEVERS])}.`);
   },
 
   read: async (...given) => (await import("./read.ts")).readEventLog(...given),
   train: async (...given) => (await import("./train/train.ts")).trainLists(...given),
+  needs: ({ settings: { model, ranking } }) => ({
+    retrievers: [model, ...(ranking?.others ?? []).map((source) => source.model)],
+    rankers: ranking && [ranking.model],
+  }),
   load: (contents, registry, edits) => ({ pipeline: openPipeline(contents, registry, edits) }),
   evaluate: async (engine, { pipeline }, ...given) =>
     (await import("./evaluate.ts")).evaluateLists(engine, pipeline, ...given),

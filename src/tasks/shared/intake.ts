@@ -88,7 +88,7 @@ export async function takeLog(
       if (!options.force) throw new RecsmithError(`${doubt}, or go on with ${option("force", true)}.`);
     },
   };
-  return withChanges(options.store, [options.out, options.reuse], async (changes, store) => {
+  return withChanges(options, [options.out, options.reuse], async (changes, store) => {
     const { addedRoles, ...taken } = await takeIn(engine, files, { ...taking, changes, store }, run);
     return { ...taken, changes, columns: { ...options.columns, ...corrections, ...addedRoles } };
   });

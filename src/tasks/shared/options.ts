@@ -15,19 +15,20 @@ import type { Meaning } from "../../io/meanings.ts";
 import type { TableSqlOptions } from "../../io/queries.ts";
 import { tableSqlFields } from "../../io/queries.ts";
 import type { Source } from "../../io/source.ts";
-import type { RankerName, RaterName, RetrieverName } from "../../models/registry.ts";
-import type { TWO_STAGE } from "../../pipeline/model.ts";
+import { pluginsField } from "../../models/plugins/plugins.ts";
 import { type ListRules, ruleFields } from "../../pipeline/rules/rules.ts";
 import type { Shelf } from "../../pipeline/shelves.ts";
 import { shelvesField } from "../../pipeline/shelves.ts";
 import type { Effort } from "../../tune/effort.ts";
 import { EFFORTS } from "../../tune/effort.ts";
+import { DEFAULT_TRIALS } from "../../tune/leaderboard.ts";
 import type { SearchName } from "../../tune/samplers.ts";
 import { searchField, trialsField } from "../../tune/tune.ts";
 import type { Config } from "../config.ts";
 import { kindsField, type PretrainedOptions, pretrainedFields } from "./embed.ts";
+import { modelChoice } from "./named-models.ts";
 
-/** All but `task`, whose values the table of tasks gives. */
+/** All but those whose types depend on the task and the model. */
 export interface CommonOptions
   extends ReadOptions,
     LabelOptions,
@@ -37,12 +38,14 @@ export interface CommonOptions
     ListRules,
     EngineOptions,
     RunOptions {
-  /** Besides the log's roles, `items` and `users` name the ids' column in those tables, and `price`, `category` and `brand` what the log says of items. */
-  readonly columns?: Roles & FactColumns & { readonly [Name in TableName]?: ColumnRef };
+  /** Besides the log's roles, `items`, `users` and `vectors` name the ids' column in those tables, and `price`, `category` and `brand` what the log says of items. */
+  readonly columns?: Roles & FactColumns & { readonly [Name in TableName | "vectors"]?: ColumnRef };
   /** The catalogue: one row for each item, with any columns. */
   readonly items?: Source;
   /** The same for users. */
   readonly users?: Source;
+  /** For lists: item ids with vectors that were made elsewhere, for the retriever of that name. */
+  readonly vectors?: Source;
   /** Where to save the model. It is checked before the work starts. */
   readonly out?: string;
   /** An earlier model's folder. Its choices and rules are kept, and nothing is searched. */
@@ -55,10 +58,6 @@ export interface CommonOptions
   readonly keepBots?: boolean;
   /** Trains even if the users or the catalogue look wrong, and replaces the model in `out` even if the data or the quality has collapsed. */
   readonly force?: boolean;
-  /** By default, whichever does best on validation data. */
-  readonly model?: typeof TWO_STAGE | RetrieverName | RankerName | RaterName;
-  /** Options of the named model. Tuning leaves them alone. */
-  readonly options?: Readonly<Record<string, number | string | boolean>>;
   /** How much work to do for better lists. Default "normal". */
   readonly effort?: Effort;
   /** How many settings to try beyond each model's defaults. By default up to 24, fewer on a large log, and none for clicks. */
@@ -67,16 +66,16 @@ export interface CommonOptions
   readonly sample?: number;
   /** Default "tpe". */
   readonly search?: SearchName;
-  /** What to choose and tune by. Default "ndcg", "logLoss" or "rmse". */
-  readonly metric?: string;
   /** By default by time where there is a time column, and otherwise at random. */
   readonly split?: Split;
+  /** On how many periods before the test models are validated. The split is then by time. Default 1. */
+  readonly folds?: number;
   /** Whether a user may be recommended what they already have. Default false. */
   readonly repeats?: boolean;
   /** The types of event after which an item is not recommended to that user. Default: the most valuable if any is a purchase, and otherwise all. */
   readonly seen?: readonly string[];
-  /** The length of the lists that are measured. Default 10. */
-  readonly k?: number;
+  /** The length of the lists that are measured, or several, of which the first is chosen by. Default 10. */
+  readonly k?: number | readonly number[];
   /** A plan: for clicks in place of the automatic features, and for lists beside them. */
   readonly features?: Config["features"];
   /** For lists: the ranker's own features, in place of the automatic ones, or another model for it. */
@@ -91,10 +90,17 @@ const planField = z
   .custom<Required<Config>["features"]>((given) => definition in Object(given), "expected a plan, from features(…)")
   .optional();
 
-export const cutOffField = z.int().min(1).optional();
+export const cutOffField = z
+  .union([z.int().min(1), z.array(z.int().min(1)).min(1)], "expected a whole number from 1, or a list of them")
+  .optional();
 export const DEFAULT_CUT_OFF = 10;
 
-export const trainOptions = (tasks: readonly string[], models: readonly string[]) =>
+/** The first is the main one. */
+export const cutOffsOf = ({ k = DEFAULT_CUT_OFF }: { readonly k?: number | readonly number[] }): number[] => [
+  ...new Set([k].flat()),
+];
+
+export const trainOptions = (tasks: readonly string[], models: readonly string[], retrievers: readonly string[]) =>
   z
     .strictObject({
       ...readFields,
@@ -110,13 +116,22 @@ export const trainOptions = (tasks: readonly string[], models: readonly string[]
       dropRules: z.boolean().optional(),
       force: z.boolean().optional(),
       columns: z
-        .partialRecord(z.enum([...ROLES, ...ATTRIBUTE_TABLES, ...FACTS]), readFields.columns.unwrap().valueType)
+        .partialRecord(
+          z.enum([...ROLES, ...ATTRIBUTE_TABLES, "vectors", ...FACTS]),
+          readFields.columns.unwrap().valueType,
+        )
         .optional(),
       items: z.custom<Source>().optional(),
       users: z.custom<Source>().optional(),
+      vectors: z.custom<Source>().optional(),
+      plugins: pluginsField,
       out: z.string().min(1).optional(),
       task: z.enum(tasks).optional(),
-      model: z.enum(models).optional(),
+      model: z
+        .union([z.enum(models), z.array(z.enum(models)).min(1)], `expected one or more of ${models.join(", ")}`)
+        .optional(),
+      sources: z.array(z.enum(retrievers)).min(1).optional(),
+      space: z.record(z.string(), z.unknown()).optional(),
       options: z.record(z.string(), z.unknown()).optional(),
       effort: z.enum(EFFORTS).optional(),
       trials: trialsField.optional(),
@@ -124,6 +139,7 @@ export const trainOptions = (tasks: readonly string[], models: readonly string[]
       search: searchField,
       metric: z.string().optional(),
       split: splitField,
+      folds: z.int().min(1).max(20).optional(),
       repeats: z.boolean().optional(),
       seen: z.array(z.string()).min(1).optional(),
       k: cutOffField,
@@ -140,8 +156,11 @@ export const trainOptions = (tasks: readonly string[], models: readonly string[]
       tables: tableFields.tables,
       kinds: kindsField,
     })
-    .transform(({ items, users, tables, ...options }) => ({
+    .refine(({ space, trials }) => !space || trials !== 0, { path: ["space"], error: "it needs trials" })
+    .transform(({ items, users, tables, model, sources, options: settings, space, ...options }) => ({
       ...options,
+      ...modelChoice({ model, sources, options: settings, space }),
+      trials: options.trials ?? (space && DEFAULT_TRIALS),
       tables: { ...(items && { items }), ...(users && { users }), ...tables } as Record<string, Source>,
     }));
 

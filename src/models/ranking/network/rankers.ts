@@ -28,7 +28,7 @@ const deep = {
 
 type Options = z.output<z.ZodObject<typeof wide>> & Partial<z.output<z.ZodObject<typeof deep>>>;
 
-function networkRanker(options: z.ZodType<Options>, pairs: boolean): Ranker<Options, FittedNetwork> {
+function networkRanker<Own extends Options>(options: z.ZodType<Own>, pairs: boolean): Ranker<Own, FittedNetwork> {
   const shapeOf = ({ factors = 0, units = 0, layers = 0, pooling }: Options): Shape => ({
     size: roundUp(factors, 8),
     pairs,

@@ -19,7 +19,11 @@ export function cosineFinder(
   };
 }
 
-function directionsOf(vectors: Float32Array, columns: number, scaleOf: (column: number) => number): Float32Array {
+export function directionsOf(
+  vectors: Float32Array,
+  columns: number,
+  scaleOf: (column: number) => number,
+): Float32Array {
   const scales = Float64Array.from({ length: columns }, (_, column) => scaleOf(column));
   const directions = new Float32Array(vectors.length);
   for (let start = 0; start < vectors.length; start += columns) {

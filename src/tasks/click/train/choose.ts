@@ -61,7 +61,7 @@ export async function chooseRankers(
     model,
     options: rankers[model].options.parse({
       ...settings,
-      ...(tuning.find((entry) => entry.model === model)?.options ?? options.options),
+      ...tuning.find((entry) => entry.model === model)?.options,
     }),
   }));
   const trials: Validated[] = [];
@@ -120,12 +120,13 @@ function forRequests(quickTrees = MOST_TREES): Contender[] {
 /** The rankers that are tried. */
 export function lineUp(
   { rankers }: Registry,
-  { model, trials }: TrainingOptions,
+  { named, trials }: TrainingOptions,
   { hasRequests }: ExampleRules,
   quickTrees?: number,
 ): readonly Contender[] {
-  if (model) return [{ model: model as RankerName }];
-  if (hasRequests && !trials) return forRequests(quickTrees);
+  if (named.length > 0) return named.map(({ model, options }) => ({ model, settings: options }));
+  const plugins = keysOf(rankers).filter((name) => rankers[name].isGiven);
+  if (hasRequests && !trials) return [...forRequests(quickTrees), ...plugins.map((model) => ({ model }))];
   return keysOf(rankers).map((name) => ({ model: name }));
 }
 

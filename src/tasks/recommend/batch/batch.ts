@@ -14,12 +14,15 @@ import { readColumns } from "../../../io/columns.ts";
 import { isHeaderless, labelOf } from "../../../io/input-files.ts";
 import type { Source } from "../../../io/source.ts";
 import { outputFormat, writeTable } from "../../../io/write.ts";
+import { BUILT_IN } from "../../../models/registry.ts";
 import { describeExplanation } from "../../../pipeline/explain.ts";
 import { type ListOptions, listFields, type ParsedListOptions } from "../../../pipeline/options.ts";
 import type { Recommendation } from "../../../pipeline/pipeline.ts";
 import { checkRequest, noteUnknown } from "../../../pipeline/request.ts";
 import { itemsNamed } from "../../../pipeline/rules/rules.ts";
-import { internalsOf, pipelineOf, type Recommender } from "../../recommender.ts";
+import { missingFrom } from "../../contents.ts";
+import { type Able, internalsOf, pipelineOf } from "../../recommender.ts";
+import type { TaskName } from "../../table.ts";
 import type { RecommendContents } from "../report.ts";
 import { searchedOnGpu } from "./gpu.ts";
 import type { BatchUser } from "./lists.ts";
@@ -46,13 +49,13 @@ const batchOptions = z.strictObject({
 });
 
 /** Each user's list in turn. */
-export async function* recommendAll(
-  recommender: Recommender,
+export async function* recommendAll<Name extends TaskName>(
+  recommender: Able<Name, "recommend">,
   given: BatchOptions = {},
 ): AsyncGenerator<Recommendation[]> {
   const options = parseOptions(batchOptions, given, "options");
   const pipeline = pipelineOf(recommender);
-  const { contents, changes } = internalsOf(recommender);
+  const { contents, changes, registry } = internalsOf(recommender);
   const { dataset } = pipeline;
   const read = (source: Source, needed: readonly ("user" | "item")[]) =>
     withEngine(options, (engine) => readIds(engine, source, needed, pipeline.contents.settings.roles, options));
@@ -79,13 +82,18 @@ export async function* recommendAll(
   noteUnknown(dataset, itemsNamed({ ...options, pin: [] }), options);
   const batch = users.map((user): BatchUser => ({ user, exclude: excluded.get(user)?.map(([, item]) => item) }));
   const request = Object.fromEntries(Object.entries(options).filter(([name]) => name in listFields));
+  const needsPlugins = missingFrom(BUILT_IN, contents).length > 0;
+  const isOnOneThread = needsPlugins && registry.configFile === undefined && options.threads > 1;
+  if (isOnOneThread)
+    options.onNote("This batch has one thread. Others can get a model's plugins only if they came from `loadConfig`.");
   const setup = {
+    configFile: needsPlugins ? registry.configFile : undefined,
     contents: { ...contents, exported: undefined } as RecommendContents,
     edits: editsOf(changes, "item"),
     options: request as ParsedListOptions,
   };
   checkRequest(pipeline.context, setup.options);
-  const threads = new BatchThreads(pipeline, setup, batch.length, options);
+  const threads = new BatchThreads(pipeline, setup, batch.length, isOnOneThread ? { ...options, threads: 1 } : options);
   try {
     let done = 0;
     for await (const searched of searchedOnGpu(pipeline, setup.options, batch, threads, options)) {

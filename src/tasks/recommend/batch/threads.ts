@@ -20,6 +20,8 @@ export interface BatchSetup {
   readonly contents: ListContents;
   readonly edits: readonly Edit[];
   readonly options: ParsedListOptions;
+  /** There if the model needs its plugins. */
+  readonly configFile?: string;
 }
 
 export interface BatchJob {

@@ -157,6 +157,9 @@ export class ListEvaluator {
     const items = ids.map((id) => this.#pipeline.dataset.itemIndex.get(id) as number);
     const popular = lazy(() => this.#pipeline.popular(this.#ownRequests()(userContext)));
     const list: TestedList = {
+      items: ids,
+      relevant: gains,
+      k: this.#k,
       accuracy: rankingMetrics(ids, gains, this.#k),
       variety: lazy(() =>
         items.length > 0 ? this.#meter()(items, positivesOf(userContext.history).items) : undefined,

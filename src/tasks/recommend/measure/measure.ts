@@ -21,6 +21,8 @@ export interface LaterEvents {
 
 interface Sizes {
   readonly k: number;
+  /** More lengths, for which the main figures are given again. */
+  readonly otherK?: readonly number[];
   /** Default: all. */
   readonly users?: number;
   /** Whether lists are made of the later events' items alone. */
@@ -34,13 +36,20 @@ export async function measureLists(
   engine: Engine,
   pipeline: Pipeline,
   { table, histories, replay }: LaterEvents,
-  { k, users, onlyLater }: Sizes,
+  { k, otherK = [], users, onlyLater }: Sizes,
   run: Run,
 ): Promise<ListEvaluation> {
   const { context, contents } = pipeline;
   const rules = await SimpleRules.fit(context, run);
   const evaluator = new ListEvaluator(pipeline, histories, k, onlyLater);
-  const lists = await evaluator.evaluate(evaluator.draw(users, run.seed), rules, run);
+  const cases = evaluator.draw(users, run.seed);
+  const atOtherK = [];
+  for (const length of otherK) {
+    const other = new ListEvaluator(pipeline, histories, length, onlyLater);
+    const { metrics, baseline, intervals, gain } = await other.evaluate(cases, rules, run);
+    atOtherK.push({ k: length, metrics, baseline, intervals, gain });
+  }
+  const lists = { ...(await evaluator.evaluate(cases, rules, run)), ...(otherK.length > 0 && { otherK: atOtherK }) };
   if (onlyLater) return lists;
   const others = { k, most: Math.min(OTHER_REQUESTS, (users ?? Number.POSITIVE_INFINITY) / 4) };
   const hasBaskets = contents.together && "session" in table.schema;

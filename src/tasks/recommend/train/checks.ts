@@ -11,10 +11,11 @@ import type { Engine } from "../../../engine/engine.ts";
 import { fetchRows } from "../../../engine/query.ts";
 import type { RetrieverName } from "../../../models/registry.ts";
 import type { ModelContext } from "../../../pipeline/context.ts";
-import { type ListContents, TWO_STAGE } from "../../../pipeline/model.ts";
+import type { ListContents } from "../../../pipeline/model.ts";
 import { checkShelves } from "../../../pipeline/request.ts";
 import { checkPins } from "../../../pipeline/rules/resolve.ts";
 import { itemsNamed } from "../../../pipeline/rules/rules.ts";
+import type { NamedModel } from "../../../tune/selection.ts";
 import type { TrainingOptions } from "../../shared/options.ts";
 
 /** Refuses, before any work, what the options or an earlier model need and this training lacks. */
@@ -25,19 +26,22 @@ export function checkAsked(
   reused?: ListContents,
 ): void {
   const sources = reused ? [reused.settings, ...(reused.settings.ranking?.others ?? [])].map(({ model }) => model) : [];
-  for (const [model, role] of lacked.filter(([name]) => name === options.model || sources.includes(name))) {
+  for (const [model, role] of lacked.filter(
+    ([name]) => options.named.some((one) => one.model === name) || sources.includes(name),
+  )) {
     if (role === "items") throw new UsageError(`${model} needs a catalogue. Give it with ${option("items")}.`);
+    if (role === "vectors") throw new UsageError(`${model} needs a table of them. Give it with ${option("vectors")}.`);
     if (role)
       throw new RecsmithError(
         `${model} needs a ${role} column, and none was found in ${label}. Name it with ${columnOption(role)}.`,
       );
   }
-  if ((options.options?.halfLife || reused?.settings.roles.time) && !roles.time)
+  if ((options.named.some(hasHalfLife) || reused?.settings.roles.time) && !roles.time)
     throw new RecsmithError(
       `${reused ? "The earlier model" : "A half-life"} needs a time column, and none was found in ${label}. Name it with ${columnOption("time")}.`,
     );
   if (
-    (options.features || options.ranker || options.model === TWO_STAGE) &&
+    (options.features || options.ranker || options.isTwoStage) &&
     (options.split?.by === "items" || !wantsRanker(options, "time"))
   )
     throw new UsageError(
@@ -45,6 +49,9 @@ export function checkAsked(
     );
   if ((options.features || options.ranker) && reused && !reused.settings.ranking)
     throw new UsageError(`The earlier model has no ranker for a config's features. Train without ${option("reuse")}.`);
+  const used = options.named.map(({ model }) => model);
+  if (options.vectors && used.length > 0 && !used.includes("vectors"))
+    throw new UsageError(`${option("vectors")} is for the retriever "vectors", which is not among ${listed(used)}.`);
   const given = {
     items: options.tables.items,
     users: options.tables.users,
@@ -61,6 +68,8 @@ export function checkAsked(
     if (had[name] && !given[name])
       throw new UsageError(`The earlier model was trained with ${option(name)}. Give it again.`);
 }
+
+const hasHalfLife = ({ options, space }: NamedModel): boolean => Boolean(options.halfLife || space?.halfLife);
 
 export function checkRules(model: ModelContext, options: TrainingOptions, run: Run): void {
   const { dataset, rules } = model;
@@ -94,5 +103,5 @@ export async function checkLearnable(engine: Engine, { table, label, roles }: Ev
   }
 }
 
-export const wantsRanker = ({ model }: TrainingOptions, by: ParsedSplit["by"]): boolean =>
-  model === TWO_STAGE || (!model && by !== "items");
+export const wantsRanker = ({ isTwoStage, named }: TrainingOptions, by: ParsedSplit["by"]): boolean =>
+  isTwoStage || (named.length === 0 && by !== "items");

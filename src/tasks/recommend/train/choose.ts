@@ -4,29 +4,26 @@ import { RecsmithError } from "../../../base/errors.ts";
 import { option } from "../../../base/option-names.ts";
 import { during, type Run, within } from "../../../base/run.ts";
 import type { EventTable } from "../../../dataset/events.ts";
-import { loadHistories } from "../../../dataset/histories.ts";
 import type { Holdout } from "../../../dataset/splits.ts";
 import type { ListMetricName } from "../../../metrics/lists.ts";
 import type { RetrieverData } from "../../../models/model.ts";
 import type { Registry, RetrieverName } from "../../../models/registry.ts";
 import type { Ranking } from "../../../pipeline/model.ts";
-import { type ListContents, type ListSettings, TWO_STAGE } from "../../../pipeline/model.ts";
-import { openPipeline } from "../../../pipeline/pipeline.ts";
+import { type ListSettings, TWO_STAGE } from "../../../pipeline/model.ts";
 import type { LeaderboardEntry } from "../../../tune/leaderboard.ts";
-import { chooseModel, type NamedMetric, type ValidationSet } from "../../../tune/selection.ts";
-import { DEFAULT_CUT_OFF, type TrainingOptions } from "../../shared/options.ts";
-import { ListEvaluator, type ScoredList } from "../measure/evaluator.ts";
+import { chooseModel, type NamedMetric } from "../../../tune/selection.ts";
+import { cutOffsOf, type TrainingOptions } from "../../shared/options.ts";
 import type { ListReport } from "../report.ts";
 import { wantsRanker } from "./checks.ts";
 import { isFittedOnCluster } from "./cluster/names.ts";
-import type { ListTraining } from "./context.ts";
-import { type Design, fitFirstStage, POPULAR, prepare } from "./fit.ts";
+import { type Design, fitFirstStage } from "./fit.ts";
 import { withRankerConfig } from "./ranker/config.ts";
 import { affordable, ExampleCache, hasOrder } from "./ranker/cut-offs.ts";
-import { designRanker, transformerSources, usualSources } from "./ranker/design.ts";
+import { designRanker, namedSources, transformerSources, usualSources } from "./ranker/design.ts";
 import { withScorer } from "./ranker/scorer.ts";
 import type { Setup } from "./setup.ts";
-import { chooseTarget, targetAsBefore } from "./target.ts";
+import { targetAsBefore } from "./target.ts";
+import { ENOUGH_USERS, prepareValidation } from "./validation.ts";
 
 export interface ListChoice {
   /** A retriever's name, or "two-stage". */
@@ -41,11 +38,6 @@ export interface ListChoice {
   /** How many times as fast as the saved ranker the tested one learns. */
   readonly haste?: number;
 }
-
-/** A trial is scored on at most this many users, and may be pruned after the first third of them. */
-const VALIDATION_USERS = 3000;
-/** With fewer users to validate on, neither a ranker nor a rare type of event can be told from chance. */
-const ENOUGH_USERS = 100;
 
 /** Trees that are only validated or tested learn this many times as fast. */
 const HASTE = 2;
@@ -66,56 +58,9 @@ export function chosenBefore({ context, parts }: Setup, earlier: ListSettings, r
   return { model: ranking ? TWO_STAGE : model, design, validation: [], exampleCache, skipsEarlier };
 }
 
-/** The validation part, as models are fitted and scored on it. Its users decide the target. */
-async function prepareValidation(
-  context: ListTraining,
-  { known, unseen }: Holdout<EventTable>,
-  { k, metric, isByItems }: { k: number; metric: ListMetricName; isByItems: boolean },
-  run: Run,
-) {
-  const { engine, registry, sample } = context;
-  const prepared = await prepare(context, known, run);
-  const later = await loadHistories(engine, sample(unseen));
-  const popular = await fitFirstStage(context, prepared, POPULAR, run);
-  const evaluatorFor = (targetWeight?: number) =>
-    new ListEvaluator(
-      openPipeline({ ...popular, settings: { ...popular.settings, targetWeight } }, registry),
-      later,
-      k,
-      isByItems,
-    );
-  const targetWeight = chooseTarget(
-    context.settings.rules,
-    (weight) => evaluatorFor(weight).cases.length >= ENOUGH_USERS,
-    run,
-  );
-  const evaluator = evaluatorFor(targetWeight);
-  const cases = evaluator.draw(Math.min(VALIDATION_USERS, context.budget.measured), run.seed);
-
-  async function* estimates(contents: ListContents, stage: Run): AsyncGenerator<number> {
-    const pipeline = openPipeline(contents, registry);
-    const third = Math.ceil(cases.length / 3);
-    let scored: ScoredList[] = [];
-    for (const some of [cases.slice(0, third), cases.slice(third)]) {
-      scored = scored.concat(await evaluator.score(pipeline, some, stage, [metric]));
-      // A bias either way is one to lose, and no other metric is ever negative.
-      yield Math.abs(evaluator.mean(scored, metric));
-    }
-  }
-  const validationSet: ValidationSet<RetrieverName, RetrieverData> = {
-    cases: cases.length,
-    dataFor: () => prepared.interactions,
-    evidence: [prepared.histories, prepared.interactions, later, context.settings, k],
-    async *estimate(model, options, stage) {
-      yield* estimates(await fitFirstStage(context, prepared, { model, options, targetWeight }, stage), stage);
-    },
-  };
-  return { prepared, targetWeight, validationSet, estimates };
-}
-
 export async function choose(
   setup: Setup,
-  holdout: Holdout<EventTable>,
+  holdouts: readonly Holdout<EventTable>[],
   metric: NamedMetric<ListMetricName>,
   options: TrainingOptions,
   run: Run,
@@ -131,10 +76,11 @@ export async function choose(
   const context = { ...setup.context, ...(sampler && { sample: sampler }), usesCluster: false };
   const { retrievers } = context.registry;
   const whole = setup.whole.interactions;
-  const scoring = { k: options.k ?? DEFAULT_CUT_OFF, metric: metric.name, isByItems: by === "items" };
-  const { prepared, targetWeight, validationSet, estimates } = await prepareValidation(context, holdout, scoring, run);
+  const scoring = { k: cutOffsOf(options)[0], metric: metric.name, isByItems: by === "items" };
+  const { folds, targetWeight, validationSet, scoreOf } = await prepareValidation(context, holdouts, scoring, run);
+  const { holdout, prepared } = folds[folds.length - 1];
 
-  const isAsked = options.model === TWO_STAGE;
+  const isAsked = options.isTwoStage;
   const tries =
     wantsRanker(options, by) &&
     validationSet.cases >= (isAsked || options.features || options.ranker ? 1 : ENOUGH_USERS);
@@ -142,8 +88,9 @@ export async function choose(
   const isOrdered = tries && hasOrder(context.settings, setup.parts.split);
   const transformers = isOrdered ? await transformerSources(context, whole, run) : [];
   const usual = isOrdered ? [...usualSources(setup.context, suited, prepared.interactions, by), ...transformers] : [];
+  const fixed = options.named.length > 0 ? namedSources(context, options.named, usual) : usual;
   const designOf = (leaderboard: readonly LeaderboardEntry<RetrieverName>[]): Design => {
-    const designed = designRanker(setup.context, usual, leaderboard, prepared.interactions, by);
+    const designed = designRanker(setup.context, fixed, leaderboard, prepared.interactions, setup.parts.split);
     return {
       ...designed,
       ranking: withRankerConfig(designed.ranking as Ranking, context.registry, context.ranker),
@@ -152,7 +99,7 @@ export async function choose(
   };
   const takesUsual = usual.length > 0 && !budget.triesAll;
   const haste = takesUsual ? HASTE : 1;
-  if (takesUsual && !budget.validates && !options.trials) {
+  if (takesUsual && !budget.validates && !options.trials && holdouts.length === 1) {
     const design = designOf([]);
     const exampleCache = new ExampleCache(setup.context, design, setup.parts.split);
     if (!sampler) await exampleCache.at(holdout, run, await fitFirstStage(context, prepared, design, run));
@@ -169,13 +116,14 @@ export async function choose(
       models: retrievers,
       names: takesUsual ? [...(Object.keys(starts) as RetrieverName[]), "popular"] : [...suited, ...afforded],
       afforded,
+      isAlwaysScored: tries,
       starts,
       metric,
       whole,
       mostWork: budget.search * mostWork(retrievers, whole),
       tuning: takesUsual ? 0 : budget.search * (tries ? TUNING_BEFORE_RANKER : 1),
     },
-    { ...options, model: isAsked ? undefined : options.model },
+    options,
     during(run, 0, selected),
     async () => validationSet,
   );
@@ -195,20 +143,27 @@ export async function choose(
     during(run, selected, exampled),
   );
   const validating = during(within(run, "Validating the ranker"), exampled, 1);
-  const firstStage = await fitFirstStage(context, prepared, design, validating);
-  const held = await cache.at(holdout, validating, firstStage);
-  if (examples.length === 0 || held.examples.length === 0)
-    return withoutRanker("No held-out positive was among the candidates, so a ranker has nothing to learn from.");
-  const ranked = await withScorer(context.registry, firstStage, examples, validating, held, haste);
-  let score = 0;
-  for await (score of estimates(ranked, validating));
+  const scores: number[] = [];
+  let { ranking } = design;
+  for (const fold of folds) {
+    const firstStage = await fitFirstStage(context, fold.prepared, design, validating);
+    const held = await cache.at(fold.holdout, validating, firstStage);
+    if (examples.length === 0 || held.examples.length === 0)
+      return withoutRanker("No held-out positive was among the candidates, so a ranker has nothing to learn from.");
+    const ranked = await withScorer(context.registry, firstStage, examples, validating, held, haste);
+    scores.push(await fold.score(ranked, validating));
+    ranking = ranked.settings.ranking;
+    // The next fold's ranker learns from this period too.
+    examples.push(held);
+  }
+  const score = scoreOf(scores);
   const entry = { model: TWO_STAGE, options: {}, score, trials: [{ settings: {}, score, pruned: false }] } as const;
   const ahead = best.validation.filter((other) => !(metric.isLoss ? score < other.score : score > other.score));
   const validation = [...ahead, entry, ...best.validation.slice(ahead.length)];
   // Validation scores a batch. Where events will follow in time, only a ranker serves live requests well too.
   if (ahead.length > 0 && !isAsked && !(by === "time" && usual.length > 0))
     return withoutRanker("A ranker did no better on validation data.", validation);
-  const chosen = { ...design, ranking: ranked.settings.ranking };
+  const chosen = { ...design, ranking };
   // A sample's retrievers and histories are noisier than those that the ranker will meet, so its examples serve only to choose.
   const exampleCache = sampler ? new ExampleCache(setup.context, chosen, setup.parts.split) : cache;
   return { model: TWO_STAGE, design: chosen, validation, exampleCache, haste };

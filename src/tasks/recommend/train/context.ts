@@ -3,6 +3,7 @@ import type { TableName } from "../../../dataset/attributes/key.ts";
 import type { EventTable } from "../../../dataset/events.ts";
 import type { Histories } from "../../../dataset/histories.ts";
 import type { LoggedFacts } from "../../../dataset/item-facts.ts";
+import type { VectorLookup } from "../../../dataset/item-vectors.ts";
 import type { Engine } from "../../../engine/engine.ts";
 import type { RankerConfig } from "../../../features/plan.ts";
 import type { RetrieverData } from "../../../models/model.ts";
@@ -26,6 +27,7 @@ export interface ListTraining {
     "repeats" | "roles" | "rules" | "listRules" | "shelves" | "recency" | "seen" | "follows"
   >;
   readonly attributeTables: { readonly [Name in TableName]?: AttributeTable };
+  readonly vectorsOf?: VectorLookup;
   /** The log's own columns about items. */
   readonly facts?: LoggedFacts;
   readonly config?: UserPlan;

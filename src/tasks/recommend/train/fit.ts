@@ -22,7 +22,7 @@ export type Design = Pick<ListSettings, "model" | "options" | "targetWeight" | "
 export const POPULAR: Design = { model: "popular", options: {} };
 
 export async function prepare(
-  { engine, settings, attributeTables, sample, matching, usesCluster }: ListTraining,
+  { engine, settings, attributeTables, vectorsOf, sample, matching, usesCluster }: ListTraining,
   rows: EventTable,
   run: Run,
   loaded?: Histories,
@@ -37,7 +37,8 @@ export async function prepare(
     users: attributeTables.users?.featuresOf(histories.users),
   };
   const seen = settings.repeats ? [] : (settings.seen ?? [Math.fround(topWeight(settings.rules))]);
-  const interactions = { ...interactionMatrix(logged), baskets, features, seen };
+  const vectors = vectorsOf?.(histories.items);
+  const interactions = { ...interactionMatrix(logged), baskets, features, seen, itemIds: logged.items, vectors };
   const cluster = usesCluster ? await clusterEvents(engine, rows) : undefined;
   return {
     rows,

@@ -6,6 +6,7 @@ import { type Events, type EventTable, readEvents, withSoundUsers } from "../../
 import { loadHistories } from "../../../dataset/histories.ts";
 import { withUsersJoined } from "../../../dataset/identity.ts";
 import { readFacts } from "../../../dataset/item-facts.ts";
+import { readItemVectors } from "../../../dataset/item-vectors.ts";
 import { type Holdout, type SplitParts, splitEvents } from "../../../dataset/splits.ts";
 import { definition } from "../../../features/plan.ts";
 import type { RetrieverName } from "../../../models/registry.ts";
@@ -59,7 +60,9 @@ export async function setUp(
   const { roles, rules } = events;
   await checkLearnable(engine, events);
   const lacked = (model: RetrieverName) =>
-    [retrievers[model].needs].find((role) => role && !(role in roles || role in options.tables));
+    [retrievers[model].needs].find(
+      (role) => role && !(role in roles || role in options.tables || (role === "vectors" && options.vectors)),
+    );
   checkAsked(
     options,
     events,
@@ -98,6 +101,9 @@ export async function setUp(
       ...(roles.time && { follows: true }),
     },
     attributeTables: mapValues(tables, (table) => new AttributeTable(packAttributes(table))),
+    vectorsOf: options.vectors
+      ? await readItemVectors(engine, options.vectors, await loggedOf("item"), options.columns?.vectors, run)
+      : undefined,
     facts: mayRank ? await readFacts(engine, files, options.columns ?? {}, run) : undefined,
     choices: shown && mayRank ? choicesIn(shown) : undefined,
     ranker: options.ranker,

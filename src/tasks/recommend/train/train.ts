@@ -15,7 +15,7 @@ import type { ListContents } from "../../../pipeline/model.ts";
 import { openPipeline } from "../../../pipeline/pipeline.ts";
 import { sourceNames } from "../../../pipeline/retrieve/sources.ts";
 import { chooseMetric } from "../../../tune/selection.ts";
-import { DEFAULT_CUT_OFF, type TrainingOptions } from "../../shared/options.ts";
+import { cutOffsOf, type TrainingOptions } from "../../shared/options.ts";
 import { runProtocol, type TrainingSteps } from "../../shared/protocol.ts";
 import type { Training, TrainingData } from "../../task.ts";
 import { maskLists } from "../mask.ts";
@@ -39,14 +39,14 @@ export async function trainLists(
   data: TrainingData,
 ): Promise<RecommendContents> {
   const { engine, registry, options, run, reused } = training;
-  const { k = DEFAULT_CUT_OFF } = options;
+  const [k, ...otherK] = cutOffsOf(options);
   const metric = chooseMetric(registry.listMetrics, options.metric);
   const setup = await setUp(training, data);
   const { context, parts, whole, sampler = EVERYONE } = setup;
 
   const steps: TrainingSteps<EventTable, ListChoice, RecommendContents, ListEvaluation> = {
-    choose: async ([holdout]) =>
-      reused ? chosenBefore(setup, reused.settings, run) : choose(setup, holdout, metric, options, run),
+    choose: async (holdouts) =>
+      reused ? chosenBefore(setup, reused.settings, run) : choose(setup, holdouts, metric, options, run),
     fit: (rows, choice, stage) => fitStages(setup, rows, choice, options, stage),
     async measure(contents, rows, stage) {
       const table = sampler(rows);
@@ -58,7 +58,7 @@ export async function trainLists(
         engine,
         openPipeline(contents, registry),
         later,
-        { k, users: measured, onlyLater: by === "items" },
+        { k, otherK, users: measured, onlyLater: by === "items" },
         stage,
       );
     },
@@ -144,12 +144,12 @@ async function fitStages(
 async function fitTogether(
   context: ListTraining,
   { interactions }: PreparedEvents,
-  { model, options }: TrainingOptions,
+  { named }: TrainingOptions,
   run: Run,
 ): Promise<Pick<ListContents, "together">> {
   if (!context.settings.roles.session) return {};
   const { together } = context.registry.retrievers;
-  const settings = together.options.parse((model === "together" && options) || {});
+  const settings = together.options.parse(named.find(({ model }) => model === "together")?.options ?? {});
   const fitted = await fitModel(
     "together",
     together,

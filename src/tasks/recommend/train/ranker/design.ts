@@ -12,9 +12,10 @@ import type { RetrieverName } from "../../../../models/registry.ts";
 import { shareOfSpan } from "../../../../models/retrieval/weighting.ts";
 import type { Source } from "../../../../pipeline/model.ts";
 import type { LeaderboardEntry } from "../../../../tune/leaderboard.ts";
+import type { NamedModel } from "../../../../tune/selection.ts";
 import type { ListTraining } from "../context.ts";
-
 import type { Design } from "../fit.ts";
+import { hasOrder } from "./cut-offs.ts";
 
 type Leaderboard = readonly Pick<LeaderboardEntry<RetrieverName>, "model" | "options">[];
 
@@ -60,10 +61,22 @@ export function usualSources(
   }
   // The other sources of taste may learn from a sample alone.
   if (usesCluster) all.push({ name: "als", model: "als", options: { factors: 64 } });
+  for (const model of suited) if (retrievers[model].isGiven) all.push({ name: model, model, options: {} });
   return all
     .filter(({ model }) => suited.includes(model))
     .map((source) => ({ ...source, options: retrievers[source.model].options.parse(source.options) }));
 }
+
+/** Those that the user named. One that is among the `usual` starts from what it has there. */
+export const namedSources = (
+  { registry: { retrievers } }: ListTraining,
+  named: readonly NamedModel[],
+  usual: readonly Source[],
+): Source[] =>
+  named.map(({ model, options }) => {
+    const own = usual.find(({ name }) => name === model);
+    return { ...own, name: model, model, options: retrievers[model].options.parse({ ...own?.options, ...options }) };
+  });
 
 /** The transformer, if the budget allows for a fit of it on all the data. */
 export async function transformerSources(
@@ -78,36 +91,36 @@ export async function transformerSources(
   return isAffordable ? [{ name: "sasrec", model: "sasrec", options }] : [];
 }
 
-/** The `usual` sources, if the log has an order, with the options that validation chose. Beside them, the best few of the leaderboard. */
+/** The `fixed` sources, which are the named ones or those of a log in order, with the options that validation chose. Beside them, the best few of the leaderboard. */
 export function designRanker(
   context: ListTraining,
-  usual: readonly Source[],
+  fixed: readonly Source[],
   leaderboard: Leaderboard,
   data: RetrieverData,
-  by: ParsedSplit["by"],
+  split: ParsedSplit,
 ): Omit<Design, "targetWeight"> {
+  const isOrdered = hasOrder(context.settings, split);
   const { budget } = context;
   const span = spanOf(data);
-  const tuned = usual.flatMap((source): Source[] => {
+  const tuned = fixed.flatMap((source): Source[] => {
     const entry = leaderboard.find(({ model }) => model === source.model);
     if (!entry) return leaderboard.length === 0 ? [source] : [];
     return [source.name === source.model ? { ...source, options: entry.options } : source];
   });
-  const best = bestSources(context, leaderboard, data, usual.length === 0).filter(
+  const best = bestSources(context, leaderboard, data, !isOrdered).filter(
     ({ name }) => !tuned.some((own) => own.name === name),
   );
   const [lead, ...others] = [...tuned, ...best];
-  const trees =
-    usual.length > 0
-      ? { ...(by === "time" ? PERIOD_TREES : NEXT_ITEM_TREES), learningRate: budget.learningRate }
-      : UNORDERED_TREES;
+  const trees = isOrdered
+    ? { ...(split.by === "time" ? PERIOD_TREES : NEXT_ITEM_TREES), learningRate: budget.learningRate }
+    : UNORDERED_TREES;
   return {
     model: lead.model,
     options: lead.options,
     ranking: {
       others,
       halfLives: Number.isNaN(span) ? [] : HALF_LIVES.map((share) => Math.max(1000, Math.round(share * span))),
-      depth: usual.length > 0 ? budget.depth : 50,
+      depth: isOrdered ? budget.depth : 50,
       model: "gbdt",
       options: gbdt.options.parse({
         ...trees,
@@ -134,6 +147,8 @@ function bestSources(
     chosen.push(entry);
   }
   const wanted = ["content", "trending", ...(usesCluster ? ["als", "transitions"] : [])];
-  const extras = leaderboard.filter((entry) => wanted.includes(entry.model) && !chosen.includes(entry));
+  const extras = leaderboard.filter(
+    (entry) => (wanted.includes(entry.model) || retrievers[entry.model].isGiven) && !chosen.includes(entry),
+  );
   return [...chosen, ...extras].map(({ model, options }) => ({ name: model, model, options }));
 }
