@@ -11,7 +11,7 @@ const { fresh, file } = useFolder();
 const EXAMPLE = fileURLToPath(new URL("../../examples/plugins/recsmith.config.ts", import.meta.url));
 const { plugins } = await loadConfig(EXAMPLE);
 const { nearby } = plugins.retrievers;
-const events = [...simulateShop({ users: 150, items: 60, sessions: 500 }).events];
+const events = [...simulateShop({ users: 60, items: 40, sessions: 200 }).events];
 const tiny = interactions({ ann: "AB", bob: "ABC", cat: "BCD", dan: "DE" });
 const itemsOf = (list) => list.map(({ item }) => item);
 

@@ -6,7 +6,7 @@ import { evaluate, simulateShop, train } from "../../src/index.ts";
 import { cli, csv, useFolder } from "../support/harness.js";
 
 const { fresh, file } = useFolder();
-const events = [...simulateShop({ users: 150, items: 60, sessions: 600, days: 60 }).events];
+const events = [...simulateShop({ users: 60, items: 40, sessions: 250, days: 60 }).events];
 const DAY = 86_400_000;
 const start = new Date(events[0].event_time).getTime();
 const between = (from, to) => ({ by: "time", dates: [new Date(start + from * DAY), new Date(start + to * DAY)] });
@@ -31,9 +31,9 @@ test("the command line compares the named models, each with its options and with
 });
 
 test("each k has the figures that it has alone", async () => {
-  const model = await train(events.slice(0, 2000), { model: "ease", trials: 0, threads: 1 });
+  const model = await train(events.slice(0, 800), { model: "ease", trials: 0, threads: 1 });
   const [both, five, twenty] = await Promise.all(
-    [[5, 20], 5, 20].map((k) => evaluate(model, events.slice(2000), { k })),
+    [[5, 20], 5, 20].map((k) => evaluate(model, events.slice(800), { k })),
   );
   expect(both).toMatchObject(five);
   expect(twenty).toMatchObject(both.otherK[0]);

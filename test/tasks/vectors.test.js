@@ -34,7 +34,7 @@ test("or dot products, and a catalogue's item with no events has its own", async
 });
 
 test("they are a source of two stages, and must be given again", async () => {
-  const { events, catalogue } = simulateShop({ users: 150, items: 60, sessions: 500 });
+  const { events, catalogue } = simulateShop({ users: 60, items: 40, sessions: 200 });
   const vectors = catalogue.map(({ item_id, price }) => ({ item_id, vector: [Math.cos(price), Math.sin(price)] }));
   const all = [...events];
   const out = fresh("model");

@@ -1,5 +1,6 @@
 // Many users' lists, shared among threads. Each has a copy of the model, so the lists are those of one thread.
 
+import { packageFile } from "../../../base/installed.ts";
 import { machineMemory } from "../../../base/machine.ts";
 import { checkpoint, type Run } from "../../../base/run.ts";
 import { WorkerPool } from "../../../compute/pool.ts";
@@ -9,8 +10,7 @@ import type { Pipeline } from "../../../pipeline/pipeline.ts";
 import type { Edit } from "../../../store/entries.ts";
 import { type BatchUser, type StepResults, type Steps, stepsOf } from "./lists.ts";
 
-// A build output, and this path finds it from src/ and dist/ alike.
-const WORKER = new URL("../../../../dist/tasks/recommend/batch/worker.js", import.meta.url);
+const WORKER = packageFile("dist/tasks/recommend/batch/worker.js");
 const USERS_A_JOB = 50;
 /** About a second's work, which is what makes a thread worth starting. */
 const LEAST_USERS = { retrieved: 10_000, ranked: 300 };
