@@ -122,6 +122,13 @@ function startOf<Name extends string, Data>(
   return { ...usual, ...mapValues(space, (dimension, name) => settingAt(dimension, placeOf(dimension, usual[name]))) };
 }
 
+/** What the model's own space searches in whole numbers stays whole. */
+const withWholeNumbers = (given: Space, usual: Space): Space =>
+  mapValues(given, (dimension, name) => {
+    const own = usual[name];
+    return "low" in dimension && own && "low" in own && own.integer ? { ...dimension, integer: true } : dimension;
+  });
+
 export async function compareModels<Name extends string, Data>(
   spec: SelectionSpec<Name, Data>,
   validationSet: ValidationSet<Name, Data>,
@@ -133,7 +140,8 @@ export async function compareModels<Name extends string, Data>(
   const entrants = isNamed ? options.named : names.map((model): NamedModel => ({ model, options: {} }));
   const contenders = entrants.map((entrant) => {
     const model = entrant.model as Name;
-    const space = entrant.space ?? models[model].space(validationSet.dataFor(model));
+    const usual = models[model].space(validationSet.dataFor(model));
+    const space = entrant.space ? withWholeNumbers(entrant.space, usual) : usual;
     return {
       model,
       options: startOf(spec, entrant),

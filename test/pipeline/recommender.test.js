@@ -28,7 +28,12 @@ test("top-N equals a full sort", () => {
 });
 
 describe.each(RETRIEVER_NAMES)("with %s", (model) => {
-  const optionsFor = (id) => ({ model, trials: 0, items: model === "content" ? table({ id }) : undefined });
+  const optionsFor = (id) => ({
+    model,
+    trials: 0,
+    items: model === "content" ? table({ id }) : undefined,
+    vectors: model === "vectors" ? [...id].map((own) => ({ id: own, vector: [1, 2] })) : undefined,
+  });
   const inSessions = (itemsByUser) =>
     interactions(itemsByUser).map((row, time) => ({ ...row, time, session: row.user }));
 

@@ -108,6 +108,12 @@ test("a plugin that is not named takes part, and a metric may be negative", asyn
   expect(recalls.map(({ source }) => source)).toContain("nearby");
 });
 
+test("a space of one's own keeps a plugin's whole numbers whole", async () => {
+  const space = { window: { low: 4, high: 6 } };
+  const [{ trials }] = (await train(events, { plugins, model: "nearby", space, threads: 1 })).report.validation;
+  expect(trials.map(({ settings }) => settings.window).sort()).toEqual([4, 5, 6]);
+});
+
 test("a ranker predicts clicks, and is a second stage", async () => {
   const given = { plugins: { rankers: { stump } }, threads: 1, out: fresh("clicks") };
   const rows = Array.from({ length: 200 }, (_, row) => ({

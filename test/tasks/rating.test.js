@@ -26,9 +26,16 @@ beforeAll(async () => {
   model = await train(known, { task: "rating", trials: 4, out, threads: 1 });
 });
 
-test("chooses among all five, and reports errors beside those of the mean", () => {
+test("chooses among all six, and reports errors beside those of the mean", () => {
   const { validation, test: held } = model.report;
-  expect(validation.map((standing) => standing.model).sort()).toEqual(["als", "baseline", "item-knn", "sgd", "svd++"]);
+  expect(validation.map((standing) => standing.model).sort()).toEqual([
+    "als",
+    "baseline",
+    "item-knn",
+    "sgd",
+    "svd",
+    "svd++",
+  ]);
   expect(validation.at(-1).model).toBe("baseline");
   expect(held.metrics.rmse).toBeLessThan(0.4 * held.baseline.rmse);
   expect(held.intervals.rmse[0] < held.metrics.rmse && held.metrics.rmse < held.intervals.rmse[1]).toBe(true);

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { UsageError } from "../../base/errors.ts";
 import { option } from "../../base/option-names.ts";
 import { type EngineOptions, engineFields, type RunOptions, runFields } from "../../base/run.ts";
+import { quoted } from "../../base/words.ts";
 import { ATTRIBUTE_TABLES, type TableName } from "../../dataset/attributes/key.ts";
 import { type ReadOptions, readFields } from "../../dataset/events.ts";
 import { type LabelOptions, labelFields } from "../../dataset/examples/rules.ts";
@@ -128,7 +129,10 @@ export const trainOptions = (tasks: readonly string[], models: readonly string[]
       out: z.string().min(1).optional(),
       task: z.enum(tasks).optional(),
       model: z
-        .union([z.enum(models), z.array(z.enum(models)).min(1)], `expected one or more of ${models.join(", ")}`)
+        .union(
+          [z.enum(models), z.array(z.enum(models)).min(1)],
+          `expected one or more of ${models.map(quoted).join(", ")}`,
+        )
         .optional(),
       sources: z.array(z.enum(retrievers)).min(1).optional(),
       space: z.record(z.string(), z.unknown()).optional(),
