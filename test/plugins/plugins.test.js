@@ -78,7 +78,7 @@ test("the example is tuned by its own metric, is a source of two stages, and is 
   await server.close();
   const fromStore = { plugins: { ...plugins, stores: { memory } }, store: "memory://shop" };
   expect((await listStats(out, fromStore)).rows[0].lists).toBe(4);
-  const again = await train(events, { ...fromStore, reuse: out, force: true, threads: 1 });
+  const again = await train(events, { ...fromStore, model: "popular", trials: 0, force: true, threads: 1 });
   expect(again.users).toContain("new");
 
   for (const opening of [() => load(out), () => open(out), () => train(events, { reuse: out })])
@@ -98,14 +98,12 @@ test("a retriever's scores are the list, and a metric is the mean of its users",
   expect([metrics.rbp, metrics.cost]).toEqual([0.1, -1]);
 });
 
-test("a plugin that is not named takes part, and a metric may be negative", async () => {
+test("a metric may be negative", async () => {
   const metrics = { misses: { ofUser: ({ items, relevant }) => -items.filter((item) => !relevant.has(item)).length } };
   const given = { plugins: { ...plugins, metrics }, trials: 0, threads: 1 };
   const { validation } = (await train(events, { ...given, model: ["popular", "nearby"], metric: "misses" })).report;
   expect(validation[1].score).toBeLessThan(validation[0].score);
   expect(validation[0].score).toBeLessThan(0);
-  const { recalls } = (await train(events, { ...given, model: "two-stage", effort: "quick" })).report;
-  expect(recalls.map(({ source }) => source)).toContain("nearby");
 });
 
 test("a space of one's own keeps a plugin's whole numbers whole", async () => {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { nearby } from "../../examples/plugins/recsmith.config.ts";
 import { load, simulateShop, train } from "../../src/index.ts";
 import { interactions, useFolder } from "../support/harness.js";
 
@@ -33,14 +34,16 @@ test("or dot products, and a catalogue's item with no events has its own", async
   expect(scores(await model.recommend({ user: "ann", n: 2 }))).toEqual(["Z 50", "C 40"]);
 });
 
-test("they are a source of two stages, and must be given again", async () => {
+test("they are a source of two stages unasked, as a plugin is, and must be given again", async () => {
   const { events, catalogue } = simulateShop({ users: 60, items: 40, sessions: 200 });
   const vectors = catalogue.map(({ item_id, price }) => ({ item_id, vector: [Math.cos(price), Math.sin(price)] }));
   const all = [...events];
   const out = fresh("model");
-  const { report } = await train(all, { model: "two-stage", effort: "quick", vectors, threads: 1, out });
+  const plugins = { retrievers: { nearby } };
+  const { report } = await train(all, { plugins, model: "two-stage", effort: "quick", vectors, threads: 1, out });
   expect(report.recalls.find(({ source }) => source === "vectors").candidates).toBeGreaterThan(5);
-  await expect(train(all, { reuse: out })).rejects.toThrow(/Give it with `vectors`/);
+  expect(report.recalls.map(({ source }) => source)).toContain("nearby");
+  await expect(train(all, { reuse: out, plugins })).rejects.toThrow(/Give it with `vectors`/);
 });
 
 test.each([
