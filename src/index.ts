@@ -21,6 +21,7 @@ export type { Shelf } from "./pipeline/shelves.ts";
 export * from "./runtime.ts";
 export type { Prepared, PrepareOptions } from "./tasks/click/prepare.ts";
 export { type Config, defineConfig } from "./tasks/config.ts";
+export { loadConfig } from "./tasks/config-file.ts";
 export { type EvaluateOptions, evaluate } from "./tasks/evaluate.ts";
 export { type Predictions, type PredictOptions, predict } from "./tasks/predict.ts";
 export { prepare } from "./tasks/prepare.ts";
@@ -30,6 +31,7 @@ export type { PreparedLists, PrepareListsOptions } from "./tasks/recommend/prepa
 export type { GivenListsEvaluation } from "./tasks/recommend/report.ts";
 export { exportVectors, type VectorOptions, type VectorRow, type Vectors } from "./tasks/recommend/vectors.ts";
 export { type EmbedOptions, embed } from "./tasks/shared/embed.ts";
-export { type TrainOptions, train, trainFolder } from "./tasks/train.ts";
+export { train, trainFolder } from "./tasks/train.ts";
+export type { TrainOptions } from "./tasks/train-options.ts";
 export type { Objective, Trial } from "./tune/search.ts";
 export { type TuneOptions, tune } from "./tune/tune.ts";

@@ -24,8 +24,8 @@ test("a worked example, with a seen item, an unknown one, a repeated one and a u
   expect(result.metrics.coverage).toBeCloseTo(4 / 5, 12);
   expect(notes.join("\n")).toMatch(/no list.*1 user.*had seen them.*1 item/s);
 
-  const withRepeats = await evaluateLists(lists, later, { train: known, k: 3, repeats: true });
-  expect(withRepeats.users).toBe(4);
+  const withRepeats = await evaluateLists(lists, later, { train: known, k: [3, 1], repeats: true });
+  expect(withRepeats).toMatchObject({ users: 4, otherK: [{ k: 1, metrics: { precision: 2 / 4 } }] });
   expect(withRepeats.metrics.ndcg).toBeCloseTo(2 / 4, 12);
 });
 

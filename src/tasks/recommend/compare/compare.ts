@@ -13,28 +13,31 @@ import { queried } from "../../../io/queries.ts";
 import type { Source } from "../../../io/source.ts";
 import { bootstrapMeans } from "../../../metrics/bootstrap.ts";
 import type { ListIntervals, ListMetrics } from "../../../metrics/lists.ts";
-import { BUILT_IN } from "../../../models/registry.ts";
+import { type PluginOptions, pluginsField, registryWith } from "../../../models/plugins/plugins.ts";
 import type { Pipeline } from "../../../pipeline/pipeline.ts";
 import { unwantedItems } from "../../../pipeline/user.ts";
+import { displayed } from "../../../report/display.ts";
 import { pipelineOf, type Recommender } from "../../recommender.ts";
-import { cutOffField, DEFAULT_CUT_OFF } from "../../shared/options.ts";
+import { cutOffField, cutOffsOf } from "../../shared/options.ts";
 import { readLaterEvents } from "../evaluate.ts";
-import { ListEvaluator, type Lister } from "../measure/evaluator.ts";
+import { evaluateAtEach, ListEvaluator, type Lister } from "../measure/evaluator.ts";
 import { SimpleRules } from "../measure/simple-rules.ts";
 import type { GivenListsEvaluation } from "../report.ts";
+import { givenListsSummary } from "../summary.ts";
 import { fitPopularity } from "./popularity.ts";
 import { type GivenLists, readLists } from "./read-lists.ts";
 
-export interface EvaluateListsOptions extends ReadOptions, RunOptions {
+export interface EvaluateListsOptions extends ReadOptions, PluginOptions, RunOptions {
   /** The events that the lists were made from, which say who is known and what they have seen. */
   readonly train?: Source;
   /** In place of `train`, a model that was trained on those events. Its lists are compared with the given ones. */
   readonly against?: Recommender;
-  /** The length of the lists. Default 10. */
-  readonly k?: number;
+  /** The length of the lists, or several. Default 10. */
+  readonly k?: number | readonly number[];
   /** With `train`, as for training. */
   readonly repeats?: boolean;
   readonly seen?: readonly string[];
+  readonly force?: boolean;
 }
 
 /** A split may fall between two clicks of one second on one item. A test with a larger share of training's rows overlaps it. */
@@ -46,7 +49,9 @@ const listsOptions = z.strictObject({
   train: z.custom<Source>().optional(),
   against: z.custom<Recommender>().optional(),
   k: cutOffField,
+  plugins: pluginsField,
   repeats: z.boolean().optional(),
+  force: z.boolean().optional(),
   seen: z.array(z.string()).min(1).optional(),
 });
 
@@ -56,7 +61,8 @@ export async function evaluateLists(
   test: Source,
   given: EvaluateListsOptions,
 ): Promise<GivenListsEvaluation> {
-  const { train, against, k = DEFAULT_CUT_OFF, ...options } = parseOptions(listsOptions, given, "options");
+  const { train, against, plugins, ...options } = parseOptions(listsOptions, given, "options");
+  const lengths = cutOffsOf(options);
   if ((train === undefined) === (against === undefined))
     throw new UsageError(
       `Give either the events that the lists were made from, with ${option("train")}, or a model that was trained on them.`,
@@ -68,7 +74,8 @@ export async function evaluateLists(
   const model = against && pipelineOf(against, "be compared with lists");
 
   return withEngine(options, async (engine) => {
-    const pipeline = model ?? (await fitPopularity(engine, BUILT_IN, queried(train as Source, options), options));
+    const pipeline =
+      model ?? (await fitPopularity(engine, registryWith(plugins), queried(train as Source, options), options));
     const own = await readLists(engine, lists, pipeline.contents.settings.roles, options);
     const { histories, label } = await readLaterEvents(
       engine,
@@ -78,31 +85,29 @@ export async function evaluateLists(
       model ? 0 : DOUBLED_IN_A_SPLIT,
     );
     // The lists were made before the test began, so none can follow a later session's first events.
-    const evaluator = new ListEvaluator(pipeline, histories, k, { bySession: false });
+    const evaluators = lengths.map((k) => new ListEvaluator(pipeline, histories, k, { bySession: false }));
+    const [evaluator] = evaluators;
     if (evaluator.cases.length === 0)
       throw new RecsmithError(`No user in ${label} has both training events and a new positive.`);
-    const unlisted = countUnlisted(pipeline, evaluator, own, k, options);
+    const unlisted = countUnlisted(pipeline, evaluator, own, lengths[0], options);
 
     const run = within(options, "Evaluating");
-    const lister = listerOf(own, pipeline, k);
-    const evaluation = await evaluator.evaluate(
-      evaluator.cases,
-      await SimpleRules.fit(pipeline.context, run),
-      run,
-      lister,
-    );
+    const lister = listerOf(own, pipeline);
+    const rules = await SimpleRules.fit(pipeline.context, run);
+    const evaluation = await evaluateAtEach(evaluators, evaluator.cases, rules, run, lister);
     const paired = against && { model: against.report.model, ...(await pair(pipeline, evaluator, lister, run)) };
-    return { ...evaluation, unlisted, ...(paired && { against: paired }) };
+    const all = { ...evaluation, unlisted, ...(paired && { against: paired }) };
+    return displayed(all, () => ({ title: "evaluation", sections: givenListsSummary(all) }));
   });
 }
 
-function listerOf({ byUser, areScores }: GivenLists, { dataset }: Pipeline, k: number): Lister {
-  return ({ userContext: { user, history } }) => {
+function listerOf({ byUser, areScores }: GivenLists, { dataset }: Pipeline): Lister {
+  return ({ n, userContext: { user, history } }) => {
     const items = byUser.get(user as string) ?? [];
-    if (!areScores) return items.slice(0, k).map((item) => ({ item }));
+    if (!areScores) return items.slice(0, n).map((item) => ({ item }));
     const unwanted = unwantedItems(dataset, history, dataset.contents.settings.repeats);
     const open = [...new Set(items)].filter((item) => !unwanted.has(dataset.itemIndex.get(item) ?? -1));
-    return open.slice(0, k).map((item) => ({ item }));
+    return open.slice(0, n).map((item) => ({ item }));
   };
 }
 

@@ -1,31 +1,31 @@
 // What someone else's lists are measured beside when there is no model: the training events, and their most popular items.
 
-import { checkpoint, type Run } from "../../../base/run.ts";
-import { withWholeOrders } from "../../../dataset/cleaning.ts";
-import { EVENT_ROLES, type ReadOptions, readEvents } from "../../../dataset/events.ts";
+import { checkpoint, noting, type Run } from "../../../base/run.ts";
+import type { ReadOptions } from "../../../dataset/events.ts";
 import { loadHistories } from "../../../dataset/histories.ts";
-import { withUsersJoined } from "../../../dataset/identity.ts";
 import { interactionMatrix } from "../../../dataset/interactions.ts";
 import { openWithRoles } from "../../../dataset/roles.ts";
 import type { Engine } from "../../../engine/engine.ts";
 import type { Source } from "../../../io/source.ts";
 import type { Registry } from "../../../models/registry.ts";
 import { openPipeline, type Pipeline } from "../../../pipeline/pipeline.ts";
-import { roleFinder, settleRoles } from "../../shared/intake.ts";
+import type { TrainingOptions } from "../../shared/options.ts";
+import { readEventLog, readListEvents } from "../read.ts";
 import { seenWeights } from "../train/seen.ts";
 
 export async function fitPopularity(
   engine: Engine,
   registry: Registry,
   source: Source,
-  run: ReadOptions & Run & { readonly repeats?: boolean; readonly seen?: readonly string[] },
+  run: ReadOptions & Run & Pick<TrainingOptions, "repeats" | "seen" | "force">,
 ): Promise<Pipeline> {
   await checkpoint(run, { stage: "Reading" });
-  const given = await openWithRoles(engine, source, run, run);
-  const settled = await settleRoles(engine, given, { find: roleFinder(engine, given, EVENT_ROLES) }, run, run);
-  const files = await withWholeOrders(engine, given, settled.roles, run);
-  const read = await readEvents(engine, files, { ...run, columns: { ...run.columns, ...settled.corrections } }, run);
-  const { table, roles, rules } = await withUsersJoined(engine, read, undefined, run);
+  const data = await readEventLog(
+    { engine, options: run, run: noting(run) },
+    await openWithRoles(engine, source, run, run),
+  );
+  const reading = { ...run, columns: data.columns, keepBots: true };
+  const { table, roles, rules } = await readListEvents(engine, data, reading, run);
   const histories = await loadHistories(engine, table);
 
   const { popular } = registry.retrievers;

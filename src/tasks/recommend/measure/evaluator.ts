@@ -158,6 +158,9 @@ export class ListEvaluator {
     const items = ids.flatMap((id) => this.#pipeline.dataset.itemIndex.get(id) ?? []);
     const popular = lazy(() => this.#pipeline.popular(this.#ownRequests()(userContext)));
     const list: TestedList = {
+      items: ids,
+      relevant: gains,
+      k: this.#k,
       accuracy: rankingMetrics(ids, gains, this.#k),
       variety: lazy(() =>
         items.length > 0 ? this.#meter()(items, positivesOf(userContext.history).items) : undefined,
@@ -167,4 +170,17 @@ export class ListEvaluator {
     };
     return { items, values: Object.fromEntries(metrics.map((name) => [name, this.#metrics[name].ofUser?.(list)])) };
   }
+}
+
+/** The first evaluator's figures, with the main ones of the others, whose lists have other lengths. */
+export async function evaluateAtEach(
+  [first, ...others]: readonly ListEvaluator[],
+  ...given: Parameters<ListEvaluator["evaluate"]>
+): Promise<ListEvaluation> {
+  const otherK = [];
+  for (const other of others) {
+    const { k, metrics, baseline, intervals, gain } = await other.evaluate(...given);
+    otherK.push({ k, metrics, baseline, intervals, gain });
+  }
+  return { ...(await first.evaluate(...given)), ...(otherK.length > 0 && { otherK }) };
 }

@@ -8,7 +8,7 @@ import type { Engine } from "../../../engine/engine.ts";
 import type { Pipeline } from "../../../pipeline/pipeline.ts";
 import { type ConfigRows, Replay } from "../replay.ts";
 import type { ListEvaluation } from "../report.ts";
-import { ListEvaluator } from "./evaluator.ts";
+import { evaluateAtEach, ListEvaluator } from "./evaluator.ts";
 import { measureRepeats, measureReplay, measureSimilar, measureTogether } from "./other-requests.ts";
 import { SimpleRules } from "./simple-rules.ts";
 
@@ -21,6 +21,8 @@ export interface LaterEvents {
 
 interface Sizes {
   readonly k: number;
+  /** More lengths, for which the main figures are given again. */
+  readonly otherK?: readonly number[];
   /** Default: all. */
   readonly users?: number;
   /** Whether lists are made of the later events' items alone. */
@@ -34,13 +36,14 @@ export async function measureLists(
   engine: Engine,
   pipeline: Pipeline,
   { table, histories, replay }: LaterEvents,
-  { k, users, onlyLater }: Sizes,
+  { k, otherK = [], users, onlyLater }: Sizes,
   run: Run,
 ): Promise<ListEvaluation> {
   const { context, contents } = pipeline;
   const rules = await SimpleRules.fit(context, run);
   const evaluator = new ListEvaluator(pipeline, histories, k, { onlyLater });
-  const lists = await evaluator.evaluate(evaluator.draw(users, run.seed), rules, run);
+  const atOtherK = otherK.map((length) => new ListEvaluator(pipeline, histories, length, { onlyLater }));
+  const lists = await evaluateAtEach([evaluator, ...atOtherK], evaluator.draw(users, run.seed), rules, run);
   if (onlyLater) return lists;
   const others = { k, most: Math.min(OTHER_REQUESTS, (users ?? Number.POSITIVE_INFINITY) / 4) };
   const hasBaskets = contents.together && "session" in table.schema;
