@@ -20,8 +20,15 @@ export * from "./runtime.ts";
 export { type Prepared, type PrepareOptions, prepare } from "./tasks/click/prepare.ts";
 export { type Config, defineConfig } from "./tasks/config.ts";
 export { type EvaluateOptions, evaluate } from "./tasks/evaluate.ts";
+export { type ImportOptions, importModel } from "./tasks/import.ts";
+export { type Importance, type ImportanceOptions, importance } from "./tasks/importance.ts";
 export { type Predictions, type PredictOptions, predict } from "./tasks/predict.ts";
 export { type BatchOptions, recommendAll, writeLists } from "./tasks/recommend/batch/batch.ts";
+export {
+  type CandidateOptions,
+  type ExportedCandidates,
+  exportCandidates,
+} from "./tasks/recommend/candidates/export.ts";
 export { type EmbedOptions, embed } from "./tasks/shared/embed.ts";
 export { type TrainOptions, train, trainFolder } from "./tasks/train.ts";
 export type { Objective, Trial } from "./tune/search.ts";

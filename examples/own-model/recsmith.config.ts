@@ -13,7 +13,9 @@ export default defineConfig({
     .derive((c) => ({
       label: c.label,
       price: c.price,
+      // One category is an index, and the other is text that pandas gives its codes.
       category: categorify(c.category, { minCount: 5 }),
+      brand: c.brand,
       // A cart's outcome counts only from when its session has closed.
       brandRate: targetEncode(c.brand, c.label, { at: c.event_time, knownAt: c.known_at }),
       userRate: targetEncode(c.user_id, c.label, { at: c.event_time, knownAt: c.known_at }),

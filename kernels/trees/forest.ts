@@ -61,7 +61,8 @@ function leafBelow(node: u32, nodes: usize, bins: usize, height: usize): u32 {
 /**
  * Adds to the scores of the first `rows` rows the values of their leaves in the trees `from` up to `to`. Tree t has the
  * splits from ends[t − 1] up to ends[t], and `places` has the node of each of its leaves, from ends[t − 1] + t on. A
- * byte numbers 256 leaves: in a larger tree, a row goes the rest of its way alone.
+ * byte numbers 256 leaves: in a larger tree, a row goes the rest of its way alone. The values and the scores are f32, or
+ * both f64.
  */
 export function scoreForest(
   from: usize,
@@ -77,6 +78,7 @@ export function scoreForest(
   values: usize,
   leaves: usize,
   scores: usize,
+  isDouble: bool,
 ): void {
   for (let tree = from; tree < to; tree++) {
     const first: usize = tree ? load<u32>(ends + tree * 4 - 4) : 0;
@@ -88,7 +90,8 @@ export function scoreForest(
     for (let row: usize = 0; row < rows; row++) {
       let node = load<u32>(own + usize(load<u8>(leaves + row)) * 4);
       if (count === 255) node = leafBelow(node, nodes, byFeature + row, height);
-      store<f32>(scores + row * 4, load<f32>(scores + row * 4) + load<f32>(values + node * 4));
+      if (isDouble) store<f64>(scores + row * 8, load<f64>(scores + row * 8) + load<f64>(values + node * 8));
+      else store<f32>(scores + row * 4, load<f32>(scores + row * 4) + load<f32>(values + node * 4));
     }
   }
 }

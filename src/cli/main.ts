@@ -6,7 +6,10 @@ import { manifest } from "../base/package.ts";
 import { addDemo } from "./commands/demo.ts";
 import { addEmbed } from "./commands/embed.ts";
 import { addEvaluate } from "./commands/evaluate.ts";
+import { addExport } from "./commands/export.ts";
 import { addFeatures } from "./commands/features.ts";
+import { addImport } from "./commands/import.ts";
+import { addImportance } from "./commands/importance.ts";
 import { addInspect } from "./commands/inspect.ts";
 import { addPredict } from "./commands/predict.ts";
 import { addPrepare } from "./commands/prepare.ts";
@@ -39,9 +42,12 @@ for (const add of [
   addParity,
   addPredict,
   addEvaluate,
+  addImportance,
   addPrepare,
   addFeatures,
   addEmbed,
+  addExport,
+  addImport,
 ])
   add(program);
 

@@ -263,9 +263,10 @@ export interface KernelArguments {
     splits: I32,
     places: I32,
     nodes: I32,
-    values: F32,
+    values: F32 | F64,
     leaves: Bytes,
-    scores: F32,
+    scores: F32 | F64,
+    isDouble: number,
   ];
 }
 

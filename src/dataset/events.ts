@@ -32,7 +32,7 @@ import {
 } from "./roles.ts";
 import { countUsers, describeBots, describeUnique, isEachOwnUser } from "./user-checks.ts";
 
-const EVENT_SCHEMA = {
+export const EVENT_SCHEMA = {
   user: "id",
   item: "id",
   time: "time",

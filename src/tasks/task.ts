@@ -18,6 +18,8 @@ import type { Pipeline } from "../pipeline/pipeline.ts";
 import type { Summary } from "../report/summary.ts";
 import type { Cells, Edit } from "../store/entries.ts";
 import type { Predictor } from "./predictor.ts";
+import type { HeldOut } from "./shared/held-out.ts";
+import type { Imported } from "./shared/imported.ts";
 import type { LaterOptions } from "./shared/later-options.ts";
 import type { Masks } from "./shared/masks.ts";
 import type { TrainingOptions } from "./shared/options.ts";
@@ -44,6 +46,8 @@ export interface Task<Own extends Contents = Contents, Model extends LoadedModel
 
   /** A value for each row of a table, by its ordinal. */
   predict?(engine: Engine, model: Model, source: Source, options: LaterOptions & Run): Promise<Predicted>;
+  /** Rows that the model was not trained on, with their features, for `importance` to shuffle. */
+  heldOut?(engine: Engine, model: Model, source: Source, options: LaterOptions & Run): Promise<HeldOut>;
   /** Checks the options of `evaluate` and `predict`. */
   readonly laterOptions: z.ZodType<LaterOptions & Run>;
   /** How a server takes its events. */
@@ -63,6 +67,8 @@ export interface BaseReport {
   readonly seed: number;
   readonly split: ParsedSplit;
   readonly test: { readonly task: string };
+  /** There if another library trained the trees. Nothing was then measured, so `test` is of no rows. */
+  readonly imported?: Imported;
   /** The options that described the data, which `reuse` takes up again. */
   readonly told?: object;
   /** Everything that was inferred or skipped. */

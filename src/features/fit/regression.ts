@@ -9,8 +9,8 @@ import { contains } from "../../expr/lists.ts";
 import { type Expr, inHalves, literal, type Numeric } from "../../expr/tree.ts";
 import { fitModel } from "../../models/fit.ts";
 import { type Examples, type Field, toFloat32 } from "../../models/ranking/examples.ts";
-import { branchAt, type Forest } from "../../models/ranking/gbdt/forest.ts";
 import { gbdt } from "../../models/ranking/gbdt/gbdt.ts";
+import { type Forest, featureAt, leftOf, sendsLeft } from "../../models/ranking/gbdt/trees.ts";
 import type { Relation } from "../execute/relation.ts";
 import { fetchAll, totals } from "../execute/relation.ts";
 import type { RegressionSpec } from "../nodes.ts";
@@ -67,11 +67,11 @@ export async function fitRegression(
 
 /** A test of null is null, and so takes the second branch: each test is turned so that this is where bin 0 goes. */
 function treeExpr(forest: Forest, node: number, inputs: readonly Numeric[]): Numeric {
-  const branch = branchAt(forest, node);
-  if (!branch) return literal(forest.values[node], "number");
-  const { goesLeft } = branch;
-  const { field, edges, categories } = forest.features[branch.feature];
-  const sides = [branch.left, branch.left + 1].map((child) => treeExpr(forest, child, inputs));
+  const left = leftOf(forest.nodes, node);
+  if (left === 0) return literal(forest.values[node], "number");
+  const goesLeft = (bin: number) => sendsLeft(forest.nodes, node, bin);
+  const { field, edges, categories } = forest.features[featureAt(forest.nodes, node)];
+  const sides = [left, left + 1].map((child) => treeExpr(forest, child, inputs));
   const [passed, otherwise] = goesLeft(0) ? sides.toReversed() : sides;
   if (categories) {
     const others = categories.filter((_, place) => goesLeft(place + 1) !== goesLeft(0));

@@ -11,10 +11,14 @@ export interface Field {
   readonly crossed?: boolean;
   /** Whether a higher number can only speak for the label. Trees make no split on it that says otherwise. */
   readonly rising?: boolean;
+  /** Whether a number comes with its `doubles`, for trees that split finer than 32 bits can tell. */
+  readonly isDouble?: boolean;
 }
 
 export interface FieldValues {
   readonly values: Float32Array;
+  /** The same values, before they were rounded. */
+  readonly doubles?: Float32Array | Float64Array;
   /** For lists and vectors: row r has the values at offsets[r] up to offsets[r + 1]. */
   readonly offsets?: Int32Array;
 }
@@ -66,15 +70,17 @@ export function joinInputs(parts: readonly Inputs[]): Inputs {
     const pieces = parts.map((part) => part.columns[field]);
     const values = new Float32Array(pieces.reduce((sum, piece) => sum + piece.values.length, 0));
     const offsets = first.offsets && new Int32Array(length + 1);
+    const doubles = first.doubles && new Float64Array(length);
     let rows = 0;
     let filled = 0;
     for (const [place, piece] of pieces.entries()) {
       values.set(piece.values, filled);
+      doubles?.set(piece.doubles ?? [], filled);
       offsets?.set(piece.offsets?.map((offset) => offset + filled) ?? [], rows);
       rows += parts[place].length;
       filled += piece.values.length;
     }
-    return { values, offsets };
+    return { values, offsets, ...(doubles && { doubles }) };
   });
   return { length, columns };
 }
@@ -90,4 +96,20 @@ export function examplesFrom({ length, columns, labels, weights, groups }: Examp
     weights: weights?.subarray(first),
     groups: groups?.subarray(first),
   };
+}
+
+/** A column's values in these rows, in this order. */
+export function gatherValues({ values, offsets, doubles }: FieldValues, rows: Int32Array): FieldValues {
+  if (!offsets) {
+    const gathered = new Float32Array(rows.length).map((_, place) => values[rows[place]]);
+    return {
+      values: gathered,
+      doubles: doubles && new Float64Array(rows.length).map((_, place) => doubles[rows[place]]),
+    };
+  }
+  const ends = new Int32Array(rows.length + 1);
+  for (const [place, row] of rows.entries()) ends[place + 1] = ends[place] + offsets[row + 1] - offsets[row];
+  const gathered = new Float32Array(ends[rows.length]);
+  for (const [place, row] of rows.entries()) gathered.set(values.subarray(offsets[row], offsets[row + 1]), ends[place]);
+  return { values: gathered, offsets: ends };
 }

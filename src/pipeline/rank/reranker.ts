@@ -39,15 +39,20 @@ export class Reranker {
     this.#scorer = () => model.once("scorer", () => ranker.load(unnest(arrays, "scorer"), ranking.options));
   }
 
+  /** Each candidate's score, from its features. */
+  chances(inputs: Inputs): Float32Array {
+    const starts = blended(this.#blend, inputs);
+    return this.#scorer()
+      .score(inputs)
+      .map((margin, row) => sigmoid(starts[row] + margin));
+  }
+
   /** Every item's score, from 0 to 1. The rest come after all the candidates, in the order of the first source. */
   scores(request: ListRequest): Scores {
     const { items, retrieved } = this.candidates.gather(request);
     const [lead] = retrieved;
     const inputs = this.#inputsOf(request, items, this.#room);
-    const starts = blended(this.#blend, inputs);
-    const chances = this.#scorer()
-      .score(inputs)
-      .map((margin, row) => sigmoid(starts[row] + margin));
+    const chances = this.chances(inputs);
     const least = chances.reduce((sofar, chance) => Math.min(sofar, chance), 1);
     const byRanker = this.#chances.clear(this.#model.dataset.itemCount);
     for (const [row, item] of items.entries()) byRanker.add(item, chances[row]);

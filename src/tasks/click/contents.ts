@@ -29,8 +29,8 @@ export interface ClickSettings {
   readonly featureColumns: readonly FeatureColumn[];
   readonly members: readonly Member[];
   readonly bias: number;
-  /** The share of positives in training, or the mean share of a graded label's range. */
-  readonly baseRate: number;
+  /** The share of positives in training, or the mean share of a graded label's range. Unknown of an imported model. */
+  readonly baseRate?: number;
   /** Absent while the model is under test. */
   readonly trained?: TrainedRows;
   readonly intake?: Intake;
@@ -64,7 +64,7 @@ export interface ClickEvaluation {
   readonly requests?: number;
   readonly ndcgLead?: Interval;
   readonly metrics: ClickMetrics;
-  /** The same for always predicting the base rate of training. */
+  /** The same for always predicting the base rate of training or, if the model is imported, of these examples. */
   readonly baseline: ClickMetrics;
   readonly calibration: readonly CalibrationBin[];
   /** Points of the ROC curve: the shares of the negatives and of the positives above some prediction. */
@@ -81,6 +81,8 @@ export interface ClickReport extends BaseReport {
   /** What each column was judged to be, and the config file of the plan that followed. Absent if a plan was given. */
   readonly columns?: Readonly<Record<string, ColumnVerdict>>;
   readonly features?: string;
+  /** The automatic features that were left out one by one, since they did not help on validation data. */
+  readonly pruned?: readonly string[];
   /** Each ranker by itself, and their blend, best first. */
   readonly validation: readonly {
     readonly model: RankerName | "blend";

@@ -128,7 +128,7 @@ function keyOf(output: Expr): string[] {
 
 /** A batch of a plan's outputs, as rankers take them, but for the standings. */
 export function inputsOf({ length, columns }: Batch, featureColumns: readonly FeatureColumn[]): Inputs {
-  const convert = ({ name, type, size, offset }: FeatureColumn): FieldValues => {
+  const convert = ({ name, type, size, offset, isDouble }: FeatureColumn): FieldValues => {
     const indexed = type === "category" || type === "list";
     const numbers = (cells: ArrayLike<unknown>) => {
       const values = new Float32Array(cells.length);
@@ -138,6 +138,12 @@ export function inputsOf({ length, columns }: Batch, featureColumns: readonly Fe
       }
       return values;
     };
+    if (isDouble) {
+      const doubles = Float64Array.from(columns[name] as ArrayLike<Scalar | null>, (cell) =>
+        Number(cell ?? Number.NaN),
+      );
+      return { values: numbers(doubles), doubles };
+    }
     if (type === "number" || type === "category") return { values: numbers(columns[name]) };
     const lists = (columns[name] as readonly (readonly Scalar[] | null)[]).map((list) => list ?? []);
     const odd = lists.find((list) => type === "vector" && size > 0 && list.length > 0 && list.length !== size);

@@ -167,12 +167,13 @@ export async function predictClicks(
   return { files, predictions };
 }
 
-export async function evaluateClicks(
+/** The labelled rows that the model was not trained on, and any given history. */
+export async function readHeldOut(
   engine: Engine,
   predictor: ClickPredictor,
   source: Source,
   run: LaterOptions & Run,
-): Promise<ClickEvaluation> {
+): Promise<{ table: Table; history?: Table }> {
   const { files, rules, rows } = await readLater(engine, predictor.contents, source, "evaluate", run);
   const isTrained = await findTrained(engine, rows, rules, predictor.contents.settings.trained, run);
   const { trained } = await countWhere(engine, rows, { trained: isTrained });
@@ -201,5 +202,15 @@ export async function evaluateClicks(
     );
   if ((await countExamples(engine, table)).examples === 0)
     throw new RecsmithError(`There is no new example with a label in ${labelOf(files)}.`);
-  return measureClicks(engine, predictor, table, await readHistory(engine, predictor.contents, run), run);
+  return { table, history: await readHistory(engine, predictor.contents, run) };
+}
+
+export async function evaluateClicks(
+  engine: Engine,
+  predictor: ClickPredictor,
+  source: Source,
+  run: LaterOptions & Run,
+): Promise<ClickEvaluation> {
+  const { table, history } = await readHeldOut(engine, predictor, source, run);
+  return measureClicks(engine, predictor, table, history, run);
 }

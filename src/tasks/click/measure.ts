@@ -71,7 +71,9 @@ export async function measureClicks(
     return { users: byUser.length, metrics, calibration, byList, meanPrediction: meanOf(predictions, weights) };
   };
   const { byList, ...judged } = judge(margins);
-  const baseline = judge(new Float64Array(labels.length).fill(logit(settings.baseRate)));
+  // Half a row of each class keeps the log-odds finite.
+  const { baseRate = (meanOf(labels) * labels.length + 0.5) / (labels.length + 1) } = settings;
+  const baseline = judge(new Float64Array(labels.length).fill(logit(baseRate)));
   const usualWeight = byList ? meanOf(byList.weights) : 1;
   const leads = byList?.ndcgs.map(
     (ndcg, list) => ((ndcg - (baseline.byList?.ndcgs[list] ?? 0)) * byList.weights[list]) / usualWeight,

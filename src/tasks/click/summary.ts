@@ -5,6 +5,7 @@ import type { Interval } from "../../metrics/bootstrap.ts";
 import { aucMargin } from "../../metrics/classification.ts";
 import { REQUEST_DEPTH } from "../../metrics/requests.ts";
 import { decimal, percent, type Summary, type Verdict } from "../../report/summary.ts";
+import { asImported } from "../shared/imported.ts";
 import { assumptions, between, calibration, featureImportance, leaderboard, trials } from "../shared/sections.ts";
 import type { ClickEvaluation, ClickReport } from "./contents.ts";
 
@@ -68,7 +69,7 @@ export function clickSummary(report: ClickReport): Summary {
     ...(entry.ndcg !== undefined && { ndcg: entry.ndcg }),
     weight: members.find((member) => member.model === entry.model)?.weight ?? null,
   }));
-  return {
+  const summary: Summary = {
     title: "clicks",
     model: model === "blend" ? "a blend" : model,
     trainedOn: `${counted(report.examples, "example")}, ${report.positives.toLocaleString("en-US")} of them positive`,
@@ -127,4 +128,5 @@ export function clickSummary(report: ClickReport): Summary {
       assumptions(report),
     ],
   };
+  return report.imported ? asImported({ ...summary, sizes: {} }, report.imported, report, examples > 0) : summary;
 }

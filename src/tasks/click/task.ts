@@ -1,6 +1,7 @@
 // The click task: a calibrated probability for each row.
 
 import { z } from "zod";
+import { UsageError } from "../../base/errors.ts";
 import { option } from "../../base/option-names.ts";
 import { runFields } from "../../base/run.ts";
 import { namedTypes } from "../../dataset/examples/rows.ts";
@@ -22,6 +23,12 @@ export const click: Task<ClickContents, { predictor: ClickPredictor }> = {
   ],
   recognizes: (file, { columns }) =>
     columns?.label !== null && hasColumn(file, "label") ? "There is a label column" : undefined,
+  checkOptions({ reuse }, reused) {
+    if (reused?.report?.imported)
+      throw new UsageError(
+        `The model in ${reuse} was trained by ${reused.report.imported.library}, so ${option("reuse")} has no choices to keep. Train it there, and import it again.`,
+      );
+  },
 
   read: async (...given) => (await import("./read.ts")).readExamples(...given),
   train: async (...given) => (await import("./train/train.ts")).trainClicks(...given),
@@ -32,6 +39,8 @@ export const click: Task<ClickContents, { predictor: ClickPredictor }> = {
 
   predict: async (engine, { predictor }, ...given) =>
     (await import("./later-files.ts")).predictClicks(engine, predictor, ...given),
+  heldOut: async (engine, { predictor }, ...given) =>
+    (await import("./held-out.ts")).heldOutClicks(engine, predictor, ...given),
   laterOptions: z.strictObject({ ...laterFields, ...runFields }),
   events({ predictor: { eventSchema, contents } }) {
     const { labelling, label, known } = contents.settings.rules;

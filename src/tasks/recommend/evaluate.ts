@@ -22,12 +22,13 @@ import { readConfigRows } from "./train/config.ts";
 /** A replay asks for a list before so many of the events at most. */
 const REPLAYED = 10_000;
 
-export async function evaluateLists(
+/** Without the events that the model has. To `replay` them, a config's plan needs their `rows`. */
+export async function readLaterEvents(
   engine: Engine,
   pipeline: Pipeline,
   source: Source,
-  options: ReadOptions & Run & { k?: number; replay?: boolean },
-): Promise<ListEvaluation> {
+  options: ReadOptions & Run & { replay?: boolean },
+) {
   const { settings, histories } = pipeline.contents;
   if (options.replay && !settings.roles.time)
     throw new RecsmithError("The model's log has no times, so events cannot be replayed.");
@@ -48,11 +49,21 @@ export async function evaluateLists(
       : table;
   const config = options.replay && configOf(pipeline.context);
   const rows = config ? await readConfigRows(engine, files, roles, config.state, table, options) : undefined;
+  return { label, table: unseen, histories: withoutIdle(later), rows };
+}
+
+export async function evaluateLists(
+  engine: Engine,
+  pipeline: Pipeline,
+  source: Source,
+  options: ReadOptions & Run & { k?: number; replay?: boolean },
+): Promise<ListEvaluation> {
+  const { label, rows, ...later } = await readLaterEvents(engine, pipeline, source, options);
   const replay = options.replay ? { rows, requests: REPLAYED } : undefined;
   const evaluation = await measureLists(
     engine,
     pipeline,
-    { table: unseen, histories: withoutIdle(later), replay },
+    { ...later, replay },
     { k: options.k ?? DEFAULT_CUT_OFF },
     within(options, "Evaluating"),
   );

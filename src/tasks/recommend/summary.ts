@@ -13,6 +13,7 @@ import {
   type Summary,
   type Verdict,
 } from "../../report/summary.ts";
+import { asImported } from "../shared/imported.ts";
 import { assumptions, between, featureImportance, leaderboard, trials } from "../shared/sections.ts";
 import type { Comparison, ListEvaluation, ListReport, SampleLists } from "./report.ts";
 
@@ -190,7 +191,7 @@ export function listSummary(report: ListReport): Summary {
   const { model, test, showcase, validation, metric, catalogued } = report;
   const { k, metrics, baseline } = test;
   const [low, high] = test.gain ?? [0, 0];
-  return {
+  const summary: Summary = {
     title: "recommendations",
     model,
     trainedOn: `${counted(report.events, "event")}, ${counted(report.users, "user")} and ${counted(report.items, "item")}`,
@@ -214,4 +215,5 @@ export function listSummary(report: ListReport): Summary {
       assumptions(report),
     ],
   };
+  return report.imported ? asImported(summary, report.imported, report, test.users > 0 || !!test.replay) : summary;
 }

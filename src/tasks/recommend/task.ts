@@ -45,6 +45,8 @@ export const recommend: Task<RecommendContents, { pipeline: Pipeline }> = {
   upgrade: async (contents, registry) =>
     contents.ranker?.counters ? (await import("./upgrade.ts")).withRankerPlan(contents, registry) : contents,
 
+  heldOut: async (engine, { pipeline }, ...given) =>
+    (await import("./candidates/held-out.ts")).heldOutCandidates(engine, pipeline, ...given),
   laterOptions: z.strictObject({ ...readFields, ...runFields, k: cutOffField, replay: z.boolean().optional() }),
   events({ pipeline }) {
     const { settings, ranker } = pipeline.contents;

@@ -1,6 +1,7 @@
 // Trees see every field as features of at most 256 bins: kernels/trees/bins.ts has the rule.
 
 import { range } from "../../../base/grouping.ts";
+import { countAtMost } from "../../../base/sorted.ts";
 import { type Field, type FieldValues, type Inputs, sortedSample } from "../examples.ts";
 
 export interface Feature {
@@ -9,6 +10,10 @@ export interface Feature {
   readonly part?: number;
   /** Of a category, the index in each bin from 1. All others share bin 0. */
   readonly categories?: readonly number[];
+  /** Of a number that stands for a category, the codes in each bin from 2. All others share bin 1. */
+  readonly codes?: readonly (readonly number[])[];
+  /** Of a field of doubles, the edges themselves. The feature is then the number of those below the value. */
+  readonly thresholds?: readonly number[];
   readonly rising?: boolean;
   /** Bin b + 1 holds the values above edge b − 1, up to and including edge b. */
   readonly edges: readonly number[];
@@ -62,8 +67,32 @@ function chooseEdges(values: Float32Array, bins: number): number[] {
 /** Fills `out` with a feature's values, from row `first` on. */
 export type FeatureReader = (column: FieldValues, first: number, out: Float32Array) => void;
 
-export function featureReader({ field, part = 0, categories }: Feature, fields: readonly Field[]): FeatureReader {
+function codeReader(codes: Required<Feature>["codes"]): FeatureReader {
+  const places = new Uint8Array(1 + codes.flat().reduce((most, code) => Math.max(most, code), 0));
+  for (const [place, own] of codes.entries()) for (const code of own) places[code] = place + 1;
+  return ({ values }, first, out) => {
+    for (let row = 0; row < out.length; row++) {
+      const code = values[first + row];
+      out[row] = Number.isNaN(code) ? code : (places[Math.trunc(code)] ?? 0);
+    }
+  };
+}
+
+function doubleReader(thresholds: Float64Array): FeatureReader {
+  return ({ values, doubles = values }, first, out) => {
+    for (let row = 0; row < out.length; row++) {
+      const value = doubles[first + row];
+      const atMost = countAtMost(thresholds, value);
+      out[row] = Number.isNaN(value) ? value : atMost - Number(atMost > 0 && thresholds[atMost - 1] === value);
+    }
+  };
+}
+
+export function featureReader(feature: Feature, fields: readonly Field[]): FeatureReader {
+  const { field, part = 0, categories, codes, thresholds } = feature;
   const { type, size } = fields[field];
+  if (codes) return codeReader(codes);
+  if (thresholds) return doubleReader(Float64Array.from(thresholds));
   if (type === "number") return ({ values }, first, out) => out.set(values.subarray(first, first + out.length));
   if (categories) {
     const places = new Float32Array(size).fill(Number.NaN);

@@ -1,65 +1,14 @@
-// Trees as arrays, and scoring with them.
+// Scoring with trees.
 
+import { lazy } from "../../../base/lazy.ts";
 import { Workspace } from "../../../compute/workspace.ts";
 import type { RowScorer } from "../../model.ts";
-import type { Field, Inputs } from "../examples.ts";
+import type { Inputs } from "../examples.ts";
 import { BinnedRows } from "./binned.ts";
-import type { Feature } from "./features.ts";
+import { treeShap } from "./shap.ts";
+import { type Forest, featureAt, NODE_WORDS } from "./trees.ts";
 
-export interface Tree {
-  readonly value: number;
-  readonly rows: number;
-  branch?: { feature: number; gain: number; set: Int32Array; left: Tree; right: Tree };
-}
-
-export type Forest = {
-  fields: readonly Field[];
-  features: readonly Feature[];
-  /** The score before any tree. */
-  start: Float32Array;
-  roots: Int32Array;
-  /** For each node: its feature, its left child (0 for a leaf; the right one is next), and 256 bits for the bins that go left. */
-  nodes: Int32Array;
-  /** A leaf's value, or the mean of those that a branch's training rows reached. */
-  values: Float32Array;
-  gains: Float32Array;
-};
-
-const NODE_WORDS = 10;
 const CHUNK_ROWS = 1024;
-
-export function packTrees(trees: readonly Tree[]): Pick<Forest, "roots" | "nodes" | "values" | "gains"> {
-  const all: Tree[] = [];
-  const lefts: number[] = [];
-  const roots = Int32Array.from(trees, (tree) => {
-    const root = all.push(tree) - 1;
-    for (let node = root; node < all.length; node++) {
-      const { branch } = all[node];
-      lefts[node] = branch ? all.push(branch.left, branch.right) - 2 : 0;
-    }
-    return root;
-  });
-  const nodes = new Int32Array(all.length * NODE_WORDS);
-  const values = Float32Array.from(all, ({ value }) => value);
-  for (let node = all.length - 1; node >= 0; node--) {
-    const { branch, rows } = all[node];
-    if (!branch) continue;
-    nodes.set([branch.feature, lefts[node], ...branch.set], node * NODE_WORDS);
-    values[node] = (values[lefts[node]] * branch.left.rows + values[lefts[node] + 1] * branch.right.rows) / rows;
-  }
-  return { roots, nodes, values, gains: Float32Array.from(all, ({ branch }) => branch?.gain ?? 0) };
-}
-
-/** Undefined for a leaf. */
-export function branchAt(
-  { nodes }: Forest,
-  node: number,
-): { feature: number; left: number; goesLeft(bin: number): boolean } | undefined {
-  const at = node * NODE_WORDS;
-  const goesLeft = (bin: number) => ((nodes[at + 2 + (bin >> 5)] >>> bin) & 1) === 1;
-  return nodes[at + 1] === 0 ? undefined : { feature: nodes[at], left: nodes[at + 1], goesLeft };
-}
-
 const MOST_SPLITS = 255;
 
 /** Each tree as the splits that grow it, level by level, in the form that kernels/trees/forest.ts describes. */
@@ -104,29 +53,19 @@ export function loadForest(forest: Forest): Required<RowScorer> {
   const binned = new BinnedRows(workspace, fields, features, CHUNK_ROWS);
   const [ends, splits, places] = splitsOf(forest).map((array) => workspace.copy(array));
   const nodes = workspace.copy(forest.nodes);
-  const values = workspace.copy(forest.values);
   const leaves = workspace.allocate(Uint8Array, CHUNK_ROWS);
-  const sums = workspace.allocate(Float32Array, CHUNK_ROWS);
+  const isDouble = forest.values instanceof Float64Array;
+  const [values, sums] = [forest.values.length, CHUNK_ROWS].map((length) =>
+    isDouble ? workspace.allocate(Float64Array, length) : workspace.allocate(Float32Array, length),
+  );
+  values.set(forest.values);
+  const shapOf = lazy(() => treeShap(forest));
   function eachChunk(inputs: Inputs, visit: (first: number, rows: number) => void): void {
     for (let first = 0; first < inputs.length; first += CHUNK_ROWS) {
       const rows = Math.min(CHUNK_ROWS, inputs.length - first);
       binned.fill(0, inputs, first, first + rows);
       visit(first, rows);
     }
-  }
-
-  /** Each step down a tree moves the expected value, and the move is put down to the feature that chose the step. */
-  function contributionsOf(row: number): Float64Array {
-    const parts = new Float64Array(fields.length + 1).fill(start[0], fields.length);
-    for (let node of roots) {
-      parts[fields.length] += values[node];
-      for (let branch = branchAt(forest, node); branch; branch = branchAt(forest, node)) {
-        const child = branch.left + Number(!branch.goesLeft(binned.byRow[row * binned.width + branch.feature]));
-        parts[features[branch.feature].field] += values[child] - values[node];
-        node = child;
-      }
-    }
-    return parts;
   }
 
   return {
@@ -150,6 +89,7 @@ export function loadForest(forest: Forest): Required<RowScorer> {
           values,
           leaves,
           sums,
+          Number(isDouble),
         );
         scores.set(sums.subarray(0, rows), first);
       });
@@ -158,7 +98,9 @@ export function loadForest(forest: Forest): Required<RowScorer> {
     importances: shareOfGains(forest),
     contributions(inputs) {
       const all: Float64Array[] = [];
-      eachChunk(inputs, (_, rows) => all.push(...Array.from({ length: rows }, (_, row) => contributionsOf(row))));
+      eachChunk(inputs, (_, rows) => {
+        for (let row = 0; row < rows; row++) all.push(shapOf()(binned.byRow.subarray(row * binned.width)));
+      });
       return all;
     },
   };
@@ -168,6 +110,6 @@ function shareOfGains({ fields, features, nodes, gains }: Forest): number[] {
   const total = gains.reduce((sum, gain) => sum + gain, 0);
   const shares = fields.map(() => 0);
   for (let node = 0; node < gains.length; node++)
-    if (gains[node] > 0) shares[features[nodes[node * NODE_WORDS]].field] += gains[node] / total;
+    if (gains[node] > 0) shares[features[featureAt(nodes, node)].field] += gains[node] / total;
   return shares;
 }

@@ -9,9 +9,10 @@ import type { Ranker } from "../../model.ts";
 import type { RankerData } from "../examples.ts";
 import { BinnedRows } from "./binned.ts";
 import { chooseFeatures, LIST_FEATURES } from "./features.ts";
-import { type Forest, loadForest, packTrees, type Tree } from "./forest.ts";
+import { loadForest } from "./forest.ts";
 import { treeGrower } from "./grow.ts";
 import { objectives } from "./objectives.ts";
+import { type Forest, packTrees, type Tree } from "./trees.ts";
 
 const share = z.number().positive().max(1);
 const options = z.strictObject({

@@ -4,9 +4,9 @@ import { range } from "../../../base/grouping.ts";
 import { nextSeed, type Random, shuffle } from "../../../base/random.ts";
 import type { Workspace } from "../../../compute/workspace.ts";
 import type { BinnedRows } from "./binned.ts";
-import type { Tree } from "./forest.ts";
 import { RowOrder } from "./row-order.ts";
 import { type NodeSplit, Splitter, type Sums } from "./splitter.ts";
+import type { Tree } from "./trees.ts";
 
 interface Growth {
   readonly learningRate: number;

@@ -37,8 +37,11 @@ export interface FeaturePlan {
   readonly columns?: Readonly<Record<string, ColumnVerdict>>;
   /** The names of the standings within a list that rankers get too. Absent until they are chosen, when it is all. */
   readonly standings?: readonly string[];
-  /** Its sets of histories, each with the same plan without that set. */
-  readonly optional?: readonly { readonly name: string; readonly outputs: readonly string[]; without(): FeaturePlan }[];
+  /** For an automatic plan: its sets of histories, and the same plan without some outputs. */
+  readonly optional?: readonly { readonly name: string; readonly outputs: readonly string[] }[];
+  readonly without?: (outputs: readonly string[]) => FeaturePlan;
+  /** The outputs that were left out one by one. */
+  readonly pruned?: readonly string[];
 }
 
 const SAMPLE_ROWS = 50_000;
@@ -115,16 +118,13 @@ export async function automaticFeatures(
     [rules.known]: "time",
   } as const;
   const verdicts = Object.fromEntries(columns.map(({ name, meaning, reason }) => [name, { meaning, reason }]));
-  const planWith = (sets: typeof extras): FeaturePlan => ({
-    ...cook({ schema, joins, outputs: Object.assign({}, outputs, ...sets.map((set) => set.outputs)) }),
+  const planOf = (kept: typeof outputs): FeaturePlan => ({
+    ...cook({ schema, joins, outputs: kept }),
     columns: verdicts,
-    optional: sets.map((set) => ({
-      name: set.name,
-      outputs: Object.keys(set.outputs),
-      without: () => planWith(sets.filter((other) => other !== set)),
-    })),
+    optional: extras.map((set) => ({ name: set.name, outputs: Object.keys(set.outputs) })),
+    without: (names) => planOf(Object.fromEntries(Object.entries(kept).filter(([name]) => !names.includes(name)))),
   });
-  return planWith(extras);
+  return planOf(Object.assign({}, outputs, ...extras.map((set) => set.outputs)));
 }
 
 /** What the join gives the sample's rows. */

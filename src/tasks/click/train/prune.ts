@@ -1,12 +1,24 @@
-// Histories tie a model to the order of time, and standings to whole lists. Each is kept only if it pays on validation data.
+// Histories tie a model to the order of time, and standings to whole lists. Each set is kept only if it pays on validation
+// data. Then go the single features that can be shuffled at no loss, if trees that are fitted without them do no worse.
 
 import { type Run, within } from "../../../base/run.ts";
-import { examplesFrom } from "../../../models/ranking/examples.ts";
+import { listed, quoted } from "../../../base/words.ts";
+import { examplesFrom, type Inputs } from "../../../models/ranking/examples.ts";
+import { permutationImportance } from "../../../models/ranking/importance.ts";
 import type { ClickContents } from "../contents.ts";
-import type { FeatureColumn } from "../feature-columns.ts";
+import { type FeatureColumn, planOutputs, suits } from "../feature-columns.ts";
 import type { FeaturePlan } from "./features.ts";
 import type { ClickTraining } from "./fit.ts";
-import { type Entrant, listwiseLossOn, lossOn, narrowFold, type ValidationFold, validate } from "./validate.ts";
+import {
+  type Entrant,
+  joined,
+  listwiseLossOn,
+  lossOn,
+  narrowFold,
+  type Validated,
+  type ValidationFold,
+  validate,
+} from "./validate.ts";
 
 /** The share of the log loss that a set of features must take off. */
 const LEAST_GAIN = 0.002;
@@ -16,6 +28,12 @@ export const QUICK_RATE = 0.15;
 const TRIAL_ROWS = 120_000;
 /** There are two standings for each number, and most add only time. */
 const MOST_STANDINGS = 24;
+/** The share of the log loss that shuffling a feature must add, and the positives and negatives that it takes to tell. */
+const LEAST_IMPORTANCE = 0.0002;
+const ENOUGH_OF_A_CLASS = 300;
+const SHUFFLES = 2;
+/** Trees tell so many values of a category apart. What a larger one gives to networks, they cannot judge. */
+const MOST_JUDGED = 255;
 
 interface Pruned {
   readonly features: FeaturePlan;
@@ -42,7 +60,8 @@ export async function pruneFeatures(
   all: Pruned,
   run: Run,
 ): Promise<Pruned & { trees?: number }> {
-  if (!all.features.optional?.length && !rules.hasRequests) return all;
+  const isJudged = all.features.without !== undefined && hasEnoughRows(all.folds);
+  if (!all.features.optional?.length && !rules.hasRequests && !isJudged) return all;
   const quick: Entrant = {
     model: "gbdt",
     options: registry.rankers.gbdt.options.parse({ learningRate: QUICK_RATE, iterations: 200 }),
@@ -53,27 +72,38 @@ export async function pruneFeatures(
     training: rules.hasRequests ? examplesFrom(training, Math.max(0, training.length - TRIAL_ROWS)) : training,
   });
   async function tried(pruned: Pruned) {
-    const { scores, importances, options } = await validate(
+    const { scores, importances, scorers, options } = await validate(
       registry,
       quick,
       pruned.folds.map(latest),
       within(run, "Trying features"),
     );
-    return { ...pruned, importances, trees: options.iterations, loss: lossOf(pruned.folds, scores) };
+    return { ...pruned, importances, scorers, trees: options.iterations, loss: lossOf(pruned.folds, scores) };
   }
 
   let kept = await tried(all);
   async function tryWithout(set: string, features: FeaturePlan): Promise<void> {
-    const without = await tried(narrowed(features, kept.folds));
-    const pays = kept.loss < without.loss * (1 - LEAST_GAIN);
+    const fewer = await tried(narrowed(features, kept.folds));
+    const pays = kept.loss < fewer.loss * (1 - LEAST_GAIN);
     run.onNote(
-      `${set} are ${pays ? "kept" : "left out"}: on validation the ${lossName} is ${kept.loss.toFixed(4)} with them and ${without.loss.toFixed(4)} without.`,
+      `${set} are ${pays ? "kept" : "left out"}: on validation the ${lossName} is ${kept.loss.toFixed(4)} with them and ${fewer.loss.toFixed(4)} without.`,
     );
-    if (!pays) kept = without;
+    if (!pays) kept = fewer;
   }
 
-  for (const { name } of all.features.optional ?? []) await tryWithout(name, withoutSet(kept.features, name));
+  for (const { name, outputs } of all.features.optional ?? []) await tryWithout(name, without(kept.features, outputs));
   if (rules.hasRequests) await tryWithout("Standings within a list", { ...kept.features, standings: [] });
+
+  const idle = isJudged ? await idleOutputs(kept, lossOf, within(run, "Trying features")) : [];
+  if (idle.length > 0) {
+    const fewer = await tried(narrowed({ ...without(kept.features, idle), pruned: idle }, kept.folds));
+    if (fewer.loss <= kept.loss) {
+      run.onNote(
+        `Left out, since shuffling them costs next to nothing: ${listed(idle.map(quoted))}. On validation the ${lossName} is ${kept.loss.toFixed(4)} with them and ${fewer.loss.toFixed(4)} without.`,
+      );
+      kept = fewer;
+    }
+  }
   const { features, folds, importances, trees } = kept;
   const gainOf = (name: string) => importances.get(name) ?? 0;
   const best = standingsIn(folds[0].featureColumns).sort((a, b) => gainOf(b) - gainOf(a));
@@ -83,14 +113,47 @@ export async function pruneFeatures(
 const standingsIn = (featureColumns: readonly FeatureColumn[]): string[] =>
   featureColumns.flatMap(({ name, standing }) => (standing ? name : []));
 
-const withoutSet = (features: FeaturePlan, name: string): FeaturePlan =>
-  features.optional?.find((set) => set.name === name)?.without() ?? features;
+function without(features: FeaturePlan, outputs: readonly string[]): FeaturePlan {
+  return { ...features, ...features.without?.(outputs) };
+}
 
-/** The plan with the sets of features that an earlier model kept. */
-export function prunedAs({ settings, plan }: ClickContents, features: FeaturePlan): FeaturePlan {
+function hasEnoughRows(folds: readonly ValidationFold[]): boolean {
+  const positives = joined(folds.map(({ validation }) => validation.outcomes.positives));
+  const count = positives.reduce((sum, label) => sum + label, 0);
+  return Math.min(count, positives.length - count) >= ENOUGH_OF_A_CLASS;
+}
+
+/** The outputs that the trees have no use for on validation data, each shuffled with its standings. None if that is all of them. */
+async function idleOutputs(
+  { folds, scorers, loss }: Pruned & Pick<Validated, "scorers"> & { readonly loss: number },
+  lossOf: (folds: readonly ValidationFold[], scores: Float32Array) => number,
+  run: Run,
+): Promise<string[]> {
+  const seen = planOutputs(folds[0].featureColumns).filter(suits("trees"));
+  const names = seen
+    .filter(({ type, size }) => type === "number" || (type === "category" && size <= MOST_JUDGED))
+    .map(({ name }) => name);
+  const rises = names.map(() => 0);
+  for (const [place, whole] of folds.entries()) {
+    const fold = narrowFold(whole, suits("trees"));
+    const outputs = fold.featureColumns.map(({ name, standing }) =>
+      standing && "of" in standing ? standing.of : name,
+    );
+    const sets = names.map((name) => [...outputs.keys()].filter((field) => outputs[field] === name));
+    const lossWith = (inputs: Inputs) => lossOf([fold], scorers[place].score(inputs));
+    const found = await permutationImportance(fold.validation, sets, lossWith, SHUFFLES, run);
+    for (const [output, { mean }] of found.entries()) rises[output] += mean / folds.length;
+  }
+  const idle = names.filter((_, output) => rises[output] < LEAST_IMPORTANCE * loss);
+  return idle.length < seen.length ? idle : [];
+}
+
+/** The plan with the features that an earlier model kept. */
+export function prunedAs({ settings, plan, report }: ClickContents, features: FeaturePlan): FeaturePlan {
   const { rules, featureColumns } = settings;
   const wasKept = (outputs: readonly string[]) =>
     rules.hasRequests ? featureColumns.some(({ name }) => outputs.includes(name)) : plan.settings.stateSpecs.length > 0;
-  const dropped = (features.optional ?? []).filter(({ outputs }) => !wasKept(outputs));
-  return { ...dropped.map(({ name }) => name).reduce(withoutSet, features), standings: standingsIn(featureColumns) };
+  const dropped = (features.optional ?? []).flatMap(({ outputs }) => (wasKept(outputs) ? [] : outputs));
+  const pruned = report?.pruned;
+  return { ...without(features, [...dropped, ...(pruned ?? [])]), pruned, standings: standingsIn(featureColumns) };
 }

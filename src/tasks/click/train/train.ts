@@ -171,6 +171,7 @@ export async function trainClicks(
       importances: new ClickPredictor(fitted, registry).importances,
       columns: features.columns,
       features: features.source,
+      pruned: features.pruned,
       notes: run.notes,
     },
   };

@@ -4,6 +4,7 @@ import type { Run } from "../../../base/run.ts";
 import { logLoss, meanOf } from "../../../metrics/classification.ts";
 import { listwiseLoss, ndcgByList } from "../../../metrics/requests.ts";
 import { fitModel } from "../../../models/fit.ts";
+import type { RowScorer } from "../../../models/model.ts";
 import type { Examples } from "../../../models/ranking/examples.ts";
 import type { Registry } from "../../../models/registry.ts";
 import type { Member } from "../contents.ts";
@@ -23,6 +24,8 @@ export interface Validated extends Entrant {
   readonly scores: Float32Array;
   /** For trees: by feature, its shares of the folds' gains, added up. */
   readonly importances: ReadonlyMap<string, number>;
+  /** Each fold's model. */
+  readonly scorers: readonly RowScorer[];
 }
 
 export const joined = (parts: readonly Float32Array[]): Float32Array =>
@@ -79,11 +82,13 @@ export async function validate(
   const ranker = rankers[model];
   const scores: Float32Array[] = [];
   const importances = new Map<string, number>();
+  const scorers: RowScorer[] = [];
   let iterations = 0;
   for (const fold of folds) {
     const { featureColumns, training, validation } = narrowFold(fold, suits(ranker.family));
     const fitted = await fitModel(model, ranker, { fields: featureColumns, training, validation }, options, run);
     const scorer = ranker.load(fitted, options);
+    scorers.push(scorer);
     scores.push(scorer.score(validation));
     for (const [field, { name }] of featureColumns.entries())
       importances.set(name, (importances.get(name) ?? 0) + (scorer.importances?.[field] ?? 0));
@@ -94,6 +99,7 @@ export async function validate(
     options: { ...options, iterations: Math.round(iterations / folds.length) },
     scores: joined(scores),
     importances,
+    scorers,
   };
 }
 

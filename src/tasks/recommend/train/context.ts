@@ -1,8 +1,9 @@
 import type { Arrays } from "../../../base/arrays.ts";
+import type { Run } from "../../../base/run.ts";
 import type { TableName } from "../../../dataset/attributes/key.ts";
+import type { Attribute } from "../../../dataset/attributes/table.ts";
 import type { EventTable } from "../../../dataset/events.ts";
 import type { Histories } from "../../../dataset/histories.ts";
-import type { LoggedFacts } from "../../../dataset/item-facts.ts";
 import type { Engine } from "../../../engine/engine.ts";
 import type { RankerConfig } from "../../../features/plan.ts";
 import type { RetrieverData } from "../../../models/model.ts";
@@ -26,8 +27,8 @@ export interface ListTraining {
     "repeats" | "roles" | "rules" | "listRules" | "shelves" | "recency" | "seen" | "follows"
   >;
   readonly attributeTables: { readonly [Name in TableName]?: AttributeTable };
-  /** The log's own columns about items. */
-  readonly facts?: LoggedFacts;
+  /** What the log's own columns say of each item, as of some events. */
+  readonly facts?: (events: PreparedEvents, run: Run) => Promise<readonly Attribute[]>;
   readonly config?: UserPlan;
   readonly ranker?: RankerConfig;
   /** What users took from the lists that a server logged. */

@@ -5,7 +5,7 @@ import { lazy } from "../../../base/lazy.ts";
 import { type Events, type EventTable, readEvents, withSoundUsers } from "../../../dataset/events.ts";
 import { loadHistories } from "../../../dataset/histories.ts";
 import { withUsersJoined } from "../../../dataset/identity.ts";
-import { readFacts } from "../../../dataset/item-facts.ts";
+import { lastFacts, readFacts } from "../../../dataset/item-facts.ts";
 import { type Holdout, type SplitParts, splitEvents } from "../../../dataset/splits.ts";
 import { definition } from "../../../features/plan.ts";
 import type { RetrieverName } from "../../../models/registry.ts";
@@ -27,7 +27,7 @@ import { EVERYONE, type UserSampler, userSampler } from "./sample.ts";
 import { seenWeights } from "./seen.ts";
 
 /** New items are seldom what a held-out period is about, and matching them all at each cut-off can take most of a run. */
-const MATCHING_WORK = 4e9;
+export const MATCHING_WORK = 4e9;
 
 export interface Setup {
   readonly context: ListTraining;
@@ -80,6 +80,7 @@ export async function setUp(
   const plan = options.features?.[definition];
   const mayRank = reused ? reused.settings.ranking !== undefined : wantsRanker(options, parts.split.by);
   const listRules = { ...(!options.dropRules && reused?.settings.listRules), ...rulesIn(options) };
+  const facts = mayRank ? await readFacts(engine, files, options.columns ?? {}, run) : undefined;
   const context: ListTraining = {
     engine,
     registry,
@@ -98,7 +99,7 @@ export async function setUp(
       ...(roles.time && { follows: true }),
     },
     attributeTables: mapValues(tables, (table) => new AttributeTable(packAttributes(table))),
-    facts: mayRank ? await readFacts(engine, files, options.columns ?? {}, run) : undefined,
+    facts: facts && (({ counted, histories }, stage) => lastFacts(engine, facts, counted, histories.items, stage)),
     choices: shown && mayRank ? choicesIn(shown) : undefined,
     ranker: options.ranker,
     config: plan && (await readConfig(engine, files, roles, plan, options.tables, run)),

@@ -41,6 +41,10 @@ export async function trainLists(
   const { engine, registry, options, run, reused } = training;
   const { k = DEFAULT_CUT_OFF } = options;
   const metric = chooseMetric(registry.listMetrics, options.metric);
+  if (reused?.report?.imported)
+    run.onNote(
+      `The earlier model's sources are kept, but not its ranker from ${reused.report.imported.library}: one is trained here in its place. To go on with yours, import it into the new model.`,
+    );
   const setup = await setUp(training, data);
   const { context, parts, whole, sampler = EVERYONE } = setup;
 

@@ -23,6 +23,8 @@ export interface RankingExamples {
   /** Of the features. */
   readonly ids: readonly string[];
   readonly examples: RequestExamples;
+  /** The item of each of those. */
+  readonly items: readonly string[];
   /** From the lists that a server logged. */
   readonly shown: RequestExamples;
   /** Of the batch's requests, or else of the live ones: each source's share of the wanted items, and then all the candidates'. */
@@ -54,6 +56,7 @@ export async function makeExamples(
   const requests = drawRequests(replay, split, sizes, random);
   const logged = choices && split.by === "time" ? shownRequests(replay, choices, sizes.batch + sizes.live) : [];
   const usual = new ExampleList();
+  const usualItems: string[] = [];
   const shown = new ExampleList();
   const recalls = { batch: new RecallCounter(), live: new RecallCounter() };
 
@@ -108,6 +111,7 @@ export async function makeExamples(
     if (positiveItems.length === 0) continue;
     const others = shuffle(new Int32Array(items.filter((item) => !gains.has(item))), random);
     const kept = [...positiveItems, ...others.subarray(0, sizes.negatives)];
+    for (const item of kept) usualItems.push(replay.model.pipeline.dataset.named(item).item);
     add(
       usual,
       event,
@@ -120,6 +124,7 @@ export async function makeExamples(
   return {
     ids: reranker().rankerFeatures.ids,
     examples: usual.examples,
+    items: usualItems,
     shown: shown.examples,
     recalls: (recalls.batch.requests >= recalls.live.requests / 10 ? recalls.batch : recalls.live).shares,
   };

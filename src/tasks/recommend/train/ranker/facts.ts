@@ -1,17 +1,13 @@
 // What is counted over all users, for the table of items that the ranker's plan joins.
 
 import type { Run } from "../../../../base/run.ts";
-import { lastFacts } from "../../../../dataset/item-facts.ts";
 import type { ItemFacts } from "../../../../pipeline/rank/items.ts";
 import type { ListTraining, PreparedEvents } from "../context.ts";
 import { totalsOf } from "./item-totals.ts";
 
-export async function countFacts(
-  { engine, facts }: ListTraining,
-  { histories, interactions, counted, cluster }: PreparedEvents,
-  run: Run,
-): Promise<ItemFacts> {
-  const logged = facts ? await lastFacts(engine, facts, counted, histories.items, run) : [];
+export async function countFacts({ facts }: ListTraining, prepared: PreparedEvents, run: Run): Promise<ItemFacts> {
+  const { histories, interactions, cluster } = prepared;
+  const logged = (await facts?.(prepared, run)) ?? [];
   const totals = (await cluster?.itemTotals()) ?? totalsOf(histories, interactions);
   const means = (sums: Float64Array, counts: Float64Array, of = (mean: number) => mean) =>
     Float32Array.from(histories.items, (_, item) => of(sums[item] / (counts[item] || Number.NaN)));
