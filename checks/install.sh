@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs the package in empty folders, from a tarball and from a git URL, and runs examples/ there. docs.js runs the docs.
+# Installs the package in empty folders, from a tarball and from a git URL, and runs examples/ there. docs.js runs the docs,
+# and own-model.js the example that needs Python.
 set -euo pipefail
 repo=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
@@ -33,7 +34,3 @@ for source in "$work/$tarball" "git+file://$repo"; do
   })' | grep '"status":"ok"'
   node features/run.js | grep -E 'had ([0-9]+) views online and \1 offline'
 done
-
-# LightGBM comes from the environment that `npm run bench` makes.
-cd own-model
-PYTHON="$repo/bench/.venv/bin/python" ./run.sh | grep -E "AUC on the test part is 0\.(5[6-9]|6)"

@@ -33,7 +33,9 @@ writeFileSync("node_modules/.bin/recsmith", `#!/bin/sh\nexec node node_modules/r
 });
 
 // The example fails unless its servers' predictions are the libraries' own.
-const served = execute("./run.sh").match(/^Served .*/gm);
+const output = execute("./run.sh");
+assert.equal(output.match(/AUC on the test part is 0\.(5[6-9]|6)/g)?.length, 2, output);
+const served = output.match(/^Served .*/gm);
 assert.equal(served.length, 2);
 console.log(served.join("\n"));
 

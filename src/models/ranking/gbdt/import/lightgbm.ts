@@ -110,7 +110,8 @@ function readTree(entries: ReadonlyMap<string, string>, place: number, scale: nu
     const missing = (types[node] >> 2) & 3;
     return {
       feature,
-      threshold: threshold === -ZERO[1] ? ZERO[0] : threshold,
+      // What is taken as zero all goes the way of zero.
+      threshold: Math.abs(threshold) <= ZERO[1] ? ZERO[Number(threshold >= 0)] : threshold,
       zeroIsMissing: missing === ZERO_MISSING,
       // Where training had no missing value, one is taken as zero.
       missingGoesLeft: missing === NONE_MISSING ? threshold >= 0 : Boolean(types[node] & DEFAULT_LEFT),
