@@ -3,10 +3,11 @@
 
 import { type Run, within } from "../../../base/run.ts";
 import { listed, quoted } from "../../../base/words.ts";
+import { logLoss } from "../../../metrics/classification.ts";
 import { examplesFrom, type Inputs } from "../../../models/ranking/examples.ts";
 import { permutationImportance } from "../../../models/ranking/importance.ts";
 import type { ClickContents } from "../contents.ts";
-import { type FeatureColumn, planOutputs, suits } from "../feature-columns.ts";
+import { type FeatureColumn, suits } from "../feature-columns.ts";
 import type { FeaturePlan } from "./features.ts";
 import type { ClickTraining } from "./fit.ts";
 import {
@@ -32,6 +33,8 @@ const MOST_STANDINGS = 24;
 const LEAST_IMPORTANCE = 0.0002;
 const ENOUGH_OF_A_CLASS = 300;
 const SHUFFLES = 2;
+/** Each shuffle of each feature scores every cell again. So many cells in all take a few seconds. */
+const MOST_CELLS = 4e8;
 /** Trees tell so many values of a category apart. What a larger one gives to networks, they cannot judge. */
 const MOST_JUDGED = 255;
 
@@ -60,7 +63,8 @@ export async function pruneFeatures(
   all: Pruned,
   run: Run,
 ): Promise<Pruned & { trees?: number }> {
-  const isJudged = all.features.without !== undefined && hasEnoughRows(all.folds);
+  // A log of impressions has so many features that judging each would take long, and it gained nothing where it was tried.
+  const isJudged = !rules.hasRequests && all.features.without !== undefined && hasEnoughRows(all.folds);
   if (!all.features.optional?.length && !rules.hasRequests && !isJudged) return all;
   const quick: Entrant = {
     model: "gbdt",
@@ -94,7 +98,7 @@ export async function pruneFeatures(
   for (const { name, outputs } of all.features.optional ?? []) await tryWithout(name, without(kept.features, outputs));
   if (rules.hasRequests) await tryWithout("Standings within a list", { ...kept.features, standings: [] });
 
-  const idle = isJudged ? await idleOutputs(kept, lossOf, within(run, "Trying features")) : [];
+  const idle = isJudged ? await idleOutputs(kept, within(run, "Trying features")) : [];
   if (idle.length > 0) {
     const fewer = await tried(narrowed({ ...without(kept.features, idle), pruned: idle }, kept.folds));
     if (fewer.loss <= kept.loss) {
@@ -117,31 +121,36 @@ function without(features: FeaturePlan, outputs: readonly string[]): FeaturePlan
   return { ...features, ...features.without?.(outputs) };
 }
 
+/** Of a fold's validation rows, the last ones are shuffled. */
+function firstShuffled({ featureColumns, validation }: ValidationFold, folds: number): number {
+  const affordable = Math.floor(MOST_CELLS / (folds * SHUFFLES * featureColumns.length ** 2));
+  return Math.max(0, validation.length - affordable);
+}
+
 function hasEnoughRows(folds: readonly ValidationFold[]): boolean {
-  const positives = joined(folds.map(({ validation }) => validation.outcomes.positives));
+  const positives = joined(
+    folds.map((fold) => fold.validation.outcomes.positives.subarray(firstShuffled(fold, folds.length))),
+  );
   const count = positives.reduce((sum, label) => sum + label, 0);
   return Math.min(count, positives.length - count) >= ENOUGH_OF_A_CLASS;
 }
 
-/** The outputs that the trees have no use for on validation data, each shuffled with its standings. None if that is all of them. */
+/** The outputs that the trees have no use for on validation data. None if that is all of them. */
 async function idleOutputs(
   { folds, scorers, loss }: Pruned & Pick<Validated, "scorers"> & { readonly loss: number },
-  lossOf: (folds: readonly ValidationFold[], scores: Float32Array) => number,
   run: Run,
 ): Promise<string[]> {
-  const seen = planOutputs(folds[0].featureColumns).filter(suits("trees"));
+  const seen = folds[0].featureColumns.filter(suits("trees"));
   const names = seen
     .filter(({ type, size }) => type === "number" || (type === "category" && size <= MOST_JUDGED))
     .map(({ name }) => name);
   const rises = names.map(() => 0);
-  for (const [place, whole] of folds.entries()) {
-    const fold = narrowFold(whole, suits("trees"));
-    const outputs = fold.featureColumns.map(({ name, standing }) =>
-      standing && "of" in standing ? standing.of : name,
-    );
-    const sets = names.map((name) => [...outputs.keys()].filter((field) => outputs[field] === name));
-    const lossWith = (inputs: Inputs) => lossOf([fold], scorers[place].score(inputs));
-    const found = await permutationImportance(fold.validation, sets, lossWith, SHUFFLES, run);
+  for (const [place, fold] of folds.entries()) {
+    const { featureColumns, validation } = narrowFold(fold, suits("trees"));
+    const rows = examplesFrom(validation, firstShuffled(fold, folds.length));
+    const sets = names.map((name) => [featureColumns.findIndex((column) => column.name === name)]);
+    const lossOf = (inputs: Inputs) => logLoss(scorers[place].score(inputs), rows.labels, rows.weights);
+    const found = await permutationImportance(rows, sets, lossOf, SHUFFLES, run);
     for (const [output, { mean }] of found.entries()) rises[output] += mean / folds.length;
   }
   const idle = names.filter((_, output) => rises[output] < LEAST_IMPORTANCE * loss);
