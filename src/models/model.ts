@@ -109,7 +109,7 @@ export interface RowScorer {
   score(inputs: Inputs): Float32Array;
   /** Each field's share of all that the model gained in training. */
   readonly importances?: readonly number[];
-  /** What each field adds to a row's score. With the last number, the score of a typical row, they sum to it. */
+  /** Each field's Shapley value for each row. With the last number, the mean score in training, they sum to its score. */
   contributions?(inputs: Inputs): Float64Array[];
 }
 

@@ -1,6 +1,7 @@
 // A model file of either library, known by its first bytes.
 
 import { RecsmithError } from "../../../../base/errors.ts";
+import { listed, quoted } from "../../../../base/words.ts";
 import { readLightGbm } from "./lightgbm.ts";
 import { checkTrees, type ForeignModel, type Reading } from "./model.ts";
 import { readXgBoost } from "./xgboost.ts";
@@ -26,5 +27,10 @@ export function readForeignModel(bytes: Buffer, reading: Reading): ForeignModel 
   }
   const model = read(bytes.toString(), reading);
   checkTrees(model, reading);
+  const coded = model.features.filter(({ isCategory, levels }) => isCategory && !levels);
+  if (coded.length > 0)
+    reading.onNote(
+      `The file has no values for the categories of ${listed(coded.map(({ name }) => quoted(name)))}, so each must come as the code that ${model.library} saw.`,
+    );
   return model;
 }
