@@ -23,9 +23,16 @@ export type { Prepared, PrepareOptions } from "./tasks/click/prepare.ts";
 export { type Config, defineConfig } from "./tasks/config.ts";
 export { loadConfig } from "./tasks/config-file.ts";
 export { type EvaluateOptions, evaluate } from "./tasks/evaluate.ts";
+export { type ImportOptions, importModel } from "./tasks/import.ts";
+export { type Importance, type ImportanceOptions, importance } from "./tasks/importance.ts";
 export { type Predictions, type PredictOptions, predict } from "./tasks/predict.ts";
 export { prepare } from "./tasks/prepare.ts";
 export { type BatchOptions, recommendAll, writeLists } from "./tasks/recommend/batch/batch.ts";
+export {
+  type CandidateOptions,
+  type ExportedCandidates,
+  exportCandidates,
+} from "./tasks/recommend/candidates/export.ts";
 export { type EvaluateListsOptions, evaluateLists } from "./tasks/recommend/compare/compare.ts";
 export type { PreparedLists, PrepareListsOptions } from "./tasks/recommend/prepare.ts";
 export type { GivenListsEvaluation } from "./tasks/recommend/report.ts";

@@ -46,7 +46,7 @@ test("scores make lists without the seen items, and rows with neither rank nor s
 test("equal scores do not gain from a file that puts the hits first", async () => {
   const users = Array.from({ length: 300 }, (_, user) => `u${user}`);
   const each = (items) => users.flatMap((user) => [...items].map((item) => ({ user, item })));
-  const training = [...each("A"), ...interactions({ other: "BCDE" })];
+  const training = [...each("AF"), ...interactions({ other: "BCDE" })];
   const scores = each("BCDE").map((row) => ({ ...row, score: 1 }));
   const { metrics } = await evaluateLists(scores, each("B"), { train: training, k: 1, onNote() {} });
   expect(Math.abs(metrics.hitRate - 0.25)).toBeLessThan(0.08);

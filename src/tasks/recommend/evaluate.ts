@@ -22,15 +22,17 @@ import { readConfigRows } from "./train/config.ts";
 /** A replay asks for a list before so many of the events at most. */
 const REPLAYED = 10_000;
 
-/** By the columns and rules of the model's training, and without the events that it was trained on. */
+/** Without the events that the model has. To `replay` them, a config's plan needs their `rows`. */
 export async function readLaterEvents(
   engine: Engine,
   pipeline: Pipeline,
   source: Source,
-  options: ReadOptions & Run,
+  options: ReadOptions & Run & { replay?: boolean },
   tolerated = 0,
 ) {
   const { settings, histories } = pipeline.contents;
+  if (options.replay && !settings.roles.time)
+    throw new RecsmithError("The model's log has no times, so events cannot be replayed.");
   await checkpoint(options, { stage: "Reading" });
   const { files: tidy, roles } = await openLater(engine, source, settings.roles, EVENT_ROLES, options);
   // As the export of a model whose types came from the store.
@@ -41,7 +43,14 @@ export async function readLaterEvents(
   const later = await loadHistories(engine, table);
   // Without times, a second purchase looks just like the first, and so it is kept.
   skipTrained(histories, later, label, { tolerated }, options);
-  return { files, roles, table, label, histories: withoutIdle(later) };
+  // A cumulative export has the baskets of training too.
+  const unseen =
+    settings.roles.time && "time" in table.schema
+      ? (filter(engine, table, atLeast(eventColumns.time, pipeline.dataset.now())) as EventTable)
+      : table;
+  const config = options.replay && configOf(pipeline.context);
+  const rows = config ? await readConfigRows(engine, files, roles, config.state, table, options) : undefined;
+  return { label, table: unseen, histories: withoutIdle(later), rows };
 }
 
 export async function evaluateListModel(
@@ -50,23 +59,13 @@ export async function evaluateListModel(
   source: Source,
   options: ReadOptions & Run & { k?: number | readonly number[]; replay?: boolean },
 ): Promise<ListEvaluation> {
-  const { settings } = pipeline.contents;
-  if (options.replay && !settings.roles.time)
-    throw new RecsmithError("The model's log has no times, so events cannot be replayed.");
-  const { files, roles, table, label, histories } = await readLaterEvents(engine, pipeline, source, options);
-  // A cumulative export has the baskets of training too.
-  const unseen =
-    settings.roles.time && "time" in table.schema
-      ? (filter(engine, table, atLeast(eventColumns.time, pipeline.dataset.now())) as EventTable)
-      : table;
-  const config = options.replay && configOf(pipeline.context);
-  const rows = config ? await readConfigRows(engine, files, roles, config.state, table, options) : undefined;
+  const { label, rows, ...later } = await readLaterEvents(engine, pipeline, source, options);
   const replay = options.replay ? { rows, requests: REPLAYED } : undefined;
   const [k, ...otherK] = cutOffsOf(options);
   const evaluation = await measureLists(
     engine,
     pipeline,
-    { table: unseen, histories, replay },
+    { ...later, replay },
     { k, otherK },
     within(options, "Evaluating"),
   );

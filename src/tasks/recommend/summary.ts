@@ -13,6 +13,7 @@ import {
   type Summary,
   type Verdict,
 } from "../../report/summary.ts";
+import { asImported } from "../shared/imported.ts";
 import { assumptions, between, featureImportance, leaderboard, trials } from "../shared/sections.ts";
 import type { Comparison, GivenListsEvaluation, ListEvaluation, ListReport, SampleLists } from "./report.ts";
 
@@ -195,7 +196,7 @@ export function listSummary(report: ListReport): Summary {
   const { model, test, showcase, validation, metric, catalogued } = report;
   const { k, metrics, baseline } = test;
   const [low, high] = test.gain ?? [0, 0];
-  return {
+  const summary: Summary = {
     title: "recommendations",
     model,
     trainedOn: `${counted(report.events, "event")}, ${counted(report.users, "user")} and ${counted(report.items, "item")}`,
@@ -219,6 +220,7 @@ export function listSummary(report: ListReport): Summary {
       assumptions(report),
     ],
   };
+  return report.imported ? asImported(summary, report.imported, report, test.users > 0 || !!test.replay) : summary;
 }
 
 function againstModel({ k, metrics, against }: GivenListsEvaluation, given: string): Section[] {

@@ -4,7 +4,7 @@ import { keysOf, mapValues } from "../../../base/grouping.ts";
 import { lazy } from "../../../base/lazy.ts";
 import type { Events, EventTable } from "../../../dataset/events.ts";
 import { loadHistories } from "../../../dataset/histories.ts";
-import { readFacts } from "../../../dataset/item-facts.ts";
+import { lastFacts, readFacts } from "../../../dataset/item-facts.ts";
 import { readItemVectors } from "../../../dataset/item-vectors.ts";
 import { type Holdout, type SplitParts, splitEvents } from "../../../dataset/splits.ts";
 import { definition } from "../../../features/plan.ts";
@@ -28,7 +28,7 @@ import { EVERYONE, type UserSampler, userSampler } from "./sample.ts";
 import { seenWeights } from "./seen.ts";
 
 /** New items are seldom what a held-out period is about, and matching them all at each cut-off can take most of a run. */
-const MATCHING_WORK = 4e9;
+export const MATCHING_WORK = 4e9;
 
 export interface Setup {
   readonly context: ListTraining;
@@ -78,6 +78,7 @@ export async function setUp(
   const plan = options.features?.[definition];
   const mayRank = reused ? reused.settings.ranking !== undefined : wantsRanker(options, parts.split.by);
   const listRules = { ...(!options.dropRules && reused?.settings.listRules), ...rulesIn(options) };
+  const facts = mayRank ? await readFacts(engine, files, options.columns ?? {}, run) : undefined;
   const context: ListTraining = {
     engine,
     registry,
@@ -99,7 +100,7 @@ export async function setUp(
     vectorsOf: options.vectors
       ? await readItemVectors(engine, options.vectors, await loggedOf("item"), options.columns?.vectors, run)
       : undefined,
-    facts: mayRank ? await readFacts(engine, files, options.columns ?? {}, run) : undefined,
+    facts: facts && (({ counted, histories }, stage) => lastFacts(engine, facts, counted, histories.items, stage)),
     choices: shown && mayRank ? choicesIn(shown) : undefined,
     ranker: options.ranker,
     config: plan && (await readConfig(engine, files, roles, plan, options.tables, run)),
