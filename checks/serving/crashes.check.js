@@ -110,11 +110,14 @@ test.each(STORE_KINDS)(
 test("nor does killing a worker, and another takes its place", async () => {
   const store = fresh("store");
   const server = await startServer(copyShop(fresh("model")), ["--store", store, "--workers", "2", ...SNAPSHOTS]);
+  // A connection that is being handed to a worker as it dies stays silent.
+  const orTimeout = (reply) => Promise.race([reply, setTimeout(5000, {})]);
+  const client = { ...server, post: (...asked) => orTimeout(server.post(...asked)) };
   const workers = async () =>
-    Number(/^recsmith_workers (\d+)/m.exec((await server.get("/metrics").catch(() => ({}))).text)?.[1]);
+    Number(/^recsmith_workers (\d+)/m.exec((await orTimeout(server.get("/metrics")).catch(() => ({}))).text)?.[1]);
   await expectNothingLost(
     store,
-    () => server,
+    () => client,
     async () => {
       const [oldest] = childrenOf(server.pid);
       process.kill(oldest, "SIGKILL");

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { afterAll, expect, test } from "vitest";
 import { useFolder } from "../../test/support/harness.js";
 import { copyShop } from "../../test/support/serving.js";
@@ -40,4 +40,12 @@ test("a failure to start is told once, with the flag", async () => {
   const workers = childrenOf(taken.pid);
   await taken.stop("SIGKILL");
   await until(() => workers.every((pid) => !existsSync(`/proc/${pid}/fd/1`)));
+});
+
+test("a client's pool of connections is shared among the workers", async () => {
+  const server = await start();
+  const descriptors = () => childrenOf(server.pid).map((pid) => readdirSync(`/proc/${pid}/fd`).length);
+  const before = descriptors();
+  await Promise.all(Array.from({ length: 40 }, () => server.get("/health")));
+  for (const [worker, count] of descriptors().entries()) expect(count - before[worker]).toBeGreaterThan(4);
 });

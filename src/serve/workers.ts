@@ -58,8 +58,8 @@ export class Workers {
 
   /** Gives their address once all are listening. */
   async start(count: number): Promise<string> {
-    // A connection that the primary deals to a worker as it dies is never answered or closed. So they accept their own.
-    cluster.schedulingPolicy = cluster.SCHED_NONE;
+    // Left to accept their own, one worker takes a client's whole pool of connections, and the others idle.
+    cluster.schedulingPolicy = cluster.SCHED_RR;
     cluster.setupPrimary({ execArgv: [YOUNG_HEAP, ...process.execArgv] });
     const urls = await Promise.all(Array.from({ length: count }, () => this.#fork()));
     return urls[0];
