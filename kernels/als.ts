@@ -11,7 +11,10 @@ import { addScaled, addScaled4, dot4, LANES, madd, total } from "./simd";
 /** Stop once the preconditioned squared residual has shrunk this much: what remains is rounding. */
 const CONVERGED: f32 = 1e-10;
 
-/** Improves each row of `solved` by up to `steps` steps. Each thread needs 4 rows of `scratch`, zero at first. With `targets` 0, t = 1 + b. */
+/**
+ * Moves each row of `solved` `relaxation` times as far as up to `steps` steps would. Each thread needs 4 rows of `scratch`,
+ * zero at first. With `targets` 0, t = 1 + b.
+ */
 export function solveRows(
   from: usize,
   to: usize,
@@ -25,6 +28,7 @@ export function solveRows(
   solved: usize,
   width: usize,
   steps: i32,
+  relaxation: f32,
   scratch: usize,
 ): void {
   const bytes = width * 4;
@@ -83,7 +87,7 @@ export function solveRows(
         zeros,
         bytes,
       );
-      addScaled(x, -size / curvature, direction, bytes);
+      addScaled(x, (-relaxation * size) / curvature, direction, bytes);
       if (!more) break;
       addScaled(residual, -size / curvature, product, bytes);
       const next = weightedSquare(residual, diagonal, bytes);

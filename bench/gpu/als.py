@@ -27,7 +27,7 @@ def summer(rows, columns, shape):
     return sampled
 
 
-def solve(x, fixed, neighbours):
+def solve(x, fixed, neighbours, relaxation):
     dense = fixed.T @ fixed + given["regularization"] * torch.eye(factors, device=device)
     inverse = torch.linalg.inv(dense)
     residual = x @ dense + neighbours(x, fixed, 1 + boost)
@@ -38,7 +38,7 @@ def solve(x, fixed, neighbours):
         direction = preconditioned + size / before * direction
         product = direction @ dense + neighbours(direction, fixed, 0)
         stride = size / (direction * product).sum(1, keepdim=True).clamp_min(1e-30)
-        x, residual = x - stride * direction, residual - stride * product
+        x, residual = x - relaxation * stride * direction, residual - stride * product
     return x
 
 
@@ -48,9 +48,10 @@ def fit():
     by_user, by_item = summer(rows, columns, shape), summer(columns, rows, shape[::-1])
     users = torch.zeros(shape[0], factors, device=device)
     items = (torch.rand(shape[1], factors, device=device) - 0.5) / factors**0.5
-    for _ in range(given["iterations"]):
-        users = solve(users, items, by_user)
-        items = solve(items, users, by_item)
+    for iteration in range(given["iterations"]):
+        relaxation = 1 if iteration in (0, given["iterations"] - 1) else 1.5
+        users = solve(users, items, by_user, relaxation)
+        items = solve(items, users, by_item, relaxation)
     return {"users": users.cpu(), "items": items.cpu()}
 
 

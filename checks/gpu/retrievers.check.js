@@ -31,7 +31,7 @@ describe("kernels", () => {
       const targets = hasTargets ? device.copy(sparse.values.map(random)) : 0;
       const scratch = device.allocate(Float32Array, device.threads * 4 * fixed.width);
       const known = [...compressed(copySparse(device, sparse)), targets, fixed.data, diagonal];
-      device.run("solveRows", solved.rows, 4, ...known, solved.data, solved.width, 3, scratch);
+      device.run("solveRows", solved.rows, 4, ...known, solved.data, solved.width, 3, 1.25, scratch);
       await device.download(solved.data);
       return solved.toArray();
     });

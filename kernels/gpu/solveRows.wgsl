@@ -6,7 +6,7 @@
 struct Arguments {
   start: u32, stop: u32,
   offsets: u32, neighbours: u32, boosts: u32, targets: u32, fixed: u32, diagonal: u32, solved: u32,
-  width: u32, steps: u32, scratch: u32,
+  width: u32, steps: u32, relaxation: f32, scratch: u32,
 }
 
 const ROWS = 1u;
@@ -112,7 +112,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     for (var done = 0u; done < args.steps && size > enough; done++) {
       let product = diagonal * direction + sumOfNeighbours(direction, 0.0, range, lane);
       let stride = size / total(lane, dot(direction, product));
-      x -= stride * direction;
+      x -= args.relaxation * stride * direction;
       residual -= stride * product;
       let next = total(lane, dot(residual, residual / diagonal));
       direction = residual / diagonal + next / size * direction;

@@ -52,6 +52,7 @@ export interface KernelArguments {
     solved: F32,
     width: number,
     steps: number,
+    relaxation: number,
     scratch: F32,
   ];
   multiply: [

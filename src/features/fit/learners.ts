@@ -105,7 +105,7 @@ async function factorsOf({ offsets, tokens, tokenCount }: Sequences, factors: nu
     for (const token of new Set(tokens.subarray(offsets[owner], offsets[owner + 1]))) add(token, confidence);
   });
   const regularization = 0.4 * (1 + confidence) * noiseLevel({ ...pairs, items: pairs.indices, itemCount: tokenCount });
-  return factorize(pairs, tokenCount, { factors, regularization, iterations: 10 }, run);
+  return factorize(pairs, tokenCount, { factors, regularization, iterations: 6 }, run);
 }
 
 function tableOf(key: readonly string[], kind: Kind, value: Column): LookupTable {

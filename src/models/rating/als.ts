@@ -49,7 +49,7 @@ export const als: Rater<z.output<typeof options>, Factors> = {
         for (let row = 0; row < biases.length; row++) vectors.data[row * width + factors] = biases[row];
         for (let at = 0; at < targets.length; at++) targets[at] = rated.values[at] - fixed.biases[rated.indices[at]];
         const known = [rated.offsets, rated.indices, ones, targets, fixed.vectors.data, diagonal] as const;
-        workspace.run("solveRows", vectors.rows, 64, ...known, vectors.data, width, STEPS, scratch);
+        workspace.run("solveRows", vectors.rows, 64, ...known, vectors.data, width, STEPS, 1, scratch);
         for (let row = 0; row < biases.length; row++) biases[row] = vectors.data[row * width + factors];
       }
       await runEpochs(iterations, run, () => {

@@ -15,7 +15,7 @@ const options = z.strictObject({
   shrinkage: z.number().min(1e-4).max(100).default(0.4),
   /** How much more a positive of average weight counts than an item that the user never touched. */
   confidence: z.number().min(0).max(1e4).default(10),
-  iterations: z.int().min(1).max(10_000).default(10),
+  iterations: z.int().min(1).max(10_000).default(6),
   ...weightingFields(1),
 });
 export type AlsOptions = z.output<typeof options>;
@@ -115,6 +115,7 @@ function load(fitted: Fitted, settings: AlsOptions): CatalogueScorer {
         vector,
         items.width,
         FOLD_IN_STEPS,
+        1,
         scratch,
       );
     }),

@@ -50,7 +50,8 @@ async function als(tables: EventTables, options: AlsOptions): Promise<Arrays> {
   const boostPerWeight = (options.confidence * interactions) / sumOf(weights);
   const settings = {
     factors: Math.min(options.factors, size.users, size.items),
-    iterations: options.iterations,
+    // MLlib does not over-relax, and needs ten passes for the loss of our six.
+    iterations: Math.round((options.iterations * 10) / 6),
     penaltyPerInteraction: penaltyPerInteraction(options, { ...size, interactions }),
     blocks: Math.min(200, 1 + Math.ceil(interactions / INTERACTIONS_A_BLOCK)),
   };
