@@ -61,10 +61,11 @@ export async function readItemVectors(
   );
   const values = new Float32Array(rows.size * size);
   for (const [place, row] of [...rows.values()].entries()) values.set(vectorAt(row) as number[], place * size);
-  return lookup(indexIds([...rows.keys()]), { values, size });
+  return vectorLookup([...rows.keys()], { values, size });
 }
 
-function lookup(places: ReadonlyMap<string, number>, { values, size }: Vectors): VectorLookup {
+export function vectorLookup(ids: readonly string[], { values, size }: Vectors): VectorLookup {
+  const places = indexIds(ids);
   return (items) => {
     const picked = new Float32Array(items.length * size);
     for (const [item, id] of items.entries()) {
@@ -79,7 +80,12 @@ async function readRows(engine: Engine, files: readonly InputFile[], key: number
   const [first] = files;
   const usable = usableColumns(files);
   const sample = await fetchSample(engine, first.table, SAMPLE_ROWS);
-  const others = [...usable.keys()].filter((place) => place !== key);
+  // As `export --vectors` writes them, with the users' too.
+  const kindAt = first.names.indexOf("kind");
+  const hasKinds =
+    kindAt >= 0 &&
+    Array.from<unknown>(sample.columns[`c${kindAt}`]).every((cell) => cell === "item" || cell === "user");
+  const others = [...usable.keys()].filter((place) => place !== key && !(hasKinds && place === kindAt));
   const lists = others.filter(
     (place) =>
       isList(first.table.schema[`c${place}`]) ||
@@ -92,7 +98,11 @@ async function readRows(engine: Engine, files: readonly InputFile[], key: number
   const places = lists.length > 0 ? lists : others;
   const names = places.map((place) => `c${place}`);
   const kind = lists.length > 0 ? "number[]" : "number";
-  const schema: Schema = { id: "id", ...Object.fromEntries(names.map((name) => [name, kind])) };
+  const schema: Schema = {
+    id: "id",
+    ...(hasKinds && { kind: "text" }),
+    ...Object.fromEntries(names.map((name) => [name, kind])),
+  };
   const from = {
     id: usable[key].from,
     ...Object.fromEntries(places.map((place) => [`c${place}`, usable[place].from])),
@@ -101,5 +111,6 @@ async function readRows(engine: Engine, files: readonly InputFile[], key: number
   const { columns } = await fetchBatch(engine, inOrder(table, Object.keys(schema)), schema);
   const vectorAt = (row: number) =>
     (lists.length > 0 ? (columns[names[0]][row] ?? []) : names.map((name) => columns[name][row])) as (number | null)[];
-  return { ids: columns.id as (string | null)[], vectorAt };
+  const ids = (columns.id as (string | null)[]).map((id, row) => (columns.kind?.[row] === "user" ? null : id));
+  return { ids, vectorAt };
 }

@@ -2,7 +2,7 @@
 
 import { RecsmithError } from "../base/errors.ts";
 import { madeOnce } from "../base/lazy.ts";
-import { columnOption, option } from "../base/option-names.ts";
+import { option } from "../base/option-names.ts";
 import type { Run } from "../base/run.ts";
 import { listed, quoted } from "../base/words.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -93,7 +93,12 @@ export async function findRoles(
   engine: Engine,
   files: readonly InputFile[],
   given: Roles,
-  { needed, optional, isLog = needed.includes("item") }: Sought & { isLog?: boolean },
+  {
+    needed,
+    optional,
+    isLog = needed.includes("item"),
+    givenBy = "columns",
+  }: Sought & { isLog?: boolean; givenBy?: string },
   onDoubt = (doubt: string): void => {
     throw new RecsmithError(doubt);
   },
@@ -117,7 +122,7 @@ export async function findRoles(
         .find(({ length }) => length > 0) ?? [];
     if (names.length > 1) {
       onDoubt(
-        `Any of ${listed(names.map(quoted))} in ${labelOf(files)} could be the ${role}. Choose with ${columnOption(role)}.`,
+        `Any of ${listed(names.map(quoted))} in ${labelOf(files)} could be the ${role}. Choose with ${option(givenBy, { [role]: "NAME" })}.`,
       );
     }
     if (names.length === 1) roles[role] = names[0];
@@ -134,7 +139,7 @@ export async function findRoles(
   for (const role of needed) {
     if (roles[role] !== undefined) continue;
     throw new RecsmithError(
-      `No ${role} column was found in ${first.label}, which has ${listed(first.names.map(quoted))}. Name it with ${columnOption(role)}.`,
+      `No ${role} column was found in ${first.label}, which has ${listed(first.names.map(quoted))}. Name it with ${option(givenBy, { [role]: "NAME" })}.`,
     );
   }
   if (roles.user !== undefined && roles.user === roles.item)

@@ -22,12 +22,12 @@ export async function evaluate<Name extends TaskName>(
   input: Source,
   given: EvaluateOptions = {},
 ): Promise<Evaluation<Name>> {
-  const { task, model, stored } = internalsOf(recommender);
+  const { task, model, stored, changes } = internalsOf(recommender);
   const { source, options } = withQueries(
     input,
     parseOptions(task.laterOptions, given, `options for the task "${stored.task}"`),
   );
-  const test = await withEngine(options, (engine) => task.evaluate(engine, model, source, options));
+  const test = await withEngine(options, (engine) => task.evaluate(engine, model, source, { ...options, changes }));
   const sections = () => summaryOf({ ...recommender.report, test }).evaluation;
   return displayed(test, () => ({ title: "evaluation", sections: sections() })) as Evaluation<Name>;
 }

@@ -50,7 +50,7 @@ export async function importance(
   input: Source,
   given: ImportanceOptions = {},
 ): Promise<Importance> {
-  const { task, model, stored } = internalsOf(recommender);
+  const { task, model, stored, changes } = internalsOf(recommender);
   const able = TASK_NAMES.filter((name) => TASKS[name].heldOut);
   const heldOut = task.heldOut ?? cannot(stored, "rank its features", able);
   const { groups: named, shuffles, ...rest } = parseOptions(ownOptions, given, "options");
@@ -59,7 +59,7 @@ export async function importance(
     parseOptions(task.laterOptions, rest, `options for the task "${stored.task}"`),
   );
   const { inputs, features, metric, isLoss, measure } = await withEngine(options, (engine) =>
-    heldOut(engine, model, source, options),
+    heldOut(engine, model, source, { ...options, changes }),
   );
   const names = features.map(({ name }) => name);
   const groups = named ? namedGroups(named, names) : usualGroups(features);

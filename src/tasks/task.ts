@@ -21,6 +21,7 @@ import type { Predictor } from "./predictor.ts";
 import type { Distributions } from "./shared/distributions.ts";
 import type { HeldOut } from "./shared/held-out.ts";
 import type { Imported } from "./shared/imported.ts";
+import type { LaterReading } from "./shared/later-events.ts";
 import type { LaterOptions } from "./shared/later-options.ts";
 import type { Masks } from "./shared/masks.ts";
 import type { TrainingOptions } from "./shared/options.ts";
@@ -44,13 +45,18 @@ export interface Task<Own extends Contents = Contents, Model extends LoadedModel
   needs?(contents: Own): { readonly [Kind in "retrievers" | "rankers"]?: readonly string[] };
   /** `edits` are those of the catalogue since training. */
   load(contents: Own, registry: Registry, edits?: readonly Edit[]): Model;
-  evaluate(engine: Engine, model: Model, source: Source, options: LaterOptions & Run): Promise<BaseReport["test"]>;
+  evaluate(
+    engine: Engine,
+    model: Model,
+    source: Source,
+    options: LaterOptions & LaterReading,
+  ): Promise<BaseReport["test"]>;
   summary(report: NonNullable<Own["report"]>): Summary;
 
   /** A value for each row of a table, by its ordinal. */
   predict?(engine: Engine, model: Model, source: Source, options: LaterOptions & Run): Promise<Predicted>;
   /** Rows that the model was not trained on, with their features, for `importance` to shuffle. */
-  heldOut?(engine: Engine, model: Model, source: Source, options: LaterOptions & Run): Promise<HeldOut>;
+  heldOut?(engine: Engine, model: Model, source: Source, options: LaterOptions & LaterReading): Promise<HeldOut>;
   /** Checks the options of `evaluate` and `predict`. */
   readonly laterOptions: z.ZodType<LaterOptions & Run>;
   /** How a server takes its events. */

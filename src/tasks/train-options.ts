@@ -58,9 +58,11 @@ interface Forms<Options> {
 type FormOf<Form extends keyof Forms<object>, Models, Model> = Models extends unknown
   ? Model extends keyof Models
     ? Forms<Models[Model]>[Form]
-    : Model extends typeof TWO_STAGE | readonly unknown[]
-      ? { readonly [Name in keyof Models]?: Forms<Models[Name]>[Form] }
-      : never
+    : Model extends readonly (infer Listed)[]
+      ? { readonly [Name in keyof Models & Listed]?: Forms<Models[Name]>[Form] }
+      : Model extends typeof TWO_STAGE
+        ? { readonly [Name in keyof Models]?: Forms<Models[Name]>[Form] }
+        : never
   : never;
 
 interface MetricsByTask<Own> {

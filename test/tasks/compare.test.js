@@ -43,6 +43,20 @@ test("scores make lists without the seen items, and rows with neither rank nor s
   );
 });
 
+test("columns of other names are named, and numbers are not passed over in silence", async () => {
+  const lists = ["C", "D"].map((rec, place) => ({ who: "ann", rec, pred: place }));
+  const notes = [];
+  const ndcgOf = async (listColumns) =>
+    3 *
+    (await evaluateLists(lists, later, { train: known, listColumns, onNote: (note) => notes.push(note) })).metrics.ndcg;
+  const ids = { user: "who", item: "rec" };
+  await expect(ndcgOf({ user: "who" })).rejects.toThrow(/No item column.*listColumns/);
+  await expect(ndcgOf(ids)).rejects.toThrow(/"pred" .* may give the lists' order/);
+  expect(await ndcgOf({ ...ids, score: "pred" })).toBeCloseTo(second / (1 + second), 12);
+  expect(await ndcgOf({ ...ids, rank: null })).toBeCloseTo(1 / (1 + second), 12);
+  expect(notes.join()).toContain("1 have fewer than 10 items");
+});
+
 test("equal scores do not gain from a file that puts the hits first", async () => {
   const users = Array.from({ length: 300 }, (_, user) => `u${user}`);
   const each = (items) => users.flatMap((user) => [...items].map((item) => ({ user, item })));

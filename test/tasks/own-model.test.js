@@ -95,6 +95,28 @@ describe("a click model on a row's own columns", () => {
     await expect(r.importance(model, labelled, { groups: { a: ["cost"] } })).rejects.toThrow(/no feature "cost"/);
   });
 
+  test("reads padded and empty categories as cells are read, and true and false as 1 and 0", async () => {
+    const own = [stump({ feature: 0, codes: [0] }, 1, 0), stump({ feature: 0, codes: [1] }, 2, 0)];
+    own.push(stump({ feature: 1, threshold: 0.5 }, 0, -4));
+    const written = (levels) =>
+      file(
+        "model.txt",
+        lightGbm.write(own, ["brand", "flag"], { levels: [levels] }).replace(/(feature_infos=\S+) .*/, "$1 [0:1]"),
+      );
+    const model = await r.importModel(written(["", " x", "y"]));
+    const given = [
+      ["", true],
+      [" x", false],
+      ["y", true],
+    ].map(([brand, flag]) => ({ brand, flag }));
+    const expected = close([-3, 2, -4].map(sigmoid));
+    expect(await model.predict(given)).toEqual(expected);
+    expect(await model.predict({ brand: "x", flag: 1 })).toBeCloseTo(sigmoid(-2), 6);
+    for (const table of [given, file("rows.csv", csv(given))])
+      expect((await r.predict(model, table).toRows()).map(({ prediction }) => prediction)).toEqual(expected);
+    await expect(r.importModel(written(["x", " x", "y"]))).rejects.toThrow(/"x".* " x", which are read as one/);
+  });
+
   test("must give probabilities", async () => {
     const ranker = file("model.txt", lightGbm.write(trees, names, { objective: "lambdarank" }));
     await expect(r.importModel(ranker)).rejects.toThrow(/objective "lambdarank"/);
@@ -224,6 +246,9 @@ describe("a second stage", async () => {
     const again = fresh("candidates.jsonl");
     expect(cli("export", folder, "--candidates", again).status).toBe(0);
     expect(rowsIn(again).filter((row) => [user, "", null].includes(row.user))).toEqual([]);
+    // A cumulative export still has what they did before.
+    await r.exportCandidates(await r.load(folder), again, { later: all });
+    expect(rowsIn(again).filter((row) => row.user === user)).toEqual([]);
     const out = fresh("model");
     await r.importModel(file("model", lightGbm.write(trees, names)), { base: folder, out });
     expect((await r.load(out)).users).toEqual(trained.users.filter((id) => id !== user));

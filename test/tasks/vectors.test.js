@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { nearby } from "../../examples/plugins/recsmith.config.ts";
-import { load, simulateShop, train } from "../../src/index.ts";
+import { exportCandidates, load, simulateShop, train } from "../../src/index.ts";
 import { interactions, useFolder } from "../support/harness.js";
 
 const { fresh, file } = useFolder();
@@ -12,6 +12,10 @@ const scores = (list) => list.map(({ item, score }) => `${item} ${Number(score.t
 
 test.each([
   ["rows", () => rows],
+  [
+    "an export, whose users may have the items' ids",
+    () => ["item", "user"].flatMap((kind) => rows.map(({ item, vector }) => ({ kind, id: item, vector }))),
+  ],
   [
     "lists as text",
     () => file("v.csv", `name,id,v\n${rows.map(({ item, vector }) => `x,${item},"[${vector}]"\n`).join("")}`),
@@ -43,6 +47,8 @@ test("they are a source of two stages unasked, as a plugin is, and must be given
   const { report } = await train(all, { plugins, model: "two-stage", effort: "quick", vectors, threads: 1, out });
   expect(report.recalls.find(({ source }) => source === "vectors").candidates).toBeGreaterThan(5);
   expect(report.recalls.map(({ source }) => source)).toContain("nearby");
+  const { features } = await exportCandidates(await load(out, { plugins }), fresh("candidates.csv"));
+  expect(features).toContain("rank_by_vectors");
   await expect(train(all, { reuse: out, plugins })).rejects.toThrow(/Give it with `vectors`/);
 });
 

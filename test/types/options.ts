@@ -41,7 +41,9 @@ await train(log, { model: "alz" });
 await train(log, { model: "als", space: { factorz: { low: 1, high: 9 } } });
 // @ts-expect-error: a misspelt option of one in a list
 await train(log, { model: ["als", "ease"], options: { als: { factorz: 3 } } });
-// @ts-expect-error: or of a source
+// @ts-expect-error: options of a model that is not in the list
+await train(log, { model: ["als", "ease"], options: { bpr: { factors: 3 } } });
+// @ts-expect-error: a misspelt option of a source
 await train(log, { sources: ["als"], space: { als: { factorz: { low: 1, high: 9 } } } });
 // @ts-expect-error: a model with no options
 await train(log, { model: "popular", options: { factors: 3 } });

@@ -20,8 +20,20 @@ export const VERBATIM: ColumnFormat = {
   rewrite: unchanged,
 };
 
+/** Of an imported model's numbers that its library may have been given as true and false. No table shows it. */
+export const TRUTH: ColumnFormat = {
+  name: "truth",
+  kind: "number",
+  formats: [],
+  some: /^(true|True|TRUE|false|False|FALSE)$/,
+  isBinding: true,
+  meaning: "numbers, with 1 for true and 0 for false",
+  rewrite: (text) => when(matches(text, /^[tT]/), "1", "0"),
+};
+
 export const COLUMN_FORMATS: readonly ColumnFormat[] = [
   VERBATIM,
+  TRUTH,
   {
     name: "rounded",
     kind: "id",

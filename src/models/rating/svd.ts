@@ -46,7 +46,17 @@ export const svd: Rater<z.output<typeof options>, Factors> = {
       const diagonal = workspace.allocate(Float32Array, width).fill(penalty);
       const scratch = workspace.allocate(Float32Array, workspace.threads * 4 * width);
       const known = [offsets, indices, ones, values, data, diagonal] as const;
-      workspace.run("solveRows", users.rows, 64, ...known, users.data, width, Math.min(factors, MOST_STEPS), 1, scratch);
+      workspace.run(
+        "solveRows",
+        users.rows,
+        64,
+        ...known,
+        users.data,
+        width,
+        Math.min(factors, MOST_STEPS),
+        1,
+        scratch,
+      );
       return { ...biases, users: users.toArray(), items };
     });
   },

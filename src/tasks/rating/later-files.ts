@@ -11,7 +11,7 @@ import { inOrder } from "../../engine/query.ts";
 import { readColumns } from "../../io/columns.ts";
 import { describeReading, rowCount } from "../../io/input-files.ts";
 import type { Source } from "../../io/source.ts";
-import { openLater, skipTrained } from "../shared/later-events.ts";
+import { type LaterReading, openLater, skipMasked, skipTrained } from "../shared/later-events.ts";
 import type { Predicted } from "../task.ts";
 import type { RatingEvaluation } from "./contents.ts";
 import { PAIR, type RatingPredictor } from "./predictor.ts";
@@ -52,7 +52,7 @@ export async function evaluateRatings(
   engine: Engine,
   predictor: RatingPredictor,
   source: Source,
-  options: ReadOptions & Run,
+  options: LaterReading,
 ): Promise<RatingEvaluation> {
   const { settings, histories } = predictor.contents;
   await checkpoint(options, { stage: "Reading" });
@@ -60,5 +60,6 @@ export async function evaluateRatings(
   const { table, label } = await readRatings(engine, files, columns, options, settings.scale);
   const later = await loadHistories(engine, table);
   skipTrained(histories, later, label, { evenUntimed: true }, options);
+  skipMasked(later, options.changes, settings.roles);
   return predictor.evaluate(later, options.seed);
 }

@@ -1,9 +1,9 @@
 // A top-N model on a later log.
 
 import { RecsmithError } from "../../base/errors.ts";
-import { checkpoint, type Run, within } from "../../base/run.ts";
+import { checkpoint, within } from "../../base/run.ts";
 import { counted } from "../../base/words.ts";
-import { EVENT_ROLES, type EventTable, eventColumns, type ReadOptions, readEvents } from "../../dataset/events.ts";
+import { EVENT_ROLES, type EventTable, eventColumns, readEvents } from "../../dataset/events.ts";
 import { loadHistories, withoutIdle } from "../../dataset/histories.ts";
 import { topType } from "../../dataset/labels.ts";
 import type { Engine } from "../../engine/engine.ts";
@@ -13,7 +13,7 @@ import { TYPE_COLUMN, withConstants } from "../../io/input-files.ts";
 import type { Source } from "../../io/source.ts";
 import { configOf } from "../../pipeline/config.ts";
 import type { Pipeline } from "../../pipeline/pipeline.ts";
-import { openLater, skipTrained } from "../shared/later-events.ts";
+import { type LaterReading, openLater, skipMasked, skipTrained } from "../shared/later-events.ts";
 import { cutOffsOf } from "../shared/options.ts";
 import { measureLists } from "./measure/measure.ts";
 import type { ListEvaluation } from "./report.ts";
@@ -27,7 +27,7 @@ export async function readLaterEvents(
   engine: Engine,
   pipeline: Pipeline,
   source: Source,
-  options: ReadOptions & Run & { replay?: boolean },
+  options: LaterReading & { replay?: boolean },
   tolerated = 0,
 ) {
   const { settings, histories } = pipeline.contents;
@@ -43,6 +43,7 @@ export async function readLaterEvents(
   const later = await loadHistories(engine, table);
   // Without times, a second purchase looks just like the first, and so it is kept.
   skipTrained(histories, later, label, { tolerated }, options);
+  skipMasked(later, options.changes, settings.roles);
   // A cumulative export has the baskets of training too.
   const unseen =
     settings.roles.time && "time" in table.schema
@@ -57,7 +58,7 @@ export async function evaluateListModel(
   engine: Engine,
   pipeline: Pipeline,
   source: Source,
-  options: ReadOptions & Run & { k?: number | readonly number[]; replay?: boolean },
+  options: LaterReading & { k?: number | readonly number[]; replay?: boolean },
 ): Promise<ListEvaluation> {
   const { label, rows, ...later } = await readLaterEvents(engine, pipeline, source, options);
   const replay = options.replay ? { rows, requests: REPLAYED } : undefined;

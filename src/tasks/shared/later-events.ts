@@ -8,9 +8,15 @@ import { tidied } from "../../dataset/cleaning.ts";
 import { continuedRoles, type ReadOptions } from "../../dataset/events.ts";
 import { timeSpanOf } from "../../dataset/held-histories.ts";
 import { type HeldHistories, type Histories, historyOf } from "../../dataset/histories.ts";
+import { type Changes, hiddenUsers } from "../../dataset/intake/changes.ts";
+import { deletionTimes } from "../../dataset/intake/deleted.ts";
+import { namesOf } from "../../dataset/intake/intake.ts";
 import { type FoundRoles, findRoles, openWithRoles, type Sought } from "../../dataset/roles.ts";
 import type { Engine } from "../../engine/engine.ts";
 import type { Source } from "../../io/source.ts";
+
+/** How later events are read, and what servers have changed in the model's folder. */
+export type LaterReading = ReadOptions & Run & { readonly changes: Changes };
 
 export async function openLater(
   engine: Engine,
@@ -54,4 +60,17 @@ export function skipTrained(
   const skipped = (isTimed || evenUntimed) && trained.length > tolerated * later.item.length ? trained : [];
   for (const event of skipped) later.quantity[event] = 0;
   if (skipped.length > 0) run.onNote(`Skipped ${counted(skipped.length, "row")} that the model was trained on.`);
+}
+
+/** Gives a quantity of 0 to hidden users' events, and to deleted users' up to their deletion, which an export may still have. */
+export function skipMasked(later: Histories, changes: Changes, roles: FoundRoles): void {
+  const deletedAt = deletionTimes(changes.deleted);
+  const hidden = hiddenUsers(changes);
+  for (const [place, user] of later.users.entries()) {
+    const names = namesOf(user, roles);
+    const until = names.some((name) => hidden.has(name)) ? Number.POSITIVE_INFINITY : Math.max(...names.map(deletedAt));
+    if (until === Number.NEGATIVE_INFINITY) continue;
+    for (let event = later.offsets[place]; event < later.offsets[place + 1]; event++)
+      if (!(later.time[event] > until)) later.quantity[event] = 0;
+  }
 }

@@ -52,7 +52,7 @@ export function importClicks(
       `A click model gives probabilities, and the objective ${quoted(model.objective)} does not. Train with "${model.library === "LightGBM" ? "binary" : "binary:logistic"}". For a second stage, give the two-stage model with ${option("base")}.`,
     );
   const state = base?.plan ?? plainPlan(model);
-  const { plan, names } = planFor(model, state, `the plan in ${base?.folder}`);
+  const { plan, names } = planFor(model, state, `the plan in ${base?.folder}`, run);
   const rules = rulesOf(plan, names, given, run);
   const { isDouble } = model;
   const featureColumns = names.map((name): FeatureColumn => ({ name, type: "number", size: 1, offset: 0, isDouble }));

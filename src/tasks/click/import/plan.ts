@@ -1,13 +1,17 @@
 // The plan that gives an imported model its features, as the numbers that its library saw.
 
 import { RecsmithError } from "../../../base/errors.ts";
+import { groupBy } from "../../../base/grouping.ts";
 import { option } from "../../../base/option-names.ts";
-import { quoted } from "../../../base/words.ts";
+import type { Run } from "../../../base/run.ts";
+import { listed, quoted } from "../../../base/words.ts";
 import { lookup } from "../../../expr/lookup.ts";
 import { columnsOf, type Expr, isTextual, type Kind } from "../../../expr/tree.ts";
 import { checkNames, columnExprs } from "../../../features/outputs.ts";
 import { layoutOf, type PlanState, TRAINED } from "../../../features/state.ts";
 import { tableOf } from "../../../features/versions.ts";
+import { TRUTH, VERBATIM } from "../../../io/formats/all.ts";
+import { withoutPadding } from "../../../io/value.ts";
 import type { ForeignFeature, ForeignModel, Level } from "../../../models/ranking/gbdt/import/model.ts";
 import { placeFeatures } from "../../shared/imported.ts";
 
@@ -21,12 +25,26 @@ function kindOf(levels: readonly Level[] = []): Kind {
 export function plainPlan({ features }: ForeignModel): PlanState {
   checkNames(features.map(({ name }) => name));
   const inputs = Object.fromEntries(features.map(({ name, levels }) => [name, kindOf(levels)]));
-  const settings = { inputs, columns: {}, columnFormats: {}, joins: [], stateSpecs: [], indicators: [] };
+  const flags = features.filter(({ mayBeBoolean, levels }) => mayBeBoolean && !levels);
+  const columnFormats = Object.fromEntries(flags.map(({ name }) => [name, TRUTH.name]));
+  const settings = { inputs, columns: {}, columnFormats, joins: [], stateSpecs: [], indicators: [] };
   return { settings, exprs: columnsOf(inputs), tables: {}, snapshots: [] };
 }
 
+/** The levels as a row's own cells are read: without padding, and null if that leaves nothing. */
+function asCells(name: string, levels: readonly Level[], run: Run): (string | null)[] {
+  const cells = levels.map((level) => withoutPadding(`${level}`) || null);
+  const alike = [...groupBy(levels.keys(), (code) => cells[code]).values()].find(({ length }) => length > 1);
+  if (alike)
+    throw new RecsmithError(
+      `The feature ${quoted(name)} has the categories ${listed(alike.map((code) => JSON.stringify(levels[code])))}, which are read as one. Trim its values, and train again.`,
+    );
+  if (cells.includes(null)) run.onNote(`A missing ${quoted(name)} is read as the model's empty category.`);
+  return cells;
+}
+
 /** A pandas category becomes its code, or null for a value that training lacked. */
-function asNumber({ name, levels }: ForeignFeature, output: Expr): Expr {
+function asNumber({ name, levels }: ForeignFeature, output: Expr, isCell: boolean, run: Run): Expr {
   const { kind } = output;
   const isText = isTextual(kind);
   const refusal = (reason: string) => new RecsmithError(`The feature ${quoted(name)} ${reason}`);
@@ -45,16 +63,25 @@ function asNumber({ name, levels }: ForeignFeature, output: Expr): Expr {
     throw refusal(
       `is of kind ${kind} in the plan, and has categories such as ${JSON.stringify(levels[0])} in the model. Train on the plan's own values, or check ${option("categories")}.`,
     );
-  const keys = isText ? levels.map(String) : levels;
+  const keys = !isText ? levels : isCell ? asCells(name, levels, run) : levels.map(String);
   return lookup(tableOf({ key: kind, code: "integer" }, [keys, [...keys.keys()]]), "code", output);
 }
 
 /** Also gives the output that each of the model's features is. */
-export function planFor(model: ForeignModel, state: PlanState, owner: string): { plan: PlanState; names: string[] } {
+export function planFor(
+  model: ForeignModel,
+  state: PlanState,
+  owner: string,
+  run: Run,
+): { plan: PlanState; names: string[] } {
   const columns = columnExprs(layoutOf(state), state.exprs);
   const all = Object.keys(columns);
   const names = placeFeatures(model, all, owner).map((place) => all[place]);
-  const numbers = names.map((name, feature) => [name, asNumber(model.features[feature], columns[name])]);
+  const isCell = ({ op, param }: Expr) => op === "column" && state.settings.columnFormats[`${param}`] !== VERBATIM.name;
+  const numbers = names.map((name, feature) => [
+    name,
+    asNumber(model.features[feature], columns[name], isCell(columns[name]), run),
+  ]);
   const trained = Object.hasOwn(state.exprs, TRAINED) && { [TRAINED]: state.exprs[TRAINED] };
   const exprs = { ...columns, ...Object.fromEntries(numbers), ...trained };
   // A model has its own record of what was read.

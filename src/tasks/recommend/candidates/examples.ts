@@ -6,9 +6,10 @@ import { option } from "../../../base/option-names.ts";
 import { during, quiet, type Run, within } from "../../../base/run.ts";
 import { counted } from "../../../base/words.ts";
 import type { Attribute } from "../../../dataset/attributes/table.ts";
-import { EVENT_SCHEMA, type ReadOptions } from "../../../dataset/events.ts";
+import { EVENT_SCHEMA } from "../../../dataset/events.ts";
 import { inMemory } from "../../../dataset/held-histories.ts";
 import { type Histories, historyOf } from "../../../dataset/histories.ts";
+import { type VectorLookup, vectorLookup } from "../../../dataset/item-vectors.ts";
 import { splitEvents } from "../../../dataset/splits.ts";
 import type { Engine } from "../../../engine/engine.ts";
 import type { Batch } from "../../../expr/tree.ts";
@@ -17,7 +18,9 @@ import { AttributeTable } from "../../../pipeline/attribute-table.ts";
 import { configOf } from "../../../pipeline/config.ts";
 import type { Pipeline } from "../../../pipeline/pipeline.ts";
 import type { Reranker } from "../../../pipeline/rank/reranker.ts";
+import { fittedRetrievers } from "../../../pipeline/retrieve/fitted.ts";
 import type { Effort } from "../../../tune/effort.ts";
+import type { LaterReading } from "../../shared/later-events.ts";
 import { readLaterEvents } from "../evaluate.ts";
 import type { ListReport, RecommendContents } from "../report.ts";
 import type { ListTraining, PreparedEvents } from "../train/context.ts";
@@ -49,7 +52,7 @@ export async function examplesAfter(
   engine: Engine,
   pipeline: Pipeline,
   source: Source,
-  options: ReadOptions & Run,
+  options: LaterReading,
 ): Promise<RankingExamples> {
   const report = reportOf(pipeline);
   const { split } = report;
@@ -91,6 +94,7 @@ export async function examplesWithin(engine: Engine, pipeline: Pipeline, run: Ru
       users: contents.users && new AttributeTable(contents.users),
     },
     facts: async (prepared) => factsAt(prepared, contents.ranker?.["facts.logged"] as Attribute[], held.items),
+    vectorsOf: givenVectors(pipeline),
     matching: hasOrder(settings, parts.split) ? MATCHING_WORK : undefined,
     sample: EVERYONE,
     usesCluster: false,
@@ -112,6 +116,15 @@ export async function examplesWithin(engine: Engine, pipeline: Pipeline, run: Ru
     made.push({ part, ...(await cache.at(holdout, stage)) });
   }
   return made;
+}
+
+/** Those that training was given, if it kept them as a source. */
+function givenVectors({ contents, context: { registry } }: Pipeline): VectorLookup | undefined {
+  const sources = [...fittedRetrievers(contents, registry).values()];
+  const arrays = sources.find(({ retriever }) => retriever === registry.retrievers.vectors)?.arrays;
+  if (!arrays) return undefined;
+  const [size] = arrays.size as Int32Array;
+  return vectorLookup(contents.histories.items, { values: arrays.factors as Float32Array, size });
 }
 
 /** Without the users who are deleted or hidden. */

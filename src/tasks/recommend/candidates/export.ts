@@ -11,7 +11,7 @@ import { checkOutputPath } from "../../../features/outputs.ts";
 import { queried } from "../../../io/queries.ts";
 import type { Source } from "../../../io/source.ts";
 import { writeTable } from "../../../io/write.ts";
-import { pipelineOf, type Recommender } from "../../recommender.ts";
+import { internalsOf, pipelineOf, type Recommender } from "../../recommender.ts";
 import { CANDIDATE_SCHEMA, featureNames, gradeOf } from "./columns.ts";
 import { type ExamplePart, examplesAfter, examplesWithin, rerankerOf } from "./examples.ts";
 
@@ -37,11 +37,17 @@ export async function exportCandidates(
 ): Promise<ExportedCandidates> {
   const pipeline = pipelineOf(recommender, "export candidates");
   const { later, ...options } = parseOptions(candidateOptions, given, "options");
+  const { changes } = internalsOf(recommender);
   const { ids } = rerankerOf(pipeline).rankerFeatures;
   checkOutputPath(path, [later]);
   return withEngine(options, async (engine) => {
     const made = later
-      ? [{ part: "test" as const, ...(await examplesAfter(engine, pipeline, queried(later, options), options)) }]
+      ? [
+          {
+            part: "test" as const,
+            ...(await examplesAfter(engine, pipeline, queried(later, options), { ...options, changes })),
+          },
+        ]
       : await examplesWithin(engine, pipeline, options);
     const parts = made.filter(({ examples }) => examples.length > 0);
     if (parts.length === 0)

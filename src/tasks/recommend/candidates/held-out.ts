@@ -1,5 +1,3 @@
-import type { Run } from "../../../base/run.ts";
-import type { ReadOptions } from "../../../dataset/events.ts";
 import type { Engine } from "../../../engine/engine.ts";
 import { sourceInputs } from "../../../features/ranking.ts";
 import type { Source } from "../../../io/source.ts";
@@ -9,6 +7,7 @@ import type { Ranking } from "../../../pipeline/model.ts";
 import type { Pipeline } from "../../../pipeline/pipeline.ts";
 import { sourceNames } from "../../../pipeline/retrieve/sources.ts";
 import { columnsRead, type HeldOut, sampleOf } from "../../shared/held-out.ts";
+import type { LaterReading } from "../../shared/later-events.ts";
 import { examplesAfter, rerankerOf } from "./examples.ts";
 
 /** These only place or weigh an event. */
@@ -19,7 +18,7 @@ export async function heldOutCandidates(
   engine: Engine,
   pipeline: Pipeline,
   source: Source,
-  options: ReadOptions & Run,
+  options: LaterReading,
 ): Promise<HeldOut> {
   const reranker = rerankerOf(pipeline);
   const { examples } = await examplesAfter(engine, pipeline, source, options);

@@ -8,6 +8,7 @@ import { parseOptions } from "../../../base/options.ts";
 import { type Run, type RunOptions, runFields, within } from "../../../base/run.ts";
 import { counted, quoted } from "../../../base/words.ts";
 import { type ReadOptions, readFields } from "../../../dataset/events.ts";
+import { NO_CHANGES } from "../../../dataset/intake/changes.ts";
 import { withEngine } from "../../../engine/open.ts";
 import { queried } from "../../../io/queries.ts";
 import type { Source } from "../../../io/source.ts";
@@ -17,7 +18,7 @@ import { type PluginOptions, pluginsField, registryWith } from "../../../models/
 import type { Pipeline } from "../../../pipeline/pipeline.ts";
 import { unwantedItems } from "../../../pipeline/user.ts";
 import { displayed } from "../../../report/display.ts";
-import { pipelineOf, type Recommender } from "../../recommender.ts";
+import { internalsOf, pipelineOf, type Recommender } from "../../recommender.ts";
 import { cutOffField, cutOffsOf } from "../../shared/options.ts";
 import { readLaterEvents } from "../evaluate.ts";
 import { evaluateAtEach, ListEvaluator, type Lister } from "../measure/evaluator.ts";
@@ -25,13 +26,15 @@ import { SimpleRules } from "../measure/simple-rules.ts";
 import type { GivenListsEvaluation } from "../report.ts";
 import { givenListsSummary } from "../summary.ts";
 import { fitPopularity } from "./popularity.ts";
-import { type GivenLists, readLists } from "./read-lists.ts";
+import { type GivenLists, type ListColumns, listColumnsField, readLists } from "./read-lists.ts";
 
 export interface EvaluateListsOptions extends ReadOptions, PluginOptions, RunOptions {
   /** The events that the lists were made from, which say who is known and what they have seen. */
   readonly train?: Source;
   /** In place of `train`, a model that was trained on those events. Its lists are compared with the given ones. */
   readonly against?: Recommender;
+  /** The lists' own columns, where their names do not tell. With `rank: null`, they go by the order of their rows. */
+  readonly listColumns?: ListColumns;
   /** The length of the lists, or several. Default 10. */
   readonly k?: number | readonly number[];
   /** With `train`, as for training. */
@@ -48,6 +51,7 @@ const listsOptions = z.strictObject({
   ...runFields,
   train: z.custom<Source>().optional(),
   against: z.custom<Recommender>().optional(),
+  listColumns: listColumnsField,
   k: cutOffField,
   plugins: pluginsField,
   repeats: z.boolean().optional(),
@@ -61,7 +65,7 @@ export async function evaluateLists(
   test: Source,
   given: EvaluateListsOptions,
 ): Promise<GivenListsEvaluation> {
-  const { train, against, plugins, ...options } = parseOptions(listsOptions, given, "options");
+  const { train, against, plugins, listColumns = {}, ...options } = parseOptions(listsOptions, given, "options");
   const lengths = cutOffsOf(options);
   if ((train === undefined) === (against === undefined))
     throw new UsageError(
@@ -76,12 +80,12 @@ export async function evaluateLists(
   return withEngine(options, async (engine) => {
     const pipeline =
       model ?? (await fitPopularity(engine, registryWith(plugins), queried(train as Source, options), options));
-    const own = await readLists(engine, lists, pipeline.contents.settings.roles, options);
+    const own = await readLists(engine, lists, pipeline.contents.settings.roles, listColumns, options);
     const { histories, label } = await readLaterEvents(
       engine,
       pipeline,
       queried(test, options),
-      options,
+      { ...options, changes: against ? internalsOf(against).changes : NO_CHANGES },
       model ? 0 : DOUBLED_IN_A_SPLIT,
     );
     // The lists were made before the test began, so none can follow a later session's first events.
@@ -90,6 +94,7 @@ export async function evaluateLists(
     if (evaluator.cases.length === 0)
       throw new RecsmithError(`No user in ${label} has both training events and a new positive.`);
     const unlisted = countUnlisted(pipeline, evaluator, own, lengths[0], options);
+    checkLengths(own, Math.max(...lengths), options);
 
     const run = within(options, "Evaluating");
     const lister = listerOf(own, pipeline);
@@ -144,6 +149,16 @@ function countUnlisted(
   if (seen > 0 && !areScores)
     run.onNote(`Listed for a user who had seen them, and so counted as misses: ${counted(seen, "item")}.`);
   return unlisted;
+}
+
+/** Lists that were cut short of k would lose to their own source. */
+function checkLengths({ byUser, label }: GivenLists, k: number, run: Run): void {
+  const lengths = Int32Array.from(byUser.values(), ({ length }) => length).sort();
+  const short = lengths.filter((length) => length < k).length;
+  if (short > 0)
+    run.onNote(
+      `Of ${counted(lengths.length, "list")} in ${label}, ${short.toLocaleString("en-US")} have fewer than ${k} items, and their empty places count as misses. The median has ${lengths[lengths.length >> 1]}. Change with ${option("k", "N")}.`,
+    );
 }
 
 /** The model's metrics on the same users, and the interval of the mean difference, which is far narrower than those of two means. */

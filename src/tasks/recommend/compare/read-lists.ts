@@ -1,7 +1,9 @@
 // Someone else's lists, from a table of users and items with a rank or a score.
 
+import { z } from "zod";
 import { RecsmithError } from "../../../base/errors.ts";
 import { groupBy, range } from "../../../base/grouping.ts";
+import { option } from "../../../base/option-names.ts";
 import { seededRandom, shuffle } from "../../../base/random.ts";
 import type { Run } from "../../../base/run.ts";
 import { counted, quoted } from "../../../base/words.ts";
@@ -12,6 +14,7 @@ import { fetchBatch, inOrder } from "../../../engine/query.ts";
 import type { Schema } from "../../../expr/tree.ts";
 import { readColumns } from "../../../io/columns.ts";
 import { type InputFile, isHeaderless, labelOf, plainName, scalarNames } from "../../../io/input-files.ts";
+import { guessKinds } from "../../../io/kinds.ts";
 import { leafOf } from "../../../io/nested.ts";
 import type { Source } from "../../../io/source.ts";
 
@@ -23,13 +26,24 @@ export interface GivenLists {
   readonly areScores: boolean;
 }
 
+export const listColumnsField = z
+  .partialRecord(z.enum(["user", "item", "rank", "score"]), z.string().nullable())
+  .optional();
+export type ListColumns = NonNullable<z.output<typeof listColumnsField>>;
+
 const ITEM_LIST = "items";
 const RANKS = ["rank", "position"];
 const SCORES = ["score", "prediction"];
 
 /** `trained` are the roles of the training events, whose names the table may share. */
-export async function readLists(engine: Engine, source: Source, trained: FoundRoles, run: Run): Promise<GivenLists> {
-  const expected = [...Object.values(trained), ...RANKS, ...SCORES];
+export async function readLists(
+  engine: Engine,
+  source: Source,
+  trained: FoundRoles,
+  given: ListColumns,
+  run: Run,
+): Promise<GivenLists> {
+  const expected = [...Object.values({ ...trained, ...given }).filter((name) => name !== null), ...RANKS, ...SCORES];
   const files: InputFile[] = [];
   // A row may have a user's whole list, as an API's answer has. A list of objects has given its rows already.
   for (const file of await openWithRoles(engine, source, {}, run, expected))
@@ -42,12 +56,17 @@ export async function readLists(engine: Engine, source: Source, trained: FoundRo
     names
       .flatMap((name) => scalarNames(first).filter((own) => name && plainName(leafOf(own)) === plainName(leafOf(name))))
       .at(0);
-  const ids = { user: named([trained.user, "user"]), item: named([trained.item, "item", ITEM_LIST]) };
-  const roles = await findRoles(engine, files, ids, { needed: ["user", "item"], optional: [] });
-  const rank = named(RANKS);
-  const order = rank ?? named(SCORES);
+  const ids = {
+    user: given.user ?? named([trained.user, "user"]),
+    item: given.item ?? named([trained.item, "item", ITEM_LIST]),
+  };
+  const roles = await findRoles(engine, files, ids, { needed: ["user", "item"], optional: [], givenBy: "listColumns" });
+  const isOrderGiven = given.rank !== undefined || given.score !== undefined;
+  const rank = isOrderGiven ? (given.rank ?? undefined) : named(RANKS);
+  const order = rank ?? (isOrderGiven ? (given.score ?? undefined) : named(SCORES));
+  if (!order && !isOrderGiven) await checkNoNumbers(engine, files, roles);
   run.onNote(
-    `Lists: user=${roles.user}, item=${roles.item}, ${order ? `by ${rank ? "rising" : "falling"} ${quoted(order)}` : "in the order of their rows, since no column is named rank or score"}.`,
+    `Lists: user=${roles.user}, item=${roles.item}, ${order ? `by ${rank ? "rising" : "falling"} ${quoted(order)}` : "in the order of their rows"}. Change with ${option("listColumns")}.`,
   );
 
   const schema: Schema = { user: "id", item: "id", ...(order && { order: "number" }) };
@@ -78,4 +97,14 @@ export async function readLists(engine: Engine, source: Source, trained: FoundRo
     );
   }
   return { label, byUser, areScores };
+}
+
+/** To go by the order of the rows would pass over a rank or a score of another name. */
+async function checkNoNumbers(engine: Engine, files: readonly InputFile[], { user, item }: FoundRoles): Promise<void> {
+  const guesses = await guessKinds(engine, files);
+  const name = guesses.find(({ name, kind }) => kind === "number" && name !== user && name !== item)?.name;
+  if (name !== undefined)
+    throw new RecsmithError(
+      `Column ${quoted(name)} of ${labelOf(files)} may give the lists' order. Say ${option("listColumns", { score: name })} or ${option("listColumns", { rank: name })} or, for the order of the rows, ${option("listColumns", { rank: null })}.`,
+    );
 }

@@ -148,6 +148,7 @@ function readFeatures(heading: ReadonlyMap<string, string>, parameters: string, 
   return names.map((name, place) => ({
     name,
     isCategory: declared.includes(place) || /^-?\d/.test(infos[place]),
+    mayBeBoolean: ["[0:1]", "none"].includes(infos[place]),
     highest: infos[place].split(/[[:\]]/).reduce((most, part) => Math.max(most, Number(part) || 0), 0),
   }));
 }

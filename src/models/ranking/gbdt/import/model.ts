@@ -38,6 +38,8 @@ export type Level = string | number | boolean;
 export interface ForeignFeature {
   readonly name: string;
   readonly isCategory: boolean;
+  /** Whether it may have been true and false in the training table. */
+  readonly mayBeBoolean: boolean;
   /** For a pandas category, the value of each code. */
   readonly levels?: readonly Level[];
 }

@@ -97,6 +97,7 @@ export function readXgBoost(text: string, reading: Reading): ForeignModel {
     features: names.map((name, place) => ({
       name,
       isCategory: learner.feature_types[place] === "c",
+      mayBeBoolean: learner.feature_types[place] === "i",
       levels: levelsOf(name, forest.cats?.enc[place], reading),
     })),
     start: givesLogOdds ? logit(base) : base,
