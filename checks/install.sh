@@ -6,7 +6,8 @@ repo=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-tarball=$(cd "$repo" && npm pack --silent --pack-destination "$work" | tail -n 1)
+# As it was last built, since other checks may be running it. The git URL is built as it installs.
+tarball=$(cd "$repo" && npm pack --silent --ignore-scripts --pack-destination "$work" | tail -n 1)
 for source in "$work/$tarball" "git+file://$repo"; do
   echo "Installing from $source"
   cd "$(mktemp -d -p "$work")"
