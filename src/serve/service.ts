@@ -1,5 +1,6 @@
 import { pino } from "pino";
 import { UsageError } from "../base/errors.ts";
+import { lazy } from "../base/lazy.ts";
 import { option } from "../base/option-names.ts";
 import { parseOptions } from "../base/options.ts";
 import { onLoadFailure } from "../base/retry.ts";
@@ -28,11 +29,17 @@ import { Watcher } from "./watcher.ts";
 const LOG_BUFFER_BYTES = 1 << 22;
 /** A pipe keeps a write of this size whole, so workers' lines never mix. */
 const WHOLE_WRITE_BYTES = 4096;
+/** A write for each line would take a sixteenth of a list's time. */
+const LOG_BATCH = { minLength: WHOLE_WRITE_BYTES / 2, periodicFlush: 100 };
+
+const standardError = lazy(() =>
+  pino.destination({ dest: 2, sync: false, maxLength: LOG_BUFFER_BYTES, maxWrite: WHOLE_WRITE_BYTES, ...LOG_BATCH }),
+);
 
 const usualLogger = (level: string): Logger =>
   pino(
     { level, base: undefined, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
-    pino.destination({ dest: 2, sync: false, maxLength: LOG_BUFFER_BYTES, maxWrite: WHOLE_WRITE_BYTES }),
+    standardError(),
   );
 
 function experimentOf(variants: ParsedVariants): Experiment | undefined {

@@ -10,10 +10,15 @@ export type BlendWeights = Float64Array;
 export const isBlended = (id: string): boolean => /^(rank_by_|score_by_|popularity$|likes$)/.test(id);
 
 /** asinh, written out for speed. It is about a logarithm, which is how ranks and long-tailed scores bear on the odds. */
-function tame(value: number): number {
+function asinh(value: number): number {
   const size = Math.abs(value);
   return Math.fround(Math.sign(value) * Math.log(size + Math.sqrt(size * size + 1))) || 0;
 }
+
+/** Ranks and counts, which are half of what is blended. */
+const OF_WHOLE_NUMBERS = Float32Array.from({ length: 1024 }, (_, whole) => asinh(whole));
+
+const tame = (value: number): number => ((value & 1023) === value ? OF_WHOLE_NUMBERS[value & 1023] : asinh(value));
 
 export const tamed = (values: Float32Array): Float32Array => values.map(tame);
 
