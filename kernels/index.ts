@@ -23,7 +23,7 @@ export { attend, keyGradients, queryGradients } from "./transformer/attention";
 export { addParts, multiplyParts } from "./transformer/gradients";
 export { addDropped, standardizeRows, unstandardizeRows } from "./transformer/rows";
 export { sampledSoftmax } from "./transformer/softmax";
-export { binValues } from "./trees/bins";
+export { binValues, pickBins } from "./trees/bins";
 export { scoreForest } from "./trees/forest";
 export { pairGradients, pointGradients, sumGradients } from "./trees/gradients";
 export { addToHistogram, collectHistogram } from "./trees/histograms";

@@ -1,7 +1,7 @@
 // Every user's top 10, without what they have, from the same ALS item vectors. implicit is handed the users' vectors, which
 // recsmith solves from each history as part of the timed work.
 
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { load, train } from "../../dist/index.js";
 import { race, report, runSide, workFile } from "../harness.js";
 import { readIntegers, writePairs } from "../pairs.js";
@@ -19,6 +19,8 @@ export async function run({ rounds, scale, threads, factors }) {
     Array.from(indices.subarray(offsets[user], end), (item) => `${user},${item}\n`).join(""),
   );
   writeFileSync(`${data}.csv`, `user,item\n${rows.join("")}`);
+  // The peer finds the arrays by their names, which an earlier model that the folder kept would share.
+  rmSync(model, { recursive: true, force: true });
   await train(`${data}.csv`, { out: model, model: "als", options: { factors }, trials: 0, force: true, threads });
   const { users, items } = await load(model);
   console.log(`The model has ${users.length} users and ${items.length} items.`);

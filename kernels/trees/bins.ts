@@ -56,3 +56,30 @@ export function binValues(
     }
   }
 }
+
+/**
+ * Copies some of each row's bins into a shorter row, of a multiple of 16 bytes. Each of the `count` moves is 32 bytes: where
+ * it reads 16 bins, where it writes 16, two words unused, and for each that it writes the one that it takes, or -1 to leave it.
+ */
+export function pickBins(
+  from: usize,
+  to: usize,
+  _thread: usize,
+  byRow: usize,
+  width: usize,
+  moves: usize,
+  count: usize,
+  picked: usize,
+  stride: usize,
+): void {
+  for (let move = moves; move < moves + count * 32; move += 32) {
+    const bins = byRow + load<u32>(move);
+    const out = picked + load<u32>(move, 4);
+    const takes = v128.load(move, 16);
+    const keeps = i8x16.shr_s(takes, 7);
+    for (let row = from; row < to; row++) {
+      const taken = i8x16.swizzle(v128.load(bins + row * width), takes);
+      v128.store(out + row * stride, v128.or(taken, v128.and(v128.load(out + row * stride), keeps)));
+    }
+  }
+}

@@ -8,7 +8,7 @@ export const COUNT_BITS: i64 = 26;
 
 /**
  * Adds the rows in `order` to the thread's own histogram. They are first gathered into strips of 4 features, whose cells
- * fit the first-level cache. `width` is a multiple of 4. Each thread needs blockSize × (16 + width) bytes of `scratch`.
+ * fit the first-level cache. `width` is a multiple of 4, and rows lie `stride` bytes apart. Each thread needs blockSize × (16 + width) bytes of `scratch`.
  */
 export function addToHistogram(
   from: usize,
@@ -16,6 +16,7 @@ export function addToHistogram(
   thread: usize,
   order: usize,
   byRow: usize,
+  stride: usize,
   width: usize,
   gradients: usize,
   gScale: f64,
@@ -31,15 +32,15 @@ export function addToHistogram(
   for (let place: usize = 0; place < count; place++) {
     const row = load<u32>(order + (from + place) * 4);
     store<u64>(amounts + place * LANES, load<u64>(gradients + row * 8));
-    store<u32>(strips + place * 4, load<u32>(byRow + row * width));
-    store<u32>(strips + place * 4 + (width - 4) * blockSize, load<u32>(byRow + row * width + width - 4));
+    store<u32>(strips + place * 4, load<u32>(byRow + row * stride));
+    store<u32>(strips + place * 4 + (width - 4) * blockSize, load<u32>(byRow + row * stride + width - 4));
   }
   for (let place: usize = 0; place < count; place++) {
     const quantity = amounts + place * LANES;
     const g = <i64>(<f64>load<f32>(quantity) * gScale);
     const h = <i64>(<f64>load<f32>(quantity, 4) * hScale + 0.5);
     v128.store(quantity, i64x2(g, (h << COUNT_BITS) | 1));
-    const bins = byRow + load<u32>(order + (from + place) * 4) * width;
+    const bins = byRow + load<u32>(order + (from + place) * 4) * stride;
     let out = strips + place * 4;
     for (let at = bins + 4; at < bins + width - 4; at += 4) {
       out += 4 * blockSize;

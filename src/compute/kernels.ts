@@ -229,9 +229,11 @@ export interface KernelArguments {
   pairGradients: [offsets: I32, members: I32, scores: F32, gains: F32, depth: number, discounts: F32, gradients: F32];
 
   sumGradients: [gradients: F32, blockSize: number, sums: F64];
+  pickBins: [byRow: Bytes, width: number, moves: I32, count: number, picked: Bytes, stride: number];
   addToHistogram: [
     order: I32,
     byRow: Bytes,
+    stride: number,
     width: number,
     gradients: F32,
     gScale: number,

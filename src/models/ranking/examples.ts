@@ -1,5 +1,6 @@
 // What a ranker learns from and scores: columns of numbers, and a description of each.
 
+import { RadixSorter } from "../../base/radix-sort.ts";
 export interface Field {
   /**
    * A `number` may be NaN, for missing. A `category` is an index below `size`, and a `list` any number of them.
@@ -50,13 +51,20 @@ const SAMPLE_ROWS = 50_000;
 /** An irrational stride spreads a sample evenly, and cannot fall in step with a period of the rows. */
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
+const sorter = new RadixSorter();
+
 /** The values that are not missing, or a sample of them, in ascending order. */
-export function sortedSample(values: Float32Array): Float32Array {
-  const sample =
-    values.length <= SAMPLE_ROWS
-      ? values.slice()
-      : new Float32Array(SAMPLE_ROWS).map((_, draw) => values[Math.floor(((draw * GOLDEN_RATIO) % 1) * values.length)]);
-  return sample.sort().subarray(0, sample.findLastIndex((value) => !Number.isNaN(value)) + 1);
+export function sortedSample(values: Float32Array): Float64Array {
+  const { length } = values;
+  const sample = new Float64Array(Math.min(length, SAMPLE_ROWS));
+  let count = 0;
+  for (let draw = 0; draw < sample.length; draw++) {
+    const turns = draw * GOLDEN_RATIO;
+    sample[count] = values[length <= SAMPLE_ROWS ? draw : Math.floor((turns - Math.floor(turns)) * length)];
+    count += Number(!Number.isNaN(sample[count]));
+  }
+  sorter.sort(sample.subarray(0, count));
+  return sample.subarray(0, count);
 }
 
 const LARGEST = 3e38;

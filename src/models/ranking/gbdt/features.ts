@@ -49,18 +49,20 @@ function commonest(indices: Float32Array, size: number, most: number): number[] 
 /** With few values, each has a bin. Otherwise each bin takes an equal share of the rows that are left. */
 function chooseEdges(values: Float32Array, bins: number): number[] {
   const sorted = sortedSample(values);
-  const ends = range(Math.max(sorted.length - 1, 0)).filter((at) => sorted[at] < sorted[at + 1]);
+  const ends: number[] = [];
+  for (let at = 0; at + 1 < sorted.length; at++) if (sorted[at] < sorted[at + 1]) ends.push(at);
   const edges: number[] = [];
   let taken = 0;
-  ends.forEach((at, place) => {
+  for (let place = 0; place < ends.length && edges.length < bins - 1; place++) {
+    const at = ends[place];
     const free = bins - edges.length;
-    const share = (sorted.length - taken) / free;
-    const nextRun = (ends[place + 1] ?? sorted.length - 1) - at;
-    if (free === 1 || (ends.length - place >= free && at + 1 - taken < share && nextRun < share)) return;
+    const nextRun = (place + 1 < ends.length ? ends[place + 1] : sorted.length - 1) - at;
+    const isShort = Math.max(at + 1 - taken, nextRun) * free < sorted.length - taken;
+    if (isShort && ends.length - place >= free) continue;
     const middle = Math.fround(sorted[at] / 2 + sorted[at + 1] / 2);
     edges.push(middle < sorted[at + 1] ? middle : sorted[at]);
     taken = at + 1;
-  });
+  }
   return edges;
 }
 

@@ -45,13 +45,13 @@ export const gbdt: Ranker<Options, Forest> = {
     rowShare: { low: 0.5, high: 1 },
     columnShare: { low: 0.2, high: 1 },
   }),
-  cost({ fields, training, validation }, { leaves, iterations }) {
+  cost({ fields, training, validation }, { leaves, iterations, columnShare }) {
     const features = fields.reduce(
       (sum, { type, size }) => sum + (type === "vector" ? size : type === "list" ? LIST_FEATURES : 1),
       0,
     );
     const rows = training.length + (validation?.length ?? 0);
-    const binned = rows * (2 * features + 32);
+    const binned = rows * ((2 + columnShare) * features + 32);
     const histograms = leaves * features * 4096;
     const work = 30 * iterations * features * (rows + 256 * leaves);
     return { bytes: binned + histograms, option: histograms > binned ? "leaves" : undefined, work };

@@ -34,8 +34,9 @@ export function treeGrower(
   { learningRate, leaves: mostLeaves, leafRows, penalty, rowShare, columnShare }: Growth,
 ): (random: Random) => Tree {
   const order = new RowOrder(workspace, binned.height);
-  const splitter = new Splitter(workspace, binned, gradients);
   const features = range(binned.features.length);
+  const drawn = Math.ceil(columnShare * features.length);
+  const splitter = new Splitter(workspace, binned, gradients, trainingRows, drawn);
 
   const leafOf = (sums: Sums, rows: Int32Array, riders: Int32Array, histogram: Uint8Array): Leaf => ({
     node: { value: (-learningRate * sums.g) / (sums.h + penalty), rows: rows.length },
@@ -60,7 +61,7 @@ export function treeGrower(
   }
 
   return (random) => {
-    splitter.start(trainingRows, shuffle(features, random).subarray(0, Math.ceil(columnShare * features.length)));
+    splitter.start(shuffle(features, random).subarray(0, drawn));
     const [rows, riders] = order.draw(trainingRows, rowShare, nextSeed(random));
     // A tree that finds no split adds nothing.
     const root = leafOf({ g: 0, h: 1 }, rows, riders, splitter.histogram(rows));

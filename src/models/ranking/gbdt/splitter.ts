@@ -1,7 +1,9 @@
 // From a leaf's rows to its histogram, and from that to its best split. kernels/trees/ has the layouts.
 
+import { roundUp } from "../../../compute/matrix.ts";
 import type { Workspace } from "../../../compute/workspace.ts";
 import type { BinnedRows } from "./binned.ts";
+import { PickedBins } from "./picked.ts";
 
 export interface Sums {
   readonly g: number;
@@ -26,11 +28,16 @@ const BLOCK_FEATURES = 4;
 /** What Σ |g| and Σ h over all rows become in fixed point. */
 const G_TOTAL = 2 ** 52;
 const H_TOTAL = 2 ** 36;
-const [SKIPPED, NUMBER, CATEGORY, RISING] = [0, 1, 2, 3];
+const [NUMBER, CATEGORY, RISING] = [0, 1, 2];
 
 export class Splitter {
   readonly #workspace: Workspace;
   readonly #rows: BinnedRows;
+  readonly #trainingRows: number;
+  readonly #picked: PickedBins;
+  /** The tree's features. All that follows is by their places here. */
+  readonly #features: Int32Array;
+  readonly #width: number;
   readonly #gradients: Float32Array;
   readonly #kinds: Int32Array;
   readonly #binCounts: Int32Array;
@@ -42,28 +49,35 @@ export class Splitter {
   #used = 0;
   #scales: [g: number, h: number] = [1, 1];
 
-  constructor(workspace: Workspace, rows: BinnedRows, gradients: Float32Array) {
-    const { features, width, height } = rows;
+  /** For trees of `count` features each, on the gradients of the first `trainingRows` rows. */
+  constructor(workspace: Workspace, rows: BinnedRows, gradients: Float32Array, trainingRows: number, count: number) {
+    const width = roundUp(count || 1, 4);
     this.#workspace = workspace;
     this.#rows = rows;
+    this.#trainingRows = trainingRows;
+    this.#picked = new PickedBins(workspace, rows, count, trainingRows);
+    this.#features = new Int32Array(count);
+    this.#width = width;
     this.#gradients = gradients;
-    this.#kinds = workspace.allocate(Int32Array, features.length);
-    this.#binCounts = workspace.copy(Int32Array.from(features, ({ edges }) => edges.length + 2));
-    this.#sums = workspace.allocate(Float64Array, 2 * Math.ceil(height / SUM_ROWS));
-    this.#splits = workspace.allocate(Float64Array, SPLIT_NUMBERS * features.length);
+    this.#kinds = workspace.allocate(Int32Array, count);
+    this.#binCounts = workspace.allocate(Int32Array, count);
+    this.#sums = workspace.allocate(Float64Array, 2 * Math.ceil(trainingRows / SUM_ROWS));
+    this.#splits = workspace.allocate(Float64Array, SPLIT_NUMBERS * count);
     this.#partials = workspace.allocate(Uint8Array, workspace.threads * width * FEATURE_BYTES);
     this.#scratch = workspace.allocate(Uint8Array, workspace.threads * BLOCK_ROWS * (16 + width));
   }
 
-  /** Starts a tree on the gradients of the first `rows` rows, and on these features. */
-  start(rows: number, features: Int32Array): void {
+  /** Starts a tree on these features. */
+  start(features: Int32Array): void {
     this.#used = 0;
-    this.#kinds.fill(SKIPPED);
-    for (const feature of features) {
-      const { categories, rising } = this.#rows.features[feature];
-      this.#kinds[feature] = categories ? CATEGORY : rising ? RISING : NUMBER;
+    this.#features.set(features);
+    this.#picked.pick(this.#features.sort());
+    for (const [place, feature] of this.#features.entries()) {
+      const { categories, rising, edges } = this.#rows.features[feature];
+      this.#kinds[place] = categories ? CATEGORY : rising ? RISING : NUMBER;
+      this.#binCounts[place] = edges.length + 2;
     }
-    this.#workspace.run("sumGradients", rows, SUM_ROWS, this.#gradients, SUM_ROWS, this.#sums);
+    this.#workspace.run("sumGradients", this.#trainingRows, SUM_ROWS, this.#gradients, SUM_ROWS, this.#sums);
     const totals = [0, 0];
     for (const [place, sum] of this.#sums.entries()) totals[place % 2] += sum;
     this.#scales = [G_TOTAL / (totals[0] || 1), H_TOTAL / (totals[1] || 1)];
@@ -73,10 +87,12 @@ export class Splitter {
   histogram(rows: Int32Array, parent?: Uint8Array): Uint8Array {
     const workspace = this.#workspace;
     const partials = this.#partials;
-    const { byRow, width, features } = this.#rows;
+    const features = this.#features;
+    const width = this.#width;
+    const { byRow, stride } = this.#picked;
     this.#histograms[this.#used] ??= workspace.allocate(Uint8Array, features.length * FEATURE_BYTES);
     const histogram = this.#histograms[this.#used++];
-    const source = [rows, byRow, width, this.#gradients, ...this.#scales] as const;
+    const source = [rows, byRow, stride, width, this.#gradients, ...this.#scales] as const;
     workspace.run("addToHistogram", rows.length, BLOCK_ROWS, ...source, BLOCK_ROWS, this.#scratch, partials);
     const shares = [partials, rows.length > BLOCK_ROWS ? workspace.threads : 1, width, this.#binCounts] as const;
     workspace.run("collectHistogram", features.length, BLOCK_FEATURES, ...shares, histogram, parent ?? 0);
@@ -86,17 +102,17 @@ export class Splitter {
   /** Of equal gains, the first feature's wins. */
   bestSplit(histogram: Uint8Array, penalty: number, leafRows: number): NodeSplit | undefined {
     const splits = this.#splits;
-    const count = this.#rows.features.length;
+    const count = this.#features.length;
     const cells = [histogram, this.#kinds, this.#binCounts, ...this.#scales] as const;
     this.#workspace.run("findSplits", count, BLOCK_FEATURES, ...cells, penalty, leafRows, this.#scratch, splits);
-    let feature = 0;
+    let best = 0;
     for (let other = 1; other < count; other++)
-      if (splits[other * SPLIT_NUMBERS] > splits[feature * SPLIT_NUMBERS]) feature = other;
-    const record = splits.slice(feature * SPLIT_NUMBERS, (feature + 1) * SPLIT_NUMBERS);
-    const [gain, g, h, , allG, allH] = record;
+      if (splits[other * SPLIT_NUMBERS] > splits[best * SPLIT_NUMBERS]) best = other;
+    const record = splits.slice(best * SPLIT_NUMBERS, (best + 1) * SPLIT_NUMBERS);
+    const [gain, g, h, allG, allH] = record;
     if (!(gain > 0)) return undefined;
     return {
-      feature,
+      feature: this.#features[best],
       gain,
       left: { g, h },
       right: { g: allG - g, h: allH - h },
