@@ -10,6 +10,7 @@ import {
   parseList,
   parseMoment,
   parseNumber,
+  replace,
   replaceAll,
   spell,
   trim,
@@ -104,8 +105,15 @@ function fromText(kind: Kind, text: Textual): Reading {
   const present = not(isMissingMark(text));
   const number = finite(parseNumber(text));
   if (kind === "number") return { value: number, present: and(present, not(matches(text, INFINITY))) };
-  if (kind === "integer") return { value: toInteger(number), present };
-  if (kind === "time") return { value: coalesce(isoTime(text), unixTime(number, text)), present };
+  // SQL parses the text again wherever the general rule names its number, so plain digits have a short way.
+  const digits = (pattern: RegExp) => when(matches(text, pattern), parseNumber(text));
+  if (kind === "integer")
+    return { value: when(matches(text, /^\d{1,15}$/), asInteger(parseNumber(text)), toInteger(number)), present };
+  if (kind === "time") {
+    const unix = coalesce(multiply(digits(/^\d{1,11}$/), 1000), digits(/^[1-9]\d{11,13}$/));
+    const rest = coalesce(zonedTime(text), unixTime(number, text));
+    return { value: coalesce(parseMoment(text), coalesce(retyped(unix, kind), rest)), present };
+  }
   const isFalse = when(matches(text, /^(false|False|FALSE|[fFnN]|no|No|NO|0(\.0+)?)$/), literal(false, "boolean"));
   return {
     value: when(matches(text, /^(true|True|TRUE|[tTyY]|yes|Yes|YES|\+?1(\.0+)?)$/), literal(true, "boolean"), isFalse),
@@ -126,18 +134,21 @@ function unixTime(count: Numeric, digits?: Textual): Expr<"time"> {
   return retyped(floor(millis), "time");
 }
 
-function isoTime(text: Textual): Expr<"time"> {
-  // Capturing is several times as slow as matching, and most times end in Z or in no zone at all.
-  const usual = parseMoment(text);
-  const utc = parseMoment(extract(text, /^(.*\d) ?(?:Z|UTC)$/));
-  const hours = parseNumber(extract(text, /[+-](\d\d)(?::?\d\d)?$/));
+/** ISO 8601 with a zone that is not Z. Capturing is slow unless a pattern never has a choice to make, as these do not. */
+function zonedTime(text: Textual): Expr<"time"> {
+  const utc = when(
+    matches(text, /^[^U]*\d UTC$/),
+    parseMoment(replace(text, " UTC", "")),
+    parseMoment(extract(text, /^(.*\d) ?(?:Z|UTC)$/)),
+  );
+  const hours = parseNumber(extract(text, /^[\d-]+[T ][\d:.]+ ?[+-](\d\d)/));
   const pastHour = when(matches(text, /[+-]\d\d(:?00)?$/), literal(0, "number"), parseNumber(extract(text, /(\d\d)$/)));
   const sign = when(matches(text, /-\d\d(:?\d\d)?$/), literal(-1, "number"), 1);
   const ahead = multiply(add(multiply(hours, 60), pastHour), multiply(sign, 60_000));
-  const local = parseMoment(extract(text, /^(.*\d) ?[+-]\d\d(?::?\d\d)?$/));
+  const local = parseMoment(extract(text, /^([\d-]+[T ][\d:.]+) ?[+-]\d\d(?::?\d\d)?$/));
   // DuckDB works out a repeated part of a coalesce for every row, unless that part is under a condition.
   const zoned = when(matches(text, OFFSET), retyped(subtract(local, ahead), "time"));
-  return coalesce(usual, coalesce(when(matches(text, /(Z|UTC)$/), utc), zoned));
+  return coalesce(when(matches(text, /(Z|UTC)$/), utc), zoned);
 }
 
 /** What a spreadsheet would run: at a cell's start, and after what ends a cell in some locale, in quotes or not. */
@@ -151,7 +162,9 @@ const AFTER_BREAK = `[ "']*[=+@-]`;
  */
 export function shieldFormula(text: Textual): Textual {
   const risky = and(matches(text, new RegExp(`^${FORMULA}`)), not(matches(text, /^-\d+(\.\d+)?$/)));
-  return concat(when(risky, "'", ""), replaceAll(text, `(${BREAK})(${AFTER_BREAK})`, "$1'$2"));
+  const shielded = concat(when(risky, "'", ""), replaceAll(text, `(${BREAK})(${AFTER_BREAK})`, "$1'$2"));
+  // One test passes the usual cell.
+  return when(matches(text, new RegExp(`^${FORMULA}|${BREAK}`)), shielded, retyped(text, shielded.kind));
 }
 
 /** The same for an element of a list, which is written as JSON and so has no start, tab or line end of its own. */
