@@ -23,7 +23,7 @@ export interface TextOptions {
   readonly decimal?: "comma" | "point";
 }
 
-export const DEVICES = ["auto", "cpu", "gpu"] as const;
+const DEVICES = ["auto", "cpu", "gpu"] as const;
 
 export interface RunOptions extends TextOptions {
   /** Seeds every random choice. Default 0. */

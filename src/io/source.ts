@@ -51,7 +51,7 @@ export class Queried {
 
 const isDatabase = (given: string): boolean => isPostgresUrl(given.replace(TYPE_PREFIX, ""));
 
-export function pathsOf(source: unknown): readonly string[] | undefined {
+function pathsOf(source: unknown): readonly string[] | undefined {
   if (source instanceof Queried) return pathsOf(source.source);
   if (typeof source === "string") return [source];
   return Array.isArray(source) && source.length > 0 && source.every((entry) => typeof entry === "string")

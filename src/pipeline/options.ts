@@ -68,7 +68,7 @@ export const listFields = {
   context: values,
 };
 export const fieldsField = z.array(z.string()).max(100).optional();
-export const pagingFields = { offset: z.int().min(0).optional(), fields: fieldsField };
+const pagingFields = { offset: z.int().min(0).optional(), fields: fieldsField };
 export type ParsedListOptions = z.output<z.ZodObject<typeof listFields & typeof pagingFields>>;
 
 export const recommendRequest = z.strictObject({

@@ -5,7 +5,7 @@ import { plainName } from "../io/input-files.ts";
 import { fieldsField } from "./options.ts";
 import { type ListRules, ruleFields } from "./rules/rules.ts";
 
-export const SHELF_KINDS = ["for-you", "similar", "together", "trending", "recently-viewed", "buy-again"] as const;
+const SHELF_KINDS = ["for-you", "similar", "together", "trending", "recently-viewed", "buy-again"] as const;
 export type ShelfKind = (typeof SHELF_KINDS)[number];
 
 export interface Shelf extends ListRules {

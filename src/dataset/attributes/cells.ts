@@ -108,7 +108,7 @@ const IMAGE = /\.(jpe?g|png|webp|gif|avif|tiff?)([?#]\S*)?$|^data:image\//i;
 const IMAGE_NAME = /(^|[^a-z])(image|img|picture|photo|thumb|thumbnail|poster|cover|artwork)s?(url|link)?([^a-z]|$)/;
 const ADDRESS = /^(https?:\/\/|www\.)\S+$/i;
 /** Codes, not amounts: zip codes, category ids, and digits that a number would lose. */
-export const isCodeName = (name: string): boolean => /(^|[^a-z])(id|code|zip|zipcode|postcode)s?$/.test(wordsOf(name));
+const isCodeName = (name: string): boolean => /(^|[^a-z])(id|code|zip|zipcode|postcode)s?$/.test(wordsOf(name));
 const CODE_DIGITS = /^(0\d+|\d{16,})$/;
 /** Where values differ more often than this and have several words, they are text and not categories. */
 const DISTINCT_SHARE = 0.5;

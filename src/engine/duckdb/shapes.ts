@@ -20,7 +20,7 @@ export interface Shape {
 /** Only the commonest are looked at. */
 const MOST_STRUCTURES = 50_000;
 
-export const newShape = (): Shape => ({ fields: new Map(), rows: 0 });
+const newShape = (): Shape => ({ fields: new Map(), rows: 0 });
 
 function merge(shape: Shape, structure: unknown, rows: number): void {
   shape.rows += rows;

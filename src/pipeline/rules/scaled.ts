@@ -3,8 +3,7 @@ import type { Scores } from "../../models/retrieval/scores/scores.ts";
 import { topPositive } from "../../models/retrieval/scores/top.ts";
 
 /** A negative score is divided, so that it moves the same way. */
-export const scaledBy = (score: number, factor: number): number =>
-  score < 0 && factor > 0 ? score / factor : score * factor;
+const scaledBy = (score: number, factor: number): number => (score < 0 && factor > 0 ? score / factor : score * factor);
 
 /** The same scores with a few of them scaled, which takes no pass over the catalogue. */
 export function withFactors(scores: Scores, factors: ReadonlyMap<number, number>): Scores {

@@ -94,7 +94,7 @@ const planField = z
 export const cutOffField = z
   .union([z.int().min(1), z.array(z.int().min(1)).min(1)], "expected a whole number from 1, or a list of them")
   .optional();
-export const DEFAULT_CUT_OFF = 10;
+const DEFAULT_CUT_OFF = 10;
 
 /** The first is the main one. */
 export const cutOffsOf = ({ k = DEFAULT_CUT_OFF }: { readonly k?: number | readonly number[] }): number[] => [
