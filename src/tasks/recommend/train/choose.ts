@@ -46,7 +46,7 @@ const TUNING_BEFORE_RANKER = 0.35;
 
 /** No model is tried unasked whose fit on all the data would take much over a minute, and much longer than `als` too. */
 const mostWork = ({ als }: Registry["retrievers"], interactions: RetrieverData): number =>
-  Math.max(8e11, 1.5 * als.cost(interactions, als.options.parse({})).work);
+  Math.max(8e11, 2.5 * als.cost(interactions, als.options.parse({})).work);
 
 export function chosenBefore({ context, parts }: Setup, earlier: ListSettings, run: Run): ListChoice {
   const { model, options } = earlier;

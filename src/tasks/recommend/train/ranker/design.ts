@@ -57,7 +57,9 @@ export function usualSources(
   // Over weeks, taste counts for more than order, and is worth seeing in more ways.
   if (by === "time" && search >= 1) {
     all.push({ name: "recent ease", model: "ease", options: { head, mostItems: head, halfLife: fading(1 / 6) } });
-    if (data.itemCount <= MOST_FACTORED) all.push({ name: "svd", model: "svd", options: {} });
+    // `ease` knows only the most popular items, so another source has to cover the rest.
+    const model = data.itemCount <= MOST_FACTORED ? "svd" : "item-knn";
+    all.push({ name: model, model, options: {} });
   }
   // The other sources of taste may learn from a sample alone.
   if (usesCluster) all.push({ name: "als", model: "als", options: { factors: 64 } });
