@@ -16,7 +16,11 @@ const events = (name, count) => Array.from({ length: count }, (_, place) => even
 const usersIn = async (store) => (await entriesIn(store)).map(({ row }) => row.user);
 const untilRead = (server, count) =>
   until(async () => (await metricOf(server, "kafka_messages_total")) >= count, 40_000);
-const groupOf = (server) => logOf(server).findLast(({ group }) => group).group;
+async function untilCommitted(server, count) {
+  await until(() => groupOf(server));
+  await until(async () => (await committedBy(kafka, groupOf(server))) === count);
+}
+const groupOf = (server) => logOf(server).findLast(({ group }) => group)?.group;
 const login = { RECSMITH_KAFKA_USERNAME: LOGIN.username, RECSMITH_KAFKA_PASSWORD: LOGIN.password };
 
 async function serving(topic, { store = fresh("store"), flags = [] } = {}) {
@@ -63,7 +67,7 @@ test("messages are read as bodies are, and those that cannot be are skipped and 
   expect(skipped().map(({ offset }) => offset)).toEqual([1, 3, 5, 7, 8, 9, 10, 11]);
   expect(await metricOf(server, "kafka_unreadable_total")).toBe(8);
   expect(server.log()).not.toContain("private");
-  await until(async () => (await committedBy(kafka, groupOf(server))) === messages.length);
+  await untilCommitted(server, messages.length);
 
   // Another group is given every message again, and a deleted user stays deleted.
   await server.remove("/v1/users/bob");
@@ -100,7 +104,7 @@ test("while the store is down nothing is committed, and the lag grows", async ()
   const server = await serving("waiting", { store: redis.url });
   await kafka.produce("waiting", events("a", 5));
   await untilRead(server, 5);
-  await until(async () => (await committedBy(kafka, groupOf(server))) === 5);
+  await untilCommitted(server, 5);
   await redis.stop("SIGKILL");
   for (const lag of [10, 20]) {
     await kafka.produce("waiting", events(`b${lag}-`, 10));
@@ -109,7 +113,7 @@ test("while the store is down nothing is committed, and the lag grows", async ()
   await setTimeout(1200);
   expect(await committedBy(kafka, groupOf(server))).toBe(5);
   await redis.again();
-  await until(async () => (await committedBy(kafka, groupOf(server))) === 25);
+  await untilCommitted(server, 25);
   expect(new Set(await usersIn(redis.url)).size).toBe(25);
   expect([await metricOf(server, "kafka_lag"), await metricOf(server, "kafka_unreadable_total")]).toEqual([0, 0]);
 });
@@ -146,7 +150,9 @@ test("messages that expired unread are reported, and aborted transactions are le
   const server = await serving("gaps", { store: first.store });
   await untilRead(server, 3);
   expect(await usersIn(server.store)).toEqual(["a0", "a1", "b2", "commit1", "commit3"]);
-  expect(logOf(server).filter(({ level }) => level === "error")).toMatchObject([{ offset: 2, earliest: 4 }]);
+  const errors = () => logOf(server).filter(({ level }) => level === "error");
+  await until(() => errors().length > 0);
+  expect(errors()).toMatchObject([{ offset: 2, earliest: 4 }]);
 });
 
 test("the manual's examples work, with TLS and SASL, and log no password", async () => {

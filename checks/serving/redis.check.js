@@ -136,7 +136,7 @@ test("while Redis is dead, hung, full or back with other settings, writes fail w
   await redis.stop();
   redis = await redis.again([...DURABLE, "--appendfsync", "everysec"]);
   await until(async () => /appendfsync always/.test((await write()).error));
-  expect(server.log()).toMatch(/Reads are degraded[\s\S]*The store is back/);
+  await until(() => /Reads are degraded[\s\S]*The store is back/.test(server.log()));
 });
 
 test("after a failover, a server that gets no events says that Redis is read-only, and finds the new primary; so it does after silence", async () => {

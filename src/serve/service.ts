@@ -38,7 +38,19 @@ const standardError = lazy(() =>
 
 const usualLogger = (level: string): Logger =>
   pino(
-    { level, base: undefined, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
+    {
+      level,
+      base: undefined,
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (level) => ({ level }) },
+      hooks: {
+        // A warning may be the last line before the process is killed, so it does not wait for a batch.
+        logMethod(line, write, severity) {
+          write.apply(this, line);
+          if (severity >= pino.levels.values.warn) this.flush();
+        },
+      },
+    },
     standardError(),
   );
 
