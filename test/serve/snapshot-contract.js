@@ -1,5 +1,6 @@
 // What snapshots do on every store. The twin is a server on a store of its own, which replays the whole of the same log.
 
+import { AsyncLocalStorage } from "node:async_hooks";
 import { cpSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../src/base/durations.ts";
@@ -51,13 +52,19 @@ async function answersOf(server) {
 const expectAlike = (server, other) =>
   expect.poll(async () => expectClose(await answersOf(server), await answersOf(other)) ?? true, PATIENCE).toBe(true);
 
-/** The server, and how many entries its start went through. */
+/** The server, and how many entries its start went through. Other servers may be replaying meanwhile, and do not count. */
 async function started(folder, options) {
-  const follow = vi.spyOn(LiveState.prototype, "follow");
-  onTestFinished(() => follow.mockRestore());
-  const server = await open(folder, options);
-  const positions = new Set(follow.mock.results.flatMap(({ value }) => value.map(({ position }) => position)));
-  follow.mockRestore();
+  const followed = new AsyncLocalStorage();
+  const { follow } = LiveState.prototype;
+  const spy = vi.spyOn(LiveState.prototype, "follow").mockImplementation(function (page) {
+    const entries = follow.call(this, page);
+    for (const { position } of entries) followed.getStore()?.add(position);
+    return entries;
+  });
+  onTestFinished(() => spy.mockRestore());
+  const positions = new Set();
+  const server = await followed.run(positions, () => open(folder, options));
+  spy.mockRestore();
   return [server, positions.size];
 }
 
@@ -104,7 +111,8 @@ export function snapshotContract(fresh, freshAddress, models) {
     await send([...past.slice(-21, -18), ...someEvents(12, FIRST + 10 * DAY), ...someEvents(5, FIRST + HOUR / 2)]);
     await both((server) => server.ask("users/merge", { from: "u3", into: "u1" }));
     await both((server) => server.remove("/v1/items/p8"));
-    expect(await expectAllAlike()).toBe((await first.get("/health")).position - position);
+    // Fewer if a recount has written a later snapshot by then.
+    expect(await expectAllAlike()).toBeLessThanOrEqual((await first.get("/health")).position - position);
 
     // Each changes what the snapshot has counted.
     await both((server) => server.remove("/v1/users/u2"));
