@@ -63,7 +63,8 @@ export class Connection {
     const { target, isSecure } = this.#address;
     return new Client(`dns:${target}`, isSecure ? credentials.createSsl() : credentials.createInsecure(), {
       "grpc.max_receive_message_length": -1,
-      "grpc.max_reconnect_backoff_ms": 5000,
+      // A longer pause could outlast a short `reconnect`, and miss a server that was back in time.
+      "grpc.max_reconnect_backoff_ms": 1000,
       // Otherwise a new client would be handed the old one's socket.
       "grpc.use_local_subchannel_pool": 1,
     });

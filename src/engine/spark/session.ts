@@ -60,7 +60,8 @@ export class Session {
     let lostAt: number | undefined;
     try {
       for (;;) {
-        const replies = isSent
+        const isReattaching = isSent;
+        const replies = isReattaching
           ? this.#connection.stream("ReattachExecute", { ...operation, lastReply }, signal)
           : this.#connection.stream("ExecutePlan", start, signal);
         isSent = true;
@@ -76,9 +77,9 @@ export class Session {
           signal.throwIfAborted();
           const error = caught as ServiceError;
           lostAt ??= Date.now();
-          // The plan never arrived.
-          if (isUnknownOperation(error) && lastReply === undefined) isSent = false;
-          if ((isSent && !isDisconnection(error)) || Date.now() - lostAt >= this.#address.reconnect)
+          // The server is back, and the plan never arrived. However long that took, it is sent again.
+          if (isReattaching && isUnknownOperation(error) && lastReply === undefined) isSent = false;
+          else if (!isDisconnection(error) || Date.now() - lostAt >= this.#address.reconnect)
             throw readable(error, this.#address, true);
           await setTimeout(PAUSE);
         }
