@@ -42,6 +42,13 @@ export const headersIn = (address) =>
 export const untilSnapshot = (address, wanted) =>
   expect.poll(() => headersIn(address), PATIENCE).toContainEqual(expect.objectContaining(wanted));
 
+/** Sets when the log is next counted from its start. That of a long log is put off like this. */
+const recountAt = (address, time) =>
+  withStore(address, async ({ lists }) => {
+    const [[key]] = await lists.range(under("snapshot/", 1));
+    await lists.write({ changes: [[key.replace("snapshot", "recount"), `${time}`]] });
+  });
+
 async function answersOf(server) {
   const requests = ["u1", "u2", "u5", "stranger"].map((user) => ({ user, n: 30, explain: true, at: FIRST + 20 * DAY }));
   const lists = await Promise.all(requests.map(async (request) => (await server.ask("recommend", request)).items));
@@ -108,11 +115,12 @@ export function snapshotContract(fresh, freshAddress, models) {
     // The first are copies of the files' rows.
     const { position } = await send([...past.slice(-20), ...someEvents(60, FIRST), ...someEvents(61, FIRST + 9 * DAY)]);
     await untilSnapshot(options.store, { position });
+    await recountAt(options.store, Date.now() + DAY);
     await send([...past.slice(-21, -18), ...someEvents(12, FIRST + 10 * DAY), ...someEvents(5, FIRST + HOUR / 2)]);
     await both((server) => server.ask("users/merge", { from: "u3", into: "u1" }));
     await both((server) => server.remove("/v1/items/p8"));
-    // Fewer if a recount has written a later snapshot by then.
-    expect(await expectAllAlike()).toBeLessThanOrEqual((await first.get("/health")).position - position);
+    expect(await expectAllAlike()).toBe((await first.get("/health")).position - position);
+    await recountAt(options.store, Date.now());
 
     // Each changes what the snapshot has counted.
     await both((server) => server.remove("/v1/users/u2"));
@@ -163,11 +171,7 @@ export function snapshotContract(fresh, freshAddress, models) {
           Buffer.from(text, "base64").includes("zelda"),
         ),
       );
-    // The recount is put off, as it is for a long log.
-    await withStore(options.store, async ({ lists }) => {
-      const [[key]] = await lists.range(under("snapshot/", 1));
-      await lists.write({ changes: [[key.replace("snapshot", "recount"), `${Date.now() + DAY}`]] });
-    });
+    await recountAt(options.store, Date.now() + DAY);
     await server.send(...theirs.map((event) => ({ ...event, time: event.time + HOUR })));
     await server.remove("/v1/users/zelda-4711");
     const { position: later } = await server.send(...someEvents(71, FIRST + HOUR));
