@@ -219,3 +219,11 @@ test("JSON that first comes late in a CSV file is read, and purchases with no it
   await historiesOf(bought([{ sku: "A1" }]), { onNote: (note) => notes.push(note) });
   expect(notes.join()).toContain('No "purchase" row has an item');
 });
+
+test("JSON is found in any column of a wide file", async () => {
+  const withJson = [0, 199, 200, 449];
+  const cells = Array.from({ length: 450 }, (_, place) => [`k${place}`, withJson.includes(place) ? { id: 1 } : "x"]);
+  const path = file("wide.csv", csv([Object.fromEntries(cells)]));
+  const [{ names }] = await openFiles(engine, path, { header: true, isExpected: () => false }, makeRun());
+  expect(names.slice(cells.length)).toEqual(withJson.map((place) => `k${place}.id`));
+});

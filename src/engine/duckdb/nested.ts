@@ -20,6 +20,8 @@ interface Field {
 
 /** Of a file whose cells are not all parsed anyway, so many rows tell which columns have JSON: the first, or the first that have the column. */
 const FIRST_ROWS = 10_000;
+/** DuckDB's time to plan these aggregates grows with the square of their number. */
+const COLUMNS_A_QUERY = 200;
 const ARRAY_START = /^\s*\[\s*["\d]/;
 const PRINTED_START = /^\[?(\{'|\{\w+[=:]|Row\()/;
 
@@ -34,9 +36,11 @@ export async function withNestedFields(engine: Engine, scan: Scan, isSampled: bo
       `bool_or(c${place} <> '') AS filled${place}`,
     ]);
     const rows = isSampled ? `(SELECT * FROM ${table.sql} WHERE ${where} LIMIT ${FIRST_ROWS})` : table.sql;
-    return places.length > 0 ? (await fetchRows(engine, `SELECT ${tests} FROM ${rows}`))[0] : {};
+    return (await fetchRows(engine, `SELECT ${tests} FROM ${rows}`))[0];
   }
-  const found = { ...(await examine(texts)) };
+  const found: Row = {};
+  for (let from = 0; from < texts.length; from += COLUMNS_A_QUERY)
+    Object.assign(found, await examine(texts.slice(from, from + COLUMNS_A_QUERY)));
   if (isSampled && scan.rows > FIRST_ROWS)
     for (const place of texts.filter((one) => !found[`filled${one}`]))
       Object.assign(found, await examine([place], `c${place} <> ''`));
